@@ -1,0 +1,113 @@
+//! Builds a report's lists, with their paths, from what the parser and the plan recorded.
+
+use super::plan::What;
+use super::{Inferred, Open, Reason, Recovery, Repair, Unknown};
+use crate::RepairKind;
+use crate::parse::{Container, Entry, Frame, Listed, Log};
+use crate::scan::{quoted_len, unescape};
+use std::fmt::Write;
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Details {
+    pub(super) unknown: Listed<Unknown>,
+    pub(super) inferred: Listed<Inferred>,
+    pub(super) open: Listed<Open>,
+    pub(super) repairs: Listed<Repair>,
+}
+
+/// Extends a JSON Pointer by one key.
+pub(crate) fn push_pointer_key(path: &mut String, key: &str) {
+    path.push('/');
+    for c in key.chars() {
+        match c {
+            '~' => path.push_str("~0"),
+            '/' => path.push_str("~1"),
+            _ => path.push(c),
+        }
+    }
+}
+
+fn pointer(recovery: &Recovery, frames: &[Frame], child: Option<&str>) -> String {
+    let mut path = String::new();
+    for frame in frames {
+        if frame.container == Container::Array {
+            let _ = write!(path, "/{}", frame.index);
+            continue;
+        }
+        let text = recovery.received(frame.key..usize::MAX);
+        // A repair inside a key that was then cut belongs to the object.
+        let Some(len) = quoted_len(text) else { break };
+        push_pointer_key(&mut path, &unescape(&text[1..len - 1]));
+    }
+    if let Some(child) = child {
+        push_pointer_key(&mut path, child);
+    }
+    path
+}
+
+impl Details {
+    pub(super) fn of(recovery: &Recovery) -> Self {
+        let mut details =
+            recovery.log.as_deref().map(|log| Self::of_log(recovery, log)).unwrap_or_default();
+        let path = |depth, child: &Option<String>| {
+            pointer(recovery, &recovery.stack[..depth], child.as_deref())
+        };
+        for finding in &recovery.findings {
+            match &finding.what {
+                What::Unknown(reason, raw, candidates) => details.unknown.add(|| Unknown {
+                    path: path(finding.depth, &finding.child),
+                    reason: *reason,
+                    raw: raw.clone().map(|raw| unescape(recovery.received(raw)).into_owned()),
+                    candidates: candidates.clone(),
+                }),
+                What::Inferred(by) => {
+                    details
+                        .inferred
+                        .add(|| Inferred { path: path(finding.depth, &finding.child), by: *by });
+                }
+                What::Open(_) => {}
+            }
+        }
+        let elided = std::mem::take(&mut details.open);
+        for finding in recovery.findings.iter().rev() {
+            if let What::Open(may_lack) = &finding.what {
+                details
+                    .open
+                    .add(|| Open { path: path(finding.depth, &None), may_lack: may_lack.clone() });
+            }
+        }
+        details.open.total += elided.total - elided.items.len();
+        for open in elided.items {
+            if details.open.items.iter().all(|listed| listed.path != open.path) {
+                details.open.add(|| open);
+            }
+        }
+        details
+    }
+
+    fn of_log(recovery: &Recovery, log: &Log) -> Self {
+        fn list<T>(entries: &Listed<Entry>, make: impl Fn(&Entry) -> T) -> Listed<T> {
+            Listed { items: entries.items.iter().map(make).collect(), total: entries.total }
+        }
+        let path = |entry: &Entry| pointer(recovery, &log.frames[entry.path.clone()], None);
+        let mut repairs = list(&log.repairs, |entry| Repair {
+            kind: entry.kind,
+            offset: entry.offset,
+            path: path(entry),
+            text: entry.text.clone(),
+            guess: entry.guess,
+        });
+        repairs.items.sort_by_key(|repair| repair.offset);
+        let unknown = list(&log.unknown, |entry| {
+            let not_finite = entry.kind == RepairKind::NotFinite;
+            Unknown {
+                path: path(entry),
+                reason: if not_finite { Reason::NotFinite } else { Reason::Missing },
+                raw: entry.text.clone().filter(|_| not_finite),
+                candidates: Vec::new(),
+            }
+        });
+        let open = list(&log.open, |entry| Open { path: path(entry), may_lack: Vec::new() });
+        Self { unknown, inferred: Listed::default(), open, repairs }
+    }
+}

@@ -1,0 +1,133 @@
+//! What a report is made of. Every path is a JSON Pointer into the recovered value.
+
+use crate::RepairKind;
+
+named_enum! {
+    /// How far a recovered value can be trusted. Better compares as greater.
+    #[derive(PartialOrd, Ord)]
+    pub enum Status {
+        /// Something is unknown, or may have been lost.
+        Partial = "partial",
+        /// Whole, but the text had more than one reading.
+        Guessed = "guessed",
+        /// Whole: mended in the only sensible way, or completed as was forced.
+        Repaired = "repaired",
+        /// Valid JSON as given.
+        Intact = "intact",
+    }
+}
+
+impl Status {
+    /// Whether nothing is known to be missing: every status but [`Partial`](Self::Partial).
+    pub fn is_whole(self) -> bool {
+        self != Self::Partial
+    }
+}
+
+named_enum! {
+    /// Why a value is [`Unknown`].
+    pub enum Reason {
+        /// The input ends inside it.
+        Cut = "cut",
+        /// Its key was given, or the schema requires it, but none of it was.
+        Missing = "missing",
+        /// It was NaN or an infinity, which JSON cannot hold.
+        NotFinite = "not_finite",
+    }
+}
+
+named_enum! {
+    /// What a value was [`Inferred`] from.
+    pub enum InferredBy {
+        /// Only one of `true`, `false` and `null` starts that way.
+        Literal = "literal",
+        /// Only one `enum` or `const` member fits what was received of it.
+        Enum = "enum",
+        /// None of it was received, but the schema allows only one value.
+        Const = "const",
+        /// It is a whole `date`, `date-time` or `uuid`.
+        Format = "format",
+        /// The string is at its `maxLength`.
+        MaxLength = "max_length",
+        /// No further digit keeps the integer in range.
+        Range = "range",
+        /// It is the schema's `default`, which is a guess.
+        Default = "default",
+    }
+}
+
+/// A value that could not be recovered.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Unknown {
+    /// Where it is, or would have been.
+    pub path: String,
+    /// Why it is not known.
+    pub reason: Reason,
+    /// What was received of it. A string's text is decoded, up to its last whole character.
+    pub raw: Option<String>,
+    /// The values that the schema leaves, as JSON, if it lists them: the 100 shortest.
+    pub candidates: Vec<String>,
+}
+
+/// A value that was not received whole, but that the grammar or the schema forces.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Inferred {
+    /// Where it is.
+    pub path: String,
+    /// What forced it.
+    pub by: InferredBy,
+}
+
+/// A container that may have had more in it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Open {
+    /// Where it is.
+    pub path: String,
+    /// The first 100 optional members that the schema declares and that were not seen.
+    pub may_lack: Vec<String>,
+}
+
+/// A change to text that was not JSON.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Repair {
+    /// What was wrong.
+    pub kind: RepairKind,
+    /// Where, in bytes from the start of the input. UTF-16 input is counted as UTF-8.
+    pub offset: usize,
+    /// The value or container that it is in.
+    pub path: String,
+    /// The text that was removed or replaced.
+    pub text: Option<String>,
+    /// Whether another reader could have taken it differently.
+    pub guess: bool,
+}
+
+/// The edit that turns the input into the output, when the cut is the only damage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Completion<'a> {
+    /// How many of the input's bytes to keep: all the leading characters that it shares.
+    pub keep: usize,
+    /// What follows them.
+    pub append: &'a str,
+}
+
+/// How many entries of each sort there are in all. The lists hold the first 100.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Counts {
+    /// Values that could not be recovered.
+    pub unknown: usize,
+    /// Values that were forced.
+    pub inferred: usize,
+    /// Containers that may have had more in them.
+    pub open: usize,
+    /// Changes to text that was not JSON.
+    pub repairs: usize,
+    /// Other values in the input.
+    pub others: usize,
+}

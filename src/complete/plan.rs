@@ -1,0 +1,328 @@
+//! Decides how a cut value ends: first the token at the cut, then each container from the inside.
+
+use super::{InferredBy, Reason};
+use crate::parse::{Container, Found, LISTED, Machine, Sink, State, replay};
+use crate::scan::{Literal, Quoted, push_escaped, quoted_len, unescape};
+use crate::schema::{Ending, Fit, Force, Start, Tracker};
+use crate::{Cut, Options};
+use std::fmt::Write;
+use std::ops::Range;
+
+/// Something to report. Its path is that of the first `depth` frames at the cut, then `child`.
+#[derive(Clone, Debug)]
+pub(super) struct Finding {
+    pub(super) depth: usize,
+    pub(super) child: Option<String>,
+    pub(super) what: What,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum What {
+    /// With where its raw text is in the received text, and its candidates.
+    Unknown(Reason, Option<Range<usize>>, Vec<String>),
+    Inferred(InferredBy),
+    Open(Vec<String>),
+}
+
+/// The output is the first `keep` bytes of the received text, then `append`.
+#[derive(Debug)]
+pub(super) struct Plan {
+    pub(super) keep: usize,
+    pub(super) append: String,
+    pub(super) findings: Vec<Finding>,
+    /// How many keys or values fit at the cut, if none of them is forced.
+    pub(super) choices: usize,
+}
+
+/// The tracker's state just before the token at the cut.
+pub(super) fn track(machine: &Machine, options: &Options) -> Option<Tracker> {
+    let mut tracker = options.schema.as_ref()?.tracker_for(&machine.text)?;
+    let in_token = matches!(machine.state, State::InKey | State::InString | State::InNumber);
+    tracker.focus(machine.stack.iter().map(|frame| frame.index));
+    replay(
+        &machine.text[..if in_token { machine.token } else { machine.text.len() }],
+        &mut tracker,
+    );
+    Some(tracker)
+}
+
+/// With a `choice`, takes that one of the keys or values that fit as though it were forced.
+#[inline]
+pub(super) fn plan(
+    found: &Found,
+    options: &Options,
+    tracker: Option<&mut Tracker>,
+    choice: Option<usize>,
+) -> Plan {
+    let machine = &found.machine;
+    let mut planner = Planner {
+        machine,
+        options,
+        tracker,
+        choice,
+        plan: Plan {
+            keep: machine.text.len(),
+            append: String::new(),
+            findings: Vec::with_capacity(machine.stack.len() + 1),
+            choices: 0,
+        },
+        separator: ",",
+        promised: false,
+        gap: false,
+    };
+    planner.run(&found.partial);
+    planner.plan
+}
+
+struct Planner<'a> {
+    machine: &'a Machine,
+    options: &'a Options,
+    tracker: Option<&'a mut Tracker>,
+    choice: Option<usize>,
+    plan: Plan,
+    /// What goes before a child that is added to the current container.
+    separator: &'a str,
+    /// A comma or a cut key shows that the current container had another child.
+    promised: bool,
+    /// An element was dropped, so that any added after it would be in the wrong place.
+    gap: bool,
+}
+
+impl Planner<'_> {
+    #[inline]
+    fn run(&mut self, partial: &[u8]) {
+        let machine = self.machine;
+        let (text, depth) = (&machine.text, machine.stack.len());
+        let mut ended = self.options.ended;
+        let mut cut_key = None;
+        match machine.state {
+            State::InString => {
+                let decoded = self.tracker.is_some().then(|| unescape(&text[machine.token + 1..]));
+                self.cut_value(Start::String(decoded.as_deref().unwrap_or_default(), partial));
+                ended = false;
+            }
+            State::InNumber if ended && machine.after_value() => {}
+            State::InNumber => {
+                self.cut_value(Start::Number(&text[machine.token..]));
+                ended = false;
+            }
+            State::InKey => {
+                cut_key = self.tracker.is_some().then(|| unescape(&text[machine.token + 1..]));
+                self.cut_key(Start::String(cut_key.as_deref().unwrap_or_default(), partial));
+                ended = false;
+            }
+            State::Value | State::FirstItem if !partial.is_empty() => {
+                let literal = Literal::starting_with(partial[0]).unwrap_or(Literal::Null);
+                self.plan.append.push_str(literal.as_str());
+                self.note(depth, None, What::Inferred(InferredBy::Literal));
+                if let Some(tracker) = &mut self.tracker {
+                    tracker.literal(literal);
+                }
+                ended = false;
+            }
+            State::Colon | State::Value if machine.container() == Some(Container::Object) => {
+                self.missing_value(None, if machine.state == State::Colon { ":" } else { "" });
+                ended = false;
+            }
+            State::Colon | State::Key | State::Value => {
+                self.drop_child(text.len());
+                self.promised = true;
+                ended = false;
+            }
+            State::FirstKey | State::FirstItem => self.separator = "",
+            State::Next => {}
+        }
+        for (depth, frame) in machine.stack.iter().enumerate().rev() {
+            match ended {
+                true => {}
+                false if self.tracker.is_none() => self.note(depth, None, What::Open(Vec::new())),
+                false => {
+                    let key = cut_key.take();
+                    let start =
+                        key.as_deref().map_or(Start::Nothing, |key| Start::String(key, partial));
+                    self.fill(depth, frame.container, start);
+                }
+            }
+            self.plan.append.push(frame.container.closer());
+        }
+    }
+
+    #[inline]
+    fn note(&mut self, depth: usize, child: Option<String>, what: What) {
+        self.plan.findings.push(Finding { depth, child, what });
+    }
+
+    /// Removes the innermost child, which starts at `start`, and the comma before it.
+    fn drop_child(&mut self, start: usize) {
+        let text = &self.machine.text[..start];
+        self.plan.keep = text.trim_ascii_end().strip_suffix(',').map_or(start, str::len);
+        // A child that is added in its place gets the same spacing, which keeps the edit small.
+        self.separator = &text[self.plan.keep..];
+    }
+
+    /// The one way to finish the value at the cut, or else the candidates.
+    fn forced(&mut self, start: Start<'_>) -> Result<Fit, Vec<String>> {
+        let Some(tracker) = &mut self.tracker else { return Err(Vec::new()) };
+        match <[Fit; 1]>::try_from(tracker.cut_value(start, self.choice.take())) {
+            Ok([only]) => Ok(only),
+            Err(fits) => {
+                self.plan.choices = self.plan.choices.max(fits.len());
+                Err(fits.into_iter().take(LISTED).map(|fit| fit.json).collect())
+            }
+        }
+    }
+
+    #[inline]
+    fn cut_value(&mut self, start: Start<'_>) {
+        let Machine { text, stack, token, .. } = self.machine;
+        let candidates = match self.forced(start) {
+            Ok(fit) => {
+                let by = match fit.force {
+                    Force::Listed => InferredBy::Enum,
+                    Force::Format => InferredBy::Format,
+                    Force::MaxLength => InferredBy::MaxLength,
+                    Force::Range => InferredBy::Range,
+                };
+                self.plan.append = fit.rest;
+                return self.note(stack.len(), None, What::Inferred(by));
+            }
+            Err(candidates) => candidates,
+        };
+        let is_string = matches!(start, Start::String(..));
+        let raw = token + usize::from(is_string)..text.len();
+        self.note(stack.len(), None, What::Unknown(Reason::Cut, Some(raw), candidates));
+        match (self.options.cut, stack.last()) {
+            (Cut::Keep, _) if is_string => self.plan.append.push('"'),
+            (_, Some(frame)) if frame.container == Container::Array => {
+                self.drop_child(*token);
+                self.gap = true;
+            }
+            (Cut::Drop, Some(frame)) => self.drop_child(frame.key),
+            _ => {
+                self.plan.keep = *token;
+                self.plan.append.push_str("null");
+            }
+        }
+    }
+
+    fn cut_key(&mut self, start: Start<'_>) {
+        let (mut keys, certain) =
+            self.tracker.as_mut().map(|tracker| tracker.cut_key(start)).unwrap_or_default();
+        let forced = certain && keys.len() == 1;
+        let choice = if forced { Some(0) } else { self.choice.take() };
+        match (choice.filter(|choice| *choice < keys.len()), start, &mut self.tracker) {
+            (Some(choice), Start::String(sofar, _), Some(tracker)) => {
+                let key = keys.swap_remove(choice);
+                tracker.member(&key);
+                let mut rest = String::new();
+                push_escaped(&mut rest, &key[sofar.len()..]);
+                self.missing_value(Some(key), &(rest + "\":"));
+            }
+            _ => {
+                self.plan.choices = keys.len();
+                self.drop_child(self.machine.token);
+                self.promised = true;
+            }
+        }
+    }
+
+    /// Ends a member that has a key but no value. `key` is given if the schema completed it, and
+    /// `lead` is what the text lacks before a value.
+    fn missing_value(&mut self, key: Option<String>, lead: &str) {
+        let Some(frame) = self.machine.stack.last() else { return };
+        let depth = self.machine.stack.len() - usize::from(key.is_some());
+        let forced = self.forced(Start::Nothing).map(|fit| (fit.json, InferredBy::Const));
+        let filled = forced.or_else(|candidates| {
+            let text = &self.machine.text[frame.key..];
+            let received =
+                || unescape(&text[1..quoted_len(text).map_or(1, |len| len - 1)]).into_owned();
+            let wanted = self.options.use_defaults.then(|| key.clone().unwrap_or_else(received));
+            wanted.and_then(|key| self.default_value(&key)).ok_or(candidates)
+        });
+        let (json, what) = match &filled {
+            Ok((json, by)) => (json.as_str(), What::Inferred(*by)),
+            Err(candidates) => ("null", What::Unknown(Reason::Missing, None, candidates.clone())),
+        };
+        if filled.is_err() && self.options.cut == Cut::Drop {
+            self.drop_child(frame.key);
+        } else {
+            self.plan.append.push_str(lead);
+            self.plan.append.push_str(json);
+        }
+        self.note(depth, key, what);
+    }
+
+    fn default_value(&mut self, key: &str) -> Option<(String, InferredBy)> {
+        let tracker = self.tracker.as_mut().filter(|_| self.options.use_defaults)?;
+        Some((tracker.default_value(key)?, InferredBy::Default))
+    }
+
+    fn add_child(&mut self, key: Option<&str>, json: &str) {
+        self.plan.append.push_str(std::mem::replace(&mut self.separator, ","));
+        if let Some(key) = key {
+            let _ = write!(self.plan.append, "{}:", Quoted(key));
+        }
+        self.plan.append.push_str(json);
+    }
+
+    /// Adds what the schema says a container must still have had, and reports it unless it is full.
+    fn fill(&mut self, depth: usize, container: Container, cut_key: Start<'_>) {
+        if container == Container::Array && !self.gap {
+            self.fill_elements(depth);
+        }
+        let Ending { required, optional, closed } =
+            self.tracker.as_ref().map(|tracker| tracker.ending()).unwrap_or_default();
+        let mut may_lack = Vec::new();
+        let members = required
+            .into_iter()
+            .map(|key| (key, true))
+            .chain(optional.into_iter().map(|key| (key, false)));
+        for (key, required) in members {
+            let sole = self
+                .tracker
+                .as_mut()
+                .filter(|_| required)
+                .and_then(|tracker| tracker.sole_value(&key));
+            let what = match sole
+                .map(|json| (json, InferredBy::Const))
+                .or_else(|| self.default_value(&key))
+            {
+                Some((json, by)) => {
+                    self.add_child(Some(&key), &json);
+                    What::Inferred(by)
+                }
+                None if required => {
+                    if self.options.cut != Cut::Drop {
+                        self.add_child(Some(&key), "null");
+                    }
+                    What::Unknown(Reason::Missing, None, Vec::new())
+                }
+                None => {
+                    may_lack.push(key);
+                    continue;
+                }
+            };
+            self.promised &= !cut_key.leads_to(&key);
+            self.note(depth, Some(key), what);
+        }
+        if !closed || self.promised || !may_lack.is_empty() {
+            may_lack.truncate(LISTED);
+            self.note(depth, None, What::Open(may_lack));
+        }
+        if let Some(tracker) = &mut self.tracker {
+            tracker.leave();
+        }
+        (self.separator, self.promised, self.gap) = (",", false, false);
+    }
+
+    fn fill_elements(&mut self, depth: usize) {
+        let begun = !self.promised && !self.separator.is_empty();
+        let mut index = self.machine.stack[depth].index + usize::from(begun);
+        while let Some(json) = self.tracker.as_mut().and_then(|tracker| tracker.forced_element()) {
+            self.add_child(None, &json);
+            self.note(depth, Some(index.to_string()), What::Inferred(InferredBy::Const));
+            self.promised = false;
+            index += 1;
+        }
+    }
+}

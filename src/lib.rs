@@ -1,0 +1,42 @@
+//! Recovers cut and damaged JSON, and never passes off a guess as data.
+//!
+//! ```
+//! use json_suture::Status;
+//!
+//! // The amount may have been 1250, so it is not given as 12.
+//! let recovery = json_suture::repair(r#"{"currency":"EUR","cents":12"#)?;
+//! assert_eq!(recovery.json(), r#"{"currency":"EUR","cents":null}"#);
+//! assert_eq!(recovery.status(), Status::Partial);
+//! assert_eq!(recovery.unknown()[0].path, "/cents");
+//! # Ok::<(), json_suture::Error>(())
+//! ```
+//!
+//! [`Options`] adds a [`Schema`], which completes what it forces, and sets the limits. [`Parser`]
+//! takes the input in chunks.
+
+#[macro_use]
+mod named;
+
+mod complete;
+mod error;
+mod options;
+mod parse;
+mod scan;
+mod schema;
+
+pub use complete::{
+    Completion, Counts, Inferred, InferredBy, Open, Parser, Reason, Recovery, Repair, Status,
+    Unknown,
+};
+pub use error::{Error, ErrorKind};
+pub use options::{Cut, Options};
+pub use parse::{Family, RepairKind};
+pub use schema::{Schema, SchemaError};
+
+/// Recovers the JSON in `input`, with the default [`Options`].
+///
+/// # Errors
+/// If the input has no JSON in it, or passes a limit.
+pub fn repair(input: impl AsRef<[u8]>) -> Result<Recovery, Error> {
+    Options::new().repair(input)
+}

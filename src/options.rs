@@ -1,0 +1,143 @@
+//! The settings of a recovery.
+
+use crate::parse::{Family, Syntax};
+use crate::{Error, Parser, Recovery, Schema};
+
+named_enum! {
+    /// What stands in the output for a value that could not be recovered. It is reported either way.
+    #[derive(Default)]
+    pub enum Cut {
+        /// A member becomes `null`, and an array element is dropped.
+        #[default]
+        Null = "null",
+        /// A cut string keeps its text, up to its last whole character. The rest is as for `Null`.
+        Keep = "keep",
+        /// The member or element is left out.
+        Drop = "drop",
+    }
+}
+
+/// How to read and complete an input. Cheap to clone.
+///
+/// ```
+/// use json_suture::{Options, Schema, Status};
+///
+/// let schema = Schema::parse(r#"{"properties":{"state":{"enum":["on","off"]}}}"#)?;
+/// let recovery = Options::new().schema(schema).repair(r#"{"state":"of"#)?;
+/// assert_eq!(recovery.json(), r#"{"state":"off"}"#);
+/// assert_eq!(recovery.status(), Status::Repaired);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Options {
+    pub(crate) syntax: Syntax,
+    pub(crate) schema: Option<Schema>,
+    pub(crate) cut: Cut,
+    pub(crate) ended: bool,
+    pub(crate) use_defaults: bool,
+    pub(crate) proposals: usize,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Options {
+    /// The default of [`max_depth`](Self::max_depth).
+    pub const DEFAULT_MAX_DEPTH: usize = 512;
+    /// The default of [`max_size`](Self::max_size): 1 GiB.
+    pub const DEFAULT_MAX_SIZE: usize = 1 << 30;
+
+    /// No schema, every repair allowed, and the default limits.
+    pub const fn new() -> Self {
+        Self {
+            syntax: Syntax {
+                max_depth: Self::DEFAULT_MAX_DEPTH,
+                max_size: Self::DEFAULT_MAX_SIZE,
+                refused: 0,
+                ignore_final_newline: false,
+            },
+            schema: None,
+            cut: Cut::Null,
+            ended: false,
+            use_defaults: false,
+            proposals: 0,
+        }
+    }
+
+    /// Completes what `schema` forces, and reports the members that it says are missing.
+    pub fn schema(mut self, schema: Schema) -> Self {
+        self.schema = Some(schema);
+        self
+    }
+
+    /// Sets what stands in for a value that could not be recovered.
+    pub fn cut(mut self, cut: Cut) -> Self {
+        self.cut = cut;
+        self
+    }
+
+    /// Says that the producer finished, so that a last number is whole and closers were only
+    /// forgotten. An input that stops inside a string or a member is still cut.
+    pub fn ended(mut self, ended: bool) -> Self {
+        self.ended = ended;
+        self
+    }
+
+    /// Fills the absent members of a cut object from the schema's `default`. That is a guess, so
+    /// the status is then [`Guessed`](crate::Status::Guessed) at best.
+    pub fn use_defaults(mut self, use_defaults: bool) -> Self {
+        self.use_defaults = use_defaults;
+        self
+    }
+
+    /// Asks for up to `count` [`proposals`](Recovery::proposals).
+    pub fn proposals(mut self, count: usize) -> Self {
+        self.proposals = count;
+        self
+    }
+
+    /// Refuses containers that nest deeper than `depth`.
+    pub fn max_depth(mut self, depth: usize) -> Self {
+        self.syntax.max_depth = depth;
+        self
+    }
+
+    /// Refuses an input of more than `bytes`.
+    pub fn max_size(mut self, bytes: usize) -> Self {
+        self.syntax.max_size = bytes;
+        self
+    }
+
+    /// Allows cuts only: switches every [`Family`] of repair off, or back on.
+    pub fn strict(mut self, strict: bool) -> Self {
+        self.syntax.refused = if strict { u8::MAX } else { 0 };
+        self
+    }
+
+    /// Switches one family of repairs on or off. Input that needs one that is off is an error.
+    pub fn allow(mut self, family: Family, allowed: bool) -> Self {
+        self.syntax.refused &= !family.bit();
+        if !allowed {
+            self.syntax.refused |= family.bit();
+        }
+        self
+    }
+
+    /// Ignores one final line ending when deciding what was cut, since `echo` and editors add one.
+    pub fn ignore_final_newline(mut self, ignore: bool) -> Self {
+        self.syntax.ignore_final_newline = ignore;
+        self
+    }
+
+    /// Recovers the JSON in `input`.
+    ///
+    /// # Errors
+    /// If the input has no JSON in it, needs a repair that is not allowed, or passes a limit.
+    pub fn repair(&self, input: impl AsRef<[u8]>) -> Result<Recovery, Error> {
+        Parser::run(self, input.as_ref())
+    }
+}

@@ -1,0 +1,353 @@
+//! The strict state machine: it accepts the prefixes of valid JSON, and can pause at any byte.
+
+use crate::scan::{self, Literal, Phase};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Container {
+    Object,
+    Array,
+}
+
+impl Container {
+    pub(crate) fn closer(self) -> char {
+        match self {
+            Self::Object => '}',
+            Self::Array => ']',
+        }
+    }
+}
+
+/// An open container, and the child that is being read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Frame {
+    pub(crate) container: Container,
+    /// The child's position among the elements or members.
+    pub(crate) index: usize,
+    /// In an object, where the child's key starts in the machine's text.
+    pub(crate) key: usize,
+}
+
+/// What comes next, or the token that is under way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum State {
+    /// A value: at the root, after a colon, or after a comma in an array.
+    Value,
+    FirstItem,
+    FirstKey,
+    /// A key, after a comma.
+    Key,
+    Colon,
+    /// A comma or a closer; at the root, nothing.
+    Next,
+    InKey,
+    InString,
+    InNumber,
+}
+
+/// Why the machine stopped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Halt {
+    /// It needs more. What it left, if anything, is the start of an escape or a literal.
+    Hungry,
+    /// The next byte cannot continue valid JSON.
+    Stuck,
+    TooDeep,
+}
+
+/// Receives the structure of the accepted text. `()` takes nothing, and costs nothing.
+#[allow(unused_variables)]
+pub(crate) trait Sink {
+    /// Whether the machine needs to work out the texts of tokens.
+    const LISTENS: bool = true;
+
+    fn open(&mut self, container: Container) {}
+    fn close(&mut self, container: Container) {}
+    /// A whole key, still escaped and without its quotes.
+    fn key(&mut self, body: &str) {}
+    fn string_start(&mut self) {}
+    /// The next piece of a string value, decoded. Never empty.
+    fn text(&mut self, piece: &str) {}
+    /// An escape in a string value. `None` is a lone surrogate.
+    fn escaped(&mut self, decoded: Option<char>) {
+        let decoded = decoded.unwrap_or(char::REPLACEMENT_CHARACTER);
+        self.text(decoded.encode_utf8(&mut [0; 4]));
+    }
+    fn string_end(&mut self) {}
+    /// A number, once the byte after it shows that it is whole.
+    fn number(&mut self, text: &str) {}
+    fn literal(&mut self, literal: Literal) {}
+}
+
+impl Sink for () {
+    const LISTENS: bool = false;
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Machine {
+    /// All that was accepted: a prefix of valid JSON that ends on a whole character.
+    pub(crate) text: String,
+    pub(crate) stack: Vec<Frame>,
+    pub(crate) state: State,
+    /// Where the last token other than a comma or colon starts in `text`.
+    pub(crate) token: usize,
+    pub(super) phase: Phase,
+    pub(super) max_depth: usize,
+}
+
+/// Sends the events of `json`, a prefix of valid JSON, to `sink`, as though a space followed it.
+pub(crate) fn replay(json: &str, sink: &mut impl Sink) {
+    let mut machine = Machine::new(usize::MAX);
+    machine.run::<false, _>(json, sink);
+    if machine.state == State::InNumber && machine.phase.is_whole() {
+        sink.number(&json[machine.token..]);
+    }
+}
+
+impl Machine {
+    pub(crate) const fn new(max_depth: usize) -> Self {
+        Self {
+            text: String::new(),
+            stack: Vec::new(),
+            state: State::Value,
+            token: 0,
+            phase: Phase::Start,
+            max_depth,
+        }
+    }
+
+    /// Whether a value has begun.
+    pub(crate) fn started(&self) -> bool {
+        self.state != State::Value || !self.stack.is_empty()
+    }
+
+    /// Whether the text ends with a value that is whole if nothing more comes.
+    pub(crate) fn after_value(&self) -> bool {
+        self.state == State::Next || self.state == State::InNumber && self.phase.is_whole()
+    }
+
+    /// Whether the text is valid JSON as it stands.
+    pub(crate) fn is_done(&self) -> bool {
+        self.stack.is_empty() && self.after_value()
+    }
+
+    pub(crate) fn container(&self) -> Option<Container> {
+        self.stack.last().map(|frame| frame.container)
+    }
+
+    /// What valid JSON would have next.
+    pub(super) fn expected(&self) -> &'static str {
+        match (self.state, self.container()) {
+            (State::Value, _) => "a value",
+            (State::FirstItem, _) => "a value or `]`",
+            (State::FirstKey, _) => "a quoted key or `}`",
+            (State::Key, _) => "a quoted key",
+            (State::Colon, _) => "`:`",
+            (State::InKey | State::InString, _) => "a valid escape or an unescaped character",
+            (State::InNumber, _) if !self.phase.is_whole() => "a digit",
+            (_, Some(Container::Object)) => "`,` or `}`",
+            (_, Some(Container::Array)) => "`,` or `]`",
+            (_, None) => "the end of the input",
+        }
+    }
+
+    /// Accepts as much of `input` as it can, and says how much that was.
+    #[inline]
+    pub(crate) fn feed<S: Sink>(&mut self, input: &str, sink: &mut S) -> (usize, Halt) {
+        self.run::<true, S>(input, sink)
+    }
+
+    /// The states are tested in the order in which they follow each other, so that the compiler
+    /// turns the usual transitions into fall-throughs. Without `KEEP` there can be no second call.
+    fn run<const KEEP: bool, S: Sink>(&mut self, input: &str, sink: &mut S) -> (usize, Halt) {
+        let base = self.text.len();
+        let mut rest = input.as_bytes();
+        let (mut state, mut token, mut phase) = (self.state, self.token, self.phase);
+        let mut in_object = self.container() == Some(Container::Object);
+        let mut copied = 0;
+
+        macro_rules! used {
+            () => {
+                input.len() - rest.len()
+            };
+        }
+        macro_rules! scan {
+            ($run:lifetime, $parsed:expr) => {
+                match $parsed {
+                    Ok((after, byte)) => {
+                        rest = after;
+                        byte
+                    }
+                    Err(_) => {
+                        rest = &[];
+                        break $run Halt::Hungry;
+                    }
+                }
+            };
+        }
+        // A token that began in an earlier chunk is only contiguous in the kept text.
+        macro_rules! token_text {
+            () => {
+                if token >= base {
+                    &input[token - base..used!()]
+                } else {
+                    self.text.push_str(&input[copied..used!()]);
+                    copied = used!();
+                    &self.text[token..]
+                }
+            };
+        }
+        macro_rules! close {
+            ($container:expr) => {{
+                token = base + used!();
+                rest = &rest[1..];
+                self.stack.pop();
+                in_object = self.container() == Some(Container::Object);
+                sink.close($container);
+                state = State::Next;
+            }};
+        }
+
+        let halt = 'run: loop {
+            if matches!(state, State::Key | State::FirstKey) {
+                match scan!('run, scan::peek(rest)) {
+                    b'"' => {
+                        token = base + used!();
+                        if let Some(frame) = self.stack.last_mut() {
+                            frame.key = token;
+                        }
+                        rest = &rest[1..];
+                        state = State::InKey;
+                    }
+                    b'}' if state == State::FirstKey => close!(Container::Object),
+                    _ => break Halt::Stuck,
+                }
+            }
+            if state == State::InKey {
+                if let Err(halt) = string(input, &mut rest, &mut ()) {
+                    break halt;
+                }
+                if S::LISTENS {
+                    sink.key(&token_text!()[1..]);
+                }
+                rest = &rest[1..];
+                state = State::Colon;
+            }
+            if state == State::Colon {
+                if scan!('run, scan::peek(rest)) != b':' {
+                    break Halt::Stuck;
+                }
+                rest = &rest[1..];
+                state = State::Value;
+            }
+            if matches!(state, State::Value | State::FirstItem) {
+                match scan!('run, scan::peek(rest)) {
+                    b'"' => {
+                        token = base + used!();
+                        rest = &rest[1..];
+                        sink.string_start();
+                        state = State::InString;
+                    }
+                    b'0'..=b'9' | b'-' => {
+                        token = base + used!();
+                        phase = Phase::Start;
+                        state = State::InNumber;
+                    }
+                    opener @ (b'{' | b'[') => {
+                        if self.stack.len() >= self.max_depth {
+                            break Halt::TooDeep;
+                        }
+                        token = base + used!();
+                        rest = &rest[1..];
+                        in_object = opener == b'{';
+                        let container;
+                        (container, state) = match in_object {
+                            true => (Container::Object, State::FirstKey),
+                            false => (Container::Array, State::FirstItem),
+                        };
+                        self.stack.push(Frame { container, index: 0, key: token });
+                        sink.open(container);
+                        continue;
+                    }
+                    b']' if state == State::FirstItem => close!(Container::Array),
+                    _ => match scan::literal(rest) {
+                        Ok((after, literal)) => {
+                            token = base + used!();
+                            rest = after;
+                            sink.literal(literal);
+                            state = State::Next;
+                        }
+                        Err(error) => break Halt::from(error),
+                    },
+                }
+            }
+            if state == State::InString {
+                if let Err(halt) = string(input, &mut rest, sink) {
+                    break halt;
+                }
+                rest = &rest[1..];
+                sink.string_end();
+                state = State::Next;
+            } else if state == State::InNumber {
+                let next = scan!('run, scan::number(&mut phase, rest));
+                if !(phase.is_whole()
+                    && (matches!(next, b',' | b']' | b'}') || scan::is_space(next)))
+                {
+                    break Halt::Stuck;
+                }
+                if S::LISTENS {
+                    sink.number(token_text!());
+                }
+                state = State::Next;
+            }
+            while state == State::Next {
+                match (scan!('run, scan::peek(rest)), self.stack.last_mut()) {
+                    (b',', Some(frame)) => {
+                        frame.index += 1;
+                        rest = &rest[1..];
+                        state = if in_object { State::Key } else { State::Value };
+                    }
+                    (b'}', Some(_)) if in_object => close!(Container::Object),
+                    (b']', Some(_)) if !in_object => close!(Container::Array),
+                    _ => break 'run Halt::Stuck,
+                }
+            }
+        };
+        let used = used!();
+        if KEEP {
+            self.text.push_str(&input[copied..used]);
+        }
+        (self.state, self.token, self.phase) = (state, token, phase);
+        (used, halt)
+    }
+}
+
+impl From<nom::Err<()>> for Halt {
+    #[inline(always)]
+    fn from(error: nom::Err<()>) -> Self {
+        if error.is_incomplete() { Self::Hungry } else { Self::Stuck }
+    }
+}
+
+/// Moves `rest`, a suffix of `input`, on to a string's closing quote.
+#[inline(always)]
+fn string<S: Sink>(input: &str, rest: &mut &[u8], sink: &mut S) -> Result<(), Halt> {
+    loop {
+        let run = scan::string_run(rest);
+        let after = run.as_ref().map_or(&[][..], |(after, _)| after);
+        if S::LISTENS && after.len() < rest.len() {
+            sink.text(&input[input.len() - rest.len()..input.len() - after.len()]);
+        }
+        *rest = after;
+        match run?.1 {
+            b'"' => return Ok(()),
+            b'\\' => {
+                let (after, decoded) = scan::escape(rest)?;
+                *rest = after;
+                if S::LISTENS {
+                    sink.escaped(decoded);
+                }
+            }
+            _ => return Err(Halt::Stuck),
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! Bytes to tokens. Nothing here knows about nesting.
+
+mod text;
+mod token;
+#[allow(unsafe_code)]
+mod vector;
+
+pub(crate) use text::{Quoted, begins_char, push_escaped, quoted_len, unescape};
+pub(crate) use token::{Literal, Phase, escape, is_space, literal, number, peek, string_run};
+pub(crate) use vector::utf8_prefix;

@@ -1,0 +1,77 @@
+//! Converting between text and the body of a JSON string.
+
+use super::token::{escape, string_run};
+use std::borrow::Cow;
+use std::fmt::{self, Write};
+
+/// The text of a string's body, up to any unfinished escape. Lone surrogates become U+FFFD.
+pub(crate) fn unescape(mut body: &str) -> Cow<'_, str> {
+    let mut text = String::new();
+    while let Some(at) = memchr::memchr(b'\\', body.as_bytes()) {
+        text.push_str(&body[..at]);
+        // The body's end settles that a last high surrogate is a lone one.
+        let (left, decoded) = match escape(&body.as_bytes()[at..]) {
+            Ok((rest, decoded)) => (rest.len(), decoded),
+            Err(_) if body.len() - at == 6 => (0, None),
+            Err(_) => return Cow::Owned(text),
+        };
+        text.push(decoded.unwrap_or(char::REPLACEMENT_CHARACTER));
+        body = &body[body.len() - left..];
+    }
+    if text.is_empty() { Cow::Borrowed(body) } else { Cow::Owned(text + body) }
+}
+
+/// Appends `text` as the body of a JSON string.
+pub(crate) fn push_escaped(out: &mut String, text: &str) {
+    // Writing to a `String` cannot fail.
+    let _ = write_escaped(out, text);
+}
+
+fn write_escaped(out: &mut impl Write, mut text: &str) -> fmt::Result {
+    while let Ok((rest, byte)) = string_run(text.as_bytes()) {
+        let at = text.len() - rest.len();
+        out.write_str(&text[..at])?;
+        match byte {
+            b'"' => out.write_str("\\\""),
+            b'\\' => out.write_str("\\\\"),
+            b'\n' => out.write_str("\\n"),
+            b'\r' => out.write_str("\\r"),
+            b'\t' => out.write_str("\\t"),
+            _ => write!(out, "\\u{byte:04x}"),
+        }?;
+        text = &text[at + 1..];
+    }
+    out.write_str(text)
+}
+
+/// Displays text as a JSON string.
+pub(crate) struct Quoted<'a>(pub(crate) &'a str);
+
+impl fmt::Display for Quoted<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_char('"')?;
+        write_escaped(f, self.0)?;
+        f.write_char('"')
+    }
+}
+
+/// The length, with both quotes, of the JSON string that `text` starts with, if it is closed.
+pub(crate) fn quoted_len(text: &str) -> Option<usize> {
+    let mut rest = text.as_bytes().strip_prefix(b"\"")?;
+    loop {
+        match string_run(rest).ok()? {
+            (after, b'"') => return Some(text.len() - after.len() + 1),
+            (after, _) => rest = after.get(2..)?,
+        }
+    }
+}
+
+/// Whether `partial`, an unfinished escape or UTF-8 sequence, can be the start of `c`.
+pub(crate) fn begins_char(partial: &[u8], c: char) -> bool {
+    if partial.first() != Some(&b'\\') {
+        return c.encode_utf8(&mut [0; 4]).as_bytes().starts_with(partial);
+    }
+    let units = c.encode_utf16(&mut [0; 2]).to_vec();
+    let spelled: String = units.iter().map(|unit| format!("\\u{unit:04x}")).collect();
+    spelled.as_bytes().starts_with(&partial.to_ascii_lowercase())
+}

@@ -1,0 +1,202 @@
+//! Runs of one class of byte, a vector at a time. The crate's `unsafe` lives here.
+//!
+//! Most tokens are short, so the first vectors use the instructions that every CPU of the target
+//! has, inlined into the parser. Only a long string pays for a call into wider code.
+
+/// A class of byte that a run is made of.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Class {
+    /// Stands for itself inside a string.
+    Plain,
+    Space,
+    Digit,
+}
+
+impl Class {
+    #[inline(always)]
+    pub(super) fn holds(self, byte: u8) -> bool {
+        match self {
+            Self::Plain => byte >= 0x20 && byte != b'"' && byte != b'\\',
+            Self::Space => matches!(byte, b' ' | b'\n' | b'\r' | b'\t'),
+            Self::Digit => byte.is_ascii_digit(),
+        }
+    }
+}
+
+/// `input` without its leading bytes of `class`.
+#[inline(always)]
+pub(super) fn skip(class: Class, mut input: &[u8]) -> &[u8] {
+    while let Some((block, after)) = input.split_first_chunk::<16>() {
+        if let Some(at) = arch::first_outside(class, block) {
+            return &input[at..];
+        }
+        input = after;
+        #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+        if matches!(class, Class::Plain) && input.len() >= 64 {
+            if let Some((block, after)) = input.split_first_chunk::<16>() {
+                if let Some(at) = arch::first_outside(class, block) {
+                    return &input[at..];
+                }
+                input = after;
+            }
+            input = arch::skip_long_string(input);
+        }
+    }
+    skip_scalar(class, input)
+}
+
+/// The reference for [`skip`], and its tail.
+#[inline(always)]
+fn skip_scalar(class: Class, mut input: &[u8]) -> &[u8] {
+    while let [byte, after @ ..] = input
+        && class.holds(*byte)
+    {
+        input = after;
+    }
+    input
+}
+
+/// The longest prefix of `bytes` that is UTF-8.
+#[inline]
+pub(crate) fn utf8_prefix(bytes: &[u8]) -> &str {
+    // Deltas and small calls are nearly always ASCII, and too short to repay a dispatched call.
+    let valid = if bytes.len() < 256 && bytes.is_ascii() {
+        bytes.len()
+    } else {
+        match simdutf8::compat::from_utf8(bytes) {
+            Ok(text) => return text,
+            Err(error) => error.valid_up_to(),
+        }
+    };
+    // SAFETY: the first `valid` bytes were just found to be ASCII or valid UTF-8.
+    unsafe { std::str::from_utf8_unchecked(&bytes[..valid]) }
+}
+
+#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+mod arch {
+    use super::Class;
+    use std::arch::x86_64::*;
+
+    #[inline(always)]
+    pub(super) fn first_outside(class: Class, block: &[u8; 16]) -> Option<usize> {
+        // SAFETY: SSE2 is enabled for this target, and the unaligned load reads exactly `block`.
+        let outside = unsafe {
+            let bytes = _mm_loadu_si128(block.as_ptr().cast());
+            let is = |byte: u8| _mm_cmpeq_epi8(bytes, _mm_set1_epi8(byte as i8));
+            let at_most = |v, max: i8| _mm_cmpeq_epi8(_mm_min_epu8(v, _mm_set1_epi8(max)), v);
+            match class {
+                Class::Plain => _mm_movemask_epi8(_mm_or_si128(
+                    _mm_or_si128(is(b'"'), is(b'\\')),
+                    at_most(bytes, 0x1f),
+                )),
+                Class::Space => !_mm_movemask_epi8(_mm_or_si128(
+                    _mm_or_si128(is(b' '), is(b'\n')),
+                    _mm_or_si128(is(b'\r'), is(b'\t')),
+                )),
+                Class::Digit => {
+                    !_mm_movemask_epi8(at_most(_mm_sub_epi8(bytes, _mm_set1_epi8(b'0' as i8)), 9))
+                }
+            }
+        } as u16;
+        (outside != 0).then(|| outside.trailing_zeros() as usize)
+    }
+
+    /// Skips some or all of the leading plain bytes.
+    #[inline]
+    pub(super) fn skip_long_string(input: &[u8]) -> &[u8] {
+        if is_x86_feature_detected!("avx2") {
+            // SAFETY: the CPU was just found to have AVX2.
+            unsafe { skip_plain_avx2(input) }
+        } else {
+            input
+        }
+    }
+
+    #[target_feature(enable = "avx2")]
+    fn skip_plain_avx2(mut input: &[u8]) -> &[u8] {
+        while let Some((block, after)) = input.split_first_chunk::<32>() {
+            // SAFETY: the unaligned load reads exactly `block`.
+            let bytes = unsafe { _mm256_loadu_si256(block.as_ptr().cast()) };
+            let is = |byte: u8| _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(byte as i8));
+            let control = _mm256_cmpeq_epi8(_mm256_min_epu8(bytes, _mm256_set1_epi8(0x1f)), bytes);
+            let special = _mm256_or_si256(_mm256_or_si256(is(b'"'), is(b'\\')), control);
+            let mask = _mm256_movemask_epi8(special);
+            if mask != 0 {
+                return &input[mask.trailing_zeros() as usize..];
+            }
+            input = after;
+        }
+        input
+    }
+}
+
+#[cfg(not(all(target_arch = "x86_64", target_feature = "sse2")))]
+use portable as arch;
+
+/// Eight bytes at a time in a general register, for every other target.
+#[cfg(any(test, not(all(target_arch = "x86_64", target_feature = "sse2"))))]
+mod portable {
+    use super::Class;
+
+    const ONES: u64 = u64::MAX / 255;
+    const HIGH: u64 = ONES * 0x80;
+
+    /// The high bit of each byte that is at least `min`. No carry crosses a byte.
+    #[inline(always)]
+    fn at_least(word: u64, min: u8) -> u64 {
+        (((word & !HIGH) + ONES * u64::from(0x80 - min)) | word) & HIGH
+    }
+
+    #[inline(always)]
+    pub(super) fn first_outside(class: Class, block: &[u8; 16]) -> Option<usize> {
+        let outside = |word: u64| {
+            let not = |byte: u8| at_least(word ^ (ONES * u64::from(byte)), 1);
+            match class {
+                Class::Plain => (not(b'"') & not(b'\\') & at_least(word, 0x20)) ^ HIGH,
+                Class::Space => not(b' ') & not(b'\n') & not(b'\r') & not(b'\t'),
+                Class::Digit => at_least(word ^ (ONES * u64::from(b'0')), 10),
+            }
+        };
+        let words = u128::from_le_bytes(*block);
+        let mask =
+            u128::from(outside(words as u64)) | u128::from(outside((words >> 64) as u64)) << 64;
+        (mask != 0).then(|| mask.trailing_zeros() as usize / 8)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const CLASSES: [(Class, &[u8]); 3] = [
+        (Class::Plain, b"a \x7f\x80\xff!#[]"),
+        (Class::Space, b" \n\r\t"),
+        (Class::Digit, b"0123456789"),
+    ];
+
+    #[test]
+    fn vector_and_scalar_agree_on_every_byte_at_every_position() {
+        for (class, members) in CLASSES {
+            for len in [1, 15, 16, 17, 47, 80, 131] {
+                let run: Vec<u8> = members.iter().copied().cycle().take(len).collect();
+                for (at, byte) in (0..len).flat_map(|at| (0..=255).map(move |byte| (at, byte))) {
+                    let mut input = run.clone();
+                    input[at] = byte;
+                    let left = skip_scalar(class, &input).len();
+                    assert_eq!(skip(class, &input).len(), left, "{class:?} {byte} at {at}");
+                    if let Some(block) = input.first_chunk() {
+                        let first = Some(len - left).filter(|first| *first < 16);
+                        assert_eq!(portable::first_outside(class, block), first);
+                    }
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn utf8_prefix_stops_before_a_bad_or_unfinished_character() {
+        assert_eq!(utf8_prefix(b"abc"), "abc");
+        assert_eq!(utf8_prefix(b"a\xc3\xa9\xe2\x82"), "aé");
+        assert_eq!(utf8_prefix(b"a\xffb"), "a");
+    }
+}

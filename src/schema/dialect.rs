@@ -1,0 +1,256 @@
+//! Rewrites providers' dialects as standard JSON Schema, checks its shape, and resolves `$ref`.
+
+use super::SchemaError;
+use crate::complete::push_pointer_key;
+use serde_json::{Map, Value, json};
+use std::collections::{HashMap, HashSet};
+
+const TYPES: [&str; 7] = ["null", "boolean", "integer", "number", "string", "array", "object"];
+const COUNTS: [&str; 6] =
+    ["minItems", "maxItems", "minLength", "maxLength", "minProperties", "maxProperties"];
+
+/// The pointer of each schema that has a `$ref`, and of its target.
+pub(super) type Refs = HashMap<String, String>;
+
+pub(super) fn is_type_name(name: &str) -> bool {
+    TYPES.iter().any(|known| known.eq_ignore_ascii_case(name))
+}
+
+pub(super) fn child(path: &str, key: &str) -> String {
+    let mut path = path.to_owned();
+    push_pointer_key(&mut path, key);
+    path
+}
+
+pub(super) fn normalize(root: &mut Value) -> Result<Refs, SchemaError> {
+    if root.is_object() && !super::tools::is_schema(root) && root["ref"].is_null() {
+        return Err(SchemaError::invalid("", "expected a JSON Schema, but no key is a keyword"));
+    }
+    let mut walk = Walk::default();
+    walk.targets.insert(String::new(), String::new());
+    walk.visit(root, "", "")?;
+    let mut refs = Refs::new();
+    while let Some((path, base, reference)) = walk.refs.pop() {
+        let dangling = || {
+            SchemaError::invalid(child(&path, "$ref"), format!("{reference:?} points at nothing"))
+        };
+        let (document, fragment) = reference.split_once('#').unwrap_or((&reference, ""));
+        let (document, fragment) = (join(&base, document), percent_decode(fragment));
+        let Some(start) = walk.targets.get(&document) else {
+            return Err(SchemaError::RemoteRef { path: child(&path, "$ref"), reference });
+        };
+        let target = if fragment.is_empty() || fragment.starts_with('/') {
+            format!("{start}{fragment}")
+        } else {
+            walk.targets.get(&format!("{document}#{fragment}")).ok_or_else(dangling)?.clone()
+        };
+        // A target may be outside every keyword, as in `#/components/schemas/Pet`.
+        walk.visit(root.pointer_mut(&target).ok_or_else(dangling)?, &target, &document)?;
+        refs.insert(path, target);
+    }
+    Ok(refs)
+}
+
+#[derive(Default)]
+struct Walk {
+    visited: HashSet<String>,
+    /// The pointer of each `$id`, and of each `$id#anchor`.
+    targets: HashMap<String, String>,
+    /// Each unresolved `$ref`: its schema's pointer, its base and its value.
+    refs: Vec<(String, String, String)>,
+}
+
+impl Walk {
+    fn visit(&mut self, schema: &mut Value, path: &str, base: &str) -> Result<(), SchemaError> {
+        if schema.is_boolean() || !self.visited.insert(path.into()) {
+            return Ok(());
+        }
+        let Value::Object(map) = schema else {
+            return Err(SchemaError::invalid(path, "a schema must be an object or a boolean"));
+        };
+        standardize(map);
+        if let Some((key, expected)) =
+            map.iter().find_map(|(key, value)| Some((key, misuse(key, value)?)))
+        {
+            return Err(SchemaError::invalid(child(path, key), format!("expected {expected}")));
+        }
+        let mut base = base.to_owned();
+        if let Some(id) = map.get("$id").and_then(Value::as_str) {
+            if id.starts_with('#') {
+                self.targets.insert(format!("{base}{id}"), path.into());
+            } else {
+                base = join(&base, id.trim_end_matches('#'));
+                self.targets.insert(base.clone(), path.into());
+            }
+        }
+        for (key, value) in map {
+            let path_of = |name: &str| child(&child(path, key), name);
+            match (key.as_str(), value) {
+                ("$anchor" | "$dynamicAnchor", Value::String(anchor)) => {
+                    self.targets.insert(format!("{base}#{anchor}"), path.into());
+                }
+                ("$ref", Value::String(reference)) => {
+                    self.refs.push((path.into(), base.clone(), reference.clone()));
+                }
+                ("allOf" | "anyOf" | "oneOf" | "prefixItems" | "items", Value::Array(items)) => {
+                    for (index, item) in items.iter_mut().enumerate() {
+                        self.visit(item, &path_of(&index.to_string()), &base)?;
+                    }
+                }
+                (
+                    "properties" | "patternProperties" | "dependentSchemas" | "dependencies"
+                    | "$defs" | "definitions" | "defs",
+                    Value::Object(members),
+                ) => {
+                    for (name, member) in members {
+                        if !(key == "dependencies" && member.is_array()) {
+                            self.visit(member, &path_of(name), &base)?;
+                        }
+                    }
+                }
+                (
+                    "items"
+                    | "additionalItems"
+                    | "unevaluatedItems"
+                    | "contains"
+                    | "not"
+                    | "if"
+                    | "then"
+                    | "else"
+                    | "additionalProperties"
+                    | "unevaluatedProperties"
+                    | "propertyNames",
+                    value,
+                ) => self.visit(value, &child(path, key), &base)?,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Gemini's and OpenAPI's spellings, and the nulls that SDKs write for keywords that are not set.
+fn standardize(map: &mut Map<String, Value>) {
+    map.retain(|key, value| !value.is_null() || key == "const" || key == "default");
+    if map.get("ref").and_then(Value::as_str).is_some_and(|target| target.starts_with('#'))
+        && let Some(target) = map.remove("ref")
+    {
+        map.entry("$ref").or_insert(target);
+    }
+    for key in COUNTS {
+        if let Some(count) = map.get(key).and_then(|count| count.as_str()?.parse::<u64>().ok()) {
+            map.insert(key.into(), count.into());
+        }
+    }
+    for (flag, bound) in [("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")] {
+        if let Some(exclusive) = map.get(flag).and_then(Value::as_bool) {
+            map.remove(flag);
+            if exclusive && let Some(bound) = map.remove(bound) {
+                map.insert(flag.into(), bound);
+            }
+        }
+    }
+    let lower = |name: &mut Value| {
+        if let Value::String(name) = name {
+            name.make_ascii_lowercase();
+        }
+    };
+    match map.get_mut("type") {
+        Some(Value::Array(names)) => names.iter_mut().for_each(lower),
+        Some(name) => lower(name),
+        None => {}
+    }
+    // Gemini's enums hold strings, whatever the type.
+    if map.get("type").is_some_and(|name| name == "integer" || name == "number")
+        && let Some(Value::Array(members)) = map.get_mut("enum")
+    {
+        for member in members {
+            if let Some(number) = member.as_str().and_then(|text| text.parse().ok()) {
+                *member = Value::Number(number);
+            }
+        }
+    }
+    if map.remove("nullable") == Some(Value::Bool(true)) {
+        allow_null(map);
+    }
+}
+
+fn allow_null(map: &mut Map<String, Value>) {
+    if let Some(name @ Value::String(_)) = map.get_mut("type") {
+        *name = json!([name]);
+    }
+    for (key, null) in [("type", json!("null")), ("enum", Value::Null)] {
+        if let Some(Value::Array(members)) = map.get_mut(key)
+            && !members.contains(&null)
+        {
+            members.push(null);
+        }
+    }
+    let applicators = ["$ref", "allOf", "anyOf", "oneOf", "const"];
+    let moved: Map<_, _> = applicators.iter().filter_map(|key| map.remove_entry(*key)).collect();
+    if !moved.is_empty() {
+        map.insert("anyOf".into(), json!([moved, {"type": "null"}]));
+    }
+}
+
+/// What `keyword` should have held, if `value` is not that.
+fn misuse(keyword: &str, value: &Value) -> Option<&'static str> {
+    let all = |value: &Value, test: fn(&Value) -> bool| {
+        value.as_array().is_some_and(|items| items.iter().all(test))
+    };
+    let is_type: fn(&Value) -> bool = |name| name.as_str().is_some_and(is_type_name);
+    let (fine, expected) = match keyword {
+        "type" => (
+            is_type(value) || all(value, is_type),
+            "null, boolean, integer, number, string, array or object, or a list of them",
+        ),
+        "required" => (all(value, Value::is_string), "a list of property names"),
+        "dependentRequired" => (
+            value
+                .as_object()
+                .is_some_and(|map| map.values().all(|list| all(list, Value::is_string))),
+            "an object of lists of property names",
+        ),
+        "enum" | "allOf" | "anyOf" | "oneOf" | "prefixItems" => (value.is_array(), "a list"),
+        "properties" | "patternProperties" | "dependentSchemas" | "$defs" | "definitions" => {
+            (value.is_object(), "an object of schemas")
+        }
+        "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" => {
+            (value.is_number(), "a number")
+        }
+        "$ref" | "format" => (value.is_string(), "a string"),
+        _ if COUNTS.contains(&keyword) => (
+            value.as_f64().is_some_and(|count| count >= 0.0 && count.fract() == 0.0),
+            "a whole number that is not negative",
+        ),
+        _ => return None,
+    };
+    (!fine).then_some(expected)
+}
+
+/// Resolves a reference against the `$id` in force, as far as matching local `$id`s needs.
+fn join(base: &str, reference: &str) -> String {
+    if reference.is_empty() {
+        return base.into();
+    }
+    if reference.contains(':') {
+        return reference.into();
+    }
+    let directory = if reference.starts_with('/') {
+        base.match_indices('/').nth(2).map_or(0, |(at, _)| at)
+    } else {
+        base.rfind('/').map_or(0, |at| at + 1)
+    };
+    format!("{}{}", &base[..directory], reference.trim_start_matches("./"))
+}
+
+fn percent_decode(text: &str) -> String {
+    let mut pieces = text.split('%');
+    let mut bytes = pieces.next().unwrap_or_default().as_bytes().to_vec();
+    for piece in pieces {
+        let byte = piece.get(..2).and_then(|hex| u8::from_str_radix(hex, 16).ok());
+        bytes.push(byte.unwrap_or(b'%'));
+        bytes.extend(&piece.as_bytes()[if byte.is_some() { 2 } else { 0 }..]);
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
+}

@@ -1,0 +1,344 @@
+//! What the branches that are left at a cut force, require and still allow.
+
+use super::guide::{Format, Guide, NEVER, NameId, Scalar, Step, types};
+use super::track::{Branches, Candidate, Level, Tracker};
+use crate::parse::Container;
+use crate::scan::{Quoted, begins_char, push_escaped};
+use serde_json::Value;
+use std::collections::BTreeSet;
+
+/// What was received of the value or key at the cut.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Start<'a> {
+    Nothing,
+    /// The decoded text, and any unfinished escape or character after it.
+    String(&'a str, &'a [u8]),
+    Number(&'a str),
+}
+
+/// The keyword that allows only one ending, from the surest to the least sure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Force {
+    Listed,
+    Format,
+    MaxLength,
+    Range,
+}
+
+/// One way to finish a value.
+#[derive(Clone, Debug)]
+pub(crate) struct Fit {
+    /// The whole value, as JSON.
+    pub(crate) json: String,
+    /// What to add to the text that was received.
+    pub(crate) rest: String,
+    pub(crate) force: Force,
+}
+
+/// How the innermost open container may go on.
+#[derive(Debug, Default)]
+pub(crate) struct Ending {
+    /// Absent members that every branch requires.
+    pub(crate) required: Vec<String>,
+    /// Other absent members that some branch declares.
+    pub(crate) optional: Vec<String>,
+    /// Whether nothing can follow but those members.
+    pub(crate) closed: bool,
+}
+
+impl Start<'_> {
+    /// Whether a key or string that starts so can be `text`.
+    pub(crate) fn leads_to(self, text: &str) -> bool {
+        match self {
+            Self::Nothing => true,
+            Self::String(sofar, partial) => text.strip_prefix(sofar).is_some_and(|rest| {
+                partial.is_empty()
+                    || rest.chars().next().is_some_and(|next| begins_char(partial, next))
+            }),
+            Self::Number(_) => false,
+        }
+    }
+
+    fn finish_as(self, value: &Value) -> Option<Fit> {
+        let rest = match (self, value) {
+            (Self::Nothing, _) => value.to_string(),
+            (Self::String(sofar, _), Value::String(text)) if self.leads_to(text) => {
+                let mut rest = String::new();
+                push_escaped(&mut rest, &text[sofar.len()..]);
+                rest + "\""
+            }
+            (Self::Number(sofar), Value::Number(number)) => finish_number(sofar, number)?,
+            _ => return None,
+        };
+        Some(Fit { json: value.to_string(), rest, force: Force::Listed })
+    }
+}
+
+/// The rest of a usual spelling of `number` that starts with `sofar`.
+fn finish_number(sofar: &str, number: &serde_json::Number) -> Option<String> {
+    let float = number.as_f64()?;
+    let plain = if number.is_f64() { float.to_string() } else { number.to_string() };
+    if let Some(rest) = plain.strip_prefix(sofar) {
+        return Some(rest.into());
+    }
+    if let Some(extra) = sofar.strip_prefix(&plain) {
+        let zeros = if plain.contains('.') { Some(extra) } else { extra.strip_prefix('.') };
+        if let Some(zeros) = zeros.filter(|zeros| zeros.bytes().all(|digit| digit == b'0')) {
+            return Some(if zeros.is_empty() { "0" } else { "" }.into());
+        }
+    }
+    // Small fractions are often written with an exponent, of one digit or two.
+    let short = format!("{float:e}");
+    let spellings = [short.replace("e-", "e-0"), short];
+    let rests =
+        spellings.iter().rev().filter_map(|spelling| spelling.strip_prefix(&sofar.to_lowercase()));
+    rests.map(String::from).next().filter(|_| float.fract() != 0.0)
+}
+
+impl Format {
+    fn is_whole(self, text: &str) -> bool {
+        // `9` is a digit and `x` a hex digit.
+        fn after<'a>(text: &'a str, shape: &str) -> Option<&'a str> {
+            let fits = text.bytes().zip(shape.bytes()).all(|(byte, wanted)| match wanted {
+                b'9' => byte.is_ascii_digit(),
+                b'x' => byte.is_ascii_hexdigit(),
+                _ => byte.eq_ignore_ascii_case(&wanted),
+            });
+            text.get(shape.len()..).filter(|_| fits)
+        }
+        let is = |text, shape| after(text, shape) == Some("");
+        match self {
+            Self::Date => is(text, "9999-99-99"),
+            Self::Uuid => is(text, "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx"),
+            Self::DateTime => after(text, "9999-99-99T99:99:99").is_some_and(|rest| {
+                let fraction = after(rest, ".9")
+                    .map(|rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
+                ["Z", "+99:99", "-99:99"].iter().any(|offset| is(fraction.unwrap_or(rest), offset))
+            }),
+        }
+    }
+}
+
+impl Guide {
+    /// Every way for a value of `branch` to go on from `start`, unless there are too many to list.
+    fn fits(&self, branch: &[usize], start: Start<'_>) -> Option<Vec<Fit>> {
+        let (atoms, kinds) = (self.all(branch), self.types(branch));
+        if let Some(values) = atoms.clone().find_map(|atom| atom.values.as_ref()) {
+            let admitted = |value: &&Value| {
+                let mut others = atoms.clone();
+                Scalar::of(value).is_none_or(|scalar| {
+                    others.all(|atom| match &atom.values {
+                        Some(own) if std::ptr::eq(own, values) => atom.bounds(scalar),
+                        _ => atom.admits(scalar),
+                    })
+                })
+            };
+            return Some(
+                values.iter().filter(admitted).filter_map(|value| start.finish_as(value)).collect(),
+            );
+        }
+        let as_it_is = |json, rest: &str, force| Some(vec![Fit { json, rest: rest.into(), force }]);
+        match start {
+            Start::Nothing if kinds == types::NULL => {
+                as_it_is("null".into(), "null", Force::Listed)
+            }
+            Start::Nothing if kinds != 0 => None,
+            Start::String(sofar, partial) if kinds & types::STRING != 0 => {
+                let max = atoms.clone().map(|atom| atom.length.max).min().unwrap_or(usize::MAX);
+                let chars = sofar.chars().count() + usize::from(!partial.is_empty());
+                let mut formats = atoms.filter_map(|atom| atom.format);
+                match partial.is_empty() {
+                    _ if chars > max => Some(Vec::new()),
+                    true if formats.any(|format| format.is_whole(sofar)) => {
+                        as_it_is(Quoted(sofar).to_string(), "\"", Force::Format)
+                    }
+                    true if chars == max => {
+                        as_it_is(Quoted(sofar).to_string(), "\"", Force::MaxLength)
+                    }
+                    _ => None,
+                }
+            }
+            Start::Number(_) if kinds & types::FRACTION != 0 => None,
+            Start::Number(sofar) if kinds & types::INTEGER != 0 => {
+                let widest = (i128::MIN, i128::MAX);
+                let (min, max) = atoms.fold(widest, |(min, max), atom| {
+                    (min.max(atom.integers.0), max.min(atom.integers.1))
+                });
+                let integer =
+                    sofar.parse::<i128>().ok().filter(|integer| !can_grow(*integer, min, max))?;
+                match (min..=max).contains(&integer) {
+                    true => as_it_is(sofar.into(), "", Force::Range),
+                    false => Some(Vec::new()),
+                }
+            }
+            _ => Some(Vec::new()),
+        }
+    }
+
+    /// Whether an object of this branch has only the members that the branch mentions.
+    fn is_closed(&self, one: &Candidate) -> bool {
+        let mut atoms = self.all(&one.atoms);
+        !one.strayed
+            && (atoms.clone().any(|atom| atom.additional == Some(NEVER))
+                || atoms.clone().any(|atom| atom.lists_members)
+                    && atoms.all(|atom| !atom.loose && atom.additional.is_none()))
+    }
+
+    fn unseen(&self, one: &Candidate, level: &Level) -> Vec<NameId> {
+        let names = self.all(&one.atoms).flat_map(|atom| atom.names());
+        names
+            .filter(|name| !level.seen.contains(name) && self.allows(&one.atoms, Some(*name)))
+            .collect()
+    }
+}
+
+/// Whether further digits can put `integer` between `min` and `max`.
+fn can_grow(integer: i128, min: i128, max: i128) -> bool {
+    let (min, max) =
+        if integer < 0 { (max.saturating_neg(), min.saturating_neg()) } else { (min, max) };
+    let (mut low, mut high) = (integer.saturating_abs(), integer.saturating_abs());
+    // JSON has no leading zeros.
+    while low != 0 {
+        (low, high) = (low.saturating_mul(10), high.saturating_mul(10).saturating_add(9));
+        if low > max || high >= min {
+            return low <= max;
+        }
+    }
+    false
+}
+
+impl Tracker {
+    fn level(&self) -> Option<&Level> {
+        self.levels.last().filter(|_| self.skipped == 0)
+    }
+
+    /// The union of the branches' fits, shortest first; none if some branch has too many.
+    fn union(&self, branches: &Branches, start: Start<'_>) -> Vec<Fit> {
+        let each: Option<Vec<_>> =
+            branches.alive().map(|one| self.guide.fits(&one.atoms, start)).collect();
+        let mut fits: Vec<Fit> = each.into_iter().flatten().flatten().collect();
+        // Of equal values, the least sure is kept, since that branch may be the one meant.
+        fits.sort_by(|a, b| {
+            (a.json.len(), &a.json, b.force).cmp(&(b.json.len(), &b.json, a.force))
+        });
+        fits.dedup_by(|a, b| a.json == b.json);
+        fits
+    }
+
+    /// Takes the value at the cut, and gives the ways to finish it. `choice` assumes one of them.
+    pub(crate) fn cut_value(&mut self, start: Start<'_>, choice: Option<usize>) -> Vec<Fit> {
+        let Some(branches) = self.begin() else { return Vec::new() };
+        let mut fits = self.union(&branches, start);
+        let chosen =
+            choice.filter(|choice| *choice < fits.len()).map(|choice| fits.swap_remove(choice));
+        self.settle(&branches, |guide, one| {
+            let wanted = |fit: &Fit| chosen.as_ref().is_none_or(|chosen| chosen.json == fit.json);
+            guide.fits(&one.atoms, start).is_none_or(|fits| fits.iter().any(wanted))
+        });
+        chosen.map_or(fits, |chosen| vec![chosen])
+    }
+
+    /// The declared keys that fit a cut one, shortest first, and whether it must be one of them.
+    pub(crate) fn cut_key(&mut self, start: Start<'_>) -> (Vec<String>, bool) {
+        let (0, Some(level)) = (self.skipped, self.levels.last()) else {
+            return (Vec::new(), false);
+        };
+        let guide = &self.guide;
+        let fitting = |one: &Candidate, level: &Level| {
+            guide
+                .unseen(one, level)
+                .into_iter()
+                .map(|name| &guide.names[name])
+                .filter(|name| start.leads_to(name))
+        };
+        let mut branches = level.branches.clone();
+        branches.narrow(|_, one| {
+            guide.allows(&one.atoms, None) || fitting(one, level).next().is_some()
+        });
+        let keys: BTreeSet<_> = branches
+            .alive()
+            .flat_map(|one| fitting(one, level))
+            .map(|key| (key.len(), key))
+            .collect();
+        let keys = keys.into_iter().map(|(_, key)| key.clone()).collect();
+        let certain = branches.alive().all(|one| guide.is_closed(one));
+        if let Some(level) = self.levels.last_mut() {
+            level.branches = branches;
+        }
+        (keys, certain)
+    }
+
+    fn branches_of(&mut self, key: &str) -> Branches {
+        self.branches_at(Step::Key(self.guide.name_ids.get(key).copied()))
+    }
+
+    fn sole(&self, branches: &Branches) -> Option<String> {
+        let [only] = <[Fit; 1]>::try_from(self.union(branches, Start::Nothing)).ok()?;
+        Some(only.json)
+    }
+
+    /// The one value that the innermost object's member `key` can have.
+    pub(crate) fn sole_value(&mut self, key: &str) -> Option<String> {
+        let branches = self.branches_of(key);
+        self.sole(&branches)
+    }
+
+    /// The default of the innermost object's member `key`, if every branch has the same.
+    pub(crate) fn default_value(&mut self, key: &str) -> Option<String> {
+        let level = self.level()?;
+        let step = Step::Key(self.guide.name_ids.get(key).copied());
+        let children = level.branches.alive().flat_map(|one| self.guide.children(&one.atoms, step));
+        let mut defaults =
+            children.map(|child| self.guide.all(&child).find_map(|atom| atom.default.clone()));
+        let first = defaults.next()??;
+        defaults.all(|other| other.as_ref() == Some(&first)).then(|| first.to_string())
+    }
+
+    /// Takes the next element of the innermost array, if it must come and can have one value.
+    pub(crate) fn forced_element(&mut self) -> Option<String> {
+        let level = self.level()?;
+        // Only places with a schema of their own, so that a large `minItems` cannot fill memory.
+        let must = |one: &Candidate| {
+            let mut atoms = self.guide.all(&one.atoms);
+            atoms.clone().any(|atom| level.count < atom.elements.min)
+                && atoms.any(|atom| level.count < atom.prefix.len())
+        };
+        if !level.branches.alive().all(must) {
+            return None;
+        }
+        let branches = self.branches_at(Step::Index(level.count));
+        let json = self.sole(&branches)?;
+        self.levels.last_mut()?.count += 1;
+        Some(json)
+    }
+
+    pub(crate) fn ending(&self) -> Ending {
+        let Some(level) = self.level() else { return Ending::default() };
+        let (guide, mut alive) = (&self.guide, level.branches.alive());
+        if level.container == Container::Array {
+            let closed =
+                alive.all(|one| guide.all(&one.atoms).any(|atom| level.count == atom.elements.max));
+            return Ending { closed, ..Ending::default() };
+        }
+        let each = alive.clone().map(|one| guide.required(&one.atoms, &level.seen));
+        let required = each.reduce(|mut common, other| {
+            let other = BTreeSet::from_iter(other);
+            common.retain(|name| other.contains(name));
+            common
+        });
+        let required = required.unwrap_or_default();
+        let mut optional: BTreeSet<_> =
+            alive.clone().flat_map(|one| guide.unseen(one, level)).collect();
+        for name in &required {
+            optional.remove(name);
+        }
+        let count = level.count + required.len();
+        let closed = alive.all(|one| {
+            guide.is_closed(one) && guide.all(&one.atoms).all(|atom| count >= atom.members.min)
+        });
+        let name = |name: NameId| guide.names[name].clone();
+        let mut optional: Vec<_> = optional.into_iter().map(name).collect();
+        optional.sort_unstable();
+        Ending { required: required.into_iter().map(name).collect(), optional, closed }
+    }
+}

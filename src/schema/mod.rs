@@ -1,0 +1,201 @@
+//! A JSON Schema or tool definition, compiled to a guide.
+
+mod compile;
+mod dialect;
+mod ending;
+mod envelope;
+mod guide;
+mod tools;
+mod track;
+
+pub(crate) use ending::{Ending, Fit, Force, Start};
+pub(crate) use track::Tracker;
+
+use guide::Guide;
+use serde_json::Value;
+use std::sync::Arc;
+
+/// Why a schema was refused.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum SchemaError {
+    /// The text is longer than the limit.
+    #[error("the schema passes the schema size limit of {limit} bytes")]
+    #[non_exhaustive]
+    TooLarge {
+        /// The limit, in bytes.
+        limit: usize,
+    },
+    /// The text is not JSON.
+    #[error("the schema cannot be read as JSON: {0}")]
+    NotJson(String),
+    /// The JSON is not a schema, a tool definition or a list of them.
+    #[error("invalid schema at {}: {problem}", place(path))]
+    #[non_exhaustive]
+    Invalid {
+        /// A JSON Pointer into what was given.
+        path: String,
+        /// What is wrong there.
+        problem: String,
+    },
+    /// A `$ref` leads out of the schema. Nothing is ever fetched.
+    #[error(
+        "remote $ref {reference:?} at {}: nothing is fetched, so copy it into $defs",
+        place(path)
+    )]
+    #[non_exhaustive]
+    RemoteRef {
+        /// A JSON Pointer into what was given.
+        path: String,
+        /// The value of the `$ref`.
+        reference: String,
+    },
+    /// No tool has the name that was asked for.
+    #[error("no tool is named {name:?}; the schema has {}", names(known))]
+    #[non_exhaustive]
+    UnknownTool {
+        /// The name that was asked for.
+        name: String,
+        /// The names that there are.
+        known: Vec<String>,
+    },
+}
+
+fn place(path: &str) -> String {
+    if path.is_empty() { "its root".into() } else { path.escape_debug().to_string() }
+}
+
+fn names(known: &[String]) -> String {
+    match known.len() {
+        0 => "no tool names".into(),
+        1..=20 => format!("{known:?}"),
+        count => format!("{:?} and {} more", &known[..20], count - 20),
+    }
+}
+
+impl SchemaError {
+    fn invalid(path: impl Into<String>, problem: impl Into<String>) -> Self {
+        Self::Invalid { path: path.into(), problem: problem.into() }
+    }
+
+    /// Turns a path inside a tool's schema into one inside the whole file.
+    fn below(mut self, prefix: &str) -> Self {
+        if let Self::Invalid { path, .. } | Self::RemoteRef { path, .. } = &mut self {
+            path.insert_str(0, prefix);
+        }
+        self
+    }
+}
+
+/// A compiled JSON Schema, tool definition, or list of tool definitions. Cheap to clone.
+///
+/// With a list, an input of the form `{"name": ..., "arguments": ...}` picks its own tool.
+#[derive(Clone)]
+pub struct Schema(Arc<Shape>);
+
+enum Shape {
+    One(Tool),
+    /// The tools, and a guide for an envelope that has not yet named one.
+    List(Vec<Schema>, Arc<Guide>),
+}
+
+struct Tool {
+    name: Option<String>,
+    json: Value,
+    guide: Arc<Guide>,
+}
+
+impl std::fmt::Debug for Schema {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match &*self.0 {
+            Shape::One(tool) => f.debug_tuple("Schema").field(&tool.name).finish(),
+            Shape::List(tools, _) => f.debug_list().entries(tools).finish(),
+        }
+    }
+}
+
+impl Schema {
+    /// The limit of [`parse`](Self::parse): 4 MiB.
+    pub const DEFAULT_MAX_SIZE: usize = 4 << 20;
+
+    /// Compiles a schema from JSON text.
+    ///
+    /// # Errors
+    /// As for [`from_value`](Self::from_value), or if the text is too long or not JSON.
+    pub fn parse(text: impl AsRef<[u8]>) -> Result<Self, SchemaError> {
+        Self::parse_with_limit(text, Self::DEFAULT_MAX_SIZE)
+    }
+
+    /// As [`parse`](Self::parse), with another limit on the text's size in bytes.
+    ///
+    /// # Errors
+    /// As for [`parse`](Self::parse).
+    pub fn parse_with_limit(text: impl AsRef<[u8]>, limit: usize) -> Result<Self, SchemaError> {
+        let text = text.as_ref();
+        if text.len() > limit {
+            return Err(SchemaError::TooLarge { limit });
+        }
+        let value = serde_json::from_slice(text);
+        Self::from_value(&value.map_err(|error| SchemaError::NotJson(error.to_string()))?)
+    }
+
+    /// Compiles a bare JSON Schema, any provider's tool definition, or a list of definitions.
+    ///
+    /// # Errors
+    /// If the value is none of those, misuses a keyword, or has a `$ref` that is not local.
+    pub fn from_value(value: &Value) -> Result<Self, SchemaError> {
+        let (definitions, is_list) = tools::definitions(value)?;
+        let mut compiled = Vec::new();
+        let mut budget = compile::BUDGET;
+        for definition in definitions {
+            let mut json = definition.schema;
+            let refs =
+                dialect::normalize(&mut json).map_err(|error| error.below(&definition.path))?;
+            let guide = compile::compile(&json, &refs, &mut budget);
+            let tool = Tool { name: definition.name, json, guide: Arc::new(guide) };
+            compiled.push(Self(Arc::new(Shape::One(tool))));
+        }
+        if !is_list && let Some(only) = compiled.pop() {
+            return Ok(only);
+        }
+        let unnamed = compile::unnamed_envelope(compiled.iter().filter_map(Self::name));
+        Ok(Self(Arc::new(Shape::List(compiled, Arc::new(unnamed)))))
+    }
+
+    /// The tool called `name`.
+    ///
+    /// # Errors
+    /// If there is none.
+    pub fn tool(&self, name: &str) -> Result<Self, SchemaError> {
+        let found = self.tools().iter().find(|tool| tool.name() == Some(name));
+        found.cloned().ok_or_else(|| SchemaError::UnknownTool {
+            name: name.into(),
+            known: self.tools().iter().filter_map(Self::name).map(String::from).collect(),
+        })
+    }
+
+    /// The members of a list, or else this schema alone.
+    pub fn tools(&self) -> &[Self] {
+        match &*self.0 {
+            Shape::One(_) => std::slice::from_ref(self),
+            Shape::List(tools, _) => tools,
+        }
+    }
+
+    /// The tool's name. A bare schema and a list have none.
+    pub fn name(&self) -> Option<&str> {
+        self.single()?.name.as_deref()
+    }
+
+    /// The arguments' schema as standard JSON Schema, whatever dialect it came in. A list has none.
+    pub fn as_json(&self) -> Option<&Value> {
+        self.single().map(|tool| &tool.json)
+    }
+
+    fn single(&self) -> Option<&Tool> {
+        match &*self.0 {
+            Shape::One(tool) => Some(tool),
+            Shape::List(..) => None,
+        }
+    }
+}

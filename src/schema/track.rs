@@ -1,0 +1,324 @@
+//! Follows a value through a guide, keeping the branches that the input has not ruled out.
+//!
+//! Each open container has a [`Level`]. Its branches are linked to those of its parent, so that
+//! what a child turns out to be narrows every container around it. The work for each event is
+//! bounded, and nothing recurses.
+
+use super::guide::{Branch, Guide, LOOSE, MAX_BRANCHES, NameId, NodeId, Scalar, Step, types};
+use crate::parse::{Container, Sink};
+use crate::scan::{Literal, unescape};
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+/// Units of work that the tracker starts with, and earns for each value. With none left it
+/// follows nothing, so that a wide schema cannot multiply the time that a long input takes.
+const FUEL: usize = 1_000_000;
+const FUEL_PER_VALUE: usize = 32;
+
+#[derive(Clone, Debug)]
+pub(super) struct Candidate {
+    pub(super) atoms: Branch,
+    /// The candidates of the enclosing level that lead to this one.
+    parents: Vec<usize>,
+    alive: bool,
+    /// A member was seen that this branch does not declare.
+    pub(super) strayed: bool,
+}
+
+/// The branches that one value may obey.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Branches(Vec<Candidate>);
+
+impl Branches {
+    fn of(branches: impl IntoIterator<Item = (Branch, Vec<usize>)>) -> Self {
+        let candidate =
+            |(atoms, parents)| Candidate { atoms, parents, alive: true, strayed: false };
+        Self(branches.into_iter().map(candidate).collect())
+    }
+
+    pub(super) fn alive(&self) -> impl Iterator<Item = &Candidate> + Clone {
+        self.0.iter().filter(|candidate| candidate.alive)
+    }
+
+    /// Keeps the candidates that pass, and says whether any did. If none does, the producer
+    /// disobeyed: a lone candidate stays, but there is no telling which of several was meant.
+    pub(super) fn narrow(&mut self, mut passes: impl FnMut(usize, &Candidate) -> bool) -> bool {
+        let verdicts = self.0.iter().enumerate().map(|(at, one)| one.alive && passes(at, one));
+        let verdicts: Vec<bool> = verdicts.collect();
+        let any = verdicts.contains(&true);
+        if any {
+            self.0.iter_mut().zip(verdicts).for_each(|(one, verdict)| one.alive = verdict);
+        } else if self.alive().count() > 1 {
+            self.0.iter_mut().for_each(|one| one.atoms = vec![LOOSE]);
+        }
+        any
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Level {
+    pub(super) container: Container,
+    pub(super) branches: Branches,
+    /// The members so far that the schema mentions.
+    pub(super) seen: BTreeSet<NameId>,
+    /// The children that have begun.
+    pub(super) count: usize,
+    pub(super) key: Option<NameId>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Tracker {
+    pub(super) guide: Arc<Guide>,
+    root: NodeId,
+    pub(super) levels: Vec<Level>,
+    /// How many containers are open inside one that is not followed.
+    pub(super) skipped: usize,
+    /// The branches of the string that is under way, its first bytes, and its length.
+    string: Option<Branches>,
+    text: String,
+    chars: usize,
+    /// For each open container, the only child that matters unless it can narrow its parent.
+    spine: Vec<usize>,
+    fuel: usize,
+    violated: bool,
+}
+
+impl Tracker {
+    pub(super) fn new(guide: Arc<Guide>, root: NodeId) -> Self {
+        Self {
+            guide,
+            root,
+            levels: Vec::new(),
+            skipped: 0,
+            string: None,
+            text: String::new(),
+            chars: 0,
+            spine: Vec::new(),
+            fuel: FUEL,
+            violated: false,
+        }
+    }
+
+    /// Skips the children that are known to be closed before the cut, where they tell nothing.
+    pub(crate) fn focus(&mut self, spine: impl Iterator<Item = usize>) {
+        self.spine = spine.collect();
+    }
+
+    /// The branches for the child at `step` of the innermost container.
+    pub(super) fn branches_at(&mut self, step: Step) -> Branches {
+        let Some(level) = self.levels.last() else {
+            return Branches::of(
+                self.guide.nodes[self.root].iter().map(|atoms| (atoms.clone(), Vec::new())),
+            );
+        };
+        let parents = || level.branches.0.iter().enumerate().filter(|(_, parent)| parent.alive);
+        let mut children = BTreeMap::<Branch, Vec<usize>>::new();
+        let mut links = 0;
+        self.fuel += FUEL_PER_VALUE;
+        for (at, parent) in parents() {
+            if links > MAX_BRANCHES || self.fuel < MAX_BRANCHES {
+                return Branches::of([(vec![LOOSE], parents().map(|(at, _)| at).collect())]);
+            }
+            for child in self.guide.children(&parent.atoms, step) {
+                links += 1;
+                self.fuel = self.fuel.saturating_sub(child.len() + parent.atoms.len());
+                children.entry(child).or_default().push(at);
+            }
+        }
+        Branches::of(children)
+    }
+
+    /// Counts the start of a value, and gives its branches unless it is not followed.
+    pub(super) fn begin(&mut self) -> Option<Branches> {
+        if self.skipped > 0 {
+            return None;
+        }
+        let depth = self.levels.len();
+        let Some(level) = self.levels.last_mut() else {
+            return Some(self.branches_at(Step::Index(0)));
+        };
+        let step = match level.container {
+            Container::Object => Step::Key(level.key),
+            Container::Array => {
+                level.count += 1;
+                Step::Index(level.count - 1)
+            }
+        };
+        let count = level.count;
+        let settled = level.branches.alive().nth(1).is_none();
+        if settled && self.spine.get(depth - 1).is_some_and(|focus| focus + 1 != count) {
+            return None;
+        }
+        if level.container == Container::Array {
+            let guide = &self.guide;
+            let room =
+                |_, one: &Candidate| guide.all(&one.atoms).all(|atom| count <= atom.elements.max);
+            self.violated |= !level.branches.narrow(room);
+        }
+        Some(self.branches_at(step))
+    }
+
+    /// Ends a value: its container keeps the branches that lead to one that `passes`.
+    pub(super) fn settle(
+        &mut self,
+        branches: &Branches,
+        passes: impl Fn(&Guide, &Candidate) -> bool,
+    ) {
+        let mut survivors = branches.alive().filter(|one| passes(&self.guide, one));
+        self.violated |= !match self.levels.last_mut() {
+            Some(level) => {
+                let parents: BTreeSet<usize> =
+                    survivors.flat_map(|one| &one.parents).copied().collect();
+                level.branches.narrow(|at, _| parents.contains(&at))
+            }
+            None => survivors.next().is_some(),
+        };
+    }
+
+    fn scalar(&mut self, branches: Option<Branches>, scalar: Scalar<'_>) {
+        if let Some(branches) = branches {
+            self.settle(&branches, |guide, one| {
+                guide.all(&one.atoms).all(|atom| atom.admits(scalar))
+            });
+        }
+    }
+
+    /// Leaves a container that the input did not close, so nothing is known to be absent from it.
+    pub(crate) fn leave(&mut self) {
+        if self.skipped > 0 {
+            self.skipped -= 1;
+        } else if let Some(level) = self.levels.pop() {
+            self.settle(&level.branches, |_, _| true);
+        }
+    }
+
+    /// Takes `key`, decoded, as the next member's.
+    pub(crate) fn member(&mut self, key: &str) {
+        let (0, Some(level)) = (self.skipped, self.levels.last_mut()) else { return };
+        let guide = &self.guide;
+        let name = guide.name_ids.get(key).copied();
+        level.key = name;
+        level.seen.extend(name);
+        level.count += 1;
+        self.violated |= !level.branches.narrow(|_, one| guide.allows(&one.atoms, name));
+        for one in level.branches.0.iter_mut().filter(|one| one.alive && !one.strayed) {
+            one.strayed = !name.is_some_and(|name| guide.mentions(&one.atoms, name));
+        }
+    }
+}
+
+impl Guide {
+    /// Whether no keyword forbids a member of this name.
+    pub(super) fn allows(&self, branch: &[usize], name: Option<NameId>) -> bool {
+        let nodes = self.all(branch).map(|atom| atom.child(Step::Key(name)));
+        nodes.flatten().all(|node| !self.nodes[node].is_empty())
+    }
+
+    fn mentions(&self, branch: &[usize], name: NameId) -> bool {
+        self.all(branch).any(|atom| atom.property(name).is_some())
+            || self.all(branch).any(|atom| atom.names().any(|known| known == name))
+    }
+
+    /// The members that an object with those `seen` must have, in the order of `required`.
+    pub(super) fn required(&self, branch: &[usize], seen: &BTreeSet<NameId>) -> Vec<NameId> {
+        let mut needs = BTreeMap::<NameId, Vec<NameId>>::new();
+        for (name, more) in self.all(branch).flat_map(|atom| &atom.dependent) {
+            needs.entry(*name).or_default().extend(more);
+        }
+        let mut queue: Vec<_> =
+            self.all(branch).flat_map(|atom| &atom.required).chain(seen).copied().collect();
+        let mut at = 0;
+        while let Some(name) = queue.get(at) {
+            queue.extend(needs.remove(name).unwrap_or_default());
+            at += 1;
+        }
+        let mut listed = seen.clone();
+        queue.retain(|name| listed.insert(*name));
+        queue
+    }
+}
+
+impl Sink for Tracker {
+    fn open(&mut self, container: Container) {
+        let kind = match container {
+            Container::Object => types::OBJECT,
+            Container::Array => types::ARRAY,
+        };
+        if let Some(mut branches) = self.begin() {
+            branches.0.retain(|one| self.guide.types(&one.atoms) & kind != 0);
+            if branches.0.iter().any(|one| one.atoms.iter().any(|atom| *atom != LOOSE)) {
+                self.levels.push(Level {
+                    container,
+                    branches,
+                    seen: BTreeSet::new(),
+                    count: 0,
+                    key: None,
+                });
+                return;
+            }
+            self.settle(&branches, |_, _| true);
+        }
+        self.skipped += 1;
+    }
+
+    fn close(&mut self, container: Container) {
+        if self.skipped > 0 {
+            self.skipped -= 1;
+        } else if let Some(level) = self.levels.pop() {
+            self.settle(&level.branches, |guide, one| match container {
+                Container::Array => {
+                    guide.all(&one.atoms).all(|atom| atom.elements.contains(level.count))
+                }
+                // Duplicate keys count twice, so only too few members is certain.
+                Container::Object => {
+                    guide.all(&one.atoms).all(|atom| level.count >= atom.members.min)
+                        && guide.required(&one.atoms, &level.seen).is_empty()
+                }
+            });
+        }
+    }
+
+    fn key(&mut self, body: &str) {
+        if self.skipped == 0 {
+            self.member(&unescape(body));
+        }
+    }
+
+    fn string_start(&mut self) {
+        self.string = self.begin();
+        self.text.clear();
+        self.chars = 0;
+    }
+
+    fn text(&mut self, piece: &str) {
+        if self.string.is_some() {
+            let room = (self.guide.longest + 1).saturating_sub(self.text.len());
+            self.text.extend(piece.chars().take(room));
+            self.chars += piece.chars().count();
+        }
+    }
+
+    fn string_end(&mut self) {
+        let (branches, text) = (self.string.take(), std::mem::take(&mut self.text));
+        self.scalar(branches, Scalar::String(&text, self.chars));
+        self.text = text;
+    }
+
+    fn number(&mut self, text: &str) {
+        if let Some(branches) = self.begin() {
+            self.scalar(Some(branches), Scalar::Number(text.parse().unwrap_or(f64::NAN)));
+        }
+    }
+
+    fn literal(&mut self, literal: Literal) {
+        let branches = self.begin();
+        self.scalar(
+            branches,
+            match literal {
+                Literal::True => Scalar::Bool(true),
+                Literal::False => Scalar::Bool(false),
+                Literal::Null => Scalar::Null,
+            },
+        );
+    }
+}
