@@ -1,0 +1,56 @@
+//! Compiles each distinct schema of a batch once, in bounded memory.
+
+use std::collections::HashMap;
+
+use json_suture::Schema;
+
+const MAX_ENTRIES: usize = 4096;
+const MAX_BYTES: usize = 32 << 20;
+
+/// Compiled schemas, and the errors of bad ones, by their text.
+#[derive(Default)]
+pub struct SchemaCache {
+    entries: HashMap<Box<str>, Result<Schema, String>>,
+    bytes: usize,
+}
+
+impl SchemaCache {
+    pub fn get(
+        &mut self,
+        json: &str,
+        compile: impl FnOnce() -> Result<Schema, String>,
+    ) -> Result<Schema, String> {
+        if let Some(known) = self.entries.get(json) {
+            return known.clone();
+        }
+        // Starting afresh costs one more compilation per schema in use, and needs no bookkeeping on hits.
+        if self.entries.len() == MAX_ENTRIES || self.bytes + json.len() > MAX_BYTES {
+            *self = Self::default();
+        }
+        self.bytes += json.len();
+        self.entries.entry(json.into()).or_insert_with(compile).clone()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn compiles_once_and_stays_bounded() {
+        let mut cache = SchemaCache::default();
+        let mut compiled = 0;
+        for n in 0..MAX_ENTRIES * 2 {
+            let json = format!(r#"{{"type":"string","maxLength":{n}}}"#);
+            for _ in 0..2 {
+                let schema = cache.get(&json, || {
+                    compiled += 1;
+                    Schema::parse(&json).map_err(|error| error.to_string())
+                });
+                assert!(schema.is_ok());
+            }
+            assert!(cache.entries.len() <= MAX_ENTRIES);
+        }
+        assert_eq!(compiled, MAX_ENTRIES * 2);
+    }
+}

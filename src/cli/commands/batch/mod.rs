@@ -1,0 +1,155 @@
+//! `suture batch`: one request a line in, one report a line out.
+
+mod cache;
+mod request;
+
+use std::path::PathBuf;
+
+use clap::ValueHint;
+use json_suture::{Options, Recovery, Schema, Status};
+
+use crate::failed::Failed;
+use crate::flags::{LimitFlags, RecoveryFlags, Required};
+use crate::input::Input;
+use crate::lines::{self, Line};
+use crate::outcome::{Outcome, Verdict};
+use crate::output::Output;
+use crate::position::Locator;
+use crate::schema::{Loaded, SchemaFlags};
+use crate::size::Size;
+use crate::terminal;
+use cache::SchemaCache;
+use request::{BadLine, Request};
+
+const AFTER_HELP: &str = r#"Each line is {"id", "text", "schema"?, "tool"?, "ended"?}; the last three override the flags.
+A bad line gets a `failed` report, and the run goes on.
+
+Examples:
+  echo '{"id":1,"text":"[1,2,tr"}' | suture batch
+  suture batch --schema tools.json --require repaired calls.jsonl"#;
+
+#[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
+pub struct Args {
+    /// The requests, as JSON Lines; stdin if absent or `-`
+    #[arg(value_hint = ValueHint::FilePath)]
+    file: Option<PathBuf>,
+
+    /// Exit 1 if any line's status is below this
+    #[arg(long, value_name = "STATUS", value_enum)]
+    require: Option<Required>,
+
+    /// Accepted for symmetry with `repair`: the output is always reports
+    #[arg(long, hide = true)]
+    report: bool,
+
+    #[command(flatten)]
+    schema: SchemaFlags,
+
+    #[command(flatten)]
+    recovery: RecoveryFlags,
+
+    #[command(flatten)]
+    limits: LimitFlags,
+
+    /// Refuse a longer line
+    #[arg(long, value_name = "SIZE", default_value_t = Size(Options::DEFAULT_MAX_SIZE), help_heading = "Limits")]
+    max_line_size: Size,
+}
+
+pub fn run(args: &Args) -> Outcome {
+    let mut batch = Batch {
+        args,
+        options: args.recovery.apply(args.limits.apply(Options::new())),
+        schema: args.schema.load()?,
+        cache: SchemaCache::default(),
+    };
+    let mut input = Input::open(args.file.as_deref())?;
+    let required = args.require.map(Status::from);
+    let (mut total, mut failed, mut below) = (0_u64, 0_u64, 0_u64);
+    let printed =
+        lines::for_each(&mut input, args.max_line_size.0, &mut Output::stdout(), |line, output| {
+            let (id, result) = batch.answer(&line);
+            let status = result.as_ref().ok().map(Recovery::status);
+            total += 1;
+            failed += u64::from(status.is_none());
+            // `None` orders below every status, so a failed line misses any requirement.
+            below += u64::from(status < required);
+            let report = result.map_or_else(|failed| failed.report(), |recovery| recovery.report());
+            output.json(&format!(r#"{{"id":{id},{}"#, &report[1..]))
+        });
+    if printed.is_ok() {
+        if failed > 0 {
+            terminal::note(format_args!("{failed} of {total} lines failed"));
+        }
+        if let Some(required) = required.filter(|_| below > 0) {
+            terminal::note(format_args!(
+                "{below} of {total} lines are below --require {}",
+                required.as_str()
+            ));
+        }
+    }
+    Verdict::passed_if(below == 0).after(printed)
+}
+
+struct Batch<'a> {
+    args: &'a Args,
+    options: Options,
+    schema: Option<Loaded>,
+    cache: SchemaCache,
+}
+
+impl Batch<'_> {
+    /// The line's `id`, as JSON text, and its result.
+    fn answer<'a>(&mut self, line: &Line<'a>) -> (&'a str, Result<Recovery, Failed>) {
+        let refuse = |bad: BadLine| {
+            Failed::new(bad.kind, format!("line {}: {}", line.number, bad.why), bad.offset)
+        };
+        let request = match line.bytes {
+            Some(bytes) => Request::parse(bytes),
+            None => Err(BadLine::too_long(self.args.max_line_size.0)),
+        };
+        let request = match request {
+            Ok(request) => request,
+            Err(bad) => return ("null", Err(refuse(bad))),
+        };
+        let job = request.text().and_then(|text| Ok((text, self.options(&request)?)));
+        let result = job.map_err(refuse).and_then(|(text, options)| {
+            options
+                .repair(&text)
+                .map_err(|error| Failed::from_parser(&error, Locator::new().locate(&error, &text)))
+        });
+        (request.id(), result)
+    }
+
+    fn options(&mut self, request: &Request<'_>) -> Result<Options, BadLine> {
+        let mut options = self.options.clone();
+        if let Some(ended) = request.ended()? {
+            options = options.ended(ended);
+        }
+        if let Some(schema) = self.schema(request)? {
+            options = options.schema(schema);
+        }
+        Ok(options)
+    }
+
+    /// A line's own schema replaces both `--schema` and `--tool`; its own tool replaces only `--tool`.
+    fn schema(&mut self, request: &Request<'_>) -> Result<Option<Schema>, BadLine> {
+        let tool = request.tool()?;
+        let schema = match (request.schema(), &self.schema) {
+            (Some(json), _) => {
+                self.cache.get(json, || self.args.schema.compile(json)).map_err(BadLine::schema)?
+            }
+            (None, Some(loaded)) if tool.is_some() => loaded.file.clone(),
+            (None, Some(loaded)) => loaded.chosen.clone(),
+            (None, None) if tool.is_some() => {
+                return Err(BadLine::request(r#""tool" needs "schema" or --schema"#));
+            }
+            (None, None) => return Ok(None),
+        };
+        match tool {
+            Some(name) => schema.tool(&name).map(Some).map_err(BadLine::schema),
+            None => Ok(Some(schema)),
+        }
+    }
+}

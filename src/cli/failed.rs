@@ -1,0 +1,69 @@
+//! The `failed` verdict, whether it came from the parser or from the command.
+
+use std::fmt;
+
+use json_suture::{Error, ErrorKind};
+use serde_json::Value;
+
+use crate::position::{self, Position};
+
+/// Why an input has no value.
+pub struct Failed {
+    kind: &'static str,
+    message: String,
+    offset: usize,
+    has_place: bool,
+}
+
+impl Failed {
+    /// A failure that the parser never saw. `kind` is what reports show as `error.kind`.
+    pub fn new(kind: &'static str, message: String, offset: usize) -> Self {
+        Self { kind, message, offset, has_place: false }
+    }
+
+    /// A file known to be over `--max-size` before it is read.
+    pub fn too_large(limit: usize) -> Self {
+        let message = format!("the input passes the size limit of {limit} bytes (see --max-size)");
+        Self::new(ErrorKind::Size.as_str(), message, limit)
+    }
+
+    /// The parser's error, with its line and column if known, and the flag behind a limit.
+    pub fn from_parser(error: &Error, place: Option<Position>) -> Self {
+        let flag = match error.kind() {
+            ErrorKind::Depth => Some("--max-depth"),
+            ErrorKind::Size => Some("--max-size"),
+            _ => None,
+        };
+        let message = match (place, flag) {
+            (Some(place), Some(flag)) => format!("{error} ({place}; see {flag})"),
+            (Some(place), None) => format!("{error} ({place})"),
+            (None, Some(flag)) => format!("{error} (see {flag})"),
+            (None, None) => error.to_string(),
+        };
+        Self {
+            has_place: position::has_place(error),
+            ..Self::new(error.kind().as_str(), message, error.offset())
+        }
+    }
+
+    /// The offset at fault, unless the input as a whole is.
+    pub fn place(&self) -> Option<usize> {
+        self.has_place.then_some(self.offset)
+    }
+
+    /// The one-line JSON report, in the shape of [`Error::report`].
+    pub fn report(&self) -> String {
+        format!(
+            r#"{{"status":"failed","error":{{"kind":"{}","message":{},"offset":{}}}}}"#,
+            self.kind,
+            Value::from(self.message.as_str()),
+            self.offset
+        )
+    }
+}
+
+impl fmt::Display for Failed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "failed: {}", self.message)
+    }
+}

@@ -1,0 +1,86 @@
+//! Opens a file or stdin, and names it in errors.
+
+use std::fs::File;
+use std::io::{self, IsTerminal, Read};
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::outcome::Stop;
+use crate::terminal;
+
+/// How much to read at a time: enough to hide the system call, little enough to stay in cache.
+pub const BLOCK_SIZE: usize = 64 << 10;
+
+/// An open source of bytes.
+pub struct Input {
+    name: String,
+    size: Option<u64>,
+    reader: Box<dyn Read + Send>,
+}
+
+impl Input {
+    /// Opens `path`, or stdin for `None` and `-`.
+    pub fn open(path: Option<&Path>) -> Result<Self, Stop> {
+        let Some(path) = path.filter(|path| path.as_os_str() != "-") else {
+            return Self::stdin();
+        };
+        let name = path.display().to_string();
+        let file = File::open(path).map_err(|error| read_error(&name, &error))?;
+        let metadata = file.metadata().map_err(|error| read_error(&name, &error))?;
+        Ok(Self {
+            name,
+            size: metadata.is_file().then_some(metadata.len()),
+            reader: Box::new(file),
+        })
+    }
+
+    fn stdin() -> Result<Self, Stop> {
+        static TAKEN: AtomicBool = AtomicBool::new(false);
+        if TAKEN.swap(true, Ordering::Relaxed) {
+            return Err(Stop::Error(
+                "stdin can be read only once: name a file for all inputs but one".into(),
+            ));
+        }
+        if io::stdin().is_terminal() {
+            terminal::note("reading from the terminal; end with Ctrl-D, or see `suture --help`");
+        }
+        Ok(Self { name: "stdin".into(), size: None, reader: Box::new(io::stdin()) })
+    }
+
+    /// The path as given, or `stdin`.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Whether this is a regular file of more than `limit` bytes.
+    pub fn is_larger_than(&self, limit: usize) -> bool {
+        self.size.is_some_and(|size| size > limit as u64)
+    }
+
+    /// Reads what has arrived, waiting only if that is nothing. Zero means the end.
+    pub fn read(&mut self, block: &mut [u8]) -> Result<usize, Stop> {
+        loop {
+            match self.reader.read(block) {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                result => return result.map_err(|error| read_error(&self.name, &error)),
+            }
+        }
+    }
+
+    /// All that is left, or `None` if that is more than `limit` bytes.
+    pub fn read_all(&mut self, limit: usize) -> Result<Option<Vec<u8>>, Stop> {
+        if self.is_larger_than(limit) {
+            return Ok(None);
+        }
+        let mut bytes = Vec::new();
+        (&mut self.reader)
+            .take((limit as u64).saturating_add(1))
+            .read_to_end(&mut bytes)
+            .map_err(|error| read_error(&self.name, &error))?;
+        Ok((bytes.len() <= limit).then_some(bytes))
+    }
+}
+
+fn read_error(name: &str, error: &io::Error) -> Stop {
+    Stop::Error(format!("cannot read {name}: {error}"))
+}

@@ -1,0 +1,51 @@
+//! How a command ends, and the exit status that follows.
+
+use std::process::ExitCode;
+
+use crate::terminal;
+
+/// What every subcommand returns.
+pub type Outcome = Result<Verdict, Stop>;
+
+/// The judgement of a command that ran to its end. The command has already said why.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// Exit 0.
+    Passed,
+    /// Exit 1.
+    NotPassed,
+}
+
+impl Verdict {
+    pub fn passed_if(passed: bool) -> Self {
+        if passed { Self::Passed } else { Self::NotPassed }
+    }
+
+    /// This verdict, given how printing went: a reader that left early must not turn a 1 into a 0.
+    pub fn after(self, printed: Result<(), Stop>) -> Outcome {
+        match printed {
+            Ok(()) | Err(Stop::ClosedPipe) => Ok(self),
+            Err(stop) => Err(stop),
+        }
+    }
+}
+
+/// Why a command could not go on.
+#[derive(Debug)]
+pub enum Stop {
+    /// Usage, I/O, or a bad schema or rules file: the message is printed, and the exit status is 2.
+    Error(String),
+    /// Nobody reads the output any more: exit 0, quietly.
+    ClosedPipe,
+}
+
+pub fn exit_code(outcome: Outcome) -> ExitCode {
+    match outcome {
+        Ok(Verdict::Passed) | Err(Stop::ClosedPipe) => ExitCode::SUCCESS,
+        Ok(Verdict::NotPassed) => ExitCode::from(1),
+        Err(Stop::Error(message)) => {
+            terminal::note(message);
+            ExitCode::from(2)
+        }
+    }
+}
