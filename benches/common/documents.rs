@@ -1,0 +1,71 @@
+//! The three usual benchmark documents, or generated stand-ins of like size and make-up.
+
+use std::path::{Path, PathBuf};
+
+use super::rng::Rng;
+
+/// The directory that holds twitter.json, citm_catalog.json and canada.json.
+const DIRECTORY_VAR: &str = "SUTURE_BENCH_DOCUMENTS";
+
+pub struct Document {
+    /// Says so if this is a stand-in.
+    pub name: String,
+    pub text: String,
+}
+
+pub fn all() -> [Document; 3] {
+    [
+        load("twitter", 630_000, post),
+        load("citm_catalog", 1_730_000, listing),
+        load("canada", 2_250_000, point),
+    ]
+}
+
+fn load(name: &str, size: usize, element: fn(&mut Rng) -> String) -> Document {
+    let named = std::env::var_os(DIRECTORY_VAR).map(PathBuf::from);
+    let default = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data/documents");
+    let path = named.as_ref().unwrap_or(&default).join(format!("{name}.json"));
+    match std::fs::read_to_string(&path) {
+        Ok(text) => Document { name: name.into(), text },
+        Err(error) if named.is_some() => {
+            panic!("{DIRECTORY_VAR}: cannot read {}: {error}", path.display())
+        }
+        Err(_) => {
+            let mut rng = Rng(1);
+            let mut text = format!("[{}", element(&mut rng));
+            while text.len() < size {
+                text.push(',');
+                text.push_str(&element(&mut rng));
+            }
+            Document { name: format!("{name} (generated stand-in)"), text: text + "]" }
+        }
+    }
+}
+
+/// Mostly strings, some of them not ASCII.
+fn post(rng: &mut Rng) -> String {
+    format!(
+        "\n  {{\n    \"id\": {},\n    \"text\": \"{} 今日は晴れ\\n{}\",\n    \"author\": \"{}\",\n    \"reply_to\": null,\n    \"liked\": false\n  }}",
+        rng.below(1 << 30),
+        rng.words(12),
+        rng.words(12),
+        rng.words(2),
+    )
+}
+
+/// Mostly indentation, keys and integers.
+fn listing(rng: &mut Rng) -> String {
+    let indent = format!("\n{:20}", "");
+    format!(
+        "{indent}{{{indent}    \"areaId\": {},{indent}    \"blockIds\": []{indent}}}",
+        rng.below(1 << 28)
+    )
+}
+
+/// Nothing but long decimals.
+fn point(rng: &mut Rng) -> String {
+    let mut decimal = || {
+        format!("{}.{:07}{:08}", 40 + rng.below(50), rng.below(10_000_000), rng.below(100_000_000))
+    };
+    format!("[-{},{}]", decimal(), decimal())
+}
