@@ -167,7 +167,11 @@ impl Reader {
             self.decode(self.newline, sink)?;
         }
         let in_string = matches!(self.machine.state, State::InKey | State::InString);
-        if !self.carry.is_empty() && !(in_string && self.held.is_empty()) {
+        // A high surrogate was waiting for its other half, and the start of a character came.
+        if !self.carry.is_empty() && self.held.len() == 6 {
+            self.machine.text.push_str(&std::mem::take(&mut self.held));
+        }
+        if !(self.carry.is_empty() || in_string && self.held.is_empty()) {
             return Err(self.unexpected());
         }
         if !self.machine.started() && self.held.is_empty() {
