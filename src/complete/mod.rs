@@ -1,5 +1,6 @@
 //! The state at the cut, and a guide, to a [`Recovery`].
 
+mod choose;
 mod details;
 mod entries;
 mod parser;

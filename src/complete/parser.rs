@@ -1,8 +1,13 @@
 //! The incremental front end.
 
 use super::Recovery;
+use super::choose::Chooser;
 use crate::parse::{Reader, Sink};
-use crate::{Error, Options};
+use crate::{Error, Family, Options};
+
+/// Large chunks are taken in blocks, which stay in cache from the UTF-8 check to the copy, and
+/// bound how many values wait for the chooser.
+const BLOCK: usize = 64 * 1024;
 
 /// Recovers JSON that arrives in chunks, which may be split anywhere.
 ///
@@ -19,8 +24,64 @@ use crate::{Error, Options};
 /// ```
 #[derive(Clone, Debug)]
 pub struct Parser {
-    reader: Reader,
+    run: Run,
     options: Options,
+}
+
+/// The state of one input, apart from the options, which a one-shot call only borrows.
+#[derive(Clone, Debug)]
+struct Run {
+    reader: Reader,
+    /// Made when there is something to choose from.
+    chooser: Option<Box<Chooser>>,
+}
+
+impl Run {
+    #[inline]
+    fn new(options: &Options) -> Self {
+        Self { reader: Reader::new(options.syntax), chooser: None }
+    }
+
+    #[inline]
+    fn feed(
+        &mut self,
+        mut chunk: &[u8],
+        options: &Options,
+        sink: &mut impl Sink,
+    ) -> Result<(), Error> {
+        loop {
+            let (block, rest) = chunk.split_at(chunk.len().min(BLOCK));
+            self.reader.feed(block, sink)?;
+            self.choose(options);
+            if rest.is_empty() {
+                return Ok(());
+            }
+            chunk = rest;
+        }
+    }
+
+    #[inline]
+    fn choose(&mut self, options: &Options) {
+        if let Some(outcomes) = self.reader.outcomes() {
+            let chooser = self.chooser.get_or_insert_default();
+            outcomes.for_each(|outcome| chooser.take(outcome, options));
+        }
+    }
+
+    /// The value, after adding to `earlier` any before it that were kept.
+    #[inline]
+    fn finish(
+        &mut self,
+        options: &Options,
+        sink: &mut impl Sink,
+        earlier: &mut Vec<Recovery>,
+    ) -> Result<Recovery, Error> {
+        if let Some(found) = self.reader.finish(options.ended, sink)? {
+            return Ok(Recovery::new(found, options));
+        }
+        self.choose(options);
+        self.chooser.take().unwrap_or_default().finish(options, self.reader.received(), earlier)
+    }
 }
 
 impl Default for Parser {
@@ -37,20 +98,22 @@ impl Parser {
 
     /// A parser with the given options.
     pub fn with_options(options: Options) -> Self {
-        Self { reader: Reader::new(options.syntax), options }
+        Self { run: Run::new(&options), options }
     }
 
     /// A parser that keeps every value of its input, for [`finish_all`](Self::finish_all).
     pub fn all(options: Options) -> Self {
-        Self::with_options(options)
+        let mut parser = Self::with_options(options.allow(Family::Several, true));
+        parser.run.chooser = Some(Box::new(Chooser::keeping_all()));
+        parser
     }
 
     /// The one-shot path, which knows its input's length and borrows its options.
     pub(crate) fn run(options: &Options, input: &[u8]) -> Result<Recovery, Error> {
-        let mut reader = Reader::new(options.syntax);
-        reader.reserve(input.len());
-        reader.feed(input, &mut ())?;
-        Ok(Recovery::new(reader.finish(&mut ())?, options))
+        let mut run = Run::new(options);
+        run.reader.reserve(input.len());
+        run.feed(input, options, &mut ())?;
+        run.finish(options, &mut (), &mut Vec::new())
     }
 
     /// Takes the next chunk, which may be empty.
@@ -63,7 +126,7 @@ impl Parser {
 
     #[inline]
     pub(crate) fn feed_to(&mut self, chunk: &[u8], sink: &mut impl Sink) -> Result<(), Error> {
-        self.reader.feed(chunk, sink)
+        self.run.feed(chunk, &self.options, sink)
     }
 
     /// Takes all of `buffer`, which need not be contiguous.
@@ -91,7 +154,7 @@ impl Parser {
         self.clone().finish()
     }
 
-    /// Ends the input, and gives its value.
+    /// Ends the input, and gives its value; the last, if the parser was made with [`all`](Self::all).
     ///
     /// # Errors
     /// As for [`feed`](Self::feed), or if the input has no JSON in it.
@@ -99,15 +162,18 @@ impl Parser {
         self.finish_to(&mut ())
     }
 
-    pub(crate) fn finish_to(self, sink: &mut impl Sink) -> Result<Recovery, Error> {
-        Ok(Recovery::new(self.reader.finish(sink)?, &self.options))
+    pub(crate) fn finish_to(mut self, sink: &mut impl Sink) -> Result<Recovery, Error> {
+        self.run.finish(&self.options, sink, &mut Vec::new())
     }
 
     /// Ends the input, and gives each of its values if the parser was made with [`all`](Self::all).
     ///
     /// # Errors
     /// As for [`finish`](Self::finish).
-    pub fn finish_all(self) -> Result<Vec<Recovery>, Error> {
-        Ok(vec![self.finish()?])
+    pub fn finish_all(mut self) -> Result<Vec<Recovery>, Error> {
+        let mut values = Vec::new();
+        let last = self.run.finish(&self.options, &mut (), &mut values)?;
+        values.push(last);
+        Ok(values)
     }
 }

@@ -70,7 +70,7 @@ pub(super) fn plan(
         promised: false,
         gap: false,
     };
-    planner.run(&found.partial);
+    planner.run(found);
     planner.plan
 }
 
@@ -90,12 +90,16 @@ struct Planner<'a> {
 
 impl Planner<'_> {
     #[inline]
-    fn run(&mut self, partial: &[u8]) {
-        let machine = self.machine;
+    fn run(&mut self, found: &Found) {
+        let (machine, partial) = (self.machine, found.partial.as_slice());
         let (text, depth) = (&machine.text, machine.stack.len());
-        let mut ended = self.options.ended;
+        let mut ended = self.options.ended && !found.torn;
         let mut cut_key = None;
         match machine.state {
+            State::InString if found.bare => {
+                self.cut_value(Start::Number(&text[machine.token + 1..]));
+                ended = false;
+            }
             State::InString => {
                 let decoded = self.tracker.is_some().then(|| unescape(&text[machine.token + 1..]));
                 self.cut_value(Start::String(decoded.as_deref().unwrap_or_default(), partial));
@@ -189,7 +193,7 @@ impl Planner<'_> {
             Err(candidates) => candidates,
         };
         let is_string = matches!(start, Start::String(..));
-        let raw = token + usize::from(is_string)..text.len();
+        let raw = token + usize::from(self.machine.state == State::InString)..text.len();
         self.note(stack.len(), None, What::Unknown(Reason::Cut, Some(raw), candidates));
         match (self.options.cut, stack.last()) {
             (Cut::Keep, _) if is_string => self.plan.append.push('"'),

@@ -97,6 +97,21 @@ impl Recovery {
             texts.take(options.proposals).collect();
     }
 
+    /// Adds what stood around the value in its input.
+    pub(super) fn surround(&mut self, outside: Log, others: Listed<String>) {
+        let log = self.log.get_or_insert_default();
+        log.absorb(outside);
+        self.status = self.status.min(status_of(log));
+        if others.total > 0 {
+            self.alternatives.get_or_insert_default().others = others;
+        }
+    }
+
+    /// The part of the output that was received, which is a prefix of valid JSON.
+    pub(super) fn received_prefix(&self) -> &str {
+        &self.text[..self.keep]
+    }
+
     /// Part of the received text, which may have been left out of the output.
     pub(super) fn received(&self, range: Range<usize>) -> &str {
         let shift = if range.start < self.keep { 0 } else { self.len - self.keep };
@@ -223,6 +238,7 @@ impl Recovery {
 fn status_of(log: &Log) -> Status {
     match log.unknown.total + log.open.total {
         0 if log.guessed => Status::Guessed,
+        0 if log.repairs.total == 0 => Status::Intact,
         0 => Status::Repaired,
         _ => Status::Partial,
     }

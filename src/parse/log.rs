@@ -50,3 +50,33 @@ pub(crate) struct Log {
     pub(crate) guessed: bool,
     pub(crate) frames: Vec<Frame>,
 }
+
+impl Entry {
+    /// An entry for text outside every value.
+    pub(crate) fn outside(
+        kind: RepairKind,
+        offset: usize,
+        text: Option<String>,
+        guess: bool,
+    ) -> Self {
+        Self { kind, offset, guess, text, path: 0..0 }
+    }
+}
+
+impl Log {
+    pub(crate) fn add(&mut self, entry: Entry) {
+        self.guessed |= entry.guess;
+        self.repairs.add(|| entry);
+    }
+
+    /// Takes in the log of the text around this one's value.
+    pub(crate) fn absorb(&mut self, outside: Self) {
+        self.guessed |= outside.guessed;
+        self.repairs.total += outside.repairs.total;
+        self.repairs.items.extend(outside.repairs.items);
+        if self.repairs.items.len() > LISTED {
+            self.repairs.items.sort_by_key(|entry| entry.offset);
+            self.repairs.items.truncate(LISTED);
+        }
+    }
+}

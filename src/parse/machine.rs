@@ -76,6 +76,19 @@ pub(crate) trait Sink {
     /// A number, once the byte after it shows that it is whole.
     fn number(&mut self, text: &str) {}
     fn literal(&mut self, literal: Literal) {}
+
+    // The rest take something back, which only happens on input that is not JSON.
+
+    /// The last value, whole or a string under way, is withdrawn. The next takes its place.
+    fn retract(&mut self) {}
+    /// The last key, which has no value yet, is withdrawn.
+    fn retract_key(&mut self) {}
+    /// The string that has just ended goes on.
+    fn reopen(&mut self) {}
+    /// The top-level value under way stops here, without its closers.
+    fn abandon(&mut self) {}
+    /// No value so far was the answer.
+    fn reset(&mut self) {}
 }
 
 impl Sink for () {

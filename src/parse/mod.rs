@@ -1,14 +1,18 @@
 //! Tokens to events and repairs.
 //!
 //! The [`Machine`] accepts exactly the prefixes of valid JSON and keeps what it accepted, so the
-//! output is valid by construction. The [`Reader`] drives it over chunks of bytes.
+//! output is valid by construction. The [`Reader`] drives it over chunks of bytes. Only where the
+//! machine is stuck does the mender step in, and all that it can do is feed the machine.
 
+mod decode;
 mod kind;
 mod log;
 mod machine;
+mod mend;
 mod reader;
+mod rewind;
 
 pub use kind::{Family, RepairKind};
 pub(crate) use log::{Entry, LISTED, Listed, Log};
 pub(crate) use machine::{Container, Frame, Machine, Sink, State, replay};
-pub(crate) use reader::{Found, Reader, Syntax};
+pub(crate) use reader::{Found, Outcome, Reader, Standing, Syntax};

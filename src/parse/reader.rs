@@ -1,12 +1,10 @@
-//! Drives the machine over chunks of bytes that may be split anywhere.
+//! Drives the machine, and the mender when it is needed, over chunks that may be split anywhere.
 
+use super::decode::{Decoder, Downstream};
 use super::machine::Halt;
-use super::{Log, Machine, Sink, State};
+use super::mend::{BAD_BYTE, Mender};
+use super::{Entry, Log, Machine, RepairKind, Sink, State};
 use crate::error::{Error, ErrorKind};
-use crate::scan;
-
-/// Large chunks are taken in blocks, which stay in cache from the UTF-8 check to the copy.
-const BLOCK: usize = 64 * 1024;
 
 /// The options that decide how bytes are read.
 #[derive(Clone, Copy, Debug)]
@@ -18,52 +16,118 @@ pub(crate) struct Syntax {
     pub(crate) ignore_final_newline: bool,
 }
 
+impl Syntax {
+    #[inline]
+    pub(crate) fn permit(&self, kind: RepairKind, offset: usize) -> Result<(), Error> {
+        let family = kind.family();
+        if self.refused & family.bit() == 0 {
+            return Ok(());
+        }
+        Err(Error::syntax(offset, format_args!("{family} repairs are off, but `{kind}` is needed")))
+    }
+}
+
+/// How likely a value is to be the one that was meant, from where it stands in the text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Standing {
+    /// A scalar that no fence or tag marks. Beside prose, it is prose too.
+    Scalar,
+    /// Reads just as well as part of a sentence, like `[1]` or `{}`.
+    Aside,
+    /// Inside a sentence, and not clearly JSON.
+    Doubtful,
+    Plain,
+    /// In a fence or a tool-call tag.
+    Framed,
+}
+
 /// A top-level value, whole or cut.
 #[derive(Clone, Debug)]
 pub(crate) struct Found {
     pub(crate) machine: Machine,
     /// The unfinished escape, character or literal that the machine was not given.
     pub(crate) partial: Vec<u8>,
+    /// Where it starts in the input.
+    pub(crate) start: usize,
     /// Where, in the input, the unfinished token starts, or else where the value stops.
     pub(crate) offset: usize,
     /// Nothing if the machine's text is the input as it came.
     pub(crate) log: Option<Box<Log>>,
+    pub(crate) standing: Standing,
+    /// It was cut by the start of another value, not by the end of the input.
+    pub(crate) torn: bool,
+    /// The unfinished string had no quote, and may be the start of a number or a literal.
+    pub(crate) bare: bool,
+}
+
+impl Found {
+    #[inline]
+    pub(super) fn new(machine: Machine, offset: usize) -> Self {
+        let (log, standing) = (None, Standing::Plain);
+        Self {
+            machine,
+            partial: Vec::new(),
+            start: 0,
+            offset,
+            log,
+            standing,
+            torn: false,
+            bare: false,
+        }
+    }
+}
+
+/// What the mender finds at the top level of an input.
+#[derive(Clone, Debug)]
+pub(crate) enum Outcome {
+    Value(Found),
+    /// A repair outside every value.
+    Note(Entry),
+    /// The values so far were drafts.
+    Reset,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Reader {
-    syntax: Syntax,
-    machine: Machine,
+    decoder: Decoder,
+    core: Core,
     received: usize,
-    /// A line ending that is ignored if nothing follows it.
-    newline: &'static [u8],
-    /// The start of a character whose end has not arrived.
-    carry: Vec<u8>,
-    /// Text that cannot be decided until more arrives.
-    held: String,
-    /// Where `held` starts in the input.
-    offset: usize,
     failure: Option<Error>,
 }
 
+#[derive(Clone, Debug)]
+struct Core {
+    syntax: Syntax,
+    machine: Machine,
+    /// Made when the machine is first stuck, so that JSON and its prefixes never pay for it.
+    mender: Option<Box<Mender>>,
+    /// Text that cannot be decided until more arrives.
+    held: String,
+    /// How long `held` must be before it is tried again.
+    retry: usize,
+    /// Where `held` starts in the input.
+    offset: usize,
+}
+
+/// The core, with the sink of the current call.
+struct Driver<'a, S>(&'a mut Core, &'a mut S);
+
 impl Reader {
     pub(crate) const fn new(syntax: Syntax) -> Self {
+        let machine = Machine::new(syntax.max_depth);
         Self {
-            syntax,
-            machine: Machine::new(syntax.max_depth),
+            decoder: Decoder::new(syntax.ignore_final_newline),
+            core: Core { syntax, machine, mender: None, held: String::new(), retry: 0, offset: 0 },
             received: 0,
-            newline: b"",
-            carry: Vec::new(),
-            held: String::new(),
-            offset: 0,
             failure: None,
         }
     }
 
     /// Makes room for an input whose length is known, and for a typical completion.
+    #[inline]
     pub(crate) fn reserve(&mut self, len: usize) {
-        if len <= self.syntax.max_size {
-            self.machine.text = String::with_capacity(len + 32);
+        if len <= self.core.syntax.max_size {
+            self.core.machine.text = String::with_capacity(len + 32);
         }
     }
 
@@ -73,116 +137,166 @@ impl Reader {
         if let Some(failure) = &self.failure {
             return Err(failure.clone());
         }
-        let room = self.syntax.max_size - self.received;
+        let limit = self.core.syntax.max_size;
         // Reading up to the limit first makes the error the same for every chunking.
-        let (allowed, excess) = chunk.split_at(chunk.len().min(room));
+        let (allowed, excess) = chunk.split_at(chunk.len().min(limit - self.received));
         self.received += allowed.len();
-        let mut result = allowed.chunks(BLOCK).try_for_each(|block| self.lines(block, sink));
+        let mut driver = Driver(&mut self.core, sink);
+        let mut result = self.decoder.feed(allowed, &mut driver);
         if result.is_ok() && !excess.is_empty() {
-            result = Err(Error::too_long(self.syntax.max_size));
+            result = driver.retry(false).and(Err(Error::too_long(limit)));
         }
         result.inspect_err(|error| self.failure = Some(error.clone()))
     }
 
-    /// Holds back a line ending at the end of `bytes`, if the options ask for that.
-    #[inline]
-    fn lines<S: Sink>(&mut self, bytes: &[u8], sink: &mut S) -> Result<(), Error> {
-        if !self.syntax.ignore_final_newline {
-            return self.decode(bytes, sink);
-        }
-        if self.newline == b"\r" && bytes == b"\n" {
-            self.newline = b"\r\n";
-            return Ok(());
-        }
-        let endings: [&'static [u8]; 3] = [b"\r\n", b"\n", b"\r"];
-        let ending = endings.into_iter().find(|ending| bytes.ends_with(ending)).unwrap_or(b"");
-        let earlier = std::mem::replace(&mut self.newline, ending);
-        self.decode(earlier, sink)?;
-        self.decode(&bytes[..bytes.len() - ending.len()], sink)
+    /// How many bytes it has taken.
+    pub(crate) fn received(&self) -> usize {
+        self.received
     }
 
-    /// Passes on whole characters, and carries an unfinished one over to the next chunk.
+    /// What has been found at the top level and not yet taken. Nothing while the input is JSON.
     #[inline]
-    fn decode<S: Sink>(&mut self, bytes: &[u8], sink: &mut S) -> Result<(), Error> {
-        let mut joined;
-        let bytes = if self.carry.is_empty() {
-            bytes
-        } else {
-            joined = std::mem::take(&mut self.carry);
-            joined.extend_from_slice(bytes);
-            &joined
-        };
-        let text = scan::utf8_prefix(bytes);
-        self.push(text, sink)?;
-        let rest = &bytes[text.len()..];
-        if !rest.is_empty() {
-            if std::str::from_utf8(rest).is_err_and(|error| error.error_len().is_some()) {
-                return Err(Error::syntax(self.offset + self.held.len(), "invalid UTF-8"));
-            }
-            self.carry = rest.to_vec();
-        }
-        Ok(())
+    pub(crate) fn outcomes(&mut self) -> Option<std::vec::Drain<'_, Outcome>> {
+        Some(self.core.mender.as_mut()?.outcomes.drain(..))
     }
 
+    /// Ends the input. Gives its value if it needed no mending; else that is in the outcomes.
     #[inline]
-    fn push<S: Sink>(&mut self, text: &str, sink: &mut S) -> Result<(), Error> {
-        if self.held.is_empty() {
-            let used = self.drive(text, sink)?;
-            if used < text.len() {
-                self.held.push_str(&text[used..]);
-            }
-        } else {
-            let mut held = std::mem::take(&mut self.held);
-            held.push_str(text);
-            let used = self.drive(&held, sink)?;
-            held.drain(..used);
-            self.held = held;
-        }
-        Ok(())
-    }
-
-    #[inline]
-    fn drive<S: Sink>(&mut self, text: &str, sink: &mut S) -> Result<usize, Error> {
-        let (used, halt) = self.machine.feed(text, sink);
-        self.offset += used;
-        match halt {
-            Halt::Hungry => Ok(used),
-            Halt::TooDeep => Err(Error::too_deep(self.offset, self.syntax.max_depth)),
-            Halt::Stuck => Err(self.unexpected()),
-        }
-    }
-
-    #[cold]
-    fn unexpected(&self) -> Error {
-        Error::syntax(self.offset, format_args!("expected {}", self.machine.expected()))
-    }
-
-    /// Ends the input, and gives its last value.
-    #[inline]
-    pub(crate) fn finish<S: Sink>(mut self, sink: &mut S) -> Result<Found, Error> {
-        if let Some(failure) = self.failure {
+    pub(crate) fn finish<S: Sink>(
+        &mut self,
+        ended: bool,
+        sink: &mut S,
+    ) -> Result<Option<Found>, Error> {
+        if let Some(failure) = self.failure.take() {
             return Err(failure);
         }
-        if !self.newline.is_empty() && self.machine.is_done() {
-            self.decode(self.newline, sink)?;
+        let mut driver = Driver(&mut self.core, sink);
+        self.decoder.finish(&mut driver)?;
+        if driver.0.mender.is_some() {
+            driver.retry(false)?;
+        } else if driver.0.machine.is_done() {
+            self.decoder.release_newline(&mut driver)?;
         }
-        let in_string = matches!(self.machine.state, State::InKey | State::InString);
+        let mut partial = std::mem::take(&mut self.decoder.carry);
         // A high surrogate was waiting for its other half, and the start of a character came.
-        if !self.carry.is_empty() && self.held.len() == 6 {
-            self.machine.text.push_str(&std::mem::take(&mut self.held));
+        if !partial.is_empty() && driver.0.machine.in_string() && is_waiting_escape(&driver.0.held)
+        {
+            driver.0.machine.push_escape(&driver.0.held, None, driver.1);
+            driver.0.offset += std::mem::take(&mut driver.0.held).len();
         }
-        if !(self.carry.is_empty() || in_string && self.held.is_empty()) {
-            return Err(self.unexpected());
+        // Only inside a string is half a character a cut.
+        if !(partial.is_empty() || driver.0.machine.in_string() && driver.0.held.is_empty()) {
+            partial.drain(..).try_for_each(|byte| driver.bad_byte(byte))?;
         }
-        if !self.machine.started() && self.held.is_empty() {
-            return Err(Error::new(ErrorKind::Empty, self.offset, "the input is empty".into()));
+        if driver.0.mender.is_some() {
+            driver.retry(true)?;
         }
-        let in_token = in_string || self.machine.state == State::InNumber;
-        Ok(Found {
-            offset: if in_token { self.machine.token } else { self.offset },
-            partial: if self.carry.is_empty() { self.held.into_bytes() } else { self.carry },
-            machine: self.machine,
-            log: None,
-        })
+        let Core { syntax, machine, mender, held, offset, .. } = &mut self.core;
+        if !held.is_empty() {
+            partial = std::mem::take(held).into_bytes();
+        }
+        if let Some(mender) = mender {
+            return mender.finish(machine, sink, syntax, *offset, partial, ended).map(|()| None);
+        }
+        if !machine.started() && partial.is_empty() {
+            return Err(Error::new(ErrorKind::Empty, *offset, "the input is empty".into()));
+        }
+        let in_token = machine.in_string() || machine.state == State::InNumber;
+        let offset = if in_token { machine.token } else { *offset };
+        Ok(Some(Found {
+            partial,
+            ..Found::new(std::mem::replace(machine, Machine::new(0)), offset)
+        }))
+    }
+}
+
+fn is_waiting_escape(held: &str) -> bool {
+    held.len() == 6
+        && held.starts_with("\\u")
+        && crate::scan::escape(held.as_bytes()).is_err_and(|error| error.is_incomplete())
+}
+
+impl<S: Sink> Driver<'_, S> {
+    /// Takes as much of `text` as can be decided, and says how much that was.
+    #[inline]
+    fn drive(&mut self, text: &str, last: bool) -> Result<usize, Error> {
+        let mut used = 0;
+        if self.0.mender.is_none() {
+            let halt;
+            (used, halt) = self.0.machine.feed(text, self.1);
+            self.0.offset += used;
+            match halt {
+                Halt::Hungry => return Ok(used),
+                Halt::TooDeep => {
+                    return Err(Error::too_deep(self.0.offset, self.0.syntax.max_depth));
+                }
+                Halt::Stuck => {}
+            }
+        }
+        Ok(used + self.mend(&text[used..], last)?)
+    }
+
+    #[inline(never)]
+    fn mend(&mut self, text: &str, last: bool) -> Result<usize, Error> {
+        let Core { syntax, machine, mender, offset, .. } = self.0;
+        if syntax.refused == u8::MAX {
+            return Err(Error::syntax(*offset, format_args!("expected {}", machine.expected())));
+        }
+        let mender = mender.get_or_insert_with(|| Mender::boxed(machine));
+        let used = mender.run(machine, self.1, syntax, text, *offset, last)?;
+        *offset += used;
+        Ok(used)
+    }
+
+    fn retry(&mut self, last: bool) -> Result<(), Error> {
+        let mut held = std::mem::take(&mut self.0.held);
+        let used = self.drive(&held, last)?;
+        held.drain(..used);
+        // Looking ahead afresh for each small chunk would cost the square of the distance.
+        self.0.retry = if held.len() > 32 { held.len() + held.len() / 4 } else { 0 };
+        self.0.held = held;
+        Ok(())
+    }
+
+    /// The mender, and the offset of the next byte, for something that needs a repair of `kind`.
+    fn mender_for(&mut self, kind: RepairKind) -> Result<(&mut Mender, usize), Error> {
+        let offset = self.0.offset + self.0.held.len();
+        if let Err(refusal) = self.0.syntax.permit(kind, offset) {
+            return self.retry(false).and(Err(refusal));
+        }
+        Ok((self.0.mender.get_or_insert_with(|| Mender::boxed(&self.0.machine)), offset))
+    }
+}
+
+impl<S: Sink> Downstream for Driver<'_, S> {
+    #[inline]
+    fn text(&mut self, text: &str) -> Result<(), Error> {
+        if self.0.held.is_empty() {
+            let used = self.drive(text, false)?;
+            if used < text.len() {
+                self.0.held.push_str(&text[used..]);
+            }
+            return Ok(());
+        }
+        self.0.held.push_str(text);
+        if self.0.held.len() < self.0.retry { Ok(()) } else { self.retry(false) }
+    }
+
+    fn bad_byte(&mut self, byte: u8) -> Result<(), Error> {
+        let (mender, offset) = self.mender_for(RepairKind::InvalidUtf8)?;
+        mender.bad_bytes.push_back((offset, byte));
+        self.text(BAD_BYTE.encode_utf8(&mut [0; 4]))
+    }
+
+    fn recoded(&mut self, kind: RepairKind, guess: bool) -> Result<(), Error> {
+        self.retry(false)?;
+        let (mender, offset) = self.mender_for(kind)?;
+        mender.outcomes.push(Outcome::Note(Entry::outside(
+            kind,
+            if guess { offset } else { 0 },
+            None,
+            guess,
+        )));
+        Ok(())
     }
 }

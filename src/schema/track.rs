@@ -81,6 +81,8 @@ pub(crate) struct Tracker {
     spine: Vec<usize>,
     fuel: usize,
     violated: bool,
+    /// The root has a member that no branch declares.
+    strayed: bool,
 }
 
 impl Tracker {
@@ -96,12 +98,18 @@ impl Tracker {
             spine: Vec::new(),
             fuel: FUEL,
             violated: false,
+            strayed: false,
         }
     }
 
     /// Skips the children that are known to be closed before the cut, where they tell nothing.
     pub(crate) fn focus(&mut self, spine: impl Iterator<Item = usize>) {
         self.spine = spine.collect();
+    }
+
+    /// How well the input so far obeys the schema: 0 not, 1 with undeclared members, 2 fully.
+    pub(crate) fn fit(&self) -> u8 {
+        if self.violated { 0 } else { 2 - u8::from(self.strayed) }
     }
 
     /// The branches for the child at `step` of the innermost container.
@@ -203,6 +211,9 @@ impl Tracker {
         self.violated |= !level.branches.narrow(|_, one| guide.allows(&one.atoms, name));
         for one in level.branches.0.iter_mut().filter(|one| one.alive && !one.strayed) {
             one.strayed = !name.is_some_and(|name| guide.mentions(&one.atoms, name));
+        }
+        if let [root] = &self.levels[..] {
+            self.strayed = root.branches.alive().all(|one| one.strayed);
         }
     }
 }

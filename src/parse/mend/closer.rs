@@ -1,0 +1,180 @@
+//! Closers that do not fit, and parentheses.
+
+use super::look::{Look, Match, Quote, Seen};
+use super::{Done, Paren, Step};
+use crate::Error;
+use crate::parse::{Container, Frame, RepairKind as Kind, Sink, State};
+
+/// The readings of a closer of the wrong kind, the likeliest first.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reading {
+    /// The right one was forgotten before it.
+    Forgotten,
+    Mistyped,
+    Extra,
+}
+
+/// How far the text agrees with `open`, the containers of one reading, and whether it closes them.
+fn agreement(mut look: Look<'_>, mut open: &[Frame]) -> Seen<(usize, bool)> {
+    let mut inner = Vec::new();
+    loop {
+        let Some(top) = inner.last().copied().or(open.last().map(|frame| frame.container)) else {
+            let more = look.solid()?.is_some_and(|c| matches!(c, ',' | '}' | ']'));
+            return Ok(if more { (look.at, false) } else { (usize::MAX, true) });
+        };
+        let at = look.at;
+        match look.next()? {
+            None => return Ok((usize::MAX, false)),
+            Some('{') => inner.push(Container::Object),
+            Some('[') => inner.push(Container::Array),
+            Some(c @ ('}' | ']')) if c != top.closer() => return Ok((at, false)),
+            Some('}' | ']') if inner.pop().is_none() => open = &open[..open.len() - 1],
+            Some(',') if look.solid()?.is_some_and(|c| !matches!(c, '}' | ']')) => {
+                let member = look.member(true)?;
+                if member != Match::Cut && (member == Match::Yes) != (top == Container::Object) {
+                    return Ok((look.at, false));
+                }
+            }
+            Some(c @ ('"' | '\'')) => {
+                look.string_rest(if c == '"' { Quote::Double } else { Quote::Single })?;
+            }
+            Some(_) => {}
+        }
+    }
+}
+
+impl<'a, S: Sink> Step<'a, S> {
+    pub(super) fn closer(&mut self, c: char, after: Look<'a>) -> Done {
+        let stack = &self.machine.stack;
+        let Some((top, outer)) = stack.split_last() else { return Ok(()) };
+        if c == top.container.closer() {
+            // The machine will take it, once the last member is in order.
+            return self.tidy(false);
+        }
+        if c == '}' && self.paren() == Some(Paren::Set) {
+            return self.close_paren(after);
+        }
+        // One closer may be forgotten, or a few in a row.
+        let matching = outer.iter().rev().take(8).position(|frame| frame.container.closer() == c);
+        let readings = [
+            matching.map(|skipped| (Reading::Forgotten, &outer[..outer.len() - skipped - 1])),
+            Some((Reading::Mistyped, outer)),
+            Some((Reading::Extra, &stack[..])),
+        ];
+        let mut scored = Vec::with_capacity(3);
+        for (reading, open) in readings.into_iter().flatten() {
+            scored.push((agreement(after, open)?, reading));
+        }
+        scored.sort_by_key(|(score, _)| std::cmp::Reverse(*score));
+        let guess = scored[0].0.0 != usize::MAX || scored[0].0.0 == scored[1].0.0;
+        match scored[0].1 {
+            Reading::Extra => self.remove(Kind::ExtraCloser, after, guess),
+            Reading::Forgotten => {
+                self.tidy(false)?;
+                self.note(Kind::MissingCloser.at(self.at).in_container().guess(guess))?;
+                self.close()
+            }
+            Reading::Mistyped => {
+                self.tidy(false)?;
+                self.remove(Kind::MismatchedCloser, after, guess)?;
+                self.close()
+            }
+        }
+    }
+
+    /// Readies the innermost container for its closer. A comma before one that was not written
+    /// may have promised more.
+    pub(super) fn tidy(&mut self, closer_missing: bool) -> Done {
+        self.machine.end_number(self.sink);
+        if self.machine.after_comma() {
+            self.note(
+                Kind::TrailingComma
+                    .at(self.mender.value.comma_at)
+                    .in_container()
+                    .guess(closer_missing),
+            )?;
+            self.machine.drop_comma();
+        } else if matches!(self.machine.state, State::Colon | State::Value) {
+            self.missing_value()?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn close(&mut self) -> Done {
+        let depth = self.machine.stack.len();
+        let parens = &mut self.mender.value.parens;
+        parens.truncate(parens.partition_point(|(at, _)| *at < depth));
+        self.put(if self.machine.container() == Some(Container::Object) { "}" } else { "]" })
+    }
+
+    /// What a `)` would close here.
+    pub(super) fn paren(&self) -> Option<Paren> {
+        let (parens, depth) = (&self.mender.value.parens, self.machine.stack.len());
+        // The machine closes containers without telling, which leaves deeper entries behind.
+        let (at, paren) = *parens[..parens.partition_point(|(at, _)| *at <= depth)].last()?;
+        let fits = paren == Paren::Wrapper || self.machine.container() == Some(Container::Array);
+        (at == depth && fits).then_some(paren)
+    }
+
+    fn forget_closed_parens(&mut self) {
+        let (parens, depth) = (&mut self.mender.value.parens, self.machine.stack.len());
+        parens.truncate(parens.partition_point(|(at, _)| *at <= depth));
+    }
+
+    pub(super) fn push_paren(&mut self, paren: Paren) -> Done {
+        self.forget_closed_parens();
+        if self.mender.value.parens.len() >= self.syntax.max_depth {
+            return Err(Error::too_deep(self.at, self.syntax.max_depth).into());
+        }
+        self.mender.value.parens.push((self.machine.stack.len(), paren));
+        Ok(())
+    }
+
+    pub(super) fn open_paren(&mut self, after: Look<'a>) -> Done {
+        if single_argument(after)? == Match::Yes {
+            // Python reads `(1)` as 1, but its writer may have meant a tuple.
+            self.remove(Kind::Wrapper, after, true)?;
+            return self.push_paren(Paren::Wrapper);
+        }
+        self.note(Kind::Tuple.at(self.at))?;
+        self.put("[")?;
+        self.reach(after);
+        self.push_paren(Paren::Tuple)
+    }
+
+    pub(super) fn close_paren(&mut self, after: Look<'a>) -> Done {
+        if self.paren() == Some(Paren::Wrapper) {
+            self.forget_closed_parens();
+            self.mender.value.parens.pop();
+        } else {
+            self.tidy(false)?;
+            self.close()?;
+        }
+        self.reach(after);
+        Ok(())
+    }
+}
+
+/// Whether what follows an opening parenthesis is one thing, and then the closing one.
+pub(super) fn single_argument(mut look: Look<'_>) -> Seen<Match> {
+    let mut depth = 0usize;
+    if look.solid()? == Some(')') {
+        return Ok(Match::No);
+    }
+    // Deep nesting is left unanswered, so that a run of openers is not read again for each.
+    while depth < 8 {
+        match look.next()? {
+            None => return Ok(Match::Cut),
+            Some('(' | '[' | '{') => depth += 1,
+            Some(')') if depth == 0 => return Ok(Match::Yes),
+            Some(',' | ']' | '}') if depth == 0 => break,
+            Some(')' | ']' | '}') => depth -= 1,
+            Some(c) => {
+                if let Some(quote) = Quote::of(c) {
+                    look.string_rest(quote)?;
+                }
+            }
+        }
+    }
+    Ok(Match::No)
+}

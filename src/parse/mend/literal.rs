@@ -1,0 +1,92 @@
+//! What a bare word stands for.
+
+use crate::parse::RepairKind as Kind;
+use crate::scan::{self, Phase};
+use std::borrow::Cow;
+
+const LITERALS: [(&str, &str); 11] = [
+    ("true", "true"),
+    ("false", "false"),
+    ("null", "null"),
+    ("True", "true"),
+    ("False", "false"),
+    ("None", "null"),
+    ("TRUE", "true"),
+    ("FALSE", "false"),
+    ("NULL", "null"),
+    ("Null", "null"),
+    ("undefined", "null"),
+];
+const NOT_FINITE: [&str; 6] = ["NaN", "Infinity", "nan", "inf", "Inf", "NAN"];
+
+/// The JSON that a word stands for, and the repair that it takes, unless the word is just text.
+pub(super) fn read(word: &str) -> Option<(Cow<'_, str>, Option<Kind>)> {
+    if let Some((_, json)) = LITERALS.iter().find(|(spelling, _)| *spelling == word) {
+        return Some(((*json).into(), (*json != word).then_some(Kind::ForeignLiteral)));
+    }
+    let unsigned = word.strip_prefix(['+', '-']).unwrap_or(word);
+    if NOT_FINITE.contains(&unsigned) {
+        return Some(("null".into(), Some(Kind::NotFinite)));
+    }
+    if !unsigned.starts_with(|c: char| c.is_ascii_digit() || c == '.') {
+        return None;
+    }
+    if is_number(word) {
+        return Some((word.into(), None));
+    }
+    let sign = if word.starts_with('-') { "-" } else { "" };
+    let json = format!("{sign}{}", respell(unsigned)?);
+    is_number(&json).then_some((json.into(), Some(Kind::ForeignNumber)))
+}
+
+pub(super) fn is_scalar(word: &str) -> bool {
+    read(word).is_some()
+}
+
+pub(super) fn has_leading_zeros(word: &str) -> bool {
+    let unsigned = word.strip_prefix(['+', '-']).unwrap_or(word);
+    unsigned.starts_with('0')
+        && unsigned.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')
+        && unsigned.matches('.').count() < 2
+}
+
+/// Whether more characters could make `word` a number or a literal.
+pub(super) fn may_become_scalar(word: &str) -> bool {
+    let mut spellings = LITERALS.iter().map(|(spelling, _)| spelling).chain(&NOT_FINITE);
+    word.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c))
+        || spellings.any(|spelling| spelling.starts_with(word))
+}
+
+fn is_number(text: &str) -> bool {
+    let mut phase = Phase::Start;
+    scan::number(&mut phase, text.as_bytes()).is_err() && phase.is_whole()
+}
+
+/// Never through a float, so no digit is lost.
+fn respell(unsigned: &str) -> Option<String> {
+    let between_digits = |part: &str| {
+        part.starts_with(|c: char| c.is_ascii_hexdigit())
+            && part.ends_with(|c: char| c.is_ascii_hexdigit() || c == 'n')
+    };
+    if unsigned.contains('_') && !unsigned.split('_').all(between_digits) {
+        return None;
+    }
+    let plain = unsigned.replace('_', "");
+    for (prefix, radix) in [("0x", 16), ("0o", 8), ("0b", 2)] {
+        if plain.get(..2).is_some_and(|start| start.eq_ignore_ascii_case(prefix))
+            && !plain.contains('+')
+        {
+            // A longer run of hex digits is a hash or an address, and stays text.
+            return u64::from_str_radix(&plain[2..], radix).ok().map(|number| number.to_string());
+        }
+    }
+    if let Some(big) =
+        plain.strip_suffix('n').filter(|digits| digits.bytes().all(|byte| byte.is_ascii_digit()))
+    {
+        return Some(big.into());
+    }
+    let (mantissa, exponent) = plain.split_at(plain.find(['e', 'E']).unwrap_or(plain.len()));
+    let before = if mantissa.starts_with('.') { "0" } else { "" };
+    let after = if mantissa.ends_with('.') { "0" } else { "" };
+    (mantissa != ".").then(|| [before, mantissa, after, exponent].concat())
+}

@@ -1,0 +1,391 @@
+//! Turns text that is not JSON into JSON, and feeds that to the machine.
+//!
+//! Work goes in steps. A step first decides, by looking at most [`REACH`](look::REACH) bytes
+//! ahead and back, and only then acts. One that needs text that has not arrived has done nothing,
+//! and is tried again. So the chunking cannot change a result, and time stays linear.
+
+mod closer;
+mod escape;
+mod literal;
+mod look;
+mod marker;
+mod outside;
+mod quote;
+mod string;
+mod structure;
+mod value;
+mod word;
+
+pub(super) use look::BAD_BYTE;
+
+use super::machine::Halt;
+use super::{Entry, LISTED, Log, Machine, Outcome, RepairKind, Sink, Syntax};
+use crate::Error;
+use look::{BadBytes, Look, Wait};
+
+/// What the text at hand is.
+#[derive(Clone, Copy, Debug)]
+enum Mode {
+    /// For the machine, until it is stuck.
+    Json,
+    Text(string::Text),
+    Word(word::Word),
+    /// Text to remove, up to what ends it.
+    Comment(&'static str),
+    Stray,
+    Outside,
+    Reasoning,
+}
+
+/// Something round that is open at a depth of the machine's stack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Paren {
+    Tuple,
+    Set,
+    Wrapper,
+}
+
+/// What is known about the top-level value under way.
+#[derive(Clone, Debug, Default)]
+struct Current {
+    log: Log,
+    start: usize,
+    /// How many of the machine's last bytes came straight from the input.
+    verbatim: usize,
+    /// Where the machine's last token and last comma are in the input.
+    token_at: usize,
+    comma_at: usize,
+    /// The last token's end has been judged already.
+    settled: bool,
+    parens: Vec<(usize, Paren)>,
+    /// The writer's habits so far, which make more of the same likely.
+    bare_keys: bool,
+    bare_values: bool,
+    doubled_quotes: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Mender {
+    pub(super) outcomes: Vec<Outcome>,
+    pub(super) bad_bytes: BadBytes,
+    mode: Mode,
+    value: Current,
+    around: outside::Around,
+    /// The word, comment or prose under way, and where it starts.
+    buffer: String,
+    buffer_at: usize,
+}
+
+/// Why a step did not finish.
+enum Stop {
+    Wait,
+    Fail(Error),
+}
+
+impl From<Wait> for Stop {
+    fn from(_: Wait) -> Self {
+        Self::Wait
+    }
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Fail(error)
+    }
+}
+
+type Done<T = ()> = Result<T, Stop>;
+
+/// Whose path a repair has.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Place {
+    Child,
+    Container,
+}
+
+/// A repair that is about to be recorded.
+#[derive(Clone, Copy)]
+struct Note<'t> {
+    kind: RepairKind,
+    offset: usize,
+    place: Place,
+    text: Option<&'t str>,
+    guess: bool,
+}
+
+impl RepairKind {
+    fn at(self, offset: usize) -> Note<'static> {
+        Note { kind: self, offset, place: Place::Child, text: None, guess: false }
+    }
+}
+
+impl Note<'_> {
+    fn in_container(self) -> Self {
+        Self { place: Place::Container, ..self }
+    }
+
+    fn guess(self, guess: bool) -> Self {
+        Self { guess, ..self }
+    }
+
+    fn removing(self, text: &str) -> Note<'_> {
+        Note { text: Some(text), ..self }
+    }
+}
+
+/// The mender at work on one stretch of text.
+struct Step<'a, S> {
+    mender: &'a mut Mender,
+    machine: &'a mut Machine,
+    sink: &'a mut S,
+    syntax: &'a Syntax,
+    rest: &'a str,
+    /// Where `rest` starts in the input.
+    at: usize,
+    last: bool,
+    bad_bytes: &'a BadBytes,
+    /// How many of the bad bytes have been passed and reported.
+    reported: usize,
+}
+
+impl Mender {
+    /// Takes over from a machine that has had the input as it came.
+    #[cold]
+    pub(super) fn boxed(machine: &Machine) -> Box<Self> {
+        let start = machine.text.len() - machine.text.trim_ascii_start().len();
+        Box::new(Self {
+            outcomes: Vec::new(),
+            bad_bytes: BadBytes::new(),
+            mode: Mode::Json,
+            value: Current { start, verbatim: machine.text.len(), ..Current::default() },
+            around: outside::Around::default(),
+            buffer: String::new(),
+            buffer_at: 0,
+        })
+    }
+
+    /// Takes as much of `text`, which starts at `at`, as can be decided, and says how much.
+    pub(super) fn run(
+        &mut self,
+        machine: &mut Machine,
+        sink: &mut impl Sink,
+        syntax: &Syntax,
+        text: &str,
+        at: usize,
+        last: bool,
+    ) -> Result<usize, Error> {
+        let mut bad_bytes = std::mem::take(&mut self.bad_bytes);
+        let mut step = Step {
+            mender: self,
+            machine,
+            sink,
+            syntax,
+            rest: text,
+            at,
+            last,
+            bad_bytes: &bad_bytes,
+            reported: 0,
+        };
+        while !step.rest.is_empty() {
+            match step.step() {
+                Ok(()) => {}
+                Err(Stop::Wait) => break,
+                Err(Stop::Fail(error)) => return Err(error),
+            }
+        }
+        let (used, reported) = (step.at - at, step.reported);
+        bad_bytes.drain(..reported);
+        self.bad_bytes = bad_bytes;
+        Ok(used)
+    }
+
+    /// Ends the input at `at`, after which there is only `partial`.
+    pub(super) fn finish(
+        &mut self,
+        machine: &mut Machine,
+        sink: &mut impl Sink,
+        syntax: &Syntax,
+        at: usize,
+        partial: Vec<u8>,
+        ended: bool,
+    ) -> Result<(), Error> {
+        let bad_bytes = &BadBytes::new();
+        let mut step = Step {
+            mender: self,
+            machine,
+            sink,
+            syntax,
+            rest: "",
+            at,
+            last: true,
+            bad_bytes,
+            reported: 0,
+        };
+        match step.end_input(partial, ended) {
+            Err(Stop::Fail(error)) => Err(error),
+            // With the end in sight, nothing waits.
+            Ok(()) | Err(Stop::Wait) => Ok(()),
+        }
+    }
+}
+
+impl<'a, S: Sink> Step<'a, S> {
+    fn step(&mut self) -> Done {
+        match self.mender.mode {
+            Mode::Json => self.json(),
+            Mode::Text(text) => self.text(text),
+            Mode::Word(word) => self.word(word),
+            Mode::Comment(end) => self.comment(end),
+            Mode::Stray => self.stray(),
+            Mode::Outside => self.outside(),
+            Mode::Reasoning => self.reasoning(),
+        }?;
+        while let Some(&(at, byte)) =
+            self.bad_bytes.get(self.reported).filter(|(at, _)| *at < self.at)
+        {
+            self.reported += 1;
+            let digit = |value: u8| char::from_digit(value.into(), 16).unwrap_or_default();
+            let spelled = String::from_iter(['\\', 'x', digit(byte >> 4), digit(byte & 15)]);
+            self.note(RepairKind::InvalidUtf8.at(at).removing(&spelled).guess(true))?;
+        }
+        Ok(())
+    }
+
+    fn json(&mut self) -> Done {
+        let (used, halt) = self.machine.feed(self.rest, self.sink);
+        self.advance(used);
+        self.mender.value.verbatim += used;
+        match halt {
+            Halt::TooDeep => Err(Error::too_deep(self.at, self.syntax.max_depth).into()),
+            // Where values go unquoted, `t` may be the start of anything.
+            Halt::Hungry
+                if !(self.last && self.mender.value.bare_values && !self.rest.is_empty()) =>
+            {
+                Err(Stop::Wait)
+            }
+            Halt::Hungry | Halt::Stuck => {
+                self.locate();
+                self.stuck()?;
+                self.mender.value.verbatim = 0;
+                Ok(())
+            }
+        }
+    }
+
+    /// Works out where the last token and comma were in the input, while that can still be done.
+    fn locate(&mut self) {
+        let (value, text) = (&mut self.mender.value, &self.machine.text);
+        let token = text.len() - self.machine.token;
+        if (1..=value.verbatim).contains(&token) {
+            value.token_at = self.at - token;
+            value.settled = false;
+        }
+        if self.machine.after_comma() {
+            let recent = text.bytes().rev().take(value.verbatim);
+            if let Some(back) = recent.into_iter().position(|byte| byte == b',') {
+                value.comma_at = self.at - back - 1;
+            }
+        }
+    }
+
+    #[inline]
+    fn look(&self) -> Look<'a> {
+        Look::new(self.rest, self.at, self.last, self.bad_bytes)
+    }
+
+    #[inline]
+    fn advance(&mut self, bytes: usize) -> &'a str {
+        let taken;
+        (taken, self.rest) = self.rest.split_at(bytes);
+        self.at += bytes;
+        taken
+    }
+
+    /// Moves on to where `look` is, and gives the text that was passed.
+    #[inline]
+    fn reach(&mut self, look: Look<'_>) -> &'a str {
+        self.advance(look.at - self.at)
+    }
+
+    /// Moves past the bytes before the first that `stops` or that is bad. It must stop at all or
+    /// none of a character's bytes.
+    #[inline]
+    fn run_until(&mut self, stops: impl Fn(u8) -> bool) -> &'a str {
+        let end = self.rest.bytes().position(|byte| stops(byte) || byte == BAD_BYTE as u8);
+        self.advance(end.unwrap_or(self.rest.len()))
+    }
+
+    /// Moves one character into the buffer.
+    fn buffer_char(&mut self) -> Done {
+        let mut look = self.look();
+        self.mender.buffer.extend(look.next()?);
+        self.reach(look);
+        Ok(())
+    }
+
+    fn begin(&mut self, mode: Mode) {
+        self.mender.mode = mode;
+        self.mender.buffer.clear();
+        self.mender.buffer_at = self.at;
+    }
+
+    /// Gives the machine JSON that it is known to accept.
+    #[inline]
+    fn put(&mut self, json: &str) -> Done {
+        let (used, halt) = self.machine.feed(json, self.sink);
+        self.mender.value.settled = true;
+        if halt == Halt::TooDeep {
+            return Err(Error::too_deep(self.at, self.syntax.max_depth).into());
+        }
+        debug_assert_eq!(used, json.len(), "{json:?} after {:?}", self.machine.text);
+        Ok(())
+    }
+
+    fn note(&mut self, note: Note<'_>) -> Done {
+        self.syntax.permit(note.kind, note.offset)?;
+        let Note { kind, offset, guess, .. } = note;
+        let text = || note.text.map(String::from);
+        if matches!(self.mender.mode, Mode::Outside | Mode::Reasoning) {
+            self.mender.outcomes.push(Outcome::Note(Entry::outside(kind, offset, text(), guess)));
+            return Ok(());
+        }
+        let Log { repairs, unknown, open, guessed, frames } = &mut self.mender.value.log;
+        let stack = &self.machine.stack;
+        let path =
+            &stack[..stack.len().saturating_sub(usize::from(note.place == Place::Container))];
+        let mut entry = || {
+            if frames.is_empty() {
+                frames.reserve(16);
+            }
+            frames.extend_from_slice(path);
+            Entry {
+                kind,
+                offset,
+                guess,
+                text: text(),
+                path: frames.len() - path.len()..frames.len(),
+            }
+        };
+        *guessed |= guess;
+        if repairs.total == 0 {
+            repairs.items.reserve(LISTED / 10);
+        }
+        repairs.add(&mut entry);
+        match kind {
+            RepairKind::MissingValue | RepairKind::NotFinite => unknown.add(entry),
+            RepairKind::Ellipsis => open.add(entry),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Records the removal of the buffer.
+    fn note_buffer(&mut self, kind: RepairKind, guess: bool) -> Done {
+        let mut buffer = std::mem::take(&mut self.mender.buffer);
+        let note = kind.at(self.mender.buffer_at).in_container().guess(guess);
+        self.note(note.removing(buffer.trim_end()))?;
+        buffer.clear();
+        self.mender.buffer = buffer;
+        Ok(())
+    }
+}

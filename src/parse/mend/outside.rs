@@ -1,0 +1,271 @@
+//! Finding the values in the text around them.
+
+use super::literal;
+use super::look::{Look, Match, Quote, Seen, is_blank, is_name_char};
+use super::marker::Marker;
+use super::{Current, Done, Mode, Step};
+use crate::parse::{Outcome, RepairKind as Kind, Sink};
+
+/// What is known about the text outside values. Prose under way is in the buffer.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Around {
+    pub(super) fenced: bool,
+    /// The last marker said that JSON follows, and no prose has.
+    pub(super) framed: bool,
+    /// How many values there have been since the last reset.
+    pub(super) values: usize,
+    /// A value was the last thing, extra closers and comments aside.
+    pub(super) after_value: bool,
+    /// There has been prose at all, and on this line.
+    pub(super) prose: bool,
+    pub(super) inline: bool,
+    /// The prose under way looks like more of the value before it.
+    continues: bool,
+    /// Its openers less its closers.
+    unclosed: usize,
+}
+
+/// Whether an object's members start here.
+fn starts_object(mut look: Look<'_>) -> Seen<bool> {
+    let own_line = look.before("\r\n")? == Match::Yes;
+    Ok(match look.solid()? {
+        None | Some('}') => true,
+        Some(c) if Quote::of(c).is_some() => own_line || look.member(false)? != Match::No,
+        Some(_) => look.member(true)? == Match::Yes,
+    })
+}
+
+/// Whether an array's elements start here.
+fn starts_array(mut look: Look<'_>) -> Seen<bool> {
+    // Only a few levels, so that a run of brackets is not read again for each.
+    for _ in 0..4 {
+        let touching = look.starts("]")?;
+        let mut inner = look;
+        let next = inner.solid()?;
+        look = inner;
+        inner.next()?;
+        match next {
+            None => return Ok(true),
+            // `[ ]` is a check box.
+            Some(']') => return Ok(touching),
+            Some('{') => return starts_object(inner),
+            Some('[' | '(') => look = inner,
+            Some(c) if Quote::of(c).is_some() => {
+                inner = look;
+                return Ok(inner.token()?.0 != Match::Yes || look.element()? != Match::No);
+            }
+            Some(_) => {
+                let word = look.eat_while(is_name_char)?;
+                let next = look.solid()?;
+                return Ok(literal::is_scalar(word) && next.is_none_or(|c| matches!(c, ',' | ']')));
+            }
+        }
+    }
+    Ok(true)
+}
+
+impl<'a, S: Sink> Step<'a, S> {
+    pub(super) fn outside(&mut self) -> Done {
+        if self.mender.buffer.is_empty() {
+            self.mender.buffer_at = self.at;
+            if self.between()? {
+                return Ok(());
+            }
+        } else {
+            let run = self
+                .run_until(|byte| matches!(byte, b'{' | b'[' | b'}' | b']' | b'<' | b'`' | b'\n'));
+            self.mender.buffer.push_str(run);
+            self.mender.around.inline |= !run.trim_start().is_empty();
+        }
+        let (mut look, mut after) = (self.look(), self.look());
+        let Some(c) = after.next()? else { return Ok(()) };
+        if matches!(c, '<' | '[' | '`')
+            && let Some(marker) = self.marker(&mut look)?
+        {
+            self.end_prose()?;
+            let at = self.at;
+            let text = look.decoded(at, self.reach(look));
+            return self.pass_marker(marker, at, &text);
+        }
+        let around = &self.mender.around;
+        let expected =
+            self.mender.buffer.is_empty() && (around.framed || around.values == 0 && !around.prose);
+        let indexes = self
+            .mender
+            .buffer
+            .ends_with(|c: char| c.is_alphanumeric() || matches!(c, '_' | ']' | ')'));
+        let starts = match c {
+            '{' => expected || starts_object(after)?,
+            '[' => {
+                expected || starts_array(after)? && (!indexes || after.before("{")? == Match::Yes)
+            }
+            _ => false,
+        };
+        if starts {
+            return self.begin_value();
+        }
+        let around = &mut self.mender.around;
+        match c {
+            '{' | '[' => around.unclosed += 1,
+            '}' | ']' if around.unclosed > 0 => around.unclosed -= 1,
+            '}' | ']' => around.continues |= around.values > 0,
+            _ => {}
+        }
+        (around.prose, around.inline, around.framed, around.after_value) =
+            (true, c != '\n', false, false);
+        self.buffer_char()
+    }
+
+    /// Handles what can stand between values without being prose, and says whether that was next.
+    fn between(&mut self) -> Done<bool> {
+        let (mut look, mut after) = (self.look(), self.look());
+        let Some(c) = after.next()? else { return Ok(true) };
+        let around = &self.mender.around;
+        let (after_value, prose) = (around.after_value, around.prose);
+        match c {
+            ' ' | '\t' | '\r' | '\n' => {
+                self.mender.around.inline &= c != '\n';
+                self.reach(after);
+            }
+            '\u{feff}' => self.remove(Kind::Bom, after, false)?,
+            _ if is_blank(c) => self.remove(Kind::UnicodeSpace, after, false)?,
+            '/' => match look.comment(false)? {
+                Some(end) => self.begin_comment(end, look),
+                None => return Ok(false),
+            },
+            // After prose, the value's own opening may have been what was lost.
+            '}' | ']' if after_value => self.remove(Kind::ExtraCloser, after, prose)?,
+            ',' if after_value => match after.solid()? {
+                Some('{' | '[') => {
+                    look.next()?;
+                    self.remove(Kind::ExtraComma, look, true)?;
+                }
+                next => {
+                    let more = after.member(true)? != Match::No || after.element()? != Match::No;
+                    self.mender.around.continues =
+                        more || next.is_none_or(|c| Quote::of(c).is_some());
+                    return Ok(false);
+                }
+            },
+            '(' if !after_value && !prose && starts_tuple(after)? => self.begin_value()?,
+            '{' | '[' => return Ok(false),
+            _ if (around.framed || !prose) && self.starts_scalar(look)? => self.begin_value()?,
+            _ => {
+                self.mender.around.continues =
+                    after_value && (matches!(c, ':' | '"') && self.is_more(c, look)?);
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Whether a quote or colon after a value reads as more of it. A quotation on a later line does not.
+    fn is_more(&self, c: char, look: Look<'a>) -> Seen<bool> {
+        Ok(c == ':' || self.mender.around.inline || look.member(false)? != Match::No)
+    }
+
+    /// Whether a scalar starts here that has its line to itself, other values aside.
+    pub(super) fn starts_scalar(&self, mut look: Look<'a>) -> Seen<bool> {
+        let (start, around) = (look.rest, &self.mender.around);
+        if look.starts("```")? || look.starts("`")? {
+            return Ok(false);
+        }
+        let (found, quoted) = look.token()?;
+        if found != Match::Yes
+            || !quoted && !literal::is_scalar(&start[..start.len() - look.rest.len()])
+        {
+            // A string that is long or cut, where nothing else could be meant.
+            return Ok(start.starts_with('"') && (around.framed || around.values == 0));
+        }
+        look.spaces()?;
+        Ok(match look.peek()? {
+            None | Some('\r' | '\n' | '{' | '[') => true,
+            Some('`' | '<') => self.marker(&mut look)?.is_some(),
+            Some(':' | '+') => quoted && around.values == 0,
+            Some(_) => {
+                look.element()? != Match::No && !around.after_value || look.element()? == Match::Yes
+            }
+        })
+    }
+
+    fn begin_value(&mut self) -> Done {
+        self.end_prose()?;
+        self.mender.value = Current { start: self.at, token_at: self.at, ..Current::default() };
+        self.mender.mode = Mode::Json;
+        let mut after = self.look();
+        // The machine takes what it can begin with; the rest is begun here.
+        match after.next()? {
+            Some('{' | '[' | '"' | '0'..='9') => Ok(()),
+            Some('(') => self.open_paren(after),
+            _ => match self.opens_string()? {
+                Some((style, after)) => self.begin_string(style, after),
+                None => {
+                    self.begin_word(String::new(), self.at);
+                    Ok(())
+                }
+            },
+        }
+    }
+
+    pub(super) fn end_prose(&mut self) -> Done {
+        let around = &mut self.mender.around;
+        let continues = std::mem::take(&mut around.continues);
+        around.unclosed = 0;
+        let text = self.mender.buffer.trim();
+        let call = text.strip_suffix('(').is_some_and(|name| name.chars().all(is_name_char));
+        match text {
+            "" => Ok(()),
+            _ if continues => self.note_buffer(Kind::Continuation, true),
+            _ if call || matches!(text, ")" | ");") => self.note_buffer(Kind::Wrapper, false),
+            _ => self.note_buffer(Kind::Prose, false),
+        }
+    }
+
+    pub(super) fn pass_marker(&mut self, marker: Marker, at: usize, text: &str) -> Done {
+        let around = &mut self.mender.around;
+        around.framed = matches!(marker, Marker::Fence { json: true } | Marker::Call);
+        (around.after_value, around.inline) = (false, false);
+        let note = match marker {
+            Marker::Fence { .. } | Marker::FenceEnd => {
+                around.fenced = marker != Marker::FenceEnd;
+                Kind::Fence.at(at)
+            }
+            Marker::Call | Marker::CallEnd => Kind::Tag.at(at),
+            Marker::Parameter => {
+                around.prose = true;
+                Kind::Tag.at(at).guess(true)
+            }
+            Marker::Reasoning => {
+                self.mender.mode = Mode::Reasoning;
+                self.mender.buffer_at = at;
+                self.mender.buffer.push_str(text);
+                return Ok(());
+            }
+            // Its opening tag was in the prompt, so everything so far was reasoning.
+            Marker::ReasoningEnd => {
+                *around = Around::default();
+                self.mender.outcomes.push(Outcome::Reset);
+                self.sink.reset();
+                Kind::Reasoning.at(at)
+            }
+        };
+        self.note(note.removing(text))
+    }
+
+    pub(super) fn reasoning(&mut self) -> Done {
+        let run = self.run_until(|byte| matches!(byte, b'<' | b'['));
+        self.mender.buffer.push_str(run);
+        let mut look = self.look();
+        if self.marker(&mut look)? != Some(Marker::ReasoningEnd) {
+            return self.buffer_char();
+        }
+        let tag = look.decoded(self.at, self.reach(look));
+        self.mender.buffer.push_str(&tag);
+        self.end_removal(Kind::Reasoning, false)
+    }
+}
+
+/// Whether a parenthesis at the start of the input opens a tuple, and not a remark.
+fn starts_tuple(after: Look<'_>) -> Seen<bool> {
+    Ok(super::closer::single_argument(after)? != Match::Yes && starts_array(after)?)
+}

@@ -1,0 +1,269 @@
+//! Strings that the machine cannot read alone.
+
+use super::look::{BAD_BYTE, Gap, Look, Quote, REACH, Seen, is_newline};
+use super::quote::Verdict;
+use super::{Done, Mode, Step};
+use crate::parse::{RepairKind as Kind, Sink, State};
+
+/// How a string is delimited.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Style {
+    Plain(Quote),
+    /// By a run of marks: `\"`, `""`, or Python's three.
+    Run(&'static str),
+}
+
+pub(super) const ESCAPED: Style = Style::Run("\\\"");
+
+/// What is known about the string under way.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Text {
+    pub(super) style: Style,
+    /// A quote inside it has been taken as text.
+    pub(super) mended: bool,
+    /// The last of those began a quotation, which has not ended.
+    pub(super) quoting: bool,
+    /// The same, for quotes of other kinds than its own.
+    pub(super) quoting_other: bool,
+    /// One of them began or ended no quotation, or could have closed the string.
+    pub(super) unsure: bool,
+    /// Openers less closers, in the first `counted` bytes of the machine's text.
+    pub(super) brackets: isize,
+    pub(super) counted: usize,
+    /// Where its first raw control character is.
+    pub(super) control: Option<usize>,
+    pub(super) backslashes: super::escape::Backslashes,
+}
+
+impl Text {
+    pub(super) fn new(style: Style) -> Self {
+        Self {
+            style,
+            mended: false,
+            quoting: false,
+            quoting_other: false,
+            unsure: false,
+            brackets: 0,
+            counted: 0,
+            control: None,
+            backslashes: super::escape::Backslashes::Escape,
+        }
+    }
+}
+
+pub(super) fn bracket_balance(text: &[u8]) -> isize {
+    let weight =
+        |byte: &u8| isize::from(b"{[(".contains(byte)) - isize::from(b"}])".contains(byte));
+    text.iter().map(weight).sum()
+}
+
+/// The style of the string that opens at `look`, which moves past the opening.
+pub(super) fn opening(look: &mut Look<'_>) -> Seen<Option<Style>> {
+    match look.peek()? {
+        Some('\\') => return Ok(look.eat("\\\"")?.then_some(ESCAPED)),
+        Some('\'') if look.eat("'''")? => return Ok(Some(Style::Run("'''"))),
+        _ => {}
+    }
+    Ok(look.eat_if(|c| Quote::of(c).is_some())?.and_then(Quote::of).map(Style::Plain))
+}
+
+impl<'a, S: Sink> Step<'a, S> {
+    pub(super) fn opens_string(&self) -> Seen<Option<(Style, Look<'a>)>> {
+        let mut look = self.look();
+        Ok(opening(&mut look)?.map(|style| (style, look)))
+    }
+
+    pub(super) fn begin_string(&mut self, style: Style, after: Look<'_>) -> Done {
+        self.put("\"")?;
+        self.mender.value.token_at = self.at;
+        self.note_style(style)?;
+        self.reach(after);
+        self.mender.mode = Mode::Text(Text::new(style));
+        Ok(())
+    }
+
+    fn note_style(&mut self, style: Style) -> Done {
+        let kind = match style {
+            Style::Plain(Quote::Double) => return Ok(()),
+            Style::Plain(Quote::Single | Quote::Backtick) | Style::Run("'''") => Kind::SingleQuotes,
+            Style::Plain(Quote::CurlyDouble | Quote::CurlySingle) => Kind::CurlyQuotes,
+            Style::Run(_) => Kind::EscapedQuotes,
+        };
+        self.note(kind.at(self.mender.value.token_at))
+    }
+
+    pub(super) fn text(&mut self, mut text: Text) -> Done {
+        // Curly quotes count only in a string that began with an odd quote; so does all but ASCII.
+        let run = match text.style {
+            Style::Plain(Quote::Double) => {
+                self.run_until(|byte| matches!(byte, b'"' | b'\\' | ..0x20))
+            }
+            _ => self.run_until(|byte| {
+                matches!(byte, b'"' | b'\\' | b'\'' | b'`' | ..0x20 | 0xc2 | 0xe2 | 0xef)
+            }),
+        };
+        self.machine.push_text(run, self.sink);
+        let mut after = self.look();
+        if let Style::Run(marks) = text.style
+            && after.eat(marks)?
+        {
+            return self.close_string(text, after);
+        }
+        let Some(c) = after.next()? else { return Ok(()) };
+        match (c, Quote::of(c), text.style) {
+            ('\\', ..) => return self.escape(text),
+            (_, Some(quote), Style::Plain(own)) if quote == own => {
+                return self.own_quote(text, c, after);
+            }
+            (_, Some(_), Style::Plain(own)) if own != Quote::Double => {
+                if self.other_quote_closes(&text, own, after)? {
+                    self.note(Kind::MismatchedQuote.at(self.at).guess(true))?;
+                    return self.close_string(text, after);
+                }
+                let apostrophe =
+                    self.machine.text.ends_with(char::is_alphanumeric) && matches!(c, '\'' | '’');
+                text.quoting_other = !text.quoting_other && !apostrophe;
+            }
+            _ if c < ' ' && (c != BAD_BYTE || self.rest.starts_with(c)) => {
+                text.control = text.control.or(Some(self.at));
+            }
+            _ => {}
+        }
+        self.push_char(c);
+        self.reach(after);
+        self.mender.mode = Mode::Text(text);
+        Ok(())
+    }
+
+    pub(super) fn push_char(&mut self, c: char) {
+        self.machine.push_text(c.encode_utf8(&mut [0; 4]), self.sink);
+    }
+
+    /// Brings the count of brackets up to date, which only a doubt about a quote needs.
+    pub(super) fn count_brackets(&self, text: &mut Text) {
+        let len = self.machine.text.len();
+        let from = text.counted.max(self.machine.token).max(len.saturating_sub(REACH)).min(len);
+        text.brackets += bracket_balance(&self.machine.text.as_bytes()[from..]);
+        text.counted = len;
+    }
+
+    fn own_quote(&mut self, mut text: Text, c: char, after: Look<'a>) -> Done {
+        if text.mended {
+            self.count_brackets(&mut text);
+        }
+        match self.verdict(&text, after, Gap::default())? {
+            Verdict::Closes => self.close_string(text, after),
+            Verdict::Joins(style, after) => self.join(text, style, after),
+            Verdict::Inner { close_call } => {
+                let at = self.at;
+                if !self.opens_next(text, after)? {
+                    self.inner_quote(text, c, at, close_call)?;
+                }
+                self.reach(after);
+                Ok(())
+            }
+        }
+    }
+
+    fn join(&mut self, text: Text, style: Style, after: Look<'_>) -> Done {
+        self.note(Kind::Concatenation.at(self.at))?;
+        self.reach(after);
+        self.mender.mode = Mode::Text(Text { style, ..text });
+        Ok(())
+    }
+
+    fn inner_quote(&mut self, mut text: Text, c: char, at: usize, close_call: bool) -> Done {
+        let in_word = self.machine.text.ends_with(char::is_alphanumeric) && !self.after_escape();
+        // An apostrophe inside a word has only one reading.
+        let apostrophe = in_word && c != '"' && !close_call;
+        if !apostrophe {
+            text.unsure |= close_call || in_word && !text.quoting;
+            text.quoting = !text.quoting && !in_word;
+        }
+        text.mended = true;
+        self.note(Kind::InnerQuote.at(at).guess(text.unsure))?;
+        self.push_char(c);
+        self.mender.mode = Mode::Text(text);
+        Ok(())
+    }
+
+    /// Whether the string so far ends in an escape such as `\n`, whose letter is no letter.
+    fn after_escape(&self) -> bool {
+        self.machine.text.bytes().rev().nth(1) == Some(b'\\')
+    }
+
+    pub(super) fn close_string(&mut self, text: Text, after: Look<'_>) -> Done {
+        self.note_control(text)?;
+        if text.quoting {
+            // A quotation that never ends may have been cut, with this quote its end.
+            self.note(Kind::MissingQuote.at(self.at).guess(true))?;
+        }
+        self.reach(after);
+        self.mender.mode = Mode::Json;
+        self.put("\"")
+    }
+
+    pub(super) fn note_control(&mut self, text: Text) -> Done {
+        text.control.map_or(Ok(()), |at| self.note(Kind::ControlCharacter.at(at)))
+    }
+
+    /// The machine closed a string, took `len` more bytes and is stuck. Says whether that quote
+    /// was no closing one after all.
+    pub(super) fn string_goes_on(&mut self, len: usize, gap: Gap) -> Done<bool> {
+        let mut text = Text::new(Style::Plain(Quote::Double));
+        let look = self.look();
+        if self.machine.last_token() == "\"\"" && self.opens_with_run(look)? {
+            return Ok(true);
+        }
+        let verdict = self.verdict(&text, look, gap)?;
+        let close_call = match verdict {
+            Verdict::Closes => return Ok(false),
+            Verdict::Joins(style, after) => {
+                self.machine.reopen(len, self.sink);
+                return self.join(text, style, after).map(|()| true);
+            }
+            Verdict::Inner { close_call } => close_call,
+        };
+        // The choice below must not wait once the string has been reopened.
+        self.next_token_ends(look, Quote::Double)?;
+        let between = self.machine.reopen(len, self.sink);
+        if len > 0 && self.machine.state != State::InKey
+            || !self.opens_next_after(text, look, &between)?
+        {
+            let at = self.at - len - 1;
+            self.inner_quote(text, '"', at, close_call)?;
+            self.machine.push_text(&between, self.sink);
+            if let (Mode::Text(now), Some(index)) =
+                (self.mender.mode, between.find(|c| is_newline(c) || c == '\t'))
+            {
+                text = Text { control: Some(at + 1 + index), ..now };
+                self.mender.mode = Mode::Text(text);
+            }
+        }
+        Ok(true)
+    }
+
+    /// After `""`: Python's triple quotes, or quotes that were doubled as in CSV.
+    fn opens_with_run(&mut self, mut look: Look<'a>) -> Done<bool> {
+        let is_key = self.machine.state == State::Colon;
+        let marks = if look.eat("\"")? {
+            "\"\"\""
+        } else if is_key && look.peek()?.is_some_and(char::is_alphanumeric)
+            || self.mender.value.doubled_quotes
+        {
+            "\"\""
+        } else {
+            return Ok(false);
+        };
+        let mut ahead = look;
+        if !ahead.eat_through(marks)? && (ahead.at_end() || marks.len() == 2) {
+            return Ok(false);
+        }
+        self.mender.value.doubled_quotes |= marks.len() == 2;
+        self.machine.reopen(0, self.sink);
+        self.note_style(Style::Run(marks))?;
+        self.reach(look);
+        self.mender.mode = Mode::Text(Text::new(Style::Run(marks)));
+        Ok(true)
+    }
+}

@@ -1,0 +1,306 @@
+//! What to do where the machine is stuck between tokens.
+
+use super::look::{Gap, Look, Match, Quote, REACH, is_blank, is_name_char};
+use super::marker::Marker;
+use super::string::{Style, Text};
+use super::{Done, Mode, Paren, Step};
+use crate::parse::{Container, RepairKind as Kind, Sink, State};
+
+impl<'a, S: Sink> Step<'a, S> {
+    pub(super) fn stuck(&mut self) -> Done {
+        if self.machine.in_string() {
+            self.mender.mode = Mode::Text(Text::new(Style::Plain(Quote::Double)));
+            return Ok(());
+        }
+        if self.machine.stack.is_empty() {
+            return self.stuck_at_root();
+        }
+        if self.bracket_was_prose()? || self.token_goes_on()? {
+            return Ok(());
+        }
+        self.machine.end_number(self.sink);
+        self.mender.value.settled = true;
+
+        let mut after = self.look();
+        let Some(c) = after.next()? else { return Ok(()) };
+        if self.aside(c, after)? {
+            return Ok(());
+        }
+        let in_object = self.machine.container() == Some(Container::Object);
+        match (self.machine.state, c) {
+            (_, '}' | ']') => self.closer(c, after),
+            (_, ')') if self.paren().is_some() => self.close_paren(after),
+            (State::Colon, ',') if self.is_set(after)? => self.make_set(),
+            (State::Colon | State::Value, ',') if in_object => self.missing_value(),
+            // In an array, JavaScript reads a hole.
+            (_, ',') => {
+                self.remove(Kind::ExtraComma, after, !in_object && self.machine.after_comma())
+            }
+            (State::Next, ';' | '，') => self.replace(after, ","),
+            (State::Colon, '=' | '：') => {
+                after.eat(">")?;
+                self.replace(after, ":")
+            }
+            (State::Next, ':') if !in_object && self.last_short_string().is_some() => {
+                self.key_in_array()
+            }
+            (_, ':' | ')') => self.remove(Kind::StrayText, after, true),
+            (State::Colon, _) => {
+                self.note(Kind::MissingColon.at(self.at))?;
+                self.put(":")
+            }
+            (State::Next | State::Key | State::FirstKey, '{') if in_object => {
+                self.brace_for_key(after)
+            }
+            (State::Next, _) => self.missing_comma(c, in_object),
+            (State::Value | State::FirstItem, '(') => self.open_paren(after),
+            _ => self.loose_token(c, after),
+        }
+    }
+
+    /// Handles what may stand anywhere: spaces, comments, ellipses, and the end of a fence or tag.
+    fn aside(&mut self, c: char, after: Look<'a>) -> Done<bool> {
+        let mut look = self.look();
+        match c {
+            '/' | '#' => {
+                let value_can_come = matches!(self.machine.state, State::Value | State::FirstItem);
+                let value_can_come = value_can_come && !self.machine.text.ends_with(['\n', '\t']);
+                let Some(end) = look.comment(value_can_come)? else { return Ok(false) };
+                self.begin_comment(end, look);
+            }
+            '`' | '<' => match self.marker(&mut look)? {
+                Some(marker) if marker.ends_value() => self.producer_ended()?,
+                Some(Marker::Fence { .. } | Marker::Call) => self.tear()?,
+                _ => return Ok(false),
+            },
+            '.' | '…' => {
+                if !look.ellipsis()?
+                    || look.peek()?.is_some_and(char::is_alphanumeric) && self.in_member_value()
+                {
+                    return Ok(false);
+                }
+                self.ellipsis(look)?;
+            }
+            '\\' if after.peek()?.is_some_and(|c| matches!(c, 'n' | 'r' | 't'))
+                && !self.in_member_value() =>
+            {
+                // Line breaks that were escaped along with the quotes.
+                look.skip(2);
+                self.remove(Kind::StrayText, look, false)?;
+            }
+            _ if is_blank(c) => self.remove(Kind::UnicodeSpace, after, false)?,
+            _ if c.is_control() => self.remove(Kind::StrayText, after, true)?,
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    fn in_member_value(&self) -> bool {
+        self.machine.state == State::Value && self.machine.container() == Some(Container::Object)
+    }
+
+    pub(super) fn remove(&mut self, kind: Kind, up_to: Look<'_>, guess: bool) -> Done {
+        let note = kind.at(self.at).in_container().guess(guess);
+        let text = up_to.decoded(self.at, self.reach(up_to));
+        self.note(note.removing(&text))
+    }
+
+    fn replace(&mut self, up_to: Look<'_>, json: &str) -> Done {
+        self.remove(Kind::WrongSeparator, up_to, false)?;
+        self.put(json)
+    }
+
+    pub(super) fn missing_value(&mut self) -> Done {
+        self.note(Kind::MissingValue.at(self.at))?;
+        self.put(if self.machine.state == State::Colon { ":null" } else { "null" })
+    }
+
+    fn ellipsis(&mut self, mut after: Look<'a>) -> Done {
+        let mut beyond = after;
+        // Its comma goes with it, unless that is the only one between its neighbours.
+        if matches!(
+            self.machine.state,
+            State::Key | State::FirstKey | State::FirstItem | State::Value
+        ) && !self.in_member_value()
+        {
+            beyond.spaces()?;
+            if beyond.eat(",")? {
+                after = beyond;
+            }
+        }
+        if self.in_member_value() || self.machine.state == State::Colon {
+            self.missing_value()?;
+        }
+        self.remove(Kind::Ellipsis, after, false)
+    }
+
+    fn missing_comma(&mut self, c: char, in_object: bool) -> Done {
+        let starts = match in_object {
+            true => {
+                self.look().member(true)? != Match::No
+                    || Quote::of(c).is_some() && self.look().element()? != Match::No
+            }
+            false => {
+                is_name_char(c) || matches!(c, '{' | '[' | '(') || self.opens_string()?.is_some()
+            }
+        };
+        if !starts {
+            self.begin(Mode::Stray);
+            return self.buffer_char();
+        }
+        // Python would join two strings, and a sign may be arithmetic.
+        let joins = !in_object && c == '\'' && self.machine.last_token().starts_with('"');
+        self.note(
+            Kind::MissingComma.at(self.at).in_container().guess(joins || matches!(c, '+' | '-')),
+        )?;
+        self.put(",")
+    }
+
+    fn loose_token(&mut self, c: char, after: Look<'a>) -> Done {
+        if let Some((style, after)) = self.opens_string()? {
+            return self.begin_string(style, after);
+        }
+        if c == ';' || c == '=' {
+            return self.remove(Kind::StrayText, after, true);
+        }
+        self.begin_word(String::new(), self.at);
+        Ok(())
+    }
+
+    /// The body of the last token, if that is a string that can still be taken back.
+    pub(super) fn last_short_string(&self) -> Option<&str> {
+        (self.machine.last_token().len() <= REACH).then(|| self.machine.last_string())?
+    }
+
+    /// `["a","k":1`: either the array should have ended, or an object should have begun.
+    fn key_in_array(&mut self) -> Done {
+        let stack = &self.machine.stack;
+        let in_member =
+            stack.iter().rev().nth(1).is_some_and(|parent| parent.container == Container::Object);
+        let closes = in_member && stack.last().is_some_and(|array| array.index > 0);
+        let key = self.machine.rewind(self.sink);
+        let kind = if closes { Kind::MissingCloser } else { Kind::MissingOpener };
+        self.note(kind.at(self.mender.value.token_at).in_container().guess(true))?;
+        if closes {
+            self.machine.drop_comma();
+        }
+        self.put(if closes { "]," } else { "{" })?;
+        self.put(&key)
+    }
+
+    /// A brace where a key should be.
+    fn brace_for_key(&mut self, after: Look<'a>) -> Done {
+        if self.machine.state == State::FirstKey {
+            // Doubled for a template, as in `{{"a":1}}`. Its closer will be one too many.
+            return self.remove(Kind::StrayText, after, true);
+        }
+        let parent = self.machine.stack.iter().rev().nth(1);
+        if parent.is_none_or(|parent| parent.container == Container::Object) {
+            return self.tear();
+        }
+        self.note(Kind::MissingCloser.at(self.at).in_container().guess(true))?;
+        self.machine.drop_comma();
+        self.put("},")
+    }
+
+    /// Whether `{"a",` goes on as a Python set.
+    fn is_set(&self, mut after: Look<'a>) -> Done<bool> {
+        let first = self.machine.stack.last().is_some_and(|object| object.index == 0);
+        if !first || self.mender.value.bare_keys || self.last_short_string().is_none() {
+            return Ok(false);
+        }
+        let opening = self.machine.text[..self.machine.token]
+            .bytes()
+            .rev()
+            .take(REACH)
+            .any(|byte| byte == b'{');
+        Ok(opening
+            && after.solid()?.is_some()
+            && after.member(true)? == Match::No
+            && after.element()? == Match::Yes)
+    }
+
+    fn make_set(&mut self) -> Done {
+        let first = self.machine.rewind(self.sink);
+        self.machine.rewind_object(self.sink);
+        self.note(Kind::Tuple.at(self.mender.value.token_at).guess(true))?;
+        self.put("[")?;
+        self.push_paren(Paren::Set)?;
+        self.put(&first)
+    }
+
+    pub(super) fn begin_comment(&mut self, end: &'static str, after: Look<'_>) {
+        self.begin(Mode::Comment(end));
+        let opener = self.reach(after);
+        self.mender.buffer.push_str(opener);
+    }
+
+    pub(super) fn comment(&mut self, end: &'static str) -> Done {
+        let block = end != "\n";
+        let run =
+            self.run_until(|byte| if block { byte == b'*' } else { matches!(byte, b'\n' | b'\r') });
+        self.mender.buffer.push_str(run);
+        let mut look = self.look();
+        if block && look.eat(end)? {
+            self.reach(look);
+            self.mender.buffer.push_str(end);
+        } else if block || !look.peek()?.is_some_and(super::look::is_newline) {
+            return self.buffer_char();
+        }
+        self.end_removal(Kind::Comment, false)
+    }
+
+    pub(super) fn stray(&mut self) -> Done {
+        let stops = |byte| matches!(byte, b',' | b'}' | b']' | b'\n' | b'"' | b'`' | b'<');
+        let run = self.run_until(stops);
+        self.mender.buffer.push_str(run);
+        match self.look().peek()? {
+            Some(c) if u8::try_from(c).is_ok_and(stops) => self.end_removal(Kind::StrayText, true),
+            _ => self.buffer_char(),
+        }
+    }
+
+    pub(super) fn end_removal(&mut self, kind: Kind, guess: bool) -> Done {
+        self.mender.mode = if self.machine.started() { Mode::Json } else { Mode::Outside };
+        self.note_buffer(kind, guess)
+    }
+
+    /// What the machine accepted after the last token, if it came straight from the input and is short.
+    pub(super) fn gap(&self) -> Option<(usize, Gap)> {
+        let recent = self.machine.text.bytes().rev().take(self.mender.value.verbatim.min(REACH));
+        let mut gap = Gap::default();
+        for (len, byte) in recent.enumerate() {
+            match byte {
+                b',' => gap.comma = true,
+                b'\n' | b'\r' => (gap.newline, gap.space) = (true, true),
+                b' ' | b'\t' => gap.space = true,
+                b':' => return None,
+                _ => return Some((len, gap)),
+            }
+        }
+        None
+    }
+
+    /// Takes the last token up again if it only seemed to have ended, and says whether it did.
+    pub(super) fn token_goes_on(&mut self) -> Done<bool> {
+        let state = self.machine.state;
+        if state == State::InNumber {
+            return self.scalar_goes_on(Gap::default());
+        }
+        if self.mender.value.settled || !matches!(state, State::Next | State::Key | State::Colon) {
+            return Ok(false);
+        }
+        match (self.gap(), self.machine.last_token().as_bytes().first()) {
+            (Some((len, gap)), Some(b'"')) => self.string_goes_on(len, gap),
+            (_, Some(b'}' | b']')) => Ok(false),
+            (Some((_, gap)), _)
+                if state == State::Next
+                    && !gap.newline
+                    && self.machine.last_token().len() <= REACH =>
+            {
+                self.scalar_goes_on(gap)
+            }
+            _ => Ok(false),
+        }
+    }
+}

@@ -1,0 +1,223 @@
+//! The ways in which a top-level value ends.
+
+use super::look::{Match, REACH, is_name_char};
+use super::marker::bracketed;
+use super::{Done, Mode, Step};
+use crate::parse::{Container, Found, Machine, Outcome, RepairKind as Kind, Sink, Standing, State};
+use crate::scan::unescape;
+
+impl<S: Sink> Step<'_, S> {
+    pub(super) fn stuck_at_root(&mut self) -> Done {
+        if !self.machine.started() {
+            self.machine.text.clear();
+            self.begin(Mode::Outside);
+            return Ok(());
+        }
+        let mut look = self.look();
+        let first = self.machine.last_token().bytes().next();
+        if matches!(first, Some(b'}' | b']')) {
+            return self.end_value();
+        }
+        if first == Some(b'"') {
+            if self.token_goes_on()? {
+                return Ok(());
+            }
+            if look.starts(":")? && self.last_short_string().is_some() && self.has_member_value()? {
+                return self.headless();
+            }
+        }
+        // A scalar is a value only if no sentence goes on from it.
+        let gap = self.gap().map(|(_, gap)| gap).unwrap_or_default();
+        let touching = !gap.space && !self.mender.value.settled && first != Some(b'"');
+        if touching && look.peek()?.is_some_and(is_name_char) {
+            let word = [self.machine.last_token(), look.eat_while(is_name_char)?].concat();
+            if super::literal::is_scalar(&word) && look.before("\r\n`")? != Match::No {
+                return self
+                    .scalar_goes_on(gap)
+                    .and_then(|goes_on| if goes_on { Ok(()) } else { self.demote() });
+            }
+            return self.demote();
+        }
+        let alone = gap.newline
+            || self.mender.value.settled
+            || look.comment(false)?.is_some()
+            || self.marker(&mut look)?.is_some()
+            || look.before("{[")? == Match::Yes
+            || self.starts_scalar(look)?;
+        if alone && self.machine.after_value() { self.end_value() } else { self.demote() }
+    }
+
+    /// Whether the colon here has JSON after it, and not the rest of a sentence.
+    fn has_member_value(&self) -> Done<bool> {
+        let mut look = self.look();
+        look.next()?;
+        Ok(look.solid()?.is_some_and(|c| c == '"') || look.element()? != Match::No)
+    }
+
+    /// `"a": 1}`: the members of an object that lacks its opening brace, and maybe more.
+    fn headless(&mut self) -> Done {
+        let key = self.machine.rewind(self.sink);
+        self.note(Kind::MissingOpener.at(self.mender.value.start).guess(true))?;
+        self.put("{")?;
+        self.put(&key)
+    }
+
+    /// Takes what the machine has as the start of prose.
+    fn demote(&mut self) -> Done {
+        let machine = std::mem::replace(self.machine, Machine::new(self.syntax.max_depth));
+        self.begin(Mode::Outside);
+        self.mender.buffer.push_str(machine.text.trim_ascii_start());
+        self.mender.buffer_at = self.mender.value.start;
+        let around = &mut self.mender.around;
+        (around.prose, around.inline, around.framed, around.after_value) =
+            (true, true, false, false);
+        self.sink.abandon();
+        if around.values == 0 {
+            self.sink.reset();
+        }
+        Ok(())
+    }
+
+    /// `[INFO] ...` and `{name} ...` start like JSON. Says whether this was such a start.
+    pub(super) fn bracket_was_prose(&mut self) -> Done<bool> {
+        let [root] = self.machine.stack[..] else { return Ok(false) };
+        if root.index > 0
+            || self.mender.value.log.repairs.total > 0
+            || self.machine.text.len() > REACH
+        {
+            return Ok(false);
+        }
+        let (sofar, mut look) = (self.machine.text.trim_ascii_start(), self.look());
+        if sofar == "["
+            && let Some(marker) = bracketed(&mut look)?
+        {
+            let around = self.mender.around.clone();
+            self.demote()?;
+            self.mender.buffer.clear();
+            self.mender.around = around;
+            let text = format!("[{}", self.reach(look));
+            return self.pass_marker(marker, self.mender.value.start, &text).map(|()| true);
+        }
+        if self.mender.around.framed || sofar[1..].contains(['"', '[', '{']) {
+            return Ok(false);
+        }
+        let structure =
+            if root.container == Container::Object { "{}[]\"',:\n" } else { "{}[]\"',\n" };
+        look.eat_while(|c| !structure.contains(c))?;
+        if look.eat_if(|c| c == root.container.closer())?.is_none() {
+            return Ok(false);
+        }
+        look.eat_while(char::is_whitespace)?;
+        if look.peek()?.is_none_or(|c| matches!(c, '}' | ']')) {
+            return Ok(false);
+        }
+        self.demote().map(|()| true)
+    }
+
+    /// A closing fence or tag: the closers were only forgotten.
+    pub(super) fn producer_ended(&mut self) -> Done {
+        while !self.machine.stack.is_empty() {
+            self.tidy(true)?;
+            self.note(Kind::MissingCloser.at(self.at).in_container())?;
+            self.close()?;
+        }
+        self.end_value()
+    }
+
+    /// Another value starts inside this one, which is left cut.
+    pub(super) fn tear(&mut self) -> Done {
+        self.sink.abandon();
+        let found = self.take_value(true);
+        self.mender.outcomes.push(Outcome::Value(Found { torn: true, ..found }));
+        Ok(())
+    }
+
+    fn end_value(&mut self) -> Done {
+        let own_line = self.gap().is_some_and(|(_, gap)| gap.newline);
+        let sentence = !own_line && self.look().peek()?.is_some_and(|c| !"{[<`/}]".contains(c));
+        self.machine.end_number(self.sink);
+        let found = self.take_value(sentence);
+        self.mender.outcomes.push(Outcome::Value(found));
+        self.mender.around.inline = !own_line;
+        Ok(())
+    }
+
+    fn take_value(&mut self, sentence_follows: bool) -> Found {
+        let mut machine = std::mem::replace(self.machine, Machine::new(self.syntax.max_depth));
+        let value = std::mem::take(&mut self.mender.value);
+        if machine.is_done() {
+            machine.text.truncate(machine.text.trim_ascii_end().len());
+        }
+        let around = &mut self.mender.around;
+        let text = machine.text.trim_ascii_start();
+        let in_sentence = around.prose && around.inline || sentence_follows && machine.is_done();
+        let flat_array =
+            text.strip_prefix('[').is_some_and(|inside| !inside.contains(['{', '[', '"']));
+        let standing = match text.bytes().next() {
+            _ if around.framed => Standing::Framed,
+            Some(b'{' | b'[') if !in_sentence => Standing::Plain,
+            _ if flat_array && !text.contains(',') || text == "{}" => Standing::Aside,
+            _ if flat_array || value.bare_values => Standing::Doubtful,
+            Some(b'{' | b'[') => Standing::Plain,
+            _ => Standing::Scalar,
+        };
+        around.values += 1;
+        around.after_value = true;
+        self.begin(Mode::Outside);
+        let offset = if machine.in_string() || machine.state == State::InNumber {
+            value.token_at
+        } else {
+            self.at
+        };
+        Found {
+            start: value.start,
+            log: Some(Box::new(value.log)),
+            standing,
+            ..Found::new(machine, offset)
+        }
+    }
+
+    pub(super) fn end_input(&mut self, partial: Vec<u8>, ended: bool) -> Done {
+        let mut bare = false;
+        match self.mender.mode {
+            Mode::Json => self.locate(),
+            Mode::Text(text) => {
+                if !(partial.is_empty() && self.last_line_lacks_quote(text)?) {
+                    self.note_control(text)?;
+                }
+            }
+            Mode::Word(_) => bare = self.cut_word(ended)?,
+            Mode::Comment(_) => self.end_removal(Kind::Comment, false)?,
+            Mode::Stray => self.end_removal(Kind::StrayText, true)?,
+            Mode::Outside => self.end_prose()?,
+            Mode::Reasoning => self.end_removal(Kind::Reasoning, false)?,
+        }
+        if self.machine.started() || !partial.is_empty() {
+            let found = self.take_value(false);
+            self.mender.outcomes.push(Outcome::Value(Found { partial, bare, ..found }));
+        }
+        Ok(())
+    }
+
+    /// Closes a string that ran on into the lines that close the whole value, and says if it did.
+    fn last_line_lacks_quote(&mut self, text: super::string::Text) -> Done<bool> {
+        if text.control.is_none()
+            || text.mended
+            || self.machine.state != State::InString
+            || self.machine.stack.is_empty()
+        {
+            return Ok(false);
+        }
+        let Some(body) = self.last_short_string().map(|body| unescape(body).into_owned()) else {
+            return Ok(false);
+        };
+        let body = body.trim_end().trim_end_matches('`');
+        let split = self.split_value(body, "", Machine::is_done);
+        let Some((own, tail)) =
+            split.filter(|(own, tail)| !own.contains('\n') && tail.starts_with(['\n', '\r']))
+        else {
+            return Ok(false);
+        };
+        self.close_early(text, own, &tail).map(|()| true)
+    }
+}

@@ -1,0 +1,243 @@
+//! Keys and values without quotes.
+
+use super::closer::single_argument;
+use super::look::{Gap, Look, Match, Quote, Seen, is_blank, is_name_char, is_newline};
+use super::string::opening;
+use super::{Done, Mode, Paren, Step, literal};
+use crate::parse::{Container, RepairKind as Kind, Sink, State};
+
+/// Calls whose one argument is their value, in the shells of MongoDB and Python.
+const WRAPPERS: &str = "ObjectId ISODate NumberLong NumberInt NumberDecimal Decimal128 Long Int32 Double UUID Decimal Date";
+
+/// What is known about the word in the buffer.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Word {
+    /// Brackets that it opened itself, as `f(a, b)` does.
+    depth: usize,
+    /// It has an odd number of quotes in it.
+    quoting: bool,
+}
+
+impl<'a, S: Sink> Step<'a, S> {
+    pub(super) fn begin_word(&mut self, sofar: String, at: usize) {
+        self.begin(Mode::Word(Word::default()));
+        self.mender.buffer.push_str(&sofar);
+        self.mender.buffer_at = at;
+    }
+
+    /// The machine is stuck after a number or a literal. Says whether that only began a word.
+    pub(super) fn scalar_goes_on(&mut self, gap: Gap) -> Done<bool> {
+        if self.machine.after_value() && self.scalar_ends(self.look(), gap.space)? {
+            return Ok(false);
+        }
+        let sofar = self.machine.rewind(self.sink);
+        self.begin_word(sofar, self.mender.value.token_at);
+        Ok(true)
+    }
+
+    /// Whether what is at `look` is no part of the number or literal before it.
+    fn scalar_ends(&self, mut look: Look<'a>, spaced: bool) -> Seen<bool> {
+        let Some(next) = look.peek()? else { return Ok(true) };
+        let starts_next = |look: Look<'_>| match self.machine.container() {
+            Some(Container::Object) => look.member(true).map(|found| found == Match::Yes),
+            _ => look.element().map(|found| found != Match::No),
+        };
+        Ok(match next {
+            '/' | '#' => look.comment(false)?.is_some(),
+            '.' | '…' => look.ellipsis()?,
+            '`' | '<' => self.marker(&mut look)?.is_some(),
+            '\\' => look.starts("\\n")? || look.starts("\\r")?,
+            ')' => self.paren().is_some(),
+            ',' | '}' | ']' | '{' | '[' | ';' | '，' => true,
+            _ if Quote::of(next).is_some() => {
+                spaced || starts_next(look)? && !self.closes_word(look)?
+            }
+            _ => is_blank(next) || next.is_control() || spaced && starts_next(look)?,
+        })
+    }
+
+    /// Whether the quote at `look` is the closing one of a string that lacks its opening one.
+    fn closes_word(&self, mut look: Look<'a>) -> Seen<bool> {
+        look.next()?;
+        Ok(look.before(if self.word_is_key() { ":" } else { ",}]\r\n" })? == Match::Yes)
+    }
+
+    fn word_is_key(&self) -> bool {
+        matches!(self.machine.state, State::Key | State::FirstKey)
+    }
+
+    pub(super) fn word(&mut self, mut word: Word) -> Done {
+        let run = self.run_until(|byte| {
+            !(byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.'))
+        });
+        self.mender.buffer.push_str(run);
+        let (look, mut after) = (self.look(), self.look());
+        let Some(c) = after.next()? else { return Ok(()) };
+        // A word always takes its first character, so that there is progress.
+        let begun = !self.mender.buffer.is_empty();
+        let free = word.depth == 0 && begun;
+        let is_key = self.word_is_key();
+        let ends = match c {
+            _ if is_newline(c) || c == '\0' => begun,
+            ',' | '}' | ']' if free => true,
+            ':' | '=' | '：' | '{' if free && is_key => true,
+            ')' if free && self.paren().is_some() => true,
+            '`' | '<'
+                if free
+                    && self.marker(&mut { look })?.is_some_and(|marker| marker.ends_value()) =>
+            {
+                true
+            }
+            '(' if free && !is_key && self.unwraps(after)? => return Ok(()),
+            _ if !free => false,
+            _ if is_blank(c) => {
+                after.spaces()?;
+                self.word_ends_before(after)?
+            }
+            _ if Quote::of(c).is_some() && !word.quoting => {
+                if self.closes_word(look)? {
+                    return self.end_word(Some(after));
+                }
+                if !is_key && matches!(&*self.mender.buffer, "u" | "b") {
+                    return self.prefixed_string(look);
+                }
+                is_key && c == '"' || self.is_scalar_before(look)?
+            }
+            '/' => after.starts("*")? || self.is_scalar_before(look)?,
+            _ => self.is_scalar_before(look)?,
+        };
+        if ends {
+            return self.end_word(None);
+        }
+        match c {
+            '(' | '[' | '{' => word.depth += 1,
+            ')' | ']' | '}' => word.depth = word.depth.saturating_sub(1),
+            '"' | '“' | '”' => word.quoting = !word.quoting,
+            _ => {}
+        }
+        let passed = after.decoded(self.at, self.reach(after));
+        self.mender.buffer.push_str(&passed);
+        self.mender.mode = Mode::Word(word);
+        Ok(())
+    }
+
+    fn word_is_scalar(&self) -> bool {
+        self.mender.buffer.len() <= 64
+            && !self.word_is_key()
+            && literal::is_scalar(&self.mender.buffer)
+    }
+
+    fn is_scalar_before(&self, look: Look<'a>) -> Seen<bool> {
+        Ok(self.word_is_scalar() && self.scalar_ends(look, false)?)
+    }
+
+    /// Whether the word ends at spaces that `look` is past.
+    fn word_ends_before(&self, look: Look<'a>) -> Seen<bool> {
+        let Some(next) = look.peek()? else { return Ok(self.word_is_scalar()) };
+        if { look }.comment(true)?.is_some() || self.machine.stack.is_empty() {
+            return Ok(true);
+        }
+        if self.word_is_key() {
+            return Ok(matches!(next, '"' | '\'' | '[') && !self.closes_word(look)?);
+        }
+        if self.word_is_scalar() {
+            return self.scalar_ends(look, true);
+        }
+        Ok(match self.machine.container() {
+            Some(Container::Object) => {
+                look.member(false)? == Match::Yes && Quote::of(next).is_some()
+            }
+            _ => matches!(next, '{' | '['),
+        })
+    }
+
+    /// Python's `u"..."` and `b"..."`.
+    fn prefixed_string(&mut self, mut look: Look<'a>) -> Done {
+        let Some(style) = opening(&mut look)? else { return self.buffer_char() };
+        let prefix = std::mem::take(&mut self.mender.buffer);
+        self.note(
+            Kind::ForeignLiteral.at(self.mender.buffer_at).removing(&prefix).guess(prefix == "b"),
+        )?;
+        self.begin_string(style, look)
+    }
+
+    /// Drops the call around a value, as in `ObjectId("...")`, and says whether there was one.
+    fn unwraps(&mut self, after: Look<'a>) -> Done<bool> {
+        let call = self.mender.buffer.as_str();
+        let name = call.strip_prefix("new ").unwrap_or(call);
+        if name.len() > 64 || !name.chars().all(is_name_char) {
+            return Ok(false);
+        }
+        let known = WRAPPERS.split(' ').any(|wrapper| wrapper == name);
+        if !known && after.before("\"'{[")? != Match::Yes || single_argument(after)? == Match::No {
+            return Ok(false);
+        }
+        let call = std::mem::take(&mut self.mender.buffer) + "(";
+        self.note(Kind::Wrapper.at(self.mender.buffer_at).removing(&call).guess(!known))?;
+        self.reach(after);
+        self.mender.mode = Mode::Json;
+        self.push_paren(Paren::Wrapper).map(|()| true)
+    }
+
+    /// `quote` is past a closing quote whose opening one is missing.
+    pub(super) fn end_word(&mut self, quote: Option<Look<'a>>) -> Done {
+        let buffer = std::mem::take(&mut self.mender.buffer);
+        let (word, at) = (buffer.trim_end_matches(is_blank), self.mender.buffer_at);
+        let is_key = self.word_is_key();
+        self.mender.mode = Mode::Json;
+        self.mender.value.token_at = at;
+        if let Some((json, kind)) = literal::read(word).filter(|_| !is_key && quote.is_none()) {
+            if let Some(kind) = kind {
+                self.note(kind.at(at).removing(word))?;
+            }
+            self.put(&json)?;
+            self.machine.end_number(self.sink);
+        } else {
+            self.open_word(word)?;
+            let plain = word.chars().all(|c| is_name_char(c) || "/:#%~*".contains(c));
+            // Text that stops short of being a number may be a broken one.
+            let broken = word.ends_with(['e', 'E', '+', '-', '.'])
+                && literal::is_scalar(&format!("{word}0"));
+            self.note(match quote {
+                Some(_) => Kind::MissingQuote.at(at).guess(!is_key),
+                None if is_key => Kind::UnquotedKey.at(at).guess(!plain),
+                None if literal::has_leading_zeros(word) => Kind::LeadingZeros.at(at).guess(true),
+                None => Kind::UnquotedValue.at(at).guess(!plain || broken),
+            })?;
+            self.mender.value.bare_keys |= is_key && quote.is_none();
+            self.mender.value.bare_values |= !is_key;
+            self.put("\"")?;
+        }
+        if let Some(after) = quote {
+            self.reach(after);
+        }
+        self.mender.buffer = buffer;
+        self.mender.buffer.clear();
+        Ok(())
+    }
+
+    fn open_word(&mut self, word: &str) -> Done {
+        self.put("\"")?;
+        self.machine.push_text(word, self.sink);
+        Ok(())
+    }
+
+    /// The input ends in the word. Says whether it is left cut, and may have been no string.
+    pub(super) fn cut_word(&mut self, ended: bool) -> Done<bool> {
+        let is_key = self.word_is_key();
+        let word = &self.mender.buffer;
+        let named = word.ends_with(char::is_alphabetic)
+            && word.starts_with(char::is_alphabetic)
+            && self.word_is_scalar();
+        if !is_key
+            && (ended || self.machine.stack.is_empty() || named && !self.mender.value.bare_values)
+        {
+            return self.end_word(None).map(|()| false);
+        }
+        let (word, at) = (std::mem::take(&mut self.mender.buffer), self.mender.buffer_at);
+        self.mender.value.token_at = at;
+        self.open_word(&word)?;
+        self.note(if is_key { Kind::UnquotedKey } else { Kind::UnquotedValue }.at(at))?;
+        Ok(!is_key && literal::may_become_scalar(&word))
+    }
+}

@@ -1,0 +1,134 @@
+//! The mender's ways into the machine. Each leaves the text a prefix of valid JSON.
+
+use super::{Container, Machine, Sink, State};
+use crate::scan::{push_escaped, quoted_len};
+
+impl Machine {
+    pub(super) fn in_string(&self) -> bool {
+        matches!(self.state, State::InKey | State::InString)
+    }
+
+    /// The last token, and the whitespace and separator after it.
+    pub(super) fn last_token(&self) -> &str {
+        &self.text[self.token..]
+    }
+
+    /// Whether the last thing accepted, whitespace aside, is a comma.
+    pub(super) fn after_comma(&self) -> bool {
+        self.state == State::Key
+            || self.state == State::Value && self.container() == Some(Container::Array)
+    }
+
+    /// Adds text to the string or key under way.
+    pub(super) fn push_text(&mut self, text: &str, sink: &mut impl Sink) {
+        push_escaped(&mut self.text, text);
+        if self.state == State::InString && !text.is_empty() {
+            sink.text(text);
+        }
+    }
+
+    /// Adds a valid escape, as it was spelled, to the string or key under way.
+    pub(super) fn push_escape(
+        &mut self,
+        spelled: &str,
+        decoded: Option<char>,
+        sink: &mut impl Sink,
+    ) {
+        self.text.push_str(spelled);
+        if self.state == State::InString {
+            sink.escaped(decoded);
+        }
+    }
+
+    /// Ends a whole number without waiting for a delimiter.
+    pub(super) fn end_number(&mut self, sink: &mut impl Sink) {
+        if self.state == State::InNumber && self.phase.is_whole() {
+            sink.number(self.last_token());
+            self.state = State::Next;
+        }
+    }
+
+    /// Takes back the last comma, if nothing but whitespace has followed it.
+    pub(super) fn drop_comma(&mut self) {
+        if self.after_comma()
+            && let Some(frame) = self.stack.last_mut()
+        {
+            if let Some(before) = self.text.trim_ascii_end().strip_suffix(',') {
+                self.text.remove(before.len());
+            }
+            frame.index -= 1;
+            self.state = State::Next;
+        }
+    }
+
+    /// Takes back the last token, a scalar or a key, and gives its text and what followed it.
+    pub(super) fn rewind(&mut self, sink: &mut impl Sink) -> String {
+        match self.state {
+            State::Colon => sink.retract_key(),
+            State::InKey | State::InNumber => {}
+            _ => sink.retract(),
+        }
+        let first = self.stack.last().is_some_and(|frame| frame.index == 0);
+        self.state = match (self.state, first) {
+            (State::Colon | State::InKey, true) => State::FirstKey,
+            (State::Colon | State::InKey, false) => State::Key,
+            _ => self.before_value(),
+        };
+        self.text.split_off(self.token)
+    }
+
+    /// Takes back the opening of an object that has no member yet.
+    pub(super) fn rewind_object(&mut self, sink: &mut impl Sink) {
+        if let (State::FirstKey, Some(at)) = (self.state, self.text.rfind('{')) {
+            self.text.truncate(at);
+            self.token = at;
+            self.stack.pop();
+            self.state = self.before_value();
+            sink.close(Container::Object);
+            sink.retract();
+        }
+    }
+
+    fn before_value(&self) -> State {
+        match self.stack.last() {
+            Some(frame) if frame.container == Container::Array && frame.index == 0 => {
+                State::FirstItem
+            }
+            _ => State::Value,
+        }
+    }
+
+    /// Takes back the quote that closed the last string or key, and gives the `gap` bytes after it.
+    pub(super) fn reopen(&mut self, gap: usize, sink: &mut impl Sink) -> String {
+        let after = self.text.split_off(self.text.len() - gap);
+        self.text.pop();
+        if self.state == State::Colon {
+            sink.retract_key();
+            self.state = State::InKey;
+        } else {
+            if self.after_comma()
+                && let Some(frame) = self.stack.last_mut()
+            {
+                frame.index -= 1;
+            }
+            sink.reopen();
+            self.state = State::InString;
+        }
+        after
+    }
+
+    /// The body, still escaped, of the last token if that is a string, closed or not.
+    pub(super) fn last_string(&self) -> Option<&str> {
+        let token = self.last_token();
+        let body = token.strip_prefix('"')?;
+        if self.in_string() { Some(body) } else { quoted_len(token).map(|len| &token[1..len - 1]) }
+    }
+
+    /// The machine after `text`, were it in `state` now, if it would accept all of it.
+    pub(super) fn probe(&self, state: State, text: &str) -> Option<Self> {
+        // The text cannot close more containers than it has bytes.
+        let stack = self.stack[self.stack.len().saturating_sub(text.len() + 1)..].to_vec();
+        let mut probe = Self { stack, state, ..Self::new(usize::MAX) };
+        (probe.feed(text, &mut ()).0 == text.len()).then_some(probe)
+    }
+}
