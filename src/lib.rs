@@ -24,6 +24,16 @@ mod parse;
 mod scan;
 mod schema;
 
+#[cfg(feature = "check")]
+pub mod check;
+#[cfg(feature = "fuzz")]
+pub mod damage;
+#[cfg(feature = "logs")]
+pub mod logs;
+#[cfg(feature = "check")]
+pub mod recover;
+pub mod stream;
+
 pub use complete::{
     Completion, Counts, Inferred, InferredBy, Open, Parser, Reason, Recovery, Repair, Status,
     Unknown,
@@ -32,6 +42,7 @@ pub use error::{Error, ErrorKind};
 pub use options::{Cut, Options};
 pub use parse::{Family, RepairKind};
 pub use schema::{Schema, SchemaError};
+pub use stream::Live;
 
 /// Recovers the JSON in `input`, with the default [`Options`].
 ///

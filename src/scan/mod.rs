@@ -1,5 +1,8 @@
 //! Bytes to tokens. Nothing here knows about nesting.
 
+#[cfg(feature = "logs")]
+#[allow(unsafe_code)]
+pub(crate) mod mask;
 mod text;
 mod token;
 #[allow(unsafe_code)]

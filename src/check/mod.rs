@@ -1,0 +1,1 @@
+//! Classifies bad tool calls.

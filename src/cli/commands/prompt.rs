@@ -1,0 +1,10 @@
+//! `suture prompt`.
+
+use crate::outcome::Outcome;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: &Args) -> Outcome {
+    unimplemented!()
+}

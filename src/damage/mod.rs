@@ -1,0 +1,1 @@
+//! Generators with known answers.

@@ -1,0 +1,1 @@
+//! Damaged logs to records.

@@ -1,0 +1,1 @@
+//! Hands off to a model.

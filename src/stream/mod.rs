@@ -1,0 +1,4 @@
+//! Streaming.
+
+/// A value that is updated in place.
+pub struct Live;
