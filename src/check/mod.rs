@@ -1,1 +1,42 @@
-//! Classifies bad tool calls.
+//! Classifies what is wrong with a tool call, before anything runs it.
+//!
+//! ```
+//! use json_suture::Schema;
+//! use json_suture::check::{Checker, Class, Rules};
+//!
+//! let schema = Schema::parse(r#"{"properties":{"quantity":{"type":"integer"}}}"#)?;
+//! let rules = Rules::parse(r#"{"rules":[{"name":"positive","expr":"args.quantity > 0"}]}"#)?;
+//! let checker = Checker::new().schema(schema)?.rules(rules);
+//!
+//! assert!(checker.check(r#"{"quantity":2}"#).passed());
+//! assert_eq!(checker.check(r#"{"quantity":2"#).primary(), Some(Class::Parse));
+//! assert_eq!(checker.check(r#"{"quantity":[2]}"#).primary(), Some(Class::Schema));
+//! assert_eq!(checker.check(r#"{"quantity":-2}"#).primary(), Some(Class::Domain));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod call;
+mod checked;
+mod checker;
+mod contract;
+mod defect;
+pub(crate) mod envelope;
+mod gaps;
+mod lint;
+pub(crate) mod pointer;
+mod rules;
+pub(crate) mod shape;
+mod summary;
+pub(crate) mod text;
+pub(crate) mod value;
+
+pub(crate) use call::Received;
+pub use checked::Checked;
+pub(crate) use checked::Findings;
+pub use checker::Checker;
+pub use defect::{Class, Defect, DefectKind, Unevaluated};
+pub(crate) use gaps::Gaps;
+pub(crate) use lint::words;
+pub use lint::{Lint, LintKind, lint};
+pub use rules::{Risk, Rule, Rules, RulesError, Ruling};
+pub use summary::Summary;

@@ -1,10 +1,199 @@
-//! `suture check`.
+//! `suture check`: one call in, its defects out. Also the flags that the other commands share with it.
 
-use crate::outcome::Outcome;
+use std::path::{Path, PathBuf};
+
+use clap::ValueHint;
+use json_suture::check::{Checker, Rules, Summary};
+use json_suture::{Options, Schema};
+use serde_json::{Map, Value};
+
+use crate::flags::LimitFlags;
+use crate::input::Input;
+use crate::json_file::JsonFile;
+use crate::outcome::{Outcome, Stop, Verdict};
+use crate::output::Output;
+use crate::schema::SchemaFlags;
+use crate::size::Size;
+use crate::{lines, terminal};
+
+const AFTER_HELP: &str = r#"The classes, in blocking order, are parse, schema, domain and authority. The exit status is 1 if
+there is a defect, or a rule that cannot be evaluated.
+
+Examples:
+  echo '{"quantity":[2]}' | suture check --schema order.json
+  suture check --schema order.json --rules rules.json --facts account.json call.json
+  suture check --summary audit.jsonl"#;
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = AFTER_HELP)]
+pub struct Args {
+    /// The call: bare arguments, or a name and arguments; stdin if absent or `-`
+    #[arg(value_hint = ValueHint::FilePath)]
+    file: Option<PathBuf>,
 
-pub fn run(_: &Args) -> Outcome {
-    unimplemented!()
+    /// Read an audit log, or earlier reports, and count their classes
+    #[arg(long, conflicts_with_all = ["schema", "rules", "facts"])]
+    summary: bool,
+
+    #[command(flatten)]
+    check: CheckFlags,
+}
+
+/// `--rules` and `--facts`.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Rules")]
+pub struct RuleFlags {
+    /// Domain and authority rules
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    rules: Option<PathBuf>,
+
+    /// A JSON object of what the application knows, which rules read as `facts`
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    facts: Option<PathBuf>,
+
+    /// Refuse a larger rules or facts file
+    #[arg(long, value_name = "SIZE", default_value_t = Size(4 << 20))]
+    max_rules_size: Size,
+}
+
+impl RuleFlags {
+    pub fn given(&self) -> bool {
+        self.rules.is_some() || self.facts.is_some()
+    }
+
+    fn file(&self, role: &'static str) -> JsonFile<'static> {
+        JsonFile { role, max_size: self.max_rules_size.0, limit_flag: "--max-rules-size" }
+    }
+
+    /// A checker with these rules and facts, and no schema yet. `tools` is all of `--schema`.
+    pub fn load(&self, tools: Option<&Schema>) -> Result<Checker, Stop> {
+        let mut checker = Checker::new();
+        if let Some(path) = &self.rules {
+            let file = self.file("rules");
+            let rules = Rules::parse(file.read(path)?).map_err(|error| file.refuse(path, error))?;
+            let named = tools.filter(|schema| schema.tools().len() > 1);
+            for name in
+                rules.tools().filter(|name| named.is_some_and(|all| all.tool(name).is_err()))
+            {
+                terminal::note(format_args!(
+                    "warning: the rules name {name:?}, a tool that the schema lacks"
+                ));
+            }
+            checker = checker.rules(rules);
+        }
+        if let Some(path) = &self.facts {
+            let file = self.file("facts");
+            let json = file.read(path)?;
+            // A fact that is given twice could be read either way.
+            if let Some(defect) = Checker::new().check(&json).defects().first() {
+                return Err(file.refuse(path, &defect.message));
+            }
+            let facts = serde_json::from_str::<Map<String, Value>>(&json);
+            checker =
+                checker.facts(facts.map_err(|_| file.refuse(path, "expected a JSON object"))?);
+        }
+        Ok(checker)
+    }
+}
+
+/// Everything that decides how a call is checked.
+#[derive(clap::Args)]
+pub struct CheckFlags {
+    /// The producer finished: a last number is whole, and closers were only forgotten
+    #[arg(long)]
+    ended: bool,
+
+    /// Fill in the schema's defaults after a cut, which is a guess
+    #[arg(long)]
+    use_defaults: bool,
+
+    #[command(flatten)]
+    pub schema: SchemaFlags,
+
+    #[command(flatten)]
+    rules: RuleFlags,
+
+    #[command(flatten)]
+    limits: LimitFlags,
+}
+
+impl CheckFlags {
+    /// Reads the files that the flags name.
+    pub fn load(&self) -> Result<Checker, Stop> {
+        self.load_with_schema().map(|(checker, _)| checker)
+    }
+
+    /// As `load`, with the schema that `--schema` and `--tool` choose.
+    pub fn load_with_schema(&self) -> Result<(Checker, Option<Schema>), Stop> {
+        let loaded = self.schema.load()?;
+        let mut checker = self.rules.load(loaded.as_ref().map(|loaded| &loaded.file))?;
+        let schema = loaded.map(|loaded| loaded.chosen);
+        if let Some(schema) = &schema {
+            checker = checker.schema(schema.clone()).map_err(unusable_schema)?;
+        }
+        Ok((checker.options(self.options()), schema))
+    }
+
+    pub fn options(&self) -> Options {
+        // `echo` and editors end the text with a newline that the producer never wrote.
+        let options = self.limits.apply(Options::new()).ignore_final_newline(true);
+        options.ended(self.ended).use_defaults(self.use_defaults)
+    }
+
+    /// The call's bytes. Past `--max-size` it stops, with enough for the checker to refuse.
+    pub fn read_call(&self, file: Option<&Path>) -> Result<Vec<u8>, Stop> {
+        let (mut input, limit) = (Input::open(file)?, self.limits.max_size.0);
+        let (mut bytes, mut block) = (Vec::new(), vec![0; crate::input::BLOCK_SIZE]);
+        while bytes.len() <= limit {
+            match input.read(&mut block)? {
+                0 => break,
+                length => bytes.extend_from_slice(&block[..length]),
+            }
+        }
+        Ok(bytes)
+    }
+}
+
+pub fn unusable_schema(error: json_suture::SchemaError) -> Stop {
+    Stop::Error(format!("cannot use the schema: {error}"))
+}
+
+/// Prints one JSON text as the whole output.
+pub fn print(json: &str) -> Result<(), Stop> {
+    let mut output = Output::stdout();
+    output.json(json)?;
+    output.flush()
+}
+
+pub fn run(args: &Args) -> Outcome {
+    if args.summary {
+        return summarize(args);
+    }
+    let checker = args.check.load()?;
+    let checked = checker.check(args.check.read_call(args.file.as_deref())?);
+    let printed = print(&checked.report());
+    match (checked.defects().first(), checked.unevaluated().first()) {
+        (Some(defect), _) => terminal::note(format_args!("{}: {}", defect.class, defect.message)),
+        (_, Some(entry)) => terminal::note(format_args!("rule {}: {}", entry.rule, entry.message)),
+        _ => {}
+    }
+    Verdict::passed_if(checked.passed()).after(printed)
+}
+
+fn summarize(args: &Args) -> Outcome {
+    let mut input = Input::open(args.file.as_deref())?;
+    let (mut summary, mut first_skipped) = (Summary::new(), None);
+    lines::for_each(&mut input, args.check.limits.max_size.0, &mut Output::stdout(), |line, _| {
+        if !line.bytes.is_some_and(|bytes| summary.add_record(bytes)) {
+            summary.skip();
+            first_skipped.get_or_insert(line.number);
+        }
+        Ok(())
+    })?;
+    if let Some(number) = first_skipped {
+        terminal::note(format_args!(
+            "line {number} is not an audit record or a report; to check calls, see `suture batch --summary`"
+        ));
+    }
+    Verdict::Passed.after(print(&summary.report()))
 }

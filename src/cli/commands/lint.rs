@@ -1,10 +1,57 @@
-//! `suture lint`.
+//! `suture lint`: a tool schema in, its weaknesses out.
 
-use crate::outcome::Outcome;
+use std::path::PathBuf;
+
+use clap::ValueHint;
+use json_suture::Schema;
+use json_suture::check::{Checker, Lint, lint};
+
+use super::check::{print, unusable_schema};
+use crate::json_file::JsonFile;
+use crate::outcome::{Outcome, Verdict};
+use crate::size::Size;
+use crate::terminal;
+
+const AFTER_HELP: &str = "The exit status is 1 if there is a finding.
+
+Examples:
+  suture lint tools.json
+  suture lint --schema tools.json --tool reserve_table";
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = AFTER_HELP)]
+pub struct Args {
+    /// A JSON Schema, a tool definition or a list of them; stdin if absent or `-`
+    #[arg(value_hint = ValueHint::FilePath)]
+    file: Option<PathBuf>,
 
-pub fn run(_: &Args) -> Outcome {
-    unimplemented!()
+    /// The same as FILE
+    #[arg(long, value_name = "FILE", conflicts_with = "file", value_hint = ValueHint::FilePath)]
+    schema: Option<PathBuf>,
+
+    /// Review only this tool of the list
+    #[arg(long, value_name = "NAME")]
+    tool: Option<String>,
+
+    /// Refuse a larger schema
+    #[arg(long, value_name = "SIZE", default_value_t = Size(Schema::DEFAULT_MAX_SIZE))]
+    max_schema_size: Size,
+}
+
+pub fn run(args: &Args) -> Outcome {
+    let path = args.file.as_deref().or(args.schema.as_deref()).unwrap_or("-".as_ref());
+    let max_size = args.max_schema_size.0;
+    let file = JsonFile { role: "schema", max_size, limit_flag: "--max-schema-size" };
+    let schema = Schema::parse_with_limit(file.read(path)?, usize::MAX)
+        .and_then(|schema| args.tool.as_ref().map_or(Ok(schema.clone()), |name| schema.tool(name)))
+        .map_err(|error| file.refuse(path, error))?;
+    // A schema that `check` would refuse must not come out clean here.
+    drop(Checker::new().schema(schema.clone()).map_err(unusable_schema)?);
+    let findings: Vec<_> = lint(&schema).iter().map(Lint::report).collect();
+    let printed = print(&format!(r#"{{"findings":[{}]}}"#, findings.join(",")));
+    if !findings.is_empty() {
+        let plural = if findings.len() == 1 { "" } else { "s" };
+        terminal::note(format_args!("{} finding{plural}", findings.len()));
+    }
+    Verdict::passed_if(findings.is_empty()).after(printed)
 }

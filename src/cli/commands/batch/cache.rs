@@ -2,24 +2,27 @@
 
 use std::collections::HashMap;
 
-use json_suture::Schema;
-
 const MAX_ENTRIES: usize = 4096;
 const MAX_BYTES: usize = 32 << 20;
 
 /// Compiled schemas, and the errors of bad ones, by their text.
-#[derive(Default)]
-pub struct SchemaCache {
-    entries: HashMap<Box<str>, Result<Schema, String>>,
+pub struct SchemaCache<T> {
+    entries: HashMap<Box<str>, Result<T, String>>,
     bytes: usize,
 }
 
-impl SchemaCache {
+impl<T> Default for SchemaCache<T> {
+    fn default() -> Self {
+        Self { entries: HashMap::new(), bytes: 0 }
+    }
+}
+
+impl<T: Clone> SchemaCache<T> {
     pub fn get(
         &mut self,
         json: &str,
-        compile: impl FnOnce() -> Result<Schema, String>,
-    ) -> Result<Schema, String> {
+        compile: impl FnOnce() -> Result<T, String>,
+    ) -> Result<T, String> {
         if let Some(known) = self.entries.get(json) {
             return known.clone();
         }
@@ -35,6 +38,7 @@ impl SchemaCache {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use json_suture::Schema;
 
     #[test]
     fn compiles_once_and_stays_bounded() {

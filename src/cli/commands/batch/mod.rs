@@ -1,6 +1,8 @@
 //! `suture batch`: one request a line in, one report a line out.
 
 mod cache;
+#[cfg(feature = "check")]
+mod checks;
 mod request;
 
 use std::path::PathBuf;
@@ -46,6 +48,10 @@ pub struct Args {
     #[command(flatten)]
     schema: SchemaFlags,
 
+    #[cfg(feature = "check")]
+    #[command(flatten)]
+    checks: checks::Flags,
+
     #[command(flatten)]
     recovery: RecoveryFlags,
 
@@ -64,20 +70,37 @@ pub fn run(args: &Args) -> Outcome {
         schema: args.schema.load()?,
         cache: SchemaCache::default(),
     };
+    #[cfg(feature = "check")]
+    let mut checks = args.checks.load(batch.schema.as_ref())?;
     let mut input = Input::open(args.file.as_deref())?;
     let required = args.require.map(Status::from);
     let (mut total, mut failed, mut below) = (0_u64, 0_u64, 0_u64);
     let printed =
         lines::for_each(&mut input, args.max_line_size.0, &mut Output::stdout(), |line, output| {
-            let (id, result) = batch.answer(&line);
+            #[cfg(feature = "check")]
+            if checks.as_mut().is_some_and(|checks| checks.count_record(&line)) {
+                return Ok(());
+            }
+            let (id, job) = batch.job(&line);
+            #[cfg(feature = "check")]
+            let (job, checked) = checks::apply(checks.as_mut(), args, &line, job);
+            let result = job.and_then(|job| job.recover());
             let status = result.as_ref().ok().map(Recovery::status);
             total += 1;
             failed += u64::from(status.is_none());
             // `None` orders below every status, so a failed line misses any requirement.
             below += u64::from(status < required);
             let report = result.map_or_else(|failed| failed.report(), |recovery| recovery.report());
+            #[cfg(feature = "check")]
+            let Some(report) = args.checks.extend(report, checked) else { return Ok(()) };
             output.json(&format!(r#"{{"id":{id},{}"#, &report[1..]))
         });
+    let passed = below == 0;
+    #[cfg(feature = "check")]
+    let (passed, printed) = match &checks {
+        Some(checks) => (passed && checks.passed(), printed.and_then(|()| checks.finish())),
+        None => (passed, printed),
+    };
     if printed.is_ok() {
         if failed > 0 {
             terminal::note(format_args!("{failed} of {total} lines failed"));
@@ -89,37 +112,50 @@ pub fn run(args: &Args) -> Outcome {
             ));
         }
     }
-    Verdict::passed_if(below == 0).after(printed)
+    Verdict::passed_if(passed).after(printed)
 }
 
 struct Batch<'a> {
     args: &'a Args,
     options: Options,
     schema: Option<Loaded>,
-    cache: SchemaCache,
+    cache: SchemaCache<Schema>,
+}
+
+/// What a line asks for.
+struct Job<'a> {
+    #[cfg_attr(not(feature = "check"), allow(dead_code))]
+    request: Request<'a>,
+    text: Vec<u8>,
+    options: Options,
+}
+
+impl Job<'_> {
+    fn recover(&self) -> Result<Recovery, Failed> {
+        let failed = |error| Failed::from_parser(&error, Locator::new().locate(&error, &self.text));
+        self.options.repair(&self.text).map_err(failed)
+    }
+}
+
+fn refuse(line: &Line<'_>, bad: BadLine) -> Failed {
+    Failed::new(bad.kind, format!("line {}: {}", line.number, bad.why), bad.offset)
 }
 
 impl Batch<'_> {
-    /// The line's `id`, as JSON text, and its result.
-    fn answer<'a>(&mut self, line: &Line<'a>) -> (&'a str, Result<Recovery, Failed>) {
-        let refuse = |bad: BadLine| {
-            Failed::new(bad.kind, format!("line {}: {}", line.number, bad.why), bad.offset)
-        };
+    /// The line's `id`, as JSON text, and its job.
+    fn job<'a>(&mut self, line: &Line<'a>) -> (&'a str, Result<Job<'a>, Failed>) {
         let request = match line.bytes {
             Some(bytes) => Request::parse(bytes),
             None => Err(BadLine::too_long(self.args.max_line_size.0)),
         };
         let request = match request {
             Ok(request) => request,
-            Err(bad) => return ("null", Err(refuse(bad))),
+            Err(bad) => return ("null", Err(refuse(line, bad))),
         };
         let job = request.text().and_then(|text| Ok((text, self.options(&request)?)));
-        let result = job.map_err(refuse).and_then(|(text, options)| {
-            options
-                .repair(&text)
-                .map_err(|error| Failed::from_parser(&error, Locator::new().locate(&error, &text)))
-        });
-        (request.id(), result)
+        let id = request.id();
+        let job = job.map(|(text, options)| Job { request, text, options });
+        (id, job.map_err(|bad| refuse(line, bad)))
     }
 
     fn options(&mut self, request: &Request<'_>) -> Result<Options, BadLine> {

@@ -1,0 +1,163 @@
+//! From a call's text to its tool, its arguments and its `parse` defects.
+
+use super::shape::Shape;
+use super::text::clip;
+use super::{Checker, Class, Defect, DefectKind, Gaps, envelope, pointer, value};
+use crate::{Error, Inferred, Options, Reason, Recovery, Schema, Status, Unknown};
+use serde_json::Value;
+
+/// A call as it came, taken out of its envelope.
+#[derive(Clone, Debug)]
+pub(crate) struct Received {
+    /// Of the whole text.
+    pub(crate) recovery: Recovery,
+    /// The text of arguments that came as a JSON string, and its recovery.
+    pub(crate) inner: Option<Box<(String, Recovery)>>,
+    /// Where the arguments are in the innermost recovery.
+    pub(crate) prefix: String,
+    /// The name that the envelope gives.
+    pub(crate) name: Option<String>,
+    pub(crate) gaps: Gaps,
+}
+
+impl Received {
+    pub(crate) fn innermost(&self) -> &Recovery {
+        self.inner.as_ref().map_or(&self.recovery, |inner| &inner.1)
+    }
+
+    /// The values that were forced, with paths into the arguments.
+    pub(crate) fn inferred(&self) -> Vec<Inferred> {
+        self.rebased(self.innermost().inferred(), |entry| &mut entry.path)
+    }
+
+    fn rebased<T: Clone>(&self, entries: &[T], path: fn(&mut T) -> &mut String) -> Vec<T> {
+        let rebase = |mut entry: T| {
+            let inside = pointer::within(path(&mut entry), &self.prefix);
+            inside.then(|| path(&mut entry).replace_range(..self.prefix.len(), ""))?;
+            Some(entry)
+        };
+        entries.iter().cloned().filter_map(rebase).collect()
+    }
+
+    fn find_gaps(&mut self) {
+        let recovery = self.innermost();
+        if recovery.status().is_whole() {
+            return;
+        }
+        let counts = recovery.counts();
+        self.gaps = Gaps {
+            unknown: self.rebased(recovery.unknown(), |entry| &mut entry.path),
+            open: self.rebased(recovery.open(), |entry| &mut entry.path),
+            unlisted: counts.unknown > recovery.unknown().len()
+                || counts.open > recovery.open().len(),
+        };
+    }
+}
+
+/// Reads `text`, and adds its `parse` defects. The arguments are left out if no more can be checked.
+pub(super) fn read(
+    checker: &Checker,
+    text: &[u8],
+    defects: &mut Vec<Defect>,
+) -> Result<(Received, Option<Value>), Error> {
+    let (recovery, mut value, mut ambiguities) = recover(&checker.options, text, defects)?;
+    let mut received = Received {
+        recovery,
+        inner: None,
+        prefix: String::new(),
+        name: None,
+        gaps: Gaps::default(),
+    };
+    let sole = checker.tool_named(None).and_then(Schema::as_json);
+    // With no schema to go by, only the plainest envelope is taken for one.
+    let declares = |key: &str| match checker.tools() {
+        [] => key != "arguments",
+        _ => Shape::of(sole).declares(key),
+    };
+    let mut captured = true;
+    let is_tool = |name: Option<&str>| name.is_some() && checker.names_tool(name);
+    let envelope = envelope::find(&value, &declares).filter(|envelope| {
+        // `{"name": "x"}` alone is a call only if it can be nothing else.
+        envelope.arguments.is_some() || is_tool(envelope.name) || checker.tools().len() > 1
+    });
+    if let Some(envelope) = envelope {
+        (received.name, received.prefix) = (envelope.name.map(String::from), envelope.path);
+        let cut = received.recovery.unknown().iter().find(|entry| entry.path == received.prefix);
+        let quoted = match envelope.arguments {
+            Some(Value::String(text)) => Some(text.clone()),
+            _ => cut.and_then(|cut| cut.raw.clone()),
+        };
+        let absent = envelope.arguments.is_none() || quoted.as_deref() == Some("");
+        captured = cut.is_none() && (!absent || received.recovery.status().is_whole());
+        value = value.pointer_mut(&received.prefix).map(Value::take).unwrap_or_default();
+        for (_, path) in &mut ambiguities {
+            let inside = pointer::within(path, &received.prefix);
+            path.replace_range(..if inside { received.prefix.len() } else { path.len() }, "");
+        }
+        if let Some(text) = quoted.filter(|text| !text.is_empty()) {
+            let mut options = checker.options.clone().ignore_final_newline(false);
+            options.schema = checker.tool_named(received.name.as_deref()).cloned();
+            options.ended &= captured;
+            let (inner, arguments, found) = recover(&options, text.as_bytes(), defects)?;
+            ambiguities.extend(found);
+            (value, captured) = (arguments, true);
+            (received.inner, received.prefix) = (Some(Box::new((text, inner))), String::new());
+        } else if absent {
+            value = Value::Object(Default::default());
+        }
+    }
+    received.find_gaps();
+    for (kind, path) in ambiguities {
+        defects.push(value::ambiguity(kind, &path));
+        if kind == DefectKind::NumberRange {
+            // It was read as `null`, which the schema and the rules must not blame.
+            let (reason, raw, candidates) = (Reason::NotFinite, None, Vec::new());
+            received.gaps.unknown.push(Unknown { path, reason, raw, candidates });
+        }
+    }
+    if checker.tools().is_empty() || checker.tool_named(received.name.as_deref()).is_some() {
+        return Ok((received, captured.then_some(value)));
+    }
+    // A cut may have taken the name.
+    if received.name.is_some() || !received.recovery.truncated() {
+        defects.push(unknown_tool(checker, received.name.as_deref()));
+    }
+    Ok((received, None))
+}
+
+type Read = (Recovery, Value, Vec<(DefectKind, String)>);
+
+fn recover(options: &Options, text: &[u8], defects: &mut Vec<Defect>) -> Result<Read, Error> {
+    let recovery = options.repair(text)?;
+    if recovery.status() != Status::Intact {
+        explain(options, text, &recovery, defects);
+    }
+    let too_deep = || Error::too_deep(0, value::MAX_DEPTH);
+    let (value, ambiguities) = value::read(recovery.json()).ok_or_else(too_deep)?;
+    Ok((recovery, value, ambiguities))
+}
+
+#[cold]
+fn explain(options: &Options, text: &[u8], recovery: &Recovery, defects: &mut Vec<Defect>) {
+    if let Err(error) = options.clone().strict(true).repair(text) {
+        let message = format!("the call is not valid JSON: {error}");
+        defects.push(Defect::parse(DefectKind::Syntax, "", message, Some(error.offset())));
+        if !recovery.truncated() {
+            return;
+        }
+    }
+    let offset = recovery.cut_offset().unwrap_or(text.len());
+    let message = format!("the call is cut short: the JSON is unfinished from byte {offset}");
+    defects.push(Defect::parse(DefectKind::Cut, "", message, Some(offset)));
+}
+
+fn unknown_tool(checker: &Checker, name: Option<&str>) -> Defect {
+    let known: Vec<_> = checker.tools().iter().filter_map(Schema::name).collect();
+    let known = known.join(", ");
+    let problem = match name {
+        Some(name) => format!("there is no tool named {:?}", clip(name, 100)),
+        None => r#"the call names no tool, as {"name": ..., "arguments": ...} would"#.into(),
+    };
+    let message = format!("{problem}; the tools are: {}", clip(&known, 500));
+    Defect::new(Class::Schema, DefectKind::UnknownTool, "", message)
+}

@@ -1,0 +1,141 @@
+//! A schema, rules and facts, compiled once and applied to many calls.
+
+use super::contract::Contract;
+use super::{Checked, Defect, DefectKind, Findings, Gaps, Rules, call, value};
+use crate::{Cut, Options, Schema, SchemaError};
+use serde_json::{Map, Value};
+use std::sync::Arc;
+
+/// Checks calls. Cheap to clone, and can be shared between threads.
+///
+/// A call is bare arguments, or an envelope such as `{"name": ..., "arguments": ...}`, whose
+/// arguments may be a JSON string. Paths in defects and rules are relative to the arguments.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Checker {
+    pub(crate) options: Options,
+    /// One for each of the schema's tools.
+    contracts: Arc<[Arc<Contract>]>,
+    pub(crate) rules: Rules,
+    facts: Arc<Value>,
+}
+
+impl Default for Checker {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Checker {
+    /// A checker with no schema, rules or facts, which finds only `parse` defects.
+    pub fn new() -> Self {
+        Self {
+            options: Options::new().max_depth(value::MAX_DEPTH),
+            contracts: Arc::new([]),
+            rules: Rules::new(),
+            facts: Arc::new(Map::new().into()),
+        }
+    }
+
+    /// Validates against `schema`, formats included. With a list, each call names its tool.
+    ///
+    /// # Errors
+    /// If the validator refuses the schema, as for a `pattern` that is no regular expression.
+    pub fn schema(mut self, schema: Schema) -> Result<Self, SchemaError> {
+        let contracts = schema.tools().iter().map(|tool| Contract::compile(tool).map(Arc::new));
+        self.contracts = contracts.collect::<Result<_, _>>()?;
+        self.options.schema = Some(schema);
+        Ok(self)
+    }
+
+    /// Narrows a list of tools to the one called `name`, without compiling it again.
+    ///
+    /// # Errors
+    /// If there is no such tool.
+    pub fn tool(mut self, name: &str) -> Result<Self, SchemaError> {
+        let unknown = || SchemaError::UnknownTool { name: name.into(), known: Vec::new() };
+        let tool = self.options.schema.as_ref().ok_or_else(unknown)?.tool(name)?;
+        self.contracts =
+            self.position(Some(name)).map(|at| self.contracts[at].clone()).into_iter().collect();
+        self.options.schema = Some(tool);
+        Ok(self)
+    }
+
+    /// Sets the rules.
+    pub fn rules(mut self, rules: Rules) -> Self {
+        self.rules = rules;
+        self
+    }
+
+    /// Sets what the application knows, which rules read as `facts`.
+    pub fn facts(mut self, facts: Map<String, Value>) -> Self {
+        self.facts = Arc::new(facts.into());
+        self
+    }
+
+    /// Sets how the text is read. The schema stays the checker's own, a cut value is always `null`,
+    /// and nesting is limited to 128 levels at most.
+    pub fn options(mut self, options: Options) -> Self {
+        let schema = self.options.schema.take();
+        let depth = options.syntax.max_depth.min(value::MAX_DEPTH);
+        self.options = options.cut(Cut::Null).max_depth(depth);
+        self.options.schema = schema;
+        self
+    }
+
+    /// Checks one call.
+    pub fn check(&self, call: impl AsRef<[u8]>) -> Checked {
+        self.check_bytes(call.as_ref())
+    }
+
+    fn check_bytes(&self, text: &[u8]) -> Checked {
+        let mut findings = Findings::default();
+        let (received, arguments) = match call::read(self, text, &mut findings.defects) {
+            Ok(read) => read,
+            Err(error) => {
+                let message = format!("the call cannot be read: {error}");
+                let offset = Some(error.offset());
+                findings.defects.push(Defect::parse(DefectKind::Unreadable, "", message, offset));
+                return Checked { received: Err(error), has_arguments: false, findings };
+            }
+        };
+        if let Some(arguments) = &arguments {
+            self.judge(received.name.as_deref(), arguments, &received.gaps, &mut findings);
+        }
+        Checked { received: Ok(received), has_arguments: arguments.is_some(), findings }
+    }
+
+    /// Adds the findings of the schema and the rules on the arguments of the tool called `name`.
+    pub(crate) fn judge(&self, name: Option<&str>, args: &Value, gaps: &Gaps, out: &mut Findings) {
+        if let Some(at) = self.position(name) {
+            self.contracts[at].check(args, gaps, out);
+        }
+        self.rules.check(self.tool_name(name), args, &self.facts, gaps, out);
+        out.defects.sort_by_key(|defect| defect.class);
+    }
+
+    pub(crate) fn tools(&self) -> &[Schema] {
+        self.options.schema.as_ref().map_or(&[], Schema::tools)
+    }
+
+    /// The tool that a call with this name, or with none, is for.
+    pub(crate) fn tool_named(&self, name: Option<&str>) -> Option<&Schema> {
+        self.position(name).map(|at| &self.tools()[at])
+    }
+
+    /// The name that the call gives, or else that of the only tool.
+    pub(crate) fn tool_name<'a>(&'a self, name: Option<&'a str>) -> Option<&'a str> {
+        name.or_else(|| self.tool_named(None)?.name())
+    }
+
+    pub(super) fn names_tool(&self, name: Option<&str>) -> bool {
+        self.tools().iter().any(|tool| tool.name() == name)
+    }
+
+    fn position(&self, name: Option<&str>) -> Option<usize> {
+        match self.tools() {
+            [only] if name.is_none() || only.name().is_none() => Some(0),
+            tools => tools.iter().position(|tool| tool.name() == name),
+        }
+    }
+}

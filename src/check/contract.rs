@@ -1,0 +1,138 @@
+//! Validation against a tool's schema, with no blame on what a cut left unknown.
+
+use super::text::clip;
+use super::{Class, Defect, DefectKind, Findings, Gaps, pointer};
+use crate::parse::LISTED;
+use crate::{Schema, SchemaError};
+use jsonschema::error::ValidationErrorKind as Kind;
+use jsonschema::{Draft, ValidationError, Validator};
+use serde_json::Value;
+
+#[derive(Debug)]
+pub(super) struct Contract(Validator);
+
+impl Contract {
+    pub(super) fn compile(tool: &Schema) -> Result<Self, SchemaError> {
+        let mut schema = tool.as_json().cloned().unwrap_or(Value::Bool(true));
+        // The schema is already rewritten in today's terms, whichever draft it names.
+        let named = schema.as_object_mut().and_then(|schema| schema.remove("$schema"));
+        let is_old =
+            named.is_some_and(|uri| uri.as_str().is_some_and(|uri| uri.contains("draft-0")));
+        let build = |draft| {
+            let options = jsonschema::options().offline().should_validate_formats(true);
+            options.with_draft(draft).build(&schema)
+        };
+        // Only earlier drafts have `items` as a list, and `$id` as an anchor.
+        let built = build(Draft::Draft202012).or_else(|error| {
+            let earlier = [Draft::Draft201909, Draft::Draft7];
+            earlier[..1 + usize::from(is_old)]
+                .iter()
+                .find_map(|draft| build(*draft).ok())
+                .ok_or(error)
+        });
+        built.map(Self).map_err(|error| {
+            let whose = tool.name().map(|name| format!("in the tool {name:?}, "));
+            SchemaError::Invalid {
+                path: error.instance_path().to_string(),
+                problem: format!("{}{}", whose.unwrap_or_default(), clip(&error.to_string(), 300)),
+            }
+        })
+    }
+
+    #[inline]
+    pub(super) fn check(&self, arguments: &Value, gaps: &Gaps, out: &mut Findings) {
+        if !self.0.is_valid(arguments) {
+            let errors = self.0.iter_errors(arguments).filter(|error| !is_excused(error, gaps));
+            out.defects.extend(errors.take(LISTED).map(|error| defect(&error, gaps)));
+        }
+    }
+}
+
+/// Whether the error could go away once the gaps are filled.
+fn is_excused(error: &ValidationError<'_>, gaps: &Gaps) -> bool {
+    let path = error.instance_path().as_str();
+    if gaps.is_empty() {
+        return false;
+    }
+    // An `if` may have been decided by a placeholder.
+    let conditional = pointer::keys(error.evaluation_path().as_str())
+        .scan(false, |named, key| {
+            let is_keyword = !std::mem::replace(named, !*named && key == "properties");
+            Some(is_keyword && (key == "then" || key == "else"))
+        })
+        .any(|conditional| conditional);
+    if conditional || gaps.is_unknown(path) || gaps.unlisted && error.instance().is_null() {
+        return true;
+    }
+    match error.kind() {
+        Kind::Required { .. } | Kind::MinItems { .. } | Kind::MinProperties { .. } => {
+            gaps.is_open(path)
+                || gaps.unknown.iter().any(|unknown| {
+                    // A placeholder among elements is dropped, which shortens the array.
+                    error.instance().is_array() && pointer::parent(&unknown.path) == path
+                })
+        }
+        Kind::AnyOf { context } | Kind::OneOfNotValid { context } => {
+            context.iter().any(|branch| branch.iter().all(|error| is_excused(error, gaps)))
+        }
+        Kind::Type { .. }
+        | Kind::AdditionalProperties { .. }
+        | Kind::AdditionalItems { .. }
+        | Kind::MaxItems { .. }
+        | Kind::MaxProperties { .. }
+        | Kind::PropertyNames { .. } => false,
+        _ => gaps.touches(path),
+    }
+}
+
+fn defect(error: &ValidationError<'_>, gaps: &Gaps) -> Defect {
+    let at = error.instance_path().as_str();
+    let (mut path, mut removable) = (at.to_owned(), Vec::new());
+    let mut message = describe(error);
+    match error.kind() {
+        Kind::Required { property } => {
+            path = pointer::child(at, property.as_str().unwrap_or_default());
+            message = format!("{} is required, but missing", pointer::name(&path));
+        }
+        Kind::AdditionalProperties { unexpected } | Kind::UnevaluatedProperties { unexpected } => {
+            removable = unexpected.iter().map(|key| pointer::child(at, key)).collect();
+            if let [only] = &removable[..] {
+                path.clone_from(only);
+            }
+        }
+        Kind::AnyOf { context } | Kind::OneOfNotValid { context } => {
+            // "Not valid under any of the schemas" alone gives a model nothing to act on.
+            let firsts = context.iter().take(5).filter_map(|branch| {
+                branch.iter().find(|error| !is_excused(error, gaps)).map(describe)
+            });
+            message = format!("{message} ({})", firsts.collect::<Vec<_>>().join("; or "));
+        }
+        Kind::MaxItems { .. }
+        | Kind::AdditionalItems { .. }
+        | Kind::UniqueItems
+        | Kind::MaxProperties { .. }
+        | Kind::PropertyNames { .. }
+        | Kind::OneOfMultipleValid { .. }
+        | Kind::Not { .. }
+        | Kind::FalseSchema => removable.push(path.clone()),
+        _ => {}
+    }
+    if error.instance().is_null() {
+        removable.push(path.clone());
+    }
+    Defect {
+        schema_path: Some(error.schema_path().to_string()),
+        removable,
+        ..Defect::new(Class::Schema, DefectKind::Keyword, &path, message)
+    }
+}
+
+fn describe(error: &ValidationError<'_>) -> String {
+    let shown = error.instance().to_string();
+    let problem = match error.kind() {
+        // The validator's own wording names only the first few members.
+        Kind::Enum { options } => format!("{} is not one of {options}", clip(&shown, 80)),
+        _ => error.masked_with(clip(&shown, 80)).to_string(),
+    };
+    format!("{}: {}", pointer::name(error.instance_path().as_str()), clip(&problem, 400))
+}

@@ -1,0 +1,139 @@
+//! What a check finds.
+
+use super::text::{Object, strings};
+use crate::scan::Quoted;
+
+named_enum! {
+    /// Which part of a system has to change for a defect to go away. Earlier compares as less.
+    #[derive(PartialOrd, Ord)]
+    pub enum Class {
+        /// The text is not plain JSON: fix how the request is built.
+        Parse = "parse",
+        /// The value breaks the tool's contract.
+        Schema = "schema",
+        /// The value fits the contract, but makes no sense: normalize it.
+        Domain = "domain",
+        /// The caller may not do this: a matter of policy.
+        Authority = "authority",
+    }
+}
+
+impl Class {
+    /// Every class, in blocking order.
+    pub const ALL: &[Self] = &[Self::Parse, Self::Schema, Self::Domain, Self::Authority];
+}
+
+named_enum! {
+    /// What sort of [`Defect`] it is, within its class.
+    pub enum DefectKind {
+        /// No value could be read: there is no JSON, or a limit was passed.
+        Unreadable = "unreadable",
+        /// The text needed mending.
+        Syntax = "syntax",
+        /// The text ends before the value does.
+        Cut = "cut",
+        /// An object has a key twice.
+        DuplicateKey = "duplicate_key",
+        /// A number is too large or too small for a 64-bit float.
+        NumberRange = "number_range",
+        /// A string has half of a surrogate pair.
+        LoneSurrogate = "lone_surrogate",
+        /// The call names no tool that the schema has.
+        UnknownTool = "unknown_tool",
+        /// A keyword of the schema is not met.
+        Keyword = "keyword",
+        /// A rule is violated.
+        Rule = "rule",
+    }
+}
+
+impl DefectKind {
+    /// Whether it is valid JSON that consumers read differently.
+    pub(crate) fn is_ambiguity(self) -> bool {
+        matches!(self, Self::DuplicateKey | Self::NumberRange | Self::LoneSurrogate)
+    }
+}
+
+/// One thing that is wrong with a call.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Defect {
+    /// Which fix it needs.
+    pub class: Class,
+    /// What sort it is.
+    pub kind: DefectKind,
+    /// Where it is, as a JSON Pointer into the arguments.
+    pub path: String,
+    /// What is wrong, worded so that it can go back to a model.
+    pub message: String,
+    /// Where the parser stopped, in bytes.
+    pub offset: Option<usize>,
+    /// The pointer, into the schema, of the keyword that is not met.
+    pub schema_path: Option<String>,
+    /// The name of the rule that is violated.
+    pub rule: Option<String>,
+    /// The fields that the rule is about.
+    pub fields: Vec<String>,
+    /// What a repair may take away to mend this.
+    pub(crate) removable: Vec<String>,
+}
+
+impl Defect {
+    pub(super) fn new(class: Class, kind: DefectKind, path: &str, message: String) -> Self {
+        Self {
+            class,
+            kind,
+            path: path.into(),
+            message,
+            offset: None,
+            schema_path: None,
+            rule: None,
+            fields: Vec::new(),
+            removable: Vec::new(),
+        }
+    }
+
+    pub(super) fn parse(kind: DefectKind, path: &str, message: String, at: Option<usize>) -> Self {
+        Self { offset: at, ..Self::new(Class::Parse, kind, path, message) }
+    }
+
+    /// The defect as one line of JSON.
+    pub fn report(&self) -> String {
+        Object::new()
+            .text("class", self.class.as_str())
+            .text("kind", self.kind.as_str())
+            .text("path", &self.path)
+            .text("message", &self.message)
+            .maybe("offset", self.offset)
+            .maybe("schema_path", self.schema_path.as_deref().map(Quoted))
+            .maybe("rule", self.rule.as_deref().map(Quoted))
+            .maybe("fields", self.rule.as_ref().map(|_| strings(&self.fields)))
+            .end()
+    }
+}
+
+/// A rule that could not be evaluated. It is no violation, but the call has not passed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Unevaluated {
+    /// The rule's name.
+    pub rule: String,
+    /// The class that a violation would have had.
+    pub class: Class,
+    /// The fields that the rule is about.
+    pub fields: Vec<String>,
+    /// What stood in the way.
+    pub message: String,
+}
+
+impl Unevaluated {
+    /// The entry as one line of JSON.
+    pub fn report(&self) -> String {
+        Object::new()
+            .text("rule", &self.rule)
+            .text("class", self.class.as_str())
+            .json("fields", strings(&self.fields))
+            .text("message", &self.message)
+            .end()
+    }
+}

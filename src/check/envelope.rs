@@ -1,0 +1,42 @@
+//! Tells a `{"name", "arguments"}` envelope from bare arguments.
+
+use serde_json::Value;
+
+/// What providers and chat templates call the arguments.
+const ARGUMENT_KEYS: [&str; 4] = ["arguments", "parameters", "input", "args"];
+const OTHER_KEYS: [&str; 7] = ["name", "id", "type", "call_id", "index", "status", "caller"];
+/// OpenAI and Gemini put the envelope inside one more object.
+const WRAPPER_KEYS: [&str; 2] = ["function", "functionCall"];
+
+pub(crate) struct Envelope<'a> {
+    pub(crate) name: Option<&'a str>,
+    /// Where the arguments are, or would be.
+    pub(crate) path: String,
+    pub(crate) arguments: Option<&'a Value>,
+}
+
+/// The envelope that `value` is, unless a tool that `declares` these keys would take it as it is.
+pub(crate) fn find<'a>(value: &'a Value, declares: &dyn Fn(&str) -> bool) -> Option<Envelope<'a>> {
+    let mut payload = None;
+    for (key, member) in value.as_object()? {
+        let carries = ARGUMENT_KEYS.contains(&&**key) || WRAPPER_KEYS.contains(&&**key);
+        if !OTHER_KEYS.contains(&&**key) && (!carries || payload.replace((key, member)).is_some()) {
+            return None;
+        }
+    }
+    let name = value.get("name");
+    match payload {
+        Some((key, inner)) if WRAPPER_KEYS.contains(&&**key) => {
+            let inner = find(inner, &|_| false).filter(|_| !declares(key))?;
+            Some(Envelope { path: format!("/{key}{}", inner.path), ..inner })
+        }
+        Some((key, _)) if declares(key) && (name.is_none() || declares("name")) => None,
+        Some((key, _)) if name.is_none() && key != "arguments" => None,
+        None if name.is_none() || declares("name") => None,
+        _ => Some(Envelope {
+            name: name.and_then(Value::as_str),
+            path: format!("/{}", payload.map_or("arguments", |(key, _)| key)),
+            arguments: payload.map(|(_, arguments)| arguments),
+        }),
+    }
+}

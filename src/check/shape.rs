@@ -1,0 +1,102 @@
+//! What a schema declares at a path, over all of its branches.
+
+use super::pointer;
+use serde_json::Value;
+use std::collections::HashSet;
+
+/// The subschemas that may apply to one place in a value. With none, anything goes.
+#[derive(Clone)]
+pub(crate) struct Shape<'a> {
+    root: &'a Value,
+    parts: Vec<&'a Value>,
+}
+
+impl<'a> Shape<'a> {
+    pub(crate) fn of(schema: Option<&'a Value>) -> Self {
+        Self::expand(schema.unwrap_or(&Value::Null), schema.into_iter().collect())
+    }
+
+    /// The shape of `part`, a subschema of `root`.
+    pub(super) fn of_part(root: &'a Value, part: &'a Value) -> Self {
+        Self::expand(root, vec![part])
+    }
+
+    fn expand(root: &'a Value, mut pending: Vec<&'a Value>) -> Self {
+        let (mut parts, mut seen) = (Vec::new(), HashSet::new());
+        while let Some(part) = pending.pop() {
+            if !part.is_object() || !seen.insert(std::ptr::from_ref(part)) {
+                continue;
+            }
+            parts.push(part);
+            let target = part["$ref"].as_str().and_then(|target| target.strip_prefix('#'));
+            pending.extend(target.and_then(|target| root.pointer(target)));
+            for key in ["allOf", "anyOf", "oneOf"] {
+                pending.extend(part[key].as_array().into_iter().flatten());
+            }
+            for key in ["dependentSchemas", "dependencies"] {
+                pending.extend(part[key].as_object().into_iter().flat_map(|map| map.values()));
+            }
+            pending.extend([&part["then"], &part["else"]]);
+        }
+        Self { root, parts }
+    }
+
+    pub(crate) fn at(&self, path: &str) -> Self {
+        pointer::keys(path).fold(self.clone(), |shape, key| shape.child(&key))
+    }
+
+    pub(crate) fn child(&self, key: &str) -> Self {
+        let children = self.parts.iter().filter_map(|part| {
+            let element = key.parse::<usize>().ok().and_then(|index| {
+                let listed = part["prefixItems"].get(index).or(part["items"].get(index));
+                listed.or(part.get("items"))
+            });
+            part["properties"].get(key).or(element).or(part.get("additionalProperties"))
+        });
+        Self::expand(self.root, children.collect())
+    }
+
+    /// Whether `key` is among the object's `properties`.
+    pub(crate) fn declares(&self, key: &str) -> bool {
+        self.parts.iter().any(|part| part["properties"].get(key).is_some())
+    }
+
+    pub(crate) fn requires(&self, key: &str) -> bool {
+        self.values("required").filter_map(Value::as_array).flatten().any(|name| name == key)
+    }
+
+    /// Whether the object lists its members, and has no keyword that invites others.
+    pub(crate) fn is_closed(&self) -> bool {
+        let invites = ["additionalProperties", "patternProperties", "unevaluatedProperties"];
+        self.has("properties")
+            && invites.iter().flat_map(|key| self.values(key)).all(|v| v == false)
+    }
+
+    pub(crate) fn admits(&self, key: &str) -> bool {
+        !self.is_closed() || self.declares(key) || self.requires(key)
+    }
+
+    pub(crate) fn has(&self, keyword: &str) -> bool {
+        self.values(keyword).next().is_some()
+    }
+
+    pub(crate) fn has_type(&self, name: &str) -> bool {
+        self.listed("type").any(|listed| listed == name)
+    }
+
+    /// The members of its `enum`s.
+    pub(crate) fn choices(&self) -> impl Iterator<Item = &'a Value> {
+        self.listed("enum").chain(self.values("const"))
+    }
+
+    fn values(&self, keyword: &str) -> impl Iterator<Item = &'a Value> {
+        self.parts.iter().filter_map(move |part| part.get(keyword))
+    }
+
+    fn listed(&self, keyword: &str) -> impl Iterator<Item = &'a Value> {
+        self.values(keyword).flat_map(|value| match value {
+            Value::Array(items) => items.as_slice(),
+            _ => std::slice::from_ref(value),
+        })
+    }
+}

@@ -1,0 +1,124 @@
+//! `--rules`, `--facts`, `--check` and `--summary`: classifies each call of a batch too.
+
+use json_suture::check::{Checked, Checker, Summary};
+
+use super::cache::SchemaCache;
+use super::request::BadLine;
+use super::{Args, Job, refuse};
+use crate::commands::check::{RuleFlags, print, unusable_schema};
+use crate::failed::Failed;
+use crate::lines::Line;
+use crate::outcome::Stop;
+use crate::schema::Loaded;
+
+#[derive(clap::Args)]
+pub struct Flags {
+    #[command(flatten)]
+    rules: RuleFlags,
+
+    /// Add each call's defects to its report, as --rules does, and exit 1 if there are any
+    #[arg(long, help_heading = "Rules")]
+    check: bool,
+
+    /// Print only the counts of classes; a line may also be an audit record
+    #[arg(long, help_heading = "Rules")]
+    summary: bool,
+}
+
+pub struct Checks {
+    /// With no schema.
+    plain: Checker,
+    /// With all of `--schema`, and with its `--tool`.
+    file: Checker,
+    chosen: Checker,
+    cache: SchemaCache<Checker>,
+    summary: Summary,
+    summarize: bool,
+}
+
+impl Flags {
+    pub fn load(&self, schema: Option<&Loaded>) -> Result<Option<Checks>, Stop> {
+        if !(self.check || self.summary || self.rules.given()) {
+            return Ok(None);
+        }
+        let plain = self.rules.load(schema.map(|schema| &schema.file))?;
+        let (mut file, mut chosen) = (plain.clone(), plain.clone());
+        if let Some(schema) = schema {
+            file = file.schema(schema.file.clone()).map_err(unusable_schema)?;
+            chosen = match schema.chosen.name() {
+                Some(name) => file.clone().tool(name).map_err(unusable_schema)?,
+                None => file.clone(),
+            };
+        }
+        let (cache, summary) = Default::default();
+        Ok(Some(Checks { plain, file, chosen, cache, summary, summarize: self.summary }))
+    }
+
+    /// A line's report with its defects, or nothing if only the summary is wanted.
+    pub fn extend(&self, report: String, checked: Option<Checked>) -> Option<String> {
+        (!self.summary).then(|| match checked {
+            Some(checked) => format!("{},{}", &report[..report.len() - 1], &checked.report()[1..]),
+            None => report,
+        })
+    }
+}
+
+/// Checks and counts a line. A schema that the validator refuses makes it a bad line.
+pub fn apply<'a>(
+    checks: Option<&mut Checks>,
+    args: &Args,
+    line: &Line<'_>,
+    job: Result<Job<'a>, Failed>,
+) -> (Result<Job<'a>, Failed>, Option<Checked>) {
+    let Some(checks) = checks else { return (job, None) };
+    let checked = job.and_then(|job| {
+        let checker = checks.checker(args, &job).map_err(|bad| refuse(line, bad))?;
+        Ok((checker.options(job.options.clone()).check(&job.text), job))
+    });
+    match checked {
+        Ok((checked, job)) => {
+            checks.summary.add(&checked);
+            (Ok(job), Some(checked))
+        }
+        Err(failed) => {
+            checks.summary.skip();
+            (Err(failed), None)
+        }
+    }
+}
+
+impl Checks {
+    /// Counts the line if it is an audit record, which holds its own verdict.
+    pub fn count_record(&mut self, line: &Line<'_>) -> bool {
+        let is_record = |bytes: &&[u8]| bytes.starts_with(br#"{"version":"#);
+        self.summarize
+            && line.bytes.filter(is_record).is_some_and(|line| self.summary.add_record(line))
+    }
+
+    fn checker(&mut self, args: &Args, job: &Job<'_>) -> Result<Checker, BadLine> {
+        let tool = job.request.tool()?;
+        let checker = match job.request.schema() {
+            Some(json) => {
+                let schema = || args.schema.compile(json);
+                let compile =
+                    || self.plain.clone().schema(schema()?).map_err(|error| error.to_string());
+                self.cache.get(json, compile).map_err(BadLine::schema)?
+            }
+            None if tool.is_some() => self.file.clone(),
+            None => self.chosen.clone(),
+        };
+        match tool {
+            Some(name) => checker.tool(&name).map_err(BadLine::schema),
+            None => Ok(checker),
+        }
+    }
+
+    /// A summary is a count, not a gate.
+    pub fn passed(&self) -> bool {
+        self.summarize || self.summary.all_passed()
+    }
+
+    pub fn finish(&self) -> Result<(), Stop> {
+        if self.summarize { print(&self.summary.report()) } else { Ok(()) }
+    }
+}
