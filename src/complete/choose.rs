@@ -2,7 +2,7 @@
 
 use super::{Recovery, Status};
 use crate::parse::{Entry, Found, Listed, Log, Outcome, Standing, replay};
-use crate::{Error, ErrorKind, Options, RepairKind};
+use crate::{Error, ErrorKind, Options, RepairKind as Kind};
 
 #[derive(Clone, Debug)]
 struct Candidate {
@@ -18,9 +18,8 @@ impl Candidate {
     /// Of equal ranks, the first wins.
     fn rank(&mut self, options: &Options) -> impl Ord + use<> {
         let json = self.recovery.json();
-        let inside =
-            json.trim_ascii().strip_prefix(['{', '[']).map(|rest| rest.trim_ascii_start().len());
-        let filled = inside.is_none_or(|len| len > 1);
+        let filled = !json.ends_with(['}', ']'])
+            || !json[..json.len() - 1].trim_ascii_end().ends_with(['{', '[']);
         let fit = *self.fit.get_or_insert_with(|| {
             let received = self.recovery.received_prefix();
             let tracker = options.schema.as_ref().and_then(|schema| schema.tracker_for(received));
@@ -30,6 +29,10 @@ impl Candidate {
             })
         });
         (fit, self.standing > Standing::Aside, filled, !self.torn, self.standing)
+    }
+
+    fn is_prose(&self) -> bool {
+        self.standing <= Standing::Aside
     }
 }
 
@@ -42,10 +45,8 @@ pub(super) struct Chooser {
     best_line: Option<String>,
     /// Where each value that lost starts, and its JSON.
     others: Listed<(usize, String)>,
-    /// The repairs outside every value.
+    /// The repairs outside every value, but for those that came with `best`.
     outside: Log,
-    prose: bool,
-    reasoning: bool,
 }
 
 impl Chooser {
@@ -55,46 +56,47 @@ impl Chooser {
 
     pub(super) fn take(&mut self, outcome: Outcome, options: &Options) {
         match outcome {
-            Outcome::Note(entry) => {
-                self.prose |= matches!(entry.kind, RepairKind::Prose | RepairKind::Continuation);
-                self.reasoning |= entry.kind == RepairKind::Reasoning;
-                self.outside.add(entry);
-            }
+            Outcome::Rest(log) => self.outside.absorb(&log),
             Outcome::Value(found) => self.value(found, options),
             Outcome::Reset => {
                 let earlier = self.earlier.as_mut().map(std::mem::take).unwrap_or_default();
-                let chosen = earlier.into_iter().chain(self.best.take());
-                let others = std::mem::take(&mut self.others).items.into_iter();
-                let drafts = chosen.map(|one| (one.start, one.recovery.into_json()));
-                for (start, json) in drafts.chain(others) {
-                    // That the tag had an opening one in the prompt is a convention, not a fact.
-                    self.outside.add(Entry::outside(
-                        RepairKind::Reasoning,
-                        start,
-                        Some(json),
-                        true,
-                    ));
+                let mut drafts = std::mem::take(&mut self.others).items;
+                for draft in earlier.into_iter().chain(self.best.take()) {
+                    self.keep_surroundings(&draft);
+                    drafts.push((draft.start, draft.recovery.into_json()));
                 }
-                (self.best_line, self.prose) = (None, false);
+                for (start, json) in drafts {
+                    // That the tag had an opening one in the prompt is a convention, not a fact.
+                    self.outside
+                        .add(Kind::Reasoning.at(start).outside().removing(&json).guess(true), &[]);
+                }
+                self.best_line = None;
             }
         }
     }
 
-    fn value(&mut self, found: Found, options: &Options) {
+    fn keep_surroundings(&mut self, loser: &Candidate) {
+        if let Some(log) = &loser.recovery.log {
+            self.outside.absorb(log);
+        }
+    }
+
+    fn value(&mut self, mut found: Found, options: &Options) {
         let (start, standing, torn) = (found.start, found.standing, found.torn);
-        let mut new =
-            Candidate { recovery: Recovery::new(found, options), start, standing, torn, fit: None };
+        let mut new = Candidate {
+            recovery: Recovery::new(&mut found, options),
+            start,
+            standing,
+            torn,
+            fit: None,
+        };
         let Some(mut best) = self.best.take() else {
             self.best = Some(new);
             return;
         };
-        let mere_prose = |one: &Candidate| {
-            one.standing == Standing::Aside || one.standing == Standing::Scalar && self.prose
-        };
-        if let Some(earlier) =
-            self.earlier.as_mut().filter(|_| !mere_prose(&best) && !mere_prose(&new))
+        if let Some(earlier) = self.earlier.as_mut().filter(|_| !best.is_prose() && !new.is_prose())
         {
-            best.recovery.surround(std::mem::take(&mut self.outside), Listed::default());
+            best.recovery.surround(&std::mem::take(&mut self.outside), Listed::default());
             earlier.push(best);
             self.best = Some(new);
             return;
@@ -103,19 +105,14 @@ impl Chooser {
             std::mem::swap(&mut best, &mut new);
             self.best_line = None;
         }
-        let (json, whole) = (new.recovery.compact(), new.recovery.status() != Status::Partial);
-        let repeats = whole
-            && best.recovery.status() != Status::Partial
+        self.keep_surroundings(&new);
+        let json = new.recovery.compact();
+        let repeats = new.recovery.status().min(best.recovery.status()) > Status::Partial
             && *self.best_line.get_or_insert_with(|| best.recovery.compact()) == json;
-        if repeats && !mere_prose(&new) {
-            self.outside.add(Entry::outside(
-                RepairKind::RepeatedValue,
-                new.start.max(best.start),
-                None,
-                false,
-            ));
-        } else if mere_prose(&new) && (repeats || best.standing > Standing::Aside) {
-            self.outside.add(Entry::outside(RepairKind::Prose, new.start, Some(json), false));
+        if new.is_prose() && (repeats || !best.is_prose()) {
+            self.outside.add(Kind::Prose.at(new.start).outside().removing(&json), &[]);
+        } else if repeats {
+            self.outside.add(Kind::RepeatedValue.at(new.start.max(best.start)).outside(), &[]);
         } else {
             self.others.add(|| (new.start, json));
         }
@@ -130,39 +127,39 @@ impl Chooser {
         earlier: &mut Vec<Recovery>,
     ) -> Result<Recovery, Error> {
         earlier.extend(self.earlier.take().into_iter().flatten().map(|one| one.recovery));
-        let best = self
-            .best
-            .take()
-            .filter(|best| best.standing > Standing::Scalar || !self.prose || !earlier.is_empty());
-        let Some(Candidate { mut recovery, start, standing, .. }) = best else {
-            let (kind, message) =
-                match (self.reasoning, self.outside.repairs.items.iter().all(is_blank)) {
-                    (true, _) => (
-                        ErrorKind::NoJson,
-                        format!("no JSON was found outside the reasoning, in {len} bytes"),
-                    ),
-                    (_, true) => (ErrorKind::Empty, "the input is empty".into()),
-                    _ => (ErrorKind::NoJson, format!("no JSON was found in {len} bytes of text")),
-                };
-            return Err(Error::new(kind, len, message));
+        let Some(best) = self.best.take().filter(|best| best.standing > Standing::Word) else {
+            return Err(self.nothing_found(len));
         };
+        let Candidate { mut recovery, start, standing, .. } = best;
         if standing == Standing::Aside {
-            self.outside.add(Entry::outside(RepairKind::Prose, start, None, true));
+            self.outside.add(Kind::Prose.at(start).outside().guess(true), &[]);
         }
         self.others.items.sort_unstable();
         let mut others = Listed { items: Vec::new(), total: self.others.total };
         for (start, json) in self.others.items {
-            self.outside.add(Entry::outside(RepairKind::OtherValue, start, None, true));
+            self.outside.add(Kind::OtherValue.at(start).outside().guess(true), &[]);
             others.items.push(json);
         }
         for entry in &self.outside.repairs.items {
             options.syntax.permit(entry.kind, entry.offset)?;
         }
-        recovery.surround(self.outside, others);
+        recovery.surround(&self.outside, others);
         Ok(recovery)
     }
-}
 
-fn is_blank(entry: &Entry) -> bool {
-    matches!(entry.kind, RepairKind::Bom | RepairKind::Utf16 | RepairKind::UnicodeSpace)
+    fn nothing_found(&self, len: usize) -> Error {
+        let entries = &self.outside.repairs.items;
+        let blank =
+            |entry: &Entry| matches!(entry.kind, Kind::Bom | Kind::Utf16 | Kind::UnicodeSpace);
+        if !entries.is_empty() && entries.iter().all(blank) {
+            return Error::new(ErrorKind::Empty, len, "the input is empty".into());
+        }
+        let reasoning = entries.iter().any(|entry| entry.kind == Kind::Reasoning);
+        let place = if reasoning { "outside the reasoning, " } else { "" };
+        Error::new(
+            ErrorKind::NoJson,
+            len,
+            format!("no JSON was found {place}in {len} bytes of text"),
+        )
+    }
 }

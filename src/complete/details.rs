@@ -27,14 +27,18 @@ pub(crate) fn push_pointer_key(path: &mut String, key: &str) {
     }
 }
 
-fn pointer(recovery: &Recovery, frames: &[Frame], child: Option<&str>) -> String {
+fn pointer<'a>(
+    recovery: &Recovery,
+    frames: impl IntoIterator<Item = &'a Frame>,
+    child: Option<&str>,
+) -> String {
     let mut path = String::new();
     for frame in frames {
         if frame.container == Container::Array {
             let _ = write!(path, "/{}", frame.index);
             continue;
         }
-        let text = recovery.received(frame.key..usize::MAX);
+        let text = recovery.received(frame.key);
         // A repair inside a key that was then cut belongs to the object.
         let Some(len) = quoted_len(text) else { break };
         push_pointer_key(&mut path, &unescape(&text[1..len - 1]));
@@ -52,12 +56,13 @@ impl Details {
         let path = |depth, child: &Option<String>| {
             pointer(recovery, &recovery.stack[..depth], child.as_deref())
         };
-        for finding in &recovery.findings {
+        let findings = recovery.findings();
+        for finding in &findings {
             match &finding.what {
                 What::Unknown(reason, raw, candidates) => details.unknown.add(|| Unknown {
                     path: path(finding.depth, &finding.child),
                     reason: *reason,
-                    raw: raw.clone().map(|raw| unescape(recovery.received(raw)).into_owned()),
+                    raw: raw.map(|raw| unescape(recovery.received(raw)).into_owned()),
                     candidates: candidates.clone(),
                 }),
                 What::Inferred(by) => {
@@ -69,7 +74,7 @@ impl Details {
             }
         }
         let elided = std::mem::take(&mut details.open);
-        for finding in recovery.findings.iter().rev() {
+        for finding in findings.iter().rev() {
             if let What::Open(may_lack) = &finding.what {
                 details
                     .open
@@ -89,12 +94,12 @@ impl Details {
         fn list<T>(entries: &Listed<Entry>, make: impl Fn(&Entry) -> T) -> Listed<T> {
             Listed { items: entries.items.iter().map(make).collect(), total: entries.total }
         }
-        let path = |entry: &Entry| pointer(recovery, &log.frames[entry.path.clone()], None);
+        let path = |entry: &Entry| pointer(recovery, log.path(entry), None);
         let mut repairs = list(&log.repairs, |entry| Repair {
             kind: entry.kind,
             offset: entry.offset,
             path: path(entry),
-            text: entry.text.clone(),
+            text: log.text(entry).map(String::from),
             guess: entry.guess,
         });
         repairs.items.sort_by_key(|repair| repair.offset);
@@ -103,7 +108,7 @@ impl Details {
             Unknown {
                 path: path(entry),
                 reason: if not_finite { Reason::NotFinite } else { Reason::Missing },
-                raw: entry.text.clone().filter(|_| not_finite),
+                raw: log.text(entry).filter(|_| not_finite).map(String::from),
                 candidates: Vec::new(),
             }
         });

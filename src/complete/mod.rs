@@ -1,5 +1,6 @@
 //! The state at the cut, and a guide, to a [`Recovery`].
 
+mod append;
 mod choose;
 mod details;
 mod entries;

@@ -2,12 +2,8 @@
 
 use super::Recovery;
 use super::choose::Chooser;
-use crate::parse::{Reader, Sink};
+use crate::parse::{BLOCK, Found, Machine, Reader, Sink};
 use crate::{Error, Family, Options};
-
-/// Large chunks are taken in blocks, which stay in cache from the UTF-8 check to the copy, and
-/// bound how many values wait for the chooser.
-const BLOCK: usize = 64 * 1024;
 
 /// Recovers JSON that arrives in chunks, which may be split anywhere.
 ///
@@ -76,11 +72,13 @@ impl Run {
         sink: &mut impl Sink,
         earlier: &mut Vec<Recovery>,
     ) -> Result<Recovery, Error> {
-        if let Some(found) = self.reader.finish(options.ended, sink)? {
-            return Ok(Recovery::new(found, options));
+        let mut outcomes = Vec::new();
+        if let Some(mut found) = self.reader.finish(options.ended, sink, &mut outcomes)? {
+            return Ok(Recovery::new(&mut found, options));
         }
-        self.choose(options);
-        self.chooser.take().unwrap_or_default().finish(options, self.reader.received(), earlier)
+        let mut chooser = self.chooser.take().unwrap_or_default();
+        outcomes.into_iter().for_each(|outcome| chooser.take(outcome, options));
+        chooser.finish(options, self.reader.received(), earlier)
     }
 }
 
@@ -110,9 +108,18 @@ impl Parser {
 
     /// The one-shot path, which knows its input's length and borrows its options.
     pub(crate) fn run(options: &Options, input: &[u8]) -> Result<Recovery, Error> {
-        let mut run = Run::new(options);
-        run.reader.reserve(input.len());
-        run.feed(input, options, &mut ())?;
+        let mut found = Found::new(Machine::new(options.syntax.max_depth), 0);
+        if found.read_directly(input, &options.syntax) {
+            return Ok(Recovery::new(&mut found, options));
+        }
+        Self::resume(options, found.machine, input)
+    }
+
+    #[inline(never)]
+    fn resume(options: &Options, machine: Machine, input: &[u8]) -> Result<Recovery, Error> {
+        let rest = &input[machine.text.len()..];
+        let mut run = Run { reader: Reader::resume(options.syntax, machine, input), chooser: None };
+        run.feed(rest, options, &mut ())?;
         run.finish(options, &mut (), &mut Vec::new())
     }
 

@@ -1,12 +1,11 @@
 //! Decides how a cut value ends: first the token at the cut, then each container from the inside.
 
-use super::{InferredBy, Reason};
+use super::append::Append;
+use super::{InferredBy, Reason, Status};
 use crate::parse::{Container, Found, LISTED, Machine, Sink, State, replay};
 use crate::scan::{Literal, Quoted, push_escaped, quoted_len, unescape};
 use crate::schema::{Ending, Fit, Force, Start, Tracker};
-use crate::{Cut, Options};
-use std::fmt::Write;
-use std::ops::Range;
+use crate::{Cut, Options, Schema};
 
 /// Something to report. Its path is that of the first `depth` frames at the cut, then `child`.
 #[derive(Clone, Debug)]
@@ -18,60 +17,83 @@ pub(super) struct Finding {
 
 #[derive(Clone, Debug)]
 pub(super) enum What {
-    /// With where its raw text is in the received text, and its candidates.
-    Unknown(Reason, Option<Range<usize>>, Vec<String>),
+    /// With where its raw text starts in the received text, and its candidates.
+    Unknown(Reason, Option<usize>, Vec<String>),
     Inferred(InferredBy),
     Open(Vec<String>),
 }
 
+/// What there is to report without a schema, which takes no allocation.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Unguided {
+    /// What became of the token at the cut, and where its raw text starts.
+    token: Option<Token>,
+    raw: usize,
+    all_open: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Token {
+    Unknown(Reason),
+    Inferred(InferredBy),
+}
+
+impl Unguided {
+    /// From the cut outward, given how many containers were open there.
+    pub(super) fn findings(self, depth: usize) -> impl Iterator<Item = Finding> {
+        let token = self.token.map(|token| match token {
+            Token::Unknown(reason) => {
+                What::Unknown(reason, (reason == Reason::Cut).then_some(self.raw), Vec::new())
+            }
+            Token::Inferred(by) => What::Inferred(by),
+        });
+        let open = (0..depth)
+            .rev()
+            .filter(move |_| self.all_open)
+            .map(|depth| (depth, What::Open(Vec::new())));
+        let all = token.map(|what| (depth, what)).into_iter().chain(open);
+        all.map(|(depth, what)| Finding { depth, child: None, what })
+    }
+}
+
 /// The output is the first `keep` bytes of the received text, then `append`.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Plan {
     pub(super) keep: usize,
-    pub(super) append: String,
-    pub(super) findings: Vec<Finding>,
+    pub(super) append: Append,
+    /// The worst that any finding makes it.
+    pub(super) status: Option<Status>,
+    pub(super) unguided: Unguided,
+    pub(super) guided: Vec<Finding>,
     /// How many keys or values fit at the cut, if none of them is forced.
     pub(super) choices: usize,
 }
 
 /// The tracker's state just before the token at the cut.
-pub(super) fn track(machine: &Machine, options: &Options) -> Option<Tracker> {
-    let mut tracker = options.schema.as_ref()?.tracker_for(&machine.text)?;
-    let in_token = matches!(machine.state, State::InKey | State::InString | State::InNumber);
+pub(super) fn track(machine: &Machine, schema: &Schema) -> Option<Box<Tracker>> {
+    let mut tracker = schema.tracker_for(&machine.text)?;
+
     tracker.focus(machine.stack.iter().map(|frame| frame.index));
-    replay(
-        &machine.text[..if in_token { machine.token } else { machine.text.len() }],
-        &mut tracker,
-    );
-    Some(tracker)
+    replay(&machine.text[..machine.cut_at()], &mut tracker);
+    Some(Box::new(tracker))
 }
 
-/// With a `choice`, takes that one of the keys or values that fit as though it were forced.
-#[inline]
-pub(super) fn plan(
-    found: &Found,
-    options: &Options,
-    tracker: Option<&mut Tracker>,
-    choice: Option<usize>,
-) -> Plan {
-    let machine = &found.machine;
-    let mut planner = Planner {
-        machine,
-        options,
-        tracker,
-        choice,
-        plan: Plan {
-            keep: machine.text.len(),
-            append: String::new(),
-            findings: Vec::with_capacity(machine.stack.len() + 1),
-            choices: 0,
-        },
-        separator: ",",
-        promised: false,
-        gap: false,
-    };
-    planner.run(found);
-    planner.plan
+impl Plan {
+    /// With a `choice`, takes that one of the keys or values that fit as though it were forced.
+    #[inline(always)]
+    pub(super) fn make(
+        &mut self,
+        found: &Found,
+        options: &Options,
+        tracker: Option<&mut Tracker>,
+        choice: Option<usize>,
+    ) {
+        let machine = &found.machine;
+        self.keep = machine.text.len();
+        let (separator, promised, gap) = (",", false, false);
+        Planner { machine, options, tracker, choice, plan: self, separator, promised, gap }
+            .run(found);
+    }
 }
 
 struct Planner<'a> {
@@ -79,7 +101,7 @@ struct Planner<'a> {
     options: &'a Options,
     tracker: Option<&'a mut Tracker>,
     choice: Option<usize>,
-    plan: Plan,
+    plan: &'a mut Plan,
     /// What goes before a child that is added to the current container.
     separator: &'a str,
     /// A comma or a cut key shows that the current container had another child.
@@ -147,13 +169,30 @@ impl Planner<'_> {
                     self.fill(depth, frame.container, start);
                 }
             }
-            self.plan.append.push(frame.container.closer());
+            match frame.container {
+                Container::Object => self.plan.append.push_str("}"),
+                Container::Array => self.plan.append.push_str("]"),
+            }
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn note(&mut self, depth: usize, child: Option<String>, what: What) {
-        self.plan.findings.push(Finding { depth, child, what });
+        let status = match what {
+            What::Inferred(InferredBy::Default) => Status::Guessed,
+            What::Inferred(_) => Status::Repaired,
+            What::Unknown(..) | What::Open(_) => Status::Partial,
+        };
+        self.plan.status = Some(self.plan.status.map_or(status, |sofar| sofar.min(status)));
+        let unguided = &mut self.plan.unguided;
+        match what {
+            _ if self.tracker.is_some() => self.plan.guided.push(Finding { depth, child, what }),
+            What::Unknown(reason, raw, _) => {
+                (unguided.token, unguided.raw) = (Some(Token::Unknown(reason)), raw.unwrap_or(0))
+            }
+            What::Inferred(by) => unguided.token = Some(Token::Inferred(by)),
+            What::Open(_) => unguided.all_open = true,
+        }
     }
 
     /// Removes the innermost child, which starts at `start`, and the comma before it.
@@ -165,9 +204,15 @@ impl Planner<'_> {
     }
 
     /// The one way to finish the value at the cut, or else the candidates.
+    #[inline(always)]
     fn forced(&mut self, start: Start<'_>) -> Result<Fit, Vec<String>> {
         let Some(tracker) = &mut self.tracker else { return Err(Vec::new()) };
-        match <[Fit; 1]>::try_from(tracker.cut_value(start, self.choice.take())) {
+        let fits = tracker.cut_value(start, self.choice.take());
+        self.only(fits)
+    }
+
+    fn only(&mut self, fits: Vec<Fit>) -> Result<Fit, Vec<String>> {
+        match <[Fit; 1]>::try_from(fits) {
             Ok([only]) => Ok(only),
             Err(fits) => {
                 self.plan.choices = self.plan.choices.max(fits.len());
@@ -178,7 +223,7 @@ impl Planner<'_> {
 
     #[inline]
     fn cut_value(&mut self, start: Start<'_>) {
-        let Machine { text, stack, token, .. } = self.machine;
+        let Machine { stack, token, .. } = self.machine;
         let candidates = match self.forced(start) {
             Ok(fit) => {
                 let by = match fit.force {
@@ -187,16 +232,16 @@ impl Planner<'_> {
                     Force::MaxLength => InferredBy::MaxLength,
                     Force::Range => InferredBy::Range,
                 };
-                self.plan.append = fit.rest;
+                self.plan.append.push_str(&fit.rest);
                 return self.note(stack.len(), None, What::Inferred(by));
             }
             Err(candidates) => candidates,
         };
         let is_string = matches!(start, Start::String(..));
-        let raw = token + usize::from(self.machine.state == State::InString)..text.len();
+        let raw = token + usize::from(self.machine.state == State::InString);
         self.note(stack.len(), None, What::Unknown(Reason::Cut, Some(raw), candidates));
         match (self.options.cut, stack.last()) {
-            (Cut::Keep, _) if is_string => self.plan.append.push('"'),
+            (Cut::Keep, _) if is_string => self.plan.append.push_str("\""),
             (_, Some(frame)) if frame.container == Container::Array => {
                 self.drop_child(*token);
                 self.gap = true;
@@ -264,7 +309,7 @@ impl Planner<'_> {
     fn add_child(&mut self, key: Option<&str>, json: &str) {
         self.plan.append.push_str(std::mem::replace(&mut self.separator, ","));
         if let Some(key) = key {
-            let _ = write!(self.plan.append, "{}:", Quoted(key));
+            self.plan.append.push_str(&format!("{}:", Quoted(key)));
         }
         self.plan.append.push_str(json);
     }

@@ -1,13 +1,14 @@
 //! The recovered text, and the verdict on it.
 
 use super::details::Details;
-use super::plan::{Finding, What, plan, track};
-use super::{Completion, Counts, Inferred, InferredBy, Open, Repair, Status, Unknown};
+use super::plan::{Finding, Plan, Unguided, track};
+use super::{Completion, Counts, Inferred, Open, Repair, Status, Unknown};
 use crate::Options;
 use crate::parse::{Container, Found, Frame, Listed, Log, Sink, replay};
 use crate::schema::Tracker;
 use serde::de::{Deserialize, Error as _};
-use std::ops::Range;
+use std::mem::take;
+
 use std::sync::OnceLock;
 
 /// How many of the keys or values that fit are tried, beyond the proposals that were asked for.
@@ -27,83 +28,72 @@ pub struct Recovery {
     /// The input's offset of the cut, and how much of the input the output starts with.
     cut: Option<(usize, usize)>,
     pub(super) stack: Vec<Frame>,
-    pub(super) findings: Vec<Finding>,
+    unguided: Unguided,
     pub(super) log: Option<Box<Log>>,
-    alternatives: Option<Box<Alternatives>>,
+    extras: Option<Box<Extras>>,
     details: OnceLock<Box<Details>>,
 }
 
+/// Boxed, since a small `Recovery` is faster to return.
 #[derive(Clone, Debug, Default)]
-struct Alternatives {
+struct Extras {
+    guided: Vec<Finding>,
     proposals: Vec<String>,
     others: Listed<String>,
 }
 
 impl Recovery {
-    #[inline]
-    pub(super) fn new(found: Found, options: &Options) -> Self {
-        let received = found.machine.text.len();
-        let mut recovery = Self {
-            text: String::new(),
-            len: received,
-            keep: received,
-            status: found.log.as_deref().map_or(Status::Intact, status_of),
-            cut: None,
-            stack: Vec::new(),
-            findings: Vec::new(),
-            log: None,
-            alternatives: None,
-            details: OnceLock::new(),
-        };
-        let mut append = String::new();
+    /// Empties `found`. Small calls are measurably slower if it is moved here instead.
+    #[inline(always)]
+    pub(super) fn new(found: &mut Found, options: &Options) -> Self {
+        let mut status = found.log.as_deref().map_or(Status::Intact, status_of);
+        let (mut keep, mut len) = (found.machine.text.len(), found.machine.text.len());
+        let (mut cut, mut unguided, mut extras) = (None, Unguided::default(), None);
         if !found.machine.is_done() {
-            let mut tracker = track(&found.machine, options);
-            if options.proposals > 0 {
-                recovery.propose(&found, options, &tracker);
-            }
-            let plan = plan(&found, options, tracker.as_mut(), None);
-            let dropped = found.machine.text.as_bytes()[plan.keep..].iter().chain(&found.partial);
-            let mut shared = dropped.zip(plan.append.bytes()).take_while(|(a, b)| *a == b).count();
-            while !plan.append.is_char_boundary(shared) {
+            let mut tracker =
+                options.schema.as_ref().and_then(|schema| track(&found.machine, schema));
+            let proposals = tracker.as_deref().map(|tracker| propose(found, options, tracker));
+            let mut plan = Plan::default();
+            plan.make(found, options, tracker.as_deref_mut(), None);
+            let (text, append) = (&mut found.machine.text, plan.append.as_str());
+            let dropped = text.as_bytes()[plan.keep..].iter().chain(&found.partial);
+            let mut shared = dropped.zip(append.bytes()).take_while(|(a, b)| *a == b).count();
+            while !append.is_char_boundary(shared) {
                 shared -= 1;
             }
-            let statuses = plan.findings.iter().map(|finding| match finding.what {
-                What::Inferred(InferredBy::Default) => Status::Guessed,
-                What::Inferred(_) => Status::Repaired,
-                What::Unknown(..) | What::Open(_) => Status::Partial,
+            text.reserve_exact(append.len());
+            text.insert_str(plan.keep, append);
+            (keep, len) = (plan.keep, plan.keep + append.len());
+            cut = Some((found.offset, keep + shared));
+            (status, unguided) =
+                (status.min(plan.status.unwrap_or(Status::Repaired)), plan.unguided);
+            extras = proposals.map(|proposals| {
+                Box::new(Extras { guided: plan.guided, proposals, others: Listed::default() })
             });
-            recovery.status = statuses.fold(recovery.status.min(Status::Repaired), Status::min);
-            recovery.cut = Some((found.offset, plan.keep + shared));
-            (recovery.keep, recovery.len) = (plan.keep, plan.keep + plan.append.len());
-            (recovery.findings, append) = (plan.findings, plan.append);
         }
-        (recovery.text, recovery.stack, recovery.log) =
-            (found.machine.text, found.machine.stack, found.log);
-        recovery.text.reserve_exact(append.len());
-        recovery.text.insert_str(recovery.keep, &append);
-        recovery
-    }
-
-    #[cold]
-    fn propose(&mut self, found: &Found, options: &Options, tracker: &Option<Tracker>) {
-        let attempt = |choice| plan(found, options, tracker.clone().as_mut(), choice);
-        let choices = attempt(None).choices.min(options.proposals.saturating_add(SPARE_PROPOSALS));
-        let mut plans: Vec<_> = (0..choices).map(|choice| attempt(Some(choice))).collect();
-        plans.sort_by_key(|plan| plan.keep + plan.append.len());
-        plans.dedup_by(|a, b| (a.keep, &a.append) == (b.keep, &b.append));
-        let texts =
-            plans.iter().map(|plan| [&found.machine.text[..plan.keep], &plan.append].concat());
-        self.alternatives.get_or_insert_default().proposals =
-            texts.take(options.proposals).collect();
+        let (text, stack, log) =
+            (take(&mut found.machine.text), take(&mut found.machine.stack), found.log.take());
+        Self {
+            text,
+            len,
+            keep,
+            status,
+            cut,
+            stack,
+            unguided,
+            log,
+            extras,
+            details: OnceLock::new(),
+        }
     }
 
     /// Adds what stood around the value in its input.
-    pub(super) fn surround(&mut self, outside: Log, others: Listed<String>) {
+    pub(super) fn surround(&mut self, outside: &Log, others: Listed<String>) {
         let log = self.log.get_or_insert_default();
         log.absorb(outside);
         self.status = self.status.min(status_of(log));
         if others.total > 0 {
-            self.alternatives.get_or_insert_default().others = others;
+            self.extras.get_or_insert_default().others = others;
         }
     }
 
@@ -112,11 +102,18 @@ impl Recovery {
         &self.text[..self.keep]
     }
 
-    /// Part of the received text, which may have been left out of the output.
-    pub(super) fn received(&self, range: Range<usize>) -> &str {
-        let shift = if range.start < self.keep { 0 } else { self.len - self.keep };
-        let end = range.end.saturating_add(shift).min(self.text.len());
-        self.text.get(range.start + shift..end).unwrap_or_default()
+    /// The received text from `start` on, up to where the output leaves it. No token spans that place.
+    pub(super) fn received(&self, start: usize) -> &str {
+        let (kept, dropped) = (&self.text[..self.keep], &self.text[self.len..]);
+        match start.checked_sub(self.keep) {
+            Some(start) => dropped.get(start..).unwrap_or_default(),
+            None => kept.get(start..).unwrap_or_default(),
+        }
+    }
+
+    pub(super) fn findings(&self) -> Vec<Finding> {
+        let guided = self.extras.iter().flat_map(|extras| &extras.guided).cloned();
+        self.unguided.findings(self.stack.len()).chain(guided).collect()
     }
 
     fn details(&self) -> &Details {
@@ -213,13 +210,13 @@ impl Recovery {
 
     /// The first 100 other values that the input held, as JSON.
     pub fn others(&self) -> &[String] {
-        self.alternatives.as_ref().map_or(&[], |alternatives| &alternatives.others.items)
+        self.extras.as_ref().map_or(&[], |extras| &extras.others.items)
     }
 
     /// Where several `enum` members or keys fit the cut: the JSON for each, shortest first, up to
     /// the number set with [`Options::proposals`].
     pub fn proposals(&self) -> &[String] {
-        self.alternatives.as_ref().map_or(&[], |alternatives| &alternatives.proposals)
+        self.extras.as_ref().map_or(&[], |extras| &extras.proposals)
     }
 
     /// The lengths that the lists would have without their limit.
@@ -230,9 +227,28 @@ impl Recovery {
             inferred: details.inferred.total,
             open: details.open.total,
             repairs: details.repairs.total,
-            others: self.alternatives.as_ref().map_or(0, |alternatives| alternatives.others.total),
+            others: self.extras.as_ref().map_or(0, |extras| extras.others.total),
         }
     }
+}
+
+#[cold]
+fn propose(found: &Found, options: &Options, tracker: &Tracker) -> Vec<String> {
+    if options.proposals == 0 {
+        return Vec::new();
+    }
+    let attempt = |choice| {
+        let mut plan = Plan::default();
+        plan.make(found, options, Some(&mut tracker.clone()), choice);
+        plan
+    };
+    let choices = attempt(None).choices.min(options.proposals.saturating_add(SPARE_PROPOSALS));
+    let mut plans: Vec<_> = (0..choices).map(|choice| attempt(Some(choice))).collect();
+    plans.sort_by_key(|plan| plan.keep + plan.append.as_str().len());
+    plans.dedup_by(|a, b| (a.keep, a.append.as_str()) == (b.keep, b.append.as_str()));
+    let texts =
+        plans.iter().map(|plan| [&found.machine.text[..plan.keep], plan.append.as_str()].concat());
+    texts.take(options.proposals).collect()
 }
 
 fn status_of(log: &Log) -> Status {

@@ -50,6 +50,15 @@ impl Decoder {
         }
     }
 
+    /// Takes note of the input's first bytes, which were whole characters and went another way.
+    pub(super) fn skip(&mut self, first: &[u8]) {
+        self.encoding = match first {
+            [] => Encoding::Unknown,
+            [byte] => Encoding::After(*byte),
+            _ => Encoding::Utf8,
+        };
+    }
+
     #[inline]
     pub(super) fn feed(&mut self, bytes: &[u8], to: &mut impl Downstream) -> Result<(), Error> {
         match (self.encoding, bytes) {

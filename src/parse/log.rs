@@ -1,6 +1,7 @@
-//! The record of what was mended. It stays small, and builds no paths.
+//! The record of what was mended. It stays small, builds no paths, and seldom allocates.
 
 use super::{Frame, RepairKind};
+use std::ops::Range;
 
 /// How many entries of each sort a report lists. It counts the rest.
 pub(crate) const LISTED: usize = 100;
@@ -20,7 +21,7 @@ impl<T> Default for Listed<T> {
 
 impl<T> Listed<T> {
     /// Counts an item, and makes it only if it will be listed.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn add(&mut self, make: impl FnOnce() -> T) {
         self.total += 1;
         if self.items.len() < LISTED {
@@ -29,16 +30,66 @@ impl<T> Listed<T> {
     }
 }
 
+/// Whose path a repair has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Place {
+    Child,
+    Container,
+    /// No value's: it is in the text around them.
+    Outside,
+}
+
+/// A repair that is about to be recorded.
+#[derive(Clone, Copy)]
+pub(crate) struct Note<'t> {
+    pub(crate) kind: RepairKind,
+    pub(crate) offset: usize,
+    place: Place,
+    /// What was removed or replaced, if anything.
+    text: &'t str,
+    guess: bool,
+}
+
+impl RepairKind {
+    #[inline]
+    pub(crate) fn at(self, offset: usize) -> Note<'static> {
+        Note { kind: self, offset, place: Place::Child, text: "", guess: false }
+    }
+}
+
+impl Note<'_> {
+    pub(crate) fn in_container(self) -> Self {
+        Self { place: Place::Container, ..self }
+    }
+
+    pub(crate) fn outside(self) -> Self {
+        Self { place: Place::Outside, ..self }
+    }
+
+    pub(crate) fn guess(self, guess: bool) -> Self {
+        Self { guess, ..self }
+    }
+
+    pub(crate) fn removing(self, text: &str) -> Note<'_> {
+        Note { text, ..self }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(crate) struct Entry {
     pub(crate) kind: RepairKind,
     pub(crate) offset: usize,
     pub(crate) guess: bool,
-    /// What was removed or replaced.
-    pub(crate) text: Option<String>,
-    /// The path, as a range of [`Log::frames`].
-    pub(crate) path: std::ops::Range<usize>,
+    outside: bool,
+    text: Range<usize>,
+    /// The path: a stretch of the log's frames, which neighbours share, and then its own last one.
+    parents: (u32, u32),
+    last: Option<Frame>,
 }
+
+/// A count of repairs, and whether any was a guess.
+#[derive(Clone, Copy, Debug, Default)]
+struct Tally(usize, bool);
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Log {
@@ -48,35 +99,83 @@ pub(crate) struct Log {
     /// Repairs that show a container to be incomplete.
     pub(crate) open: Listed<Entry>,
     pub(crate) guessed: bool,
-    pub(crate) frames: Vec<Frame>,
-}
-
-impl Entry {
-    /// An entry for text outside every value.
-    pub(crate) fn outside(
-        kind: RepairKind,
-        offset: usize,
-        text: Option<String>,
-        guess: bool,
-    ) -> Self {
-        Self { kind, offset, guess, text, path: 0..0 }
-    }
+    outside: Tally,
+    texts: String,
+    frames: Vec<Frame>,
 }
 
 impl Log {
-    pub(crate) fn add(&mut self, entry: Entry) {
-        self.guessed |= entry.guess;
-        self.repairs.add(|| entry);
+    /// `stack` is the machine's, at the place of the repair.
+    #[inline(always)]
+    pub(crate) fn add(&mut self, note: Note<'_>, stack: &[Frame]) {
+        let Self { repairs, unknown, open, guessed, outside, texts, frames } = self;
+        let Note { kind, offset, place, text, guess } = note;
+        let path = match place {
+            Place::Child => stack,
+            Place::Container => &stack[..stack.len().saturating_sub(1)],
+            Place::Outside => {
+                *outside = Tally(outside.0 + 1, outside.1 || guess);
+                &[]
+            }
+        };
+        *guessed |= guess;
+        if repairs.items.capacity() == 0 {
+            // The most that allocators serve from their fastest cache.
+            repairs.items = Vec::with_capacity(1024 / size_of::<Entry>());
+        }
+        let mut entry = || {
+            let parents = &path[..path.len().saturating_sub(1)];
+            if !frames.ends_with(parents) {
+                frames.extend_from_slice(parents);
+            }
+            let start = texts.len();
+            if !text.is_empty() {
+                texts.reserve(if start == 0 { 128 } else { 0 });
+                texts.push_str(text);
+            }
+            let parents = ((frames.len() - parents.len()) as u32, frames.len() as u32);
+            let outside = place == Place::Outside;
+            Entry {
+                kind,
+                offset,
+                guess,
+                outside,
+                text: start..texts.len(),
+                parents,
+                last: path.last().copied(),
+            }
+        };
+        repairs.add(&mut entry);
+        match kind {
+            RepairKind::MissingValue | RepairKind::NotFinite => unknown.add(entry),
+            RepairKind::Ellipsis => open.add(entry),
+            _ => {}
+        }
     }
 
-    /// Takes in the log of the text around this one's value.
-    pub(crate) fn absorb(&mut self, outside: Self) {
-        self.guessed |= outside.guessed;
-        self.repairs.total += outside.repairs.total;
-        self.repairs.items.extend(outside.repairs.items);
-        if self.repairs.items.len() > LISTED {
-            self.repairs.items.sort_by_key(|entry| entry.offset);
-            self.repairs.items.truncate(LISTED);
+    pub(crate) fn text(&self, entry: &Entry) -> Option<&str> {
+        Some(&self.texts[entry.text.clone()]).filter(|text| !text.is_empty())
+    }
+
+    pub(crate) fn path<'a>(&'a self, entry: &'a Entry) -> impl Iterator<Item = &'a Frame> {
+        let parents = self.frames.get(entry.parents.0 as usize..entry.parents.1 as usize);
+        parents.unwrap_or_default().iter().chain(&entry.last)
+    }
+
+    /// Whether the value itself has been mended, and not only the text around it.
+    pub(crate) fn touches_value(&self) -> bool {
+        self.repairs.total > self.outside.0
+    }
+
+    /// Takes in what `other` says of the text outside its value.
+    pub(crate) fn absorb(&mut self, other: &Self) {
+        let (total, outside) = (self.repairs.total, self.outside);
+        for entry in other.repairs.items.iter().filter(|entry| entry.outside) {
+            let note = entry.kind.at(entry.offset).outside().guess(entry.guess);
+            self.add(note.removing(other.text(entry).unwrap_or_default()), &[]);
         }
+        self.repairs.total = total + other.outside.0;
+        self.outside = Tally(outside.0 + other.outside.0, outside.1 || other.outside.1);
+        self.guessed |= other.outside.1;
     }
 }

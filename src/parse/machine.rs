@@ -143,6 +143,16 @@ impl Machine {
         self.stack.is_empty() && self.after_value()
     }
 
+    /// Whether the text ends inside a key, a string or a number.
+    pub(crate) fn in_token(&self) -> bool {
+        matches!(self.state, State::InKey | State::InString | State::InNumber)
+    }
+
+    /// Where the unfinished token starts in the text, or else its end.
+    pub(crate) fn cut_at(&self) -> usize {
+        if self.in_token() { self.token } else { self.text.len() }
+    }
+
     pub(crate) fn container(&self) -> Option<Container> {
         self.stack.last().map(|frame| frame.container)
     }

@@ -13,6 +13,6 @@ mod reader;
 mod rewind;
 
 pub use kind::{Family, RepairKind};
-pub(crate) use log::{Entry, LISTED, Listed, Log};
+pub(crate) use log::{Entry, LISTED, Listed, Log, Note};
 pub(crate) use machine::{Container, Frame, Machine, Sink, State, replay};
-pub(crate) use reader::{Found, Outcome, Reader, Standing, Syntax};
+pub(crate) use reader::{BLOCK, Found, Outcome, Reader, Standing, Syntax};

@@ -3,8 +3,12 @@
 use super::decode::{Decoder, Downstream};
 use super::machine::Halt;
 use super::mend::{BAD_BYTE, Mender};
-use super::{Entry, Log, Machine, RepairKind, Sink, State};
+use super::{Log, Machine, RepairKind, Sink};
 use crate::error::{Error, ErrorKind};
+
+/// Large chunks are taken in blocks, which stay in cache from the UTF-8 check to the copy, and
+/// bound how many outcomes wait to be taken.
+pub(crate) const BLOCK: usize = 64 * 1024;
 
 /// The options that decide how bytes are read.
 #[derive(Clone, Copy, Debug)]
@@ -30,10 +34,12 @@ impl Syntax {
 /// How likely a value is to be the one that was meant, from where it stands in the text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Standing {
-    /// A scalar that no fence or tag marks. Beside prose, it is prose too.
-    Scalar,
+    /// A scalar beside prose, which is prose too.
+    Word,
     /// Reads just as well as part of a sentence, like `[1]` or `{}`.
     Aside,
+    /// A scalar that no fence or tag marks.
+    Scalar,
     /// Inside a sentence, and not clearly JSON.
     Doubtful,
     Plain,
@@ -61,8 +67,27 @@ pub(crate) struct Found {
 }
 
 impl Found {
+    /// Gives the start of a whole input straight to the machine, and says whether that took it all.
+    ///
+    /// For a small call, setting up a [`Reader`] costs about as much as the parsing.
+    #[inline(always)]
+    pub(crate) fn read_directly(&mut self, input: &[u8], syntax: &Syntax) -> bool {
+        if input.len() > syntax.max_size {
+            return false;
+        }
+        // With room for a typical completion.
+        self.machine.text = String::with_capacity(input.len() + 32);
+        self.machine.stack = Vec::with_capacity(8);
+        if input.len() > BLOCK || syntax.ignore_final_newline {
+            return false;
+        }
+        let (used, _) = self.machine.feed(crate::scan::utf8_prefix(input), &mut ());
+        self.offset = self.machine.cut_at();
+        used == input.len() && self.machine.started()
+    }
+
     #[inline]
-    pub(super) fn new(machine: Machine, offset: usize) -> Self {
+    pub(crate) fn new(machine: Machine, offset: usize) -> Self {
         let (log, standing) = (None, Standing::Plain);
         Self {
             machine,
@@ -81,8 +106,8 @@ impl Found {
 #[derive(Clone, Debug)]
 pub(crate) enum Outcome {
     Value(Found),
-    /// A repair outside every value.
-    Note(Entry),
+    /// Repairs that are beside no value.
+    Rest(Box<Log>),
     /// The values so far were drafts.
     Reset,
 }
@@ -123,12 +148,12 @@ impl Reader {
         }
     }
 
-    /// Makes room for an input whose length is known, and for a typical completion.
-    #[inline]
-    pub(crate) fn reserve(&mut self, len: usize) {
-        if len <= self.core.syntax.max_size {
-            self.core.machine.text = String::with_capacity(len + 32);
-        }
+    /// Goes on from a machine that [`Found::read_directly`] gave the start of `input`.
+    pub(crate) fn resume(syntax: Syntax, machine: Machine, input: &[u8]) -> Self {
+        let (mut reader, used) = (Self::new(syntax), machine.text.len());
+        reader.decoder.skip(&input[..used]);
+        (reader.core.machine, reader.core.offset, reader.received) = (machine, used, used);
+        reader
     }
 
     /// After an error, every later call gives that error again.
@@ -157,15 +182,17 @@ impl Reader {
     /// What has been found at the top level and not yet taken. Nothing while the input is JSON.
     #[inline]
     pub(crate) fn outcomes(&mut self) -> Option<std::vec::Drain<'_, Outcome>> {
-        Some(self.core.mender.as_mut()?.outcomes.drain(..))
+        let outcomes = &mut self.core.mender.as_mut()?.outcomes;
+        (!outcomes.is_empty()).then(|| outcomes.drain(..))
     }
 
-    /// Ends the input. Gives its value if it needed no mending; else that is in the outcomes.
+    /// Ends the input. Gives its value if there is no choice to make, or else the last `outcomes`.
     #[inline]
     pub(crate) fn finish<S: Sink>(
         &mut self,
         ended: bool,
         sink: &mut S,
+        outcomes: &mut Vec<Outcome>,
     ) -> Result<Option<Found>, Error> {
         if let Some(failure) = self.failure.take() {
             return Err(failure);
@@ -195,14 +222,14 @@ impl Reader {
         if !held.is_empty() {
             partial = std::mem::take(held).into_bytes();
         }
-        if let Some(mender) = mender {
-            return mender.finish(machine, sink, syntax, *offset, partial, ended).map(|()| None);
+        if let Some(mut mender) = mender.take() {
+            mender.finish(machine, sink, syntax, *offset, partial, ended)?;
+            return Ok(mender.conclude(outcomes));
         }
         if !machine.started() && partial.is_empty() {
             return Err(Error::new(ErrorKind::Empty, *offset, "the input is empty".into()));
         }
-        let in_token = machine.in_string() || machine.state == State::InNumber;
-        let offset = if in_token { machine.token } else { *offset };
+        let offset = machine.cut_at();
         Ok(Some(Found {
             partial,
             ..Found::new(std::mem::replace(machine, Machine::new(0)), offset)
@@ -291,12 +318,7 @@ impl<S: Sink> Downstream for Driver<'_, S> {
     fn recoded(&mut self, kind: RepairKind, guess: bool) -> Result<(), Error> {
         self.retry(false)?;
         let (mender, offset) = self.mender_for(kind)?;
-        mender.outcomes.push(Outcome::Note(Entry::outside(
-            kind,
-            if guess { offset } else { 0 },
-            None,
-            guess,
-        )));
+        mender.log.add(kind.at(if guess { offset } else { 0 }).outside().guess(guess), &[]);
         Ok(())
     }
 }

@@ -27,6 +27,54 @@ impl Machine {
         }
     }
 
+    /// As [`push_text`](Self::push_text), for text with nothing to escape.
+    #[inline]
+    pub(super) fn push_plain(&mut self, text: &str, sink: &mut impl Sink) {
+        self.text.push_str(text);
+        if self.state == State::InString && !text.is_empty() {
+            sink.text(text);
+        }
+    }
+
+    /// Adds a whole key or string, whichever is due, with nothing to escape in `body`.
+    #[inline(always)]
+    pub(super) fn push_string(&mut self, body: &str, sink: &mut impl Sink) {
+        self.token = self.text.len();
+        self.text.push('"');
+        if let (State::Key | State::FirstKey, Some(frame)) = (self.state, self.stack.last_mut()) {
+            frame.key = self.token;
+            self.text.push_str(body);
+            sink.key(body);
+            self.state = State::Colon;
+        } else {
+            sink.string_start();
+            self.state = State::InString;
+            self.push_plain(body, sink);
+            sink.string_end();
+            self.state = State::Next;
+        }
+        self.text.push('"');
+    }
+
+    /// Adds a colon or a comma, and a space, if that is the one that is due.
+    #[inline(always)]
+    pub(super) fn push_separator(&mut self, separator: u8) -> bool {
+        match (self.state, separator, self.stack.last_mut()) {
+            (State::Colon, b':', _) => {
+                self.text.push_str(": ");
+                self.state = State::Value;
+            }
+            (State::Next, b',', Some(frame)) => {
+                self.text.push_str(", ");
+                frame.index += 1;
+                self.state =
+                    if frame.container == Container::Object { State::Key } else { State::Value };
+            }
+            _ => return false,
+        }
+        true
+    }
+
     /// Adds a valid escape, as it was spelled, to the string or key under way.
     pub(super) fn push_escape(
         &mut self,

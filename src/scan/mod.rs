@@ -9,5 +9,7 @@ mod token;
 mod vector;
 
 pub(crate) use text::{Quoted, begins_char, push_escaped, quoted_len, unescape};
-pub(crate) use token::{Literal, Phase, escape, is_space, literal, number, peek, string_run};
+pub(crate) use token::{
+    Literal, Phase, escape, is_space, literal, loose_run, number, peek, string_run,
+};
 pub(crate) use vector::utf8_prefix;

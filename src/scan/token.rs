@@ -39,6 +39,13 @@ pub(crate) fn string_run(input: &[u8]) -> Scan<'_, u8> {
     rest.first().map(|byte| (rest, *byte)).ok_or(MORE)
 }
 
+/// As [`string_run`], but it also stops at whatever may start a quote of another kind.
+#[inline(always)]
+pub(crate) fn loose_run(input: &[u8]) -> Scan<'_, u8> {
+    let rest = skip(Class::Loose, input);
+    rest.first().map(|byte| (rest, *byte)).ok_or(MORE)
+}
+
 /// One escape, or a surrogate pair of them. A lone surrogate is valid JSON but no `char`.
 #[inline]
 pub(crate) fn escape(input: &[u8]) -> Scan<'_, Option<char>> {

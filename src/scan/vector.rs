@@ -8,15 +8,21 @@
 pub(super) enum Class {
     /// Stands for itself inside a string.
     Plain,
+    /// The same, in a string that any kind of quote might end.
+    Loose,
     Space,
     Digit,
 }
+
+/// The first bytes of quotes other than `"`.
+const QUOTE_STARTS: [u8; 5] = [b'\'', b'`', 0xc2, 0xe2, 0xef];
 
 impl Class {
     #[inline(always)]
     pub(super) fn holds(self, byte: u8) -> bool {
         match self {
             Self::Plain => byte >= 0x20 && byte != b'"' && byte != b'\\',
+            Self::Loose => Self::Plain.holds(byte) && !QUOTE_STARTS.contains(&byte),
             Self::Space => matches!(byte, b' ' | b'\n' | b'\r' | b'\t'),
             Self::Digit => byte.is_ascii_digit(),
         }
@@ -42,7 +48,16 @@ pub(super) fn skip(class: Class, mut input: &[u8]) -> &[u8] {
             input = arch::skip_long_string(input);
         }
     }
-    skip_scalar(class, input)
+    // The last 8 to 15 bytes make one block, as two halves that overlap.
+    let (Some(front), Some(back)) = (input.first_chunk::<8>(), input.last_chunk::<8>()) else {
+        return skip_scalar(class, input);
+    };
+    let block =
+        u128::from(u64::from_le_bytes(*front)) | u128::from(u64::from_le_bytes(*back)) << 64;
+    match arch::first_outside(class, &block.to_le_bytes()) {
+        Some(at) => &input[if at < 8 { at } else { at + input.len() - 16 }..],
+        None => &[],
+    }
 }
 
 /// The reference for [`skip`], and its tail.
@@ -56,11 +71,22 @@ fn skip_scalar(class: Class, mut input: &[u8]) -> &[u8] {
     input
 }
 
+/// Reads everything and tests once, since a short input gains nothing by stopping early.
+#[inline(always)]
+fn is_ascii(bytes: &[u8]) -> bool {
+    let Some(last) = bytes.last_chunk::<16>() else {
+        return bytes.iter().fold(0, |all, byte| all | byte) < 0x80;
+    };
+    let blocks = bytes.as_chunks::<16>().0.iter().map(|block| u128::from_ne_bytes(*block));
+    blocks.fold(u128::from_ne_bytes(*last), |all, block| all | block) & (u128::MAX / 255 * 0x80)
+        == 0
+}
+
 /// The longest prefix of `bytes` that is UTF-8.
 #[inline]
 pub(crate) fn utf8_prefix(bytes: &[u8]) -> &str {
     // Deltas and small calls are nearly always ASCII, and too short to repay a dispatched call.
-    let valid = if bytes.len() < 256 && bytes.is_ascii() {
+    let valid = if bytes.len() < 256 && is_ascii(bytes) {
         bytes.len()
     } else {
         match simdutf8::compat::from_utf8(bytes) {
@@ -84,11 +110,14 @@ mod arch {
             let bytes = _mm_loadu_si128(block.as_ptr().cast());
             let is = |byte: u8| _mm_cmpeq_epi8(bytes, _mm_set1_epi8(byte as i8));
             let at_most = |v, max: i8| _mm_cmpeq_epi8(_mm_min_epu8(v, _mm_set1_epi8(max)), v);
+            let special = _mm_or_si128(_mm_or_si128(is(b'"'), is(b'\\')), at_most(bytes, 0x1f));
             match class {
-                Class::Plain => _mm_movemask_epi8(_mm_or_si128(
-                    _mm_or_si128(is(b'"'), is(b'\\')),
-                    at_most(bytes, 0x1f),
-                )),
+                Class::Plain => _mm_movemask_epi8(special),
+                Class::Loose => _mm_movemask_epi8(
+                    super::QUOTE_STARTS
+                        .iter()
+                        .fold(special, |any, byte| _mm_or_si128(any, is(*byte))),
+                ),
                 Class::Space => !_mm_movemask_epi8(_mm_or_si128(
                     _mm_or_si128(is(b' '), is(b'\n')),
                     _mm_or_si128(is(b'\r'), is(b'\t')),
@@ -151,8 +180,12 @@ mod portable {
     pub(super) fn first_outside(class: Class, block: &[u8; 16]) -> Option<usize> {
         let outside = |word: u64| {
             let not = |byte: u8| at_least(word ^ (ONES * u64::from(byte)), 1);
+            let plain = not(b'"') & not(b'\\') & at_least(word, 0x20);
             match class {
-                Class::Plain => (not(b'"') & not(b'\\') & at_least(word, 0x20)) ^ HIGH,
+                Class::Plain => plain ^ HIGH,
+                Class::Loose => {
+                    super::QUOTE_STARTS.iter().fold(plain, |all, byte| all & not(*byte)) ^ HIGH
+                }
                 Class::Space => not(b' ') & not(b'\n') & not(b'\r') & not(b'\t'),
                 Class::Digit => at_least(word ^ (ONES * u64::from(b'0')), 10),
             }
@@ -168,7 +201,8 @@ mod portable {
 mod tests {
     use super::*;
 
-    const CLASSES: [(Class, &[u8]); 3] = [
+    const CLASSES: [(Class, &[u8]); 4] = [
+        (Class::Loose, b"a \x7f\xe3&"),
         (Class::Plain, b"a \x7f\x80\xff!#[]"),
         (Class::Space, b" \n\r\t"),
         (Class::Digit, b"0123456789"),
@@ -177,7 +211,7 @@ mod tests {
     #[test]
     fn vector_and_scalar_agree_on_every_byte_at_every_position() {
         for (class, members) in CLASSES {
-            for len in [1, 15, 16, 17, 47, 80, 131] {
+            for len in [1, 8, 11, 15, 16, 17, 47, 80, 131] {
                 let run: Vec<u8> = members.iter().copied().cycle().take(len).collect();
                 for (at, byte) in (0..len).flat_map(|at| (0..=255).map(move |byte| (at, byte))) {
                     let mut input = run.clone();
@@ -197,6 +231,10 @@ mod tests {
     fn utf8_prefix_stops_before_a_bad_or_unfinished_character() {
         assert_eq!(utf8_prefix(b"abc"), "abc");
         assert_eq!(utf8_prefix(b"a\xc3\xa9\xe2\x82"), "aé");
-        assert_eq!(utf8_prefix(b"a\xffb"), "a");
+        for (len, at) in (1..70).flat_map(|len| (0..len).map(move |at| (len, at))) {
+            let mut bytes = vec![b'a'; len];
+            bytes[at] = 0x80;
+            assert_eq!(utf8_prefix(&bytes).len(), at);
+        }
     }
 }

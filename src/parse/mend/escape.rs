@@ -123,7 +123,7 @@ impl<S: Sink> Step<'_, S> {
                     }
                     if decoded.is_some_and(|c| c < ' ') {
                         // It may be as literal as the one before it.
-                        self.mender.value.log.guessed = true;
+                        self.mender.log.guessed = true;
                     }
                 }
                 let spelled = self.advance(self.rest.len() - rest.len());

@@ -116,8 +116,18 @@ impl<'a> Look<'a> {
         if self.edge == Edge::Pending { Err(Wait) } else { Ok(T::default()) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn next(&mut self) -> Seen<Option<char>> {
+        match self.rest.as_bytes().first() {
+            Some(&byte) if byte.is_ascii() && byte != BAD_BYTE as u8 => {
+                self.skip(1);
+                Ok(Some(byte.into()))
+            }
+            _ => self.next_rare(),
+        }
+    }
+
+    fn next_rare(&mut self) -> Seen<Option<char>> {
         let Some(mut c) = self.rest.chars().next() else { return self.nothing() };
         let len = c.len_utf8();
         if c == BAD_BYTE

@@ -101,8 +101,9 @@ impl<S: Sink> Step<'_, S> {
             Some('`') if after.eat("``")? => {
                 after.eat_while(|c| c == '`')?;
                 let mut named = after;
-                let language = named.eat_while(|c| c.is_ascii_alphanumeric())?.to_ascii_lowercase();
-                let json = language.starts_with("json");
+                let language = named.eat_while(|c| c.is_ascii_alphanumeric())?;
+                let json =
+                    language.get(..4).is_some_and(|start| start.eq_ignore_ascii_case("json"));
                 // A value that is open was in a fence, even if its opening was in the prompt.
                 let closes =
                     self.mender.around.fenced || self.machine.started() && language.is_empty();

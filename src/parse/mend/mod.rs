@@ -6,6 +6,7 @@
 
 mod closer;
 mod escape;
+mod habit;
 mod literal;
 mod look;
 mod marker;
@@ -19,7 +20,7 @@ mod word;
 pub(super) use look::BAD_BYTE;
 
 use super::machine::Halt;
-use super::{Entry, LISTED, Log, Machine, Outcome, RepairKind, Sink, Syntax};
+use super::{Found, Log, Machine, Note, Outcome, RepairKind, Sink, Syntax};
 use crate::Error;
 use look::{BadBytes, Look, Wait};
 
@@ -48,7 +49,6 @@ enum Paren {
 /// What is known about the top-level value under way.
 #[derive(Clone, Debug, Default)]
 struct Current {
-    log: Log,
     start: usize,
     /// How many of the machine's last bytes came straight from the input.
     verbatim: usize,
@@ -67,6 +67,10 @@ struct Current {
 #[derive(Clone, Debug)]
 pub(super) struct Mender {
     pub(super) outcomes: Vec<Outcome>,
+    /// The latest value. It waits for the next, because the text after it is noted in its log.
+    latest: Option<Found>,
+    /// The repairs since the value before the latest, or before the one under way.
+    pub(super) log: Box<Log>,
     pub(super) bad_bytes: BadBytes,
     mode: Mode,
     value: Current,
@@ -96,43 +100,6 @@ impl From<Error> for Stop {
 
 type Done<T = ()> = Result<T, Stop>;
 
-/// Whose path a repair has.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Place {
-    Child,
-    Container,
-}
-
-/// A repair that is about to be recorded.
-#[derive(Clone, Copy)]
-struct Note<'t> {
-    kind: RepairKind,
-    offset: usize,
-    place: Place,
-    text: Option<&'t str>,
-    guess: bool,
-}
-
-impl RepairKind {
-    fn at(self, offset: usize) -> Note<'static> {
-        Note { kind: self, offset, place: Place::Child, text: None, guess: false }
-    }
-}
-
-impl Note<'_> {
-    fn in_container(self) -> Self {
-        Self { place: Place::Container, ..self }
-    }
-
-    fn guess(self, guess: bool) -> Self {
-        Self { guess, ..self }
-    }
-
-    fn removing(self, text: &str) -> Note<'_> {
-        Note { text: Some(text), ..self }
-    }
-}
-
 /// The mender at work on one stretch of text.
 struct Step<'a, S> {
     mender: &'a mut Mender,
@@ -155,6 +122,8 @@ impl Mender {
         let start = machine.text.len() - machine.text.trim_ascii_start().len();
         Box::new(Self {
             outcomes: Vec::new(),
+            latest: None,
+            log: Box::default(),
             bad_bytes: BadBytes::new(),
             mode: Mode::Json,
             value: Current { start, verbatim: machine.text.len(), ..Current::default() },
@@ -263,6 +232,7 @@ impl<'a, S: Sink> Step<'a, S> {
             {
                 Err(Stop::Wait)
             }
+            Halt::Stuck if self.habits()? => Ok(()),
             Halt::Hungry | Halt::Stuck => {
                 self.locate();
                 self.stuck()?;
@@ -318,9 +288,17 @@ impl<'a, S: Sink> Step<'a, S> {
     /// Moves one character into the buffer.
     fn buffer_char(&mut self) -> Done {
         let mut look = self.look();
+        self.make_room();
         self.mender.buffer.extend(look.next()?);
         self.reach(look);
         Ok(())
+    }
+
+    /// Spares the buffer its first few doublings.
+    fn make_room(&mut self) {
+        if self.mender.buffer.capacity() == 0 {
+            self.mender.buffer = String::with_capacity(128);
+        }
     }
 
     fn begin(&mut self, mode: Mode) {
@@ -343,39 +321,8 @@ impl<'a, S: Sink> Step<'a, S> {
 
     fn note(&mut self, note: Note<'_>) -> Done {
         self.syntax.permit(note.kind, note.offset)?;
-        let Note { kind, offset, guess, .. } = note;
-        let text = || note.text.map(String::from);
-        if matches!(self.mender.mode, Mode::Outside | Mode::Reasoning) {
-            self.mender.outcomes.push(Outcome::Note(Entry::outside(kind, offset, text(), guess)));
-            return Ok(());
-        }
-        let Log { repairs, unknown, open, guessed, frames } = &mut self.mender.value.log;
-        let stack = &self.machine.stack;
-        let path =
-            &stack[..stack.len().saturating_sub(usize::from(note.place == Place::Container))];
-        let mut entry = || {
-            if frames.is_empty() {
-                frames.reserve(16);
-            }
-            frames.extend_from_slice(path);
-            Entry {
-                kind,
-                offset,
-                guess,
-                text: text(),
-                path: frames.len() - path.len()..frames.len(),
-            }
-        };
-        *guessed |= guess;
-        if repairs.total == 0 {
-            repairs.items.reserve(LISTED / 10);
-        }
-        repairs.add(&mut entry);
-        match kind {
-            RepairKind::MissingValue | RepairKind::NotFinite => unknown.add(entry),
-            RepairKind::Ellipsis => open.add(entry),
-            _ => {}
-        }
+        let outside = matches!(self.mender.mode, Mode::Outside | Mode::Reasoning);
+        self.mender.log.add(if outside { note.outside() } else { note }, &self.machine.stack);
         Ok(())
     }
 

@@ -10,6 +10,8 @@ use crate::parse::{Outcome, RepairKind as Kind, Sink};
 #[derive(Clone, Debug, Default)]
 pub(super) struct Around {
     pub(super) fenced: bool,
+    /// There have been outcomes, so that a value may have to be chosen.
+    pub(super) released: bool,
     /// The last marker said that JSON follows, and no prose has.
     pub(super) framed: bool,
     /// How many values there have been since the last reset.
@@ -190,6 +192,7 @@ impl<'a, S: Sink> Step<'a, S> {
 
     fn begin_value(&mut self) -> Done {
         self.end_prose()?;
+        self.mender.release();
         self.mender.value = Current { start: self.at, token_at: self.at, ..Current::default() };
         self.mender.mode = Mode::Json;
         let mut after = self.look();
@@ -243,7 +246,8 @@ impl<'a, S: Sink> Step<'a, S> {
             }
             // Its opening tag was in the prompt, so everything so far was reasoning.
             Marker::ReasoningEnd => {
-                *around = Around::default();
+                self.mender.release();
+                self.mender.around = Around { released: true, ..Around::default() };
                 self.mender.outcomes.push(Outcome::Reset);
                 self.sink.reset();
                 Kind::Reasoning.at(at)

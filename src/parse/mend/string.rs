@@ -4,6 +4,7 @@ use super::look::{BAD_BYTE, Gap, Look, Quote, REACH, Seen, is_newline};
 use super::quote::Verdict;
 use super::{Done, Mode, Step};
 use crate::parse::{RepairKind as Kind, Sink, State};
+use crate::scan;
 
 /// How a string is delimited.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,16 +94,15 @@ impl<'a, S: Sink> Step<'a, S> {
     }
 
     pub(super) fn text(&mut self, mut text: Text) -> Done {
-        // Curly quotes count only in a string that began with an odd quote; so does all but ASCII.
-        let run = match text.style {
-            Style::Plain(Quote::Double) => {
-                self.run_until(|byte| matches!(byte, b'"' | b'\\' | ..0x20))
-            }
-            _ => self.run_until(|byte| {
-                matches!(byte, b'"' | b'\\' | b'\'' | b'`' | ..0x20 | 0xc2 | 0xe2 | 0xef)
-            }),
+        // Other quotes count only in a string that began with one.
+        let bytes = self.rest.as_bytes();
+        let run = if text.style == Style::Plain(Quote::Double) {
+            scan::string_run(bytes)
+        } else {
+            scan::loose_run(bytes)
         };
-        self.machine.push_text(run, self.sink);
+        let run = self.advance(bytes.len() - run.map_or(0, |(rest, _)| rest.len()));
+        self.machine.push_plain(run, self.sink);
         let mut after = self.look();
         if let Style::Run(marks) = text.style
             && after.eat(marks)?

@@ -15,6 +15,11 @@ impl<'a, S: Sink> Step<'a, S> {
         if self.machine.stack.is_empty() {
             return self.stuck_at_root();
         }
+        if self.machine.after_comma()
+            && self.machine.container().is_some_and(|top| self.rest.starts_with(top.closer()))
+        {
+            return self.tidy(false);
+        }
         if self.bracket_was_prose()? || self.token_goes_on()? {
             return Ok(());
         }
@@ -231,6 +236,7 @@ impl<'a, S: Sink> Step<'a, S> {
 
     pub(super) fn begin_comment(&mut self, end: &'static str, after: Look<'_>) {
         self.begin(Mode::Comment(end));
+        self.make_room();
         let opener = self.reach(after);
         self.mender.buffer.push_str(opener);
     }

@@ -2,9 +2,39 @@
 
 use super::look::{Match, REACH, is_name_char};
 use super::marker::bracketed;
-use super::{Done, Mode, Step};
+use super::{Done, Mender, Mode, Step};
 use crate::parse::{Container, Found, Machine, Outcome, RepairKind as Kind, Sink, Standing, State};
 use crate::scan::unescape;
+
+impl Mender {
+    /// Passes the latest value on, now that nothing more will be noted beside it.
+    pub(super) fn release(&mut self) {
+        if let Some(mut found) = self.latest.take() {
+            if found.standing == Standing::Scalar && self.around.prose {
+                found.standing = Standing::Word;
+            }
+            let log = Some(std::mem::take(&mut self.log));
+            self.outcomes.push(Outcome::Value(Found { log, ..found }));
+            self.around.released = true;
+        }
+    }
+
+    /// Gives the input's value if there is nothing to choose from, or else the last `outcomes`.
+    pub(in crate::parse) fn conclude(
+        mut self: Box<Self>,
+        outcomes: &mut Vec<Outcome>,
+    ) -> Option<Found> {
+        let plain = self.latest.as_ref().is_some_and(|found| found.standing >= Standing::Doubtful);
+        if plain && !self.around.released {
+            let Self { latest, log, .. } = *self;
+            return latest.map(|found| Found { log: Some(log), ..found });
+        }
+        self.release();
+        outcomes.append(&mut self.outcomes);
+        outcomes.push(Outcome::Rest(self.log));
+        None
+    }
+}
 
 impl<S: Sink> Step<'_, S> {
     pub(super) fn stuck_at_root(&mut self) -> Done {
@@ -81,10 +111,7 @@ impl<S: Sink> Step<'_, S> {
     /// `[INFO] ...` and `{name} ...` start like JSON. Says whether this was such a start.
     pub(super) fn bracket_was_prose(&mut self) -> Done<bool> {
         let [root] = self.machine.stack[..] else { return Ok(false) };
-        if root.index > 0
-            || self.mender.value.log.repairs.total > 0
-            || self.machine.text.len() > REACH
-        {
+        if root.index > 0 || self.mender.log.touches_value() || self.machine.text.len() > REACH {
             return Ok(false);
         }
         let (sofar, mut look) = (self.machine.text.trim_ascii_start(), self.look());
@@ -127,8 +154,7 @@ impl<S: Sink> Step<'_, S> {
     /// Another value starts inside this one, which is left cut.
     pub(super) fn tear(&mut self) -> Done {
         self.sink.abandon();
-        let found = self.take_value(true);
-        self.mender.outcomes.push(Outcome::Value(Found { torn: true, ..found }));
+        self.take_value(true).torn = true;
         Ok(())
     }
 
@@ -136,13 +162,12 @@ impl<S: Sink> Step<'_, S> {
         let own_line = self.gap().is_some_and(|(_, gap)| gap.newline);
         let sentence = !own_line && self.look().peek()?.is_some_and(|c| !"{[<`/}]".contains(c));
         self.machine.end_number(self.sink);
-        let found = self.take_value(sentence);
-        self.mender.outcomes.push(Outcome::Value(found));
+        self.take_value(sentence);
         self.mender.around.inline = !own_line;
         Ok(())
     }
 
-    fn take_value(&mut self, sentence_follows: bool) -> Found {
+    fn take_value(&mut self, sentence_follows: bool) -> &mut Found {
         let mut machine = std::mem::replace(self.machine, Machine::new(self.syntax.max_depth));
         let value = std::mem::take(&mut self.mender.value);
         if machine.is_done() {
@@ -151,8 +176,8 @@ impl<S: Sink> Step<'_, S> {
         let around = &mut self.mender.around;
         let text = machine.text.trim_ascii_start();
         let in_sentence = around.prose && around.inline || sentence_follows && machine.is_done();
-        let flat_array =
-            text.strip_prefix('[').is_some_and(|inside| !inside.contains(['{', '[', '"']));
+        let flat_array = in_sentence
+            && text.strip_prefix('[').is_some_and(|inside| !inside.contains(['{', '[', '"']));
         let standing = match text.bytes().next() {
             _ if around.framed => Standing::Framed,
             Some(b'{' | b'[') if !in_sentence => Standing::Plain,
@@ -164,17 +189,12 @@ impl<S: Sink> Step<'_, S> {
         around.values += 1;
         around.after_value = true;
         self.begin(Mode::Outside);
-        let offset = if machine.in_string() || machine.state == State::InNumber {
-            value.token_at
-        } else {
-            self.at
-        };
-        Found {
+        let offset = if machine.in_token() { value.token_at } else { self.at };
+        self.mender.latest.insert(Found {
             start: value.start,
-            log: Some(Box::new(value.log)),
             standing,
             ..Found::new(machine, offset)
-        }
+        })
     }
 
     pub(super) fn end_input(&mut self, partial: Vec<u8>, ended: bool) -> Done {
@@ -194,7 +214,7 @@ impl<S: Sink> Step<'_, S> {
         }
         if self.machine.started() || !partial.is_empty() {
             let found = self.take_value(false);
-            self.mender.outcomes.push(Outcome::Value(Found { partial, bare, ..found }));
+            (found.partial, found.bare) = (partial, bare);
         }
         Ok(())
     }
