@@ -43,6 +43,11 @@ pub(super) fn is_scalar(word: &str) -> bool {
     read(word).is_some()
 }
 
+/// Whether a word alone in an input is its value, and not prose.
+pub(super) fn is_value(word: &str) -> bool {
+    is_scalar(word) || has_leading_zeros(word)
+}
+
 pub(super) fn has_leading_zeros(word: &str) -> bool {
     let unsigned = word.strip_prefix(['+', '-']).unwrap_or(word);
     unsigned.starts_with('0')

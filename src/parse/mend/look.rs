@@ -330,7 +330,9 @@ impl<'a> Look<'a> {
         self.blanks(&mut gap)?;
         // A run of elements may lack all its commas.
         let more = gap.space
-            && self.peek()?.is_some_and(|c| if quoted { Quote::of(c).is_some() } else { true });
+            && self.peek()?.is_some_and(|c| {
+                !quoted || Quote::of(c).is_some() || matches!(c, '0'..='9' | '{' | '[')
+            });
         if more || gap.newline { Ok(Match::Yes) } else { self.before(",])}:") }
     }
 

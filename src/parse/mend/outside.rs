@@ -4,12 +4,14 @@ use super::literal;
 use super::look::{Look, Match, Quote, Seen, is_blank, is_name_char};
 use super::marker::Marker;
 use super::{Current, Done, Mode, Step};
-use crate::parse::{Outcome, RepairKind as Kind, Sink};
+use crate::parse::{Outcome, RepairKind as Kind, Sink, Standing};
 
 /// What is known about the text outside values. Prose under way is in the buffer.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Around {
     pub(super) fenced: bool,
+    /// The whole input is a call with one scalar argument.
+    pub(super) called: bool,
     /// There have been outcomes, so that a value may have to be chosen.
     pub(super) released: bool,
     /// The last marker said that JSON follows, and no prose has.
@@ -137,27 +139,60 @@ impl<'a, S: Sink> Step<'a, S> {
             },
             // After prose, the value's own opening may have been what was lost.
             '}' | ']' if after_value => self.remove(Kind::ExtraCloser, after, prose)?,
+            ',' | ';' if after_value && { after }.solid()?.is_none() => {
+                // A comma may have promised more.
+                self.remove(
+                    if c == ',' { Kind::TrailingComma } else { Kind::StrayText },
+                    after,
+                    c == ',',
+                )?;
+            }
             ',' if after_value => match after.solid()? {
-                Some('{' | '[') => {
+                Some(next)
+                    if matches!(next, '{' | '[')
+                        || self.in_list() && self.starts_scalar(after)? =>
+                {
                     look.next()?;
                     self.remove(Kind::ExtraComma, look, true)?;
                 }
                 next => {
                     let more = after.member(true)? != Match::No || after.element()? != Match::No;
-                    self.mender.around.continues =
-                        more || next.is_none_or(|c| Quote::of(c).is_some());
+                    self.mender.around.continues = more || next.and_then(Quote::of).is_some();
                     return Ok(false);
                 }
             },
             '(' if !after_value && !prose && starts_tuple(after)? => self.begin_value()?,
             '{' | '[' => return Ok(false),
             _ if (around.framed || !prose) && self.starts_scalar(look)? => self.begin_value()?,
+            _ if !prose && !after_value && self.scalar_call()? => {}
             _ => {
                 self.mender.around.continues =
-                    after_value && (matches!(c, ':' | '"') && self.is_more(c, look)?);
+                    after_value && matches!(c, ':' | '"') && self.is_more(c, look)?;
                 return Ok(false);
             }
         }
+        Ok(true)
+    }
+
+    /// Whether the input so far is scalars only, which commas may be separating.
+    fn in_list(&self) -> bool {
+        !self.mender.around.prose
+            && self.mender.latest.as_ref().is_none_or(|found| found.standing == Standing::Scalar)
+    }
+
+    /// Moves past the opening of a JSONP call whose argument is a scalar, and says if there was one.
+    fn scalar_call(&mut self) -> Done<bool> {
+        let mut look = self.look();
+        if look.eat_while(is_name_char)?.is_empty() || !look.eat("(")? {
+            return Ok(false);
+        }
+        let mut end = look;
+        let whole = end.element()? == Match::Yes && end.token()?.0 == Match::Yes && end.eat(")")?;
+        if !whole || end.eat_while(|c| c == ';' || is_blank(c)).map(|_| !end.at_end())? {
+            return Ok(false);
+        }
+        self.remove(Kind::Wrapper, look, false)?;
+        (self.mender.around.framed, self.mender.around.called) = (true, true);
         Ok(true)
     }
 
@@ -167,14 +202,14 @@ impl<'a, S: Sink> Step<'a, S> {
     }
 
     /// Whether a scalar starts here that has its line to itself, other values aside.
-    pub(super) fn starts_scalar(&self, mut look: Look<'a>) -> Seen<bool> {
+    pub(super) fn starts_scalar(&self, mut look: Look<'_>) -> Seen<bool> {
         let (start, around) = (look.rest, &self.mender.around);
         if look.starts("```")? || look.starts("`")? {
             return Ok(false);
         }
         let (found, quoted) = look.token()?;
         if found != Match::Yes
-            || !quoted && !literal::is_scalar(&start[..start.len() - look.rest.len()])
+            || !quoted && !literal::is_value(&start[..start.len() - look.rest.len()])
         {
             // A string that is long or cut, where nothing else could be meant.
             return Ok(start.starts_with('"') && (around.framed || around.values == 0));
@@ -184,9 +219,12 @@ impl<'a, S: Sink> Step<'a, S> {
             None | Some('\r' | '\n' | '{' | '[') => true,
             Some('`' | '<') => self.marker(&mut look)?.is_some(),
             Some(':' | '+') => quoted && around.values == 0,
-            Some(_) => {
-                look.element()? != Match::No && !around.after_value || look.element()? == Match::Yes
+            Some(',' | ';') => {
+                look.next()?;
+                look.solid()?.is_none() || self.in_list() && look.element()? != Match::No
             }
+            Some(')') => around.called,
+            Some(_) => look.element()? != Match::No,
         })
     }
 

@@ -299,6 +299,7 @@ impl<'a, S: Sink> Step<'a, S> {
         match (self.gap(), self.machine.last_token().as_bytes().first()) {
             (Some((len, gap)), Some(b'"')) => self.string_goes_on(len, gap),
             (_, Some(b'}' | b']')) => Ok(false),
+            (Some(_), _) if state == State::Key => self.number_has_groups(),
             (Some((_, gap)), _)
                 if state == State::Next
                     && !gap.newline

@@ -1,6 +1,6 @@
 //! The ways in which a top-level value ends.
 
-use super::look::{Match, REACH, is_name_char};
+use super::look::{Look, Match, REACH, is_name_char};
 use super::marker::bracketed;
 use super::{Done, Mender, Mode, Step};
 use crate::parse::{Container, Found, Machine, Outcome, RepairKind as Kind, Sink, Standing, State};
@@ -61,7 +61,7 @@ impl<S: Sink> Step<'_, S> {
         let touching = !gap.space && !self.mender.value.settled && first != Some(b'"');
         if touching && look.peek()?.is_some_and(is_name_char) {
             let word = [self.machine.last_token(), look.eat_while(is_name_char)?].concat();
-            if super::literal::is_scalar(&word) && look.before("\r\n`")? != Match::No {
+            if super::literal::is_value(&word) && look.before("\r\n`")? != Match::No {
                 return self
                     .scalar_goes_on(gap)
                     .and_then(|goes_on| if goes_on { Ok(()) } else { self.demote() });
@@ -72,9 +72,16 @@ impl<S: Sink> Step<'_, S> {
             || self.mender.value.settled
             || look.comment(false)?.is_some()
             || self.marker(&mut look)?.is_some()
-            || look.before("{[")? == Match::Yes
+            || look.before(if self.mender.around.called { ")" } else { "{[" })? == Match::Yes
+            || self.list_goes_on(look)?
             || self.starts_scalar(look)?;
         if alone && self.machine.after_value() { self.end_value() } else { self.demote() }
+    }
+
+    /// Whether a separator is next, and then another scalar or the end.
+    fn list_goes_on(&self, mut look: Look<'_>) -> Done<bool> {
+        Ok(look.eat_if(|c| matches!(c, ',' | ';'))?.is_some()
+            && (look.solid()?.is_none() || self.starts_scalar(look)?))
     }
 
     /// Whether the colon here has JSON after it, and not the rest of a sentence.

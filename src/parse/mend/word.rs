@@ -1,7 +1,7 @@
 //! Keys and values without quotes.
 
 use super::closer::single_argument;
-use super::look::{Gap, Look, Match, Quote, Seen, is_blank, is_name_char, is_newline};
+use super::look::{Gap, Look, Match, Quote, REACH, Seen, is_blank, is_name_char, is_newline};
 use super::string::opening;
 use super::{Done, Mode, Paren, Step, literal};
 use crate::parse::{Container, RepairKind as Kind, Sink, State};
@@ -16,6 +16,11 @@ pub(super) struct Word {
     depth: usize,
     /// It has an odd number of quotes in it.
     quoting: bool,
+}
+
+/// Whether digits that are no key follow a comma directly.
+fn groups_digits(look: Look<'_>) -> Seen<bool> {
+    Ok(look.peek()?.is_some_and(|c| c.is_ascii_digit()) && look.member(true)? != Match::Yes)
 }
 
 impl<'a, S: Sink> Step<'a, S> {
@@ -79,7 +84,8 @@ impl<'a, S: Sink> Step<'a, S> {
         let is_key = self.word_is_key();
         let ends = match c {
             _ if is_newline(c) || c == '\0' => begun,
-            ',' | '}' | ']' if free => true,
+            ',' if free => is_key || !self.comma_is_text(after)?,
+            '}' | ']' if free => true,
             ':' | '=' | '：' | '{' if free && is_key => true,
             ')' if free && self.paren().is_some() => true,
             '`' | '<'
@@ -92,6 +98,13 @@ impl<'a, S: Sink> Step<'a, S> {
             _ if !free => false,
             _ if is_blank(c) => {
                 after.spaces()?;
+                if is_key
+                    && after.peek()?.is_some_and(|c| Quote::of(c).is_some())
+                    && after.member(false)? == Match::Yes
+                {
+                    // A remark before the real key.
+                    return self.end_removal(Kind::StrayText, true);
+                }
                 self.word_ends_before(after)?
             }
             _ if Quote::of(c).is_some() && !word.quoting => {
@@ -131,6 +144,39 @@ impl<'a, S: Sink> Step<'a, S> {
         Ok(self.word_is_scalar() && self.scalar_ends(look, false)?)
     }
 
+    /// Whether a comma in a member's bare value has more of that value after it, and no key.
+    fn comma_is_text(&self, mut after: Look<'a>) -> Seen<bool> {
+        if self.machine.container() != Some(Container::Object) {
+            return Ok(false);
+        }
+        if self.word_is_scalar() || literal::has_leading_zeros(&self.mender.buffer) {
+            return groups_digits(after);
+        }
+        after.spaces()?;
+        let text = after.eat_while(|c| c == ' ' || is_name_char(c))?;
+        let starts_word = text.starts_with(char::is_alphanumeric);
+        Ok(starts_word
+            && (after.before(",}\r\n")? == Match::Yes
+                || after.starts("\"")? && self.closes_word(after)?))
+    }
+
+    /// `{"n":1,250}` is not 1. Says whether the number and comma just taken began such a word.
+    pub(super) fn number_has_groups(&mut self) -> Done<bool> {
+        let token = self.machine.last_token();
+        let is_number = token.starts_with(|c: char| c.is_ascii_digit() || c == '-');
+        if !(is_number
+            && token.len() <= REACH
+            && token.ends_with(',')
+            && groups_digits(self.look())?)
+        {
+            return Ok(false);
+        }
+        self.machine.drop_comma();
+        let sofar = self.machine.rewind(self.sink) + ",";
+        self.begin_word(sofar, self.mender.value.token_at);
+        Ok(true)
+    }
+
     /// Whether the word ends at spaces that `look` is past.
     fn word_ends_before(&self, look: Look<'a>) -> Seen<bool> {
         let Some(next) = look.peek()? else { return Ok(self.word_is_scalar()) };
@@ -138,7 +184,7 @@ impl<'a, S: Sink> Step<'a, S> {
             return Ok(true);
         }
         if self.word_is_key() {
-            return Ok(matches!(next, '"' | '\'' | '[') && !self.closes_word(look)?);
+            return Ok(matches!(next, '"' | '\'' | '“' | '[') && !self.closes_word(look)?);
         }
         if self.word_is_scalar() {
             return self.scalar_ends(look, true);
@@ -168,7 +214,7 @@ impl<'a, S: Sink> Step<'a, S> {
         if name.len() > 64 || !name.chars().all(is_name_char) {
             return Ok(false);
         }
-        let known = WRAPPERS.split(' ').any(|wrapper| wrapper == name);
+        let known = WRAPPERS.split(' ').any(|wrapper| wrapper.eq_ignore_ascii_case(name));
         if !known && after.before("\"'{[")? != Match::Yes || single_argument(after)? == Match::No {
             return Ok(false);
         }
