@@ -1,0 +1,204 @@
+//! Sloppy input with known answers.
+
+use json_suture::{ErrorKind, Family, Options, Parser, RepairKind, Schema, Status, repair};
+use serde_json::Value;
+
+fn example(kind: RepairKind) -> Vec<u8> {
+    std::fs::read(format!("{}/corpus/repairs/{kind}.txt", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
+fn cases(lines: &str) -> impl Iterator<Item = Value> {
+    lines.lines().map(|line| serde_json::from_str(line).unwrap())
+}
+
+#[test]
+fn each_kind_has_a_snapshot_and_a_row_in_the_docs() {
+    for &kind in RepairKind::ALL {
+        let recovery = repair(example(kind)).unwrap();
+        assert!(recovery.repairs().iter().any(|repair| repair.kind == kind), "{kind}");
+        insta::with_settings!({snapshot_path => "../corpus/repairs", prepend_module_to_snapshot => false, omit_expression => true}, {
+            insta::assert_snapshot!(kind.as_str(), recovery.report());
+        });
+        let start = format!("| {} | `{kind}` |", kind.family());
+        let row = include_str!("../docs/repairs.md").lines().find(|row| row.starts_with(&start));
+        let end = format!("| `{}` | {} |", recovery.compact(), recovery.status());
+        assert!(row.is_some_and(|row| row.ends_with(&end)), "{row:?} should end in {end}");
+    }
+}
+
+#[test]
+fn each_family_can_be_switched_off() {
+    for &kind in RepairKind::ALL {
+        let input = example(kind);
+        for options in [Options::new().strict(true), Options::new().allow(kind.family(), false)] {
+            assert_eq!(options.repair(&input).unwrap_err().kind(), ErrorKind::Syntax, "{kind}");
+        }
+    }
+    let only_quotes = Options::new().strict(true).allow(Family::Quotes, true);
+    assert_eq!(only_quotes.repair("{'a':1}").unwrap().json(), r#"{"a":1}"#);
+    let error = only_quotes.repair("{'a':1,}").unwrap_err();
+    assert_eq!(
+        error.to_string(),
+        "structure repairs are off, but `trailing_comma` is needed at byte 6"
+    );
+}
+
+#[test]
+fn sloppy_texts() {
+    for case in cases(include_str!("../corpus/sloppy.jsonl")) {
+        let result = repair(case["text"].as_str().unwrap()).ok();
+        let status = result.as_ref().map_or("failed", |recovery| recovery.status().as_str());
+        let value = result.map(|recovery| recovery.to_value().unwrap());
+        assert_eq!(
+            (status, value.as_ref()),
+            (case["status"].as_str().unwrap(), case.get("value")),
+            "{case}"
+        );
+    }
+}
+
+#[test]
+fn texts_from_bug_reports() {
+    let documents =
+        cases(include_str!("../corpus/reports.jsonl")).filter(|case| case["mode"] == "document");
+    for case in documents.filter(|case| case["input"] != "") {
+        let recovery = repair(case["input"].as_str().unwrap()).unwrap();
+        assert_eq!(recovery.to_value().unwrap(), case["expect"], "{}", case["id"]);
+    }
+}
+
+#[test]
+fn every_prefix_of_every_example_gives_the_same_byte_by_byte() {
+    let sloppy = cases(include_str!("../corpus/sloppy.jsonl"))
+        .map(|case| case["text"].as_str().unwrap().into());
+    for input in sloppy.chain(RepairKind::ALL.iter().map(|kind| example(*kind))) {
+        let mut parser = Parser::new();
+        for end in 1..=input.len() {
+            parser.feed(&input[end - 1..end]).unwrap();
+            let whole = repair(&input[..end]);
+            assert_eq!(parser.recovery(), whole, "{}", String::from_utf8_lossy(&input[..end]));
+            if let Ok(recovery) = whole {
+                assert_eq!(
+                    repair(recovery.json()).unwrap().status(),
+                    Status::Intact,
+                    "{recovery:?}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn repairs_have_their_offset_path_and_text() {
+    let input = "Sure:\n{'a': [1, /* two */ None,], b: {\"c\": 'x' \"d\": NaN}}";
+    let recovery = repair(input).unwrap();
+    let repairs = recovery.repairs().iter();
+    let got: Vec<_> = repairs
+        .map(|one| (one.kind.as_str(), &input[one.offset..][..3], &*one.path, one.text.as_deref()))
+        .collect();
+    assert_eq!(
+        got,
+        [
+            ("prose", "Sur", "", Some("Sure:")),
+            ("single_quotes", "'a'", "/a", None),
+            ("comment", "/* ", "/a", Some("/* two */")),
+            ("foreign_literal", "Non", "/a/1", Some("None")),
+            ("trailing_comma", ",],", "/a", None),
+            ("unquoted_key", "b: ", "/b", None),
+            ("single_quotes", "'x'", "/b/c", None),
+            ("missing_comma", "\"d\"", "/b", None),
+            ("not_finite", "NaN", "/b/d", Some("NaN")),
+        ]
+    );
+    assert_eq!(recovery.unknown()[0].path, "/b/d");
+    assert_eq!(recovery.completion(), None);
+}
+
+#[test]
+fn a_report_counts_what_it_does_not_list() {
+    let recovery = repair(format!("[{}]", "NaN ".repeat(250))).unwrap();
+    assert_eq!((recovery.unknown().len(), recovery.repairs().len()), (100, 100));
+    assert_eq!((recovery.counts().unknown, recovery.counts().repairs), (250, 499));
+    // A guess shows in the status even when its entry is not listed.
+    assert_eq!(repair(format!("[{}007]", "'a',".repeat(200))).unwrap().status(), Status::Guessed);
+}
+
+#[test]
+fn several_values() {
+    let input = "{} then {'a':1}\n{\"b\":2}{\"a\": 1} [3";
+    let recovery = repair(input).unwrap();
+    assert_eq!((recovery.json(), recovery.status()), (r#"{"a":1}"#, Status::Guessed));
+    assert_eq!(recovery.others(), [r#"{"b":2}"#, "[]"]);
+
+    let schema = Schema::parse(r#"{"properties":{"b":{"type":"integer"}}}"#).unwrap();
+    let guided = Options::new().schema(schema);
+    assert_eq!(guided.repair(input).unwrap().json(), r#"{"b":2}"#);
+    assert_eq!(guided.repair(r#"{"b":"x"} or {"b":1}"#).unwrap().json(), r#"{"b":1}"#);
+
+    let mut parser = Parser::all(Options::new().strict(true));
+    parser.feed("{\"a\":1}\n{\"a\":1} 7 [3").unwrap();
+    let values = parser.finish_all().unwrap();
+    let got: Vec<_> = values.iter().map(|value| (value.json(), value.status())).collect();
+    let intact = (r#"{"a":1}"#, Status::Intact);
+    assert_eq!(got, [intact, intact, ("7", Status::Intact), ("[]", Status::Partial)]);
+}
+
+#[test]
+fn files_as_saved() {
+    let text = "{\r\n  \"name\": \"Zoë 🎉\"\r\n}\r\n";
+    let wide = |bom: &str, bytes: fn(u16) -> [u8; 2]| -> Vec<u8> {
+        [bom, text].concat().encode_utf16().flat_map(bytes).collect()
+    };
+    let saved = [
+        format!("\u{feff}{text}").into_bytes(),
+        wide("\u{feff}", u16::to_le_bytes),
+        wide("\u{feff}", u16::to_be_bytes),
+        wide("", u16::to_le_bytes),
+        wide("", u16::to_be_bytes),
+    ];
+    for bytes in saved {
+        let recovery = Options::new().ignore_final_newline(true).repair(&bytes).unwrap();
+        assert_eq!(
+            (&*recovery.compact(), recovery.status()),
+            (r#"{"name":"Zoë 🎉"}"#, Status::Repaired)
+        );
+        let cut = repair(&bytes[..bytes.len() * 2 / 3 - 1]).unwrap();
+        assert_eq!((&*cut.compact(), cut.status()), (r#"{"name":null}"#, Status::Partial));
+    }
+    let recovery = repair(b"{\x93price\x94:\xa0\"\x805 caf\xe9\"}").unwrap();
+    assert_eq!((recovery.json(), recovery.status()), (r#"{"price":"€5 café"}"#, Status::Guessed));
+    let last = recovery.repairs().last().unwrap();
+    assert_eq!((last.offset, &*last.path, last.text.as_deref()), (17, "/price", Some(r"\xe9")));
+}
+
+#[test]
+fn long_tokens_and_gaps_are_past_the_lookahead_but_not_lost() {
+    let long = "x".repeat(5000);
+    let space = " ".repeat(5000);
+    for (input, wanted) in [
+        (
+            format!("{{'a': '{long}'{space}, b: {long}}}"),
+            format!(r#"{{"a":"{long}","b":"{long}"}}"#),
+        ),
+        (
+            format!(r#"{{"a": "{long} "q" {long}",{space}}}"#),
+            format!(r#"{{"a":"{long} \"q\" {long}"}}"#),
+        ),
+        (format!("{long} [1, /* {long} */ 2] {long}"), "[1,2]".into()),
+    ] {
+        let recovery = repair(&input).unwrap();
+        assert_eq!(recovery.compact(), wanted);
+        let mut parser = Parser::new();
+        input.as_bytes().chunks(7).try_for_each(|chunk| parser.feed(chunk)).unwrap();
+        assert_eq!(parser.finish().unwrap(), recovery);
+    }
+}
+
+#[test]
+fn limits_hold_for_sloppy_input() {
+    for opener in ["(1,", "{a:", "['x',", "Long("] {
+        let error =
+            repair(format!("[{}", opener.repeat(100_000))).map(|recovery| recovery.json().len());
+        assert_eq!(error.map_err(|error| error.kind()), Err(ErrorKind::Depth), "{opener}");
+    }
+}
