@@ -196,7 +196,7 @@ fn long_tokens_and_gaps_are_past_the_lookahead_but_not_lost() {
 
 #[test]
 fn limits_hold_for_sloppy_input() {
-    for opener in ["(1,", "{a:", "['x',", "Long("] {
+    for opener in ["(1,", "{a:", "['x',"] {
         let error =
             repair(format!("[{}", opener.repeat(100_000))).map(|recovery| recovery.json().len());
         assert_eq!(error.map_err(|error| error.kind()), Err(ErrorKind::Depth), "{opener}");

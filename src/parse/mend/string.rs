@@ -24,7 +24,7 @@ pub(super) struct Text {
     pub(super) mended: bool,
     /// The last of those began a quotation, which has not ended.
     pub(super) quoting: bool,
-    /// The same, for quotes of other kinds than its own.
+    /// The same, for double quotes in a string of another kind.
     pub(super) quoting_other: bool,
     /// One of them began or ended no quotation, or could have closed the string.
     pub(super) unsure: bool,
@@ -115,14 +115,12 @@ impl<'a, S: Sink> Step<'a, S> {
             (_, Some(quote), Style::Plain(own)) if quote == own => {
                 return self.own_quote(text, c, after);
             }
-            (_, Some(_), Style::Plain(own)) if own != Quote::Double => {
+            (_, Some(other), Style::Plain(own)) if own != Quote::Double && other != Quote::Backtick => {
                 if self.other_quote_closes(&text, own, after)? {
                     self.note(Kind::MismatchedQuote.at(self.at).guess(true))?;
                     return self.close_string(text, after);
                 }
-                let apostrophe =
-                    self.machine.text.ends_with(char::is_alphanumeric) && matches!(c, '\'' | '’');
-                text.quoting_other = !text.quoting_other && !apostrophe;
+                text.quoting_other ^= matches!(other, Quote::Double | Quote::CurlyDouble);
             }
             _ if c < ' ' && (c != BAD_BYTE || self.rest.starts_with(c)) => {
                 text.control = text.control.or(Some(self.at));

@@ -153,10 +153,9 @@ impl<'a, S: Sink> Step<'a, S> {
             self.begin(Mode::Stray);
             return self.buffer_char();
         }
-        // Python would join two strings, and a sign may be arithmetic.
-        let joins = !in_object && c == '\'' && self.machine.last_token().starts_with('"');
+        // A sign may be arithmetic.
         self.note(
-            Kind::MissingComma.at(self.at).in_container().guess(joins || matches!(c, '+' | '-')),
+            Kind::MissingComma.at(self.at).in_container().guess(matches!(c, '+' | '-')),
         )?;
         self.put(",")
     }
