@@ -3,9 +3,9 @@
 use super::details::Details;
 use super::plan::{Finding, Plan, Unguided, track};
 use super::{Completion, Counts, Inferred, Open, Repair, Status, Unknown};
-use crate::Options;
 use crate::parse::{Container, Found, Frame, Listed, Log, Sink, replay};
 use crate::schema::Tracker;
+use crate::{Options, RepairKind};
 use serde::de::{Deserialize, Error as _};
 use std::mem::take;
 
@@ -46,7 +46,7 @@ impl Recovery {
     /// Empties `found`. Small calls are measurably slower if it is moved here instead.
     #[inline(always)]
     pub(super) fn new(found: &mut Found, options: &Options) -> Self {
-        let mut status = found.log.as_deref().map_or(Status::Intact, status_of);
+        let mut status = found.log.as_deref().map_or(Status::Intact, Status::of_log);
         let (mut keep, mut len) = (found.machine.text.len(), found.machine.text.len());
         let (mut cut, mut unguided, mut extras) = (None, Unguided::default(), None);
         if !found.machine.is_done() {
@@ -91,10 +91,18 @@ impl Recovery {
     pub(super) fn surround(&mut self, outside: &Log, others: Listed<String>) {
         let log = self.log.get_or_insert_default();
         log.absorb(outside);
-        self.status = self.status.min(status_of(log));
+        self.status = self.status.min(Status::of_log(log));
         if others.total > 0 {
             self.extras.get_or_insert_default().others = others;
         }
+    }
+
+    /// Records a repair that was made before the text reached the parser.
+    pub(crate) fn add_repair(&mut self, kind: RepairKind, guess: bool) {
+        let mut outside = Log::default();
+        outside.add(kind.at(0).outside().guess(guess), &[]);
+        self.details = OnceLock::new();
+        self.surround(&outside, Listed::default());
     }
 
     /// The part of the output that was received, which is a prefix of valid JSON.
@@ -251,12 +259,14 @@ fn propose(found: &Found, options: &Options, tracker: &Tracker) -> Vec<String> {
     texts.take(options.proposals).collect()
 }
 
-fn status_of(log: &Log) -> Status {
-    match log.unknown.total + log.open.total {
-        0 if log.guessed => Status::Guessed,
-        0 if log.repairs.total == 0 => Status::Intact,
-        0 => Status::Repaired,
-        _ => Status::Partial,
+impl Status {
+    pub(crate) fn of_log(log: &Log) -> Self {
+        match log.unknown.total + log.open.total {
+            0 if log.guessed => Self::Guessed,
+            0 if log.repairs.total == 0 => Self::Intact,
+            0 => Self::Repaired,
+            _ => Self::Partial,
+        }
     }
 }
 

@@ -14,5 +14,5 @@ mod rewind;
 
 pub use kind::{Family, RepairKind};
 pub(crate) use log::{Entry, LISTED, Listed, Log, Note};
-pub(crate) use machine::{Container, Frame, Machine, Sink, State, replay};
+pub(crate) use machine::{Container, Frame, Halt, Machine, Sink, State, replay};
 pub(crate) use reader::{BLOCK, Found, Outcome, Reader, Standing, Syntax};

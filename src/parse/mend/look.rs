@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use std::collections::VecDeque;
 
 /// How far ahead or back, in bytes, any decision looks.
-pub(super) const REACH: usize = 1024;
+pub(in crate::parse) const REACH: usize = 1024;
 /// The longest key or scalar that is recognized from afar.
 const TOKEN: usize = 256;
 

@@ -17,7 +17,7 @@ mod structure;
 mod value;
 mod word;
 
-pub(super) use look::BAD_BYTE;
+pub(super) use look::{BAD_BYTE, REACH};
 
 use super::machine::Halt;
 use super::{Found, Log, Machine, Note, Outcome, RepairKind, Sink, Syntax};
@@ -131,6 +131,23 @@ impl Mender {
             buffer: String::new(),
             buffer_at: 0,
         })
+    }
+
+    /// Follows the machine, which has dropped `removed` bytes of its text, and keeps only the two
+    /// ends of any text that is being removed. Gives the length of the word under way.
+    pub(super) fn shed(&mut self, removed: usize) -> usize {
+        match &mut self.mode {
+            Mode::Word(_) => return self.buffer.len(),
+            Mode::Text(text) => text.counted = text.counted.saturating_sub(removed),
+            _ => {}
+        }
+        let boundary =
+            |from| (from..self.buffer.len()).find(|at| self.buffer.is_char_boundary(*at));
+        let tail = boundary(self.buffer.len().saturating_sub(REACH));
+        if let Some((head, tail)) = boundary(REACH).zip(tail).filter(|(head, tail)| head < tail) {
+            self.buffer.drain(head..tail);
+        }
+        0
     }
 
     /// Takes as much of `text`, which starts at `at`, as can be decided, and says how much.

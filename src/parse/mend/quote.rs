@@ -197,7 +197,10 @@ impl<'a, S: Sink> Step<'a, S> {
         let lost = match ahead.string_rest(own)? {
             Match::Yes => ahead.peek()?.is_some_and(char::is_alphanumeric),
             Match::Cut => after.rest.trim_end().ends_with(self.machine.stack[0].container.closer()),
-            Match::No => after.rest[..ahead.at - after.at].ends_with('\n') && ahead.before("\"'“}]")? == Match::Yes,
+            Match::No => {
+                after.rest[..ahead.at - after.at].ends_with('\n')
+                    && ahead.before("\"'“}]")? == Match::Yes
+            }
         };
         let doubtful = Text { mended: true, ..*text };
         Ok(lost && matches!(self.verdict(&doubtful, after, Gap::default())?, Verdict::Closes))

@@ -115,7 +115,9 @@ impl<'a, S: Sink> Step<'a, S> {
             (_, Some(quote), Style::Plain(own)) if quote == own => {
                 return self.own_quote(text, c, after);
             }
-            (_, Some(other), Style::Plain(own)) if own != Quote::Double && other != Quote::Backtick => {
+            (_, Some(other), Style::Plain(own))
+                if own != Quote::Double && other != Quote::Backtick =>
+            {
                 if self.other_quote_closes(&text, own, after)? {
                     self.note(Kind::MismatchedQuote.at(self.at).guess(true))?;
                     return self.close_string(text, after);

@@ -154,9 +154,7 @@ impl<'a, S: Sink> Step<'a, S> {
             return self.buffer_char();
         }
         // A sign may be arithmetic.
-        self.note(
-            Kind::MissingComma.at(self.at).in_container().guess(matches!(c, '+' | '-')),
-        )?;
+        self.note(Kind::MissingComma.at(self.at).in_container().guess(matches!(c, '+' | '-')))?;
         self.put(",")
     }
 

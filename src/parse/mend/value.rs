@@ -188,7 +188,9 @@ impl<S: Sink> Step<'_, S> {
         let standing = match text.bytes().next() {
             _ if around.framed => Standing::Framed,
             Some(b'{' | b'[') if !in_sentence => Standing::Plain,
-            _ if flat_array && machine.is_done() && !text.contains(',') || text == "{}" => Standing::Aside,
+            _ if flat_array && machine.is_done() && !text.contains(',') || text == "{}" => {
+                Standing::Aside
+            }
             _ if flat_array || value.bare_values => Standing::Doubtful,
             Some(b'{' | b'[') => Standing::Plain,
             _ => Standing::Scalar,
