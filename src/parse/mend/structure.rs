@@ -154,7 +154,13 @@ impl<'a, S: Sink> Step<'a, S> {
             return self.buffer_char();
         }
         // A sign may be arithmetic.
-        self.note(Kind::MissingComma.at(self.at).in_container().guess(matches!(c, '+' | '-')))?;
+        let same_line = !self.gap().is_some_and(|(_, gap)| gap.newline);
+        self.note(
+            Kind::MissingComma
+                .at(self.at)
+                .in_container()
+                .guess(same_line && matches!(c, '+' | '-')),
+        )?;
         self.put(",")
     }
 
@@ -268,9 +274,9 @@ impl<'a, S: Sink> Step<'a, S> {
         self.note_buffer(kind, guess)
     }
 
-    /// What the machine accepted after the last token, if it came straight from the input and is short.
+    /// What the machine accepted after the last token, if that is short and has no colon.
     pub(super) fn gap(&self) -> Option<(usize, Gap)> {
-        let recent = self.machine.text.bytes().rev().take(self.mender.value.verbatim.min(REACH));
+        let recent = self.machine.text.bytes().rev().take(REACH);
         let mut gap = Gap::default();
         for (len, byte) in recent.enumerate() {
             match byte {
