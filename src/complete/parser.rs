@@ -136,6 +136,12 @@ impl Parser {
         self.run.feed(chunk, &self.options, sink)
     }
 
+    /// See [`Reader::feed_plain`].
+    #[inline(always)]
+    pub(crate) fn feed_plain<'c>(&mut self, chunk: &'c [u8]) -> Option<&'c str> {
+        self.run.reader.feed_plain(chunk)
+    }
+
     /// Takes all of `buffer`, which need not be contiguous.
     ///
     /// # Errors

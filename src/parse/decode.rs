@@ -59,6 +59,14 @@ impl Decoder {
         };
     }
 
+    /// Whether the input is UTF-8, and nothing of it is held back.
+    #[inline(always)]
+    pub(super) fn is_clear(&self) -> bool {
+        matches!(self.encoding, Encoding::Utf8)
+            && self.carry.is_empty()
+            && self.newline.is_none_or(<[u8]>::is_empty)
+    }
+
     #[inline]
     pub(super) fn feed(&mut self, bytes: &[u8], to: &mut impl Downstream) -> Result<(), Error> {
         match (self.encoding, bytes) {

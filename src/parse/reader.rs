@@ -3,8 +3,12 @@
 use super::decode::{Decoder, Downstream};
 use super::machine::Halt;
 use super::mend::{BAD_BYTE, Mender};
-use super::{Log, Machine, RepairKind, Sink};
+use super::{Log, Machine, RepairKind, Sink, State};
 use crate::error::{Error, ErrorKind};
+use crate::scan;
+
+/// A longer chunk is unlikely to be all plain text, and would be scanned twice.
+const MAX_DELTA: usize = 64;
 
 /// Large chunks are taken in blocks, which stay in cache from the UTF-8 check to the copy, and
 /// bound how many outcomes wait to be taken.
@@ -174,6 +178,44 @@ impl Reader {
         result.inspect_err(|error| self.failure = Some(error.clone()))
     }
 
+    /// Takes a chunk that only lengthens the string value under way, as most deltas do, and gives
+    /// it as text. With any other chunk it does nothing.
+    #[inline(always)]
+    pub(crate) fn feed_plain<'c>(&mut self, chunk: &'c [u8]) -> Option<&'c str> {
+        let Core { syntax, machine, mender, held, offset, .. } = &mut self.core;
+        let ready = machine.state == State::InString
+            && (1..=MAX_DELTA).contains(&chunk.len())
+            && held.is_empty()
+            && mender.is_none()
+            && self.failure.is_none()
+            && self.decoder.is_clear()
+            && chunk.len() <= syntax.max_size - self.received;
+        if !ready || scan::string_run(chunk).is_ok() {
+            return None;
+        }
+        let text = Some(scan::utf8_prefix(chunk)).filter(|text| text.len() == chunk.len())?;
+        machine.text.push_str(text);
+        *offset += text.len();
+        self.received += text.len();
+        Some(text)
+    }
+
+    /// Forgets the text that no repair can reach any more, so that no recovery can be made of it.
+    /// What must stay whole may be `max_token` bytes long.
+    pub(crate) fn shed(&mut self, max_token: usize) -> Result<(), Error> {
+        let Core { machine, mender, .. } = &mut self.core;
+        let (removed, token) = machine.shed();
+        let word = mender.as_mut().map_or(0, |mender| mender.shed(removed));
+        if token.max(word) <= max_token {
+            return Ok(());
+        }
+        let at = self.core.offset.saturating_sub(token.max(word));
+        let message = format!(
+            "the key, number or word at byte {at} passes the token limit of {max_token} bytes"
+        );
+        Err(self.failure.insert(Error::new(ErrorKind::Size, at, message)).clone())
+    }
+
     /// How many bytes it has taken.
     pub(crate) fn received(&self) -> usize {
         self.received
@@ -240,7 +282,7 @@ impl Reader {
 fn is_waiting_escape(held: &str) -> bool {
     held.len() == 6
         && held.starts_with("\\u")
-        && crate::scan::escape(held.as_bytes()).is_err_and(|error| error.is_incomplete())
+        && scan::escape(held.as_bytes()).is_err_and(|error| error.is_incomplete())
 }
 
 impl<S: Sink> Driver<'_, S> {

@@ -208,7 +208,7 @@ fn can_grow(integer: i128, min: i128, max: i128) -> bool {
 }
 
 impl Tracker {
-    fn level(&self) -> Option<&Level> {
+    pub(super) fn level(&self) -> Option<&Level> {
         self.levels.last().filter(|_| self.skipped == 0)
     }
 

@@ -7,7 +7,7 @@ use crate::scan::unescape;
 use std::sync::Arc;
 
 /// What providers and chat templates call the arguments in an envelope.
-pub(super) const ARGUMENT_KEYS: [&str; 4] = ["arguments", "parameters", "input", "args"];
+pub(crate) const ARGUMENT_KEYS: [&str; 4] = ["arguments", "parameters", "input", "args"];
 
 /// What the root's members say about being an envelope.
 #[derive(Default)]
@@ -64,6 +64,20 @@ impl Schema {
     pub(crate) fn tracker_for(&self, json: &str) -> Option<Tracker> {
         let (guide, root) = self.guide_for(json)?;
         Some(Tracker::new(Arc::clone(guide), root))
+    }
+
+    /// As [`tracker_for`](Self::tracker_for), but only once more text cannot change the choice.
+    pub(super) fn sure_tracker(&self, json: &str) -> Option<Tracker> {
+        let mut outline = Outline::default();
+        replay(json, &mut outline);
+        let unnamed = self.single().is_some_and(|tool| tool.name.is_none());
+        let closed = outline.depth == 0 && json.ends_with('}');
+        let (guide, root) = self.guide_for(json)?;
+        let sure = match root == guide.root {
+            true => unnamed || outline.foreign || closed,
+            false => outline.name.is_some() && outline.arguments.is_some(),
+        };
+        sure.then(|| Tracker::new(Arc::clone(guide), root))
     }
 
     fn guide_for(&self, json: &str) -> Option<(&Arc<Guide>, NodeId)> {

@@ -7,9 +7,14 @@ mod envelope;
 mod guide;
 mod tools;
 mod track;
+mod viable;
+mod watch;
 
 pub(crate) use ending::{Ending, Fit, Force, Start};
+pub(crate) use envelope::ARGUMENT_KEYS;
 pub(crate) use track::Tracker;
+pub(crate) use watch::Watch;
+pub use watch::{Violation, ViolationKind};
 
 use guide::Guide;
 use serde_json::Value;
@@ -101,7 +106,7 @@ enum Shape {
 
 struct Tool {
     name: Option<String>,
-    json: Value,
+    json: Arc<Value>,
     guide: Arc<Guide>,
 }
 
@@ -152,7 +157,7 @@ impl Schema {
             let refs =
                 dialect::normalize(&mut json).map_err(|error| error.below(&definition.path))?;
             let guide = compile::compile(&json, &refs, &mut budget);
-            let tool = Tool { name: definition.name, json, guide: Arc::new(guide) };
+            let tool = Tool { name: definition.name, json: Arc::new(json), guide: Arc::new(guide) };
             compiled.push(Self(Arc::new(Shape::One(tool))));
         }
         if !is_list && let Some(only) = compiled.pop() {
@@ -160,6 +165,26 @@ impl Schema {
         }
         let unnamed = compile::unnamed_envelope(compiled.iter().filter_map(Self::name));
         Ok(Self(Arc::new(Shape::List(compiled, Arc::new(unnamed)))))
+    }
+
+    /// Compiles the schema of a Rust type.
+    ///
+    /// # Errors
+    /// As for [`from_value`](Self::from_value), which a derived schema does not cause.
+    #[cfg(feature = "schemars")]
+    pub fn of<T: schemars::JsonSchema + ?Sized>() -> Result<Self, SchemaError> {
+        Self::from_value(
+            schemars::SchemaGenerator::default().into_root_schema_for::<T>().as_value(),
+        )
+    }
+
+    /// The schema of a call to `name`, for arguments that are known to have no envelope. A bare
+    /// schema serves for every name.
+    pub(crate) fn arguments_of(&self, name: Option<&str>) -> Option<Self> {
+        let mut tools = self.tools().iter().filter_map(Self::single);
+        let tool = tools.find(|tool| tool.name.is_none() || tool.name.as_deref() == name)?;
+        let (json, guide) = (Arc::clone(&tool.json), Arc::clone(&tool.guide));
+        Some(Self(Arc::new(Shape::One(Tool { name: None, json, guide }))))
     }
 
     /// The tool called `name`.
@@ -189,7 +214,7 @@ impl Schema {
 
     /// The arguments' schema as standard JSON Schema, whatever dialect it came in. A list has none.
     pub fn as_json(&self) -> Option<&Value> {
-        self.single().map(|tool| &tool.json)
+        self.single().map(|tool| &*tool.json)
     }
 
     fn single(&self) -> Option<&Tool> {

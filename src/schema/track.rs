@@ -74,9 +74,9 @@ pub(crate) struct Tracker {
     /// How many containers are open inside one that is not followed.
     pub(super) skipped: usize,
     /// The branches of the string that is under way, its first bytes, and its length.
-    string: Option<Branches>,
-    text: String,
-    chars: usize,
+    pub(super) string: Option<Branches>,
+    pub(super) text: String,
+    pub(super) chars: usize,
     /// For each open container, the only child that matters unless it can narrow its parent.
     spine: Vec<usize>,
     fuel: usize,

@@ -1,4 +1,29 @@
-//! Streaming.
+//! JSON as it arrives, with work only for the new bytes.
+//!
+//! | To get | From | Use |
+//! |---|---|---|
+//! | tool calls | a provider's stream or reply | [`Decoder`] |
+//! | a value that fills in, its patches, or an early abort | deltas of JSON text | [`Live`] |
+//! | events, in bounded memory | JSON text of any length | [`Events`] |
+//!
+//! None of the three does I/O. [`Updates`] puts a decoder on a reader.
 
-/// A value that is updated in place.
-pub struct Live;
+mod adapt;
+mod event;
+mod events;
+mod live;
+mod patch;
+mod path;
+mod provider;
+mod tree;
+
+pub use crate::schema::{Violation, ViolationKind};
+pub use adapt::Updates;
+pub use event::Event;
+pub use events::Events;
+pub use live::Live;
+pub use patch::Patch;
+pub use path::{Path, Segment};
+pub use provider::{
+    Call, Decoder, End, Ending, Failure, FailureKind, Format, Head, Source, Update,
+};

@@ -1,0 +1,333 @@
+//! Finds the first byte after which no JSON can obey a schema.
+//!
+//! It has a strict machine of its own, fed a byte at a time wherever a byte can matter. So it
+//! never judges what the mender made of a text: where the input stops being JSON, it goes quiet.
+
+use super::guide::{Scalar, types};
+use super::track::Branches;
+use super::{Schema, Start, Tracker};
+use crate::parse::{Container, Halt, Machine, State, Syntax};
+use crate::scan::{self, Quoted, quoted_len, unescape};
+use std::fmt;
+
+/// How much is read to tell a call's envelope from bare arguments.
+const MAX_HEAD: usize = 1024;
+/// What may stand before the JSON without leaving a doubt that the JSON is the answer.
+const OPENINGS: [&str; 3] = ["```json", "```\n", "<tool_call>"];
+/// Comparisons with listed keys and values that are allowed, and that each byte earns. Past that
+/// only whole tokens are judged, so that a wide schema cannot multiply the time.
+const WORK: usize = 4_000_000;
+const WORK_PER_BYTE: usize = 64;
+
+named_enum! {
+    /// What a [`Violation`] breaks.
+    pub enum ViolationKind {
+        /// No value of this type is allowed here.
+        Type = "type",
+        /// The value is outside its `enum`, `const`, range or length.
+        Value = "value",
+        /// No key that starts this way is allowed in the object.
+        Key = "key",
+        /// The array may have no more elements.
+        TooMany = "too_many",
+        /// The container was closed without a member or element that it needs.
+        Missing = "missing",
+    }
+}
+
+/// The place where an input lost its last way to obey the schema.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Violation {
+    /// What is wrong.
+    pub kind: ViolationKind,
+    /// The first byte that no valid text has, counted from the start of the input.
+    pub offset: usize,
+    /// A JSON Pointer to the value; for a key or a count, to the container.
+    pub path: String,
+}
+
+impl Violation {
+    /// One line of JSON.
+    pub fn report(&self) -> String {
+        let Self { kind, offset, path } = self;
+        format!(r#"{{"kind":"{kind}","offset":{offset},"path":{}}}"#, Quoted(path))
+    }
+}
+
+impl fmt::Display for Violation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let problem = match self.kind {
+            ViolationKind::Type => "has a type that the schema does not allow",
+            ViolationKind::Value => "cannot become a value that the schema allows",
+            ViolationKind::Key => "has a key that the schema forbids",
+            ViolationKind::TooMany => "has more elements than the schema allows",
+            ViolationKind::Missing => "lacks something that the schema requires",
+        };
+        let place = if self.path.is_empty() { "the root" } else { &self.path };
+        write!(f, "{} {problem}, at byte {}", place.escape_debug(), self.offset)
+    }
+}
+
+#[derive(Clone, Debug)]
+enum Stage {
+    /// Before the value, with what there has been of an opening.
+    Before(Vec<u8>),
+    /// In the value's first bytes, which are kept until they show which guide applies.
+    Choosing(Vec<u8>),
+    Judging(Box<Judge>),
+    /// The root has the wrong type, unless its bracket turns out to start prose, like `[note]`.
+    Doubting(Violation),
+    Done(Option<Violation>),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Watch {
+    schema: Schema,
+    syntax: Syntax,
+    stage: Stage,
+    offset: usize,
+    /// The value cannot be prose: an opening came before it, or nothing may be mended.
+    certain: bool,
+}
+
+impl Watch {
+    pub(crate) fn new(schema: Schema, syntax: Syntax) -> Self {
+        let certain = syntax.permit(crate::RepairKind::Prose, 0).is_err();
+        Self { schema, syntax, stage: Stage::Before(Vec::new()), offset: 0, certain }
+    }
+
+    pub(crate) fn violation(&self) -> Option<&Violation> {
+        match &self.stage {
+            Stage::Done(violation) => violation.as_ref(),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn feed(&mut self, chunk: &[u8]) {
+        let mut rest = &chunk[..chunk.len().min(self.syntax.max_size.saturating_sub(self.offset))];
+        while !rest.is_empty() {
+            let used = self.step(rest);
+            self.offset += used;
+            rest = &rest[used..];
+        }
+    }
+
+    /// Takes some of `bytes`, or moves on to the next stage.
+    fn step(&mut self, bytes: &[u8]) -> usize {
+        let byte = bytes[0];
+        match &mut self.stage {
+            Stage::Done(_) => return bytes.len(),
+            Stage::Before(seen) if seen.is_empty() && scan::is_space(byte) => {}
+            Stage::Before(seen) if seen.is_empty() && !matches!(byte, b'`' | b'<') => {
+                self.stage = Stage::Choosing(Vec::new());
+                self.choose(Vec::new());
+                return 0;
+            }
+            Stage::Before(seen) => {
+                seen.push(byte);
+                match OPENINGS.iter().find(|opening| opening.as_bytes().starts_with(seen)) {
+                    Some(opening) if opening.len() == seen.len() => {
+                        seen.clear();
+                        self.certain = true;
+                    }
+                    Some(_) => {}
+                    None => self.stage = Stage::Done(None),
+                }
+            }
+            Stage::Choosing(head) if head.len() >= MAX_HEAD => self.stage = Stage::Done(None),
+            Stage::Choosing(head) if matches!(byte, b'"' | b'[' | b'}') => {
+                let head = [head, &[byte][..]].concat();
+                self.offset += 1;
+                self.choose(head);
+                self.offset -= 1;
+            }
+            Stage::Choosing(head) => head.push(byte),
+            Stage::Doubting(violation) => match byte {
+                b'"' | b'{' | b'[' | b',' => self.stage = Stage::Done(Some(violation.clone())),
+                b'0'..=b'9' | b'-' | b'.' => {}
+                _ if scan::is_space(byte) => {}
+                _ => self.stage = Stage::Done(None),
+            },
+            Stage::Judging(judge) => {
+                let first = !judge.machine.started();
+                let (kind, path) = match judge.take(bytes) {
+                    Ok(used) => return used,
+                    Err(Stop::Quiet) => {
+                        self.stage = Stage::Done(None);
+                        return 1;
+                    }
+                    Err(Stop::Broken(kind, path)) => (kind, path),
+                };
+                let violation = Violation { kind, offset: self.offset, path };
+                self.stage = match byte {
+                    _ if self.certain || !first => Stage::Done(Some(violation)),
+                    b'{' | b'[' => Stage::Doubting(violation),
+                    // A sentence may start as a scalar does.
+                    _ => Stage::Done(None),
+                };
+            }
+        }
+        1
+    }
+
+    /// Starts to judge, from the start of `head`, if that shows which guide applies.
+    fn choose(&mut self, head: Vec<u8>) {
+        let Some(tracker) = self.schema.sure_tracker(scan::utf8_prefix(&head)) else {
+            self.stage = Stage::Choosing(head);
+            return;
+        };
+        self.stage = Stage::Judging(Box::new(Judge {
+            machine: Machine::new(self.syntax.max_depth),
+            tracker,
+            partial: Vec::new(),
+            number: None,
+            slack: 0,
+            work: 0,
+        }));
+        self.offset -= head.len();
+        self.feed(&head);
+    }
+}
+
+enum Stop {
+    /// The value is over, or the text is not JSON.
+    Quiet,
+    Broken(ViolationKind, String),
+}
+
+#[derive(Clone, Debug)]
+struct Judge {
+    machine: Machine,
+    tracker: Tracker,
+    /// The unfinished character, escape or literal that the machine has not taken.
+    partial: Vec<u8>,
+    /// The branches of the number under way.
+    number: Option<Branches>,
+    /// How many more bytes of the string under way cannot break anything.
+    slack: usize,
+    work: usize,
+}
+
+impl Judge {
+    /// Takes one byte, or a run that cannot matter, and says how many.
+    fn take(&mut self, bytes: &[u8]) -> Result<usize, Stop> {
+        let (byte, state) = (bytes[0], self.machine.state);
+        if state == State::InString && self.partial.is_empty() && self.slack > 0 {
+            // A window, so that a chunk is not searched to its end again after each escape.
+            let window = &bytes[..bytes.len().min(self.slack).min(256)];
+            let plain = window.len() - scan::string_run(window).map_or(0, |(rest, _)| rest.len());
+            let run = scan::utf8_prefix(&window[..plain]);
+            if !run.is_empty() {
+                self.machine.feed(run, &mut self.tracker);
+                self.slack -= run.len();
+                return Ok(run.len());
+            }
+        }
+        match state {
+            State::Value | State::FirstItem if self.partial.is_empty() => {
+                self.value_starts(byte)?
+            }
+            State::InNumber if matches!(byte, b',' | b']' | b'}') || scan::is_space(byte) => {
+                self.number_ends()?;
+            }
+            _ => {}
+        }
+        self.partial.push(byte);
+        let (used, halt) = self.machine.feed(scan::utf8_prefix(&self.partial), &mut self.tracker);
+        self.partial.drain(..used);
+        let bad_utf8 =
+            std::str::from_utf8(&self.partial).is_err_and(|error| error.error_len().is_some());
+        if halt != Halt::Hungry || bad_utf8 {
+            return Err(Stop::Quiet);
+        }
+        self.after(state, byte).map(|()| 1)
+    }
+
+    fn value_starts(&mut self, byte: u8) -> Result<(), Stop> {
+        let (kind, scalar) = match byte {
+            b'{' => (types::OBJECT, None),
+            b'[' => (types::ARRAY, None),
+            b'"' => (types::STRING, None),
+            b'-' | b'0'..=b'9' => (types::NUMBER, None),
+            b't' | b'f' => (types::BOOLEAN, Some(Scalar::Bool(byte == b't'))),
+            b'n' => (types::NULL, Some(Scalar::Null)),
+            _ => return Ok(()),
+        };
+        if self.machine.state == State::FirstItem && !self.tracker.allows_element() {
+            return Err(self.broken(ViolationKind::TooMany, 1));
+        }
+        self.number = self.tracker.peek();
+        let (tracker, Some(branches)) = (&self.tracker, &self.number) else { return Ok(()) };
+        if !tracker.allows_type(branches, kind) {
+            return Err(self.broken(ViolationKind::Type, 0));
+        }
+        let allowed = match scalar {
+            Some(scalar) => tracker.allows_scalar(branches, scalar),
+            None => kind != types::NUMBER || tracker.allows_sign(branches, byte == b'-'),
+        };
+        if allowed { Ok(()) } else { Err(self.broken(ViolationKind::Value, 0)) }
+    }
+
+    fn number_ends(&self) -> Result<(), Stop> {
+        let number = self.machine.text[self.machine.token..].parse().map(Scalar::Number);
+        match (&self.number, number) {
+            (Some(branches), Ok(number))
+                if self.machine.after_value() && !self.tracker.allows_scalar(branches, number) =>
+            {
+                Err(self.broken(ViolationKind::Value, 0))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Judges where `byte`, which came in the state `before`, has led.
+    fn after(&mut self, before: State, byte: u8) -> Result<(), Stop> {
+        let Machine { text, state, token, .. } = &self.machine;
+        if self.tracker.fit() == 0 {
+            return Err(match (before, byte) {
+                (State::InKey, _) => self.broken(ViolationKind::Key, 1),
+                (_, b'}' | b']') => self.broken(ViolationKind::Missing, 0),
+                (_, b'{' | b'[') => self.broken(ViolationKind::Type, 1),
+                _ => self.broken(ViolationKind::Value, 0),
+            });
+        }
+        let affordable = self.work < WORK.saturating_add(text.len().saturating_mul(WORK_PER_BYTE));
+        match state {
+            State::Next if self.machine.stack.is_empty() => return Err(Stop::Quiet),
+            State::InString if affordable => {
+                let slack = self.tracker.string_slack(&self.partial, &mut self.work);
+                self.slack = slack.ok_or_else(|| self.broken(ViolationKind::Value, 0))?;
+            }
+            State::InString => self.slack = 0,
+            State::Key | State::InKey if affordable && !self.tracker.allows_any_key() => {
+                let key = (*state == State::InKey).then(|| unescape(&text[token + 1..]));
+                let start =
+                    key.as_deref().map_or(Start::Nothing, |key| Start::String(key, &self.partial));
+                self.work += key.as_ref().map_or(0, |key| key.len());
+                if !self.tracker.allows_key(start, &mut self.work) {
+                    return Err(self.broken(ViolationKind::Key, 1));
+                }
+            }
+            State::Value if byte == b',' && !self.tracker.allows_element() => {
+                return Err(self.broken(ViolationKind::TooMany, 1));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// A violation at the value under way, or `up` levels above it.
+    fn broken(&self, kind: ViolationKind, up: usize) -> Stop {
+        let (Machine { text, stack, .. }, mut path) = (&self.machine, String::new());
+        for frame in &stack[..stack.len().saturating_sub(up)] {
+            let key = &text[frame.key..];
+            let step = match frame.container {
+                Container::Array => frame.index.to_string().into(),
+                Container::Object => unescape(&key[1..quoted_len(key).map_or(1, |len| len - 1)]),
+            };
+            crate::complete::push_pointer_key(&mut path, &step);
+        }
+        Stop::Broken(kind, path)
+    }
+}

@@ -1,0 +1,166 @@
+//! Events from a stream of any length.
+
+use super::event::Walk;
+use super::{Event, Path};
+use crate::parse::{Found, Outcome, Reader, Sink, State, Syntax};
+use crate::{Error, ErrorKind, Options, Status};
+
+/// Memory is given back at multiples of this offset, so the chunking does not decide where.
+const PERIOD: usize = 4096;
+
+/// Turns chunks of JSON into [`Event`]s, and keeps only the path and the token under way.
+///
+/// Text is lent from the chunk, and no event allocates. The input may be mended as for
+/// [`repair`](crate::repair), and may hold any number of top-level values.
+///
+/// ```
+/// use json_suture::stream::{Event, Events};
+///
+/// let (mut events, mut body) = (Events::new(), String::new());
+/// for delta in [r#"{"path":"a.txt","body":"Hel"#, r#"lo"}"#] {
+///     events.feed(delta, |path, event| match event {
+///         Event::Text(piece) if path == "/body" => body.push_str(piece),
+///         _ => {}
+///     })?;
+/// }
+/// assert!(events.finish(|_, _| {})?.is_whole());
+/// assert_eq!(body, "Hello");
+/// # Ok::<(), json_suture::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Events {
+    reader: Reader,
+    path: Path,
+    /// How many bytes are left of this period.
+    left: usize,
+    max_token: usize,
+    ended: bool,
+    tally: Tally,
+}
+
+/// The worst status of the values so far and of the text around them, and whether there was a value.
+#[derive(Clone, Copy, Debug)]
+struct Tally(Status, bool);
+
+impl Tally {
+    fn add(&mut self, outcome: Outcome) {
+        self.1 |= matches!(outcome, Outcome::Value(_));
+        self.0 = self.0.min(match outcome {
+            Outcome::Value(found) if !found.machine.is_done() => Status::Partial,
+            Outcome::Value(found) => found.log.as_deref().map_or(Status::Intact, Status::of_log),
+            Outcome::Rest(log) => Status::of_log(&log),
+            Outcome::Reset => Status::Guessed,
+        });
+    }
+}
+
+impl Default for Events {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Events {
+    /// The default of [`max_token`](Self::max_token): 1 MiB.
+    pub const DEFAULT_MAX_TOKEN: usize = 1 << 20;
+
+    /// Events with the default options.
+    pub fn new() -> Self {
+        Self::with_options(Options::new())
+    }
+
+    /// Events with the depth limit and the repairs of `options`. Its schema and size limit do not apply.
+    pub fn with_options(options: Options) -> Self {
+        Self {
+            reader: Reader::new(Syntax { max_size: usize::MAX, ..options.syntax }),
+            path: Path::default(),
+            left: PERIOD,
+            max_token: Self::DEFAULT_MAX_TOKEN,
+            ended: options.ended,
+            tally: Tally(Status::Intact, false),
+        }
+    }
+
+    /// Refuses a key, number or unquoted word of more than `bytes`, since those are held whole.
+    /// This is checked every 4 KiB of input. Strings have no limit.
+    #[must_use]
+    pub fn max_token(mut self, bytes: usize) -> Self {
+        self.max_token = bytes;
+        self
+    }
+
+    /// Takes the next chunk, and calls `on` with each event that it brings.
+    ///
+    /// # Errors
+    /// If the input passes a limit, or needs a repair that is not allowed. Later calls fail too.
+    #[inline]
+    pub fn feed(
+        &mut self,
+        chunk: impl AsRef<[u8]>,
+        mut on: impl FnMut(&Path, Event<'_>),
+    ) -> Result<(), Error> {
+        let chunk = chunk.as_ref();
+        if chunk.len() < self.left
+            && let Some(text) = self.reader.feed_plain(chunk)
+        {
+            self.left -= chunk.len();
+            on(&self.path, Event::Text(text));
+            return Ok(());
+        }
+        self.feed_any(chunk, on)
+    }
+
+    #[inline(never)]
+    fn feed_any(
+        &mut self,
+        mut chunk: &[u8],
+        mut on: impl FnMut(&Path, Event<'_>),
+    ) -> Result<(), Error> {
+        loop {
+            let (block, rest) = chunk.split_at(chunk.len().min(self.left));
+            self.reader.feed(block, &mut Walk(&mut self.path, &mut on))?;
+            self.left -= block.len();
+            if self.left > 0 {
+                return Ok(());
+            }
+            self.reader
+                .outcomes()
+                .into_iter()
+                .flatten()
+                .for_each(|outcome| self.tally.add(outcome));
+            (self.left, chunk) = (PERIOD, rest);
+            self.reader.shed(self.max_token)?;
+        }
+    }
+
+    /// Ends the input, and gives the worst status among its values.
+    ///
+    /// Nothing is completed: a cut value gets no end event, and makes the status
+    /// [`Partial`](Status::Partial).
+    ///
+    /// # Errors
+    /// As for [`feed`](Self::feed), or if the input has no JSON in it.
+    pub fn finish(mut self, on: impl FnMut(&Path, Event<'_>)) -> Result<Status, Error> {
+        let (mut walk, mut outcomes) = (Walk(&mut self.path, on), Vec::new());
+        let only = self.reader.finish(self.ended, &mut walk, &mut outcomes)?;
+        for mut outcome in outcomes.into_iter().chain(only.map(Outcome::Value)) {
+            // Only the value that the input ended in can be both untorn and unfinished.
+            if let Outcome::Value(Found { machine, torn: false, .. }) = &mut outcome
+                && machine.after_value()
+                && (self.ended || machine.stack.is_empty())
+            {
+                if machine.state == State::InNumber {
+                    walk.number(&machine.text[machine.token..]);
+                }
+                while let Some(frame) = machine.stack.pop() {
+                    walk.close(frame.container);
+                    self.tally.0 = self.tally.0.min(Status::Repaired);
+                }
+            }
+            self.tally.add(outcome);
+        }
+        let (Tally(status, found), len) = (self.tally, self.reader.received());
+        let message = || format!("no JSON was found in {len} bytes");
+        found.then_some(status).ok_or_else(|| Error::new(ErrorKind::NoJson, len, message()))
+    }
+}

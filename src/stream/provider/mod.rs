@@ -1,0 +1,221 @@
+//! Providers' streams and replies to tool calls.
+//!
+//! `frame` splits bytes into events, and `dispatch` hands each to its format's reader. The readers
+//! only say which call a piece of text belongs to. What the text amounts to is decided in `slot`,
+//! and how a reply ends in `reply`, alike for every format.
+
+mod anthropic;
+mod dispatch;
+mod frame;
+mod gemini;
+mod json;
+mod leak;
+mod ollama;
+mod openai;
+mod partial_args;
+mod reply;
+mod slot;
+mod update;
+
+pub use update::{Call, End, Ending, Failure, FailureKind, Format, Head, Source, Update};
+
+use super::Live;
+use crate::Options;
+use dispatch::Formats;
+use frame::{Frame, Framer, TooLarge};
+use reply::Reply;
+
+/// Decodes a provider's stream, or its whole reply, into tool calls. It does no I/O.
+///
+/// Feed it, take what [`pull`](Self::pull) gives, and [`finish`](Self::finish) it, even after the
+/// connection has failed: that is when a cut call is delivered. Errors are updates too, so that
+/// none of them loses a call.
+///
+/// ```
+/// use json_suture::stream::{Decoder, Update};
+///
+/// let mut decoder = Decoder::new();
+/// decoder.feed(r#"data: {"choices":[{"index":0,"delta":{"tool_calls":[{"index":0,"id":"c1","#);
+/// decoder.feed(r#""function":{"name":"pay","arguments":"{\"to\":\"ada\",\"cents\":12"#);
+/// decoder.finish();
+///
+/// let Some(Update::Call(call)) = decoder.pull() else { panic!() };
+/// assert_eq!(call.head.name.as_deref(), Some("pay"));
+/// assert_eq!(call.recovery?.json(), r#"{"to":"ada","cents":null}"#);
+/// # Ok::<(), json_suture::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Decoder {
+    framer: Framer,
+    reply: Reply,
+    formats: Formats,
+    max_event_size: usize,
+    finished: bool,
+}
+
+impl Default for Decoder {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Decoder {
+    /// The default of [`max_event_size`](Self::max_event_size): 16 MiB.
+    pub const DEFAULT_MAX_EVENT_SIZE: usize = 16 << 20;
+    /// The default of [`max_open_calls`](Self::max_open_calls).
+    pub const DEFAULT_MAX_OPEN_CALLS: usize = 1024;
+
+    /// A decoder that detects the format, with the default options.
+    pub fn new() -> Self {
+        Self::with_options(Options::new())
+    }
+
+    /// A decoder that recovers each call with `options`. From a list of tools, each call gets the
+    /// schema of the one that it names. [`Options::ended`] is ignored: the JSON decides.
+    pub fn with_options(options: Options) -> Self {
+        let mut reply = Reply { max_open: Self::DEFAULT_MAX_OPEN_CALLS, ..Reply::default() };
+        reply.out.options = options;
+        Self {
+            framer: Framer::default(),
+            reply,
+            formats: Formats::default(),
+            max_event_size: Self::DEFAULT_MAX_EVENT_SIZE,
+            finished: false,
+        }
+    }
+
+    /// Reads only events of this format.
+    #[must_use]
+    pub fn format(mut self, format: Format) -> Self {
+        self.formats.named = Some(format);
+        self
+    }
+
+    /// Also gives [`Start`](Update::Start), [`Patch`](Update::Patch) and [`Text`](Update::Text).
+    #[must_use]
+    pub fn progress(mut self, progress: bool) -> Self {
+        self.reply.out.progress = progress;
+        self
+    }
+
+    /// Says that the server sends all of a call's arguments so far in each event. Without this,
+    /// that is only tried at the end, where joining the pieces has failed.
+    #[must_use]
+    pub fn cumulative(mut self, cumulative: bool) -> Self {
+        self.reply.out.cumulative = cumulative;
+        self
+    }
+
+    /// Stops at an event, or a reply that is not streamed, of more than `bytes`.
+    #[must_use]
+    pub fn max_event_size(mut self, bytes: usize) -> Self {
+        self.max_event_size = bytes;
+        self
+    }
+
+    /// Stops when more than `count` calls wait for their stop reason.
+    #[must_use]
+    pub fn max_open_calls(mut self, count: usize) -> Self {
+        self.reply.max_open = count;
+        self
+    }
+
+    /// Takes the next bytes of the response's body, which may be split anywhere.
+    pub fn feed(&mut self, chunk: impl AsRef<[u8]>) {
+        if self.finished {
+            return;
+        }
+        let Self { framer, reply, formats, .. } = self;
+        let framed = framer
+            .feed(chunk.as_ref(), self.max_event_size, &mut |frame| reply.frame(frame, formats));
+        self.check_limits(framed);
+    }
+
+    /// Takes one event that is already framed, such as an SDK's chunk object written as JSON, or a
+    /// whole reply. Offsets then count the bytes of these events.
+    pub fn feed_event(&mut self, json: impl AsRef<[u8]>) {
+        let (data, offset) = (json.as_ref(), self.framer.offset);
+        if self.finished {
+            return;
+        }
+        if data.len() > self.max_event_size {
+            return self.check_limits(Err(TooLarge(offset)));
+        }
+        self.reply.frame(Frame { name: "", data, offset, last: false }, &mut self.formats);
+        self.framer.offset += data.len();
+        self.check_limits(Ok(()));
+    }
+
+    fn check_limits(&mut self, framed: Result<(), TooLarge>) {
+        if let (Err(TooLarge(offset)), None) = (framed, &self.reply.refused) {
+            let limit = self.max_event_size;
+            let message =
+                format!("the event at byte {offset} passes the event size limit of {limit} bytes");
+            (self.reply.offset, self.reply.refused) =
+                (offset, Some((FailureKind::EventSize, message)));
+        }
+        if self.reply.refused.is_some() {
+            self.finish();
+        }
+    }
+
+    /// Ends the input: salvages an event that was cut, and delivers the calls that are open. Input
+    /// after this is ignored.
+    pub fn finish(&mut self) {
+        if std::mem::replace(&mut self.finished, true) {
+            return;
+        }
+        let Self { framer, reply, formats, .. } = self;
+        if reply.refused.is_none() {
+            framer.finish(&mut |frame| reply.frame(frame, formats));
+        }
+        let len = framer.offset;
+        if let Some((kind, message)) = reply.refused.take() {
+            reply.close(None, Ending::Failed);
+            reply.fail(kind, message, None);
+        } else if formats.seen.is_none()
+            && !reply.delivered
+            && (formats.other.is_some() || !reply.cut)
+        {
+            let message = match formats.named.zip(formats.other) {
+                Some((named, other)) => {
+                    format!("the events are in the format {other}, not {named}")
+                }
+                None if len == 0 => "the input is empty".into(),
+                None => format!("no provider's event was found in {len} bytes"),
+            };
+            reply.offset = len;
+            reply.fail(FailureKind::UnknownFormat, message, None);
+        } else if reply.ended.is_none() || !reply.slots.is_empty() {
+            (reply.offset, reply.stop_reason) = (len, None);
+            reply.close(None, Ending::Dropped);
+        }
+        reply.out.updates.push_back(Update::End(End {
+            format: formats.seen,
+            ending: reply.ended.unwrap_or(Ending::Dropped),
+            stop_reason: reply.stop_reason.take(),
+            output_tokens: reply.output_tokens,
+        }));
+    }
+
+    /// Whether it takes no more input: it was finished, or has stopped at a limit.
+    pub fn is_finished(&self) -> bool {
+        self.finished
+    }
+
+    /// The next update, if one is waiting.
+    pub fn pull(&mut self) -> Option<Update> {
+        self.reply.out.updates.pop_front()
+    }
+
+    /// Takes the updates that are waiting.
+    pub fn drain(&mut self) -> impl Iterator<Item = Update> {
+        self.reply.out.updates.drain(..)
+    }
+
+    /// The calls that are under way, and any text that has had JSON in it, with their values so far.
+    pub fn open(&self) -> impl Iterator<Item = (&Head, &Live)> {
+        let begun = |slot: &&slot::Slot| slot.announced;
+        self.reply.slots.iter().filter(begun).map(|slot| (&slot.head, &slot.live))
+    }
+}

@@ -1,0 +1,336 @@
+//! One call's arguments, or one choice's text, while they arrive.
+
+use super::json::Json;
+use super::partial_args::PartialArgs;
+use super::{Call, Ending, Head, Source, Update};
+use crate::scan::unescape;
+use crate::stream::{Live, Violation};
+use crate::{Error, ErrorKind, Options, Recovery, RepairKind, Status};
+use std::collections::VecDeque;
+
+/// The decoder's settings, and the updates that wait to be taken.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Outbox {
+    pub(super) options: Options,
+    pub(super) progress: bool,
+    pub(super) cumulative: bool,
+    pub(super) updates: VecDeque<Update>,
+    /// How many indices have been given out.
+    count: usize,
+}
+
+impl Outbox {
+    /// The options for the text of `head`. The JSON decides what is whole, so it has never `ended`.
+    fn options_for(&self, head: &Head) -> Options {
+        let schema = self.options.schema.as_ref().and_then(|schema| match head.source {
+            Source::Content => schema.as_json().map(|_| schema.clone()),
+            _ => schema.arguments_of(head.name.as_deref()),
+        });
+        Options { schema, ..self.options.clone() }.ended(false).ignore_final_newline(false)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Slot {
+    pub(super) head: Head,
+    /// The provider's number for the call, and for Responses its item's id.
+    pub(super) position: Option<usize>,
+    pub(super) item: Option<String>,
+    pub(super) text: String,
+    pub(super) live: Live,
+    /// The arguments that Anthropic opens a block with. They count only if no others come.
+    pub(super) placeholder: String,
+    pub(super) partial_args: Option<Box<PartialArgs>>,
+    /// The server parsed the arguments, and would have closed them if they were cut.
+    pub(super) parsed: bool,
+    /// They came in an event that was cut, so their stop reason may have been lost.
+    pub(super) salvaged: bool,
+    /// Text may have been lost, so none that follows can be joined on.
+    pub(super) frozen: bool,
+    /// Where the last piece starts, for as long as each has started with the one before.
+    resent: Option<usize>,
+    /// The first half of a surrogate pair, as its escape, which ended the last piece.
+    half: String,
+    /// Whether the index has been given out, and the violation sent.
+    pub(super) announced: bool,
+    warned: bool,
+}
+
+impl Slot {
+    pub(super) fn new(source: Source, choice: usize, out: &Outbox) -> Self {
+        let head = Head { index: 0, choice, source, id: None, name: None };
+        Self {
+            live: Live::with_options(out.options_for(&head)),
+            head,
+            position: None,
+            item: None,
+            text: String::new(),
+            placeholder: String::new(),
+            partial_args: None,
+            parsed: false,
+            salvaged: false,
+            frozen: false,
+            resent: Some(0),
+            half: String::new(),
+            announced: false,
+            warned: false,
+        }
+    }
+
+    /// Keeps the first id and the first name: servers repeat them, or send empty ones later.
+    pub(super) fn identify(&mut self, id: Option<&str>, name: Option<&str>, out: &mut Outbox) {
+        if self.head.id.is_none() {
+            self.head.id = id.map(String::from);
+        }
+        if self.head.name.is_none() && name.is_some() {
+            self.head.name = name.map(String::from);
+            announce(&mut self.head, &mut self.announced, out);
+            let text = std::mem::take(&mut self.text);
+            self.replace(&text, out);
+        }
+    }
+
+    /// Takes the next piece, which is a string, or else all the arguments, parsed.
+    pub(super) fn take(&mut self, piece: Json<'_>, out: &mut Outbox) {
+        match piece.body() {
+            Some(_) if out.cumulative && self.head.source != Source::Content => {
+                self.settle(piece, out)
+            }
+            Some(body) => {
+                let text = self.decode(body);
+                self.push(&text, out);
+            }
+            None if piece.exists() => {
+                self.parsed = true;
+                self.push(piece.text, out);
+            }
+            None => {}
+        }
+    }
+
+    /// The text of a string's body. A server that counts in UTF-16 may split a pair between two.
+    pub(super) fn decode(&mut self, body: &str) -> String {
+        let mut joined = std::mem::take(&mut self.half) + body;
+        let at = joined.len().saturating_sub(6);
+        let slashes = || joined[..at].bytes().rev().take_while(|byte| *byte == b'\\').count();
+        let unit = joined
+            .get(at..)
+            .and_then(|tail| u16::from_str_radix(tail.strip_prefix("\\u")?, 16).ok());
+        if unit.is_some_and(|unit| (0xd800..0xdc00).contains(&unit)) && slashes() % 2 == 0 {
+            self.half = joined.split_off(at);
+        }
+        unescape(&joined).into_owned()
+    }
+
+    /// Takes a string that repeats all the arguments so far.
+    pub(super) fn settle(&mut self, all: Json<'_>, out: &mut Outbox) {
+        let Some(text) = all.body().map(unescape) else { return self.take(all, out) };
+        self.frozen &= !all.whole;
+        if let Some(rest) = text.strip_prefix(&self.text) {
+            self.push(rest, out);
+        } else if all.whole && !self.text.starts_with(&*text) {
+            self.replace(&text, out);
+        }
+        self.resent = None;
+    }
+
+    pub(super) fn push(&mut self, piece: &str, out: &mut Outbox) {
+        if self.frozen || piece.is_empty() {
+            return;
+        }
+        let resends = |last: &usize| piece.starts_with(&self.text[*last..]);
+        self.resent = self.resent.filter(resends).map(|_| self.text.len());
+        let Self { head, announced, live, .. } = self;
+        if head.source != Source::Content {
+            announce(head, announced, out);
+        }
+        // The parser keeps its error, and gives it again at the end.
+        let _ = live.feed_with(piece, |patch| {
+            announce(head, announced, out);
+            if out.progress {
+                out.updates.push_back(Update::Patch(head.index, patch.into_owned()));
+            }
+        });
+        // Text past the size limit is refused, so one piece of it is enough to keep.
+        if self.text.len() <= out.options.syntax.max_size {
+            self.text.push_str(piece);
+        } else {
+            self.frozen = true;
+        }
+        // Pieces that may be resent, or a `{}` that may only hold the place, prove nothing yet.
+        let doubtful = self.resent.is_some_and(|last| last > 0) || self.text == "{}";
+        if let Some(violation) = self.violation(out).filter(|_| !doubtful && !self.warned).cloned()
+        {
+            self.warned = true;
+            announce(&mut self.head, &mut self.announced, out);
+            out.updates.push_back(Update::Violation(self.head.index, violation));
+        }
+    }
+
+    /// A tool's schema says nothing against a reply that does not call the tool.
+    fn violation(&self, out: &Outbox) -> Option<&Violation> {
+        let is_tool = out.options.schema.as_ref().is_some_and(|schema| schema.name().is_some());
+        self.live.violation().filter(|_| self.head.source != Source::Content || !is_tool)
+    }
+
+    /// Starts again with other text.
+    pub(super) fn replace(&mut self, text: &str, out: &mut Outbox) {
+        let frozen = std::mem::take(&mut self.frozen);
+        self.live = Live::with_options(out.options_for(&self.head));
+        self.text.clear();
+        self.resent = Some(0);
+        self.push(text, out);
+        self.frozen |= frozen;
+    }
+
+    /// Whether more of the arguments could still come.
+    pub(super) fn is_unfinished(&self) -> bool {
+        !self.live.is_complete("")
+    }
+
+    /// Where each piece started with the one before and joining them fails, takes the last alone.
+    /// Says whether that was a guess.
+    fn undo_resending(&mut self, ending: Ending, out: &mut Outbox) -> Option<bool> {
+        let last = self.text[self.resent.filter(|last| *last > 0)?..].to_owned();
+        let strict = Options::new().strict(true);
+        let alone = strict.repair(&last).ok()?;
+        let guess = match strict.repair(&self.text) {
+            Err(_) => false,
+            // `{"a":` and then `{"a":1}` is also a cut call with one object in another.
+            Ok(joined)
+                if joined.truncated() && !alone.truncated() && ending == Ending::Finished =>
+            {
+                true
+            }
+            Ok(_) => return None,
+        };
+        self.replace(&last, out);
+        Some(guess)
+    }
+
+    /// Takes back the closer of arguments that were parsed, unless they are full.
+    fn reopen(&mut self, out: &mut Outbox) {
+        let Some(open) = self.text.trim_ascii_end().strip_suffix(['}', ']']) else { return };
+        // The space shows that a last number is whole, as far as anyone can tell.
+        let space = if open.ends_with(|c: char| c.is_ascii_digit()) { " " } else { "" };
+        let open = [open, space].concat();
+        let full = out.options_for(&self.head).repair(&open).is_ok_and(|recovery| {
+            recovery.status() == Status::Repaired && recovery.inferred().is_empty()
+        });
+        if !full && !self.is_unfinished() {
+            self.replace(&open, out);
+        }
+    }
+
+    fn needs_nothing(&self, out: &Outbox) -> bool {
+        let mut live = Live::with_options(out.options_for(&self.head).strict(true));
+        live.feed("{}").is_ok() && live.violation().is_none()
+    }
+
+    /// Settles what the text is, now that no more can come. Says if resent text was dropped, and
+    /// whether that was a guess.
+    fn conclude(&mut self, ending: Ending, out: &mut Outbox) -> Option<bool> {
+        if let Some(args) = self.partial_args.take() {
+            self.frozen |= !args.ended;
+            if let Some(text) = args.reordered() {
+                self.replace(&text, out);
+            }
+        }
+        if self.text.trim_ascii().is_empty() && !self.placeholder.is_empty() {
+            self.parsed = true;
+            let text = std::mem::take(&mut self.placeholder);
+            self.replace(&text, out);
+        }
+        if self.text.trim_ascii().is_empty() {
+            if ending == Ending::Finished && !self.frozen && self.needs_nothing(out) {
+                self.replace("{}", out);
+            }
+        } else if !self.parsed {
+            return self.undo_resending(ending, out);
+        } else if ending == Ending::Cut || ending == Ending::Dropped && self.salvaged {
+            self.reopen(out);
+        }
+        None
+    }
+
+    /// The call, unless this is text without JSON, or nothing of the call but an id arrived.
+    pub(super) fn close(
+        mut self,
+        reason: Option<&str>,
+        ending: Ending,
+        out: &mut Outbox,
+    ) -> Option<Call> {
+        let is_content = self.head.source == Source::Content;
+        if !is_content && !self.announced {
+            return None;
+        }
+        let resent = if is_content { None } else { self.conclude(ending, out) };
+        let violation = self.violation(out).cloned();
+        let Self { mut head, mut announced, live, text, frozen, .. } = self;
+        let mut last = None;
+        let mut recovery = match out.progress {
+            true => live.finish_with(|patch| last = Some(patch.into_owned())),
+            false => live.finish(),
+        };
+        match &mut recovery {
+            Ok(recovery) if is_content && !is_answer(recovery, ending, out) => return None,
+            Ok(recovery) => {
+                if let Some(guess) = resent {
+                    recovery.add_repair(RepairKind::RepeatedValue, guess);
+                }
+            }
+            // Under `strict`, prose fails at its first byte.
+            Err(error) if is_content => {
+                let no_json = matches!(error.kind(), ErrorKind::Empty | ErrorKind::NoJson);
+                if no_json || error.kind() == ErrorKind::Syntax && !text.contains(['{', '[']) {
+                    return None;
+                }
+            }
+            Err(error) if error.kind() == ErrorKind::Empty => {
+                let why = match ending {
+                    Ending::Finished if !frozen => "and the tool needs some",
+                    _ => "and they may have been cut off",
+                };
+                *error = Error::new(ErrorKind::Empty, 0, format!("no arguments arrived, {why}"));
+            }
+            Err(_) => {}
+        }
+        announce(&mut head, &mut announced, out);
+        out.updates.extend(last.map(|patch| Update::Patch(head.index, patch)));
+        Some(Call {
+            head,
+            text,
+            recovery,
+            violation,
+            stop_reason: reason.map(String::from),
+            ending,
+        })
+    }
+}
+
+fn announce(head: &mut Head, announced: &mut bool, out: &mut Outbox) {
+    if !std::mem::replace(announced, true) {
+        head.index = out.count;
+        out.count += 1;
+        if out.progress {
+            out.updates.push_back(Update::Start(head.clone()));
+        }
+    }
+}
+
+/// Whether JSON that was found in a reply's text is more than a part of a sentence.
+fn is_answer(recovery: &Recovery, ending: Ending, out: &Outbox) -> bool {
+    if recovery.json().trim_ascii_start().starts_with(['{', '[']) {
+        return !recovery
+            .repairs()
+            .iter()
+            .any(|repair| repair.kind == RepairKind::Prose && repair.guess);
+    }
+    // A scalar counts only where a schema asks for it, and a cut `12` would look whole.
+    let asked = out
+        .options
+        .schema
+        .as_ref()
+        .is_some_and(|schema| schema.as_json().is_some() && schema.name().is_none());
+    asked && (ending == Ending::Finished || recovery.json().parse::<f64>().is_err())
+}

@@ -1,0 +1,206 @@
+//! A `Value` that events change in place.
+
+use super::event::Walk;
+use super::{Event, Patch, Path, Segment};
+use crate::parse::replay;
+use serde_json::{Map, Value};
+use std::borrow::Cow;
+
+/// The way from a container to its latest child, which no sibling can move while it is open.
+#[derive(Clone, Debug)]
+enum Way {
+    Index(usize),
+    /// The member's position. In a small object, or for a long key, that is quicker than a look-up.
+    Rank(usize),
+    Key(String),
+}
+
+impl Way {
+    fn to_member(members: &Map<String, Value>, key: &str) -> Self {
+        let few = members.len() <= 4 + key.len() / 16;
+        let rank = few.then(|| members.keys().position(|known| known == key)).flatten();
+        rank.map_or_else(|| Self::Key(key.into()), Self::Rank)
+    }
+
+    fn follow<'v>(&self, value: &'v Value) -> Option<&'v Value> {
+        match self {
+            Self::Index(index) => value.get(index),
+            Self::Rank(rank) => value.as_object()?.values().nth(*rank),
+            Self::Key(key) => value.get(key),
+        }
+    }
+
+    #[inline]
+    fn follow_mut<'v>(&self, value: &'v mut Value) -> Option<&'v mut Value> {
+        match (self, value) {
+            (Self::Index(index), Value::Array(elements)) => elements.get_mut(*index),
+            (Self::Rank(rank), Value::Object(members)) => members.values_mut().nth(*rank),
+            (Self::Key(key), Value::Object(members)) => members.get_mut(key),
+            _ => None,
+        }
+    }
+}
+
+#[inline]
+fn descend<'v>(root: &'v mut Value, ways: &[Way]) -> Option<&'v mut Value> {
+    ways.iter().try_fold(root, |value, way| way.follow_mut(value))
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Tree {
+    pub(super) root: Value,
+    /// The way to the latest value.
+    spine: Vec<Way>,
+    /// How many values on the spine, counting from the root, are not whole.
+    open: usize,
+    started: bool,
+    /// The root is the answer, so any later top-level value is left to the recovery.
+    settled: bool,
+    /// Text for the latest string. Escapes come one by one, and are not each worth a descent.
+    pending: String,
+    /// Something was taken back.
+    pub(super) revised: bool,
+}
+
+/// Valid JSON as a value. Unlike serde_json, it takes lone surrogates and numbers beyond `f64`.
+pub(super) fn value_of(json: &str) -> Value {
+    let (mut tree, mut path) = (Tree::default(), Path::default());
+    replay(
+        json,
+        &mut Walk(&mut path, |path: &Path, event: Event<'_>| tree.take(path, event, &mut |_| {})),
+    );
+    tree.root
+}
+
+impl Tree {
+    pub(super) fn take(&mut self, path: &Path, event: Event<'_>, on: &mut impl FnMut(Patch<'_>)) {
+        if self.settled {
+            if event != Event::Reset {
+                return;
+            }
+        } else if let Event::Text(piece) = event {
+            return self.pending.push_str(piece);
+        }
+        if matches!(event, Event::Abandon | Event::Reset) {
+            // The path to the string is gone, so only the whole value can bring a copy up to date.
+            let pending = std::mem::take(&mut self.pending);
+            self.push_text(&pending);
+            if event == Event::Abandon && !pending.is_empty() {
+                on(Patch::Set { path: Cow::Borrowed(path), json: self.root.to_string().into() });
+            }
+        }
+        self.flush(path, on);
+        let (value, json, is_open) = match event {
+            Event::ObjectStart => (Value::Object(Map::new()), "{}", true),
+            Event::ArrayStart => (Value::Array(Vec::new()), "[]", true),
+            Event::StringStart => (Value::String(String::new()), "\"\"", true),
+            Event::Number(text) => (text.parse().map_or(Value::Null, Value::Number), text, false),
+            Event::Bool(flag) => (Value::Bool(flag), if flag { "true" } else { "false" }, false),
+            Event::Null => (Value::Null, "null", false),
+            Event::ObjectEnd | Event::ArrayEnd | Event::StringEnd => {
+                self.open = path.depth();
+                self.settled = self.open == 0 && is_answer(&self.root);
+                return;
+            }
+            Event::Retract | Event::Reopen => {
+                (self.open, self.revised) = (path.depth() + 1, true);
+                return;
+            }
+            Event::Abandon => {
+                (self.open, self.revised) = (self.open.max(1), true);
+                return;
+            }
+            Event::Reset => {
+                if std::mem::replace(self, Self { revised: true, ..Self::default() }).started {
+                    on(Patch::Set { path: Cow::Borrowed(path), json: "null".into() });
+                }
+                return;
+            }
+            Event::Text(_) => return,
+        };
+        self.set(path, value, is_open);
+        self.open = path.depth() + usize::from(is_open);
+        on(Patch::Set { path: Cow::Borrowed(path), json: json.into() });
+    }
+
+    fn set(&mut self, path: &Path, value: Value, is_open: bool) {
+        self.started = true;
+        self.spine.truncate(path.depth().saturating_sub(1));
+        let way = match (descend(&mut self.root, &self.spine), path.last()) {
+            (Some(root), None) => return *root = value,
+            (Some(Value::Array(elements)), Some(Segment::Index(index))) => {
+                elements.truncate(index);
+                elements.push(value);
+                Way::Index(elements.len() - 1)
+            }
+            (Some(Value::Object(members)), Some(Segment::Key(key))) => {
+                members.insert(key.into(), value);
+                if !is_open {
+                    return;
+                }
+                Way::to_member(members, key)
+            }
+            _ => return,
+        };
+        self.spine.push(way);
+    }
+
+    /// Adds the text that is waiting to the string at `path`.
+    #[inline]
+    pub(super) fn flush(&mut self, path: &Path, on: &mut impl FnMut(Patch<'_>)) {
+        if !self.pending.is_empty() {
+            let mut pending = std::mem::take(&mut self.pending);
+            self.append(path, &pending, on);
+            pending.clear();
+            self.pending = pending;
+        }
+    }
+
+    #[inline]
+    pub(super) fn append(&mut self, path: &Path, text: &str, on: &mut impl FnMut(Patch<'_>)) {
+        self.push_text(text);
+        on(Patch::Append { path: Cow::Borrowed(path), text: text.into() });
+    }
+
+    #[inline]
+    fn push_text(&mut self, text: &str) {
+        if let Some(Value::String(string)) = descend(&mut self.root, &self.spine) {
+            string.push_str(text);
+        }
+    }
+
+    pub(super) fn is_complete(&self, pointer: &str) -> bool {
+        let Some(target) = self.root.pointer(pointer).filter(|_| self.started) else {
+            return false;
+        };
+        let mut ways = self.spine.iter();
+        let spine = std::iter::successors(Some(&self.root), |value| ways.next()?.follow(value));
+        spine.take(self.open).all(|value| !std::ptr::eq(value, target))
+    }
+
+    /// Removes the innermost value that is not whole, unless that is the root, and says if it did.
+    pub(super) fn prune(&mut self) -> bool {
+        self.spine.truncate(self.open.saturating_sub(1));
+        let Some(way) = self.spine.pop() else { return false };
+        self.open = self.spine.len() + 1;
+        match (descend(&mut self.root, &self.spine), way) {
+            (Some(Value::Array(elements)), Way::Index(index)) => elements.truncate(index),
+            (Some(Value::Object(members)), Way::Key(key)) => drop(members.remove(&key)),
+            (Some(Value::Object(members)), Way::Rank(rank)) => {
+                let mut ranks = 0..;
+                members.retain(|_, _| ranks.next() != Some(rank));
+            }
+            _ => return false,
+        }
+        true
+    }
+}
+
+/// Whether a whole top-level value is more than what a sentence may hold, such as `{}` or `[1]`.
+fn is_answer(root: &Value) -> bool {
+    match root {
+        Value::Object(members) => !members.is_empty(),
+        Value::Array(elements) => elements.iter().any(|element| !element.is_number()),
+        _ => false,
+    }
+}
