@@ -1,1 +1,39 @@
-//! Damaged logs to records.
+//! Turns damaged logs into clean JSON Lines, and accounts for every byte.
+//!
+//! ```
+//! use json_suture::logs::LogOptions;
+//!
+//! // The writer crashed in the second record, and the next run appended to the same line.
+//! let log = "{\"n\":1}\n{\"n\":2,\"msg\":\"shutt{\"n\":3}\n";
+//! let mut clean = Vec::new();
+//! let stats = LogOptions::new().mark(false).run(log.as_bytes(), &mut clean)?;
+//! assert_eq!(clean, b"{\"n\":1}\n{\"n\":2,\"msg\":\"shutt\"}\n{\"n\":3}\n");
+//! assert_eq!((stats.records.intact, stats.records.partial), (2, 1));
+//! # Ok::<(), json_suture::logs::LogError>(())
+//! ```
+//!
+//! [`LogOptions::records`] is an iterator over any reader. [`LogOptions::writer`] uses every core,
+//! and takes several inputs, byte ranges and a place for rejects. [`LogOptions::line`] is for lines
+//! that something else has already split.
+
+mod atomic;
+mod batch;
+mod block;
+mod chunk;
+mod entry;
+mod error;
+mod join;
+mod line;
+mod options;
+mod records;
+mod source;
+mod stats;
+mod writer;
+
+pub use atomic::AtomicFile;
+pub use entry::{Entry, Record, RecordStatus, Reject, RejectReason};
+pub use error::LogError;
+pub use options::{Format, LogOptions};
+pub use records::Records;
+pub use stats::{ByteCounts, RecordCounts, Stats};
+pub use writer::Writer;

@@ -1,0 +1,166 @@
+//! A block of input and what became of it: the unit that threads pass around and reuse.
+
+use super::{Entry, LogError, Record, RecordStatus, Reject, RejectReason, Stats};
+use std::ops::Range;
+use std::sync::Arc;
+
+/// Runs with no bound on their length are rejected in parts that end at multiples of this offset,
+/// so that they need not be held whole, and the parts do not depend on how the input was read.
+pub(super) const PART: u64 = 1 << 20;
+
+#[derive(Default)]
+pub(super) struct Batch {
+    /// Only the first `len` bytes are input. The rest is room, kept so that it is zeroed once.
+    pub(super) buffer: Vec<u8>,
+    pub(super) len: usize,
+    pub(super) offset: u64,
+    /// The input is a part of a line that passes the limit.
+    pub(super) oversized: bool,
+    pub(super) out: Out,
+}
+
+pub(super) enum Item {
+    /// Intact lines of the input, with their newlines.
+    Lines(Range<usize>),
+    /// A range of [`Out::text`], with its newline.
+    Record(Range<usize>, RecordStatus, u64),
+    Reject(Box<Reject>),
+    /// Input that only the joiner can read, since it depends on earlier batches.
+    Deferred(Range<usize>),
+}
+
+/// What became of some bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Fate {
+    Framing,
+    Intact,
+    Mended(RejectReason),
+    Skipped(RejectReason),
+}
+
+impl Fate {
+    /// The fate of a whole that has parts with these two.
+    pub(super) fn and(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Skipped(_), _) | (_, Self::Framing) | (Self::Mended(_), Self::Intact) => self,
+            _ => other,
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Out {
+    pub(super) items: Vec<Item>,
+    pub(super) text: String,
+    pub(super) stats: Stats,
+    /// Whether anybody wants the bytes of rejects.
+    pub(super) rejects: bool,
+    pub(super) file: Option<Arc<str>>,
+    /// While an envelope's payload is read, the fate of its bytes so far. They are accounted for
+    /// afterwards, as the lines that they came in.
+    pub(super) payload: Option<Fate>,
+    /// Where the first CRI line is that the next line continues.
+    pub(super) split_line: Option<u64>,
+}
+
+impl Out {
+    pub(super) fn clear(&mut self) {
+        self.items.clear();
+        self.text.clear();
+        (self.stats, self.split_line) = (Stats::default(), None);
+    }
+
+    /// A range cannot know whether the next one's first line is the end of a record of its own.
+    pub(super) fn require_whole_lines(&self) -> Result<(), LogError> {
+        self.split_line.map_or(Ok(()), |offset| {
+            Err(LogError::Unsplittable(format!("it has a CRI partial line at byte {offset}")))
+        })
+    }
+
+    /// Ends the record that was written to `text` from `start` on.
+    #[inline]
+    pub(super) fn record(&mut self, start: usize, status: RecordStatus, offset: u64) {
+        self.text.push('\n');
+        self.items.push(Item::Record(start..self.text.len(), status, offset));
+        self.stats.records.count(status);
+    }
+
+    #[inline]
+    pub(super) fn framing(&mut self, len: usize) {
+        if self.payload.is_none() {
+            self.stats.bytes.framing += len as u64;
+        }
+    }
+
+    #[inline]
+    pub(super) fn account(&mut self, fate: Fate, bytes: &[u8], offset: u64) {
+        if let Some(payload) = &mut self.payload {
+            *payload = payload.and(fate);
+            return;
+        }
+        let counts = &mut self.stats.bytes;
+        *match fate {
+            Fate::Framing => &mut counts.framing,
+            Fate::Intact => &mut counts.intact,
+            Fate::Mended(_) => &mut counts.mended,
+            Fate::Skipped(_) => &mut counts.skipped,
+        } += bytes.len() as u64;
+        let (Fate::Mended(reason) | Fate::Skipped(reason)) = fate else { return };
+        let skipped = matches!(fate, Fate::Skipped(_));
+        self.stats.skipped += u64::from(skipped);
+        if self.rejects {
+            let (bytes, file) = (bytes.to_vec(), self.file.as_deref().map(str::to_owned));
+            self.items.push(Item::Reject(Box::new(Reject {
+                offset,
+                bytes,
+                reason,
+                skipped,
+                file,
+            })));
+        }
+    }
+
+    /// Skips a run in parts, as [`PART`] describes.
+    pub(super) fn skip_run(&mut self, reason: RejectReason, mut bytes: &[u8], mut offset: u64) {
+        while !bytes.is_empty() {
+            let (part, rest) = bytes.split_at(bytes.len().min((PART - offset % PART) as usize));
+            self.account(Fate::Skipped(reason), part, offset);
+            (bytes, offset) = (rest, offset + part.len() as u64);
+        }
+    }
+}
+
+impl Batch {
+    pub(super) fn of(input: &[u8], offset: u64) -> Self {
+        let mut batch =
+            Self { buffer: input.to_vec(), len: input.len(), offset, ..Self::default() };
+        // Keeps sums of offsets in range.
+        batch.offset = offset.min(u64::MAX - input.len() as u64);
+        batch.out.rejects = true;
+        batch
+    }
+
+    /// Takes out the records and rejects, in order.
+    pub(super) fn entries(&mut self, mut take: impl FnMut(Entry)) {
+        let record = |json: &str, status, offset| {
+            Entry::Record(Record { json: json[..json.len() - 1].to_owned(), status, offset })
+        };
+        for item in self.out.items.drain(..) {
+            match item {
+                Item::Lines(range) => {
+                    let mut offset = self.offset + range.start as u64;
+                    for line in crate::scan::utf8_prefix(&self.buffer[range]).split_inclusive('\n')
+                    {
+                        take(record(line, RecordStatus::Intact, offset));
+                        offset += line.len() as u64;
+                    }
+                }
+                Item::Record(range, status, offset) => {
+                    take(record(&self.out.text[range], status, offset));
+                }
+                Item::Reject(reject) => take(Entry::Reject(*reject)),
+                Item::Deferred(_) => unreachable!("the joiner resolves every batch"),
+            }
+        }
+    }
+}

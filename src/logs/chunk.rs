@@ -1,0 +1,119 @@
+//! Cuts the input into blocks of whole lines, without ever holding more than the limit of one.
+
+use super::batch::{Batch, PART};
+use super::line::{RECORD_SEPARATOR, find_boundary};
+use super::source::Source;
+use super::{Format, LogOptions};
+use std::io::{self, Read};
+
+/// How much is read at a time. A block stays in a core's cache from the read to the write.
+pub(super) const BLOCK: usize = 256 << 10;
+
+pub(super) struct Chunker<R> {
+    pub(super) source: Source<R>,
+    /// Read, and in no block yet.
+    rest: Vec<u8>,
+    /// Where `rest` starts.
+    pub(super) offset: u64,
+    /// How much of `rest` is known to have no place to cut at.
+    searched: usize,
+    /// `rest` starts inside a line that has passed the limit.
+    pub(super) oversized: bool,
+    ended: bool,
+    block: usize,
+    max_record: usize,
+    /// The format's reader takes its input cut anywhere.
+    anywhere: bool,
+}
+
+impl<R: Read> Chunker<R> {
+    pub(super) fn new(source: Source<R>, options: &LogOptions, block: usize) -> Self {
+        Self {
+            offset: source.start,
+            source,
+            rest: Vec::new(),
+            searched: 0,
+            oversized: false,
+            ended: false,
+            block,
+            max_record: options.max_record,
+            anywhere: options.format == Format::Array,
+        }
+    }
+
+    /// Fills `batch` as soon as a line is whole, or gives `false` at the end. After an error it can
+    /// be called again.
+    pub(super) fn next(&mut self, batch: &mut Batch) -> io::Result<bool> {
+        let (buffer, mut len) = (&mut batch.buffer, self.rest.len());
+        if buffer.len() > 4 * BLOCK {
+            *buffer = Vec::new();
+            batch.out.text = String::new();
+        }
+        if len > buffer.len() {
+            *buffer = std::mem::take(&mut self.rest);
+        } else {
+            buffer[..len].copy_from_slice(&self.rest);
+        }
+        let (end, oversized) = loop {
+            if let Some(cut) = self.cut(&buffer[..len]) {
+                break cut;
+            }
+            if self.ended {
+                break (len, self.oversized);
+            }
+            let room = if len < self.block / 2 { self.block } else { len + self.block };
+            if buffer.len() < room {
+                buffer.resize(room, 0);
+            }
+            match self.source.read(&mut buffer[len..room]) {
+                Ok(read) => (len, self.ended) = (len + read, read == 0),
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => {
+                    self.rest = buffer[..len].to_vec();
+                    return Err(error);
+                }
+            }
+        };
+        self.rest.clear();
+        self.rest.extend_from_slice(&buffer[end..len]);
+        (batch.len, batch.offset, batch.oversized) = (end, self.offset, oversized);
+        (self.offset, self.searched) = (self.offset + end as u64, 0);
+        Ok(end > 0)
+    }
+
+    /// Where a block can end, and whether it is a part of an oversized line.
+    fn cut(&mut self, bytes: &[u8]) -> Option<(usize, bool)> {
+        if self.anywhere {
+            return (!bytes.is_empty()).then_some((bytes.len(), false));
+        }
+        let from = std::mem::replace(&mut self.searched, bytes.len());
+        let past_part = (self.offset + bytes.len() as u64) % PART;
+        let whole_parts = bytes.len().saturating_sub(past_part as usize);
+        if self.oversized {
+            let Some(end) = find_boundary(&bytes[from..]).map(|at| from + at) else {
+                return (whole_parts > 0).then_some((whole_parts, true));
+            };
+            self.oversized = false;
+            if end > 0 {
+                return Some((end, true));
+            }
+        }
+        if let Some(at) = memchr::memrchr(b'\n', &bytes[from..]) {
+            return Some((from + at + 1, false));
+        }
+        // A crash or `copytruncate` can leave gigabytes of NULs with no newline among them.
+        let Some(last) = memchr::memrchr2(0, RECORD_SEPARATOR, &bytes[from..]) else {
+            self.oversized = bytes.len() > self.max_record;
+            return (self.oversized && whole_parts > 0).then_some((whole_parts, true));
+        };
+        let last = from + last;
+        if bytes[last] != 0 || last + 1 < bytes.len() {
+            return Some((last + 1, false));
+        }
+        // The run of NULs may go on, so it is only cut where a part ends.
+        let run = bytes[from..].iter().rposition(|byte| *byte != 0).map_or(0, |at| from + at + 1);
+        self.searched = last;
+        let end = run.max(whole_parts);
+        (end > 0).then_some((end, false))
+    }
+}

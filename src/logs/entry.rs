@@ -1,0 +1,131 @@
+//! What comes out of a log: records, and the original bytes of what was mended or skipped.
+
+use crate::Status;
+use crate::scan::Quoted;
+use std::fmt::Write;
+
+/// One thing found in a log. A mended record is followed by the [`Reject`] that has its bytes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Entry {
+    /// A line of the output.
+    Record(Record),
+    /// Input that was mended or skipped.
+    Reject(Reject),
+}
+
+/// A line of the output.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Record {
+    /// Valid JSON with no newline in it, and with its mark if it has one.
+    pub json: String,
+    /// How far it can be trusted.
+    pub status: RecordStatus,
+    /// Where its text starts in the decompressed input, with any prefix or envelope.
+    pub offset: u64,
+}
+
+named_enum! {
+    /// How far a [`Record`] can be trusted.
+    pub enum RecordStatus {
+        /// Valid JSON as given.
+        Intact = "intact",
+        /// Whole: mended in the only sensible way, or freed of a prefix.
+        Repaired = "repaired",
+        /// Whole, but the text had more than one reading.
+        Guessed = "guessed",
+        /// Something is unknown, or may have been lost.
+        Partial = "partial",
+        /// Not JSON, and kept by [`keep_text`](super::LogOptions::keep_text).
+        Text = "text",
+    }
+}
+
+impl From<Status> for RecordStatus {
+    fn from(status: Status) -> Self {
+        match status {
+            Status::Intact => Self::Intact,
+            Status::Repaired => Self::Repaired,
+            Status::Guessed => Self::Guessed,
+            Status::Partial => Self::Partial,
+        }
+    }
+}
+
+/// Input that was mended or skipped. Rejects never overlap.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Reject {
+    /// Where it starts in the decompressed input.
+    pub offset: u64,
+    /// The bytes as they were. Long runs of NULs and oversized lines come in parts of up to 1 MiB.
+    pub bytes: Vec<u8>,
+    /// What was wrong.
+    pub reason: RejectReason,
+    /// Whether it was left out of the output, rather than mended.
+    pub skipped: bool,
+    /// The name of its input, if that was given one.
+    pub file: Option<String>,
+}
+
+named_enum! {
+    /// What was wrong with a [`Reject`].
+    pub enum RejectReason {
+        /// The record stops before its end.
+        Cut = "cut",
+        /// The record is not valid JSON in UTF-8.
+        Syntax = "syntax",
+        /// The record is valid, and has a prefix or other text around it.
+        Surroundings = "surroundings",
+        /// The envelope around the record is damaged, or broke a character in two.
+        Envelope = "envelope",
+        /// It is text, or a part of a record without its start.
+        NotJson = "not_json",
+        /// It is a run of NUL bytes, which stands for lost data.
+        Nul = "nul",
+        /// It passes [`max_record`](super::LogOptions::max_record).
+        TooLong = "too_long",
+        /// It passes [`max_depth`](super::LogOptions::max_depth).
+        TooDeep = "too_deep",
+    }
+}
+
+impl Reject {
+    /// Its line in a rejects file, without the newline.
+    pub fn report(&self) -> String {
+        let mut out = String::from(r#"{"v":1"#);
+        // Writing to a `String` cannot fail.
+        if let Some(file) = &self.file {
+            let _ = write!(out, r#","file":{}"#, Quoted(file));
+        }
+        let Self { offset, bytes, reason, .. } = self;
+        let (length, action) = (bytes.len(), if self.skipped { "skipped" } else { "mended" });
+        let _ = write!(
+            out,
+            r#","offset":{offset},"length":{length},"action":"{action}","reason":"{reason}","#
+        );
+        let _ = match std::str::from_utf8(bytes) {
+            Ok(text) => write!(out, r#""text":{}}}"#, Quoted(text)),
+            Err(_) => write!(out, r#""base64":"{}"}}"#, base64(bytes)),
+        };
+        out
+    }
+}
+
+fn base64(bytes: &[u8]) -> String {
+    const DIGITS: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    let digits = bytes.chunks(3).flat_map(|group| {
+        let bits = (0..3).fold(0, |bits, at| bits << 8 | usize::from(*group.get(at).unwrap_or(&0)));
+        (0..4).map(move |at| match at <= group.len() {
+            true => char::from(DIGITS[bits >> (18 - 6 * at) & 63]),
+            false => '=',
+        })
+    });
+    digits.collect()
+}
+
+#[test]
+fn base64_matches_rfc_4648() {
+    let encoded = ["", "f", "fo", "foo", "foobar"].map(|text| base64(text.as_bytes()));
+    assert_eq!(encoded, ["", "Zg==", "Zm8=", "Zm9v", "Zm9vYmFy"]);
+}

@@ -1,0 +1,145 @@
+//! Cuts one top-level array into its elements, without holding more than one of them.
+
+use super::multiline::Brackets;
+use crate::logs::RejectReason;
+use crate::logs::batch::{Out, PART};
+use crate::logs::line::{BOM, Mender, Origin};
+
+#[derive(Default)]
+pub(super) struct Elements {
+    /// The element under way, less any of it that was already rejected as too long.
+    text: Vec<u8>,
+    offset: u64,
+    /// Its first byte.
+    first: Option<u8>,
+    brackets: Brackets,
+    oversized: bool,
+    in_array: bool,
+    /// An element was cut in the middle of the input, so a scalar may be the rest of it.
+    lost: bool,
+    /// The spaces so far at the start of this line, until something else comes.
+    indent: Option<usize>,
+    /// The indentation of the element, if it starts a line, and whether its other lines have more.
+    margin: Option<(usize, bool)>,
+}
+
+impl Elements {
+    pub(super) fn take(&mut self, bytes: &[u8], offset: u64, mender: &mut Mender, out: &mut Out) {
+        for (&byte, offset) in bytes.iter().zip(offset..) {
+            let indent = self.indent;
+            self.indent = match byte {
+                b'\n' => Some(0),
+                b' ' | b'\t' => indent.map(|indent| indent + 1),
+                _ => None,
+            };
+            let indent = indent.filter(|_| self.indent.is_none() && byte != b'\r');
+            if self.first.is_some() && self.ends_before(byte, indent) {
+                self.lost |= self.brackets.depth > 0 || self.brackets.in_string || byte == 0;
+                self.flush(matches!(byte, b',' | b']'), mender, out);
+            }
+            if self.first.is_none() {
+                match byte {
+                    b' ' | b'\t' | b'\r' | b'\n' | b',' => {}
+                    b'[' if !self.in_array => self.in_array = true,
+                    b']' if self.in_array => self.in_array = self.lost,
+                    _ => {
+                        (self.first, self.offset) = (Some(byte), offset);
+                        self.margin = indent.map(|indent| (indent, false));
+                    }
+                }
+                if self.first.is_none() {
+                    out.framing(1);
+                    continue;
+                }
+            }
+            self.push(byte, mender, out);
+        }
+    }
+
+    #[inline]
+    fn push(&mut self, byte: u8, mender: &mut Mender, out: &mut Out) {
+        self.text.push(byte);
+        self.brackets.take(byte);
+        self.oversized |= self.text.len() > mender.options.max_record || self.first == Some(0);
+        let end = self.offset + self.text.len() as u64;
+        if self.brackets.depth == 0 && matches!(self.first, Some(b'{' | b'[')) {
+            self.flush(true, mender, out);
+        } else if self.oversized && end.is_multiple_of(PART) {
+            self.reject(out);
+            self.offset = end;
+        } else if self.text == BOM.as_bytes() {
+            out.framing(BOM.len());
+            self.text.clear();
+            self.first = None;
+        }
+    }
+
+    /// `indent` is given for the first byte of a line's content.
+    #[inline]
+    fn ends_before(&mut self, byte: u8, indent: Option<usize>) -> bool {
+        if (byte == 0) != (self.first == Some(0)) {
+            return true;
+        }
+        if self.brackets.in_string {
+            return byte == b'\n';
+        }
+        if self.brackets.depth == 0 {
+            // A newline does not end a number, since `echo` and editors add one to a cut file.
+            let in_place = self.in_array && !self.lost;
+            return match byte {
+                b'\n' => !in_place,
+                b',' | b']' => self.in_array,
+                b'{' => in_place,
+                _ => false,
+            };
+        }
+        let (Some(indent), Some((margin, indented))) = (indent, &mut self.margin) else {
+            return false;
+        };
+        *indented |= indent > *margin;
+        // Without indentation, only an element that is all on one line is known to be cut here.
+        let one_line = || {
+            let text = self.text.trim_ascii_end();
+            text.len() > 1 && !text.ends_with(b"[") && memchr::memrchr(b'\n', text).is_none()
+        };
+        byte == b'{' && indent <= *margin && (*indented || one_line())
+    }
+
+    fn reject(&mut self, out: &mut Out) {
+        let reason = if self.first == Some(0) { RejectReason::Nul } else { RejectReason::TooLong };
+        out.skip_run(reason, &self.text, self.offset);
+        self.text.clear();
+    }
+
+    /// `delimited` says that a number is known to end here.
+    pub(super) fn flush(&mut self, delimited: bool, mender: &mut Mender, out: &mut Out) {
+        let Some(first) = self.first else { return };
+        if self.oversized {
+            self.reject(out);
+        } else if matches!(first, b'{' | b'[') {
+            let in_string = self.brackets.in_string;
+            let text = if in_string { &self.text } else { trim_line_endings(&self.text) };
+            mender.text(text, &Origin::at(self.offset), out);
+            out.framing(self.text.len() - text.len());
+        } else {
+            let text = self.text.trim_ascii_end();
+            let text = if text.is_empty() { &self.text } else { text };
+            let fate = if self.in_array && !self.lost {
+                mender.scalar(text, delimited, self.offset, out)
+            } else {
+                mender.stray(text, self.offset, out)
+            };
+            out.account(fate, text, self.offset);
+            out.framing(self.text.len() - text.len());
+        }
+        self.text.clear();
+        (self.first, self.brackets, self.oversized) = (None, Brackets::default(), false);
+    }
+}
+
+/// Spaces before the line endings stay, since they show that a last number is whole.
+fn trim_line_endings(text: &[u8]) -> &[u8] {
+    let content = text.trim_ascii_end().len();
+    let spaces = text[content..].iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
+    &text[..content + spaces]
+}

@@ -1,0 +1,74 @@
+//! The work that depends on what came before: records that are spread over several lines.
+//! It sees the batches in order, on one thread at a time.
+
+mod array;
+mod envelope;
+mod multiline;
+
+use super::batch::{Batch, Item, Out};
+use super::line::Mender;
+use super::{Format, LogOptions};
+use array::Elements;
+use envelope::Streams;
+pub(super) use envelope::{Envelope, STREAMS};
+use multiline::Multiline;
+
+pub(super) struct Joiner {
+    mender: Mender,
+    streams: Streams,
+    multiline: Multiline,
+    elements: Elements,
+}
+
+impl Joiner {
+    pub(super) fn new(options: &LogOptions) -> Self {
+        Self {
+            mender: Mender::new(options),
+            streams: Streams::default(),
+            multiline: Multiline::default(),
+            elements: Elements::default(),
+        }
+    }
+
+    /// Replaces the batch's deferred items with what they come to.
+    pub(super) fn resolve(&mut self, batch: &mut Batch) {
+        let (mender, out) = (&mut self.mender, &mut batch.out);
+        if !out.items.iter().any(|item| matches!(item, Item::Deferred(_))) {
+            return;
+        }
+        let resolved = Vec::with_capacity(out.items.len());
+        for item in std::mem::replace(&mut out.items, resolved) {
+            let Item::Deferred(range) = item else {
+                out.items.push(item);
+                continue;
+            };
+            let (offset, bytes) = (batch.offset + range.start as u64, &batch.buffer[range]);
+            match mender.options.format {
+                Format::Array => self.elements.take(bytes, offset, mender, out),
+                Format::JsonSeq | Format::Multiline if batch.oversized => {
+                    self.multiline.take_oversized(bytes, offset, mender, out);
+                }
+                Format::JsonSeq | Format::Multiline => {
+                    self.multiline.take(bytes, offset, mender, out)
+                }
+                _ => self.streams.take(bytes, offset, mender, out),
+            }
+        }
+    }
+
+    /// Whether no record is waiting for more lines.
+    pub(super) fn is_idle(&self) -> bool {
+        self.streams.is_idle() && self.multiline.is_idle()
+    }
+
+    /// Ends one input. Split lines in envelopes wait, since rotation can put the rest in the next.
+    pub(super) fn end_input(&mut self, out: &mut Out) {
+        self.multiline.flush(&mut self.mender, out);
+        std::mem::take(&mut self.elements).flush(false, &mut self.mender, out);
+    }
+
+    pub(super) fn finish(&mut self, out: &mut Out) {
+        self.end_input(out);
+        self.streams.finish(&mut self.mender, out);
+    }
+}

@@ -1,0 +1,194 @@
+//! The `_suture` member, which says what happened to a record.
+
+use super::Origin;
+use crate::logs::RecordStatus;
+use crate::logs::batch::Out;
+use crate::parse::{Container, Sink, replay};
+use crate::scan::{push_escaped, unescape};
+use crate::{Recovery, Status};
+use std::collections::HashSet;
+use std::fmt::Write;
+
+const NAME: &str = "_suture";
+
+/// What the parser does not know about a record.
+#[derive(Clone, Copy)]
+pub(super) struct Mark<'a> {
+    pub(super) origin: &'a Origin<'a>,
+    pub(super) prefix: &'a [u8],
+    pub(super) suffix: &'a [u8],
+    pub(super) marker: &'a [u8],
+    /// Colour codes were taken out of it.
+    pub(super) coloured: bool,
+    /// It may be a part of a larger record.
+    pub(super) doubtful: bool,
+}
+
+impl<'a> Mark<'a> {
+    pub(super) fn of(origin: &'a Origin<'a>) -> Self {
+        Self { origin, prefix: &[], suffix: &[], marker: &[], coloured: false, doubtful: false }
+    }
+
+    /// The status that the record has at best.
+    pub(super) fn best_status(&self) -> Status {
+        if self.doubtful || self.origin.garbled {
+            Status::Guessed
+        } else if self.coloured || self.prefix.len() + self.suffix.len() + self.marker.len() > 0 {
+            Status::Repaired
+        } else {
+            Status::Intact
+        }
+    }
+
+    /// Adds the member to the JSON that `out.text` ends with, which starts at `start`.
+    pub(super) fn append(
+        &self,
+        start: usize,
+        status: RecordStatus,
+        value: Option<&Recovery>,
+        out: &mut Out,
+    ) {
+        let text = &mut out.text;
+        open_member(text, start);
+        // Writing to a `String` cannot fail.
+        let _ = write!(text, r#"":{{"v":1,"status":"{status}","offset":{}"#, self.origin.offset);
+        string(text, "file", out.file.as_deref().unwrap_or_default());
+        if let Some(value) = value {
+            list(text, "unknown", value.unknown().iter().map(|one| &*one.path));
+            if !value.open().is_empty() {
+                list(text, "open", value.open().iter().map(|one| &*one.path));
+            }
+            if !value.inferred().is_empty() {
+                list(text, "inferred", value.inferred().iter().map(|one| &*one.path));
+            }
+            self.repairs(text, value);
+        }
+        for (name, bytes) in
+            [("prefix", self.prefix), ("suffix", self.suffix), ("marker", self.marker)]
+        {
+            if !bytes.is_empty() {
+                string(text, name, &String::from_utf8_lossy(bytes));
+            }
+        }
+        if let Some((time, stream)) = self.origin.envelope {
+            string(text, "time", time);
+            string(text, "stream", stream);
+        }
+        text.push_str("}}");
+    }
+
+    fn repairs(&self, text: &mut String, value: &Recovery) {
+        let mut kinds = Vec::new();
+        kinds.extend(self.coloured.then_some("colour"));
+        kinds.extend(self.origin.garbled.then_some("split_character"));
+        for repair in value.repairs() {
+            if !kinds.contains(&repair.kind.as_str()) {
+                kinds.push(repair.kind.as_str());
+            }
+        }
+        if !kinds.is_empty() {
+            list(text, "repairs", kinds.into_iter());
+        }
+    }
+}
+
+/// Reopens the object at `start`, or wraps another value in one, and writes a free key up to its
+/// closing quote.
+#[inline]
+fn open_member(text: &mut String, start: usize) {
+    let json = text[start..].trim_ascii_end();
+    let Some(members) = json.strip_suffix('}') else {
+        text.insert_str(start, r#"{"value":"#);
+        text.push_str(",\"");
+        return text.push_str(NAME);
+    };
+    let empty = members.trim_ascii_end().ends_with('{');
+    let number = may_have_name(json).then(|| free_number(json)).filter(|number| *number > 1);
+    text.truncate(start + members.len());
+    text.push_str(if empty { "\"" } else { ",\"" });
+    text.push_str(NAME);
+    if let Some(number) = number {
+        let _ = write!(text, "_{number}");
+    }
+}
+
+/// Whether the name is anywhere in `json`, or could be with its escapes decoded.
+#[inline]
+fn may_have_name(json: &str) -> bool {
+    let bytes = json.as_bytes();
+    memchr::memchr2_iter(b'_', b'\\', bytes).any(|at| {
+        bytes[at..].starts_with(NAME.as_bytes())
+            || matches!(bytes[at..], [_, b'u', b'0', b'0', b'5'..=b'7', ..])
+    })
+}
+
+/// The first of `_suture`, `_suture_2`, `_suture_3` and so on that the object lacks.
+#[cold]
+fn free_number(json: &str) -> usize {
+    let mut keys = Keys::default();
+    replay(json, &mut keys);
+    let taken = |number: &usize| match number {
+        1 => keys.taken.contains(NAME),
+        _ => keys.taken.contains(&format!("{NAME}_{number}")),
+    };
+    (1..).take_while(taken).count() + 1
+}
+
+#[derive(Default)]
+struct Keys {
+    depth: usize,
+    taken: HashSet<String>,
+}
+
+impl Sink for Keys {
+    fn open(&mut self, _: Container) {
+        self.depth += 1;
+    }
+
+    fn close(&mut self, _: Container) {
+        self.depth -= 1;
+    }
+
+    fn key(&mut self, body: &str) {
+        let key = unescape(body);
+        if self.depth == 1 && key.starts_with(NAME) {
+            self.taken.insert(key.into_owned());
+        }
+    }
+}
+
+#[inline(always)]
+fn key(text: &mut String, name: &str) {
+    text.push_str(",\"");
+    text.push_str(name);
+    text.push_str("\":");
+}
+
+#[inline(always)]
+fn quoted(text: &mut String, value: &str) {
+    text.push('"');
+    push_escaped(text, value);
+    text.push('"');
+}
+
+/// Writes a member, unless its value is empty.
+#[inline(always)]
+fn string(text: &mut String, name: &str, value: &str) {
+    if !value.is_empty() {
+        key(text, name);
+        quoted(text, value);
+    }
+}
+
+#[inline(always)]
+fn list<'a>(text: &mut String, name: &str, values: impl Iterator<Item = &'a str>) {
+    key(text, name);
+    text.push('[');
+    for (index, value) in values.enumerate() {
+        if index > 0 {
+            text.push(',');
+        }
+        quoted(text, value);
+    }
+    text.push(']');
+}

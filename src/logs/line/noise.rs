@@ -1,0 +1,94 @@
+//! What terminals and log shippers add to a line: colour codes, and a marker where they cut it.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+const ESCAPE: u8 = 0x1b;
+/// No truncation marker is longer than this.
+const MAX_MARKER: usize = 64;
+
+/// A line without its ANSI control sequences.
+pub(super) struct Colours<'a> {
+    pub(super) text: Cow<'a, [u8]>,
+    /// For each sequence, its place in `text`, and the bytes removed up to its end.
+    removed: Vec<(usize, usize)>,
+}
+
+impl<'a> Colours<'a> {
+    pub(super) fn remove(line: &'a [u8]) -> Self {
+        let (mut text, mut removed, mut done) = (Vec::new(), Vec::new(), 0);
+        for at in memchr::memchr_iter(ESCAPE, line) {
+            if let Some(len) = sequence_len(&line[at..]) {
+                text.extend_from_slice(&line[done..at]);
+                done = at + len;
+                removed.push((text.len(), done - text.len()));
+            }
+        }
+        if removed.is_empty() {
+            return Self { text: Cow::Borrowed(line), removed };
+        }
+        text.extend_from_slice(&line[done..]);
+        Self { text: Cow::Owned(text), removed }
+    }
+
+    /// Where a range of `text`, which is not empty, was in the line.
+    pub(super) fn source(&self, range: Range<usize>) -> Range<usize> {
+        let source = |at: usize| {
+            let before = self.removed.partition_point(|(place, _)| *place <= at);
+            at + self.removed[..before].last().map_or(0, |(_, total)| *total)
+        };
+        source(range.start)..source(range.end - 1) + 1
+    }
+}
+
+/// A control sequence, or the choice of character set that `tput sgr0` writes. Only letters end
+/// one here, so that a sequence that was cut does not take the next record's brace.
+fn sequence_len(bytes: &[u8]) -> Option<usize> {
+    match bytes {
+        [_, b'(', b'B', ..] => Some(3),
+        [_, b'[', rest @ ..] => {
+            let parameters = rest.iter().position(|byte| !matches!(byte, b'0'..=b'?'))?;
+            rest[parameters].is_ascii_alphabetic().then_some(parameters + 3)
+        }
+        _ => None,
+    }
+}
+
+/// A cut record without a final `...`, `[Truncated...]`, `…(81 more bytes)`, `...TRUNCATED` or the like.
+#[inline]
+pub(super) fn without_marker(record: &[u8]) -> &[u8] {
+    match record.trim_ascii_end() {
+        text @ [.., b']' | b')' | b'>' | b'.' | 0xa6 | b'd' | b'D'] => {
+            strip_marker(text).filter(|rest| !rest.is_empty()).unwrap_or(record)
+        }
+        _ => record,
+    }
+}
+
+fn strip_marker(text: &[u8]) -> Option<&[u8]> {
+    let before_dots = strip_dots(text);
+    let rest = before_dots.unwrap_or(text);
+    if let Some(before) = strip_bracketed(rest) {
+        let before = before.strip_suffix(b" ").unwrap_or(before);
+        return Some(strip_dots(before).unwrap_or(before));
+    }
+    // Without brackets or dots, the word is as likely to be the message's own.
+    let word = rest.len().checked_sub(9).map(|at| rest.split_at(at));
+    let word = word.filter(|(_, word)| word.eq_ignore_ascii_case(b"truncated"));
+    word.and_then(|(before, _)| strip_dots(before.trim_ascii_end())).or(before_dots)
+}
+
+fn strip_dots(text: &[u8]) -> Option<&[u8]> {
+    text.strip_suffix(b"...").or_else(|| text.strip_suffix("…".as_bytes()))
+}
+
+fn strip_bracketed(text: &[u8]) -> Option<&[u8]> {
+    let (closer, text) = text.split_last()?;
+    let opener = b"[(<"[b"])>".iter().position(|byte| byte == closer)?];
+    let len = text.iter().rev().take(MAX_MARKER).position(|byte| *byte == opener)?;
+    let inside = String::from_utf8_lossy(&text[text.len() - len..]).to_ascii_lowercase();
+    let words = ["truncat", "omitted", "more bytes", "more char", "snip"];
+    let is_marker = matches!(&*inside, "..." | "…" | "cut")
+        || !inside.contains('"') && words.iter().any(|word| inside.contains(word));
+    is_marker.then(|| &text[..text.len() - len - 1])
+}

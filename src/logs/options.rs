@@ -1,0 +1,220 @@
+//! The settings of a log reader, and the ways to start one.
+
+use super::batch::Batch;
+use super::block::Worker;
+use super::join::Joiner;
+use super::source::Source;
+use super::{Entry, LogError, Records, Stats, Writer};
+use crate::{Cut, Options, Schema};
+use std::io::{Read, Seek, Write};
+use std::ops::Range;
+
+named_enum! {
+    /// How records are laid out in a log.
+    #[derive(Default)]
+    pub enum Format {
+        /// A record on each line. Lines in the CRI envelope are detected and rejoined.
+        #[default]
+        Auto = "auto",
+        /// A record on each line. A CRI envelope is a prefix like any other.
+        Lines = "lines",
+        /// Kubernetes container logs, read as by `Auto`.
+        Cri = "cri",
+        /// Docker's json-file logs: the records are in each line's `log`.
+        Docker = "docker",
+        /// RFC 7464: each record follows the byte 0x1E, and may span lines.
+        JsonSeq = "json-seq",
+        /// Records that may be pretty-printed.
+        Multiline = "multiline",
+        /// One top-level array, whose elements are the records.
+        Array = "array",
+    }
+}
+
+impl Format {
+    /// Every format.
+    pub const ALL: &[Self] = &[
+        Self::Auto,
+        Self::Lines,
+        Self::Cri,
+        Self::Docker,
+        Self::JsonSeq,
+        Self::Multiline,
+        Self::Array,
+    ];
+
+    /// Whether a line means nothing without those before it.
+    pub(super) fn spans_lines(self) -> bool {
+        matches!(self, Self::JsonSeq | Self::Multiline | Self::Array)
+    }
+}
+
+/// How to read a log. Cheap to clone.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct LogOptions {
+    pub(super) core: Options,
+    pub(super) format: Format,
+    pub(super) mark: bool,
+    pub(super) keep_text: bool,
+    pub(super) keep_envelope: bool,
+    pub(super) max_record: usize,
+    pub(super) threads: usize,
+    pub(super) fast_path: bool,
+}
+
+impl Default for LogOptions {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl LogOptions {
+    /// The default of [`max_record`](Self::max_record): 64 MiB.
+    pub const DEFAULT_MAX_RECORD: usize = 64 << 20;
+
+    /// Marks mended records, keeps the text of cut strings, and uses every core.
+    pub fn new() -> Self {
+        Self {
+            core: Options::new().cut(Cut::Keep).max_size(usize::MAX),
+            format: Format::Auto,
+            mark: true,
+            keep_text: false,
+            keep_envelope: false,
+            max_record: Self::DEFAULT_MAX_RECORD,
+            threads: 0,
+            fast_path: true,
+        }
+    }
+
+    /// Sets how records are laid out.
+    pub fn format(mut self, format: Format) -> Self {
+        self.format = format;
+        self
+    }
+
+    /// Sets what stands in for a cut value. The default is [`Cut::Keep`].
+    pub fn cut(mut self, cut: Cut) -> Self {
+        self.core = self.core.cut(cut);
+        self
+    }
+
+    /// Completes what `schema` forces in each cut record.
+    pub fn schema(mut self, schema: Schema) -> Self {
+        self.core = self.core.schema(schema);
+        self
+    }
+
+    /// Sets whether a mended record gains a `_suture` member that says what happened to it.
+    pub fn mark(mut self, mark: bool) -> Self {
+        self.mark = mark;
+        self
+    }
+
+    /// Turns text that is not JSON into records of the form `{"text": ...}`, instead of skipping it.
+    pub fn keep_text(mut self, keep_text: bool) -> Self {
+        self.keep_text = keep_text;
+        self
+    }
+
+    /// Marks intact records from CRI and Docker logs too, so that they keep their time and stream.
+    pub fn keep_envelope(mut self, keep_envelope: bool) -> Self {
+        self.keep_envelope = keep_envelope;
+        self
+    }
+
+    /// Rejects a line or a rejoined record of more than `bytes`, and goes on.
+    pub fn max_record(mut self, bytes: usize) -> Self {
+        self.max_record = bytes;
+        self
+    }
+
+    /// Rejects a record that nests deeper than `depth`, and goes on.
+    pub fn max_depth(mut self, depth: usize) -> Self {
+        self.core = self.core.max_depth(depth);
+        self
+    }
+
+    /// Sets how many threads a [`Writer`] uses, up to 256. Zero, the default, means one for each
+    /// core. The output is the same for any number.
+    pub fn threads(mut self, threads: usize) -> Self {
+        self.threads = threads;
+        self
+    }
+
+    /// With `false`, every line goes to the parser. The output is the same, so this is for tests.
+    pub fn fast_path(mut self, fast_path: bool) -> Self {
+        self.fast_path = fast_path;
+        self
+    }
+
+    /// The records and rejects of `input`, which may be compressed.
+    pub fn records<R: Read>(&self, input: R) -> Records<R> {
+        Records::new(self, Source::whole(input), false)
+    }
+
+    /// The records and rejects of the lines that start in `range`. Adjacent ranges add up to the
+    /// whole, and offsets count from the start of `input`.
+    ///
+    /// # Errors
+    /// If `input` cannot be read, or its format or compression cannot be split.
+    pub fn records_in<R: Read + Seek>(
+        &self,
+        input: R,
+        range: Range<u64>,
+    ) -> Result<Records<R>, LogError> {
+        Ok(Records::new(self, Source::range(input, range, self.format)?, true))
+    }
+
+    /// Goes on from `offset`, which [`Records::settled`] gave for the same input and format.
+    ///
+    /// # Errors
+    /// If `input` cannot be read, is compressed or UTF-16, or the format is [`Format::Array`].
+    pub fn records_from<R: Read + Seek>(
+        &self,
+        input: R,
+        offset: u64,
+    ) -> Result<Records<R>, LogError> {
+        Ok(Records::new(self, Source::resume(input, offset, self.format)?, false))
+    }
+
+    /// The records and rejects of one line, with or without its line ending, that starts at
+    /// `offset` in its file. Nothing is rejoined with other lines.
+    ///
+    /// ```
+    /// use json_suture::logs::{Entry, LogOptions};
+    ///
+    /// let entries = LogOptions::new().line(r#"{"w":1}{"w":2}"#, 100);
+    /// let Entry::Record(second) = &entries[1] else { unreachable!() };
+    /// assert_eq!((second.json.as_str(), second.offset), (r#"{"w":2}"#, 107));
+    /// ```
+    pub fn line(&self, line: impl AsRef<[u8]>, offset: u64) -> Vec<Entry> {
+        let mut batch = Batch::of(line.as_ref(), offset);
+        let (mut worker, mut joiner) = (Worker::new(self), Joiner::new(self));
+        worker.process(&mut batch);
+        joiner.resolve(&mut batch);
+        joiner.finish(&mut batch.out);
+        let mut entries = Vec::new();
+        batch.entries(|entry| entries.push(entry));
+        entries
+    }
+
+    /// A writer of clean JSON Lines to `output`, which needs no buffer.
+    pub fn writer<'a>(&self, output: impl Write + Send + 'a) -> Writer<'a> {
+        Writer::new(self, Box::new(output))
+    }
+
+    /// Writes the records of `input` to `output`.
+    ///
+    /// # Errors
+    /// If reading or writing fails.
+    pub fn run(
+        &self,
+        input: impl Read + Send,
+        output: impl Write + Send,
+    ) -> Result<Stats, LogError> {
+        let mut writer = self.writer(output);
+        writer.copy(input)?;
+        writer.finish()
+    }
+}

@@ -1,0 +1,133 @@
+//! A log as an iterator.
+
+use super::batch::{Batch, Out};
+use super::block::Worker;
+use super::chunk::{BLOCK, Chunker};
+use super::join::Joiner;
+use super::source::Source;
+use super::{Entry, LogError, LogOptions, Stats};
+use std::collections::VecDeque;
+use std::io::Read;
+
+/// The records and rejects of a log, in order, on the calling thread.
+///
+/// After a [`LogError::Read`] the next call reads again. So a reader of a file that is still being
+/// written can give [`WouldBlock`](std::io::ErrorKind::WouldBlock) at its end, and a half-written
+/// line waits for the rest.
+///
+/// ```
+/// use json_suture::logs::{Entry, LogOptions, RecordStatus};
+///
+/// let mut statuses = Vec::new();
+/// for entry in LogOptions::new().records("{\"n\":1}\npanic!\n{\"n\":2,".as_bytes()) {
+///     match entry? {
+///         Entry::Record(record) => statuses.push((record.offset, record.status)),
+///         Entry::Reject(reject) => assert_eq!(reject.skipped, reject.bytes == b"panic!"),
+///     }
+/// }
+/// assert_eq!(statuses, [(0, RecordStatus::Intact), (15, RecordStatus::Partial)]);
+/// # Ok::<(), json_suture::logs::LogError>(())
+/// ```
+pub struct Records<R> {
+    options: LogOptions,
+    chunker: Chunker<R>,
+    /// The input that takes over when this one ends.
+    next_input: Option<R>,
+    worker: Worker,
+    joiner: Joiner,
+    batch: Batch,
+    ready: VecDeque<Entry>,
+    stats: Stats,
+    in_range: bool,
+    finished: bool,
+}
+
+impl<R: Read> Records<R> {
+    pub(super) fn new(options: &LogOptions, source: Source<R>, in_range: bool) -> Self {
+        Self {
+            options: options.clone(),
+            chunker: Chunker::new(source, options, BLOCK),
+            next_input: None,
+            worker: Worker::new(options),
+            joiner: Joiner::new(options),
+            batch: Batch { out: Out { rejects: true, ..Out::default() }, ..Batch::default() },
+            ready: VecDeque::new(),
+            stats: Stats::default(),
+            in_range,
+            finished: false,
+        }
+    }
+
+    /// Names the input in marks, rejects and warnings.
+    #[must_use]
+    pub fn named(mut self, name: &str) -> Self {
+        self.batch.out.file = Some(name.into());
+        self
+    }
+
+    /// The account so far. It is ahead of the iterator until that has ended.
+    pub fn stats(&self) -> &Stats {
+        &self.stats
+    }
+
+    /// The offset from which [`LogOptions::records_from`] would give just the entries that are
+    /// still to come. There is none in the middle of a block, or while a split line lacks its end.
+    pub fn settled(&self) -> Option<u64> {
+        let settled = self.ready.is_empty() && self.joiner.is_idle() && !self.chunker.oversized;
+        settled.then_some(self.chunker.offset)
+    }
+
+    /// The reader that is in use.
+    pub fn get_mut(&mut self) -> &mut R {
+        self.chunker.source.get_mut()
+    }
+
+    /// Goes on with `input` once the present reader ends, as after a rotation. Offsets start again
+    /// at zero, and a line that CRI or Docker split between the two is rejoined.
+    pub fn continue_with(&mut self, input: R) {
+        (self.next_input, self.finished) = (Some(input), false);
+    }
+
+    fn read_block(&mut self) -> Result<(), LogError> {
+        let batch = &mut self.batch;
+        if self.chunker.next(batch).map_err(LogError::Read)? {
+            self.worker.process(batch);
+            if self.in_range {
+                batch.out.require_whole_lines().inspect_err(|_| self.finished = true)?;
+            }
+            self.joiner.resolve(batch);
+        } else {
+            batch.out.clear();
+            batch.out.stats.warnings = self.chunker.source.warnings(batch.out.file.as_deref());
+            if let Some(input) = self.next_input.take() {
+                self.joiner.end_input(&mut batch.out);
+                self.chunker = Chunker::new(Source::whole(input), &self.options, BLOCK);
+            } else {
+                self.joiner.finish(&mut batch.out);
+                self.finished = true;
+            }
+        }
+        self.stats.merge(&batch.out.stats);
+        batch.entries(|entry| self.ready.push_back(entry));
+        Ok(())
+    }
+}
+
+impl<R: Read> Iterator for Records<R> {
+    type Item = Result<Entry, LogError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        while self.ready.is_empty() && !self.finished {
+            if let Err(error) = self.read_block() {
+                return Some(Err(error));
+            }
+        }
+        self.ready.pop_front().map(Ok)
+    }
+}
+
+impl<R> std::fmt::Debug for Records<R> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Records").field("stats", &self.stats).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,181 @@
+//! Decodes every member of a compressed file, as far as each goes.
+//!
+//! A writer that crashes and starts again leaves a cut member with a new one straight after it. A
+//! decoder would read the new header as data and make up text, so it is only given input that has
+//! been searched for headers. One counts if text can be decoded from it.
+
+use super::codec::{Codec, NewCodec, Step};
+use crate::parse::LISTED;
+use std::io::{self, Read};
+
+/// Enough for a header and the largest block of zstd.
+const LOOKAHEAD: usize = 132 << 10;
+/// How much text shows that a header is one.
+const SAMPLE: usize = 64;
+
+pub(super) struct Members {
+    new_codec: NewCodec,
+    codec: Box<dyn Codec>,
+    buffer: Vec<u8>,
+    /// The offset of `buffer` in the compressed input.
+    base: u64,
+    at: usize,
+    /// No member starts between `at` and here.
+    clear: usize,
+    ended: bool,
+    /// Where the member under way starts.
+    member: Option<u64>,
+    /// Bytes since the last member that are in none.
+    stray: u64,
+    /// The text so far ends inside a line.
+    mid_line: bool,
+    /// The last member was cut or damaged.
+    broken: bool,
+}
+
+impl Members {
+    pub(super) fn new(new_codec: NewCodec) -> io::Result<Box<Self>> {
+        Ok(Box::new(Self {
+            new_codec,
+            codec: new_codec()?,
+            buffer: Vec::new(),
+            base: 0,
+            at: 0,
+            clear: 0,
+            ended: false,
+            member: None,
+            stray: 0,
+            mid_line: false,
+            broken: false,
+        }))
+    }
+
+    pub(super) fn read(
+        &mut self,
+        input: &mut impl Read,
+        output: &mut [u8],
+        warnings: &mut Vec<String>,
+    ) -> io::Result<usize> {
+        let name = self.codec.name();
+        let mut warn = |warning| warnings.extend((warnings.len() < LISTED).then_some(warning));
+        loop {
+            let Some(start) = self.member else {
+                let found = self.find_member(input)?;
+                if let stray @ 1.. = std::mem::take(&mut self.stray) {
+                    let from = self.offset() - stray;
+                    warn(format!(
+                        "{stray} bytes of {name} input from byte {from} cannot be decoded"
+                    ));
+                }
+                if !found {
+                    return Ok(0);
+                }
+                // The lost end of a line must not be filled in by the next member's first.
+                if std::mem::take(&mut self.broken) && std::mem::take(&mut self.mid_line) {
+                    return b"\n".as_slice().read(output);
+                }
+                continue;
+            };
+            let Step { used, made, ended } =
+                self.codec.run(&self.buffer[self.at..self.clear], output);
+            self.at += used;
+            let stalled = ended == Ok(false) && used + made == 0;
+            let fault = match ended {
+                Err(error) => Some(format!("is damaged near byte {} ({error})", self.offset())),
+                Ok(_) if stalled && !self.clear_more(input)? => {
+                    Some(format!("is cut short at byte {}", self.offset()))
+                }
+                Ok(ended) => {
+                    self.member = self.member.filter(|_| !ended);
+                    None
+                }
+            };
+            if let Some(fault) = fault {
+                warn(format!(
+                    "the {name} data {fault}; what could be decoded before that was kept"
+                ));
+                self.at += usize::from(self.offset() == start);
+                (self.member, self.broken) = (None, true);
+            }
+            if made > 0 {
+                self.mid_line = output[made - 1] != b'\n';
+                return Ok(made);
+            }
+        }
+    }
+
+    fn offset(&self) -> u64 {
+        self.base + self.at as u64
+    }
+
+    /// Reads until `len` bytes are waiting, or the input has ended.
+    fn fill(&mut self, input: &mut impl Read, len: usize) -> io::Result<()> {
+        while !self.ended && self.buffer.len() - self.at < len {
+            self.buffer.drain(..self.at);
+            (self.base, self.clear, self.at) =
+                (self.offset(), self.clear.saturating_sub(self.at), 0);
+            let held = self.buffer.len();
+            self.buffer.resize(held + LOOKAHEAD, 0);
+            let read = input.read(&mut self.buffer[held..]);
+            self.buffer.truncate(held + read.as_ref().map_or(0, |read| *read));
+            self.ended = read? == 0;
+        }
+        Ok(())
+    }
+
+    fn find_member(&mut self, input: &mut impl Read) -> io::Result<bool> {
+        loop {
+            self.fill(input, 4)?;
+            let (rest, magic) = (&self.buffer[self.at..], self.codec.magic());
+            if rest.is_empty() {
+                return Ok(false);
+            }
+            if rest.starts_with(magic) || self.codec.is_skippable(rest) {
+                (self.member, self.clear) = (Some(self.offset()), self.at + magic.len());
+                self.codec = (self.new_codec)()?;
+                return Ok(true);
+            }
+            let len = memchr::memchr(magic[0], &rest[1..]).map_or(rest.len(), |at| at + 1);
+            (self.at, self.stray) = (self.at + len, self.stray + len as u64);
+        }
+    }
+
+    /// Gives the decoder more input, unless the file or the member ends here.
+    fn clear_more(&mut self, input: &mut impl Read) -> io::Result<bool> {
+        let magic = self.codec.magic();
+        let waiting = self.clear - self.at;
+        self.fill(input, waiting + 1)?;
+        if self.buffer.get(self.clear) == Some(&magic[0]) {
+            self.fill(input, waiting + magic.len())?;
+        }
+        if self.buffer[self.clear..].starts_with(magic) {
+            self.fill(input, waiting + LOOKAHEAD)?;
+            if self.starts_member(&self.buffer[self.clear..])? {
+                return Ok(false);
+            }
+        }
+        let Some(rest) = self.buffer.get(self.clear + 1..) else { return Ok(false) };
+        let may_start = |at: &usize| rest[*at..].iter().zip(magic).all(|(a, b)| a == b);
+        self.clear += 1 + memchr::memchr_iter(magic[0], rest).find(may_start).unwrap_or(rest.len());
+        Ok(true)
+    }
+
+    /// The magic bytes turn up by chance once in 16 MB of gzip, but text does not follow them.
+    fn starts_member(&self, mut bytes: &[u8]) -> io::Result<bool> {
+        let (mut codec, mut sample, mut len) = ((self.new_codec)()?, [0; SAMPLE], 0);
+        while len < SAMPLE {
+            let Step { used, made, ended } = codec.run(bytes, &mut sample[len..]);
+            (bytes, len) = (&bytes[used..], len + made);
+            match ended {
+                Ok(false) if used + made > 0 => {}
+                // Its checksum was right.
+                Ok(true) => return Ok(true),
+                _ => return Ok(false),
+            }
+        }
+        let is_text = |byte: &&u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
+        let printable = sample.iter().filter(is_text).count();
+        Ok(printable >= SAMPLE * 3 / 4 && (sample.contains(&b'"') || sample.contains(&b' '))
+            || sample.starts_with(b"{\""))
+    }
+}

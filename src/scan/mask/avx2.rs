@@ -1,0 +1,116 @@
+//! Four lanes in an AVX2 register.
+
+use super::lanes::{Lanes, logic};
+use super::{MAX_LANES, Survey};
+use std::arch::x86_64::*;
+
+/// Takes the survey if the CPU has AVX2, and says whether it did.
+pub(super) fn survey(survey: &mut Survey, text: &[u8], max_depth: usize) -> bool {
+    #[target_feature(enable = "avx2")]
+    fn take(survey: &mut Survey, text: &[u8], max_depth: usize) {
+        survey.take_with::<Avx2>(text, max_depth);
+    }
+    let supported = is_x86_feature_detected!("avx2");
+    if supported {
+        // SAFETY: the CPU was just found to have AVX2.
+        unsafe { take(survey, text, max_depth) };
+    }
+    supported
+}
+
+/// Private to this module, so that only [`survey`] can run its methods.
+#[derive(Clone, Copy)]
+struct Avx2(__m256i);
+
+/// Runs intrinsics that touch no memory.
+macro_rules! vector {
+    ($call:expr) => {
+        // SAFETY: `Avx2` is only used once `survey` has found that the CPU has AVX2.
+        unsafe { $call }
+    };
+}
+
+logic!(Avx2: BitAnd bitand _mm256_and_si256, BitOr bitor _mm256_or_si256, BitXor bitxor _mm256_xor_si256);
+
+/// Sixteen bytes of each block, with byte `n` next to byte `n + 8`.
+#[inline(always)]
+fn paired(low: &[u8; 64], high: &[u8; 64], quarter: usize) -> __m256i {
+    let (low, high) = (&low.as_chunks::<16>().0[quarter], &high.as_chunks::<16>().0[quarter]);
+    // SAFETY: as for `vector!`, and the unaligned loads read exactly `low` and `high`.
+    let bytes = unsafe { _mm256_loadu2_m128i(high.as_ptr().cast(), low.as_ptr().cast()) };
+    let (first, second) = (0x0b03_0a02_0901_0800, 0x0f07_0e06_0d05_0c04);
+    vector!(_mm256_shuffle_epi8(bytes, _mm256_setr_epi64x(first, second, first, second)))
+}
+
+/// The columns of two blocks, one block in each half: columns 0 and 1, 2 and 3, and so on.
+#[inline(always)]
+fn column_pairs(low: &[u8; 64], high: &[u8; 64]) -> [__m256i; 4] {
+    let (a, b) = (paired(low, high, 0), paired(low, high, 1));
+    let (c, d) = (paired(low, high, 2), paired(low, high, 3));
+    vector!({
+        let (left_top, right_top) = (_mm256_unpacklo_epi16(a, b), _mm256_unpackhi_epi16(a, b));
+        let (left, right) = (_mm256_unpacklo_epi16(c, d), _mm256_unpackhi_epi16(c, d));
+        [
+            _mm256_unpacklo_epi32(left_top, left),
+            _mm256_unpackhi_epi32(left_top, left),
+            _mm256_unpacklo_epi32(right_top, right),
+            _mm256_unpackhi_epi32(right_top, right),
+        ]
+    })
+}
+
+impl Lanes for Avx2 {
+    const COUNT: usize = 4;
+
+    #[inline(always)]
+    fn splat(word: u64) -> Self {
+        Self(vector!(_mm256_set1_epi64x(word as i64)))
+    }
+
+    #[inline(always)]
+    fn columns([a, b, c, d]: [&[u8; 64]; MAX_LANES]) -> [Self; 8] {
+        let (even, odd) = (column_pairs(a, c), column_pairs(b, d));
+        let mut columns = [Self::zero(); 8];
+        for pair in 0..4 {
+            columns[2 * pair] = Self(vector!(_mm256_unpacklo_epi64(even[pair], odd[pair])));
+            columns[2 * pair + 1] = Self(vector!(_mm256_unpackhi_epi64(even[pair], odd[pair])));
+        }
+        columns
+    }
+
+    #[inline(always)]
+    fn plus(self, other: Self) -> Self {
+        Self(vector!(_mm256_add_epi64(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn minus(self, other: Self) -> Self {
+        Self(vector!(_mm256_sub_epi64(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn up<const BITS: i32>(self) -> Self {
+        Self(vector!(_mm256_slli_epi64::<BITS>(self.0)))
+    }
+
+    #[inline(always)]
+    fn down<const BITS: i32>(self) -> Self {
+        Self(vector!(_mm256_srli_epi64::<BITS>(self.0)))
+    }
+
+    #[inline(always)]
+    fn equals(self, other: Self) -> Self {
+        Self(vector!(_mm256_cmpeq_epi64(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn any(self) -> bool {
+        vector!(_mm256_testz_si256(self.0, self.0)) == 0
+    }
+
+    #[inline(always)]
+    fn words(self) -> [u64; MAX_LANES] {
+        // SAFETY: both types are 32 bytes of plain data.
+        unsafe { std::mem::transmute(self.0) }
+    }
+}

@@ -1,0 +1,161 @@
+//! The operations that the pass needs of a vector of 64-bit words, and their portable form.
+
+use super::MAX_LANES;
+use std::ops::{BitAnd, BitOr, BitXor, Not};
+
+/// Independent 64-bit words. In a mask, bit `n` of a word stands for byte `n` of its lane's block.
+pub(super) trait Lanes:
+    Copy + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<Output = Self> + Not<Output = Self>
+{
+    const COUNT: usize;
+
+    fn splat(word: u64) -> Self;
+    /// Word `r` holds bytes `r`, `r + 8`, ... `r + 56` of its lane's block, lowest first.
+    fn columns(blocks: [&[u8; 64]; MAX_LANES]) -> [Self; 8];
+    fn plus(self, other: Self) -> Self;
+    fn minus(self, other: Self) -> Self;
+    fn up<const BITS: i32>(self) -> Self;
+    fn down<const BITS: i32>(self) -> Self;
+    /// All ones in the lanes that are equal, and zero in the rest.
+    fn equals(self, other: Self) -> Self;
+    fn any(self) -> bool;
+    /// Zero beyond `COUNT`.
+    fn words(self) -> [u64; MAX_LANES];
+
+    #[inline(always)]
+    fn zero() -> Self {
+        Self::splat(0)
+    }
+
+    /// `yes` where `self` has a one, and `no` elsewhere.
+    #[inline(always)]
+    fn select(self, yes: Self, no: Self) -> Self {
+        (self & yes) | (!self & no)
+    }
+}
+
+/// One step of a transposition: the `mask` bits of `words[high]` change places with those that are
+/// `BITS` further up in `words[low]`.
+#[inline(always)]
+pub(super) fn exchange<V: Lanes, const BITS: i32>(
+    words: &mut [V; 8],
+    pairs: [(usize, usize); 4],
+    mask: u64,
+) {
+    for (low, high) in pairs {
+        let differing = (words[low].down::<BITS>() ^ words[high]) & V::splat(mask);
+        words[high] = words[high] ^ differing;
+        words[low] = words[low] ^ differing.up::<BITS>();
+    }
+}
+
+pub(super) const FOUR_APART: [(usize, usize); 4] = [(0, 4), (1, 5), (2, 6), (3, 7)];
+pub(super) const TWO_APART: [(usize, usize); 4] = [(0, 2), (1, 3), (4, 6), (5, 7)];
+pub(super) const ONE_APART: [(usize, usize); 4] = [(0, 1), (2, 3), (4, 5), (6, 7)];
+
+/// What a mask hands on to the next block: one bit in each lane.
+#[derive(Clone, Copy)]
+pub(super) struct Carry<V>(pub(super) V);
+
+impl<V: Lanes> Carry<V> {
+    /// The bytes just after `marks`.
+    #[inline(always)]
+    pub(super) fn after(&mut self, marks: V) -> V {
+        marks.up::<1>() | std::mem::replace(&mut self.0, marks.down::<63>())
+    }
+
+    /// The first byte after each of `marks` that is not in `run`. No mark is in `run`.
+    #[inline(always)]
+    pub(super) fn after_run(&mut self, marks: V, run: V) -> V {
+        let sum = marks.up::<1>().plus(run).plus(self.0);
+        self.0 = (marks | (run & !sum)).down::<63>();
+        sum & !run
+    }
+
+    /// The byte after each run that has one of `marks` in it. Every mark is in `run`.
+    #[inline(always)]
+    pub(super) fn end_of_run(&mut self, marks: V, run: V) -> V {
+        let sum = marks.plus(run).plus(self.0);
+        self.0 = (marks | (run & !sum)).down::<63>();
+        sum & !run
+    }
+}
+
+impl Lanes for u64 {
+    const COUNT: usize = 1;
+
+    #[inline(always)]
+    fn splat(word: u64) -> Self {
+        word
+    }
+
+    #[inline(always)]
+    fn columns([block, ..]: [&[u8; 64]; MAX_LANES]) -> [Self; 8] {
+        let mut words = std::array::from_fn(|row| u64::from_le_bytes(block.as_chunks().0[row]));
+        exchange::<_, 32>(&mut words, FOUR_APART, 0x0000_0000_ffff_ffff);
+        exchange::<_, 16>(&mut words, TWO_APART, 0x0000_ffff_0000_ffff);
+        exchange::<_, 8>(&mut words, ONE_APART, 0x00ff_00ff_00ff_00ff);
+        words
+    }
+
+    #[inline(always)]
+    fn plus(self, other: Self) -> Self {
+        self.wrapping_add(other)
+    }
+
+    #[inline(always)]
+    fn minus(self, other: Self) -> Self {
+        self.wrapping_sub(other)
+    }
+
+    #[inline(always)]
+    fn up<const BITS: i32>(self) -> Self {
+        self << BITS
+    }
+
+    #[inline(always)]
+    fn down<const BITS: i32>(self) -> Self {
+        self >> BITS
+    }
+
+    #[inline(always)]
+    fn equals(self, other: Self) -> Self {
+        u64::from(self == other).wrapping_neg()
+    }
+
+    #[inline(always)]
+    fn any(self) -> bool {
+        self != 0
+    }
+
+    #[inline(always)]
+    fn words(self) -> [u64; MAX_LANES] {
+        [self, 0, 0, 0]
+    }
+}
+
+/// Implements the four logical operators for a wrapper of a vector, with its module's `vector!`.
+#[allow(unused_macros)]
+macro_rules! logic {
+    ($name:ident: $($trait:ident $method:ident $intrinsic:ident),+) => {
+        $(impl std::ops::$trait for $name {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, other: Self) -> Self {
+                Self(vector!($intrinsic(self.0, other.0)))
+            }
+        })+
+
+        impl std::ops::Not for $name {
+            type Output = Self;
+
+            #[inline(always)]
+            fn not(self) -> Self {
+                self ^ Self::splat(u64::MAX)
+            }
+        }
+    };
+}
+#[allow(unused_imports)]
+pub(super) use logic;

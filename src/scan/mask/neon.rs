@@ -1,0 +1,82 @@
+//! Two lanes in a NEON register.
+
+use super::MAX_LANES;
+use super::lanes::{Lanes, logic};
+use std::arch::aarch64::*;
+
+#[derive(Clone, Copy)]
+pub(super) struct Neon(uint64x2_t);
+
+/// Runs intrinsics that touch no memory.
+macro_rules! vector {
+    ($call:expr) => {
+        // SAFETY: this module is only built for targets that have NEON.
+        unsafe { $call }
+    };
+}
+
+logic!(Neon: BitAnd bitand vandq_u64, BitOr bitor vorrq_u64, BitXor bitxor veorq_u64);
+
+/// Every fourth byte of `block`, from each of its first four.
+#[inline(always)]
+fn fourths(block: &[u8; 64]) -> [uint8x16_t; 4] {
+    // SAFETY: as for `vector!`, and the load reads exactly `block`.
+    let uint8x16x4_t(a, b, c, d) = unsafe { vld4q_u8(block.as_ptr()) };
+    [a, b, c, d]
+}
+
+impl Lanes for Neon {
+    const COUNT: usize = 2;
+
+    #[inline(always)]
+    fn splat(word: u64) -> Self {
+        Self(vector!(vdupq_n_u64(word)))
+    }
+
+    #[inline(always)]
+    fn columns([first, second, ..]: [&[u8; 64]; MAX_LANES]) -> [Self; 8] {
+        let (first, second) = (fourths(first), fourths(second));
+        let mut columns = [Self::zero(); 8];
+        for column in 0..4 {
+            let (first, second) = (first[column], second[column]);
+            columns[column] = Self(vector!(vreinterpretq_u64_u8(vuzp1q_u8(first, second))));
+            columns[column + 4] = Self(vector!(vreinterpretq_u64_u8(vuzp2q_u8(first, second))));
+        }
+        columns
+    }
+
+    #[inline(always)]
+    fn plus(self, other: Self) -> Self {
+        Self(vector!(vaddq_u64(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn minus(self, other: Self) -> Self {
+        Self(vector!(vsubq_u64(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn up<const BITS: i32>(self) -> Self {
+        Self(vector!(vshlq_n_u64::<BITS>(self.0)))
+    }
+
+    #[inline(always)]
+    fn down<const BITS: i32>(self) -> Self {
+        Self(vector!(vshrq_n_u64::<BITS>(self.0)))
+    }
+
+    #[inline(always)]
+    fn equals(self, other: Self) -> Self {
+        Self(vector!(vceqq_u64(self.0, other.0)))
+    }
+
+    #[inline(always)]
+    fn any(self) -> bool {
+        vector!(vmaxvq_u32(vreinterpretq_u32_u64(self.0))) != 0
+    }
+
+    #[inline(always)]
+    fn words(self) -> [u64; MAX_LANES] {
+        vector!([vgetq_lane_u64::<0>(self.0), vgetq_lane_u64::<1>(self.0), 0, 0])
+    }
+}

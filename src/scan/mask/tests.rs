@@ -1,0 +1,115 @@
+//! The pass against the parser, and the CPU's vectors against the portable words.
+
+use super::Survey;
+use crate::{Options, Status};
+
+const SEEDS: &[&str] = &[
+    r#"{"a":1,"b":[true,false,null,-0.5e+10,0,1E3,{"c":{}},[]],"d":"x\n\\\"\u00e9\/","e":10.25}"#,
+    r#"{ "k" : [ 1 , "two" , { "é€😀" : null } ] , "" : -12 }  "#,
+    "{\"tab\":\t[[[1],[2]],{\"a\":[{\"b\":\"\u{7ff}\u{800}\u{d7ff}\u{e000}\u{10000}\u{10ffff}\"}]}]}\r",
+    "{}",
+];
+
+fn is_intact_object(line: &[u8], max_depth: usize) -> bool {
+    let recovery = Options::new().strict(true).max_depth(max_depth).repair(line);
+    line.starts_with(b"{") && recovery.is_ok_and(|recovery| recovery.status() == Status::Intact)
+}
+
+/// Each line stands after a spacer of changing length, so it meets the blocks' edges everywhere.
+fn check(lines: &[Vec<u8>], max_depth: usize) {
+    let (mut text, mut ends) = (Vec::new(), Vec::new());
+    for (index, line) in lines.iter().enumerate() {
+        text.extend(format!("{{\"spacer\":\"{}\"}}\n", "x".repeat(index % 67)).bytes());
+        text.extend(line);
+        ends.push(text.len());
+        text.push(b'\n');
+    }
+    let (mut best, mut portable) = (Survey::default(), Survey::default());
+    best.take(&text, max_depth);
+    portable.take_with::<u64>(&text, max_depth);
+    for survey in [best, portable] {
+        let doubtful: Vec<usize> = survey.doubtful().collect();
+        assert!(doubtful.is_sorted());
+        assert_eq!((survey.lines, survey.has_return), (lines.len() * 2, text.contains(&b'\r')));
+        for (line, end) in lines.iter().zip(&ends) {
+            let passed = doubtful.binary_search(end).is_err();
+            assert_eq!(passed, is_intact_object(line, max_depth), "{}", line.escape_ascii());
+        }
+    }
+}
+
+#[test]
+fn agrees_with_the_parser_on_every_change_of_one_byte() {
+    let mut lines = Vec::new();
+    for seed in SEEDS.iter().map(|seed| seed.as_bytes()) {
+        for at in 0..=seed.len() {
+            let (before, after) = seed.split_at(at);
+            let rest = after.get(1..).unwrap_or_default();
+            lines.extend([before.to_vec(), after.to_vec(), [before, rest].concat()]);
+            for byte in (0..=255).filter(|byte| *byte != b'\n') {
+                lines.push([before, &[byte], rest].concat());
+            }
+            for byte in br#"{}[]:,"\ 0-.eul"# {
+                lines.push([before, &[*byte], after].concat());
+            }
+        }
+    }
+    check(&lines, 63);
+}
+
+#[test]
+fn agrees_with_the_parser_on_every_short_sequence_of_tokens() {
+    let structure = ["{", "}", "[", "]", ",", ":", "\"k\"", "1", " "];
+    let numbers = ["0", "1", "-", "+", ".", "e", "null"];
+    let escapes = ["\\", "\"", "u", "a1", "g"];
+    for (tokens, start, ends) in [
+        (&structure[..], "{\"a\":", &["", "}"][..]),
+        (&numbers, "{\"a\":", &["}"]),
+        (&escapes, "{\"a\":\"", &["\"}"]),
+    ] {
+        let mut middles = vec![String::new()];
+        let mut lines = Vec::new();
+        for _ in 0..5 {
+            middles =
+                middles.iter().flat_map(|a| tokens.iter().map(move |b| [a, *b].concat())).collect();
+            for end in ends {
+                lines.extend(
+                    middles.iter().map(|middle| [start, middle, end].concat().into_bytes()),
+                );
+            }
+        }
+        check(&lines, 63);
+    }
+}
+
+#[test]
+fn runs_longer_than_a_block_carry_over() {
+    let mut lines = Vec::new();
+    for len in 60..200 {
+        let [space, digits, slashes] = [" ", "7", "\\"].map(|text| text.repeat(len));
+        lines.extend(
+            [
+                format!("{{{space}\"{digits}\"{space}:{space}{digits}.{digits}{space}}}{space}"),
+                format!("{{\"a\":1.{digits}.1}}"),
+                format!("{{\"a\":1e{digits}e1}}"),
+                format!("{{\"a\":1,{space}}}"),
+                format!("{{\"a\":1{space}2}}"),
+                format!("{{\"{digits}\"}}"),
+                format!("{{\"a\":\"{slashes}\"}}"),
+                format!("{{}}{space}1"),
+            ]
+            .map(String::into_bytes),
+        );
+    }
+    check(&lines, 63);
+}
+
+#[test]
+fn nesting_past_the_limit_is_doubted() {
+    // The spaces keep lines out of each other's blocks, where one that is too deep spreads doubt.
+    let nested = |depth| format!("{{\"a\":{}{}}}{:64}", "[".repeat(depth), "]".repeat(depth), "");
+    let lines: Vec<_> = (1..140).map(|depth| nested(depth).into_bytes()).collect();
+    for max_depth in [0, 1, 2, 10, 63] {
+        check(&lines, max_depth);
+    }
+}
