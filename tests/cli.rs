@@ -28,6 +28,35 @@ mod repair {
     use super::*;
 
     #[test]
+    fn all_prints_each_value() {
+        let run = suture(&["--all"], "First {'a': 1}\nthen {\"b\":\n2}.");
+        assert_eq!((run.code, &*run.stdout), (0, "{\"a\":1}\n{\"b\":2}\n"));
+    }
+
+    #[test]
+    fn a_sloppy_schema_is_used_with_a_warning() {
+        let sandbox = Sandbox::new().with("schema.json", "\u{feff}{'enum': ['yes',], // why\n}");
+        let run = sandbox.run(&["--schema", "schema.json"], "\"y");
+        assert_eq!((run.code, &*run.stdout), (0, "\"yes\"\n"));
+        assert!(
+            run.stderr.contains("schema.json") && run.stderr.contains("trailing_comma"),
+            "{run:?}"
+        );
+    }
+
+    #[test]
+    fn explain_points_at_repairs_in_utf16() {
+        let bytes: Vec<u8> =
+            "\u{feff}[\"é\", 1,]".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let run = suture(&["--explain"], bytes);
+        let column = |needle| {
+            run.stderr.lines().find_map(|line| Some(line[..line.find(needle)?].chars().count()))
+        };
+        assert_eq!(column(",]"), column("^ a trailing comma"), "{}", run.stderr);
+        assert!(column(",]").is_some());
+    }
+
+    #[test]
     fn the_readme_shows_the_real_report() {
         let sandbox = Sandbox::new().with("schema.json", RESERVE).with("cut.json", RESERVE_CUT);
         let run = sandbox.run(&["--schema", "schema.json", "--report", "cut.json"], "");

@@ -33,10 +33,10 @@ struct Mark {
 impl<'a> Source<'a> {
     pub fn new(name: &str, bytes: &'a [u8]) -> Self {
         let text = match Utf16::detect(bytes) {
-            // The parser's offsets count the decoded text.
+            // The parser's offsets count the decoded text, without its BOM.
             Some(mut decoder) => {
                 let mut decoded = Vec::new();
-                decoder.decode(bytes, &mut decoded);
+                decoder.decode(if bytes[0] >= 0xfe { &bytes[2..] } else { bytes }, &mut decoded);
                 Cow::Owned(decoded)
             }
             None => Cow::Borrowed(bytes),

@@ -108,49 +108,60 @@ impl Log {
     /// `stack` is the machine's, at the place of the repair.
     #[inline(always)]
     pub(crate) fn add(&mut self, note: Note<'_>, stack: &[Frame]) {
-        let Self { repairs, unknown, open, guessed, outside, texts, frames } = self;
+        self.guessed |= note.guess;
+        if note.place == Place::Outside {
+            self.outside = Tally(self.outside.0 + 1, self.outside.1 || note.guess);
+        }
+        self.repairs.total += 1;
+        if self.repairs.items.len() < LISTED {
+            if self.repairs.items.capacity() == 0 {
+                // The most that allocators serve from their fastest cache.
+                self.repairs.items = Vec::with_capacity(1024 / size_of::<Entry>());
+            }
+            let entry = self.entry(note, stack);
+            self.repairs.items.push(entry);
+        }
+        if matches!(
+            note.kind,
+            RepairKind::MissingValue | RepairKind::NotFinite | RepairKind::Ellipsis
+        ) {
+            self.add_loss(note, stack);
+        }
+    }
+
+    #[cold]
+    fn add_loss(&mut self, note: Note<'_>, stack: &[Frame]) {
+        let list: fn(&mut Self) -> &mut Listed<Entry> = match note.kind {
+            RepairKind::Ellipsis => |log| &mut log.open,
+            _ => |log| &mut log.unknown,
+        };
+        let mut entries = std::mem::take(list(self));
+        entries.add(|| self.entry(note, stack));
+        *list(self) = entries;
+    }
+
+    #[inline(always)]
+    fn entry(&mut self, note: Note<'_>, stack: &[Frame]) -> Entry {
         let Note { kind, offset, place, text, guess } = note;
         let path = match place {
             Place::Child => stack,
             Place::Container => &stack[..stack.len().saturating_sub(1)],
-            Place::Outside => {
-                *outside = Tally(outside.0 + 1, outside.1 || guess);
-                &[]
-            }
+            Place::Outside => &[],
         };
-        *guessed |= guess;
-        if repairs.items.capacity() == 0 {
-            // The most that allocators serve from their fastest cache.
-            repairs.items = Vec::with_capacity(1024 / size_of::<Entry>());
+        let parents = &path[..path.len().saturating_sub(1)];
+        if !parents.is_empty() && !self.frames.ends_with(parents) {
+            self.frames.extend_from_slice(parents);
         }
-        let mut entry = || {
-            let parents = &path[..path.len().saturating_sub(1)];
-            if !frames.ends_with(parents) {
-                frames.extend_from_slice(parents);
+        let start = self.texts.len();
+        if !text.is_empty() {
+            if start == 0 {
+                self.texts = String::with_capacity(128);
             }
-            let start = texts.len();
-            if !text.is_empty() {
-                texts.reserve(if start == 0 { 128 } else { 0 });
-                texts.push_str(text);
-            }
-            let parents = ((frames.len() - parents.len()) as u32, frames.len() as u32);
-            let outside = place == Place::Outside;
-            Entry {
-                kind,
-                offset,
-                guess,
-                outside,
-                text: start..texts.len(),
-                parents,
-                last: path.last().copied(),
-            }
-        };
-        repairs.add(&mut entry);
-        match kind {
-            RepairKind::MissingValue | RepairKind::NotFinite => unknown.add(entry),
-            RepairKind::Ellipsis => open.add(entry),
-            _ => {}
+            self.texts.push_str(text);
         }
+        let parents = ((self.frames.len() - parents.len()) as u32, self.frames.len() as u32);
+        let (outside, text) = (place == Place::Outside, start..self.texts.len());
+        Entry { kind, offset, guess, outside, text, parents, last: path.last().copied() }
     }
 
     pub(crate) fn text(&self, entry: &Entry) -> Option<&str> {

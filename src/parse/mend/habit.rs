@@ -1,100 +1,204 @@
 //! A fast path for what Python and JavaScript do on every line.
 //!
 //! It takes only tokens whose neighbours leave no doubt, and gives just what the general steps
-//! would. Those take over wherever it stops, which is also how the two are tested against each other.
+//! would. It needs those neighbours to have arrived, so feeding byte by byte tests the two against
+//! each other.
 
-use super::{Done, Step};
-use crate::parse::{Container, RepairKind as Kind, Sink, State};
+use super::Current;
+use super::look::{BAD_BYTE, Quote};
+use crate::parse::machine::Halt;
+use crate::parse::{Container, Family, Log, Machine, RepairKind as Kind, Sink, State, Syntax};
 use crate::scan;
 
-impl<S: Sink> Step<'_, S> {
-    /// Takes a run of such tokens, and says whether there was one.
+pub(super) struct Habits<'a, 't, S> {
+    pub(super) machine: &'a mut Machine,
+    pub(super) log: &'a mut Log,
+    pub(super) value: &'a mut Current,
+    pub(super) sink: &'a mut S,
+    pub(super) rest: &'t str,
+    /// Where `rest` starts in the input.
+    pub(super) at: usize,
+}
+
+impl Syntax {
+    pub(super) fn allows_habits(&self) -> bool {
+        self.refused & (Family::Quotes.bit() | Family::Structure.bit() | Family::Literals.bit())
+            == 0
+    }
+}
+
+impl<'t, S: Sink> Habits<'_, 't, S> {
+    /// Goes on from a stuck machine for as long as it can, and says why the machine stopped last.
     #[inline]
-    pub(super) fn habits(&mut self) -> Done<bool> {
-        let start = self.at;
-        while let Some(container) = self.machine.container() {
-            let taken = match (self.machine.state, self.rest.as_bytes().first()) {
-                (State::Key | State::FirstKey | State::Value | State::FirstItem, Some(b'\'')) => {
-                    self.single_quoted(container)?
+    pub(super) fn run(&mut self) -> Halt {
+        loop {
+            let opening = matches!(self.machine.state, State::FirstKey | State::FirstItem);
+            let taken = match (self.machine.state, self.machine.container(), self.rest.as_bytes()) {
+                (_, None, _) => false,
+                (
+                    State::Key | State::FirstKey | State::Value | State::FirstItem,
+                    _,
+                    [b'\'', ..],
+                ) => self.single_quoted(),
+                (State::Key | State::FirstKey, _, [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..]) => {
+                    self.bare_key()
                 }
-                (State::Key | State::FirstKey, Some(b'a'..=b'z' | b'A'..=b'Z' | b'_')) => {
-                    self.bare_key()?
-                }
-                (State::Value, Some(b'T' | b'F' | b'N')) => self.python_literal()?,
+                (State::Value, _, [b'T' | b'F' | b'N', ..]) => self.python_literal(),
+                (State::Key, _, [b'}', ..])
+                | (State::Value, Some(Container::Array), [b']', ..]) => self.trailing_comma(),
+                (_, _, [b'/', b'/', ..]) if opening => self.line_comment(),
                 _ => false,
             };
             if !taken {
-                break;
+                return Halt::Stuck;
             }
-            (self.mender.value.settled, self.mender.value.verbatim) = (true, 0);
+            (self.value.settled, self.value.verbatim) = (true, 0);
             // The machine would only be stuck again two bytes on.
             if let [separator, b' ', b'\'', ..] = self.rest.as_bytes()
                 && self.machine.push_separator(*separator)
             {
-                self.mender.value.comma_at = self.at;
+                self.value.comma_at = self.at;
                 self.advance(2);
+                continue;
+            }
+            let (used, halt) = self.machine.feed(self.rest, self.sink);
+            self.advance(used);
+            self.value.verbatim = used;
+            if halt != Halt::Stuck {
+                return halt;
             }
         }
-        Ok(self.at > start)
     }
 
     #[inline(always)]
-    fn single_quoted(&mut self, container: Container) -> Done<bool> {
-        let Ok((after, b'\'')) = scan::loose_run(&self.rest.as_bytes()[1..]) else {
-            return Ok(false);
-        };
-        let certain = match (self.machine.state, &after[1..]) {
+    fn advance(&mut self, bytes: usize) -> &'t str {
+        let taken;
+        (taken, self.rest) = self.rest.split_at(bytes);
+        self.at += bytes;
+        taken
+    }
+
+    /// Whether a quote with `next` after it surely closes its string.
+    #[inline(always)]
+    fn closes_before(&self, next: &[u8]) -> bool {
+        match (self.machine.state, next) {
             (State::Key | State::FirstKey, next) => next.starts_with(b":"),
             (_, [b'}' | b']', ..] | [b',', b'\'', ..] | [b',', b' ', b'\'', ..]) => true,
             (_, [b',', b' ', next, ..]) => {
-                container == Container::Array && next.is_ascii_alphanumeric()
+                self.machine.container() == Some(Container::Array) && next.is_ascii_alphanumeric()
             }
             _ => false,
-        };
-        if certain {
-            let len = self.rest.len() - after.len();
-            self.whole_string(1..len, len + 1, Kind::SingleQuotes)?;
         }
-        Ok(certain)
     }
 
     #[inline(always)]
-    fn bare_key(&mut self) -> Done<bool> {
+    fn single_quoted(&mut self) -> bool {
+        match scan::loose_run(&self.rest.as_bytes()[1..]) {
+            Ok((after, b'\'')) if self.closes_before(&after[1..]) => {
+                let len = self.rest.len() - after.len();
+                self.machine.push_string(&self.rest[1..len], self.sink);
+                self.took_token(Kind::SingleQuotes, len + 1)
+            }
+            Ok((_, b'\'')) | Err(_) => false,
+            Ok(_) => self.single_quoted_with_escapes(),
+        }
+    }
+
+    fn single_quoted_with_escapes(&mut self) -> bool {
+        let mut rest = &self.rest.as_bytes()[1..];
+        let len = loop {
+            let Ok((after, _)) = scan::loose_run(rest) else { return false };
+            let at = self.rest.len() - after.len();
+            rest = match after {
+                [b'\'', next @ ..] if self.closes_before(next) => break at,
+                [b'\\', b'\\' | b'n' | b'r' | b't' | b'\'', rest @ ..] => rest,
+                [b'"', b' ', next, ..] if next.is_ascii_alphanumeric() => &after[1..],
+                [b'"', next, ..]
+                    if next.is_ascii_alphanumeric() || matches!(next, b'\'' | b'\\') =>
+                {
+                    &after[1..]
+                }
+                [b'`' | 0x80.., rest @ ..]
+                    if self.rest[at..].starts_with(|c| c == '`' || Quote::of(c).is_none()) =>
+                {
+                    rest
+                }
+                _ => return false,
+            };
+        };
+        self.machine.feed("\"", self.sink);
+        let mut body = &self.rest[1..len];
+        while let Some(at) = memchr::memchr2(b'\\', b'"', body.as_bytes()) {
+            self.machine.push_plain(&body[..at], self.sink);
+            let (spelled, c, len) = match body.as_bytes()[at..] {
+                [b'\\', b'n', ..] => ("\\n", '\n', 2),
+                [b'\\', b'r', ..] => ("\\r", '\r', 2),
+                [b'\\', b't', ..] => ("\\t", '\t', 2),
+                [b'\\', b'\'', ..] => ("'", '\'', 2),
+                [b'\\', ..] => ("\\\\", '\\', 2),
+                _ => ("\\\"", '"', 1),
+            };
+            self.machine.push_escape(spelled, Some(c), self.sink);
+            body = &body[at + len..];
+        }
+        self.machine.push_plain(body, self.sink);
+        self.machine.feed("\"", self.sink);
+        self.took_token(Kind::SingleQuotes, len + 1)
+    }
+
+    #[inline(always)]
+    fn bare_key(&mut self) -> bool {
         let bytes = self.rest.as_bytes();
         let len = bytes
             .iter()
             .take(64)
             .take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_')
             .count();
-        let certain = matches!(bytes[len..], [b':', next, ..] if next != b'/');
-        if certain {
-            self.mender.value.bare_keys = true;
-            self.whole_string(0..len, len, Kind::UnquotedKey)?;
+        if !matches!(bytes[len..], [b':', next, ..] if next != b'/') {
+            return false;
         }
-        Ok(certain)
+        self.value.bare_keys = true;
+        self.machine.push_string(&self.rest[..len], self.sink);
+        self.took_token(Kind::UnquotedKey, len)
     }
 
-    /// Takes `len` bytes as a key or a string whose text is `body`.
     #[inline(always)]
-    fn whole_string(&mut self, body: std::ops::Range<usize>, len: usize, kind: Kind) -> Done {
-        self.syntax.permit(kind, self.at)?;
-        self.machine.push_string(&self.rest[body], self.sink);
-        self.mender.log.add(kind.at(self.at), &self.machine.stack);
-        self.mender.value.token_at = self.at;
+    fn took_token(&mut self, kind: Kind, len: usize) -> bool {
+        self.log.add(kind.at(self.at), &self.machine.stack);
+        self.value.token_at = self.at;
         self.advance(len);
-        Ok(())
+        true
     }
 
-    fn python_literal(&mut self) -> Done<bool> {
+    fn python_literal(&mut self) -> bool {
         let (len, json) = match self.rest.as_bytes() {
             [b'T', b'r', b'u', b'e', b',' | b'}' | b']', ..] => (4, "true"),
             [b'F', b'a', b'l', b's', b'e', b',' | b'}' | b']', ..] => (5, "false"),
             [b'N', b'o', b'n', b'e', b',' | b'}' | b']', ..] => (4, "null"),
-            _ => return Ok(false),
+            _ => return false,
         };
-        self.mender.value.token_at = self.at;
-        let (at, word) = (self.at, self.advance(len));
-        self.note(Kind::ForeignLiteral.at(at).removing(word))?;
-        self.put(json).map(|()| true)
+        self.value.token_at = self.at;
+        let note = Kind::ForeignLiteral.at(self.at).removing(self.advance(len));
+        self.log.add(note, &self.machine.stack);
+        self.machine.feed(json, self.sink);
+        true
+    }
+
+    fn trailing_comma(&mut self) -> bool {
+        let recent = self.machine.text.bytes().rev().take(self.value.verbatim);
+        let Some(back) = recent.into_iter().position(|byte| byte == b',') else { return false };
+        self.log
+            .add(Kind::TrailingComma.at(self.at - back - 1).in_container(), &self.machine.stack);
+        self.machine.drop_comma();
+        true
+    }
+
+    fn line_comment(&mut self) -> bool {
+        let bytes = self.rest.as_bytes();
+        let end = memchr::memchr3(b'\n', b'\r', BAD_BYTE as u8, bytes);
+        let Some(len) = end.filter(|end| bytes[*end] != BAD_BYTE as u8) else { return false };
+        let note = Kind::Comment.at(self.at).in_container().removing(self.advance(len).trim_end());
+        self.log.add(note, &self.machine.stack);
+        true
     }
 }

@@ -22,6 +22,7 @@ pub(super) use look::{BAD_BYTE, REACH};
 use super::machine::Halt;
 use super::{Found, Log, Machine, Note, Outcome, RepairKind, Sink, Syntax};
 use crate::Error;
+use habit::Habits;
 use look::{BadBytes, Look, Wait};
 
 /// What the text at hand is.
@@ -238,9 +239,22 @@ impl<'a, S: Sink> Step<'a, S> {
     }
 
     fn json(&mut self) -> Done {
-        let (used, halt) = self.machine.feed(self.rest, self.sink);
+        let (used, mut halt) = self.machine.feed(self.rest, self.sink);
         self.advance(used);
         self.mender.value.verbatim += used;
+        if halt == Halt::Stuck && self.syntax.allows_habits() {
+            let Mender { log, value, .. } = self.mender;
+            let mut habits = Habits {
+                machine: self.machine,
+                log,
+                value,
+                sink: self.sink,
+                rest: self.rest,
+                at: self.at,
+            };
+            halt = habits.run();
+            (self.rest, self.at) = (habits.rest, habits.at);
+        }
         match halt {
             Halt::TooDeep => Err(Error::too_deep(self.at, self.syntax.max_depth).into()),
             // Where values go unquoted, `t` may be the start of anything.
@@ -249,7 +263,7 @@ impl<'a, S: Sink> Step<'a, S> {
             {
                 Err(Stop::Wait)
             }
-            Halt::Stuck if self.habits()? => Ok(()),
+
             Halt::Hungry | Halt::Stuck => {
                 self.locate();
                 self.stuck()?;

@@ -15,11 +15,6 @@ impl<'a, S: Sink> Step<'a, S> {
         if self.machine.stack.is_empty() {
             return self.stuck_at_root();
         }
-        if self.machine.after_comma()
-            && self.machine.container().is_some_and(|top| self.rest.starts_with(top.closer()))
-        {
-            return self.tidy(false);
-        }
         if self.bracket_was_prose()? || self.token_goes_on()? {
             return Ok(());
         }

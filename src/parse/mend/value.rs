@@ -132,7 +132,10 @@ impl<S: Sink> Step<'_, S> {
             let text = format!("[{}", self.reach(look));
             return self.pass_marker(marker, self.mender.value.start, &text).map(|()| true);
         }
-        if self.mender.around.framed || sofar[1..].contains(['"', '[', '{']) {
+        if self.mender.around.framed || sofar[1..].contains(['"', '[', '{']) || { look }
+            .comment(false)?
+            .is_some()
+        {
             return Ok(false);
         }
         let structure =
