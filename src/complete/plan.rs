@@ -111,7 +111,7 @@ struct Planner<'a> {
 }
 
 impl Planner<'_> {
-    #[inline]
+    #[inline(always)]
     fn run(&mut self, found: &Found) {
         let (machine, partial) = (self.machine, found.partial.as_slice());
         let (text, depth) = (&machine.text, machine.stack.len());
@@ -196,6 +196,7 @@ impl Planner<'_> {
     }
 
     /// Removes the innermost child, which starts at `start`, and the comma before it.
+    #[inline(always)]
     fn drop_child(&mut self, start: usize) {
         let text = &self.machine.text[..start];
         self.plan.keep = text.trim_ascii_end().strip_suffix(',').map_or(start, str::len);
@@ -221,7 +222,7 @@ impl Planner<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn cut_value(&mut self, start: Start<'_>) {
         let Machine { stack, token, .. } = self.machine;
         let candidates = match self.forced(start) {
@@ -254,6 +255,7 @@ impl Planner<'_> {
         }
     }
 
+    #[inline]
     fn cut_key(&mut self, start: Start<'_>) {
         let (mut keys, certain) =
             self.tracker.as_mut().map(|tracker| tracker.cut_key(start)).unwrap_or_default();

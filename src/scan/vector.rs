@@ -20,9 +20,10 @@ const QUOTE_STARTS: [u8; 5] = [b'\'', b'`', 0xc2, 0xe2, 0xef];
 impl Class {
     #[inline(always)]
     pub(super) fn holds(self, byte: u8) -> bool {
+        let plain = byte >= 0x20 && byte != b'"' && byte != b'\\';
         match self {
-            Self::Plain => byte >= 0x20 && byte != b'"' && byte != b'\\',
-            Self::Loose => Self::Plain.holds(byte) && !QUOTE_STARTS.contains(&byte),
+            Self::Plain => plain,
+            Self::Loose => plain && QUOTE_STARTS.iter().all(|start| *start != byte),
             Self::Space => matches!(byte, b' ' | b'\n' | b'\r' | b'\t'),
             Self::Digit => byte.is_ascii_digit(),
         }
@@ -71,31 +72,34 @@ fn skip_scalar(class: Class, mut input: &[u8]) -> &[u8] {
     input
 }
 
-/// Reads everything and tests once, since a short input gains nothing by stopping early.
+/// The longest input that [`is_ascii`] takes.
+const SHORT: usize = 192;
+
+/// Reads a fixed number of blocks, which overlap at the end: a loop's exit would be mispredicted.
 #[inline(always)]
 fn is_ascii(bytes: &[u8]) -> bool {
-    let Some(last) = bytes.last_chunk::<16>() else {
+    let Some(last) = bytes.len().checked_sub(16) else {
         return bytes.iter().fold(0, |all, byte| all | byte) < 0x80;
     };
-    let blocks = bytes.as_chunks::<16>().0.iter().map(|block| u128::from_ne_bytes(*block));
-    blocks.fold(u128::from_ne_bytes(*last), |all, block| all | block) & (u128::MAX / 255 * 0x80)
-        == 0
+    let block = |at: usize| {
+        bytes[at.min(last)..].first_chunk().map_or(0, |block| u128::from_ne_bytes(*block))
+    };
+    (0..SHORT / 16).fold(0, |all, index| all | block(index * 16)) & (u128::MAX / 255 * 0x80) == 0
 }
 
 /// The longest prefix of `bytes` that is UTF-8.
-#[inline]
+#[inline(always)]
 pub(crate) fn utf8_prefix(bytes: &[u8]) -> &str {
     // Deltas and small calls are nearly always ASCII, and too short to repay a dispatched call.
-    let valid = if bytes.len() < 256 && is_ascii(bytes) {
-        bytes.len()
-    } else {
-        match simdutf8::compat::from_utf8(bytes) {
-            Ok(text) => return text,
-            Err(error) => error.valid_up_to(),
-        }
-    };
+    let valid =
+        if bytes.len() <= SHORT && is_ascii(bytes) { bytes.len() } else { valid_len(bytes) };
     // SAFETY: the first `valid` bytes were just found to be ASCII or valid UTF-8.
     unsafe { std::str::from_utf8_unchecked(&bytes[..valid]) }
+}
+
+#[inline(never)]
+fn valid_len(bytes: &[u8]) -> usize {
+    simdutf8::compat::from_utf8(bytes).map_or_else(|error| error.valid_up_to(), str::len)
 }
 
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
@@ -231,7 +235,7 @@ mod tests {
     fn utf8_prefix_stops_before_a_bad_or_unfinished_character() {
         assert_eq!(utf8_prefix(b"abc"), "abc");
         assert_eq!(utf8_prefix(b"a\xc3\xa9\xe2\x82"), "aé");
-        for (len, at) in (1..70).flat_map(|len| (0..len).map(move |at| (len, at))) {
+        for (len, at) in (1..SHORT + 20).flat_map(|len| (0..len).map(move |at| (len, at))) {
             let mut bytes = vec![b'a'; len];
             bytes[at] = 0x80;
             assert_eq!(utf8_prefix(&bytes).len(), at);
