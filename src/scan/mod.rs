@@ -1,5 +1,7 @@
 //! Bytes to tokens. Nothing here knows about nesting.
 
+#[allow(unsafe_code)]
+mod delta;
 #[cfg(feature = "logs")]
 #[allow(unsafe_code)]
 pub(crate) mod mask;
@@ -8,6 +10,7 @@ mod token;
 #[allow(unsafe_code)]
 mod vector;
 
+pub(crate) use delta::Delta;
 pub(crate) use text::{Quoted, begins_char, push_escaped, quoted_len, unescape};
 pub(crate) use token::{
     Literal, Phase, escape, is_space, literal, loose_run, number, peek, string_run,
