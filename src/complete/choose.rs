@@ -97,6 +97,7 @@ impl Chooser {
         if let Some(earlier) = self.earlier.as_mut().filter(|_| !best.is_prose() && !new.is_prose())
         {
             best.recovery.surround(&std::mem::take(&mut self.outside), Listed::default());
+            best.recovery.shrink();
             earlier.push(best);
             self.best = Some(new);
             return;

@@ -105,6 +105,17 @@ impl Recovery {
         self.surround(&outside, Listed::default());
     }
 
+    /// Gives back spare room, which adds up when an input has many small values.
+    pub(super) fn shrink(&mut self) {
+        self.text.shrink_to_fit();
+        self.stack.shrink_to_fit();
+        if self.status == Status::Intact {
+            self.log = None;
+        } else if let Some(log) = &mut self.log {
+            log.repairs.items.shrink_to_fit();
+        }
+    }
+
     /// The part of the output that was received, which is a prefix of valid JSON.
     pub(super) fn received_prefix(&self) -> &str {
         &self.text[..self.keep]

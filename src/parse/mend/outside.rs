@@ -34,7 +34,11 @@ fn starts_object(mut look: Look<'_>) -> Seen<bool> {
     let own_line = look.before("\r\n")? == Match::Yes;
     Ok(match look.solid()? {
         None | Some('}') => true,
-        Some(c) if Quote::of(c).is_some() => own_line || look.member(false)? != Match::No,
+        Some(c) if Quote::of(c).is_some() => {
+            own_line
+                || look.member(false)? != Match::No
+                || look.token()?.0 == Match::Yes && look.before("0123456789\"'{[")? == Match::Yes
+        }
         Some(_) => look.member(true)? == Match::Yes,
     })
 }

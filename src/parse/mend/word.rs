@@ -149,7 +149,8 @@ impl<'a, S: Sink> Step<'a, S> {
         if self.machine.container() != Some(Container::Object) {
             return Ok(false);
         }
-        if self.word_is_scalar() || literal::has_leading_zeros(&self.mender.buffer) {
+        let word = &self.mender.buffer;
+        if word.len() <= 64 && literal::is_value(word) {
             return groups_digits(after);
         }
         after.spaces()?;
