@@ -32,7 +32,7 @@ impl<'a> Delta<'a> {
         }
         // SAFETY: `word` has every one of the bytes, and none has its high bit set.
         let text = unsafe { std::str::from_utf8_unchecked(bytes) };
-        Some(Self { text, word: word | (ONES * 0x2000) << (8 * (len - 1)) })
+        Some(Self { text, word: word | (ONES * 0x20) << 8 << (8 * (len - 1)) })
     }
 
     #[inline(always)]
