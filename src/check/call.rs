@@ -1,6 +1,5 @@
 //! From a call's text to its tool, its arguments and its `parse` defects.
 
-use super::shape::Shape;
 use super::text::clip;
 use super::{Checker, Class, Defect, DefectKind, Gaps, envelope, pointer, value};
 use crate::{Error, Inferred, Options, Reason, Recovery, Schema, Status, Unknown};
@@ -68,19 +67,8 @@ pub(super) fn read(
         name: None,
         gaps: Gaps::default(),
     };
-    let sole = checker.tool_named(None).and_then(Schema::as_json);
-    // With no schema to go by, only the plainest envelope is taken for one.
-    let declares = |key: &str| match checker.tools() {
-        [] => key != "arguments",
-        _ => Shape::of(sole).declares(key),
-    };
     let mut captured = true;
-    let is_tool = |name: Option<&str>| name.is_some() && checker.names_tool(name);
-    let envelope = envelope::find(&value, &declares).filter(|envelope| {
-        // `{"name": "x"}` alone is a call only if it can be nothing else.
-        envelope.arguments.is_some() || is_tool(envelope.name) || checker.tools().len() > 1
-    });
-    if let Some(envelope) = envelope {
+    if let Some(envelope) = envelope::of_call(checker, &value) {
         (received.name, received.prefix) = (envelope.name.map(String::from), envelope.path);
         let cut = received.recovery.unknown().iter().find(|entry| entry.path == received.prefix);
         let quoted = match envelope.arguments {

@@ -48,9 +48,12 @@ named_enum! {
 }
 
 impl DefectKind {
-    /// Whether it is valid JSON that consumers read differently.
-    pub(crate) fn is_ambiguity(self) -> bool {
-        matches!(self, Self::DuplicateKey | Self::NumberRange | Self::LoneSurrogate)
+    /// Whether mending it would mean choosing what the call is, which no model may do.
+    pub(crate) fn is_beyond_repair(self) -> bool {
+        matches!(
+            self,
+            Self::DuplicateKey | Self::NumberRange | Self::LoneSurrogate | Self::UnknownTool
+        )
     }
 }
 

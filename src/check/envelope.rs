@@ -1,5 +1,8 @@
 //! Tells a `{"name", "arguments"}` envelope from bare arguments.
 
+use super::Checker;
+use super::shape::Shape;
+use crate::Schema;
 use serde_json::Value;
 
 /// What providers and chat templates call the arguments.
@@ -13,6 +16,20 @@ pub(crate) struct Envelope<'a> {
     /// Where the arguments are, or would be.
     pub(crate) path: String,
     pub(crate) arguments: Option<&'a Value>,
+}
+
+/// The envelope that `value` is, as a call to one of the checker's tools.
+pub(crate) fn of_call<'a>(checker: &Checker, value: &'a Value) -> Option<Envelope<'a>> {
+    // With no schema to go by, only the plainest envelope is taken for one.
+    let declares = |key: &str| match checker.tools() {
+        [] => key != "arguments",
+        _ => Shape::of(checker.tool_named(None).and_then(Schema::as_json)).declares(key),
+    };
+    find(value, &declares).filter(|envelope| {
+        // `{"name": "x"}` alone is a call only if it can be nothing else.
+        let names_tool = envelope.name.is_some() && checker.names_tool(envelope.name);
+        envelope.arguments.is_some() || names_tool || checker.tools().len() > 1
+    })
 }
 
 /// The envelope that `value` is, unless a tool that `declares` these keys would take it as it is.

@@ -28,6 +28,11 @@ pub(crate) fn ambiguity(kind: DefectKind, path: &str) -> Defect {
     Defect::parse(kind, path, format!("{} {problem}", pointer::name(path)), None)
 }
 
+pub(crate) fn too_deep() -> Defect {
+    let message = format!("the arguments nest deeper than {MAX_DEPTH} levels");
+    Defect::parse(DefectKind::Unreadable, "", message, None)
+}
+
 enum Frame {
     Array(Vec<Value>),
     /// With the key of the member under way.

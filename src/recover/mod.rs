@@ -1,1 +1,52 @@
-//! Hands off to a model.
+//! Decides what to do with a tool call, and asks a model only for what cannot be inferred.
+//!
+//! Nothing here does I/O or runs a tool. [`Recoverer::start`] gives a [`Step`]: either a prompt for
+//! your own client, sync or async, or the [`Outcome`]. [`Recoverer::run`] is that loop for a closure.
+//!
+//! ```
+//! use json_suture::Schema;
+//! use json_suture::check::Checker;
+//! use json_suture::recover::{Call, Decision, Recoverer, Step};
+//!
+//! let schema = Schema::parse(r#"{"properties":{"to":{},"cents":{"type":"integer"}}}"#)?;
+//! let recoverer = Recoverer::new(Checker::new().schema(schema)?);
+//! let call = Call::new(r#"{"to":"acct_7","cents":12"#).query("Send 1250 cents to acct_7");
+//!
+//! let mut step = recoverer.start(call);
+//! let outcome = loop {
+//!     step = match step {
+//!         // Send `pending.prompt().text` to a model here.
+//!         Step::Ask(pending) => pending.reply(r#"{"cents": 1250}"#),
+//!         Step::Done(outcome) => break outcome,
+//!     };
+//! };
+//! assert_eq!(outcome.decision(), Decision::Execute);
+//! assert_eq!(outcome.arguments(), r#"{"to":"acct_7","cents":1250}"#);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod audit;
+mod call;
+mod draft;
+mod entries;
+mod evidence;
+mod fill;
+mod guards;
+#[cfg(feature = "http")]
+pub mod http;
+mod node;
+mod outcome;
+mod prompt;
+mod recoverer;
+mod repair;
+mod reply;
+mod session;
+mod template;
+
+pub use call::{BindError, Call};
+pub use entries::{Change, Concern, ConcernKind, Decision, Filled};
+pub use outcome::Outcome;
+pub use prompt::{Prompt, PromptKind};
+pub use recoverer::{Pending, Recoverer, Step};
+pub use reply::Reply;
+pub use template::{Template, TemplateError};

@@ -1,10 +1,61 @@
-//! `suture prompt`.
+//! `suture prompt`: prints what `recover` would ask first, and calls nothing.
 
-use crate::outcome::Outcome;
+use std::io::IsTerminal;
+
+use json_suture::recover::{Decision, PromptKind, Step};
+
+use super::recover::call::{CallFlags, PolicyFlags, prompt_kind};
+use crate::outcome::{Outcome, Stop, Verdict};
+use crate::output::Output;
+use crate::terminal;
+
+const AFTER_HELP: &str = r#"If the call needs no model, nothing is printed, and the exit status is that of `recover`.
+
+Examples:
+  suture prompt --schema pay.json --query "Send 1250 to acct_7" call.json
+  suture prompt --show-template fill > fill.txt
+  suture prompt --template fill=fill.txt --schema pay.json call.json"#;
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = AFTER_HELP)]
+pub struct Args {
+    /// Print the built-in template of the fill, repair or judge prompt
+    #[arg(long, value_name = "KIND", value_parser = prompt_kind, exclusive = true)]
+    show_template: Option<PromptKind>,
 
-pub fn run(_: &Args) -> Outcome {
-    unimplemented!()
+    #[command(flatten)]
+    call: CallFlags,
+
+    #[command(flatten)]
+    policy: PolicyFlags,
+}
+
+pub fn run(args: &Args) -> Outcome {
+    if let Some(kind) = args.show_template {
+        return Verdict::Passed.after(print(kind.default_template()));
+    }
+    let (checker, call) = args.call.load()?;
+    match args.policy.load()?.recoverer(checker).start(call) {
+        Step::Ask(pending) => Verdict::Passed.after(print(&pending.prompt().text)),
+        Step::Done(outcome) => {
+            let why = outcome.concerns().first().map(|concern| format!(" ({})", concern.message));
+            let decision = outcome.decision();
+            terminal::note(format_args!(
+                "no model would be asked: the decision is {decision}{}",
+                why.unwrap_or_default()
+            ));
+            Ok(Verdict::passed_if(decision == Decision::Execute))
+        }
+    }
+}
+
+fn print(text: &str) -> Result<(), Stop> {
+    let mut output = Output::stdout();
+    if std::io::stdout().is_terminal() {
+        let lines: Vec<_> = text.split('\n').map(terminal::safe).collect();
+        output.raw(lines.join("\n").as_bytes())?;
+    } else {
+        output.raw(text.as_bytes())?;
+    }
+    output.flush()
 }

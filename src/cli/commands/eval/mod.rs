@@ -1,0 +1,219 @@
+//! `suture eval`: runs `recover` over a golden set, and counts how it went.
+
+mod case;
+
+use std::cell::RefCell;
+use std::collections::{HashMap, VecDeque};
+use std::path::{Path, PathBuf};
+
+use clap::ValueHint;
+use json_suture::recover::{self, Decision, Prompt, Reply};
+
+use super::recover::audit::AuditFlags;
+use super::recover::call::PolicyFlags;
+use super::recover::model::{ModelFlags, Models};
+use crate::input::Input;
+use crate::outcome::{Outcome, Stop, Verdict};
+use crate::output::Output;
+use crate::{lines, terminal};
+use case::Case;
+
+const MAX_LINE: usize = 64 << 20;
+
+const AFTER_HELP: &str = r#"Each line is {"id", "text", "arguments", "tool", "query"}, and may have "rules", "facts", "context"
+and "bind". "arguments" is what the user meant, or null if nothing may be executed. The exit status
+is 1 if a call was wrongly `execute`.
+
+Examples:
+  suture eval corpus/golden.jsonl
+  suture eval --cuts 100 --llm-url http://127.0.0.1:8080/v1 --model local --audit run.jsonl calls.jsonl
+  suture eval --cuts 100 --replay run.jsonl --cases calls.jsonl"#;
+
+#[derive(clap::Args)]
+#[command(after_help = AFTER_HELP)]
+pub struct Args {
+    /// The golden set, as JSON Lines; stdin if absent or `-`
+    #[arg(value_hint = ValueHint::FilePath)]
+    file: Option<PathBuf>,
+
+    /// Run N random cuts of the set's calls instead
+    #[arg(long, value_name = "N")]
+    cuts: Option<usize>,
+
+    /// Picks the cuts
+    #[arg(long, value_name = "N", default_value_t = 0, requires = "cuts")]
+    seed: u64,
+
+    /// Print a line for each case before the counts
+    #[arg(long)]
+    cases: bool,
+
+    /// Answer each prompt as this audit log has it, and call no model
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    replay: Option<PathBuf>,
+
+    #[command(flatten)]
+    audit: AuditFlags,
+
+    #[command(flatten)]
+    policy: PolicyFlags,
+
+    #[command(flatten)]
+    model: ModelFlags,
+}
+
+#[derive(Default, serde::Serialize)]
+struct Tally {
+    cases: usize,
+    needed_no_model: usize,
+    passed_validation: usize,
+    kept_intended: usize,
+    wrong_execute: usize,
+    model_unreachable: usize,
+    attempts: usize,
+    decisions: std::collections::BTreeMap<&'static str, usize>,
+}
+
+impl Tally {
+    /// Counts a case, and says whether it has the intended arguments.
+    fn add(&mut self, case: &Case, outcome: &recover::Outcome) -> bool {
+        let decision = outcome.decision();
+        let passed = matches!(decision, Decision::Execute | Decision::Review);
+        let intended = passed && case.is_met_by(outcome.arguments());
+        let no_model =
+            outcome.concerns().iter().any(|concern| concern.kind == recover::ConcernKind::NoModel);
+        self.cases += 1;
+        self.needed_no_model += usize::from(outcome.attempts() == 0 && !no_model);
+        self.passed_validation += usize::from(passed);
+        self.kept_intended += usize::from(intended);
+        self.wrong_execute += usize::from(decision == Decision::Execute && !intended);
+        self.model_unreachable += usize::from(no_model);
+        self.attempts += outcome.attempts();
+        *self.decisions.entry(decision.as_str()).or_default() += 1;
+        intended
+    }
+}
+
+pub fn run(args: &Args) -> Outcome {
+    let mut models = args.model.load()?;
+    if let Some(path) = &args.replay {
+        models = replay(path)?;
+    }
+    let policy = args.policy.load()?;
+    let set = read(args.file.as_deref(), Case::parse)?;
+    if set.is_empty() {
+        return Err(Stop::Error("the set has no cases".into()));
+    }
+    let mut state = args.seed;
+    let mut tally = Tally {
+        decisions: Decision::ALL.iter().map(|d| (d.as_str(), 0)).collect(),
+        ..Tally::default()
+    };
+    let mut output = Output::stdout();
+    let total = args.cuts.unwrap_or(set.len());
+    let progress = indicatif::ProgressBar::new(if args.cases { 0 } else { total as u64 });
+    let mut printed = Ok(());
+    for index in 0..total {
+        let case = match args.cuts {
+            Some(_) => {
+                set[(random(&mut state) % set.len() as u64) as usize].cut(random(&mut state))
+            }
+            None => set[index].clone(),
+        };
+        let (checker, call) = case.prepare().map_err(Stop::Error)?;
+        let outcome = models.recover(policy.recoverer(checker), call);
+        let intended = tally.add(&case, &outcome);
+        if outcome.decision() == Decision::Execute && !intended {
+            progress.suspend(|| {
+                terminal::note(format_args!(
+                    "wrong execute: case {}: {}",
+                    case.id,
+                    outcome.arguments()
+                ))
+            });
+        }
+        let outcome = args.audit.record(outcome);
+        if let Some(concern) = outcome
+            .concerns()
+            .iter()
+            .find(|concern| concern.kind == recover::ConcernKind::Unaudited)
+        {
+            return Err(Stop::Error(concern.message.clone()));
+        }
+        if !args.cases {
+            progress.inc(1);
+            continue;
+        }
+        let text = serde_json::Value::from(case.text());
+        let line = format!(
+            r#"{{"id":{},"text":{text},"intended":{intended},{}"#,
+            case.id,
+            &outcome.report()[1..]
+        );
+        printed = output.json(&line).and_then(|()| output.flush());
+        if printed.is_err() {
+            break;
+        }
+    }
+    progress.finish_and_clear();
+    let counts = serde_json::to_string(&tally).map_err(|error| Stop::Error(error.to_string()))?;
+    let printed = printed.and_then(|()| output.json(&counts)).and_then(|()| output.flush());
+    Verdict::passed_if(tally.wrong_execute == 0).after(printed)
+}
+
+/// SplitMix64, so that a seed picks the same cuts in every release.
+fn random(state: &mut u64) -> u64 {
+    *state = state.wrapping_add(0x9E37_79B9_7F4A_7C15);
+    let mixed = (*state ^ *state >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+    let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
+    mixed ^ mixed >> 31
+}
+
+/// Every line of a file. A bad one stops the run before any model is asked.
+fn read<T>(
+    path: Option<&Path>,
+    parse: impl Fn(&[u8]) -> Result<T, String>,
+) -> Result<Vec<T>, Stop> {
+    let mut input = Input::open(path)?;
+    let (name, mut items) = (input.name().to_owned(), Vec::new());
+    lines::for_each(&mut input, MAX_LINE, &mut Output::stdout(), |line, _| {
+        let item =
+            line.bytes.ok_or_else(|| format!("longer than {MAX_LINE} bytes")).and_then(&parse);
+        items.push(item.map_err(|why| {
+            Stop::Error(format!("cannot use {name}, line {}: {why}", line.number))
+        })?);
+        Ok(())
+    })?;
+    Ok(items)
+}
+
+fn replay(path: &Path) -> Result<Models, Stop> {
+    #[derive(serde::Deserialize)]
+    struct Record {
+        exchanges: Vec<Exchange>,
+    }
+    #[derive(serde::Deserialize)]
+    struct Exchange {
+        prompt: String,
+        fallback: bool,
+        reply: Option<String>,
+        #[serde(default)]
+        cut: bool,
+    }
+    let records = read(Some(path), |line| {
+        serde_json::from_slice::<Record>(line).map_err(|error| error.to_string())
+    })?;
+    let (mut replies, mut has_fallback) = (HashMap::<_, VecDeque<_>>::new(), false);
+    for Exchange { prompt, fallback, reply, cut } in
+        records.into_iter().flat_map(|record| record.exchanges)
+    {
+        has_fallback |= fallback;
+        replies.entry(prompt).or_default().push_back(reply.map(|text| Reply::from(text).cut(cut)));
+    }
+    let replies = RefCell::new(replies);
+    let ask = move |prompt: &Prompt| {
+        let reply = replies.borrow_mut().get_mut(&prompt.text).and_then(VecDeque::pop_front);
+        reply.flatten().ok_or_else(|| "the log has no reply to this prompt".to_owned())
+    };
+    Ok(Models { ask: Some(Box::new(ask)), has_fallback })
+}

@@ -1,0 +1,152 @@
+//! What an outcome is made of. Every path is a JSON Pointer into the arguments.
+
+use crate::check::text::Object;
+
+named_enum! {
+    /// What the application should do with a call. Only `Execute` means that it may run unseen.
+    pub enum Decision {
+        /// It is whole, passes every check, and raises no concern.
+        Execute = "execute",
+        /// It passes every check, but someone should look at it first.
+        Review = "review",
+        /// Ask the user the question, then resume.
+        Clarify = "clarify",
+        /// No argument was captured: have the model make the call again.
+        Regenerate = "regenerate",
+        /// It breaks an authority rule, or the model calls it unrepairable.
+        Reject = "reject",
+        /// It could not be recovered. Unknown values are still `null`.
+        Escalate = "escalate",
+    }
+}
+
+impl Decision {
+    /// Every decision.
+    pub const ALL: &[Self] = &[
+        Self::Execute,
+        Self::Review,
+        Self::Clarify,
+        Self::Regenerate,
+        Self::Reject,
+        Self::Escalate,
+    ];
+}
+
+named_enum! {
+    /// What a [`Concern`] is about.
+    pub enum ConcernKind {
+        /// The risk is too high for what was repaired or supplied.
+        Risk = "risk",
+        /// The call or a reply had more than one reading, or a default was used.
+        Guessed = "guessed",
+        /// A value was inferred from a range or a `maxLength` alone.
+        InferredFromLimit = "inferred_from_limit",
+        /// A model's value is not in the query, the context or an answer.
+        NotFound = "not_found",
+        /// A model's value is found, but may not be the one that was meant for this field.
+        Doubtful = "doubtful",
+        /// A filled string only closes the text that was received.
+        OnlyClosed = "only_closed",
+        /// Part of a container may have been lost.
+        MayLack = "may_lack",
+        /// A model gave another value for one that was received or bound.
+        Pinned = "pinned",
+        /// A repair changed more than one field.
+        SeveralChanges = "several_changes",
+        /// A repair changed a field that the rules mark as significant.
+        SignificantChange = "significant_change",
+        /// A repair replaced or removed a value that the user gave.
+        ExplicitValue = "explicit_value",
+        /// The model's confidence is under 0.9, or a repair states none.
+        LowConfidence = "low_confidence",
+        /// The judge saw a drift from the user's intent, or gave no verdict.
+        Drift = "drift",
+        /// The model could not tell a value, or asked a question.
+        Unanswered = "unanswered",
+        /// No argument was captured.
+        NothingCaptured = "nothing_captured",
+        /// An authority rule is violated.
+        Authority = "authority",
+        /// The model calls the call unrepairable.
+        Unrepairable = "unrepairable",
+        /// A rule cannot be evaluated.
+        Unevaluated = "unevaluated",
+        /// The call has a defect that no model may mend, or passes a limit.
+        Unrecoverable = "unrecoverable",
+        /// No attempt gave an answer that passes.
+        AttemptsUsed = "attempts_used",
+        /// No model is set, or none could be reached.
+        NoModel = "no_model",
+        /// The audit record could not be written.
+        Unaudited = "unaudited",
+    }
+}
+
+/// A reason why the decision is not `execute`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Concern {
+    /// What it is about.
+    pub kind: ConcernKind,
+    /// The value that it is about; empty for the whole call.
+    pub path: String,
+    /// The reason, for people.
+    pub message: String,
+}
+
+impl Concern {
+    pub(super) fn new(kind: ConcernKind, path: &str, message: impl Into<String>) -> Self {
+        Self { kind, path: path.into(), message: message.into() }
+    }
+
+    /// A concern whose message starts with the path.
+    pub(super) fn at(kind: ConcernKind, path: &str, predicate: &str) -> Self {
+        Self::new(kind, path, format!("{}: {predicate}", crate::check::pointer::name(path)))
+    }
+
+    pub(super) fn report(&self) -> String {
+        let object = Object::new().text("kind", self.kind.as_str()).text("path", &self.path);
+        object.text("message", &self.message).end()
+    }
+}
+
+/// A value that a model supplied.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Filled {
+    /// Where it is.
+    pub path: String,
+    /// The value, as JSON.
+    pub value: String,
+    /// Whether all of it is found, as whole tokens, in the query, the context or an answer.
+    pub found: bool,
+}
+
+impl Filled {
+    pub(super) fn report(&self) -> String {
+        Object::new()
+            .text("path", &self.path)
+            .json("value", &self.value)
+            .json("found", self.found)
+            .end()
+    }
+}
+
+/// One difference that a repair makes, as we computed it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Change {
+    /// Where it is.
+    pub path: String,
+    /// The value before, as JSON, unless it was added.
+    pub from: Option<String>,
+    /// The value after, as JSON, unless it was removed.
+    pub to: Option<String>,
+}
+
+impl Change {
+    pub(super) fn report(&self) -> String {
+        let object = Object::new().text("path", &self.path);
+        object.maybe("from", self.from.as_ref()).maybe("to", self.to.as_ref()).end()
+    }
+}

@@ -1,0 +1,186 @@
+//! Looks for a value, as whole tokens, in what the user and the application said.
+
+use super::Call;
+use super::node::{Node, canonical};
+use crate::check::Checker;
+use std::collections::HashMap;
+
+/// Text to search.
+pub(super) struct Evidence {
+    text: String,
+    folded: String,
+    /// How often each number occurs, by its canonical spelling.
+    numbers: HashMap<String, usize>,
+}
+
+impl Evidence {
+    /// The user's own words. Questions are left out: a model wrote them.
+    pub(super) fn of_user(call: &Call) -> Self {
+        Self::new(user_text(call))
+    }
+
+    pub(super) fn of_answers(call: &Call) -> Self {
+        Self::new(call.answers.iter().flat_map(|(_, answer)| [answer, "\n"]).collect())
+    }
+
+    pub(super) fn of_all(call: &Call) -> Self {
+        let mut text = user_text(call);
+        // In JSON, escapes would hide some tokens and make up others.
+        let is_json = |text: &str| Checker::new().check(text).passed();
+        let whole = is_json(&call.context).then_some(&*call.context);
+        for part in whole.into_iter().chain(call.context.lines().filter(|_| whole.is_none())) {
+            if !(part.trim_start().starts_with(['{', '[', '"']) && is_json(part)) {
+                text.extend(["\n", part]);
+                continue;
+            }
+            Node::parse(part).leaves("", &mut |_, leaf| match leaf {
+                Node::String(leaf) | Node::Number(leaf) => text.extend(["\n", leaf]),
+                _ => {}
+            });
+        }
+        Self::new(text)
+    }
+
+    fn new(text: String) -> Self {
+        let mut numbers = HashMap::new();
+        let mut from = 0;
+        while let Some(digit) = text[from..].find(|c: char| c.is_ascii_digit()) {
+            let (start, end) = number_at(&text, from + digit);
+            if let Some(number) =
+                plain_number(&text[start..end]).filter(|_| is_whole(&text, start, end))
+            {
+                *numbers.entry(number).or_default() += 1;
+            }
+            from = end;
+        }
+        Self { folded: text.to_lowercase(), text, numbers }
+    }
+
+    /// How often the scalar `value` occurs. Case counts, unless `any_case`.
+    pub(super) fn count(&self, value: &Node, any_case: bool) -> usize {
+        match value {
+            Node::Number(number) => self.numbers.get(&canonical(number)).copied().unwrap_or(0),
+            Node::String(text) if !any_case => occurrences(&self.text, text).count(),
+            Node::String(_) | Node::Bool(_) => self.mentions(&value.plain()),
+            _ => 0,
+        }
+    }
+
+    /// How often `words` occur, in any case.
+    pub(super) fn mentions(&self, words: &str) -> usize {
+        occurrences(&self.folded, &words.to_lowercase()).count()
+    }
+}
+
+fn user_text(call: &Call) -> String {
+    call.answers.iter().fold(call.query.clone(), |text, (_, answer)| text + "\n" + answer)
+}
+
+/// Where each whole occurrence ends.
+fn occurrences<'a>(text: &'a str, wanted: &'a str) -> impl Iterator<Item = usize> + 'a {
+    let found =
+        (!wanted.trim().is_empty()).then(|| text.match_indices(wanted)).into_iter().flatten();
+    found.filter_map(move |(start, _)| {
+        is_whole(text, start, start + wanted.len()).then_some(start + wanted.len())
+    })
+}
+
+/// The extent of the number whose first digit is at `digit`, with its sign and separators.
+fn number_at(text: &str, digit: usize) -> (usize, usize) {
+    let bytes = text.as_bytes();
+    let mut end = digit;
+    while bytes.get(end).is_some_and(u8::is_ascii_digit)
+        || matches!(bytes.get(end..end + 2), Some([b'.' | b',', b'0'..=b'9']))
+    {
+        end += 1;
+    }
+    (digit - usize::from(text[..digit].ends_with('-')), end)
+}
+
+/// `1,250.50` is a number; `1,25`, `1.2.3` and `007` may be something else.
+fn plain_number(token: &str) -> Option<String> {
+    let (whole, fraction) = token.split_once('.').unwrap_or((token, ""));
+    let mut groups = whole.trim_start_matches('-').split(',');
+    let first = groups.next()?;
+    let grouped = !whole.contains(',') || first.len() <= 3 && groups.all(|group| group.len() == 3);
+    let padded = first.starts_with('0') && whole.trim_start_matches('-').len() > 1;
+    (grouped && !padded && !fraction.contains(['.', ',']))
+        .then(|| canonical(&token.replace(',', "")))
+}
+
+/// Scripts without spaces have no boundaries to go by, so each of their characters is a token.
+fn is_word(c: char) -> bool {
+    let unspaced =
+        matches!(c, '\u{e00}'..='\u{eff}' | '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}');
+    (c.is_alphanumeric() || matches!(c, '_' | '\u{300}'..='\u{36f}')) && !unspaced
+}
+
+/// Whether `text[start..end]` is no mere part of a word, number, date, address or path.
+fn is_whole(text: &str, start: usize, end: usize) -> bool {
+    let (before, token, after) = (&text[..start], &text[start..end], &text[end..]);
+    let joined = |edge: Option<char>, beyond: &mut dyn Iterator<Item = char>| {
+        let is_digit = |c: Option<char>| c.is_some_and(|c| c.is_ascii_digit());
+        match (beyond.next(), beyond.next()) {
+            (Some(next), _) if is_word(next) => {
+                edge.is_some_and(|edge| is_word(edge) || edge.is_ascii_punctuation())
+            }
+            (Some(','), further) => is_digit(edge) && is_digit(further),
+            (Some('/' | '\\'), _) => true,
+            (Some('.' | '-' | ':' | '@' | '+'), further) => {
+                further.is_some_and(|c| is_word(c) || c == '/')
+            }
+            _ => false,
+        }
+    };
+    // A sign or a point before a digit, or a dot before a name, changes what it is.
+    let first = token.chars().next();
+    let prefixed = first.is_some_and(|c| c.is_ascii_digit()) && before.ends_with(['-', '\u{2212}'])
+        || first.is_some_and(is_word) && before.ends_with('.');
+    !(prefixed
+        || joined(first, &mut before.chars().rev())
+        || joined(token.chars().next_back(), &mut after.chars()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_whole_tokens_are_found() {
+        for (json, text, found) in [
+            ("10", "pay 100.5", false),
+            ("100", "pay 100.5", false),
+            ("5", "pay 100.5, or .5, or -5, or 5k, or A5", false),
+            ("100.50", "pay $100.5.", true),
+            ("1250", "(1,250)", true),
+            ("250", "1,250", false),
+            ("125", "1,25", false),
+            ("-3", "down to -3 degrees", true),
+            ("-3", "room B-3", false),
+            ("4", "on 2026-03-04 at 4:30", false),
+            ("4", "订4个人", true),
+            ("9007199254740993", "id 9007199254740992", false),
+            (r#""build""#, "remove build/tmp, build.rs or rebuild", false),
+            (r#""/""#, "remove /tmp", false),
+            (r#""env""#, "remove .env", false),
+            (r#""build/tmp""#, "remove 'build/tmp'.", true),
+            (r#""a@b.co""#, "mail a@b.co.uk", false),
+            (r#""Oslo""#, "in oslo", false),
+            (r#""北京""#, "查北京的天气", true),
+            (r#""""#, "anything", false),
+            ("true", "set it to True", true),
+            ("null", "null", false),
+        ] {
+            let count = Evidence::new(text.into()).count(&Node::parse(json), false);
+            assert_eq!(count > 0, found, "{json} in {text}");
+        }
+    }
+
+    #[test]
+    fn a_json_context_is_decoded() {
+        let call = Call::new("").context(r#"[{"content":"party of\n4 in Troms\u00f8"}]"#);
+        for json in ["4", r#""Tromsø""#] {
+            assert_eq!(Evidence::of_all(&call).count(&Node::parse(json), false), 1);
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! The providers' request and response bodies.
+
+use serde_json::{Value, json};
+use ureq::http::header::{AUTHORIZATION, CONTENT_TYPE};
+use ureq::http::{HeaderMap, HeaderName, HeaderValue};
+
+named_enum! {
+    /// The protocol that an endpoint speaks.
+    pub enum Api {
+        /// OpenAI's Chat Completions, which most other servers speak too.
+        OpenAi = "openai",
+        /// Anthropic's Messages.
+        Anthropic = "anthropic",
+    }
+}
+
+impl std::str::FromStr for Api {
+    type Err = &'static str;
+
+    fn from_str(name: &str) -> Result<Self, Self::Err> {
+        let api = [Self::OpenAi, Self::Anthropic].into_iter().find(|api| api.as_str() == name);
+        api.ok_or("expected `openai` or `anthropic`")
+    }
+}
+
+impl Api {
+    pub(super) fn path(self) -> &'static str {
+        match self {
+            Self::OpenAi => "/chat/completions",
+            Self::Anthropic => "/messages",
+        }
+    }
+
+    pub(super) fn key_variable(self) -> &'static str {
+        match self {
+            Self::OpenAi => "OPENAI_API_KEY",
+            Self::Anthropic => "ANTHROPIC_API_KEY",
+        }
+    }
+
+    pub(super) fn headers(
+        self,
+        headers: &mut HeaderMap,
+        key: Option<&str>,
+        name: Option<HeaderName>,
+    ) {
+        headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        let mut usual = AUTHORIZATION;
+        if self == Self::Anthropic {
+            headers.insert("anthropic-version", HeaderValue::from_static("2023-06-01"));
+            usual = HeaderName::from_static("x-api-key");
+        }
+        let name = name.unwrap_or(usual);
+        let scheme = if name == AUTHORIZATION { "Bearer " } else { "" };
+        if let Some(Ok(mut value)) = key.map(|key| HeaderValue::try_from(format!("{scheme}{key}")))
+        {
+            value.set_sensitive(true);
+            headers.insert(name, value);
+        }
+    }
+
+    /// No temperature, stop sequence or prefilled turn: some models refuse each of them.
+    pub(super) fn body(self, model: &str, prompt: &str, tokens: u32, old_name: bool) -> String {
+        let limit =
+            if self == Self::OpenAi && !old_name { "max_completion_tokens" } else { "max_tokens" };
+        json!({"model": model, "messages": [{"role": "user", "content": prompt}], limit: tokens})
+            .to_string()
+    }
+
+    /// The model's text, and whether it was stopped before its end.
+    pub(super) fn reply(self, body: &[u8]) -> Result<(String, bool), String> {
+        let value: Value = serde_json::from_slice(body)
+            .map_err(|error| format!("the response is not JSON: {error}"))?;
+        let (message, stop) = match self {
+            Self::OpenAi => {
+                (&value["choices"][0]["message"], &value["choices"][0]["finish_reason"])
+            }
+            Self::Anthropic => (&value, &value["stop_reason"]),
+        };
+        let call = &message["tool_calls"][0]["function"];
+        let text = match &message["content"] {
+            Value::String(text) if !text.is_empty() => text.clone(),
+            Value::Array(blocks) => {
+                let blocks = blocks.iter().filter(|block| block["type"] == "text");
+                blocks.filter_map(|block| block["text"].as_str()).collect()
+            }
+            // Some servers turn an envelope in the text into a tool call.
+            _ if call.is_object() => call.to_string(),
+            _ if self == Self::OpenAi && message.is_object() => String::new(),
+            _ => return Err(format!("the response has no message: {}", error_message(body))),
+        };
+        let stopped = [
+            "length",
+            "max_tokens",
+            "content_filter",
+            "refusal",
+            "pause_turn",
+            "model_length",
+            "model_context_window_exceeded",
+            "error",
+        ];
+        Ok((text, stop.as_str().is_some_and(|stop| stopped.contains(&stop))))
+    }
+}
+
+/// What an error body says, in any provider's shape.
+pub(super) fn error_message(body: &[u8]) -> String {
+    let value: Value = serde_json::from_slice(body).unwrap_or_default();
+    let places = [&value["error"]["message"], &value["error"], &value["message"], &value];
+    match places.into_iter().find(|place| !place.is_null()) {
+        Some(Value::String(message)) => message.clone(),
+        Some(other) => other.to_string(),
+        None => String::from_utf8_lossy(body).trim().into(),
+    }
+}

@@ -1,0 +1,129 @@
+//! What a model is asked.
+
+use super::fill::is_long;
+use super::session::Session;
+use super::{Change, Filled};
+use crate::Unknown;
+use crate::check::text::{Object, array, clip, strings};
+use crate::check::{Class, Defect, Rule, pointer};
+use crate::scan::Quoted;
+use serde_json::Value;
+
+named_enum! {
+    /// What a [`Prompt`] asks for.
+    pub enum PromptKind {
+        /// The values that a cut took.
+        Fill = "fill",
+        /// A correction of schema or domain defects.
+        Repair = "repair",
+        /// Whether the result has drifted from the user's intent.
+        Judge = "judge",
+    }
+}
+
+impl PromptKind {
+    /// Every kind.
+    pub const ALL: &[Self] = &[Self::Fill, Self::Repair, Self::Judge];
+}
+
+/// One message for a model. It stands alone: no earlier turn needs to be sent with it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Prompt {
+    /// What it asks for.
+    pub kind: PromptKind,
+    /// The text, to send as a user message.
+    pub text: String,
+    /// Whether it is for the fallback model.
+    pub fallback: bool,
+}
+
+impl Session {
+    pub(super) fn prompt(&self, kind: PromptKind) -> Prompt {
+        let text = self.recoverer.templates[kind as usize].render(|name| self.placeholder(name));
+        Prompt { kind, text, fallback: self.on_fallback }
+    }
+
+    fn placeholder(&self, name: &str) -> String {
+        let (call, draft) = (&self.call, &self.draft);
+        let lines = |lines: &mut dyn Iterator<Item = String>| lines.collect::<Vec<_>>().join("\n");
+        let unknown = || draft.gaps.unknown.iter();
+        match name {
+            "query" => call.query.clone(),
+            "context" => call.context.clone(),
+            "answers" => lines(&mut call.answers.iter().map(|(question, answer)| {
+                let question = (!question.is_empty()).then_some(Quoted(question));
+                Object::new().maybe("question", question).text("answer", answer).end()
+            })),
+            "tool" => self.tool().unwrap_or_default().into(),
+            "schema" => self.schema().map(|schema| self.without_bound(schema)).unwrap_or_default(),
+            "text" => String::from_utf8_lossy(&call.text).trim_end_matches(['\r', '\n']).into(),
+            "arguments" => draft.arguments.to_string(),
+            "risk" => self.risk().to_string(),
+            "feedback" => self.feedback.clone(),
+            "error" => {
+                let parse =
+                    self.checked.defects().iter().filter(|defect| defect.class == Class::Parse);
+                lines(&mut parse.map(|defect| defect.message.clone()))
+            }
+            "unknown" => lines(&mut unknown().map(|unknown| self.describe(unknown))),
+            "rest" => lines(
+                &mut unknown()
+                    .filter(|entry| is_long(entry, draft))
+                    .map(|entry| Quoted(&entry.path).to_string()),
+            ),
+            "lost" if !draft.gaps.open.is_empty() => strings(&draft.lost()),
+            "rules" => {
+                lines(&mut self.recoverer.checker.rules.of(self.tool()).filter_map(Rule::describe))
+            }
+            "violations" => lines(&mut self.findings.defects.iter().map(Defect::report)),
+            "bound" => lines(&mut call.binds.iter().map(|bind| Quoted(&bind.path).to_string())),
+            "changes" => Object::new()
+                .json("filled", array(draft.filled.iter().map(Filled::report)))
+                .json("ruled_out", strings(&draft.ruled_out))
+                .json("changes", array(draft.changes.iter().map(Change::report)))
+                .end(),
+            _ => String::new(),
+        }
+    }
+
+    /// A line of prose, since a small model copies any JSON that it is shown last.
+    fn describe(&self, unknown: &Unknown) -> String {
+        let path = Quoted(&unknown.path);
+        let mut line = match unknown.raw.as_ref().filter(|raw| !raw.is_empty()) {
+            Some(raw) if unknown.reason != crate::Reason::Cut => {
+                format!("{path} was {raw}, which JSON cannot hold")
+            }
+            Some(raw) if self.draft.cut_number => {
+                format!("{path} is a number that starts with {}", clip(raw, 200))
+            }
+            Some(raw) if !is_long(unknown, &self.draft) => {
+                format!("{path} starts with {}", Quoted(raw))
+            }
+            Some(_) => format!("{path} is cut"),
+            None => format!("{path} is missing"),
+        };
+        if !unknown.candidates.is_empty() {
+            line = format!("{line}, and is one of {}", unknown.candidates.join(", "));
+        }
+        line
+    }
+
+    /// The schema without the members that the application binds, so that none is asked for.
+    fn without_bound(&self, schema: &Value) -> String {
+        let mut schema = schema.clone();
+        for bind in &self.call.binds {
+            let key = pointer::keys(&bind.path).last().unwrap_or_default();
+            let holder = pointer::keys(pointer::parent(&bind.path))
+                .try_fold(&mut schema, |schema, key| schema.get_mut("properties")?.get_mut(&*key));
+            let Some(holder) = holder else { continue };
+            if let Some(Value::Object(properties)) = holder.get_mut("properties") {
+                properties.remove(&*key);
+            }
+            if let Some(Value::Array(required)) = holder.get_mut("required") {
+                required.retain(|name| *name != *key);
+            }
+        }
+        schema.to_string()
+    }
+}

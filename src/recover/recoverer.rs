@@ -1,0 +1,161 @@
+//! The settings of a recovery, and the steps by which a caller drives it.
+
+use super::session::Session;
+use super::{Call, Outcome, Prompt, PromptKind, Reply, Template};
+use crate::check::{Checker, Risk};
+use std::fmt::Display;
+use std::sync::{Arc, LazyLock};
+
+/// Recovers calls. Cheap to clone, and can be shared between threads.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Recoverer {
+    pub(super) checker: Checker,
+    pub(super) attempts: usize,
+    pub(super) fallback: bool,
+    pub(super) judge: bool,
+    pub(super) risk: Risk,
+    pub(super) max_prompt_size: usize,
+    /// By kind.
+    pub(super) templates: Arc<[Template; 3]>,
+}
+
+/// Where a recovery stands.
+#[derive(Debug)]
+#[must_use]
+pub enum Step {
+    /// A model has to answer a prompt.
+    Ask(Pending),
+    /// It is decided.
+    Done(Outcome),
+}
+
+/// A recovery that waits for a model. It owns its state, so it can be held across an `await`.
+#[derive(Debug)]
+#[must_use]
+pub struct Pending {
+    pub(super) session: Box<Session>,
+    pub(super) prompt: Prompt,
+}
+
+impl Recoverer {
+    /// The default of [`attempts`](Self::attempts).
+    pub const DEFAULT_ATTEMPTS: usize = 3;
+    /// The default of [`max_prompt_size`](Self::max_prompt_size): 1 MiB.
+    pub const DEFAULT_MAX_PROMPT_SIZE: usize = 1 << 20;
+
+    /// A recoverer that holds every call, and every answer of a model, to `checker`.
+    pub fn new(checker: Checker) -> Self {
+        static BUILT_IN: LazyLock<Arc<[Template; 3]>> = LazyLock::new(|| {
+            Arc::new(
+                [PromptKind::Fill, PromptKind::Repair, PromptKind::Judge].map(Template::built_in),
+            )
+        });
+        Self {
+            checker,
+            attempts: Self::DEFAULT_ATTEMPTS,
+            fallback: false,
+            judge: false,
+            risk: Risk::Low,
+            max_prompt_size: Self::DEFAULT_MAX_PROMPT_SIZE,
+            templates: Arc::clone(&BUILT_IN),
+        }
+    }
+
+    /// Sets how often each model is asked about one call. With 0, none is.
+    pub fn attempts(mut self, attempts: usize) -> Self {
+        self.attempts = attempts;
+        self
+    }
+
+    /// Says that there is a second model, for when the first fails or has used its attempts.
+    /// [`Prompt::fallback`] tells which to ask.
+    pub fn fallback(mut self, fallback: bool) -> Self {
+        self.fallback = fallback;
+        self
+    }
+
+    /// Adds a separate prompt that looks for drift from the user's intent in a model's answer. It
+    /// can only turn `execute` into `review`.
+    pub fn judge(mut self, judge: bool) -> Self {
+        self.judge = judge;
+        self
+    }
+
+    /// Sets the risk. If the rules give the tool a higher one, that holds.
+    pub fn risk(mut self, risk: Risk) -> Self {
+        self.risk = risk;
+        self
+    }
+
+    /// Escalates instead of sending a prompt of more than `bytes`.
+    pub fn max_prompt_size(mut self, bytes: usize) -> Self {
+        self.max_prompt_size = bytes;
+        self
+    }
+
+    /// Replaces the template of its kind.
+    pub fn template(mut self, template: Template) -> Self {
+        let kind = template.kind as usize;
+        Arc::make_mut(&mut self.templates)[kind] = template;
+        self
+    }
+
+    /// Checks the call, and decides at once if no model is needed.
+    pub fn start(&self, call: Call) -> Step {
+        Session::start(self.clone(), call)
+    }
+
+    /// Recovers the call, with `model` answering each prompt.
+    pub fn run<R: Into<Reply>, E: Display>(
+        &self,
+        call: Call,
+        model: impl FnMut(&Prompt) -> Result<R, E>,
+    ) -> Outcome {
+        self.start(call).run(model)
+    }
+
+    /// Decides with no model: a call that needs one is escalated.
+    pub fn decide(&self, call: Call) -> Outcome {
+        match self.start(call) {
+            Step::Ask(pending) => pending.session.without_model(),
+            Step::Done(outcome) => outcome,
+        }
+    }
+}
+
+impl Step {
+    /// Goes on to the end, with `model` answering each prompt.
+    pub fn run<R: Into<Reply>, E: Display>(
+        mut self,
+        mut model: impl FnMut(&Prompt) -> Result<R, E>,
+    ) -> Outcome {
+        loop {
+            self = match self {
+                Self::Done(outcome) => return outcome,
+                Self::Ask(pending) => match model(pending.prompt()) {
+                    Ok(reply) => pending.reply(reply),
+                    Err(error) => pending.fail(error),
+                },
+            };
+        }
+    }
+}
+
+impl Pending {
+    /// What to ask.
+    pub fn prompt(&self) -> &Prompt {
+        &self.prompt
+    }
+
+    /// Goes on with the model's answer.
+    pub fn reply(self, reply: impl Into<Reply>) -> Step {
+        self.session.advance(self.prompt, Ok(reply.into()))
+    }
+
+    /// Says that the model could not be reached. It is not asked again, so retry before this. The
+    /// error goes into the outcome and the audit record, so it must not hold a key.
+    pub fn fail(self, error: impl Display) -> Step {
+        self.session.advance(self.prompt, Err(error.to_string()))
+    }
+}

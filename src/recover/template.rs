@@ -1,0 +1,161 @@
+//! Prompt templates, into which text is inserted so that it stays text.
+
+use super::PromptKind;
+
+/// What a prompt is made from: text with `{{name}}` placeholders.
+///
+/// Each placeholder becomes a fenced block whose fence is longer than any run of backticks in it,
+/// and what is inserted is never expanded again. Text between `{{#name}}` and `{{/name}}` is kept
+/// only if `name` has a value.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Template {
+    pub(super) kind: PromptKind,
+    pieces: Vec<Piece>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Piece {
+    Text(String),
+    Insert(&'static str),
+    Open(&'static str),
+    Close,
+}
+
+/// Why a template was refused.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("invalid template at line {line}: {problem}")]
+pub struct TemplateError {
+    line: usize,
+    problem: String,
+}
+
+impl PromptKind {
+    /// The text of the built-in template.
+    pub fn default_template(self) -> &'static str {
+        match self {
+            Self::Fill => include_str!("templates/fill.txt"),
+            Self::Repair => include_str!("templates/repair.txt"),
+            Self::Judge => include_str!("templates/judge.txt"),
+        }
+    }
+
+    /// The names that a template of this kind may use.
+    pub fn placeholders(self) -> impl Iterator<Item = &'static str> {
+        let own: &[_] = match self {
+            Self::Fill => &["error", "unknown", "lost", "rest", "feedback"],
+            Self::Repair => &["rules", "violations", "bound", "feedback"],
+            Self::Judge => &["changes"],
+        };
+        let common = ["query", "context", "answers", "tool", "schema", "text", "arguments", "risk"];
+        common.into_iter().chain(own.iter().copied())
+    }
+}
+
+impl Template {
+    /// Compiles a template for prompts of this `kind`. Without `{{feedback}}`, the reason why an
+    /// earlier reply was refused is added at the end.
+    ///
+    /// # Errors
+    /// If a placeholder is not known or stands inside a fence, or a section is not closed.
+    pub fn parse(kind: PromptKind, source: &str) -> Result<Self, TemplateError> {
+        let (mut pieces, mut section, mut fenced, mut rest) = (Vec::new(), None, false, source);
+        let refuse = |rest: &str, problem: String| {
+            let line = 1 + source[..source.len() - rest.len()].matches('\n').count();
+            Err(TemplateError { line, problem })
+        };
+        while let Some((text, tag, after)) = next_tag(rest) {
+            let lines = text.split('\n').skip(usize::from(rest.len() < source.len()));
+            for line in lines.map(str::trim_start) {
+                fenced ^= line.starts_with("```") || line.starts_with("~~~");
+            }
+            let here = &rest[text.len()..];
+            let bare = tag.trim_start_matches(['#', '/']);
+            let Some(name) = kind.placeholders().find(|name| *name == bare) else {
+                let known = kind.placeholders().collect::<Vec<_>>().join(", ");
+                return refuse(
+                    here,
+                    format!("a {kind} prompt has no {{{{{bare}}}}}; it has {known}"),
+                );
+            };
+            let piece = match (tag.as_bytes()[0], section) {
+                (b'#', None) => Piece::Open(name),
+                (b'/', Some(open)) if open == name => Piece::Close,
+                (b'#' | b'/', _) => {
+                    return refuse(
+                        here,
+                        format!("{{{{{tag}}}}} is out of place; sections do not nest"),
+                    );
+                }
+                _ if fenced => {
+                    return refuse(
+                        here,
+                        format!("{{{{{tag}}}}} is inside a fence, but brings its own"),
+                    );
+                }
+                _ => Piece::Insert(name),
+            };
+            rest = after;
+            if !matches!(piece, Piece::Insert(_)) {
+                section = section.xor(Some(name));
+            }
+            pieces.extend([Piece::Text(text.into()), piece]);
+        }
+        if let Some(name) = section {
+            return refuse("", format!("{{{{#{name}}}}} is not closed"));
+        }
+        pieces.push(Piece::Text(rest.into()));
+        if kind != PromptKind::Judge && !pieces.contains(&Piece::Insert("feedback")) {
+            let label = Piece::Text("\nYour last reply was refused:".into());
+            pieces.extend([
+                Piece::Open("feedback"),
+                label,
+                Piece::Insert("feedback"),
+                Piece::Close,
+            ]);
+        }
+        Ok(Self { kind, pieces })
+    }
+
+    pub(super) fn built_in(kind: PromptKind) -> Self {
+        Self::parse(kind, kind.default_template()).expect("the built-in templates are valid")
+    }
+
+    /// `value` gives a placeholder's text, which is empty if it has none.
+    pub(super) fn render(&self, value: impl Fn(&str) -> String) -> String {
+        let (mut out, mut skipping, mut ends_line) = (String::new(), false, false);
+        for piece in &self.pieces {
+            match piece {
+                Piece::Open(name) => skipping = value(name).is_empty(),
+                Piece::Close => skipping = false,
+                _ if skipping => {}
+                // A tag on a line of its own leaves no blank line.
+                Piece::Text(text) if ends_line && (out.is_empty() || out.ends_with('\n')) => {
+                    out.push_str(text.strip_prefix('\n').unwrap_or(text));
+                }
+                Piece::Text(text) => out.push_str(text),
+                Piece::Insert(name) => push_fenced(&mut out, &value(name)),
+            }
+            ends_line = !matches!(piece, Piece::Text(_));
+        }
+        out
+    }
+}
+
+/// The text before the next `{{word}}`, the word, and the text after it. Other braces are text.
+fn next_tag(source: &str) -> Option<(&str, &str, &str)> {
+    memchr::memchr_iter(b'{', source.as_bytes()).find_map(|start| {
+        let inside = source[start..].strip_prefix("{{")?;
+        let end = inside.find(|c: char| !(c.is_ascii_alphanumeric() || "_#/ ".contains(c)))?;
+        let (tag, after) = (inside[..end].trim(), inside[end..].strip_prefix("}}")?);
+        (!tag.is_empty()).then_some((&source[..start], tag, after))
+    })
+}
+
+fn push_fenced(out: &mut String, text: &str) {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    if !(out.is_empty() || out.ends_with('\n')) {
+        out.push('\n');
+    }
+    out.extend([&fence, "\n", text, "\n", &fence, "\n"]);
+}

@@ -1,0 +1,476 @@
+//! Each decision and guard of the recovery loop, with scripted replies.
+
+#![cfg(feature = "check")]
+
+use json_suture::Schema;
+use json_suture::check::{Checker, Risk, Rules};
+use json_suture::recover::ConcernKind::{self, *};
+use json_suture::recover::Decision::{self, *};
+use json_suture::recover::{Call, Outcome, Prompt, PromptKind, Recoverer, Reply, Step, Template};
+use serde_json::{Value, json};
+
+fn checker(required: &[&str], properties: Value, rules: Value) -> Checker {
+    let parameters = json!({"type": "object", "required": required, "properties": properties});
+    let schema = Schema::from_value(&json!([{"name": "tool", "parameters": parameters}])).unwrap();
+    let facts = serde_json::from_str(r#"{"limit":5000}"#).unwrap();
+    let checker = Checker::new().schema(schema).unwrap().tool("tool").unwrap();
+    checker.rules(Rules::from_value(&rules).unwrap()).facts(facts)
+}
+
+fn tool(required: &[&str], properties: Value) -> Recoverer {
+    Recoverer::new(checker(required, properties, json!({})))
+}
+
+fn send() -> Recoverer {
+    let rules = json!({"rules": [{"name": "positive", "expr": "args.cents > 0"},
+        {"name": "limit", "class": "authority", "expr": "args.cents <= facts.limit"}]});
+    let properties = json!({"to": {"type": "string"}, "cents": {"type": "integer"}});
+    Recoverer::new(checker(&["to", "cents"], properties, rules))
+}
+
+const CUT: &str = r#"{"to":"acct_7","cents":12"#;
+const QUERY: &str = "Send 1250 cents to acct_7";
+
+fn call(text: &str) -> Call {
+    Call::new(text).query(QUERY)
+}
+
+/// Runs with exactly these replies, and gives the prompts too.
+#[track_caller]
+fn script(recoverer: &Recoverer, call: Call, replies: &[&str]) -> (Outcome, Vec<Prompt>) {
+    let mut prompts = Vec::new();
+    let outcome = recoverer.run(call, |prompt| {
+        prompts.push(prompt.clone());
+        replies.get(prompts.len() - 1).copied().ok_or("the script is over")
+    });
+    assert_eq!(prompts.len(), replies.len(), "{}", outcome.report());
+    (outcome, prompts)
+}
+
+#[track_caller]
+fn expect(
+    recoverer: &Recoverer,
+    call: Call,
+    replies: &[&str],
+    decision: Decision,
+    concerns: &[ConcernKind],
+) -> Outcome {
+    let (outcome, _) = script(recoverer, call, replies);
+    let kinds: Vec<_> = outcome.concerns().iter().map(|concern| concern.kind).collect();
+    assert_eq!((outcome.decision(), &kinds[..]), (decision, concerns), "{}", outcome.report());
+    serde_json::from_str::<serde::de::IgnoredAny>(&outcome.report()).unwrap();
+    outcome
+}
+
+fn repaired(arguments: &str) -> String {
+    format!(
+        r#"{{"status":"repaired","corrected_arguments":{arguments},"changes_made":[],"clarification_question":null,"confidence":0.95}}"#
+    )
+}
+
+#[test]
+fn some_calls_are_decided_with_no_model() {
+    for (text, decision, concerns) in [
+        (r#"{"to":"a","cents":1}"#, Execute, &[][..]),
+        ("```json\n{to:'a',cents:1,}\n```", Execute, &[]),
+        (r#"{"to":"a","cents":1} {"to":"b","cents":2}"#, Review, &[Guessed]),
+        (r#"{"to":"a","cents":9999}"#, Reject, &[Authority]),
+        (r#"{"cents":9999,"to":"a"#, Reject, &[Authority]),
+        (r#"{"to":"a","cents":9999,"cents":1}"#, Escalate, &[Unrecoverable]),
+        (r#"{"to":"\ud800","cents":1}"#, Escalate, &[Unrecoverable]),
+        (r#"{"to":"a","cents":1e400}"#, Escalate, &[Unrecoverable]),
+        (r#"{"name":"other","arguments":{"to":"a","cents":1}}"#, Escalate, &[Unrecoverable]),
+    ] {
+        expect(&send(), call(text), &[], decision, concerns);
+    }
+    for text in [
+        "",
+        "I cannot.",
+        "{",
+        r#"{"t"#,
+        r#"{"to":""#,
+        r#"{"name":"tool","argum"#,
+        r#"{"name":"tool","arguments":{"#,
+    ] {
+        assert_eq!(script(&send(), call(text), &[]).0.decision(), Regenerate, "{text}");
+    }
+    let needs_fact = Recoverer::new(checker(
+        &[],
+        json!({}),
+        json!({"rules": [{"class": "authority", "expr": "facts.open"}]}),
+    ));
+    expect(&needs_fact, call("{}"), &[], Escalate, &[Unevaluated]);
+    let bounded = tool(&["n"], json!({"n": {"type": "integer", "maximum": 20}}));
+    expect(&bounded, call(r#"{"n":4"#), &[], Review, &[InferredFromLimit]);
+    let outcome = send().decide(call(CUT));
+    assert_eq!((outcome.decision(), outcome.attempts()), (Escalate, 0));
+    assert_eq!(outcome.arguments(), r#"{"to":"acct_7","cents":null}"#);
+}
+
+#[test]
+fn a_reply_may_take_any_of_its_forms() {
+    for reply in [
+        r#"{"cents":1250}"#,
+        r#"{"/cents":1250}"#,
+        "<think>{\"cents\":1}</think>Here:\n```json\n{'cents': 1250, 'to': 'acct_7',}\n```",
+        r#"{"name":"tool","arguments":{"to":null,"cents":1250}}"#,
+        r#"{"name":"tool","arguments":"{\"cents\":1250}"}"#,
+        &repaired(r#"{"cents":1250}"#),
+    ] {
+        for text in [
+            CUT,
+            &format!(r#"{{"name":"tool","arguments":{CUT}"#),
+            &json!({"name": "tool", "arguments": CUT}).to_string(),
+        ] {
+            let outcome = expect(&send(), call(text), &[reply], Execute, &[]);
+            assert_eq!(outcome.arguments(), r#"{"to":"acct_7","cents":1250}"#);
+            let [filled] = outcome.filled() else { panic!("{}", outcome.report()) };
+            assert_eq!((&*filled.path, &*filled.value, filled.found), ("/cents", "1250", true));
+        }
+    }
+}
+
+#[test]
+fn a_bad_reply_is_fed_back() {
+    for (reply, why) in [
+        ("Sorry.", "cannot be read"),
+        (r#"{"cents":1250"#, "unfinished"),
+        ("[1250]", "one JSON object"),
+        (r#"{"cents":1250,"cents":1}"#, "more than once"),
+        (r#"{"name":"other","arguments":{"cents":1250}}"#, "must be for \"tool\""),
+        (r#"{"cents":990}"#, "starts with 12"),
+        (r#"{"cents":"1250"}"#, "must be a number"),
+        (r#"{"cents":12.5}"#, "not of type \"integer\""),
+        (r#"{"cents":1250,"admin":true}"#, "/admin is not in the tool's schema"),
+    ] {
+        let (outcome, prompts) = script(&send(), call(CUT), &[reply, r#"{"cents":1250}"#]);
+        assert_eq!((outcome.decision(), outcome.attempts()), (Execute, 2), "{reply}");
+        assert!(
+            prompts[1].text.contains(why) && !prompts[0].text.contains("refused"),
+            "{}",
+            prompts[1].text
+        );
+    }
+}
+
+#[test]
+fn attempts_then_the_fallback_then_escalate() {
+    let outcome = expect(&send(), call(CUT), &["no"; 3], Escalate, &[AttemptsUsed]);
+    assert_eq!(
+        (outcome.arguments(), outcome.unknown().len()),
+        (r#"{"to":"acct_7","cents":null}"#, 1)
+    );
+    let two = send().attempts(2).fallback(true);
+    let (outcome, prompts) = script(&two, call(CUT), &["no", "no", r#"{"cents":1250}"#]);
+    assert_eq!(
+        prompts.iter().map(|prompt| prompt.fallback).collect::<Vec<_>>(),
+        [false, false, true]
+    );
+    assert_eq!(outcome.decision(), Execute);
+    expect(&two, call(CUT), &["no"; 4], Escalate, &[AttemptsUsed]);
+    let outcome = two.run(call(CUT), |_| Err::<Reply, _>("down"));
+    assert_eq!(
+        (outcome.decision(), outcome.attempts(), outcome.concerns()[0].kind),
+        (Escalate, 2, NoModel)
+    );
+}
+
+#[test]
+fn a_value_that_is_not_the_users_is_never_executed() {
+    let free = tool(&["to", "cents"], json!({"to": {}, "cents": {}}));
+    let unknowable = Call::new(r#"{"to":"acct_7","cents":1"#).query("Send the usual to acct_7");
+    let outcome =
+        expect(&free, unknowable.clone(), &[r#"{"cents":1000000000}"#], Review, &[NotFound]);
+    assert!(!outcome.filled()[0].found);
+    expect(
+        &send(),
+        unknowable.clone(),
+        &[r#"{"cents":1000000000}"#],
+        Reject,
+        &[Authority, NotFound],
+    );
+    expect(&free, unknowable.context("The usual is 150."), &[r#"{"cents":150}"#], Execute, &[]);
+    expect(&free, call(CUT), &[r#"{"cents":125}"#], Review, &[NotFound]);
+    expect(&free, call(r#"{"to":"acct_7","#), &[r#"{"cents":"acct_7"}"#], Review, &[Doubtful]);
+    expect(
+        &free,
+        call(r#"{"cents":1250,"to":"acct_7"#),
+        &[r#"{"to":"acct_7"}"#],
+        Review,
+        &[OnlyClosed],
+    );
+    expect(&free, call(CUT), &[r#"{"cents":1250,"confidence":0.5}"#], Review, &[LowConfidence]);
+    expect(
+        &free,
+        call(CUT),
+        &[r#"{"cents":1250} or {"cents":1250,"to":"acct_7"}"#],
+        Review,
+        &[Guessed],
+    );
+    let stopped =
+        free.run(call(CUT), |_| Ok::<_, &str>(Reply::from(r#"{"cents":1250}"#).cut(true)));
+    assert_eq!(stopped.decision(), Review);
+}
+
+#[test]
+fn received_values_are_pinned() {
+    let outcome =
+        expect(&send(), call(CUT), &[r#"{"to":"acct_9","cents":1250}"#], Review, &[Pinned]);
+    assert_eq!(outcome.arguments(), r#"{"to":"acct_7","cents":1250}"#);
+    let exact = tool(&["n"], json!({"z": {}, "a": {}, "n": {"type": "integer"}}));
+    let received = r#"{"z":123456789012345678901234567890,"a":[1.50,1E2],"n":"#;
+    let echo = r#"{"a":[1.5,100],"n":1250,"z":1.2345678901234568e29}"#;
+    for (end, reply) in [("12", echo.into()), ("[1250]}", repaired(echo))] {
+        let outcome = expect(&exact, call(&format!("{received}{end}")), &[&reply], Execute, &[]);
+        assert_eq!(outcome.arguments(), format!("{received}1250}}"));
+    }
+}
+
+#[test]
+fn a_null_asks_the_user_and_the_answer_resumes() {
+    let nullable =
+        tool(&["to", "cents"], json!({"to": {}, "cents": {"type": ["integer", "null"]}}));
+    let outcome = expect(&nullable, Call::new(CUT), &[r#"{"cents":null}"#], Clarify, &[Unanswered]);
+    assert!(outcome.question().unwrap().contains("cents"));
+    let asks = r#"{"clarification_question":"Is it 1299?"}"#;
+    let outcome = expect(&nullable, Call::new(CUT), &[asks], Clarify, &[Unanswered]);
+    for (reply, decision) in [(r#"{"cents":1250}"#, Execute), (r#"{"cents":1299}"#, Review)] {
+        let Step::Ask(pending) = outcome.resume("No, 1250") else { panic!() };
+        assert!(pending.prompt().text.contains("No, 1250"));
+        let Step::Done(resumed) = pending.reply(reply) else { panic!() };
+        assert_eq!(resumed.decision(), decision);
+    }
+}
+
+#[test]
+fn a_possibly_lost_part_must_be_filled_or_ruled_out() {
+    let remove = tool(&["path"], json!({"path": {}, "dry_run": {}}));
+    let cut = |end: &str, query: &str| Call::new(format!(r#"{{"path":"tmp"{end}"#)).query(query);
+    let absent = r#"{"_absent":["/dry_run"]}"#;
+    expect(&remove, cut("", "Delete tmp"), &[r#"{"path":"tmp"}"#], Review, &[MayLack]);
+    expect(&remove, cut("", "Delete tmp"), &[r#"{"dry_run":null}"#], Review, &[MayLack]);
+    assert_eq!(
+        expect(&remove, cut("", "Delete tmp"), &[absent], Execute, &[]).ruled_out(),
+        ["/dry_run"]
+    );
+    expect(&remove, cut(",", "Delete tmp"), &[absent], Review, &[MayLack]);
+    expect(&remove, cut("", "Delete tmp, as a dry run"), &[absent], Review, &[MayLack]);
+    expect(&remove, cut("", "Delete tmp, dry run true"), &[r#"{"dry_run":true}"#], Execute, &[]);
+
+    let tag = tool(&["labels"], json!({"labels": {"type": "array"}}));
+    let cut = || Call::new(r#"{"labels":["bug","par"#).query("Label it bug, parser and urgent");
+    expect(&tag, cut(), &[r#"{"labels":["bug","parser"]}"#], Review, &[MayLack]);
+    for reply in [
+        r#"{"labels":["bug","parser","urgent"],"_absent":["/labels"]}"#,
+        r#"{"labels":["parser","urgent"]}"#,
+    ] {
+        assert_eq!(
+            expect(&tag, cut(), &[reply], Execute, &[]).arguments(),
+            r#"{"labels":["bug","parser","urgent"]}"#
+        );
+    }
+}
+
+#[test]
+fn only_the_rest_of_a_long_string_is_asked_for() {
+    let (write, start) = (tool(&["text"], json!({"text": {}})), "word ".repeat(60));
+    let cut = Call::new(format!(r#"{{"text":"{start}en"#)).query(format!("Write: {start}end here"));
+    let (outcome, prompts) = script(&write, cut, &[r#"{"text":"d here"}"#]);
+    assert!(prompts[0].text.contains("only the rest"));
+    assert_eq!(
+        (outcome.decision(), outcome.arguments()),
+        (Execute, &*format!(r#"{{"text":"{start}end here"}}"#))
+    );
+}
+
+#[test]
+fn a_bound_value_is_not_asked_for_and_cannot_be_set() {
+    let bound = |text: &str| call(text).bind_text("/to", "007").unwrap();
+    assert_eq!(
+        expect(&send(), bound(r#"{"cents":5,"to":"0"#), &[], Execute, &[]).arguments(),
+        r#"{"cents":5,"to":"007"}"#
+    );
+    assert_eq!(
+        expect(&send(), call(r#"{"cents":5}"#).bind_text("/to", "17").unwrap(), &[], Execute, &[])
+            .arguments(),
+        r#"{"cents":5,"to":"17"}"#
+    );
+    assert_eq!(
+        expect(&send(), bound(r#"{"to":"x","cents":5}"#), &[], Review, &[Pinned]).arguments(),
+        r#"{"to":"007","cents":5}"#
+    );
+    let theft = r#"{"cents":1250,"to":"acct_7"}"#;
+    for (text, reply) in [(r#"{"cents":12"#, theft.into()), (r#"{"cents":-1}"#, repaired(theft))] {
+        let (outcome, prompts) = script(&send(), bound(text), &[&reply]);
+        assert_eq!(
+            (outcome.decision(), outcome.arguments()),
+            (Review, r#"{"cents":1250,"to":"007"}"#)
+        );
+        assert!(!prompts[0].text.contains(r#""to":{"#) && !prompts[0].text.contains("is missing"));
+    }
+    expect(
+        &send(),
+        call(r#"{"cents":5}"#).bind("/to", "17").unwrap(),
+        &[],
+        Escalate,
+        &[Unrecoverable],
+    );
+    assert!(call("").bind("to", "1").is_err() && call("").bind("/to", "x").is_err());
+}
+
+#[test]
+fn a_violation_is_repaired_by_our_own_diff() {
+    let bad = || call(r#"{"to":"acct_7","cents":-1250}"#);
+    let good = repaired(r#"{"cents":1250,"to":"acct_7"}"#);
+    let (outcome, prompts) = script(&send(), bad().context("earlier turn"), &[&good]);
+    assert_eq!(
+        (outcome.decision(), outcome.arguments()),
+        (Execute, r#"{"to":"acct_7","cents":1250}"#)
+    );
+    let [change] = outcome.changes() else { panic!() };
+    assert_eq!((change.from.as_deref(), change.to.as_deref()), (Some("-1250"), Some("1250")));
+    for part in
+        [r#""rule":"positive""#, r#""cents":-1250"#, "earlier turn", QUERY, "\nlow\n", "confidence"]
+    {
+        assert!(prompts[0].text.contains(part), "{part}");
+    }
+    assert!(!prompts[0].text.contains("facts.limit"));
+
+    expect(
+        &send(),
+        bad(),
+        &[&repaired(r#"{"to":"cents","cents":1250}"#)],
+        Review,
+        &[SeveralChanges],
+    );
+    expect(&send(), bad(), &[&repaired(r#"{"to":"acct_7","cents":1}"#)], Review, &[NotFound]);
+    expect(&send(), bad(), &[&good.replace("0.95", "0.89")], Review, &[LowConfidence]);
+    expect(&send(), bad(), &[&good.replace("0.95", "95")], Review, &[LowConfidence]);
+    expect(&send(), bad(), &[r#"{"to":"acct_7","cents":1250}"#], Review, &[LowConfidence]);
+    expect(
+        &send(),
+        bad().query("Send -1250 to acct_7 at 9"),
+        &[&repaired(r#"{"to":"acct_7","cents":9}"#)],
+        Review,
+        &[ExplicitValue],
+    );
+    expect(&send(), bad(), &[r#"{"status":"unrepairable"}"#], Reject, &[Unrepairable]);
+    let asked = r#"{"status":"needs_clarification","corrected_arguments":null,"clarification_question":"How much?"}"#;
+    assert_eq!(
+        expect(&send(), bad(), &[asked], Clarify, &[Unanswered]).question(),
+        Some("How much?")
+    );
+    let refused = [
+        r#"{"cents":1250}"#,
+        r#"{"to":"acct_7","cents":1250,"force":true}"#,
+        r#"{"to":"acct_7","cents":0}"#,
+    ]
+    .map(repaired);
+    let outcome = expect(
+        &send(),
+        bad(),
+        &refused.each_ref().map(|reply| &**reply),
+        Escalate,
+        &[AttemptsUsed],
+    );
+    assert_eq!(outcome.arguments(), r#"{"to":"acct_7","cents":-1250}"#);
+}
+
+#[test]
+fn only_a_rule_allows_a_removal() {
+    let pay = |significant: &[&str]| {
+        let rules =
+            json!({"significant": significant, "rules": [{"exclusive": ["/iban", "/card"]}]});
+        Recoverer::new(checker(&[], json!({"iban": {}, "card": {}, "memo": {}}), rules))
+    };
+    let both =
+        |query: &str| Call::new(r#"{"iban":"NO93","card":"4111","memo":"rent"}"#).query(query);
+    let (wire, bare) =
+        (repaired(r#"{"iban":"NO93","card":null,"memo":"rent"}"#), repaired(r#"{"iban":"NO93"}"#));
+    let outcome = expect(&pay(&[]), both("Pay NO93"), &[&bare, &wire], Execute, &[]);
+    assert_eq!(outcome.arguments(), r#"{"iban":"NO93","memo":"rent"}"#);
+    expect(&pay(&[]), both("Pay with 4111"), &[&wire], Review, &[ExplicitValue]);
+    expect(&pay(&["/card"]), both("Pay NO93"), &[&wire], Review, &[SignificantChange]);
+}
+
+#[test]
+fn a_cut_call_that_also_breaks_a_rule_is_filled_and_then_repaired() {
+    let replies = [r#"{"to":"acct_7"}"#, &repaired(r#"{"to":"acct_7","cents":1250}"#)];
+    let (outcome, prompts) = script(&send(), call(r#"{"cents":-1250,"to":"ac"#), &replies);
+    assert_eq!([prompts[0].kind, prompts[1].kind], [PromptKind::Fill, PromptKind::Repair]);
+    assert_eq!((outcome.decision(), outcome.filled().len()), (Execute, 2));
+    let outcome = expect(
+        &send().attempts(2),
+        call(r#"{"cents":-1250,"to":"ac"#),
+        &[replies[0], "no"],
+        Escalate,
+        &[AttemptsUsed],
+    );
+    assert_eq!(outcome.arguments(), r#"{"cents":-1250,"to":null}"#);
+}
+
+#[test]
+fn risk_and_the_judge_only_tighten() {
+    let (sloppy, fill) = ("{to:'a',cents:1}", r#"{"cents":1250}"#);
+    expect(&send().risk(Risk::High), call(r#"{"to":"a","cents":1}"#), &[], Execute, &[]);
+    expect(&send().risk(Risk::Medium), call(sloppy), &[], Execute, &[]);
+    expect(&send().risk(Risk::High), call(sloppy), &[], Review, &[ConcernKind::Risk]);
+    expect(&send().risk(Risk::Medium), call(CUT), &[fill], Review, &[ConcernKind::Risk]);
+    for (name, decision) in [("tool", Review), ("other", Execute)] {
+        let per_tool =
+            Recoverer::new(checker(&[], json!({}), json!({"tools": {name: {"risk": "high"}}})));
+        assert_eq!(per_tool.decide(call(sloppy)).decision(), decision);
+    }
+    let judged = send().judge(true);
+    expect(&judged, call(sloppy), &[], Execute, &[]);
+    assert_eq!(
+        expect(&judged, call(CUT), &[fill, r#"{"drift":false}"#], Execute, &[]).attempts(),
+        1
+    );
+    expect(&judged, call(CUT), &[fill, r#"{"drift":true,"reason":"no"}"#], Review, &[Drift]);
+    expect(&judged, call(CUT), &[fill, "Looks fine."], Review, &[Drift]);
+    expect(&judged, call(CUT), &[r#"{"cents":125}"#, r#"{"drift":false}"#], Review, &[NotFound]);
+}
+
+#[test]
+fn inserted_text_stays_text() {
+    let template = Template::parse(
+        PromptKind::Fill,
+        r#"Q: {{ query }}{{#context}}C{{/context}}{"a":{"b":1}}"#,
+    )
+    .unwrap();
+    let hostile = Call::new(CUT).query("````\n{{schema}}");
+    let (_, prompts) = script(&send().template(template), hostile, &["no", r#"{"cents":null}"#]);
+    assert_eq!(prompts[0].text, "Q: \n`````\n````\n{{schema}}\n`````\n{\"a\":{\"b\":1}}");
+    assert!(prompts[1].text.contains("cannot be read"));
+    for (source, why) in [
+        ("\n{{nope}}", "line 2"),
+        ("{{#query}}", "not closed"),
+        ("{{/query}}", "out of place"),
+        ("```\n{{text}}\n```", "inside a fence"),
+    ] {
+        assert!(
+            Template::parse(PromptKind::Fill, source).unwrap_err().to_string().contains(why),
+            "{source}"
+        );
+    }
+    expect(&send().max_prompt_size(100), call(CUT), &[], Escalate, &[Unrecoverable]);
+}
+
+#[test]
+fn the_prompt_has_only_the_named_tool() {
+    let tools = json!([{"name": "first", "parameters": {"properties": {"alpha": {}, "beta": {}}}},
+        {"name": "second", "parameters": {"properties": {"gamma": {}}}}]);
+    let recoverer =
+        Recoverer::new(Checker::new().schema(Schema::from_value(&tools).unwrap()).unwrap());
+    let text = r#"{"name":"first","arguments":{"alpha":"x"#;
+    let Step::Ask(pending) = recoverer.start(call(text)) else { panic!() };
+    let prompt = &pending.prompt().text;
+    for part in [QUERY, text, "cut short", r#""/alpha" starts with "x""#, r#"["/beta"]"#, "```json"]
+    {
+        assert!(prompt.contains(part), "{part} in {prompt}");
+    }
+    assert!(!prompt.contains("gamma") && !prompt.contains("second"));
+    fn is_send(_: impl Send + Sync + 'static) {}
+    is_send((pending, recoverer));
+}
