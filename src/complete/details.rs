@@ -27,6 +27,25 @@ pub(crate) fn push_pointer_key(path: &mut String, key: &str) {
     }
 }
 
+/// Extends a JSON Pointer by a frame's child. In an object, `text` starts with the child's key.
+/// Says `false` if that was cut: a repair inside it belongs to the object.
+#[inline]
+pub(super) fn push_frame(path: &mut String, frame: &Frame, text: &str) -> bool {
+    if frame.container == Container::Array {
+        let _ = write!(path, "/{}", frame.index);
+        return true;
+    }
+    let body = text.get(1..).unwrap_or_default();
+    let special = body.bytes().position(|byte| matches!(byte, b'"' | b'\\' | b'~' | b'/'));
+    if let Some(len) = special.filter(|len| text.starts_with('"') && body.as_bytes()[*len] == b'"')
+    {
+        path.push('/');
+        path.push_str(&body[..len]);
+        return true;
+    }
+    quoted_len(text).map(|len| push_pointer_key(path, &unescape(&text[1..len - 1]))).is_some()
+}
+
 fn pointer<'a>(
     recovery: &Recovery,
     frames: impl IntoIterator<Item = &'a Frame>,
@@ -34,14 +53,9 @@ fn pointer<'a>(
 ) -> String {
     let mut path = String::new();
     for frame in frames {
-        if frame.container == Container::Array {
-            let _ = write!(path, "/{}", frame.index);
-            continue;
+        if !push_frame(&mut path, frame, recovery.received(frame.key)) {
+            break;
         }
-        let text = recovery.received(frame.key);
-        // A repair inside a key that was then cut belongs to the object.
-        let Some(len) = quoted_len(text) else { break };
-        push_pointer_key(&mut path, &unescape(&text[1..len - 1]));
     }
     if let Some(child) = child {
         push_pointer_key(&mut path, child);

@@ -2,6 +2,8 @@
 
 mod append;
 mod choose;
+#[cfg(feature = "logs")]
+mod cuts;
 mod details;
 mod entries;
 mod parser;
@@ -9,6 +11,8 @@ mod plan;
 mod recovery;
 mod report;
 
+#[cfg(feature = "logs")]
+pub(crate) use cuts::{Closed, Cuts};
 pub(crate) use details::push_pointer_key;
 pub use entries::{
     Completion, Counts, Inferred, InferredBy, Open, Reason, Repair, Status, Unknown,
