@@ -95,8 +95,7 @@ proptest! {
     fn on_any_text_patches_and_events_keep_their_promises(scraps in vec(select(SCRAPS), 0..14), size in 1..6usize) {
         let text = scraps.concat();
         let (mut live, mut copy) = (Live::new(), Value::Null);
-        for chunk in text.as_bytes().chunks(size) {
-            live.feed_with(chunk, |patch| assert!(patch.apply(&mut copy), "{patch:?}")).unwrap();
+        for chunk in text.as_bytes().chunks(size) { live.feed_with(chunk, |patch| assert!(patch.apply(&mut copy), "{patch:?}")).unwrap();
             prop_assert_eq!(&copy, live.value());
         }
         let recovery = live.finish_with(|patch| assert!(patch.apply(&mut copy)));

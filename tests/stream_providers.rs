@@ -186,6 +186,7 @@ fn framing_takes_every_line_ending_and_layout() {
         stream.replace('\n', "\r"),
         stream.replace("\n\n", "\n"),
         stream.replace("data: ", ""),
+        stream.replace("\n\n", "\ndata: ping\n"),
         format!("\u{feff}{}", stream.replace("data: ", "data:")),
         format!(
             ": hello\nid: 1\nretry: 5\ndata: ping\n\nevent: x\ndata: {{\"new\":1}}\n\n{spread}"
@@ -333,6 +334,22 @@ fn text_is_never_joined_over_a_damaged_event() {
         let input = [before.as_bytes(), damage, after.as_bytes()].concat();
         assert_eq!(decode(input), ["bad_event", r#"say partial {"text":null}"#]);
     }
+}
+
+#[test]
+fn a_bare_schema_serves_every_call_and_not_its_envelope() {
+    let schema =
+        Schema::parse(r#"{"properties":{"a":{"const":4}},"additionalProperties":false}"#).unwrap();
+    let stream = content(r#"<tool_call>{"name":"any","arguments":{"a":"#, "length");
+    let updates = run(Decoder::with_options(Options::new().schema(schema)), stream.as_bytes(), 9);
+    assert_eq!(summary(&updates[0]).unwrap(), r#"any repaired {"a":4}"#);
+}
+
+#[test]
+fn framed_events_may_come_as_a_list() {
+    let mut decoder = Decoder::new();
+    decoder.feed_event(r#"[ {"response":"[tr","done":false}, {"response":"ue]","done":true} ]"#);
+    assert_eq!(summary(&decoder.pull().unwrap()).unwrap(), "(content) intact [true]");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use super::Recovery;
 use super::choose::Chooser;
 use crate::parse::{BLOCK, Found, Machine, Reader, Sink};
+use crate::scan::Delta;
 use crate::{Error, Family, Options};
 
 /// Recovers JSON that arrives in chunks, which may be split anywhere.
@@ -47,7 +48,7 @@ impl Run {
     ) -> Result<(), Error> {
         loop {
             let (block, rest) = chunk.split_at(chunk.len().min(BLOCK));
-            self.reader.feed(block, sink)?;
+            self.reader.feed_small(block, sink)?;
             self.choose(options);
             if rest.is_empty() {
                 return Ok(());
@@ -138,8 +139,8 @@ impl Parser {
 
     /// See [`Reader::feed_plain`].
     #[inline(always)]
-    pub(crate) fn feed_plain<'c>(&mut self, chunk: &'c [u8]) -> Option<&'c str> {
-        self.run.reader.feed_plain(chunk)
+    pub(crate) fn feed_plain<'d>(&mut self, delta: Delta<'d>) -> Option<&'d str> {
+        self.run.reader.feed_plain(delta)
     }
 
     /// Takes all of `buffer`, which need not be contiguous.

@@ -40,6 +40,18 @@ fn needs_second(first: u8) -> bool {
     matches!(first, 0 | 0xfe | 0xff)
 }
 
+/// Whether `bytes`, which no whole character starts, are nothing or the start of one.
+#[inline]
+pub(super) fn is_unfinished_char(bytes: &[u8]) -> bool {
+    match bytes {
+        [] | [0xc2..=0xf4] => true,
+        _ => {
+            bytes.len() < 4
+                && std::str::from_utf8(bytes).is_err_and(|error| error.error_len().is_none())
+        }
+    }
+}
+
 impl Decoder {
     pub(super) const fn new(ignore_final_newline: bool) -> Self {
         Self {
@@ -59,12 +71,10 @@ impl Decoder {
         };
     }
 
-    /// Whether the input is UTF-8, and nothing of it is held back.
+    /// Whether the input is UTF-8, and nothing of it is held back, or would be.
     #[inline(always)]
     pub(super) fn is_clear(&self) -> bool {
-        matches!(self.encoding, Encoding::Utf8)
-            && self.carry.is_empty()
-            && self.newline.is_none_or(<[u8]>::is_empty)
+        matches!(self.encoding, Encoding::Utf8) && self.carry.is_empty() && self.newline.is_none()
     }
 
     #[inline]
@@ -174,9 +184,7 @@ impl Decoder {
             to.text(text)?;
             rest = &rest[text.len()..];
             let Some((&first, after)) = rest.split_first() else { return Ok(()) };
-            if rest.len() < 4
-                && std::str::from_utf8(rest).is_err_and(|error| error.error_len().is_none())
-            {
+            if is_unfinished_char(rest) {
                 self.carry = rest.to_vec();
                 return Ok(());
             }

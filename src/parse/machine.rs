@@ -179,8 +179,28 @@ impl Machine {
         self.run::<true, S>(input, sink)
     }
 
+    /// As [`feed`](Self::feed), but quicker to keep the text if it is also given as a `delta`.
+    #[inline(always)]
+    pub(super) fn feed_small<S: Sink>(
+        &mut self,
+        input: &str,
+        delta: Option<scan::Delta<'_>>,
+        sink: &mut S,
+    ) -> (usize, Halt) {
+        let base = self.text.len();
+        let (used, halt) = self.run::<false, S>(input, sink);
+        // A token that began earlier has had some of the input added already.
+        match delta {
+            Some(delta) if used == input.len() && self.text.len() == base => {
+                delta.push_to(&mut self.text)
+            }
+            _ => self.text.push_str(&input[self.text.len() - base..used]),
+        }
+        (used, halt)
+    }
+
     /// The states are tested in the order in which they follow each other, so that the compiler
-    /// turns the usual transitions into fall-throughs. Without `KEEP` there can be no second call.
+    /// turns the usual transitions into fall-throughs. Without `KEEP` the caller keeps the text.
     fn run<const KEEP: bool, S: Sink>(&mut self, input: &str, sink: &mut S) -> (usize, Halt) {
         let base = self.text.len();
         let mut rest = input.as_bytes();

@@ -1,18 +1,18 @@
 //! Drives the machine, and the mender when it is needed, over chunks that may be split anywhere.
 
-use super::decode::{Decoder, Downstream};
+use super::decode::{Decoder, Downstream, is_unfinished_char};
 use super::machine::Halt;
 use super::mend::{BAD_BYTE, Mender};
 use super::{Log, Machine, RepairKind, Sink, State};
 use crate::error::{Error, ErrorKind};
-use crate::scan;
-
-/// A longer chunk is unlikely to be all plain text, and would be scanned twice.
-const MAX_DELTA: usize = 64;
+use crate::scan::{self, Delta};
 
 /// Large chunks are taken in blocks, which stay in cache from the UTF-8 check to the copy, and
 /// bound how many outcomes wait to be taken.
 pub(crate) const BLOCK: usize = 64 * 1024;
+
+/// The longest chunk that skips the decoder.
+const SMALL: usize = 64;
 
 /// The options that decide how bytes are read.
 #[derive(Clone, Copy, Debug)]
@@ -121,6 +121,11 @@ pub(crate) struct Reader {
     decoder: Decoder,
     core: Core,
     received: usize,
+    /// Up to this offset, input may go straight to the machine. Zero while anything is held back,
+    /// and once the mender is needed.
+    direct: usize,
+    /// On that way, the start of a character, an escape or a literal. It is not yet `received`.
+    split: Vec<u8>,
     failure: Option<Error>,
 }
 
@@ -148,6 +153,8 @@ impl Reader {
             decoder: Decoder::new(syntax.ignore_final_newline),
             core: Core { syntax, machine, mender: None, held: String::new(), retry: 0, offset: 0 },
             received: 0,
+            direct: 0,
+            split: Vec::new(),
             failure: None,
         }
     }
@@ -166,6 +173,10 @@ impl Reader {
         if let Some(failure) = &self.failure {
             return Err(failure.clone());
         }
+        if !self.split.is_empty() {
+            self.release_split(sink)?;
+        }
+        self.direct = 0;
         let limit = self.core.syntax.max_size;
         // Reading up to the limit first makes the error the same for every chunking.
         let (allowed, excess) = chunk.split_at(chunk.len().min(limit - self.received));
@@ -178,26 +189,64 @@ impl Reader {
         result.inspect_err(|error| self.failure = Some(error.clone()))
     }
 
-    /// Takes a chunk that only lengthens the string value under way, as most deltas do, and gives
-    /// it as text. With any other chunk it does nothing.
+    /// Takes a delta that only lengthens the string or key under way, as most do, and gives the
+    /// text that it adds to a value. With any other delta it does nothing.
     #[inline(always)]
-    pub(crate) fn feed_plain<'c>(&mut self, chunk: &'c [u8]) -> Option<&'c str> {
-        let Core { syntax, machine, mender, held, offset, .. } = &mut self.core;
-        let ready = machine.state == State::InString
-            && (1..=MAX_DELTA).contains(&chunk.len())
-            && held.is_empty()
-            && mender.is_none()
-            && self.failure.is_none()
-            && self.decoder.is_clear()
-            && chunk.len() <= syntax.max_size - self.received;
-        if !ready || scan::string_run(chunk).is_ok() {
-            return None;
+    pub(crate) fn feed_plain<'d>(&mut self, delta: Delta<'d>) -> Option<&'d str> {
+        let (machine, len) = (&mut self.core.machine, delta.as_str().len());
+        let takes = machine.in_string()
+            && delta.is_plain()
+            && self.split.is_empty()
+            && self.received + len <= self.direct;
+        if takes {
+            delta.push_to(&mut machine.text);
+            self.core.offset += len;
+            self.received += len;
         }
-        let text = Some(scan::utf8_prefix(chunk)).filter(|text| text.len() == chunk.len())?;
-        machine.text.push_str(text);
-        *offset += text.len();
-        self.received += text.len();
-        Some(text)
+        takes.then_some(if machine.state == State::InString { delta.as_str() } else { "" })
+    }
+
+    /// As [`feed`](Self::feed), for the chunks of a stream, which are mostly a few bytes of JSON.
+    /// Those go straight to the machine.
+    #[inline(always)]
+    pub(crate) fn feed_small<S: Sink>(&mut self, chunk: &[u8], sink: &mut S) -> Result<(), Error> {
+        let len = self.split.len() + chunk.len();
+        if len > SMALL || self.received + len > self.direct {
+            return self.feed_and_review(chunk, sink);
+        }
+        let joins = !self.split.is_empty();
+        if joins {
+            chunk.iter().for_each(|byte| self.split.push(*byte));
+        }
+        let (machine, bytes) = (&mut self.core.machine, if joins { &self.split } else { chunk });
+        let delta = Delta::new(bytes);
+        let text = delta.map_or_else(|| scan::utf8_prefix(bytes), Delta::as_str);
+        let (used, halt) = machine.feed_small(text, delta, sink);
+        let waits = halt == Halt::Hungry && is_unfinished_char(&bytes[text.len()..]);
+        self.core.offset += used;
+        self.received += used;
+        match (used == len, joins) {
+            (true, _) => self.split.clear(),
+            (false, true) => drop(self.split.drain(..used)),
+            (false, false) => chunk[used..].iter().for_each(|byte| self.split.push(*byte)),
+        }
+        if waits { Ok(()) } else { self.feed_and_review(&[], sink) }
+    }
+
+    #[inline(never)]
+    fn feed_and_review<S: Sink>(&mut self, chunk: &[u8], sink: &mut S) -> Result<(), Error> {
+        self.feed(chunk, sink)?;
+        if self.core.held.is_empty() && self.core.mender.is_none() && self.decoder.is_clear() {
+            self.direct = self.core.syntax.max_size;
+        }
+        Ok(())
+    }
+
+    /// Sends the bytes that [`feed_small`](Self::feed_small) has kept the usual way.
+    #[cold]
+    fn release_split<S: Sink>(&mut self, sink: &mut S) -> Result<(), Error> {
+        let split = std::mem::take(&mut self.split);
+        self.feed(&split, sink)
     }
 
     /// Forgets the text that no repair can reach any more, so that no recovery can be made of it.
@@ -213,6 +262,7 @@ impl Reader {
         let message = format!(
             "the key, number or word at byte {at} passes the token limit of {max_token} bytes"
         );
+        self.direct = 0;
         Err(self.failure.insert(Error::new(ErrorKind::Size, at, message)).clone())
     }
 
@@ -238,6 +288,9 @@ impl Reader {
     ) -> Result<Option<Found>, Error> {
         if let Some(failure) = self.failure.take() {
             return Err(failure);
+        }
+        if !self.split.is_empty() {
+            self.release_split(sink)?;
         }
         let mut driver = Driver(&mut self.core, sink);
         self.decoder.finish(&mut driver)?;

@@ -124,6 +124,10 @@ impl Watch {
                 self.choose(Vec::new());
                 return 0;
             }
+            // A tagged call has an envelope, which a bare schema does not describe.
+            Stage::Before(_) if byte == b'<' && self.schema.tools()[0].name().is_none() => {
+                self.stage = Stage::Done(None)
+            }
             Stage::Before(seen) => {
                 seen.push(byte);
                 match OPENINGS.iter().find(|opening| opening.as_bytes().starts_with(seen)) {
@@ -214,14 +218,13 @@ impl Judge {
     fn take(&mut self, bytes: &[u8]) -> Result<usize, Stop> {
         let (byte, state) = (bytes[0], self.machine.state);
         if state == State::InString && self.partial.is_empty() && self.slack > 0 {
-            // A window, so that a chunk is not searched to its end again after each escape.
+            // A window, so that a chunk that stalls is not searched to its end again for each byte.
             let window = &bytes[..bytes.len().min(self.slack).min(256)];
-            let plain = window.len() - scan::string_run(window).map_or(0, |(rest, _)| rest.len());
-            let run = scan::utf8_prefix(&window[..plain]);
-            if !run.is_empty() {
-                self.machine.feed(run, &mut self.tracker);
-                self.slack -= run.len();
-                return Ok(run.len());
+            let quote = window.iter().position(|byte| *byte == b'"');
+            let run = scan::utf8_prefix(&window[..quote.unwrap_or(window.len())]);
+            if let (used @ 1.., _) = self.machine.feed(run, &mut self.tracker) {
+                self.slack -= used;
+                return Ok(used);
             }
         }
         match state {

@@ -3,6 +3,7 @@
 use super::event::Walk;
 use super::{Event, Path};
 use crate::parse::{Found, Outcome, Reader, Sink, State, Syntax};
+use crate::scan::Delta;
 use crate::{Error, ErrorKind, Options, Status};
 
 /// Memory is given back at multiples of this offset, so the chunking does not decide where.
@@ -100,25 +101,36 @@ impl Events {
         mut on: impl FnMut(&Path, Event<'_>),
     ) -> Result<(), Error> {
         let chunk = chunk.as_ref();
-        if chunk.len() < self.left
-            && let Some(text) = self.reader.feed_plain(chunk)
-        {
-            self.left -= chunk.len();
-            on(&self.path, Event::Text(text));
-            return Ok(());
+        if chunk.len() >= self.left {
+            return self.feed_periods(chunk, on);
         }
-        self.feed_any(chunk, on)
+        self.left -= chunk.len();
+        match Delta::new(chunk).and_then(|delta| self.reader.feed_plain(delta)) {
+            Some("") => {}
+            Some(text) => on(&self.path, Event::Text(text)),
+            None => return self.feed_block(chunk, &mut on),
+        }
+        Ok(())
     }
 
     #[inline(never)]
-    fn feed_any(
+    fn feed_block(
+        &mut self,
+        block: &[u8],
+        on: &mut impl FnMut(&Path, Event<'_>),
+    ) -> Result<(), Error> {
+        self.reader.feed_small(block, &mut Walk(&mut self.path, on))
+    }
+
+    #[inline(never)]
+    fn feed_periods(
         &mut self,
         mut chunk: &[u8],
         mut on: impl FnMut(&Path, Event<'_>),
     ) -> Result<(), Error> {
         loop {
             let (block, rest) = chunk.split_at(chunk.len().min(self.left));
-            self.reader.feed(block, &mut Walk(&mut self.path, &mut on))?;
+            self.feed_block(block, &mut on)?;
             self.left -= block.len();
             if self.left > 0 {
                 return Ok(());

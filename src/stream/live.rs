@@ -3,6 +3,7 @@
 use super::event::Walk;
 use super::tree::{Tree, value_of};
 use super::{Event, Patch, Path, Violation};
+use crate::scan::Delta;
 use crate::schema::Watch;
 use crate::{Error, Options, Parser, Recovery};
 use serde::de::DeserializeOwned;
@@ -89,11 +90,12 @@ impl Live {
         if let Some(watch) = &mut self.watch {
             watch.feed(chunk);
         }
-        if let Some(text) = self.parser.feed_plain(chunk) {
-            self.tree.append(&self.path, text, &mut on);
-            return Ok(());
+        match Delta::new(chunk).and_then(|delta| self.parser.feed_plain(delta)) {
+            Some("") => {}
+            Some(text) => self.tree.append(&self.path, text, &mut on),
+            None => return self.feed_any(chunk, &mut on),
         }
-        self.feed_any(chunk, &mut on)
+        Ok(())
     }
 
     #[inline(never)]

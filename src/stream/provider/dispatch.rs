@@ -1,7 +1,7 @@
 //! One event to its format's reader, and the errors that any format may send.
 
 use super::frame::Frame;
-use super::json::Json;
+use super::json::{Json, Object};
 use super::leak::unparsed;
 use super::reply::Reply;
 use super::{Ending, FailureKind, Format};
@@ -17,7 +17,7 @@ pub(super) struct Formats {
 }
 
 /// `kind` is the event's type, or else its name.
-fn detect(kind: &str, event: Json<'_>) -> Option<Format> {
+fn detect(kind: &str, event: &Object<'_>) -> Option<Format> {
     let has = |key| event.get(key).exists();
     Some(match kind {
         _ if has("choices") => Format::OpenAiChat,
@@ -49,37 +49,53 @@ impl Reply {
         if self.refused.is_some() {
             return;
         }
+        if let Some(events) = rest
+            .strip_prefix('[')
+            .map(str::trim_ascii_start)
+            .filter(|events| events.starts_with('{'))
+        {
+            rest = events;
+        }
         if !rest.starts_with('{') {
             if frame.name == "error" {
                 self.close(None, Ending::Failed);
                 self.fail(FailureKind::Provider, String::from_utf8_lossy(data).into(), None);
             } else if rest.starts_with("[DONE]") && !self.slots.is_empty() {
                 self.close(None, Ending::Dropped);
+            } else if data.contains(&b'"') && data.contains(&b'}') {
+                self.lose_event();
             }
             return;
         }
         while rest.starts_with('{') && self.refused.is_none() {
             let (event, damaged) = Json::read(rest);
             self.cut = !event.whole;
-            self.event(frame.name, event, formats);
+            self.event(frame.name, &event.indexed(), formats);
             if self.cut && (damaged || !frame.last) {
-                // Text that is joined over a gap could look whole.
-                self.slots.iter_mut().for_each(|slot| slot.frozen = true);
-                let message =
-                    format!("the event at byte {} is not valid JSON in UTF-8", self.offset);
-                return self.fail(FailureKind::BadEvent, message, None);
+                return self.lose_event();
             }
-            rest = if event.whole { &rest[event.text.len()..] } else { "" };
+            rest = if event.whole {
+                rest[event.text.len()..].trim_start_matches([',', ' ', '\t', '\r', '\n'])
+            } else {
+                ""
+            };
         }
     }
 
-    fn event(&mut self, name: &str, event: Json<'_>, formats: &mut Formats) {
+    fn lose_event(&mut self) {
+        // Text that is joined over a gap could look whole.
+        self.slots.iter_mut().for_each(|slot| slot.frozen = true);
+        let message = format!("the event at byte {} is not valid JSON in UTF-8", self.offset);
+        self.fail(FailureKind::BadEvent, message, None);
+    }
+
+    fn event(&mut self, name: &str, event: &Object<'_>, formats: &mut Formats) {
         let own = event.get("type").word();
         let kind = own.as_deref().unwrap_or(name);
         let inner = event.get("error").or(|| event.get("response").get("error"));
         let is_error = kind == "error" || name == "error" || event.get("object").is("error");
         let error = Some(inner).filter(|error| !matches!(error.text, "" | "false" | "\"\"" | "{}"));
-        let error = error.or(is_error.then_some(event));
+        let error = error.or(is_error.then_some(event.json));
         self.failing = error.is_some();
         match detect(kind, event).filter(|_| !is_error) {
             Some(format) if formats.named.is_some_and(|named| named != format) => {

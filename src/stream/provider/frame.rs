@@ -142,6 +142,11 @@ impl Framer {
             b"event" => self.name = String::from_utf8_lossy(value).into_owned(),
             // llama.cpp has a field of its own for errors.
             b"data" | b"error" => {
+                // Plain text, such as a keep-alive, must not swallow an event.
+                if value.starts_with(b"{") && self.data.first().is_some_and(u8::is_ascii_alphabetic)
+                {
+                    self.deliver(false, on);
+                }
                 if field == b"error" {
                     self.name = "error".into();
                 }

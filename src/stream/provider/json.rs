@@ -52,7 +52,9 @@ impl<'a> Json<'a> {
     /// As much of the start of `text` as is one value or a prefix of one, and whether what stops
     /// it short is damage, and not the end of the text.
     pub(super) fn read(text: &'a str) -> (Self, bool) {
-        let mut machine = Machine::new(usize::MAX);
+        // Deep enough that the arguments' own limit is the one that is reported.
+        let mut machine = Machine::new(2 * crate::Options::DEFAULT_MAX_DEPTH);
+        machine.stack.reserve(8);
         let (used, halt) = machine.feed(text, &mut ());
         let whole = machine.is_done();
         (Self { text: &text[..used], whole }, !whole && halt != Halt::Hungry)
@@ -63,7 +65,7 @@ impl<'a> Json<'a> {
         let len = match text.as_bytes().first() {
             Some(b'"') => quoted_len(text),
             Some(b'{' | b'[') => Extent::default().end_in(text.as_bytes()),
-            _ => text.find([',', '}', ']', ' ', '\n', '\r', '\t']),
+            _ => text.bytes().position(|byte| matches!(byte, b',' | b'}' | b']' | ..=b' ')),
         };
         let (value, rest) = text.split_at(len.unwrap_or(text.len()));
         (Self { text: value, whole: len.is_some() || matches!(value, "true" | "false") }, rest)
@@ -74,7 +76,8 @@ impl<'a> Json<'a> {
         let mut rest = self.text.strip_prefix(opener).unwrap_or_default();
         std::iter::from_fn(move || {
             let child;
-            (child, rest) = Self::split(rest.trim_start_matches([',', ':', ' ', '\n', '\r', '\t']));
+            let start = rest.bytes().position(|byte| !matches!(byte, b',' | b':' | ..=b' '))?;
+            (child, rest) = Self::split(&rest[start..]);
             child.exists().then_some(child)
         })
     }
@@ -83,25 +86,28 @@ impl<'a> Json<'a> {
         self.children('[')
     }
 
-    /// A member, even if it is `null`. Google's Python SDK spells `camelCase` keys in `snake_case`,
-    /// so case and underscores do not count.
-    pub(super) fn member(self, key: &str) -> Option<Self> {
-        fn letters(key: &str) -> impl Iterator<Item = u8> {
-            key.bytes()
-                .filter(|byte| !matches!(byte, b'_' | b'"'))
-                .map(|byte| byte.to_ascii_lowercase())
-        }
+    /// Each key, still in its quotes, and its value.
+    fn members(self) -> impl Iterator<Item = (&'a str, Self)> {
         let mut children = self.children('{');
-        loop {
-            let (name, value) = (children.next()?, children.next()?);
-            if letters(name.text).eq(letters(key)) {
-                return Some(value);
-            }
-        }
+        std::iter::from_fn(move || Some((children.next()?.text, children.next()?)))
+    }
+
+    /// A member, even if it is `null`.
+    pub(super) fn member(self, key: &str) -> Option<Self> {
+        self.members().find(|(name, _)| is_key(name, key)).map(|(_, value)| value)
     }
 
     pub(super) fn get(self, key: &str) -> Self {
         self.member(key).filter(|value| value.text != "null").unwrap_or_default()
+    }
+
+    pub(super) fn indexed(self) -> Object<'a> {
+        let mut object = Object { json: self, members: Default::default(), len: 0 };
+        for member in self.members().filter(|(_, value)| value.text != "null").take(INDEXED) {
+            object.members[object.len] = member;
+            object.len += 1;
+        }
+        object
     }
 
     pub(super) fn or(self, other: impl FnOnce() -> Self) -> Self {
@@ -137,5 +143,36 @@ impl<'a> Json<'a> {
 
     pub(super) fn is(self, word: &str) -> bool {
         self.whole && self.body() == Some(word)
+    }
+}
+
+/// Google's Python SDK spells `camelCase` keys in `snake_case`, so case and underscores do not count.
+#[inline]
+fn is_key(quoted: &str, key: &str) -> bool {
+    fn letters(key: &str) -> impl Iterator<Item = u8> {
+        key.bytes().filter(|byte| *byte != b'_').map(|byte| byte.to_ascii_lowercase())
+    }
+    let name = quoted.get(1..quoted.len() - 1).unwrap_or_default();
+    name.as_bytes().first() == key.as_bytes().first()
+        && (name == key || letters(name).eq(letters(key)))
+}
+
+/// More members than an event usually has.
+const INDEXED: usize = 10;
+
+/// An object that has been scanned once, for one that is asked for many members.
+pub(super) struct Object<'a> {
+    pub(super) json: Json<'a>,
+    members: [(&'a str, Json<'a>); INDEXED],
+    len: usize,
+}
+
+impl<'a> Object<'a> {
+    pub(super) fn get(&self, key: &str) -> Json<'a> {
+        match self.members[..self.len].iter().find(|(name, _)| is_key(name, key)) {
+            Some((_, value)) => *value,
+            None if self.len == INDEXED => self.json.get(key),
+            None => Json::default(),
+        }
     }
 }

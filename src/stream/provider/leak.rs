@@ -48,7 +48,7 @@ pub(super) fn leaks(text: &str, tools: Option<&Schema>) -> Vec<Leak> {
                 .filter(|one| !damaged && arguments(*one).exists());
             found.extend(envelopes.map(envelope).filter(known));
             // The bracket of a marker may look like one more array.
-            rest = &rest[json.text.trim_end_matches('[').len().max(1)..];
+            rest = &rest[json.text.strip_suffix('[').unwrap_or(json.text).len().max(1)..];
         }
     }
     found
@@ -194,8 +194,9 @@ fn sloppy(body: &str, valid: Json<'_>) -> Leak {
 /// tool's schema can tell `4` from `"4"`.
 fn parameters<'t>(mut rest: &'t str, schema: Option<Schema>, leak: &mut Leak) -> &'t str {
     let mut members = Vec::new();
-    while let Some((key, after)) =
-        rest.strip_prefix("<parameter=").and_then(|after| after.split_once('>'))
+    while let Some(tag) = rest.strip_prefix("<parameter=")
+        && let (key, after) = tag.split_at(tag.find(['>', '<']).unwrap_or(tag.len()))
+        && let Some(after) = after.strip_prefix('>')
     {
         let (value, after) = after
             .split_once("</parameter>")
@@ -216,7 +217,7 @@ fn parameters<'t>(mut rest: &'t str, schema: Option<Schema>, leak: &mut Leak) ->
         members.push(format!("{}:{json}", Quoted(key)));
         rest = after.unwrap_or_default().trim_start();
     }
-    leak.closed = CLOSERS.iter().any(|closer| rest.starts_with(closer));
+    leak.closed = CLOSERS[..2].iter().any(|closer| rest.starts_with(closer));
     if !members.is_empty() {
         let end = if leak.closed {
             "}"

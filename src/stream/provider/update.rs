@@ -111,8 +111,7 @@ pub struct Call {
 }
 
 /// Something that went wrong with the stream. The calls so far are still delivered.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{}", message.escape_debug())]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Failure {
     /// The cause.
@@ -126,6 +125,18 @@ pub struct Failure {
     /// The last stop reason, if one came.
     pub stop_reason: Option<String>,
 }
+
+/// The message on one line, safe to show on a terminal.
+impl Display for Failure {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.message.chars().try_for_each(|c| match c {
+            '\'' | '"' => c.fmt(f),
+            _ => c.escape_debug().fmt(f),
+        })
+    }
+}
+
+impl std::error::Error for Failure {}
 
 /// The end of the input.
 #[derive(Clone, Debug, PartialEq, Eq)]
