@@ -19,6 +19,7 @@
 mod atomic;
 mod batch;
 mod block;
+mod brackets;
 mod chunk;
 mod entry;
 mod error;

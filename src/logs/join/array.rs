@@ -1,8 +1,8 @@
 //! Cuts one top-level array into its elements, without holding more than one of them.
 
-use super::multiline::Brackets;
 use crate::logs::RejectReason;
 use crate::logs::batch::{Out, PART};
+use crate::logs::brackets::Brackets;
 use crate::logs::line::{BOM, Mender, Origin};
 
 #[derive(Default)]

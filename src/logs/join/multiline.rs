@@ -3,6 +3,7 @@
 
 use crate::logs::RejectReason;
 use crate::logs::batch::Out;
+use crate::logs::brackets::Brackets;
 use crate::logs::line::{BOM, Mender, Origin, RECORD_SEPARATOR, each_segment, find_boundary};
 
 #[derive(Default)]
@@ -16,29 +17,6 @@ pub(super) struct Multiline {
     indented: bool,
     /// The record has passed the limit, and its lines are rejected as they come.
     oversized: bool,
-}
-
-/// The depth of brackets outside strings.
-#[derive(Default)]
-pub(super) struct Brackets {
-    pub(super) depth: usize,
-    pub(super) in_string: bool,
-    escaped: bool,
-}
-
-impl Brackets {
-    #[inline]
-    pub(super) fn take(&mut self, byte: u8) {
-        match byte {
-            _ if self.escaped => self.escaped = false,
-            b'"' => self.in_string = !self.in_string,
-            b'\\' => self.escaped = self.in_string,
-            _ if self.in_string => {}
-            b'{' | b'[' => self.depth += 1,
-            b'}' | b']' => self.depth = self.depth.saturating_sub(1),
-            _ => {}
-        }
-    }
 }
 
 impl Multiline {
@@ -113,7 +91,7 @@ impl Multiline {
         }
         if self.brackets.in_string && content.ends_with(b"{") {
             // Torn inside a string, by a record whose first line is its brace.
-            self.brackets = Brackets { depth: 1, ..Brackets::default() };
+            self.brackets = Brackets::inside(1);
         } else if self.brackets.in_string || self.is_idle() {
             self.flush(mender, out);
         }

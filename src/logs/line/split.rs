@@ -6,6 +6,7 @@
 //! Each search goes on from where its last probe stopped, so the time is linear.
 
 use super::BOM;
+use crate::logs::brackets::Brackets;
 use crate::parse::{Halt, Machine, State};
 use std::ops::Range;
 
@@ -75,6 +76,7 @@ impl Splitter {
             let start = text.len() - text.trim_start_matches(BOM).len();
             return take(Piece { range: start..text.len(), body: None, doubtful: false });
         }
+        let mut in_list = None;
         while let Some((start, probe)) = next {
             // An orphan tail ends as a record does, and a prefix does not.
             if text[at..start].trim_ascii_end().ends_with('}') {
@@ -84,6 +86,9 @@ impl Splitter {
             let mut piece = line.piece(at, start, probe);
             at = line.skip_separator(piece.range.end);
             next = line.find(at);
+            if next.is_some() && text[piece.range.end..at].contains(',') {
+                piece.doubtful |= *in_list.get_or_insert_with(|| closes_more(&text[start..]));
+            }
             let rest = if next.is_none() { text[at..].trim_ascii_end() } else { "" };
             let continues = rest.starts_with([',', '}', ']']) && rest.contains(['"', '}']);
             let is_suffix = !rest.is_empty() && (continues || piece.range.start < start);
@@ -96,6 +101,15 @@ impl Splitter {
             }
         }
     }
+}
+
+/// Whether `text` closes a container that it did not open.
+fn closes_more(text: &str) -> bool {
+    let mut brackets = Brackets::inside(1);
+    text.bytes().any(|byte| {
+        brackets.take(byte);
+        brackets.depth == 0
+    })
 }
 
 impl Line<'_> {
@@ -123,6 +137,10 @@ impl Line<'_> {
     fn last_brace(&self, start: usize, probe: Probe) -> Option<usize> {
         let passed = self.text.as_bytes().get(start + 1..probe.stop)?;
         memchr::memrchr(b'{', passed).map(|at| start + 1 + at)
+    }
+
+    fn stuck_at_brace(&self, start: usize, probe: Probe) -> bool {
+        self.byte(probe.stop) == Some(b'{') || self.last_brace(start, probe).is_some()
     }
 
     /// Where to look on, when the opener at `start` was not a record's.
@@ -159,7 +177,11 @@ impl Line<'_> {
         let keyed =
             after_word.len() < rest.len() && after_word.trim_start().starts_with([':', '=']);
         // Records that were torn after their first byte.
-        let after_braces = rest.bytes().take(8).find(|byte| *byte != b'{').unwrap_or(b'"');
+        let after_braces = rest
+            .bytes()
+            .take(16)
+            .find(|byte| *byte != b'{' && !byte.is_ascii_whitespace())
+            .unwrap_or(b'"');
         if rest.starts_with('"') {
             Opening::Quoted
         } else if keyed || rest.starts_with(['\'', '“', '‘']) || rest.starts_with("u'") {
@@ -203,7 +225,7 @@ impl Line<'_> {
             End::TooDeep => true,
             End::Stuck => {
                 let listed = probe.under_way || inside.starts_with(['\'', '"']);
-                let torn = self.byte(probe.stop) == Some(b'{') && probe.under_way;
+                let torn = probe.under_way && self.stuck_at_brace(start, probe);
                 inside.starts_with(['{', '"']) || torn || listed && inside.ends_with(']')
             }
         };
@@ -302,11 +324,7 @@ impl Line<'_> {
             End::Cut => likely || probe.under_way,
             End::TooDeep => true,
             // It may have been torn in its turn, before its first value.
-            End::Stuck => {
-                let torn =
-                    self.byte(probe.stop) == Some(b'{') || self.last_brace(brace, probe).is_some();
-                probe.under_way || likely && torn
-            }
+            End::Stuck => probe.under_way || likely && self.stuck_at_brace(brace, probe),
         }
     }
 }

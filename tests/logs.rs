@@ -1,0 +1,344 @@
+//! The log reader: each kind of damage and each format, by example.
+
+#![cfg(feature = "logs")]
+
+use std::io::Cursor;
+
+use json_suture::logs::{Entry, Format, LogError, LogOptions, RejectReason};
+use json_suture::{Cut, Schema};
+use serde_json::{Value, json};
+
+fn run(options: &LogOptions, log: impl AsRef<[u8]>) -> Vec<String> {
+    let mut output = Vec::new();
+    let bytes = options.run(log.as_ref(), &mut output).unwrap().bytes;
+    assert_eq!(bytes.intact + bytes.mended + bytes.skipped + bytes.framing, bytes.input);
+    String::from_utf8(output).unwrap().split_terminator('\n').map(str::to_owned).collect()
+}
+
+fn values(options: &LogOptions, log: impl AsRef<[u8]>) -> Vec<Value> {
+    run(options, log).iter().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+fn unmarked() -> LogOptions {
+    LogOptions::new().mark(false)
+}
+
+/// Each log gives the records that stand between the bars.
+#[track_caller]
+fn assert_cases(options: &LogOptions, cases: &[(&str, &str)]) {
+    for (log, expected) in cases {
+        assert_eq!(run(options, log).join(" | "), *expected, "{log}");
+    }
+}
+
+fn rejects(options: &LogOptions, log: impl AsRef<[u8]>) -> Vec<(u64, usize, RejectReason)> {
+    let reject = |entry| match entry {
+        Ok(Entry::Reject(reject)) => Some((reject.offset, reject.bytes.len(), reject.reason)),
+        _ => None,
+    };
+    options.records(log.as_ref()).filter_map(reject).collect()
+}
+
+#[test]
+fn logs_modelled_on_bug_reports() {
+    for line in include_str!("../corpus/reports.jsonl").lines() {
+        let case: Value = serde_json::from_str(line).unwrap();
+        if case["mode"] != "log" {
+            continue;
+        }
+        let got = values(&unmarked().cut(Cut::Null), case["input"].as_str().unwrap());
+        if case["id"] == "log-torn-after-colon-then-append" {
+            // A prefix of valid JSON is a cut and nothing else.
+            assert_eq!(got[1..], [json!({"t": 11, "used": {"t": 12, "used": 6}})]);
+        } else {
+            assert_eq!(Value::from(got), case["expect"], "{}", case["id"]);
+        }
+    }
+}
+
+#[test]
+fn a_record_torn_at_any_byte_gives_way_to_the_next() {
+    let first = r#"{"a":"x\"\u00e9é{😀","n":-1.5e3,"l":[true,{"k":null}], "o" : {"p":"q"}}"#;
+    for second in [r#"{"id":2}"#, r#"{ "id": {"x": [1]}, "s": "{\"" }"#, r#"{"7":1}"#] {
+        for cut in 1..first.len() {
+            let torn = &first.as_bytes()[..cut];
+            let line = [torn, second.as_bytes()].concat();
+            let alone = run(&LogOptions::new(), torn);
+            let got = run(&LogOptions::new(), &line);
+            if json_suture::Options::new().strict(true).repair(&line).is_ok() {
+                assert!(got.len() == 1 && got[0].contains("partial"), "{got:?}");
+            } else {
+                assert_eq!(got, [&alone[0], second], "{}", line.escape_ascii());
+            }
+        }
+    }
+}
+
+#[test]
+fn torn_and_sloppy_lines_are_told_apart() {
+    assert_cases(
+        &unmarked(),
+        &[
+            (r#"{"a":"one{"b":"two{"c":3}"#, r#"{"a":"one"} | {"b":"two"} | {"c":3}"#),
+            (r#"{"a":"one{"b{"c":3}"#, r#"{"a":"one"} | {} | {"c":3}"#),
+            (r#"{"a":"one{"b":2}{"c":3}"#, r#"{"a":"one"} | {"b":2} | {"c":3}"#),
+            (r#"{"a":1,10:00:01 app: {"b":2}"#, r#"{"a":1} | {"b":2}"#),
+            (r#"{'a':1}{"b":2}"#, r#"{"a":1} | {"b":2}"#),
+            (r#"[1,"x{"b":2}"#, r#"[1,"x"] | {"b":2}"#),
+            (r#"{"m":"got {"x":1} back","k":1}"#, r#"{"m":"got {\"x\":1} back","k":1}"#),
+            (r#"{"a":1 "b":{"c":1}}"#, r#"{"a":1 ,"b":{"c":1}}"#),
+            (r#"{a:1,b:{"c":1}"#, r#"{"a":1,"b":{"c":1}}"#),
+            ("{\"a\":1}\r{\"b\":\"x\r{\"c\":3}\r", r#"{"a":1} | {"b":"x"} | {"c":3}"#),
+            ("{\"a\":\"x\0\0y\"}\0{\"b\":2}", r#"{"a":"x"} | {"b":2}"#),
+        ],
+    );
+}
+
+#[test]
+fn no_tail_of_a_record_is_passed_off_as_one() {
+    let record = r#"{"a":"x {y}","o":{"p":{"q":1}},"l":[{"k":1},{"k":2}],"e":{},"z":{"w":[1]}}"#;
+    for start in 1..record.len() {
+        let mut got = run(&LogOptions::new(), format!("{}\n", &record[start..]));
+        // From one of its own braces on, it may as well be a record with junk after it.
+        got.retain(|line| !(record[start..].starts_with('{') && line.contains(r#""guessed""#)));
+        assert_eq!(got, [""; 0], "{}", &record[start..]);
+        let got = run(&LogOptions::new(), format!("{}{{\"id\":2}}\n", &record[start..]));
+        assert_eq!(got.last().unwrap(), r#"{"id":2}"#, "{}", &record[start..]);
+    }
+}
+
+#[test]
+fn prose_with_brackets_is_no_record() {
+    let prose = [
+        "[pid 77]",
+        "worker [1,2] up",
+        "[2026-03-01 10:00:00] up",
+        "[1] 4242",
+        "[",
+        "[INFO]",
+        "123",
+        "\"quoted\"",
+        "func main() {",
+        "Point{x=1, y=2}",
+        "user said {name: bob} ok",
+        "{{template}}",
+        "{main}",
+        "got {} back",
+        r#"INFO [{"a":1},{"b":2}]"#,
+        "['main'] started",
+        "[12,345 ms]",
+    ];
+    for line in prose {
+        assert_eq!(run(&LogOptions::new(), line), [""; 0]);
+        assert_eq!(values(&unmarked().keep_text(true), line), [json!({"text": line})]);
+    }
+    assert_cases(&unmarked(), &[("[1,2]", "[1,2]"), ("[1,2,]", "[1,2]"), ("['a']", r#"["a"]"#)]);
+}
+
+#[test]
+fn markers_are_not_data() {
+    let markers = [
+        "[Truncated...]",
+        "...",
+        "…",
+        "...[truncated 81 bytes]",
+        " (truncated)",
+        "...TRUNCATED",
+        "…(5 more bytes)",
+    ];
+    for marker in markers {
+        for (cut, value) in
+            [(r#"{"a":"tex"#, json!("tex")), (r#"{"a":12"#, json!(null)), (r#"{"a":"#, json!(null))]
+        {
+            let got = values(&LogOptions::new(), format!("{cut}{marker}\n{{\"b\":2}}"));
+            assert_eq!((&got[0]["a"], &got[0]["_suture"]["marker"]), (&value, &json!(marker)));
+            assert_eq!(got[1], json!({"b": 2}));
+        }
+    }
+    assert_cases(&unmarked(), &[(r#"{"a":"was truncated"#, r#"{"a":"was truncated"}"#)]);
+}
+
+#[test]
+fn marks_say_what_happened_and_overwrite_nothing() {
+    assert_cases(
+        &LogOptions::new(),
+        &[
+            (
+                "{}\nweb_1 | {\"a\":{\"b\":\"x",
+                r#"{} | {"a":{"b":"x"},"_suture":{"v":1,"status":"partial","offset":3,"unknown":["/a/b"],"open":["","/a"],"prefix":"web_1 | "}}"#,
+            ),
+            (
+                "[1,2,]",
+                r#"{"value":[1,2],"_suture":{"v":1,"status":"repaired","offset":0,"unknown":[],"repairs":["trailing_comma"]}}"#,
+            ),
+            (
+                "\u{feff}\x1b[32m{\"a\":1.0}\x1b[0m\r\n { \"b\" : 1E2 } \r\n",
+                r#"{"a":1.0} |  { "b" : 1E2 } "#,
+            ),
+        ],
+    );
+    let got =
+        &values(&LogOptions::new(), r#"{"\u005fsuture":1,"_suture_2":2,"o":{"_suture_3":3},"#)[0];
+    assert_eq!((&got["_suture"], &got["_suture_2"]), (&json!(1), &json!(2)));
+    assert_eq!(got["_suture_3"]["status"], "partial");
+    let got = &values(&LogOptions::new(), b"{\x1b[34m\"a\"\x1b[0m:\"caf\xe9\"}")[0];
+    assert_eq!(
+        (&got["a"], &got["_suture"]["repairs"]),
+        (&json!("café"), &json!(["colour", "invalid_utf8"]))
+    );
+}
+
+#[test]
+fn a_schema_guides_the_completion() {
+    let schema = Schema::parse(r#"{"properties":{"level":{"enum":["info","warn"]}}}"#).unwrap();
+    let got = &values(&LogOptions::new().schema(schema), r#"{"level":"wa"#)[0];
+    assert_eq!((&got["level"], &got["_suture"]["status"]), (&json!("warn"), &json!("repaired")));
+}
+
+#[test]
+fn a_record_past_a_limit_is_rejected_and_the_run_goes_on() {
+    let log = format!(
+        "{{\"a\":\"{}\"}}\n{{\"a\":[[1]]}}\n{}{{\"b\":2}}\n",
+        "x".repeat(3 << 20),
+        "\0".repeat(1 << 20)
+    );
+    let options = unmarked().max_record(1000).max_depth(2);
+    assert_eq!(run(&options, &log), [r#"{"b":2}"#]);
+    use RejectReason::{Nul, TooDeep, TooLong};
+    let mega = 1 << 20;
+    let parts = [
+        (0, mega, TooLong),
+        (1 << 20, mega, TooLong),
+        (2 << 20, mega, TooLong),
+        (3 << 20, 8, TooLong),
+    ];
+    let rest = [((3 << 20) + 9, 11, TooDeep), ((3 << 20) + 21, mega - 21, Nul), (4 << 20, 21, Nul)];
+    assert_eq!(rejects(&options, &log), [&parts[..], &rest].concat());
+}
+
+#[test]
+fn cri_lines_are_rejoined_for_each_stream_before_decoding() {
+    let time = "2026-03-01T10:00:00.1Z";
+    let lines: [&[u8]; 5] = [
+        b"stdout P {\"m\":\"caf\xc3",
+        b"stderr F panic",
+        b"stdout P \xa9 ",
+        b"stdout F x\"}",
+        b"stderr P {\"e\":12",
+    ];
+    let log = lines.map(|line| [time.as_bytes(), b" ", line, b"\n"].concat()).concat();
+    let got = values(&LogOptions::new(), &log);
+    assert_eq!((got.len(), &got[0], &got[1]["e"]), (2, &json!({"m": "café x"}), &json!(null)));
+    let mark = &values(&LogOptions::new().keep_envelope(true), &log)[0]["_suture"];
+    assert_eq!((&mark["time"], &mark["stream"]), (&json!(time), &json!("stdout")));
+    let split = LogOptions::new().writer(Vec::new()).copy_range(Cursor::new(&log), 0..50);
+    assert!(matches!(split, Err(LogError::Unsplittable(_))));
+}
+
+#[test]
+fn docker_lines_are_rejoined_even_across_files() {
+    let line = |log: &str, stream: &str| format!("{}\n", json!({"log": log, "stream": stream}));
+    let options = LogOptions::new().format(Format::Docker);
+    let mut output = Vec::new();
+    let mut writer = options.writer(&mut output);
+    writer
+        .copy((line("{\"m\":\"he", "stdout") + &line("{\"e\":1}\n", "stderr")).as_bytes())
+        .unwrap();
+    writer.copy(line("llo\"}\n", "stdout").as_bytes()).unwrap();
+    writer.finish().unwrap();
+    assert_eq!(output, b"{\"e\":1}\n{\"m\":\"hello\"}\n");
+
+    let garbled = line("{\"m\":\"\u{fffd}", "stdout") + &line("\u{fffd}\"}\n", "stdout");
+    assert_eq!(values(&options, garbled)[0]["_suture"]["repairs"], json!(["split_character"]));
+    let torn = format!(r#"{{"log":"{{\"a\":1,\"b\":2{}"#, line("{\"c\":3}\n", "stdout"));
+    assert_cases(&options.mark(false), &[(&torn, r#"{"a":1,"b":null} | {"c":3}"#)]);
+}
+
+#[test]
+fn pretty_printed_records() {
+    assert_cases(
+        &unmarked().format(Format::Multiline),
+        &[
+            ("{\n  \"a\": [\n    1\n  ]\n}\nup [\n{\"b\": 2}\n", r#"{"a":[1]} | {"b": 2}"#),
+            (
+                "{\r\n  \"a\": 1,\r\n  \"b\":\r\n{\r\n  \"c\": 3\r\n}\r\n",
+                r#"{"a":1,"b":null} | {"c":3}"#,
+            ),
+            ("{\n  \"a\": \"cut\n{\n  \"b\": 2\n}", r#"{"a":"cut"} | {"b":2}"#),
+            ("{\n  \"a\": \"torn{\n  \"b\": 2\n}", r#"{"a":"torn"} | {"b":2}"#),
+            ("{\n  \"a\": 12{\n  \"b\": 2\n}", r#"{"a":null} | {"b":2}"#),
+            ("{\n  \"a\": 12\n{\n  \"b\": 2\n}", r#"{"a":null} | {"b":2}"#),
+            ("10:00 {\n  \"a\": 1\n}{\n  \"b\": 2\n}", r#"{"a":1} | {"b":2}"#),
+            ("{\n\"a\": [\n{\n\"b\": 1\n},\n{\n\"b\": 2\n}\n]\n}", r#"{"a":[{"b":1},{"b":2}]}"#),
+            ("{\"a\":\n{\"b\":2}\n", r#"{"a":null} | {"b":2}"#),
+        ],
+    );
+    let log = "\x1e{\n \"a\": 1\n}\n\x1e{\"b\":\x1e12\x1e[3]\n";
+    assert_cases(&unmarked().format(Format::JsonSeq), &[(log, r#"{"a":1} | {"b":null} | [3]"#)]);
+    assert_cases(&unmarked(), &[("\x1e{\"b\":\x1e[3]\n", r#"{"b":null} | [3]"#)]);
+}
+
+#[test]
+fn the_elements_of_a_cut_array() {
+    assert_cases(
+        &unmarked().format(Format::Array),
+        &[
+            (
+                r#"[{"a":"],"},[1],7,"s",null,{"b":"cu"#,
+                r#"{"a":"],"} | [1] | 7 | "s" | null | {"b":"cu"}"#,
+            ),
+            ("\u{feff}[\n  {\n    \"a\": 1\n  },\n  {\n    \"b\": 12\n", r#"{"a":1} | {"b":null}"#),
+            ("[1,23\n", "1"),
+            ("[\n1,\n23\n]\n[4]", "1 | 23 | 4"),
+            ("[\n{\"a\":\"x\n{\"b\":1,\n{\"c\":3}\n]", r#"{"a":"x"} | {"b":1} | {"c":3}"#),
+            ("[]", ""),
+        ],
+    );
+}
+
+#[test]
+fn utf16_is_transcoded() {
+    for spell in [u16::to_le_bytes, u16::to_be_bytes] {
+        for log in ["\u{feff}{\"a\":\"😀\"}\r\n{\"b\":2}", "{\"a\":\"😀\"}\n{\"b\":2}"] {
+            let log: Vec<u8> = log.encode_utf16().flat_map(spell).collect();
+            assert_eq!(run(&LogOptions::new(), log), [r#"{"a":"😀"}"#, r#"{"b":2}"#]);
+        }
+    }
+}
+
+#[cfg(all(feature = "gzip", feature = "zstd"))]
+#[test]
+fn compressed_members_are_read_as_far_as_they_go() {
+    use std::io::Write;
+    let gzip = |text: &str| {
+        let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+        encoder.write_all(text.as_bytes()).unwrap();
+        encoder.finish().unwrap()
+    };
+    let zstd = |text: &str| zstd::encode_all(text.as_bytes(), 1).unwrap();
+    let text: String =
+        (0..30_000u64).map(|n| format!("{{\"n\":{n},\"h\":\"{:x}\"}}\n", n * n * 7919)).collect();
+    let lines: Vec<&str> = text.lines().collect();
+    for compress in [&gzip as &dyn Fn(&str) -> Vec<u8>, &zstd] {
+        let (member, last) = (compress(&text), compress("{\"last\":true}\n"));
+        let warnings = |log: &[u8]| LogOptions::new().run(log, Vec::new()).unwrap().warnings;
+        let whole = [&member[..], &compress(""), &last].concat();
+        assert_eq!(run(&LogOptions::new(), &whole), [&lines[..], &[r#"{"last":true}"#]].concat());
+        assert_eq!(warnings(&whole), [""; 0]);
+
+        let cut = &member[..member.len() * 6 / 10];
+        let got = run(&LogOptions::new(), cut);
+        assert!(got.len() > lines.len() / 3 && got[..got.len() - 1] == lines[..got.len() - 1]);
+        assert!(warnings(cut)[0].contains("cut short"));
+        for (next, expected) in [(&last, &[r#"{"last":true}"#][..]), (&member, &lines)] {
+            let restarted = run(&LogOptions::new(), [cut, next].concat());
+            assert!(restarted[..got.len()] == got && restarted[got.len()..] == *expected);
+        }
+        let zeroed = [cut, &[0xff; 200_000], &last].concat();
+        let damaged = run(&LogOptions::new(), &zeroed);
+        assert!(damaged[..got.len() - 1] == got[..got.len() - 1] && !warnings(&zeroed).is_empty());
+        assert_eq!(damaged.last().unwrap(), r#"{"last":true}"#);
+        let split = LogOptions::new().records_in(Cursor::new(&whole), 0..9);
+        assert!(matches!(split, Err(LogError::Unsplittable(_))));
+    }
+}

@@ -1,0 +1,220 @@
+//! `suture logs`: its files, its messages, and following.
+
+#![cfg(all(feature = "cli", feature = "logs", unix))]
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+const LOG: &[u8] = b"{\"n\":1}\nup\xff\n{\"n\":2,\"m\":\"cu\n";
+const CLEAN: &str = "{\"n\":1}\n{\"n\":2,\"m\":\"cu\"}\n";
+
+/// A scratch directory whose files the tests change while the command runs.
+struct Dir(TempDir);
+
+/// Killed when dropped.
+struct Running(Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.0.kill().and_then(|()| self.0.wait());
+    }
+}
+
+impl Dir {
+    fn with_log(log: impl AsRef<[u8]>) -> Self {
+        let dir = Self(TempDir::new().unwrap());
+        dir.append("app.log", log);
+        dir
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn append(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        let mut file = File::options().create(true).append(true).open(self.path(name)).unwrap();
+        file.write_all(bytes.as_ref()).unwrap();
+    }
+
+    fn rename(&self, from: &str, to: &str) {
+        fs::rename(self.path(from), self.path(to)).unwrap();
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap_or_default()
+    }
+
+    /// `script` is for `sh`, in which `logs` is the command.
+    fn command(&self, script: &str) -> Command {
+        let mut command = Command::new("sh");
+        let script = format!(r#"logs() {{ exec "$0" logs "$@"; }}; {script}"#);
+        command.args(["-c", &script, env!("CARGO_BIN_EXE_suture")]).current_dir(self.0.path());
+        command
+    }
+
+    /// Stdout and stderr.
+    #[track_caller]
+    fn run(&self, script: &str, code: i32) -> (String, String) {
+        let output = self.command(script).output().unwrap();
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
+        assert_eq!(output.status.code(), Some(code), "{script}: {stderr}");
+        (stdout, stderr)
+    }
+
+    fn start(&self, script: &str) -> Running {
+        Running(self.command(script).stdin(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap())
+    }
+
+    #[track_caller]
+    fn wait_for(&self, name: &str, content: &str) {
+        let start = Instant::now();
+        while self.read(name) != content && start.elapsed() < Duration::from_secs(60) {
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        assert_eq!(self.read(name), content);
+    }
+}
+
+fn numbered(numbers: std::ops::RangeInclusive<usize>) -> String {
+    numbers.map(|n| format!("{{\"n\":{n}}}\n")).collect()
+}
+
+#[test]
+fn the_summary_and_the_rejects_account_for_the_input() {
+    let dir = Dir::with_log(LOG);
+    let (stdout, stderr) = dir.run("logs --no-mark --rejects bad < app.log", 0);
+    assert_eq!(stdout, CLEAN);
+    assert_eq!(
+        stderr,
+        "suture: 2 records (1 intact, 1 partial) from 27 bytes (7 intact, 14 mended, 3 skipped, 3 between records)\n\
+         suture: skipped 3 bytes in 1 place; see bad\n"
+    );
+    assert_eq!(
+        dir.read("bad"),
+        r#"{"v":1,"offset":8,"length":3,"action":"skipped","reason":"not_json","base64":"dXD/"}
+{"v":1,"offset":12,"length":14,"action":"mended","reason":"cut","text":"{\"n\":2,\"m\":\"cu"}
+"#
+    );
+    let (stdout, stderr) = dir.run("logs --stats app.log - < app.log", 0);
+    let stats: Value = serde_json::from_str(&stderr).unwrap();
+    assert_eq!(
+        stats["bytes"],
+        json!({"input": 54, "intact": 14, "mended": 28, "skipped": 6, "framing": 6})
+    );
+    assert!(
+        stdout.contains(r#""offset":12,"file":"app.log""#) && stdout.contains(r#""file":"stdin""#)
+    );
+}
+
+#[test]
+fn the_output_may_replace_an_input_through_a_link() {
+    let dir = Dir::with_log(LOG);
+    fs::set_permissions(dir.path("app.log"), fs::Permissions::from_mode(0o640)).unwrap();
+    symlink("app.log", dir.path("link")).unwrap();
+    dir.run("logs --no-mark app.log -o link", 0);
+    assert_eq!(dir.read("app.log"), CLEAN);
+    assert_eq!(fs::metadata(dir.path("app.log")).unwrap().permissions().mode() & 0o777, 0o640);
+    assert!(dir.path("link").is_symlink());
+}
+
+#[test]
+fn the_output_is_untouched_by_a_failed_write_or_a_kill() {
+    let dir = Dir::with_log(numbered(1..=20_000));
+    dir.append("out", "old");
+    let (_, stderr) = dir.run("trap '' XFSZ; ulimit -f 8; logs app.log -o out", 2);
+    assert!(stderr.contains("cannot write out"), "{stderr}");
+    assert_eq!((dir.read("out").as_str(), fs::read_dir(dir.path("")).unwrap().count()), ("old", 2));
+
+    let mut running = dir.start("logs -o out");
+    running.0.stdin.as_mut().unwrap().write_all(numbered(1..=50_000).as_bytes()).unwrap();
+    drop(running);
+    assert_eq!(dir.read("out"), "old");
+}
+
+#[test]
+fn what_would_lose_data_or_cannot_work_is_refused() {
+    let dir = Dir::with_log(LOG);
+    dir.append("not-a-checkpoint", LOG);
+    for (script, message) in [
+        ("logs app.log --rejects ./app.log", "--rejects is the input"),
+        ("logs app.log >> app.log", "stdout is the input"),
+        ("logs app.log --follow -o app.log", "-o is the input"),
+        ("logs app.log --range 0:5 -o app.log", "-o is the input"),
+        ("logs app.log -o x --rejects ./x", "the same file"),
+        ("logs app.log missing -o app.log", "cannot read missing"),
+        ("logs app.log --range 5:1", "START is after END"),
+        ("logs --range 0:1 < app.log", "needs one regular file"),
+        ("logs app.log --range 0:1 --format docker", "cannot be split"),
+        ("logs app.log --checkpoint not-a-checkpoint", "as a checkpoint"),
+    ] {
+        let (stdout, stderr) = dir.run(script, 2);
+        assert!(stdout.is_empty() && stderr.contains(message), "{script}: {stderr}");
+        assert_eq!(fs::read(dir.path("app.log")).unwrap(), LOG);
+    }
+}
+
+#[test]
+fn ranges_add_up_and_a_closed_pipe_ends_the_run_quietly() {
+    let dir = Dir::with_log(LOG);
+    let (parts, _) = dir.run("(logs app.log --range :12); logs app.log --range 12:", 0);
+    assert_eq!(parts, dir.run("logs app.log", 0).0);
+    dir.append("big", numbered(1..=100_000));
+    assert_eq!(dir.run("logs big | head -n 1", 0), (numbered(1..=1), String::new()));
+}
+
+#[test]
+fn following_waits_for_a_line_and_survives_rotation_and_a_kill() {
+    let dir = Dir::with_log("{\"n\":2}\n{\"n\":");
+    dir.append("out", "{\"n\":1}");
+    let script = "logs --follow app.log -o out --checkpoint at";
+    let running = dir.start(script);
+    dir.wait_for("out", &numbered(1..=2));
+    dir.append("app.log", "3}\n");
+    dir.wait_for("out", &numbered(1..=3));
+
+    dir.rename("app.log", "app.log.1");
+    dir.append("app.log", "");
+    dir.append("app.log.1", "{\"n\":4}");
+    dir.append("app.log", numbered(5..=5));
+    dir.wait_for("out", &numbered(1..=5));
+
+    // Truncated, and longer than before by the time it is looked at.
+    fs::write(dir.path("app.log"), numbered(6..=8)).unwrap();
+    dir.wait_for("out", &numbered(1..=8));
+    drop(running);
+    dir.append("app.log", numbered(9..=9));
+    let _running = dir.start(script);
+    dir.wait_for("out", &numbered(1..=9));
+}
+
+#[test]
+fn a_checkpoint_finds_its_file_after_rotations_and_repeats_nothing() {
+    let dir = Dir::with_log("{\"n\":1}\n{\"n\":");
+    let script = "logs app.log -o out --checkpoint at";
+    assert!(dir.run(script, 0).1.contains("left for the next run"));
+    dir.append("app.log", "2}\n{\"n\":3}\n");
+    // A run that was killed in the middle of a write, before its next checkpoint.
+    dir.append("out", "{\"n\":2}\n{\"n");
+    dir.rename("app.log", "app.log.2");
+    dir.append("app.log.1", numbered(4..=4));
+    dir.append("app.log", numbered(5..=5));
+    dir.run(script, 0);
+    dir.run(script, 0);
+    assert_eq!(dir.read("out"), numbered(1..=5));
+
+    dir.append("app.log", numbered(6..=6));
+    fs::copy(dir.path("app.log"), dir.path("app.log.1")).unwrap();
+    fs::write(dir.path("app.log"), numbered(7..=7)).unwrap();
+    dir.run(script, 0);
+    fs::write(dir.path("app.log"), numbered(8..=8)).unwrap();
+    assert!(dir.run(script, 0).1.contains("was replaced since the checkpoint"));
+    assert_eq!(dir.read("out"), numbered(1..=8));
+}
