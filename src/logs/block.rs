@@ -4,12 +4,12 @@ use super::batch::{Batch, Fate, Item, Out};
 use super::join::{Envelope, STREAMS};
 use super::line::{Mender, Origin, each_segment};
 use super::{Format, LogOptions, RecordStatus, RejectReason};
-use crate::scan::mask::Survey;
+use crate::scan::mask::{Doubt, Survey};
 use crate::scan::utf8_prefix;
 use std::ops::Range;
 
 /// Less input than this is not worth setting the bitmask pass up for.
-const MIN_SURVEY: usize = 64;
+const MIN_SURVEY: usize = 256;
 
 pub(super) struct Worker {
     mender: Mender,
@@ -62,10 +62,15 @@ impl Worker {
                 out.items.push(Item::Lines(run));
             }
         };
-        for end in survey.doubtful() {
+        for Doubt { end, comma } in survey.doubtful() {
             let start = memchr::memrchr(b'\n', &input[done..end]).map_or(done, |at| done + at + 1);
             pass(done..start, out);
-            self.line(input, start..end, offset, out);
+            let origin = Origin::at(offset + start as u64);
+            if comma > start && self.mender.close(&input[start..end], comma - start, &origin, out) {
+                out.framing(1);
+            } else {
+                self.line(input, start..end, offset, out);
+            }
             (done, lines) = (end + 1, lines - 1);
         }
         pass(done..input.len(), out);

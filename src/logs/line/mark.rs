@@ -1,13 +1,16 @@
 //! The `_suture` member, which says what happened to a record.
 
 use super::Origin;
+use crate::complete::Closed;
 use crate::logs::RecordStatus;
 use crate::logs::batch::Out;
 use crate::parse::{Container, Sink, replay};
 use crate::scan::{push_escaped, unescape};
 use crate::{Recovery, Status};
+use memchr::memmem::Finder;
 use std::collections::HashSet;
 use std::fmt::Write;
+use std::sync::LazyLock;
 
 const NAME: &str = "_suture";
 
@@ -48,21 +51,39 @@ impl<'a> Mark<'a> {
         value: Option<&Recovery>,
         out: &mut Out,
     ) {
-        let text = &mut out.text;
-        open_member(text, start);
-        // Writing to a `String` cannot fail.
-        let _ = write!(text, r#"":{{"v":1,"status":"{status}","offset":{}"#, self.origin.offset);
-        string(text, "file", out.file.as_deref().unwrap_or_default());
+        let text = self.begin(start, status, out);
         if let Some(value) = value {
-            list(text, "unknown", value.unknown().iter().map(|one| &*one.path));
-            if !value.open().is_empty() {
-                list(text, "open", value.open().iter().map(|one| &*one.path));
-            }
-            if !value.inferred().is_empty() {
-                list(text, "inferred", value.inferred().iter().map(|one| &*one.path));
-            }
+            let unknown = value.unknown().iter().map(|one| &*one.path);
+            let open = value.open().iter().map(|one| &*one.path);
+            paths(text, unknown, open, value.inferred().iter().map(|one| &*one.path));
             self.repairs(text, value);
         }
+        self.end(text);
+    }
+
+    /// The same, for a record whose only damage is a cut.
+    #[inline]
+    pub(super) fn append_to_cut(&self, start: usize, cut: &Closed, out: &mut Out) {
+        let text = self.begin(start, cut.status.into(), out);
+        paths(text, cut.unknown.into_iter(), cut.open(), cut.inferred.into_iter());
+        self.end(text);
+    }
+
+    #[inline]
+    fn begin<'o>(&self, start: usize, status: RecordStatus, out: &'o mut Out) -> &'o mut String {
+        let text = &mut out.text;
+        open_member(text, start);
+        text.push_str(r#"":{"v":1,"status":""#);
+        text.push_str(status.as_str());
+        text.push_str(r#"","offset":"#);
+        // Writing to a `String` cannot fail.
+        let _ = write!(text, "{}", self.origin.offset);
+        string(text, "file", out.file.as_deref().unwrap_or_default());
+        text
+    }
+
+    #[inline]
+    fn end(&self, text: &mut String) {
         for (name, bytes) in
             [("prefix", self.prefix), ("suffix", self.suffix), ("marker", self.marker)]
         {
@@ -92,6 +113,22 @@ impl<'a> Mark<'a> {
     }
 }
 
+#[inline(always)]
+fn paths<'a>(
+    text: &mut String,
+    unknown: impl Iterator<Item = &'a str>,
+    open: impl ExactSizeIterator<Item = &'a str>,
+    inferred: impl ExactSizeIterator<Item = &'a str>,
+) {
+    list(text, "unknown", unknown);
+    if open.len() > 0 {
+        list(text, "open", open);
+    }
+    if inferred.len() > 0 {
+        list(text, "inferred", inferred);
+    }
+}
+
 /// Reopens the object at `start`, or wraps another value in one, and writes a free key up to its
 /// closing quote.
 #[inline]
@@ -115,11 +152,11 @@ fn open_member(text: &mut String, start: usize) {
 /// Whether the name is anywhere in `json`, or could be with its escapes decoded.
 #[inline]
 fn may_have_name(json: &str) -> bool {
-    let bytes = json.as_bytes();
-    memchr::memchr2_iter(b'_', b'\\', bytes).any(|at| {
-        bytes[at..].starts_with(NAME.as_bytes())
-            || matches!(bytes[at..], [_, b'u', b'0', b'0', b'5'..=b'7', ..])
-    })
+    static FINDERS: LazyLock<[Finder; 2]> = LazyLock::new(|| [NAME, "\\u00"].map(Finder::new));
+    let ([name, escape], bytes) = (&*FINDERS, json.as_bytes());
+    let is_letter = |at: usize| matches!(bytes.get(at + 4), Some(b'5'..=b'7'));
+    name.find(bytes).is_some()
+        || escape.find(bytes).is_some() && escape.find_iter(bytes).any(is_letter)
 }
 
 /// The first of `_suture`, `_suture_2`, `_suture_3` and so on that the object lacks.

@@ -7,6 +7,7 @@ mod split;
 
 use super::batch::{Fate, Out};
 use super::{LogOptions, RecordStatus, RejectReason};
+use crate::complete::Cuts;
 use crate::scan::{push_escaped, utf8_prefix};
 use crate::{ErrorKind, Options, Parser, Recovery, RepairKind, Status};
 use mark::Mark;
@@ -72,13 +73,16 @@ impl Origin<'_> {
 pub(super) struct Mender {
     pub(super) options: LogOptions,
     strict: Options,
+    cuts: Cuts,
+    last_member: Vec<u8>,
     splitter: Splitter,
 }
 
 impl Mender {
     pub(super) fn new(options: &LogOptions) -> Self {
         let splitter = Splitter::new(options.core.syntax.max_depth);
-        Self { options: options.clone(), strict: options.core.clone().strict(true), splitter }
+        let (strict, cuts) = (options.core.clone().strict(true), Cuts::new(&options.core));
+        Self { options: options.clone(), strict, cuts, last_member: Vec::new(), splitter }
     }
 
     /// Reads a line that is one record, whole or cut, and nothing else. Says whether it was.
@@ -88,12 +92,60 @@ impl Mender {
         if !matches!(body.trim_ascii(), [b'{', ..] | [b'[', _, ..]) {
             return false;
         }
-        let Ok(recovery) = self.strict.repair(body) else { return false };
-        if recovery.truncated() && without_marker(body).len() < body.len() {
+        if self.close(line, 0, origin, out) {
+            return true;
+        }
+        let Ok(value) = self.strict.repair(body) else { return false };
+        if value.truncated() && without_marker(body).len() < body.len() {
             return false;
         }
-        let fate = self.emit(&recovery, Mark::of(origin), out);
+        let fate = self.emit(&value, Mark::of(origin), out);
         out.account(fate, body, origin.offset);
+        out.framing(line.len() - body.len());
+        true
+    }
+
+    /// The same for the usual cases, without allocating. Unless `comma` is zero, the line is known
+    /// to be an object's whole members up to there, and the parser is spared them.
+    #[inline]
+    pub(super) fn close(
+        &mut self,
+        line: &[u8],
+        comma: usize,
+        origin: &Origin,
+        out: &mut Out,
+    ) -> bool {
+        const STAND_IN: &str = r#"{"":0"#;
+        let LogOptions { ref core, fast_path, format, mark, keep_envelope, .. } = self.options;
+        if !fast_path || format.spans_lines() || keep_envelope || origin.garbled {
+            return false;
+        }
+        let body = line.strip_suffix(b"\r").unwrap_or(line);
+        let (members, mut rest) = body.split_at(comma);
+        if comma > 0 {
+            self.last_member.clear();
+            self.last_member.extend_from_slice(STAND_IN.as_bytes());
+            self.last_member.extend_from_slice(rest);
+            rest = &self.last_member;
+        }
+        let Some(closed) = self.cuts.read(rest, core) else { return false };
+        let (start, intact) = (out.text.len(), closed.status == Status::Intact);
+        if !intact && without_marker(body).len() < body.len() {
+            return false;
+        }
+        let [kept, appended] = closed.json;
+        out.text.push_str(utf8_prefix(members));
+        out.text.push_str(if comma > 0 { &kept[STAND_IN.len()..] } else { kept });
+        out.text.push_str(appended);
+        if mark && !intact {
+            Mark::of(origin).append_to_cut(start, &closed, out);
+        }
+        out.record(start, closed.status.into(), origin.offset);
+        out.account(
+            if intact { Fate::Intact } else { Fate::Mended(RejectReason::Cut) },
+            body,
+            origin.offset,
+        );
         out.framing(line.len() - body.len());
         true
     }

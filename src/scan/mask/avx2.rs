@@ -109,8 +109,20 @@ impl Lanes for Avx2 {
     }
 
     #[inline(always)]
-    fn words(self) -> [u64; MAX_LANES] {
-        // SAFETY: both types are 32 bytes of plain data.
-        unsafe { std::mem::transmute(self.0) }
+    fn occupied(self) -> u64 {
+        let empty = self.equals(Self::zero()).0;
+        vector!(_mm256_movemask_pd(_mm256_castsi256_pd(empty))) as u64 ^ 0xf
+    }
+
+    #[inline(always)]
+    fn words(&self) -> &[u64] {
+        // SAFETY: the vector is 4 words of plain data, and is aligned at least as they are.
+        unsafe { &*(&raw const self.0).cast::<[u64; 4]>() }
+    }
+
+    #[inline(always)]
+    fn words_mut(&mut self) -> &mut [u64] {
+        // SAFETY: as for `words`, and any bits make a valid vector.
+        unsafe { &mut *(&raw mut self.0).cast::<[u64; 4]>() }
     }
 }

@@ -4,171 +4,127 @@
 //! faults to the next line: strings and nesting start afresh at each newline.
 
 use super::lanes::{Carry, Lanes};
-use super::planes::Planes;
-use super::tokens::{Escapes, Scalars, Utf8};
+use super::tile::{Step, Tile};
+
+/// The stack inside a line's own object.
+const ROOT: u64 = 1;
 
 pub(super) struct Grammar<V> {
-    escapes: Escapes<V>,
-    utf8: Utf8<V>,
-    scalars: Scalars<V>,
-    nesting: Nesting<V>,
-    /// All ones if the next block starts inside a string.
-    in_string: V,
+    /// A bit for each open container, the innermost lowest: one for an object.
+    stack: V,
+    /// The bits that the stack must not reach.
+    too_deep: V,
+    lines: V,
     line_start: Carry<V>,
-    carries: [Carry<V>; 7],
-    returns: V,
+    neighbours: [Carry<V>; 2],
+    members: [Carry<V>; 4],
+    last_commas: (V, V),
 }
 
 impl<V: Lanes> Grammar<V> {
     #[inline(always)]
     pub(super) fn new(max_depth: usize) -> Self {
         Self {
-            escapes: Escapes::new(),
-            utf8: Utf8::new(),
-            scalars: Scalars::new(),
-            nesting: Nesting {
-                stack: V::splat(ROOT),
-                too_deep: V::splat(u64::MAX << max_depth.min(63)),
-                lines: V::zero(),
-            },
-            in_string: V::zero(),
+            stack: V::splat(ROOT),
+            too_deep: V::splat(u64::MAX << max_depth.min(63)),
+            lines: V::zero(),
             line_start: Carry(V::splat(1)),
-            carries: [Carry(V::zero()); 7],
-            returns: V::zero(),
+            neighbours: [Carry(V::zero()); 2],
+            members: [Carry(V::zero()); 4],
+            last_commas: (V::zero(), V::zero()),
         }
     }
 
     #[inline(always)]
     pub(super) fn lines(&self) -> usize {
-        self.nesting.lines.words().iter().sum::<u64>() as usize
+        self.lines.words().iter().sum::<u64>() as usize
     }
 
+    /// Leaves only the newlines that end doubtful lines in `faults`. The tile starts at `offset`.
     #[inline(always)]
-    pub(super) fn saw_return(&self) -> bool {
-        self.returns.any()
-    }
-
-    /// Takes the next block of each lane, and gives the newlines that end doubtful lines.
-    #[inline(always)]
-    pub(super) fn step(&mut self, bytes: &Planes<V>) -> V {
-        let (escaped, mut faults) = self.escapes.check(bytes);
-        faults = faults | self.utf8.check(bytes);
-        let (newline, carriage_return) = (bytes.is(b'\n'), bytes.is(b'\r'));
-        self.returns = self.returns | carriage_return;
-        let quote = bytes.is(b'"') & !escaped;
-        let (string, unclosed) = self.strings(quote, newline);
-        faults = faults | unclosed | (string & bytes.control());
-
-        let outside = !(string | quote);
-        let (open, close) = (outside & bytes.is_either(b'{'), outside & bytes.is_either(b'}'));
-        let (comma, colon) = (outside & bytes.is(b','), outside & bytes.is(b':'));
-        let space = outside & (bytes.is(b' ') | carriage_return | bytes.is(b'\t'));
-        let separator = comma | colon;
-        let scalar = outside & !((open | close) | (separator | newline) | space);
-        let [scalars, values, separators, keys, key_ends, roots, lines] = &mut self.carries;
-        let scalar_start = scalar & !scalars.after(scalar);
-        faults = faults | self.scalars.check(bytes, scalar, scalar_start);
-
-        let curly = bytes.0[5];
-        let line_start = self.line_start.after(newline);
-        let (opening_quote, closing_quote) = (quote & string, quote & !string);
-        let after_value = values.after_run(closing_quote | close | scalar, space);
-        faults = faults
-            | (line_start & !(open & curly))
-            | (after_value & (opening_quote | open | scalar_start))
-            | (separator & !after_value)
-            | (separators.after_run(separator, space) & close);
-
-        let walk = self.nesting.walk(open & !line_start, close, curly, newline);
-        let key = keys.after_run((open & curly) | (comma & walk.in_object), space);
-        let after_key = key_ends.end_of_run(key & opening_quote, !outside | space);
-        faults = faults
-            | (walk.too_deep & open)
-            | (close & (walk.in_object ^ curly))
-            | (key & !(opening_quote | close))
-            | (after_key ^ colon)
-            | (roots.after_run(walk.root_close, space) ^ newline);
-        lines.end_of_run(faults & !newline, !newline) | (faults & newline)
-    }
-
-    /// The bytes from each opening quote up to its closing one, and the newlines inside strings.
-    #[inline(always)]
-    fn strings(&mut self, quote: V, newline: V) -> (V, V) {
-        let mut string = quote ^ quote.up::<1>();
-        string = string ^ string.up::<2>();
-        string = string ^ string.up::<4>();
-        string = string ^ string.up::<8>();
-        string = string ^ string.up::<16>();
-        string = string ^ string.up::<32>() ^ self.in_string;
-        let mut unclosed = V::zero();
-        // Cut lines come at random, so the first is dealt with without a branch.
-        loop {
-            let inside = string & newline;
-            let negated = V::zero().minus(inside);
-            unclosed = unclosed | (inside & negated);
-            string = string ^ (inside | negated);
-            if !(string & newline).any() {
-                break;
-            }
+    pub(super) fn check(&mut self, tile: &mut Tile<V>, offset: usize) {
+        self.neighbours(tile);
+        for step in tile.iter_mut() {
+            self.walk(step);
         }
-        self.in_string = V::zero().minus(string.down::<63>());
-        (string, unclosed)
+        self.members(tile, offset);
     }
-}
 
-/// The stack inside a line's own object.
-const ROOT: u64 = 1;
+    /// The rules that hold in any container. Leaves the openers that do not start a line in `rest`.
+    #[inline(always)]
+    fn neighbours(&mut self, tile: &mut Tile<V>) {
+        let ([mut values, mut separators], mut lines) = (self.neighbours, self.line_start);
+        for step in tile {
+            let Step { quote, string, open, close, space, .. } = *step;
+            let (line_start, separator) = (lines.after(step.newline), step.comma | step.colon);
+            let after_value = values.after_run((quote & !string) | close | step.scalar, space);
+            step.faults = (step.faults | (line_start & !(open & step.bytes.0[5])))
+                | (after_value & ((quote & string) | open | step.scalar_start))
+                | (separator & !after_value)
+                | (separators.after_run(separator, space) & close);
+            step.rest = open & !line_start;
+        }
+        (self.neighbours, self.line_start) = ([values, separators], lines);
+    }
 
-struct Nesting<V> {
-    /// A bit for each open container, the innermost lowest: one for an object.
-    stack: V,
-    /// The bits that the stack must not reach.
-    too_deep: V,
-    lines: V,
-}
-
-struct Walk<V> {
-    /// The bytes whose innermost container is an object. A closer is inside what it closes.
-    in_object: V,
-    root_close: V,
-    /// All ones in a lane that nested too deeply.
-    too_deep: V,
-}
-
-impl<V: Lanes> Nesting<V> {
     /// Visits the brackets and newlines in order, in all lanes at once. A newline stands in for the
     /// opener after it and any closer just before it, so a flat record takes one turn.
+    ///
+    /// Leaves the bytes whose innermost container is an object in `rest`, and those where that is
+    /// the line's own in `sound_commas`. A closer is inside what it closes.
     #[inline(always)]
-    fn walk(&mut self, open: V, close: V, curly: V, newline: V) -> Walk<V> {
-        let (zero, one) = (V::zero(), V::splat(1));
-        let last_close = close & newline.down::<1>();
-        let mut events = open | (close ^ last_close) | newline;
-        let mut stack = self.stack;
-        let mut in_object = zero.minus(stack & one);
-        let (mut at_root, mut reached) = (zero, stack);
+    fn walk(&mut self, step: &mut Step<V>) {
+        let (zero, root) = (V::zero(), V::splat(ROOT));
+        let Step { rest: open, close, newline, .. } = *step;
+        let mut events = open | (close & !newline.down::<1>()) | newline;
+        let (mut stack, mut reached) = (self.stack, self.stack);
+        let (mut in_object, mut at_root) = (zero.minus(stack & root), stack.equals(root));
         loop {
             let negated = zero.minus(events);
             let (event, beyond) = (events & negated, events ^ negated);
             events = events ^ event;
-            at_root = at_root | (event & stack.equals(V::splat(ROOT)));
-            let pushed = (stack.up::<1>() | one).plus((event & curly).equals(zero));
-            let mut next = (event & close).equals(zero).select(stack, stack.down::<1>());
-            next = (event & open).equals(zero).select(next, pushed);
+            let pushed = stack.up::<1>().minus((event & step.bytes.0[5]).equals(event));
+            stack = (event & close).equals(zero).select(stack, stack.down::<1>());
+            stack = (event & open).equals(zero).select(stack, pushed);
             let same_line = (event & newline).equals(zero);
-            next = same_line.select(next, V::splat(ROOT));
+            stack = same_line.select(stack, root);
             self.lines = self.lines.minus(!same_line);
-            in_object = in_object ^ (beyond & zero.minus((stack ^ next) & one));
-            stack = next;
+            in_object = beyond.select(zero.minus(stack & root), in_object);
+            at_root = beyond.select(stack.equals(root), at_root);
             reached = reached | stack;
             if !events.any() {
                 break;
             }
         }
         self.stack = stack;
-        Walk {
-            in_object,
-            root_close: (close & at_root) | (last_close & at_root.down::<1>()),
-            too_deep: !(reached & self.too_deep).equals(zero),
+        step.faults = step.faults | (step.open & !(reached & self.too_deep).equals(zero));
+        (step.rest, step.sound_commas) = (in_object, at_root);
+    }
+
+    /// The rules that depend on the container, and then the verdict on each line.
+    #[inline(always)]
+    fn members(&mut self, tile: &mut Tile<V>, offset: usize) {
+        let [mut keys, mut key_ends, mut roots, mut lines] = self.members;
+        let (mut commas, mut commas_at) = self.last_commas;
+        let mut at = V::splat(offset as u64);
+        for step in tile {
+            let Step { close, space, newline, rest: in_object, sound_commas: at_root, .. } = *step;
+            let (curly, opening_quote) = (step.bytes.0[5], step.quote & step.string);
+            let key = keys.after_run((step.open & curly) | (step.comma & in_object), space);
+            let key_run = step.quote | step.string | space;
+            let after_key = key_ends.sweep(key & opening_quote, key_run) & !key_run;
+            let faults = (step.faults | (close & (in_object ^ curly)))
+                | (key & !(opening_quote | close))
+                | (after_key ^ step.colon)
+                | (roots.after_run(close & at_root, space) ^ newline);
+            let swept = lines.sweep(faults & !newline, !newline);
+            step.faults = (swept | faults) & newline;
+            step.sound_commas = step.comma & at_root & swept & !faults;
+            (step.last_commas, step.last_commas_at) = (commas, commas_at);
+            let none = step.sound_commas.equals(V::zero());
+            (commas, commas_at) = ((none & commas) | step.sound_commas, none.select(commas_at, at));
+            at = at.plus(V::splat(64));
         }
+        (self.members, self.last_commas) = ([keys, key_ends, roots, lines], (commas, commas_at));
     }
 }

@@ -19,8 +19,15 @@ pub(super) trait Lanes:
     /// All ones in the lanes that are equal, and zero in the rest.
     fn equals(self, other: Self) -> Self;
     fn any(self) -> bool;
-    /// Zero beyond `COUNT`.
-    fn words(self) -> [u64; MAX_LANES];
+    /// A bit for each lane that is not zero.
+    fn occupied(self) -> u64;
+    fn words(&self) -> &[u64];
+    fn words_mut(&mut self) -> &mut [u64];
+
+    #[inline(always)]
+    fn word(&self, lane: usize) -> u64 {
+        self.words()[lane % Self::COUNT]
+    }
 
     #[inline(always)]
     fn zero() -> Self {
@@ -72,12 +79,13 @@ impl<V: Lanes> Carry<V> {
         sum & !run
     }
 
-    /// The byte after each run that has one of `marks` in it. Every mark is in `run`.
+    /// `run`, cleared from each of `marks` to its end, and with the byte after that set. Every mark
+    /// is in `run`. A second mark in one run stays set.
     #[inline(always)]
-    pub(super) fn end_of_run(&mut self, marks: V, run: V) -> V {
+    pub(super) fn sweep(&mut self, marks: V, run: V) -> V {
         let sum = marks.plus(run).plus(self.0);
         self.0 = (marks | (run & !sum)).down::<63>();
-        sum & !run
+        sum
     }
 }
 
@@ -129,8 +137,18 @@ impl Lanes for u64 {
     }
 
     #[inline(always)]
-    fn words(self) -> [u64; MAX_LANES] {
-        [self, 0, 0, 0]
+    fn occupied(self) -> u64 {
+        u64::from(self != 0)
+    }
+
+    #[inline(always)]
+    fn words(&self) -> &[u64] {
+        std::slice::from_ref(self)
+    }
+
+    #[inline(always)]
+    fn words_mut(&mut self) -> &mut [u64] {
+        std::slice::from_mut(self)
     }
 }
 

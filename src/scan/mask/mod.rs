@@ -6,7 +6,7 @@
 //! is the reference, and on NEON and AVX2.
 //!
 //! It never passes a line that the parser would not. It does doubt some valid lines, which only
-//! costs time: arrays, indented lines, and nesting deeper than 63.
+//! costs time: arrays, indented lines, nesting deeper than 63, and a line after one cut in an escape.
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
@@ -15,20 +15,31 @@ mod lanes;
 #[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
 mod neon;
 mod planes;
+mod tile;
 mod tokens;
 
 use grammar::Grammar;
 use lanes::Lanes;
-use planes::Planes;
+use tile::{Marks, STEPS, Step, Tile};
+use tokens::Tokens;
 
 /// The most lanes that any vector has.
 const MAX_LANES: usize = 4;
 
+/// A line that is left to the parser.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Doubt {
+    /// Where its newline is.
+    pub(crate) end: usize,
+    /// If this is past the line's start, it is a comma of the line's own object, and the line is a
+    /// prefix of valid JSON up to there.
+    pub(crate) comma: usize,
+}
+
 /// What the pass found in a block of lines.
 #[derive(Debug, Default)]
 pub(crate) struct Survey {
-    /// For each lane, the positions of the newlines that end its doubtful lines.
-    doubtful: [Vec<usize>; MAX_LANES],
+    doubtful: [Vec<Doubt>; MAX_LANES],
     pub(crate) lines: usize,
     /// Whether there is a carriage return anywhere.
     pub(crate) has_return: bool,
@@ -52,8 +63,8 @@ impl Survey {
         self.take_with::<Baseline>(text, max_depth);
     }
 
-    /// The ends of the lines that may not be one valid JSON object, in order.
-    pub(crate) fn doubtful(&self) -> impl Iterator<Item = usize> {
+    /// The lines that may not be one valid JSON object, in order.
+    pub(crate) fn doubtful(&self) -> impl Iterator<Item = Doubt> {
         self.doubtful.iter().flatten().copied()
     }
 
@@ -66,48 +77,46 @@ impl Survey {
             let from = text.len() / V::COUNT * lane;
             *start = memchr::memchr(b'\n', &text[from..]).map_or(text.len(), |at| from + at + 1);
         }
-        // Spaces after a part's last newline end no line, so nothing is reported for them.
-        let mut tails = [[b' '; 64]; MAX_LANES];
-        let mut whole: [&[[u8; 64]]; MAX_LANES] = [&[]; MAX_LANES];
-        let mut steps = 0;
-        for lane in 0..V::COUNT {
-            let (blocks, tail) = text[starts[lane]..starts[lane + 1]].as_chunks();
-            tails[lane][..tail.len()].copy_from_slice(tail);
-            whole[lane] = blocks;
-            steps = steps.max(blocks.len() + 1);
-        }
-        let mut grammar = Grammar::<V>::new(max_depth);
-        for step in 0..steps {
-            let mut blocks = [&[b' '; 64]; MAX_LANES];
-            for lane in 0..V::COUNT {
-                if let Some(block) = whole[lane].get(step) {
-                    blocks[lane] = block;
-                } else if step == whole[lane].len() {
-                    blocks[lane] = &tails[lane];
+        let longest = starts.windows(2).map(|part| part[1] - part[0]).max().unwrap_or(0);
+        let mut padded = [[[b' '; 64]; STEPS]; MAX_LANES];
+        let mut tile = [Step::<V>::new(); STEPS];
+        let (mut tokens, mut grammar) = (Tokens::new(), Grammar::new(max_depth));
+        for offset in (0..longest).step_by(64 * STEPS) {
+            let mut rests: [&[u8]; MAX_LANES] = [&[]; MAX_LANES];
+            let mut blocks = [&[[b' '; 64]; STEPS]; MAX_LANES];
+            for (lane, padded) in padded.iter_mut().enumerate().take(V::COUNT) {
+                let rest = text[starts[lane]..starts[lane + 1]].get(offset..).unwrap_or_default();
+                rests[lane] = rest;
+                if let Some(whole) = rest.as_chunks().0.first_chunk() {
+                    blocks[lane] = whole;
+                } else if !rest.is_empty() {
+                    // Spaces after a part's last newline end no line, so nothing is said of them.
+                    padded.as_flattened_mut()[..rest.len()].copy_from_slice(rest);
+                    blocks[lane] = padded;
                 }
             }
-            let doubtful = grammar.step(&Planes::of(blocks));
-            if doubtful.any() {
-                self.note(doubtful.words(), &starts, step * 64);
-            }
+            tokens.check(&mut tile, blocks, rests);
+            grammar.check(&mut tile, offset);
+            self.note(&tile, &starts, offset);
         }
-        (self.lines, self.has_return) = (grammar.lines(), grammar.saw_return());
+        (self.lines, self.has_return) = (grammar.lines(), tokens.saw_return());
     }
 
     #[inline(always)]
-    fn note(&mut self, words: [u64; MAX_LANES], starts: &[usize], offset: usize) {
-        let mut lanes = 0u32;
-        for (lane, word) in words.iter().enumerate() {
-            lanes |= u32::from(*word != 0) << lane;
+    fn note<V: Lanes>(&mut self, tile: &Tile<V>, starts: &[usize], offset: usize) {
+        let mut ends = Marks::new();
+        for (index, step) in tile.iter().enumerate() {
+            ends.add(index, step.faults);
         }
-        while lanes != 0 {
-            let lane = lanes.trailing_zeros() as usize % MAX_LANES;
-            let mut word = words[lane];
-            while word != 0 {
-                self.doubtful[lane].push(starts[lane] + offset + word.trailing_zeros() as usize);
-                word &= word - 1;
-            }
-            lanes &= lanes - 1;
+        while let Some((index, lane, bit)) = ends.next() {
+            let (step, base) = (&tile[index], offset + index * 64);
+            let here = step.sound_commas.word(lane) & !(u64::MAX << bit);
+            let earlier = (step.last_commas.word(lane), step.last_commas_at.word(lane) as usize);
+            let (commas, at) = if here == 0 { earlier } else { (here, base) };
+            self.doubtful[lane].push(Doubt {
+                end: starts[lane] + base + bit,
+                comma: starts[lane] + at + (commas | 1).ilog2() as usize,
+            });
         }
     }
 }

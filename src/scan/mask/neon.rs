@@ -76,7 +76,19 @@ impl Lanes for Neon {
     }
 
     #[inline(always)]
-    fn words(self) -> [u64; MAX_LANES] {
-        vector!([vgetq_lane_u64::<0>(self.0), vgetq_lane_u64::<1>(self.0), 0, 0])
+    fn occupied(self) -> u64 {
+        u64::from(self.word(0) != 0) | u64::from(self.word(1) != 0) << 1
+    }
+
+    #[inline(always)]
+    fn words(&self) -> &[u64] {
+        // SAFETY: the vector is 2 words of plain data, and is aligned at least as they are.
+        unsafe { &*(&raw const self.0).cast::<[u64; 2]>() }
+    }
+
+    #[inline(always)]
+    fn words_mut(&mut self) -> &mut [u64] {
+        // SAFETY: as for `words`, and any bits make a valid vector.
+        unsafe { &mut *(&raw mut self.0).cast::<[u64; 2]>() }
     }
 }

@@ -4,6 +4,7 @@ use super::MAX_LANES;
 use super::lanes::{FOUR_APART, Lanes, ONE_APART, TWO_APART, exchange};
 
 /// Classes are built from the same few pairs of planes, so the compiler works each pair out once.
+#[derive(Clone, Copy)]
 pub(super) struct Planes<V>(pub(super) [V; 8]);
 
 impl<V: Lanes> Planes<V> {

@@ -28,7 +28,14 @@ fn check(lines: &[Vec<u8>], max_depth: usize) {
     best.take(&text, max_depth);
     portable.take_with::<u64>(&text, max_depth);
     for survey in [best, portable] {
-        let doubtful: Vec<usize> = survey.doubtful().collect();
+        for doubt in survey.doubtful() {
+            let start = memchr::memrchr(b'\n', &text[..doubt.end]).map_or(0, |at| at + 1);
+            if doubt.comma > start {
+                let closed = [&text[start..=doubt.comma], b"\"\":0}"].concat();
+                assert!(is_intact_object(&closed, max_depth), "{}", closed.escape_ascii());
+            }
+        }
+        let doubtful: Vec<usize> = survey.doubtful().map(|doubt| doubt.end).collect();
         assert!(doubtful.is_sorted());
         assert_eq!((survey.lines, survey.has_return), (lines.len() * 2, text.contains(&b'\r')));
         for (line, end) in lines.iter().zip(&ends) {

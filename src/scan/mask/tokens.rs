@@ -1,154 +1,271 @@
-//! The insides of tokens: escapes, UTF-8, numbers and literals. Each check gives the bytes at fault.
+//! Bytes to tokens, and what is inside them: escapes, UTF-8, numbers and literals.
 
+use super::MAX_LANES;
 use super::lanes::{Carry, Lanes};
 use super::planes::Planes;
+use super::tile::{Marks, STEPS, Tile};
 
-/// Switches a check off while nothing needs it. It stays on for a while after it was needed, which
-/// lets its carries run out and keeps the branch predictable.
-#[derive(Default)]
-struct Lately(u32);
+/// The carries of a check that only runs on the tiles that need it.
+struct Sometimes<V, const N: usize>([Carry<V>; N]);
 
-impl Lately {
+impl<V: Lanes, const N: usize> Sometimes<V, N> {
     #[inline(always)]
-    fn needed(&mut self, now: bool) -> bool {
-        self.0 = if now { 24 } else { self.0.saturating_sub(1) };
-        self.0 > 0
+    fn new() -> Self {
+        Self([Carry(V::zero()); N])
+    }
+
+    #[inline(always)]
+    fn is_needed(&self, mut seen: V) -> bool {
+        for carry in &self.0 {
+            seen = seen | carry.0;
+        }
+        seen.any()
     }
 }
 
-pub(super) struct Escapes<V> {
-    lately: Lately,
-    /// Whether the next block's first byte is escaped.
-    escaped: V,
-    hex: [Carry<V>; 4],
+pub(super) struct Tokens<V> {
+    escaped: Sometimes<V, 1>,
+    hex: Sometimes<V, 4>,
+    short_characters: Sometimes<V, 1>,
+    long_characters: Sometimes<V, 6>,
+    exponents: Sometimes<V, 3>,
+    /// All ones if the next step starts inside a string.
+    in_string: V,
+    scalars: [Carry<V>; 7],
+    returns: V,
 }
 
-impl<V: Lanes> Escapes<V> {
+impl<V: Lanes> Tokens<V> {
     #[inline(always)]
     pub(super) fn new() -> Self {
-        Self { lately: Lately::default(), escaped: V::zero(), hex: [Carry(V::zero()); 4] }
-    }
-
-    /// The escaped bytes, and the faults.
-    #[inline(always)]
-    pub(super) fn check(&mut self, bytes: &Planes<V>) -> (V, V) {
-        let backslash = bytes.is(b'\\');
-        if !self.lately.needed(backslash.any()) {
-            return (V::zero(), V::zero());
-        }
-        // The subtraction borrows along each run of backslashes, which marks every other one of
-        // them, and the byte after a run of odd length.
-        let odd = V::splat(0xaaaa_aaaa_aaaa_aaaa);
-        let free = backslash & !self.escaped;
-        let alternate = (free.up::<1>() | odd).minus(free) ^ odd;
-        let escaped = alternate ^ (backslash | self.escaped);
-        self.escaped = (alternate & backslash).down::<63>();
-
-        let unicode = escaped & bytes.is(b'u');
-        let known = (backslash | bytes.is(b'"') | bytes.is(b'/'))
-            | (bytes.row(b'b') & (bytes.column(b'b') | bytes.column(b'f') | bytes.column(b'n')))
-            | (bytes.row(b'r') & (bytes.column(b'r') | bytes.column(b't')));
-        let mut digits = V::zero();
-        for carry in &mut self.hex {
-            digits = carry.after(unicode | digits);
-        }
-        (escaped, (escaped & !(known | unicode)) | (digits & !bytes.hex_digit()))
-    }
-}
-
-pub(super) struct Utf8<V> {
-    lately: Lately,
-    carries: [Carry<V>; 7],
-}
-
-impl<V: Lanes> Utf8<V> {
-    #[inline(always)]
-    pub(super) fn new() -> Self {
-        Self { lately: Lately::default(), carries: [Carry(V::zero()); 7] }
-    }
-
-    #[inline(always)]
-    pub(super) fn check(&mut self, bytes: &Planes<V>) -> V {
-        let [b0, b1, b2, b3, b4, b5, b6, b7] = bytes.0;
-        if !self.lately.needed(b7.any()) {
-            return V::zero();
-        }
-        let [second, third, fourth, e0, ed, f0, f4] = &mut self.carries;
-        let lead = b7 & b6;
-        let (lead3, lead4) = (lead & b5, lead & b5 & b4);
-        let continued = second.after(lead | third.after(lead3 | fourth.after(lead4)));
-        let overlong = (bytes.row(0xc0) & !(b3 | b2 | b1))
-            | (e0.after(bytes.is(0xe0)) & !b5)
-            | (f0.after(bytes.is(0xf0)) & !(b5 | b4));
-        let surrogate = ed.after(bytes.is(0xed)) & b5;
-        let too_high = (lead4 & (b3 | (b2 & (b1 | b0)))) | (f4.after(bytes.is(0xf4)) & (b5 | b4));
-        (continued ^ (b7 & !b6)) | overlong | surrogate | too_high
-    }
-}
-
-pub(super) struct Scalars<V> {
-    lately: Lately,
-    decimal: [Carry<V>; 5],
-    exponent: [Carry<V>; 3],
-    literal: [Carry<V>; 10],
-}
-
-impl<V: Lanes> Scalars<V> {
-    #[inline(always)]
-    pub(super) fn new() -> Self {
-        let none = Carry(V::zero());
         Self {
-            lately: Lately::default(),
-            decimal: [none; 5],
-            exponent: [none; 3],
-            literal: [none; 10],
+            escaped: Sometimes::new(),
+            hex: Sometimes::new(),
+            short_characters: Sometimes::new(),
+            long_characters: Sometimes::new(),
+            exponents: Sometimes::new(),
+            in_string: V::zero(),
+            scalars: [Carry(V::zero()); 7],
+            returns: V::zero(),
         }
     }
 
-    /// `scalar` is every byte outside strings that is no punctuation or space, and `first` is the
-    /// start of each run of them.
     #[inline(always)]
-    pub(super) fn check(&mut self, bytes: &Planes<V>, scalar: V, first: V) -> V {
-        let [digits, minus, points, zeros, fraction] = &mut self.decimal;
-        let digit = scalar & bytes.digit();
-        let after_digit = digits.after(digit);
-        let negative = first & bytes.is(b'-');
-        let after_negative = minus.after(negative);
-        let point = after_digit & bytes.is(b'.');
-        let leading_zero = (first | after_negative) & bytes.is(b'0');
-        let mut faults = ((points.after(point) | after_negative) & !digit)
-            | (zeros.after(leading_zero) & digit)
-            | (fraction.after_run(point, digit) & point);
-        let mut rest = scalar & !(digit | negative | point);
-        if self.lately.needed(rest.any()) {
-            let [letter, signs, power] = &mut self.exponent;
-            let e = after_digit & bytes.is_either(b'e');
+    pub(super) fn saw_return(&self) -> bool {
+        self.returns.any()
+    }
+
+    /// Fills `tile` from `blocks`. `rests` is each lane's text from there on.
+    #[inline(always)]
+    pub(super) fn check(
+        &mut self,
+        tile: &mut Tile<V>,
+        [a, b, c, d]: [&[[u8; 64]; STEPS]; MAX_LANES],
+        rests: [&[u8]; MAX_LANES],
+    ) {
+        let (mut backslashes, mut high) = (V::zero(), V::zero());
+        for (index, step) in tile.iter_mut().enumerate() {
+            let bytes = Planes::<V>::of([&a[index], &b[index], &c[index], &d[index]]);
+            (step.bytes, step.faults) = (bytes, V::zero());
+            (step.quote, step.backslash) = (bytes.is(b'"'), bytes.is(b'\\'));
+            (backslashes, high) = (backslashes | step.backslash, high | bytes.0[7]);
+        }
+        let unicode = if self.escaped.is_needed(backslashes) { self.escapes(tile) } else { None };
+        if self.hex.is_needed(unicode.unwrap_or(V::zero())) {
+            self.hex_digits(tile, unicode.is_some());
+        }
+        if self.short_characters.is_needed(high) || self.long_characters.is_needed(high) {
+            self.utf8(tile);
+        }
+        self.strings(tile);
+        self.punctuation(tile);
+        let (rest, literals) = self.numbers(tile);
+        if self.exponents.is_needed(rest) {
+            self.exponent(tile);
+        }
+        check_literals(tile, literals, rests);
+    }
+
+    /// Leaves the `u` of each `\u` in `rest`, and gives them all in one mask.
+    #[inline(always)]
+    fn escapes(&mut self, tile: &mut Tile<V>) -> Option<V> {
+        let ([Carry(mut first)], mut seen) = (self.escaped.0, V::zero());
+        for step in tile {
+            let (bytes, backslash) = (&step.bytes, step.backslash);
+            // The subtraction borrows along each run of backslashes, which marks every other one
+            // of them, and the byte after a run of odd length.
+            let odd = V::splat(0xaaaa_aaaa_aaaa_aaaa);
+            let free = backslash & !first;
+            let alternate = (free.up::<1>() | odd).minus(free) ^ odd;
+            let escaped = alternate ^ (backslash | first);
+            first = (alternate & backslash).down::<63>();
+
+            let unicode = escaped & bytes.is(b'u');
+            let known = (backslash | step.quote | bytes.is(b'/'))
+                | (bytes.row(b'b')
+                    & (bytes.column(b'b') | bytes.column(b'f') | bytes.column(b'n')))
+                | (bytes.row(b'r') & (bytes.column(b'r') | bytes.column(b't')));
+            step.faults = escaped & !(known | unicode);
+            (step.quote, step.rest, seen) = (step.quote & !escaped, unicode, seen | unicode);
+        }
+        self.escaped.0 = [Carry(first)];
+        Some(seen)
+    }
+
+    #[inline(always)]
+    fn hex_digits(&mut self, tile: &mut Tile<V>, has_escapes: bool) {
+        let mut carries = self.hex.0;
+        for step in tile {
+            let (unicode, mut digits) =
+                (if has_escapes { step.rest } else { V::zero() }, V::zero());
+            for carry in &mut carries {
+                digits = carry.after(unicode | digits);
+            }
+            step.faults = step.faults | (digits & !step.bytes.hex_digit());
+        }
+        self.hex.0 = carries;
+    }
+
+    #[inline(always)]
+    fn utf8(&mut self, tile: &mut Tile<V>) {
+        let mut long = V::zero();
+        for step in tile.iter_mut() {
+            let [.., b5, b6, b7] = step.bytes.0;
+            (long, step.rest) = (long | (b7 & b6 & b5), V::zero());
+        }
+        if self.long_characters.is_needed(long) {
+            let [mut third, mut fourth, mut e0, mut ed, mut f0, mut f4] = self.long_characters.0;
+            for step in tile.iter_mut() {
+                let (bytes, [b0, b1, b2, b3, b4, b5, b6, b7]) = (&step.bytes, step.bytes.0);
+                let (lead3, lead4) = (b7 & b6 & b5, bytes.row(0xf0));
+                step.rest = third.after(lead3 | fourth.after(lead4));
+                let overlong =
+                    (e0.after(bytes.is(0xe0)) & !b5) | (f0.after(bytes.is(0xf0)) & !(b5 | b4));
+                let surrogate = ed.after(bytes.is(0xed)) & b5;
+                let too_high =
+                    (lead4 & (b3 | (b2 & (b1 | b0)))) | (f4.after(bytes.is(0xf4)) & (b5 | b4));
+                step.faults = step.faults | overlong | surrogate | too_high;
+            }
+            self.long_characters.0 = [third, fourth, e0, ed, f0, f4];
+        }
+        let [mut continued] = self.short_characters.0;
+        for step in tile {
+            let [_, b1, b2, b3, b4, b5, b6, b7] = step.bytes.0;
+            let lead = b7 & b6;
+            let overlong = lead & !(b5 | b4 | b3 | b2 | b1);
+            step.faults = step.faults | overlong | (continued.after(lead | step.rest) ^ b7 ^ lead);
+        }
+        self.short_characters.0 = [continued];
+    }
+
+    #[inline(always)]
+    fn strings(&mut self, tile: &mut Tile<V>) {
+        let mut in_string = self.in_string;
+        for step in tile {
+            let mut string = step.quote ^ step.quote.up::<1>();
+            string = string ^ string.up::<2>();
+            string = string ^ string.up::<4>();
+            string = string ^ string.up::<8>();
+            string = string ^ string.up::<16>();
+            string = string ^ string.up::<32>() ^ in_string;
+            let (newline, mut faults) = (step.bytes.is(b'\n'), step.faults);
+            // A newline ends a string. Cut lines come at random, so the first takes no branch.
+            loop {
+                let inside = string & newline;
+                let negated = V::zero().minus(inside);
+                faults = faults | (inside & negated);
+                string = string ^ (inside | negated);
+                if !(string & newline).any() {
+                    break;
+                }
+            }
+            in_string = V::zero().minus(string.down::<63>());
+            step.faults = faults | (string & step.bytes.control());
+            (step.string, step.newline) = (string, newline);
+        }
+        self.in_string = in_string;
+    }
+
+    #[inline(always)]
+    fn punctuation(&mut self, tile: &mut Tile<V>) {
+        let mut returns = self.returns;
+        for step in tile {
+            let (bytes, outside) = (step.bytes, !(step.string | step.quote));
+            step.open = outside & bytes.is_either(b'{');
+            step.close = outside & bytes.is_either(b'}');
+            (step.comma, step.colon) = (outside & bytes.is(b','), outside & bytes.is(b':'));
+            step.space = outside & (bytes.is(b' ') | bytes.is(b'\r') | bytes.is(b'\t'));
+            let marks = (step.open | step.close) | (step.comma | step.colon);
+            step.scalar = outside & !(marks | step.newline | step.space);
+            returns = returns | bytes.is(b'\r');
+        }
+        self.returns = returns;
+    }
+
+    /// Leaves what is neither a decimal number nor a word in `rest`. Gives all of that in one mask,
+    /// and the starts of the words.
+    #[inline(always)]
+    fn numbers(&mut self, tile: &mut Tile<V>) -> (V, Marks<V>) {
+        let [mut scalars, mut digits, mut minus, mut points, mut zeros, mut fraction, mut words] =
+            self.scalars;
+        let (mut seen, mut literals) = (V::zero(), Marks::new());
+        for (index, step) in tile.iter_mut().enumerate() {
+            let (bytes, scalar) = (&step.bytes, step.scalar);
+            let first = scalar & !scalars.after(scalar);
+            let digit = scalar & bytes.digit();
+            let negative = first & bytes.is(b'-');
+            let after_negative = minus.after(negative);
+            let point = digits.after(digit) & bytes.is(b'.');
+            let leading_zero = (first | after_negative) & bytes.is(b'0');
+            step.faults = (step.faults | ((points.after(point) | after_negative) & !digit))
+                | (zeros.after(leading_zero) & digit)
+                | (fraction.after_run(point, digit) & point);
+            let word = first & bytes.0[6];
+            literals.add(index, word);
+            step.rest = words.sweep(word, scalar) & scalar & !(digit | negative | point);
+            (step.scalar_start, seen) = (first, seen | step.rest);
+        }
+        self.scalars = [scalars, digits, minus, points, zeros, fraction, words];
+        (seen, literals)
+    }
+
+    #[inline(always)]
+    fn exponent(&mut self, tile: &mut Tile<V>) {
+        let [mut letter, mut signs, mut power] = self.exponents.0;
+        for step in tile {
+            let (bytes, digit) = (&step.bytes, step.scalar & step.bytes.digit());
+            // It follows a digit: a first letter is a word's, and a point or a sign wants a digit.
+            let e = step.rest & bytes.is_either(b'e');
             let after_e = letter.after(e);
             let sign = after_e & (bytes.is(b'+') | bytes.is(b'-'));
-            faults = faults
-                | ((after_e ^ sign | signs.after(sign)) & !digit)
-                | (power.after_run(e, digit | sign) & scalar);
-            let (letters, misspelt) = self.literals(bytes, scalar, first);
-            faults = faults | misspelt;
-            rest = rest & !(e | sign | letters);
+            step.faults = (step.faults | (step.rest & !(e | sign)))
+                | (((after_e ^ sign) | signs.after(sign)) & !digit)
+                | (power.after_run(e, digit | sign) & step.scalar);
         }
-        faults | rest
+        self.exponents.0 = [letter, signs, power];
     }
+}
 
-    /// The letters of `true`, `false` and `null`, and the faults.
-    #[inline(always)]
-    fn literals(&mut self, bytes: &Planes<V>, scalar: V, first: V) -> (V, V) {
-        let [c0, c1, c2, c3, c4, c5, c6, c7, c8, c9] = &mut self.literal;
-        let (t, f, n) = (first & bytes.is(b't'), first & bytes.is(b'f'), first & bytes.is(b'n'));
-        let (tr, fa, nu) = (c0.after(t), c1.after(f), c2.after(n));
-        let (tru, fal, nul) = (c3.after(tr), c4.after(fa), c5.after(nu));
-        let (fals, null) = (c6.after(fal), c7.after(nul));
-        let e = c8.after(tru | fals);
-        let (u, l) = (tru | nu, fal | nul | null);
-        let misspelt = ((tr & !bytes.is(b'r')) | (fa & !bytes.is(b'a')))
-            | ((u & !bytes.is(b'u')) | (l & !bytes.is(b'l')))
-            | ((fals & !bytes.is(b's')) | (e & !bytes.is(b'e')))
-            | (c9.after(e | null) & scalar);
-        ((t | f | n) | (tr | fa) | (u | l) | (fals | e), misspelt)
+/// Words are few, so each is compared with the text.
+#[inline(always)]
+fn check_literals<V: Lanes>(tile: &mut Tile<V>, mut words: Marks<V>, rests: [&[u8]; MAX_LANES]) {
+    const ENDS_VALUE: [bool; 256] = {
+        let (mut ends, mut bytes) = ([false; 256], b",]} \t\r".as_slice());
+        while let [byte, rest @ ..] = bytes {
+            (ends[*byte as usize], bytes) = (true, rest);
+        }
+        ends
+    };
+    while let Some((step, lane, bit)) = words.next() {
+        // A line that is valid has a closer and a newline after even the shortest.
+        let text = rests[lane].get(step * 64 + bit..).and_then(<[u8]>::first_chunk::<6>);
+        let is_literal = text.is_some_and(|&[a, b, c, d, e, f]| {
+            let short = ([a, b, c, d] == *b"true") | ([a, b, c, d] == *b"null");
+            let long = ([a, b, c, d] == *b"fals") & (e == b'e');
+            (short & ENDS_VALUE[usize::from(e)]) | (long & ENDS_VALUE[usize::from(f)])
+        });
+        if !is_literal {
+            tile[step].faults.words_mut()[lane] |= 1 << bit;
+        }
     }
 }

@@ -1,0 +1,100 @@
+//! The masks of some steps in a row.
+//!
+//! Each check is a short loop over a tile. One loop for all of them runs out of registers, and was
+//! measured at little more than half the speed.
+
+use super::MAX_LANES;
+use super::lanes::Lanes;
+use super::planes::Planes;
+
+/// One bit for each lane of each step fits in a word.
+pub(super) const STEPS: usize = 64 / MAX_LANES;
+
+pub(super) type Tile<V> = [Step<V>; STEPS];
+
+/// The masks of 64 bytes in each lane.
+#[derive(Clone, Copy)]
+pub(super) struct Step<V> {
+    pub(super) bytes: Planes<V>,
+    /// The bytes that break a rule. In the end, the newlines of the lines that have any.
+    pub(super) faults: V,
+    pub(super) backslash: V,
+    /// Those that are not escaped.
+    pub(super) quote: V,
+    /// From each opening quote up to its closing one.
+    pub(super) string: V,
+    pub(super) newline: V,
+    // The rest are outside strings.
+    pub(super) open: V,
+    pub(super) close: V,
+    pub(super) comma: V,
+    pub(super) colon: V,
+    pub(super) space: V,
+    /// Numbers, literals, and whatever else is none of the above.
+    pub(super) scalar: V,
+    pub(super) scalar_start: V,
+    /// What a check hands on to the one that is only sometimes needed after it.
+    pub(super) rest: V,
+    /// The commas of a line's own object that no fault comes before.
+    pub(super) sound_commas: V,
+    /// Those of the last step before this one that had any, and its offset.
+    pub(super) last_commas: V,
+    pub(super) last_commas_at: V,
+}
+
+impl<V: Lanes> Step<V> {
+    #[inline(always)]
+    pub(super) fn new() -> Self {
+        let none = V::zero();
+        Self {
+            bytes: Planes([none; 8]),
+            faults: none,
+            backslash: none,
+            quote: none,
+            string: none,
+            newline: none,
+            open: none,
+            close: none,
+            comma: none,
+            colon: none,
+            space: none,
+            scalar: none,
+            scalar_start: none,
+            rest: none,
+            sound_commas: none,
+            last_commas: none,
+            last_commas_at: none,
+        }
+    }
+}
+
+/// A few bytes of a tile, to be visited one by one with no branch on where they are.
+pub(super) struct Marks<V> {
+    masks: [V; STEPS],
+    occupied: u64,
+}
+
+impl<V: Lanes> Marks<V> {
+    #[inline(always)]
+    pub(super) fn new() -> Self {
+        Self { masks: [V::zero(); STEPS], occupied: 0 }
+    }
+
+    #[inline(always)]
+    pub(super) fn add(&mut self, step: usize, mask: V) {
+        self.masks[step] = mask;
+        self.occupied |= mask.occupied() << (step * MAX_LANES);
+    }
+
+    /// The step, lane and bit of the next.
+    #[inline(always)]
+    pub(super) fn next(&mut self) -> Option<(usize, usize, usize)> {
+        let slot = std::num::NonZero::new(self.occupied)?.trailing_zeros() as usize;
+        let (step, lane) = (slot / MAX_LANES, slot % MAX_LANES % V::COUNT);
+        let word = &mut self.masks[step].words_mut()[lane];
+        let bit = word.trailing_zeros() as usize % 64;
+        *word &= word.wrapping_sub(1);
+        self.occupied &= self.occupied - u64::from(*word == 0);
+        Some((step, lane, bit))
+    }
+}
