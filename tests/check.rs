@@ -169,6 +169,12 @@ fn envelopes_pick_their_tool() {
         (classes(&cut), &*cut.defects()[1].path),
         (vec![Class::Parse, Class::Schema], "/quantity")
     );
+    let stray = checker
+        .clone()
+        .tool("ping")
+        .unwrap()
+        .check(r#"{"name":"ping","arguments":{},"force":true}"#);
+    assert_eq!(stray.defects()[0].kind, DefectKind::Envelope);
     let own = with_schema(json!({"required": ["name"], "properties": {"name": {}, "input": {}}}));
     assert!(own.check(r#"{"name":"x","input":{}}"#).passed());
 }

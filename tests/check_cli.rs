@@ -154,6 +154,22 @@ fn recover_takes_a_call_line_of_stream() {
 }
 
 #[test]
+fn recover_takes_a_whole_stream_with_one_call() {
+    let chunk = |index: usize, finish: Value| {
+        let call = json!({"index": index, "id": format!("c{index}"), "function": {"name": "order", "arguments": GOOD}});
+        format!(
+            "data: {}\n\n",
+            json!({"choices": [{"index": 0, "delta": {"tool_calls": [call]}, "finish_reason": finish}]})
+        )
+    };
+    let (sandbox, last) = (sandbox(), chunk(1, json!("tool_calls")));
+    let one = run(&sandbox, &["recover"], sandbox.run(&["stream"], &last).stdout);
+    assert_eq!((one.code, &one.json()["arguments"]["quantity"]), (0, &json!(2)));
+    let two = sandbox.run(&["stream"], chunk(0, Value::Null) + &last).stdout;
+    run(&sandbox, &["recover"], two).assert_refused(2, &["2 calls"]);
+}
+
+#[test]
 fn prompt_prints_what_would_be_asked() {
     let earlier =
         json!({"question": "Which price?", "answers": [{"question": "Buy?", "answer": "Yes"}]});

@@ -190,6 +190,10 @@ fn a_value_that_is_not_the_users_is_never_executed() {
         &[Authority, NotFound],
     );
     expect(&free, unknowable.context("The usual is 150."), &[r#"{"cents":150}"#], Execute, &[]);
+    let street = || Call::new(r#"{"to":"500 Main St","#).query("Send 5 to the shop at 500 Main St");
+    expect(&free, street(), &[r#"{"cents":5}"#], Execute, &[]);
+    expect(&free, street(), &[r#"{"cents":500}"#], Review, &[Doubtful]);
+    expect(&free, street(), &[r#"{"cents":"the"}"#], Review, &[Doubtful]);
     expect(&free, call(CUT), &[r#"{"cents":125}"#], Review, &[NotFound]);
     expect(&free, call(r#"{"to":"acct_7","#), &[r#"{"cents":"acct_7"}"#], Review, &[Doubtful]);
     expect(
@@ -253,6 +257,8 @@ fn a_possibly_lost_part_must_be_filled_or_ruled_out() {
         expect(&remove, cut("", "Delete tmp"), &[absent], Execute, &[]).ruled_out(),
         ["/dry_run"]
     );
+    expect(&remove, cut("", ""), &[absent], Review, &[MayLack]);
+    expect(&remove, cut("", "Delete tmp, but only pretend"), &[absent], Review, &[MayLack]);
     expect(&remove, cut(",", "Delete tmp"), &[absent], Review, &[MayLack]);
     expect(&remove, cut("", "Delete tmp, as a dry run"), &[absent], Review, &[MayLack]);
     expect(&remove, cut("", "Delete tmp, dry run true"), &[r#"{"dry_run":true}"#], Execute, &[]);
@@ -374,6 +380,13 @@ fn a_violation_is_repaired_by_our_own_diff() {
         &[AttemptsUsed],
     );
     assert_eq!(outcome.arguments(), r#"{"to":"acct_7","cents":-1250}"#);
+}
+
+#[test]
+fn arguments_of_the_wrong_shape_can_be_replaced_whole() {
+    let good = r#"{"to":"acct_7","cents":1250}"#;
+    let outcome = expect(&send(), call(&format!("[{good}]")), &[&repaired(good)], Execute, &[]);
+    assert_eq!(outcome.arguments(), good);
 }
 
 #[test]

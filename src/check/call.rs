@@ -93,6 +93,11 @@ pub(super) fn read(
         } else if absent {
             value = Value::Object(Default::default());
         }
+    } else if envelope::is_malformed(checker, &value) {
+        let message =
+            r#"the call has more than a "name" and "arguments"; put every argument inside those"#;
+        defects.push(Defect::new(Class::Schema, DefectKind::Envelope, "", message.into()));
+        return Ok((received, None));
     }
     received.find_gaps();
     for (kind, path) in ambiguities {

@@ -40,6 +40,8 @@ named_enum! {
         LoneSurrogate = "lone_surrogate",
         /// The call names no tool that the schema has.
         UnknownTool = "unknown_tool",
+        /// The call has other members beside its name and its arguments.
+        Envelope = "envelope",
         /// A keyword of the schema is not met.
         Keyword = "keyword",
         /// A rule is violated.
@@ -52,7 +54,11 @@ impl DefectKind {
     pub(crate) fn is_beyond_repair(self) -> bool {
         matches!(
             self,
-            Self::DuplicateKey | Self::NumberRange | Self::LoneSurrogate | Self::UnknownTool
+            Self::DuplicateKey
+                | Self::NumberRange
+                | Self::LoneSurrogate
+                | Self::UnknownTool
+                | Self::Envelope
         )
     }
 }

@@ -32,6 +32,15 @@ pub(crate) fn of_call<'a>(checker: &Checker, value: &'a Value) -> Option<Envelop
     })
 }
 
+/// Whether `value` names a tool and has arguments, but is no envelope for its other members. One
+/// reader would take it for a call, and another for the arguments.
+pub(super) fn is_malformed(checker: &Checker, value: &Value) -> bool {
+    let Some(name) = value["name"].as_str() else { return false };
+    let shape = Shape::of(checker.tool_named(Some(name)).and_then(Schema::as_json));
+    checker.names_tool(Some(name))
+        && ARGUMENT_KEYS.iter().any(|key| value.get(key).is_some() && !shape.declares(key))
+}
+
 /// The envelope that `value` is, unless a tool that `declares` these keys would take it as it is.
 pub(crate) fn find<'a>(value: &'a Value, declares: &dyn Fn(&str) -> bool) -> Option<Envelope<'a>> {
     let mut payload = None;

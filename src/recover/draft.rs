@@ -104,7 +104,7 @@ impl Draft {
     }
 
     pub(super) fn concern(&mut self, kind: ConcernKind, path: &str, predicate: &str) {
-        if self.concerns.len() < LISTED {
+        if self.concerns.len() < LISTED || self.concerns.iter().all(|listed| listed.kind != kind) {
             self.concerns.push(Concern::at(kind, path, predicate));
         }
     }
@@ -121,8 +121,10 @@ impl Draft {
 
 /// Refuses a member of `value`, at `path`, that the schema does not have.
 pub(super) fn admit(shape: &Shape<'_>, path: &str, value: &Node) -> Result<(), String> {
-    let key = pointer::keys(path).last().unwrap_or_default();
-    if !shape.at(pointer::parent(path)).admits(&key) {
+    let holder = shape.at(pointer::parent(path));
+    let fits =
+        |key: &str| holder.admits(key) || holder.has("items") && key.parse::<usize>().is_ok();
+    if pointer::keys(path).last().is_some_and(|key| !fits(&key)) {
         return Err(outside(path));
     }
     admit_children(&shape.at(path), path, value)

@@ -41,7 +41,7 @@ impl Evidence {
         Self::new(text)
     }
 
-    fn new(text: String) -> Self {
+    pub(super) fn new(text: String) -> Self {
         let mut numbers = HashMap::new();
         let mut from = 0;
         while let Some(digit) = text[from..].find(|c: char| c.is_ascii_digit()) {
@@ -60,7 +60,7 @@ impl Evidence {
     pub(super) fn count(&self, value: &Node, any_case: bool) -> usize {
         match value {
             Node::Number(number) => self.numbers.get(&canonical(number)).copied().unwrap_or(0),
-            Node::String(text) if !any_case => occurrences(&self.text, text).count(),
+            Node::String(text) if !any_case => occurrences(&self.text, text),
             Node::String(_) | Node::Bool(_) => self.mentions(&value.plain()),
             _ => 0,
         }
@@ -68,7 +68,16 @@ impl Evidence {
 
     /// How often `words` occur, in any case.
     pub(super) fn mentions(&self, words: &str) -> usize {
-        occurrences(&self.folded, &words.to_lowercase()).count()
+        occurrences(&self.folded, &words.to_lowercase())
+    }
+
+    /// The words that carry meaning, in lower case. The first is left out: it is the request's verb.
+    pub(super) fn subjects(&self) -> impl Iterator<Item = &str> {
+        split(&self.folded).skip(1).filter(|word| !is_filler(word))
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.text.trim().is_empty()
     }
 }
 
@@ -76,13 +85,24 @@ fn user_text(call: &Call) -> String {
     call.answers.iter().fold(call.query.clone(), |text, (_, answer)| text + "\n" + answer)
 }
 
-/// Where each whole occurrence ends.
-fn occurrences<'a>(text: &'a str, wanted: &'a str) -> impl Iterator<Item = usize> + 'a {
-    let found =
-        (!wanted.trim().is_empty()).then(|| text.match_indices(wanted)).into_iter().flatten();
-    found.filter_map(move |(start, _)| {
-        is_whole(text, start, start + wanted.len()).then_some(start + wanted.len())
-    })
+fn occurrences(text: &str, wanted: &str) -> usize {
+    if wanted.trim().is_empty() {
+        return 0;
+    }
+    text.match_indices(wanted).filter(|(at, _)| is_whole(text, *at, at + wanted.len())).count()
+}
+
+pub(super) fn split(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
+}
+
+/// English words that ask for nothing. Negations are not among them, and in any other language
+/// every word counts, which errs towards a review.
+pub(super) fn is_filler(word: &str) -> bool {
+    const FILLERS: &str = "a an the of in at to for from by with about as and is are was be it its \
+        this that these s i me my we our you your please can could would like want need do does \
+        what who how which tell give get find show";
+    FILLERS.split(' ').any(|filler| filler == word)
 }
 
 /// The extent of the number whose first digit is at `digit`, with its sign and separators.

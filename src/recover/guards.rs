@@ -1,14 +1,16 @@
 //! The reasons to have a person look at a call that passes every check.
 
 use super::draft::Draft;
-use super::evidence::Evidence;
+use super::evidence::{Evidence, is_filler, split};
 use super::fill::MAX_SUPPLIED;
 use super::node::Node;
 use super::{Call, ConcernKind};
 use crate::check::shape::Shape;
-use crate::check::{Received, Risk, pointer, words};
+use crate::check::text::clip;
+use crate::check::{Received, Risk, pointer, value, words};
 use crate::{InferredBy, Recovery, Status};
-use std::collections::HashMap;
+use serde_json::Value;
+use std::collections::HashSet;
 
 /// Concerns about how the text was read.
 pub(super) fn of_reading(draft: &mut Draft, received: &Received, call: &Call) {
@@ -63,11 +65,20 @@ pub(super) fn of_supplied(draft: &mut Draft, call: &Call, shape: &Shape<'_>) {
     draft
         .concerns
         .retain(|concern| !matches!(concern.kind, ConcernKind::NotFound | ConcernKind::Doubtful));
-    let mut uses = HashMap::<String, usize>::new();
-    draft.arguments.leaves("", &mut |_, leaf| *uses.entry(leaf.plain()).or_default() += 1);
-    let mut searches = 0;
+    // What the arguments quote from the conversation, each value of which uses up its words.
+    let (mut quoted, mut searches) = (String::new(), 0);
+    draft.arguments.leaves("", &mut |_, leaf| {
+        searches += 1;
+        if let Node::String(text) | Node::Number(text) = leaf
+            && searches <= MAX_SUPPLIED
+            && evidence.count(leaf, true) > 0
+        {
+            quoted.extend([text, "\n"]);
+        }
+    });
+    let (quoted, mut searches) = (Evidence::new(quoted), 0);
     for mut filled in std::mem::take(&mut draft.filled) {
-        let (mut found, mut reused) = (true, false);
+        let (mut found, mut doubt) = (true, None);
         Node::parse(&filled.value).leaves(&filled.path, &mut |path, leaf| {
             searches += 1;
             if !found || searches > MAX_SUPPLIED {
@@ -78,7 +89,13 @@ pub(super) fn of_supplied(draft: &mut Draft, call: &Call, shape: &Shape<'_>) {
             let is_choice = shape.at(path).choices().any(|choice| choice.as_str() == leaf.as_str());
             let count = evidence.count(leaf, is_choice);
             found = count > 0;
-            reused |= uses.get(&leaf.plain()).is_some_and(|uses| *uses > count);
+            if quoted.count(leaf, is_choice) > count {
+                doubt =
+                    Some("the conversation has the value only where another argument quotes it");
+            } else if leaf.as_str().is_some_and(|text| !is_choice && text.split(' ').all(is_filler))
+            {
+                doubt = Some("the value is a word that any sentence may have");
+            }
         });
         filled.found = found;
         if !found {
@@ -87,32 +104,44 @@ pub(super) fn of_supplied(draft: &mut Draft, call: &Call, shape: &Shape<'_>) {
                 &filled.path,
                 "the model's value is not in the query or the context",
             );
-        } else if reused {
-            let problem = "the value is used more often in the call than in the conversation";
+        } else if let Some(problem) = doubt {
             draft.concern(ConcernKind::Doubtful, &filled.path, problem);
         }
         draft.filled.push(filled);
     }
 }
 
-/// A member that the user speaks of, by name or by one of its choices, is not ruled out on a model's word.
-pub(super) fn of_ruled_out(draft: &mut Draft, call: &Call, shape: &Shape<'_>) {
-    let user = Evidence::of_user(call);
-    for path in draft.ruled_out.clone() {
-        if draft.arguments.get(&path).is_some() {
-            continue;
+/// A weak model rules out whatever it is asked about. So that is believed only if the conversation
+/// has nothing left to give: all that it speaks of is in the arguments already.
+pub(super) fn of_ruled_out(draft: &mut Draft, call: &Call, tool: Option<&str>) {
+    let Some(path) = draft.ruled_out.first().cloned() else { return };
+    let json = value::read(&draft.arguments.to_string()).map(|(json, _)| json).unwrap_or_default();
+    let mut used: HashSet<String> = words(tool.unwrap_or_default()).into_iter().collect();
+    collect_words(&json, &mut used);
+    let evidence = Evidence::of_all(call);
+    let problem = match evidence.subjects().find(|word| !used.contains(*word)) {
+        Some(word) => {
+            format!("the arguments do not account for {:?} in the conversation", clip(word, 40))
         }
-        let key = pointer::keys(&path).last().unwrap_or_default();
-        let member = shape.at(&path);
-        let choices = member.choices().filter_map(|choice| choice.as_str().map(String::from));
-        let names = [key.to_string(), words(&key).join(" "), words(&key).join("-")];
-        if names.into_iter().chain(choices).any(|name| user.mentions(&name) > 0) {
-            draft.concern(
-                ConcernKind::MayLack,
-                &path,
-                "the model ruled it out, but the user speaks of it",
-            );
-        }
+        None if evidence.is_empty() => "there is no query to bear that out".into(),
+        None => return,
+    };
+    draft.concern(
+        ConcernKind::MayLack,
+        &path,
+        &format!("the model ruled out a loss, but {problem}"),
+    );
+}
+
+fn collect_words(json: &Value, used: &mut HashSet<String>) {
+    match json {
+        Value::Array(items) => items.iter().for_each(|item| collect_words(item, used)),
+        Value::Object(members) => members.iter().for_each(|(key, member)| {
+            used.extend(words(key));
+            collect_words(member, used);
+        }),
+        Value::String(text) => used.extend(split(&text.to_lowercase()).map(String::from)),
+        _ => used.extend(split(&json.to_string()).map(String::from)),
     }
 }
 

@@ -1,6 +1,7 @@
 //! A JSON tree that keeps numbers' spelling and members' order, as `serde_json::Value` does not.
 
 use crate::check::pointer;
+use crate::complete::push_pointer_key;
 use crate::parse::{Container, Sink, replay};
 use crate::scan::{Literal, Quoted, unescape};
 use std::collections::HashMap;
@@ -93,12 +94,18 @@ impl Node {
 
     /// Calls `each` on every scalar and empty container, with its path below `path`.
     pub(super) fn leaves<'a>(&'a self, path: &str, each: &mut impl FnMut(&str, &'a Self)) {
-        let children = self.children();
+        self.walk(&mut path.to_owned(), each);
+    }
+
+    fn walk<'a>(&'a self, path: &mut String, each: &mut impl FnMut(&str, &'a Self)) {
+        let (children, length) = (self.children(), path.len());
         if children.is_empty() {
             each(path, self);
         }
         for (key, child) in children {
-            child.leaves(&pointer::child(path, &key), each);
+            push_pointer_key(path, &key);
+            child.walk(path, each);
+            path.truncate(length);
         }
     }
 

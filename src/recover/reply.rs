@@ -7,7 +7,9 @@ use crate::check::{envelope, pointer, value};
 use crate::{Options, Status};
 
 /// Longer replies are refused unread.
-pub(super) const MAX_SIZE: usize = 4 << 20;
+const MAX_SIZE: usize = 4 << 20;
+/// Merging copies a container's path for each thing in it.
+const MAX_PATH: usize = 4096;
 
 /// A model's answer to a [`Prompt`](super::Prompt). A string converts to one.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -53,7 +55,10 @@ impl Reply {
         if let Some((kind, path)) = ambiguities.first() {
             return Err(value::ambiguity(*kind, path).message);
         }
-        match Node::parse(recovery.json()) {
+        let (node, mut longest) = (Node::parse(recovery.json()), 0);
+        node.leaves("", &mut |path, _| longest = path.len().max(longest));
+        match node {
+            _ if longest > MAX_PATH => Err(format!("a path in the reply passes {MAX_PATH} bytes")),
             object @ Node::Object(_) => {
                 Ok((object, !self.cut && recovery.status() > Status::Guessed))
             }

@@ -186,12 +186,11 @@ impl Session {
 
     fn guard(&mut self) {
         let mut draft = std::mem::take(&mut self.draft);
-        let shape = Shape::of(self.schema());
         if let Some(received) = self.received() {
             guards::of_risk(&mut draft, received, self.risk());
         }
         if draft.answered {
-            guards::of_ruled_out(&mut draft, &self.call, &shape);
+            guards::of_ruled_out(&mut draft, &self.call, self.tool());
             guards::of_changes(
                 &mut draft,
                 &self.call,

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use clap::ValueHint;
 use json_suture::check::{Checker, Risk};
 use json_suture::recover::{Call, PromptKind, Recoverer, Template};
-use serde_json::Value;
 
 use crate::commands::check::{CheckFlags, unusable_schema};
 use crate::input::Input;
@@ -44,15 +43,39 @@ pub struct CallFlags {
     check: CheckFlags,
 }
 
-/// What `suture stream` prints for a finished call.
+/// A line that `suture stream` prints.
 #[derive(serde::Deserialize)]
-struct CallLine {
+struct StreamLine {
     event: String,
     name: Option<String>,
+    #[serde(default)]
     status: String,
-    text: String,
-    #[allow(dead_code, reason = "its presence tells a call line from a tool's arguments")]
-    stop_reason: Value,
+    text: Option<String>,
+    /// Tells a stream's line from a tool's arguments.
+    #[serde(default, deserialize_with = "is_present")]
+    stop_reason: bool,
+}
+
+fn is_present<'de, D: serde::Deserializer<'de>>(value: D) -> Result<bool, D::Error> {
+    <serde::de::IgnoredAny as serde::Deserialize>::deserialize(value).map(|_| true)
+}
+
+/// The call, if `input` is the output of `suture stream` or one call line of it.
+fn streamed_call(input: &[u8]) -> Result<Option<StreamLine>, Stop> {
+    let lines = serde_json::Deserializer::from_slice(input).into_iter::<StreamLine>();
+    let mut lines = lines.collect::<Result<Vec<_>, _>>().unwrap_or_default();
+    let is_call =
+        |line: &StreamLine| line.event == "call" && line.stop_reason && line.text.is_some();
+    let has_end =
+        lines.len() > 1 && lines.iter().any(|line| line.event == "end" && line.stop_reason);
+    lines.retain(is_call);
+    match lines.len() {
+        0 if !has_end => Ok(None),
+        1 => Ok(lines.pop()),
+        count => {
+            Err(Stop::Error(format!("the stream has {count} calls; give one call line at a time")))
+        }
+    }
 }
 
 #[derive(serde::Deserialize)]
@@ -71,10 +94,7 @@ impl CallFlags {
     pub fn load(&self) -> Result<(Checker, Call), Stop> {
         let (mut checker, schema) = self.check.load_with_schema()?;
         let mut text = self.check.read_call(self.file.as_deref())?;
-        let line = serde_json::from_slice::<CallLine>(&text).ok();
-        if let Some(line) =
-            line.filter(|line| line.event == "call" && text.trim_ascii_start().starts_with(b"{"))
-        {
+        if let Some(line) = streamed_call(&text)? {
             let is_named = schema.is_some_and(|schema| schema.tools()[0].name().is_some());
             if let Some(name) = line.name.filter(|_| is_named) {
                 checker = checker.tool(&name).map_err(unusable_schema)?;
@@ -83,8 +103,8 @@ impl CallFlags {
             let ended = !matches!(&*line.status, "partial" | "failed");
             checker =
                 checker.options(self.check.options().ended(ended).ignore_final_newline(false));
-            text =
-                if ended && line.text.trim().is_empty() { "{}".into() } else { line.text.into() };
+            let raw = line.text.unwrap_or_default();
+            text = if ended && raw.trim().is_empty() { "{}".into() } else { raw.into() };
         }
         let mut call = Call::new(text).query(self.query.as_deref().unwrap_or_default());
         if let Some(path) = &self.context {
