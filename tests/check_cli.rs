@@ -147,9 +147,14 @@ fn a_call_that_cannot_be_audited_is_not_executed() {
 
 #[test]
 fn recover_takes_a_call_line_of_stream() {
-    for (status, decision) in [("partial", "escalate"), ("repaired", "execute")] {
-        let line = json!({"event": "call", "name": "order", "status": status, "stop_reason": null, "text": CUT});
-        assert_eq!(run(&sandbox(), &["recover"], line.to_string()).json()["decision"], decision);
+    for (text, status, decision) in [
+        (CUT, "partial", "escalate"),
+        (GOOD, "intact", "execute"),
+        ("", "repaired", "execute"),
+        ("", "failed", "regenerate"),
+    ] {
+        let line = json!({"event": "call", "name": "order", "status": status, "stop_reason": null, "text": text});
+        assert_eq!(sandbox().run(&["recover"], line.to_string()).json()["decision"], decision);
     }
 }
 

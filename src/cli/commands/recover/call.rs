@@ -99,12 +99,11 @@ impl CallFlags {
             if let Some(name) = line.name.filter(|_| is_named) {
                 checker = checker.tool(&name).map_err(unusable_schema)?;
             }
-            // The stream knew whether the model had finished, and the text alone does not show it.
-            let ended = !matches!(&*line.status, "partial" | "failed");
-            checker =
-                checker.options(self.check.options().ended(ended).ignore_final_newline(false));
+            checker = checker.options(self.check.options().ignore_final_newline(false));
+            // Only the stream knows whether no text means no arguments, or an early cut.
+            let is_whole = !matches!(&*line.status, "partial" | "failed");
             let raw = line.text.unwrap_or_default();
-            text = if ended && raw.trim().is_empty() { "{}".into() } else { raw.into() };
+            text = if is_whole && raw.trim().is_empty() { "{}".into() } else { raw.into() };
         }
         let mut call = Call::new(text).query(self.query.as_deref().unwrap_or_default());
         if let Some(path) = &self.context {
