@@ -79,6 +79,9 @@ fn some_calls_are_decided_with_no_model() {
         (r#"{"to":"a","cents":9999,"cents":1}"#, Escalate, &[Unrecoverable]),
         (r#"{"to":"\ud800","cents":1}"#, Escalate, &[Unrecoverable]),
         (r#"{"to":"a","cents":1e400}"#, Escalate, &[Unrecoverable]),
+        (r#"{"arguments":{"to":"a","cents":1},"name":"to"#, Review, &[MayLack]),
+        (r#"{"name":7,"arguments":{"to":"a","cents":1}}"#, Escalate, &[Unrecoverable]),
+        (r#"{"name":"other","arguments":{"to":"a","cents":1"#, Escalate, &[Unrecoverable]),
         (r#"{"name":"other","arguments":{"to":"a","cents":1}}"#, Escalate, &[Unrecoverable]),
     ] {
         expect(&send(), call(text), &[], decision, concerns);
@@ -89,6 +92,7 @@ fn some_calls_are_decided_with_no_model() {
         "{",
         r#"{"t"#,
         r#"{"to":""#,
+        r#"{"name":"to"#,
         r#"{"name":"tool","argum"#,
         r#"{"name":"tool","arguments":{"#,
     ] {

@@ -59,7 +59,20 @@ pub(super) fn read(
     text: &[u8],
     defects: &mut Vec<Defect>,
 ) -> Result<(Received, Option<Value>), Error> {
-    let (recovery, mut value, mut ambiguities) = recover(&checker.options, text, defects)?;
+    let (mut recovery, mut value, mut ambiguities) = recover(&checker.options, text, defects)?;
+    let mut captured = true;
+    // Where no name showed it to be an envelope, the schema has completed it as if it were arguments.
+    if recovery.truncated()
+        && envelope::may_be_one(checker, &value)
+        && envelope::of_call(checker, &value).is_none()
+    {
+        let unguided = Options { schema: None, ..checker.options.clone() };
+        let plain = recover(&unguided, text, &mut Vec::new())?;
+        captured = !envelope::ends_in_name(checker, &plain.1, &plain.0);
+        if envelope::of_call(checker, &plain.1).is_some() {
+            (recovery, value, ambiguities) = plain;
+        }
+    }
     let mut received = Received {
         recovery,
         inner: None,
@@ -67,7 +80,6 @@ pub(super) fn read(
         name: None,
         gaps: Gaps::default(),
     };
-    let mut captured = true;
     if let Some(envelope) = envelope::of_call(checker, &value) {
         (received.name, received.prefix) = (envelope.name.map(String::from), envelope.path);
         let cut = received.recovery.unknown().iter().find(|entry| entry.path == received.prefix);

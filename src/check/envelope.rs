@@ -2,7 +2,7 @@
 
 use super::Checker;
 use super::shape::Shape;
-use crate::Schema;
+use crate::{Recovery, Schema};
 use serde_json::Value;
 
 /// What providers and chat templates call the arguments.
@@ -30,6 +30,22 @@ pub(crate) fn of_call<'a>(checker: &Checker, value: &'a Value) -> Option<Envelop
         let names_tool = envelope.name.is_some() && checker.names_tool(envelope.name);
         envelope.arguments.is_some() || names_tool || checker.tools().len() > 1
     })
+}
+
+/// Whether `value` has a member that an envelope would have, and that the only tool does not.
+pub(super) fn may_be_one(checker: &Checker, value: &Value) -> bool {
+    let Some(schema) = checker.tool_named(None).and_then(Schema::as_json) else { return false };
+    let mut keys = ["name"].iter().chain(&ARGUMENT_KEYS).chain(&WRAPPER_KEYS);
+    keys.any(|key| value.get(key).is_some() && !Shape::of(Some(schema)).declares(key))
+}
+
+/// Whether the text ends in what could be a tool's name, with nothing but an envelope before it.
+pub(super) fn ends_in_name(checker: &Checker, value: &Value, recovery: &Recovery) -> bool {
+    let cut = recovery.unknown().iter().find(|unknown| unknown.path == "/name");
+    let raw = cut.map(|cut| cut.raw.as_deref().unwrap_or_default());
+    let mut names = checker.tools().iter().filter_map(Schema::name);
+    raw.is_some_and(|raw| names.any(|name| name.starts_with(raw)))
+        && find(value, &|_| false).is_some()
 }
 
 /// Whether `value` names a tool and has arguments, but is no envelope for its other members. One
@@ -60,7 +76,8 @@ pub(crate) fn find<'a>(value: &'a Value, declares: &dyn Fn(&str) -> bool) -> Opt
         Some((key, _)) if name.is_none() && key != "arguments" => None,
         None if name.is_none() || declares("name") => None,
         _ => Some(Envelope {
-            name: name.and_then(Value::as_str),
+            // A name of another type is the name of no tool.
+            name: name.filter(|name| !name.is_null()).map(|name| name.as_str().unwrap_or_default()),
             path: format!("/{}", payload.map_or("arguments", |(key, _)| key)),
             arguments: payload.map(|(_, arguments)| arguments),
         }),
