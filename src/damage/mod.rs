@@ -1,1 +1,41 @@
-//! Generators with known answers.
+//! Damaged JSON with known answers, to harden a parser or the code behind one.
+//!
+//! | To | Use |
+//! |---|---|
+//! | check a repair or streaming function in a test | [`Harness`] |
+//! | write a fuzz target with a known answer | [`Document`], [`Damaged`] and [`Chunking`], which are [`Arbitrary`](arbitrary::Arbitrary), and their `judge` methods |
+//! | generate calls that obey a schema | [`Instances`] |
+//! | get a fuzzer past a JSON parser | [`mutate`] |
+//!
+//! ```
+//! use json_suture::damage::{Fault, Harness};
+//!
+//! // Closing whatever is open passes off the start of a number as the whole of it.
+//! let findings = Harness::new().generated(20).cuts(|input| Some([input, b"]"].concat()));
+//! assert!(findings.get(Fault::Unfinished).is_some(), "{findings}");
+//! ```
+//!
+//! The same bytes or seed give the same output within one version, and may not in the next.
+
+mod chunking;
+mod damaged;
+mod dice;
+mod document;
+mod findings;
+mod harness;
+mod instance;
+mod judge;
+mod mutator;
+mod spell;
+mod wound;
+
+pub use arbitrary;
+pub use chunking::Chunking;
+pub use damaged::{Damage, Damaged};
+pub use dice::entropy;
+pub use document::Document;
+pub use findings::{Finding, Findings};
+pub use harness::Harness;
+pub use instance::{Instances, InstancesError};
+pub use judge::{Answer, Fault};
+pub use mutator::mutate;

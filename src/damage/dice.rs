@@ -1,0 +1,50 @@
+//! Choices drawn from a fuzzer's bytes, or from a seed.
+
+use arbitrary::Unstructured;
+
+/// `len` bytes that depend only on `seed`, to drive the generators without a fuzzer.
+///
+/// ```
+/// use json_suture::damage::{Document, arbitrary::Unstructured, entropy};
+///
+/// let document: Document = Unstructured::new(&entropy(7, 256)).arbitrary()?;
+/// assert_eq!(json_suture::repair(document.text())?.json(), document.text());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn entropy(seed: u64, len: usize) -> Vec<u8> {
+    // SplitMix64.
+    let words = (1u64..).map(|step| {
+        let state = seed.wrapping_add(step.wrapping_mul(0x9E37_79B9_7F4A_7C15));
+        let mixed = (state ^ (state >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
+        mixed ^ (mixed >> 31)
+    });
+    words.flat_map(u64::to_le_bytes).take(len).collect()
+}
+
+/// Draws that cannot fail. Once the bytes run out each gives its first choice, so a generator
+/// puts its simplest case first, and ends.
+pub(super) trait Dice {
+    /// A number in `0..bound`, or 0 if there is none.
+    fn below(&mut self, bound: usize) -> usize;
+
+    fn one_in(&mut self, odds: usize) -> bool {
+        self.below(odds) + 1 == odds
+    }
+
+    /// One of `choices`, which must not be empty.
+    fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.below(choices.len())]
+    }
+
+    fn one_of<T>(&mut self, choices: impl IntoIterator<Item = T>) -> Option<T> {
+        let mut choices: Vec<T> = choices.into_iter().collect();
+        (!choices.is_empty()).then(|| choices.swap_remove(self.below(choices.len())))
+    }
+}
+
+impl Dice for Unstructured<'_> {
+    fn below(&mut self, bound: usize) -> usize {
+        self.int_in_range(0..=bound.saturating_sub(1)).unwrap_or(0)
+    }
+}

@@ -1,0 +1,209 @@
+//! A valid JSON text, and where its values are.
+//!
+//! serde_json finds the values, so that the known answers owe nothing to the parser they test.
+
+use serde::de::{Deserializer, MapAccess, SeqAccess, Visitor};
+use serde_json::value::RawValue;
+use std::fmt;
+use std::ops::Range;
+
+/// A valid JSON text.
+///
+/// An arbitrary one has awkward spellings: escapes, surrogates, odd numbers, deep nesting, and
+/// strings that look like structure. It may also be a lone scalar, or hold what consumers read
+/// differently (duplicate keys, lone surrogates, `1e400`), which a [`portable`](Self::portable)
+/// one does not.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Document {
+    text: String,
+    /// The root first, and each parent before its children.
+    pub(super) nodes: Vec<Node>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Shape {
+    Object,
+    Array,
+    String,
+    Number,
+    Literal,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Node {
+    pub(super) shape: Shape,
+    pub(super) span: Range<usize>,
+    /// A member's key, with its quotes.
+    pub(super) key: Option<Range<usize>>,
+    pub(super) parent: Option<usize>,
+    pub(super) children: Range<usize>,
+}
+
+impl Node {
+    /// Where it starts, with its key.
+    pub(super) fn start(&self) -> usize {
+        self.key.as_ref().unwrap_or(&self.span).start
+    }
+
+    pub(super) fn is_container(&self) -> bool {
+        matches!(self.shape, Shape::Object | Shape::Array)
+    }
+}
+
+impl Document {
+    /// How deep a document may nest.
+    pub const MAX_DEPTH: usize = crate::Options::DEFAULT_MAX_DEPTH;
+
+    /// Takes a text of your own.
+    ///
+    /// # Errors
+    /// If it is not valid JSON, or nests deeper than [`MAX_DEPTH`](Self::MAX_DEPTH).
+    pub fn new(text: impl Into<String>) -> Result<Self, serde_json::Error> {
+        let text = text.into();
+        let span = |raw: &RawValue| {
+            let start = raw.get().as_ptr().addr() - text.as_ptr().addr();
+            start..start + raw.get().len()
+        };
+        let node = |key: Option<&RawValue>, value: &RawValue, parent| {
+            let shape = match value.get().bytes().next() {
+                Some(b'{') => Shape::Object,
+                Some(b'[') => Shape::Array,
+                Some(b'"') => Shape::String,
+                Some(b't' | b'f' | b'n') => Shape::Literal,
+                _ => Shape::Number,
+            };
+            Node { shape, span: span(value), key: key.map(span), parent, children: 0..0 }
+        };
+        let mut nodes = vec![node(None, serde_json::from_str(&text)?, None)];
+        // Each level is read again, so depth is refused before that.
+        if memchr::memchr2_iter(b'[', b'{', text.as_bytes()).nth(Self::MAX_DEPTH).is_some() {
+            crate::repair(&text).map_err(serde::de::Error::custom)?;
+        }
+        let mut index = 0;
+        while let Some(parent) = nodes.get(index) {
+            if parent.is_container() {
+                let mut reader = serde_json::Deserializer::from_str(&text[parent.span.clone()]);
+                let children = reader.deserialize_any(Children)?;
+                nodes[index].children = nodes.len()..nodes.len() + children.len();
+                nodes
+                    .extend(children.into_iter().map(|(key, value)| node(key, value, Some(index))));
+            }
+            index += 1;
+        }
+        Ok(Self { text, nodes })
+    }
+
+    /// The text.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The lengths of the prefixes that hold part of the value, but not all of it.
+    pub fn cuts(&self) -> Range<usize> {
+        let root = &self.nodes[0].span;
+        root.start + 1..root.end
+    }
+
+    /// Whether it is an object or array that every consumer reads the same way.
+    pub fn is_portable(&self) -> bool {
+        let distinct = |node: &Node| {
+            let mut keys: Vec<_> =
+                self.children(node).filter_map(|child| self.key(child)).collect();
+            keys.sort_unstable();
+            keys.is_sorted_by(|a, b| a < b)
+        };
+        self.nodes[0].is_container()
+            && serde_json::from_str::<serde_json::Value>(&self.text).is_ok()
+            && self.nodes.iter().all(distinct)
+    }
+
+    pub(super) fn spelling(&self, node: &Node) -> &str {
+        &self.text[node.span.clone()]
+    }
+
+    pub(super) fn children(&self, node: &Node) -> std::slice::Iter<'_, Node> {
+        self.nodes[node.children.clone()].iter()
+    }
+
+    pub(super) fn key(&self, node: &Node) -> Option<String> {
+        node.key.clone().map(|key| decode(&self.text[key]))
+    }
+
+    /// The JSON Pointer of the node at `index`.
+    pub(super) fn path(&self, mut index: usize) -> String {
+        let mut steps = Vec::new();
+        while let Some(parent) = self.nodes[index].parent {
+            steps.push(match self.key(&self.nodes[index]) {
+                Some(key) => key.replace('~', "~0").replace('/', "~1"),
+                None => (index - self.nodes[parent].children.start).to_string(),
+            });
+            index = parent;
+        }
+        steps.iter().rev().flat_map(|step| ["/", step]).collect()
+    }
+
+    /// The text, with `new` in place of `range`.
+    pub(super) fn splice(&self, range: Range<usize>, new: &str) -> String {
+        [&self.text[..range.start], new, &self.text[range.end..]].concat()
+    }
+
+    /// The member or element at `index`, with one comma beside it if there is any.
+    pub(super) fn entry(&self, index: usize) -> Option<Range<usize>> {
+        let node = &self.nodes[index];
+        let siblings = &self.nodes[node.parent?].children;
+        Some(if index + 1 < siblings.end {
+            node.start()..self.nodes[index + 1].start()
+        } else if index > siblings.start {
+            self.nodes[index - 1].span.end..node.span.end
+        } else {
+            node.start()..node.span.end
+        })
+    }
+
+    /// The text, with `entry` as the last member or element of `container`.
+    pub(super) fn append(&self, container: &Node, entry: &str) -> String {
+        match self.children(container).next_back() {
+            Some(last) => self.splice(last.span.end..last.span.end, &format!(",{entry}")),
+            None => self.splice(container.span.start + 1..container.span.start + 1, entry),
+        }
+    }
+}
+
+impl fmt::Debug for Document {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.text.fmt(f)
+    }
+}
+
+impl fmt::Display for Document {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
+
+/// The text of a JSON string. One with a lone surrogate has none, and stands for itself.
+pub(super) fn decode(quoted: &str) -> String {
+    serde_json::from_str(quoted).unwrap_or_else(|_| quoted.into())
+}
+
+struct Children;
+
+impl<'a> Visitor<'a> for Children {
+    type Value = Vec<(Option<&'a RawValue>, &'a RawValue)>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object or array")
+    }
+
+    fn visit_seq<A: SeqAccess<'a>>(self, mut elements: A) -> Result<Self::Value, A::Error> {
+        let next = || elements.next_element().transpose();
+        std::iter::from_fn(next).map(|element| Ok((None, element?))).collect()
+    }
+
+    fn visit_map<A: MapAccess<'a>>(self, mut members: A) -> Result<Self::Value, A::Error> {
+        let next = || members.next_entry().transpose();
+        std::iter::from_fn(next)
+            .map(|member| member.map(|(key, value)| (Some(key), value)))
+            .collect()
+    }
+}

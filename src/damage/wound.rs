@@ -1,0 +1,269 @@
+//! How each kind of damage is done.
+
+use super::Document;
+use super::dice::Dice;
+use super::document::{Node, Shape};
+use crate::RepairKind as Kind;
+use arbitrary::Unstructured;
+use std::ops::Range;
+
+/// A part of the text, and what takes its place.
+type Edit = (Range<usize>, Vec<u8>);
+
+pub(super) struct Wound {
+    pub(super) bytes: Vec<u8>,
+    pub(super) offset: usize,
+    /// The right answer, where the damage destroyed a value.
+    pub(super) expected: Option<String>,
+}
+
+/// A document that has a place for `kind`, to graft onto one that may not.
+pub(super) fn graft(kind: Kind) -> &'static str {
+    match kind {
+        Kind::InnerQuote => r#"{"say":"the \"north\" table"}"#,
+        Kind::ControlCharacter => r#"{"lines":"one\ntwo\tthree"}"#,
+        Kind::InvalidEscape => r#"{"pattern":"\\d+\\.\\w"}"#,
+        Kind::LeadingZeros => r#"{"zip":"02134"}"#,
+        Kind::InvalidUtf8 => r#"{"place":"café noir"}"#,
+        Kind::ForeignLiteral => r#"{"flags":[true,false,null]}"#,
+        _ => r#"{"unit":"cents","sizes":[1250,0.5]}"#,
+    }
+}
+
+/// Does damage of one kind: in one place, or everywhere if it is the sort that is a writer's habit.
+pub(super) fn inflict(document: &Document, kind: Kind, u: &mut Unstructured<'_>) -> Option<Wound> {
+    let variant = u.below(12);
+    let sites = (0..document.nodes.len()).flat_map(|index| {
+        let site = Site { document, node: &document.nodes[index], index, variant };
+        let key = site.node.key.clone().and_then(|key| site.string(kind, key, true));
+        key.into_iter().chain(site.value(kind)).chain(site.whole(kind))
+    });
+    let habit = matches!(
+        kind,
+        Kind::SingleQuotes
+            | Kind::CurlyQuotes
+            | Kind::UnquotedKey
+            | Kind::UnquotedValue
+            | Kind::ControlCharacter
+            | Kind::TrailingComma
+            | Kind::Comment
+            | Kind::ForeignLiteral
+    );
+    let mut edits: Vec<Edit> =
+        if habit && u.one_in(3) { sites.collect() } else { vec![u.one_of(sites)?] };
+    edits.sort_by_key(|(range, _)| range.start);
+    let (first, text) = (edits.first()?.0.clone(), document.text().as_bytes());
+    let (mut bytes, mut done) = (Vec::new(), 0);
+    for (range, new) in edits {
+        bytes.extend(&text[done..range.start]);
+        bytes.extend(new);
+        done = range.end;
+    }
+    bytes.extend(&text[done..]);
+    let offset = text.iter().zip(&bytes).take_while(|(old, new)| old == new).count();
+    let destroys = matches!(kind, Kind::MissingValue | Kind::NotFinite);
+    Some(Wound { bytes, offset, expected: destroys.then(|| document.splice(first, "null")) })
+}
+
+struct Site<'a> {
+    document: &'a Document,
+    node: &'a Node,
+    index: usize,
+    variant: usize,
+}
+
+impl Site<'_> {
+    fn vary<T: Copy>(&self, choices: &[T]) -> T {
+        choices[self.variant % choices.len()]
+    }
+
+    /// Damage to a key or a string value.
+    fn string(&self, kind: Kind, span: Range<usize>, is_key: bool) -> Option<Edit> {
+        let body = &self.document.text()[span.start + 1..span.end - 1];
+        let word = is_word(body);
+        let new = match kind {
+            Kind::SingleQuotes => {
+                let unescaped = unescape_where(body, |escape| (escape == '"').then_some("\""));
+                format!("'{}'", unescaped.replace('\'', "\\'"))
+            }
+            Kind::CurlyQuotes if !body.contains(['“', '”']) => format!("“{body}”"),
+            Kind::EscapedQuotes if word => format!("\\\"{body}\\\""),
+            Kind::MismatchedQuote if word => format!("{}{body}\"", self.vary(&['\'', '“'])),
+            Kind::UnquotedKey if word && is_key => body.into(),
+            Kind::UnquotedValue if word && !is_key => body.into(),
+            Kind::MissingQuote if word => {
+                let (open, close) = self.vary(&[("", "\""), ("\"", "")]);
+                [open, body, close].concat()
+            }
+            Kind::InnerQuote if quotes_words(body) => format!("\"{}\"", body.replace('\\', "")),
+            Kind::ControlCharacter => {
+                let raw = |escape| ["\n", "\t", "\r"].get("ntr".find(escape)?).copied();
+                format!("\"{}\"", unescape_where(body, raw))
+            }
+            Kind::InvalidEscape => {
+                let single = body.replace(r"\\", r"\");
+                let unknown =
+                    single.split('\\').skip(1).all(|rest| rest.starts_with(['d', 'w', 's', '.']));
+                unknown.then(|| format!("\"{single}\""))?
+            }
+            Kind::ForeignEscape if word => {
+                let (first, rest) = (body.as_bytes()[0], &body[1..]);
+                match self.variant % 3 {
+                    0 => format!("\"\\x{first:02x}{rest}\""),
+                    1 => format!("\"\\u{{{first:x}}}{rest}\""),
+                    _ => format!("\"\\U{first:08X}{rest}\""),
+                }
+            }
+            Kind::Concatenation if !is_key && !body.contains('\\') => {
+                let (middle, _) = body.char_indices().nth(body.chars().count() / 2)?;
+                let plus = self.vary(&[" + ", "+", " +\n  "]);
+                format!("\"{}\"{plus}\"{}\"", &body[..middle], &body[middle..])
+            }
+            Kind::LeadingZeros if !is_key && body.len() > 1 && body.starts_with('0') => {
+                body.bytes().all(|byte| byte.is_ascii_digit()).then(|| body.into())?
+            }
+            Kind::Wrapper if !is_key => {
+                format!("{}(\"{body}\")", self.vary(&["ObjectId", "ISODate"]))
+            }
+            Kind::InvalidUtf8 => {
+                let at = span.start + 1 + body.find('é')?;
+                return Some((at..at + 'é'.len_utf8(), vec![0xe9]));
+            }
+            _ => return None,
+        };
+        (new != self.document.text()[span.clone()]).then(|| (span, new.into()))
+    }
+
+    /// Damage to a value, or to the punctuation around it.
+    fn value(&self, kind: Kind) -> Option<Edit> {
+        let (document, node) = (self.document, self.node);
+        let (text, spelling, span) = (document.text(), document.spelling(node), node.span.clone());
+        let parent = node.parent.map(|parent| &document.nodes[parent]);
+        let is_last = parent.is_some_and(|parent| parent.children.end == self.index + 1);
+        let before = |at: usize, mark: char| {
+            let end = text[..at].trim_ascii_end();
+            end.ends_with(mark).then(|| end.len() - 1..end.len())
+        };
+        let (comma, colon) = (before(node.start(), ','), before(span.start, ':'));
+        let (start, end) = (node.start()..node.start(), span.end..span.end);
+        let closer = span.end - 1..span.end;
+        let (range, new): (_, &str) = match (kind, node.shape) {
+            (Kind::MissingComma, _) => (comma?, self.vary(&[" ", "\n"])),
+            (Kind::ExtraComma, _) if parent.is_some() => (start, ","),
+            (Kind::TrailingComma, _) if is_last => (end, ","),
+            (Kind::MissingColon, _) => (colon?, " "),
+            (Kind::WrongSeparator, _) => match self.vary(&["=", ";", "=>", "："]) {
+                ";" => (comma?, ";"),
+                other => (colon?, other),
+            },
+            (Kind::MissingValue, _) if node.key.is_some() => (span, ""),
+            (Kind::MissingCloser, Shape::Object | Shape::Array)
+                if is_last && parent?.shape != node.shape =>
+            {
+                (closer, "")
+            }
+            (Kind::MismatchedCloser, Shape::Object) => (closer, "]"),
+            (Kind::MismatchedCloser, Shape::Array) => (closer, "}"),
+            (Kind::Ellipsis, _) if is_last => (end, self.vary(&[", ...", ", …"])),
+            (Kind::Tuple, Shape::Array) if node.children.len() > 1 => {
+                (span, &format!("({})", &spelling[1..spelling.len() - 1]))
+            }
+            (Kind::Comment, _) if parent.is_some() => {
+                (start, self.vary(&["/* a \"note\" */ ", " // a note, [or] two\n", "\n# a note\n"]))
+            }
+            (Kind::UnicodeSpace, _) => (start, self.vary(&["\u{a0}", "\u{2003}", "\u{3000}"])),
+            (Kind::StrayText, Shape::Object | Shape::Array) if parent.is_some() => (end, " ?!"),
+            (Kind::ForeignLiteral, Shape::Literal) => match spelling {
+                "true" => (span, self.vary(&["True", "TRUE"])),
+                "false" => (span, self.vary(&["False", "FALSE"])),
+                _ => (span, self.vary(&["None", "undefined", "NULL"])),
+            },
+            (Kind::ForeignNumber, Shape::Number) => {
+                match (spelling.parse::<u32>(), self.variant % 3) {
+                    (Ok(number), 0) => (span, &format!("{number:#x}")),
+                    (Ok(10..), 1) => (span, &format!("{}_{}", &spelling[..1], &spelling[1..])),
+                    _ if spelling.starts_with("0.") => (span, &spelling[1..]),
+                    _ if spelling.starts_with('-') => return None,
+                    _ => (span, &format!("+{spelling}")),
+                }
+            }
+            (Kind::NotFinite, Shape::Number) => {
+                (span, self.vary(&["NaN", "Infinity", "-Infinity"]))
+            }
+            (Kind::Continuation, _) if node.parent == Some(0) && node.key.is_some() => {
+                (comma?, "},")
+            }
+            (_, Shape::String) => return self.string(kind, span, false),
+            _ => return None,
+        };
+        Some((range, new.into()))
+    }
+
+    /// Damage to the document as a whole.
+    fn whole(&self, kind: Kind) -> Option<Edit> {
+        if self.index > 0 || !self.node.is_container() {
+            return None;
+        }
+        let (text, value) = (self.document.text(), self.document.spelling(self.node));
+        let (before, after) = match kind {
+            Kind::MissingOpener if self.node.shape == Shape::Object => {
+                let start = self.node.span.start;
+                return (!self.node.children.is_empty()).then(|| (start..start + 1, Vec::new()));
+            }
+            Kind::Utf16 => {
+                let order = self.vary(&[u16::to_le_bytes, u16::to_be_bytes]);
+                let units = std::iter::once(0xfeff).chain(text.encode_utf16());
+                return Some((0..text.len(), units.flat_map(order).collect()));
+            }
+            Kind::Bom => ("\u{feff}", ""),
+            Kind::ExtraCloser => ("", self.vary(&["}", "]", "\n}"])),
+            Kind::Wrapper => ("callback(", ");"),
+            Kind::Fence => (self.vary(&["```json\n", "```\n"]), "\n```"),
+            Kind::Tag => self.vary(&[("<tool_call>", "</tool_call>"), ("", "<|im_end|>")]),
+            Kind::Reasoning => {
+                let thoughts = ["<think>Is it {\"draft\": 1}? No.</think>\n", "Try [1].</think>"];
+                (self.vary(&thoughts), "")
+            }
+            Kind::Prose => self.vary(&[
+                ("Here is the call:\n", ""),
+                ("", "\nTell me if {anything} is amiss."),
+                ("As asked [in step one]:\n\n", "\n\nThat is all."),
+            ]),
+            Kind::RepeatedValue => ("", &*format!("\n{value}")),
+            Kind::OtherValue if !self.node.children.is_empty() => ("", "\n{\"another\":\"value\"}"),
+            _ => return None,
+        };
+        Some((0..text.len(), [before, text, after].concat().into()))
+    }
+}
+
+/// Whether it is an identifier that no language reads as a literal.
+fn is_word(text: &str) -> bool {
+    let literals = ["true", "false", "null", "none", "undefined", "nan", "inf", "infinity"];
+    text.starts_with(|c: char| c.is_ascii_alphabetic())
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        && !literals.iter().any(|literal| literal.eq_ignore_ascii_case(text))
+}
+
+/// Whether a string's body is words, some of them in escaped quotes. Others, with their quotes
+/// bare, could as well be several strings, so that no answer would be the right one.
+fn quotes_words(body: &str) -> bool {
+    let quoted = |part: &str| part.strip_prefix("\\\"")?.strip_suffix("\\\"").map(is_word);
+    body.split(' ').all(|part| quoted(part).unwrap_or_else(|| is_word(part)))
+        && !body.contains("\\\" \\\"")
+}
+
+/// A string's body, with the two-character escapes that `raw` knows written raw.
+fn unescape_where(body: &str, raw: impl Fn(char) -> Option<&'static str>) -> String {
+    let (mut out, mut chars) = (String::new(), body.chars());
+    while let Some(c) = chars.next() {
+        match (c == '\\').then(|| chars.next()).flatten() {
+            Some(escape) => match raw(escape) {
+                Some(text) => out.push_str(text),
+                None => out.extend([c, escape]),
+            },
+            None => out.push(c),
+        }
+    }
+    out
+}

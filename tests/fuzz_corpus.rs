@@ -1,0 +1,48 @@
+//! Replays the fuzz targets on a stable toolchain: their seeds, the input of each past finding, and
+//! seeded bytes. `SUTURE_CORPUS=fuzz/corpus` adds what a fuzzer has gathered.
+#![cfg(feature = "fuzz")]
+
+mod properties;
+
+use json_suture::damage::entropy;
+use std::path::{Path, PathBuf};
+
+fn files(directory: &Path) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(directory).into_iter().flatten();
+    entries.map(|entry| entry.unwrap().path()).collect()
+}
+
+fn replay(target: &str, seeds: &str, random: u64, property: fn(&[u8])) {
+    let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus");
+    let mut paths = files(&corpus.join("seeds").join(seeds));
+    assert!(!paths.is_empty(), "{target} has no seeds");
+    paths.extend(files(&corpus.join("regressions").join(seeds)));
+    if let Some(gathered) = std::env::var_os("SUTURE_CORPUS") {
+        paths.extend(files(&Path::new(&gathered).join(target)));
+    }
+    for path in paths {
+        let data = std::fs::read(&path).unwrap();
+        assert!(std::panic::catch_unwind(|| property(&data)).is_ok(), "in {}", path.display());
+    }
+    (0..random).for_each(|seed| property(&entropy(seed, seed as usize % 200)));
+}
+
+/// Each target, with the directory of its seeds and how many random inputs it gets.
+macro_rules! targets {
+    ($($(#[$meta:meta])* $target:ident: $seeds:literal, $random:literal;)+) => {$(
+        #[test]
+        $(#[$meta])*
+        fn $target() {
+            replay(stringify!($target), $seeds, $random, properties::$target);
+        }
+    )+};
+}
+
+targets! {
+    any_bytes: "text", 200;
+    agreement: "text", 400;
+    chunking: "text", 100;
+    cuts: "text", 60;
+    mending: "text", 2000;
+    guidance: "text", 100;
+}
