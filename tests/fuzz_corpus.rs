@@ -45,4 +45,9 @@ targets! {
     cuts: "text", 60;
     mending: "text", 2000;
     guidance: "text", 100;
+    providers: "providers", 200;
+    #[cfg(feature = "logs")]
+    logs: "logs", 200;
+    #[cfg(feature = "check")]
+    recover: "recover", 20;
 }

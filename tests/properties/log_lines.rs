@@ -1,0 +1,69 @@
+//! Damaged logs.
+
+use super::input::{Input, is_json, show};
+use json_suture::logs::{Entry, Format, LogOptions, RecordStatus};
+
+/// The fast path equals the parser, each record is JSON, and every byte is accounted for.
+pub fn logs(data: &[u8]) {
+    let Input { text, mut dice, .. } = Input::new(data);
+    let [format, flags, limit]: [u8; 3] = dice.arbitrary().unwrap();
+    let format = Format::ALL[usize::from(format) % Format::ALL.len()];
+    let mut options = LogOptions::new().format(format).threads(1);
+    options = options.mark(flags & 1 == 0).keep_text(flags & 2 > 0).keep_envelope(flags & 4 > 0);
+    if flags & 8 > 0 {
+        options = options.max_record(limit.into()).max_depth(3);
+    }
+    let context = || format!("{} as {format}, flags {flags}, limit {limit}", show(&text));
+    let read = |fast| {
+        let mut records = options.clone().fast_path(fast).records(&text[..]);
+        let entries: Result<Vec<Entry>, _> = records.by_ref().collect();
+        (entries.map_err(|error| error.to_string()), records.stats().clone())
+    };
+    let fast = read(true);
+    assert_eq!(fast, read(false), "the fast path differs on {}", context());
+    let (Ok(entries), stats) = fast else { return };
+
+    // Offsets count the bytes after decompression or transcoding.
+    let recoded = [&b"\x1f\x8b"[..], b"\x28\xb5\x2f\xfd", b"\xff\xfe", b"\xfe\xff"];
+    let plain = !recoded.iter().any(|magic| text.starts_with(magic))
+        && !text.iter().take(4).any(|byte| *byte == 0);
+    let (mut output, mut intact, mut rejected, mut end) = (String::new(), Vec::new(), 0, 0);
+    let mut rejects = Vec::new();
+    for entry in &entries {
+        match entry {
+            Entry::Record(record) => {
+                let json = &*record.json;
+                assert!(is_json(json) && !json.contains('\n'), "{json:?} from {}", context());
+                output.extend([json, "\n"]);
+                intact.extend((record.status == RecordStatus::Intact).then_some(json.trim_ascii()));
+            }
+            Entry::Reject(reject) => rejects.push((reject.offset as usize, &reject.bytes)),
+        }
+    }
+    rejects.sort();
+    for (offset, bytes) in rejects {
+        let exact = text.get(offset..offset + bytes.len()) == Some(bytes);
+        assert!(offset >= end && (exact || !plain), "bad reject at {offset} of {}", context());
+        (end, rejected) = (offset + bytes.len(), rejected + bytes.len() as u64);
+    }
+    let bytes = stats.bytes;
+    assert!(
+        (bytes.input == text.len() as u64 || !plain)
+            && bytes.intact + bytes.mended + bytes.skipped + bytes.framing == bytes.input
+            && bytes.mended + bytes.skipped == rejected
+            && stats.records.total() == output.matches('\n').count() as u64,
+        "{stats:?} does not add up for {}",
+        context()
+    );
+    if plain && matches!(format, Format::Auto | Format::Lines) && flags & 8 == 0 {
+        let lines = text.split(|byte| *byte == b'\n').filter(|line| line.starts_with(b"{"));
+        let mut intact = intact.into_iter();
+        for line in lines.filter(|line| line.len() < 1000 && is_json(line)) {
+            let passed = intact.any(|json| json.as_bytes() == line.trim_ascii());
+            assert!(passed, "{} is lost from {}", show(line), context());
+        }
+    }
+    let mut written = Vec::new();
+    let written_stats = options.run(&text[..], &mut written).unwrap();
+    assert_eq!((show(&written), written_stats), (show(output.as_bytes()), stats), "{}", context());
+}
