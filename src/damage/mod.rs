@@ -5,6 +5,7 @@
 //! | check a repair or streaming function in a test | [`Harness`] |
 //! | write a fuzz target with a known answer | [`Document`], [`Damaged`] and [`Chunking`], which are [`Arbitrary`](arbitrary::Arbitrary), and their `judge` methods |
 //! | generate calls that obey a schema | [`Instances`] |
+//! | make calls with one defect each | `Fixtures`, with the feature `check` |
 //! | get a fuzzer past a JSON parser | [`mutate`] |
 //!
 //! ```
@@ -22,6 +23,8 @@ mod damaged;
 mod dice;
 mod document;
 mod findings;
+#[cfg(feature = "check")]
+mod fixtures;
 mod harness;
 mod instance;
 mod judge;
@@ -35,6 +38,8 @@ pub use damaged::{Damage, Damaged};
 pub use dice::entropy;
 pub use document::Document;
 pub use findings::{Finding, Findings};
+#[cfg(feature = "check")]
+pub use fixtures::{Fixture, Fixtures, FixturesError};
 pub use harness::Harness;
 pub use instance::{Instances, InstancesError};
 pub use judge::{Answer, Fault};
