@@ -297,6 +297,22 @@ fn the_elements_of_a_cut_array() {
 }
 
 #[test]
+fn pretty_printing_is_detected_at_the_start() {
+    let array = "\u{feff}[\r\n  {\r\n    \"a\": 1\r\n  },\r\n  {\"b\":2}\r\n]";
+    assert_cases(
+        &unmarked(),
+        &[
+            (array, r#"{"a":1} | {"b":2}"#),
+            ("{\n\t\"a\": 1\n}\n{\"b\":[\n{\"c\":3}\n", r#"{"a":1} | {"b":[]} | {"c":3}"#),
+            ("\x1e{\n  \"a\": 1\n}\n", r#"{"a":1}"#),
+            ("{\n{\"a\":1}\n", r#"{} | {"a":1}"#),
+        ],
+    );
+    let split = LogOptions::new().records_in(Cursor::new(array), 9..20);
+    assert!(matches!(split, Err(LogError::Unsplittable(_))));
+}
+
+#[test]
 fn utf16_is_transcoded() {
     for spell in [u16::to_le_bytes, u16::to_be_bytes] {
         for log in ["\u{feff}{\"a\":\"😀\"}\r\n{\"b\":2}", "{\"a\":\"😀\"}\n{\"b\":2}"] {

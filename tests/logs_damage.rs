@@ -244,6 +244,7 @@ fn a_mangled_log_of_any_format_is_read_alike_in_any_chunks() {
             let end = log.len().min(at + rng.below(2) * rng.below(40));
             log.splice(at..end, noise[rng.below(noise.len())].iter().copied());
         }
+        let format = if rng.below(4) == 0 { Format::Auto } else { format };
         let options = LogOptions::new().format(format).keep_text(rng.below(2) == 0);
         let options = options.max_record([60, 150, 1 << 20][rng.below(3)]);
         let (expected, stats) = entries(&options.clone().fast_path(false), &*log);

@@ -1,6 +1,6 @@
 //! A block of input and what became of it: the unit that threads pass around and reuse.
 
-use super::{Entry, LogError, Record, RecordStatus, Reject, RejectReason, Stats};
+use super::{Entry, Format, LogError, Record, RecordStatus, Reject, RejectReason, Stats};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -14,6 +14,7 @@ pub(super) struct Batch {
     pub(super) buffer: Vec<u8>,
     pub(super) len: usize,
     pub(super) offset: u64,
+    pub(super) format: Format,
     /// The input is a part of a line that passes the limit.
     pub(super) oversized: bool,
     pub(super) out: Out,

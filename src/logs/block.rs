@@ -24,6 +24,7 @@ impl Worker {
     }
 
     pub(super) fn process(&mut self, batch: &mut Batch) {
+        self.mender.options.format = batch.format;
         let (input, offset, out) = (&batch.buffer[..batch.len], batch.offset, &mut batch.out);
         let LogOptions { format, fast_path, max_record, ref core, .. } = self.mender.options;
         out.clear();

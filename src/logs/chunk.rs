@@ -1,6 +1,7 @@
 //! Cuts the input into blocks of whole lines, without ever holding more than the limit of one.
 
 use super::batch::{Batch, PART};
+use super::detect::layout;
 use super::line::{RECORD_SEPARATOR, find_boundary};
 use super::source::Source;
 use super::{Format, LogOptions};
@@ -22,14 +23,16 @@ pub(super) struct Chunker<R> {
     ended: bool,
     block: usize,
     max_record: usize,
-    /// The format's reader takes its input cut anywhere.
-    anywhere: bool,
+    format: Format,
+    /// The start of the input has yet to say what the format is.
+    detecting: bool,
 }
 
 impl<R: Read> Chunker<R> {
     pub(super) fn new(source: Source<R>, options: &LogOptions, block: usize) -> Self {
         Self {
             offset: source.start,
+            detecting: options.format == Format::Auto && source.detect,
             source,
             rest: Vec::new(),
             searched: 0,
@@ -37,7 +40,7 @@ impl<R: Read> Chunker<R> {
             ended: false,
             block,
             max_record: options.max_record,
-            anywhere: options.format == Format::Array,
+            format: options.format,
         }
     }
 
@@ -55,7 +58,14 @@ impl<R: Read> Chunker<R> {
             buffer[..len].copy_from_slice(&self.rest);
         }
         let (end, oversized) = loop {
-            if let Some(cut) = self.cut(&buffer[..len]) {
+            if self.detecting
+                && let Some(format) = layout(&buffer[..len]).or(self.ended.then_some(Format::Auto))
+            {
+                (self.format, self.detecting) = (format, false);
+            }
+            if !self.detecting
+                && let Some(cut) = self.cut(&buffer[..len])
+            {
                 break cut;
             }
             if self.ended {
@@ -77,13 +87,14 @@ impl<R: Read> Chunker<R> {
         self.rest.clear();
         self.rest.extend_from_slice(&buffer[end..len]);
         (batch.len, batch.offset, batch.oversized) = (end, self.offset, oversized);
+        batch.format = self.format;
         (self.offset, self.searched) = (self.offset + end as u64, 0);
         Ok(end > 0)
     }
 
     /// Where a block can end, and whether it is a part of an oversized line.
     fn cut(&mut self, bytes: &[u8]) -> Option<(usize, bool)> {
-        if self.anywhere {
+        if self.format == Format::Array {
             return (!bytes.is_empty()).then_some((bytes.len(), false));
         }
         let from = std::mem::replace(&mut self.searched, bytes.len());

@@ -21,6 +21,7 @@ mod batch;
 mod block;
 mod brackets;
 mod chunk;
+mod detect;
 mod entry;
 mod error;
 mod join;

@@ -13,12 +13,13 @@ named_enum! {
     /// How records are laid out in a log.
     #[derive(Default)]
     pub enum Format {
-        /// A record on each line. Lines in the CRI envelope are detected and rejoined.
+        /// A record on each line, with lines in the CRI envelope rejoined. An input that starts as
+/// pretty-printed JSON does is read as `Multiline`, `JsonSeq` or `Array`.
         #[default]
         Auto = "auto",
         /// A record on each line. A CRI envelope is a prefix like any other.
         Lines = "lines",
-        /// Kubernetes container logs, read as by `Auto`.
+        /// Kubernetes container logs.
         Cri = "cri",
         /// Docker's json-file logs: the records are in each line's `log`.
         Docker = "docker",
@@ -167,6 +168,7 @@ impl LogOptions {
     }
 
     /// Goes on from `offset`, which [`Records::settled`] gave for the same input and format.
+    /// [`Format::Auto`] is always read by lines here.
     ///
     /// # Errors
     /// If `input` cannot be read, is compressed or UTF-16, or the format is [`Format::Array`].
@@ -190,6 +192,7 @@ impl LogOptions {
     /// ```
     pub fn line(&self, line: impl AsRef<[u8]>, offset: u64) -> Vec<Entry> {
         let mut batch = Batch::of(line.as_ref(), offset);
+        batch.format = self.format;
         let (mut worker, mut joiner) = (Worker::new(self), Joiner::new(self));
         worker.process(&mut batch);
         joiner.resolve(&mut batch);

@@ -5,7 +5,7 @@ use super::block::Worker;
 use super::chunk::{BLOCK, Chunker};
 use super::join::Joiner;
 use super::source::Source;
-use super::{Entry, LogError, LogOptions, Stats};
+use super::{Entry, Format, LogError, LogOptions, Stats};
 use std::collections::VecDeque;
 use std::io::Read;
 
@@ -73,7 +73,8 @@ impl<R: Read> Records<R> {
     /// The offset from which [`LogOptions::records_from`] would give just the entries that are
     /// still to come. There is none in the middle of a block, or while a split line lacks its end.
     pub fn settled(&self) -> Option<u64> {
-        let settled = self.ready.is_empty() && self.joiner.is_idle() && !self.chunker.oversized;
+        let resumable = self.batch.format != Format::Array && !self.chunker.oversized;
+        let settled = resumable && self.ready.is_empty() && self.joiner.is_idle();
         settled.then_some(self.chunker.offset)
     }
 
@@ -101,7 +102,9 @@ impl<R: Read> Records<R> {
             batch.out.stats.warnings = self.chunker.source.warnings(batch.out.file.as_deref());
             if let Some(input) = self.next_input.take() {
                 self.joiner.end_input(&mut batch.out);
-                self.chunker = Chunker::new(Source::whole(input), &self.options, BLOCK);
+                let mut source = Source::whole(input);
+                source.detect = self.chunker.source.detect;
+                self.chunker = Chunker::new(source, &self.options, BLOCK);
             } else {
                 self.joiner.finish(&mut batch.out);
                 self.finished = true;

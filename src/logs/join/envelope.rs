@@ -128,11 +128,9 @@ impl Streams {
             let source = &line[start..end];
             if record.status == RecordStatus::Partial && !envelope.last {
                 // The rest of its text is lost, so the next piece does not go on from it.
-                let lost_stream = envelope.stream == STREAMS - 1;
-                let mut waiting = (0..STREAMS).filter(|stream| self.0[*stream].size > 0);
-                if let (true, Some(only), None) = (lost_stream, waiting.next(), waiting.next()) {
-                    // Joining on a guess could splice two streams. Neither is continued.
-                    self.flush(only, mender, out);
+                if envelope.stream == STREAMS - 1 {
+                    // Its stream is lost too, so any line that is waiting may now have a hole in it.
+                    self.finish(mender, out);
                 }
                 envelope.last = true;
             }

@@ -33,6 +33,7 @@ impl Joiner {
     /// Replaces the batch's deferred items with what they come to.
     pub(super) fn resolve(&mut self, batch: &mut Batch) {
         let (mender, out) = (&mut self.mender, &mut batch.out);
+        mender.options.format = batch.format;
         if !out.items.iter().any(|item| matches!(item, Item::Deferred(_))) {
             return;
         }

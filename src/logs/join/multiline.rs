@@ -99,18 +99,20 @@ impl Multiline {
 
     /// Whether a line that is not indented belongs to the open record.
     fn goes_on_with(&self, content: &[u8]) -> bool {
-        let before = self.text.trim_ascii_end().last();
+        let text = self.text.trim_ascii_end();
         match content[0] {
             b'}' | b']' | b',' => true,
             _ if self.indented => false,
-            // One cut line before the next record, unless that is where an element would be.
-            b'{' => match before {
-                Some(b'[') => true,
-                Some(b',') => self.text.trim_ascii_end().ends_with(b"},"),
-                _ => false,
-            },
+            // After one long line, a whole record is the next record and not an element.
+            b'{' if content.ends_with(b"}")
+                && text.len() > 1
+                && memchr::memrchr(b'\n', text).is_none() =>
+            {
+                false
+            }
+            b'{' => text.ends_with(b"[") || text.ends_with(b"},"),
             b'"' | b'\'' => true,
-            _ => matches!(before, Some(b'[' | b',' | b':')) && is_value(content),
+            _ => matches!(text.last(), Some(b'[' | b',' | b':')) && is_value(content),
         }
     }
 

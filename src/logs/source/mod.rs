@@ -7,6 +7,7 @@ mod codec;
 mod members;
 mod utf16;
 
+use super::detect::{HEAD, layout};
 use super::{Format, LogError};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
@@ -111,6 +112,8 @@ pub(super) struct Source<R> {
     utf16: Option<Utf16>,
     /// The offset of the first byte that it gives.
     pub(super) start: u64,
+    /// Whether its first bytes may decide the format.
+    pub(super) detect: bool,
     /// In a range, how many more bytes it gives before the next newline ends it, or that it has ended.
     left: Option<Left>,
 }
@@ -134,7 +137,14 @@ impl<R: Read> Source<R> {
             members: None,
             warnings: Vec::new(),
         };
-        Self { input: Head::new(inflated), sniffed, utf16: None, start, left: None }
+        Self {
+            input: Head::new(inflated),
+            sniffed,
+            utf16: None,
+            start,
+            detect: !sniffed,
+            left: None,
+        }
     }
 
     pub(super) fn get_mut(&mut self) -> &mut R {
@@ -176,11 +186,22 @@ impl<R: Read> Source<R> {
 
 impl<R: Read + Seek> Source<R> {
     /// The lines that start in `range`.
-    pub(super) fn range(mut input: R, range: Range<u64>, format: Format) -> Result<Self, LogError> {
+    pub(super) fn range(
+        mut input: R,
+        range: Range<u64>,
+        mut format: Format,
+    ) -> Result<Self, LogError> {
+        require_plain(&mut input)?;
+        if format == Format::Auto {
+            let mut head = Vec::new();
+            let read =
+                input.rewind().and_then(|()| (&mut input).take(HEAD as u64).read_to_end(&mut head));
+            read.map_err(LogError::Read)?;
+            format = layout(&head).unwrap_or(format);
+        }
         if !matches!(format, Format::Auto | Format::Lines) {
             return Err(LogError::Unsplittable(format!("{format} records can span lines")));
         }
-        require_plain(&mut input)?;
         let start = first_line(&mut input, &range).map_err(LogError::Read)?;
         let left = range.end.checked_sub(start).and_then(|len| len.checked_sub(1));
         let left = Some(left.map_or(Left::Nothing, Left::Bytes));

@@ -68,16 +68,19 @@ impl<V: Lanes> Step<V> {
     }
 }
 
-/// A few bytes of a tile, to be visited one by one with no branch on where they are.
+/// A few bytes of a tile, to be visited one by one without a branch for each empty word.
 pub(super) struct Marks<V> {
     masks: [V; STEPS],
     occupied: u64,
+    /// The word that is being visited, and what is left of it.
+    slot: usize,
+    word: u64,
 }
 
 impl<V: Lanes> Marks<V> {
     #[inline(always)]
     pub(super) fn new() -> Self {
-        Self { masks: [V::zero(); STEPS], occupied: 0 }
+        Self { masks: [V::zero(); STEPS], occupied: 0, slot: 0, word: 0 }
     }
 
     #[inline(always)]
@@ -89,12 +92,13 @@ impl<V: Lanes> Marks<V> {
     /// The step, lane and bit of the next.
     #[inline(always)]
     pub(super) fn next(&mut self) -> Option<(usize, usize, usize)> {
-        let slot = std::num::NonZero::new(self.occupied)?.trailing_zeros() as usize;
-        let (step, lane) = (slot / MAX_LANES, slot % MAX_LANES % V::COUNT);
-        let word = &mut self.masks[step].words_mut()[lane];
-        let bit = word.trailing_zeros() as usize % 64;
-        *word &= word.wrapping_sub(1);
-        self.occupied &= self.occupied - u64::from(*word == 0);
-        Some((step, lane, bit))
+        if self.word == 0 {
+            self.slot = std::num::NonZero::new(self.occupied)?.trailing_zeros() as usize;
+            self.occupied &= self.occupied - 1;
+            self.word = self.masks[self.slot / MAX_LANES].word(self.slot);
+        }
+        let bit = self.word.trailing_zeros() as usize % 64;
+        self.word &= self.word.wrapping_sub(1);
+        Some((self.slot / MAX_LANES % STEPS, self.slot % V::COUNT, bit))
     }
 }

@@ -38,7 +38,7 @@ pub struct Args {
     #[arg(value_name = "FILE", value_hint = ValueHint::FilePath)]
     files: Vec<PathBuf>,
 
-    /// How records are laid out; `auto` is one a line, with CRI lines rejoined
+    /// How records are laid out; `auto` is one a line, and detects CRI and pretty-printing
     #[arg(long, default_value = "auto", value_parser = format_parser())]
     format: Format,
 
