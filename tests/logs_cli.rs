@@ -137,6 +137,9 @@ fn the_output_is_untouched_by_a_failed_write_or_a_kill() {
     running.0.stdin.as_mut().unwrap().write_all(numbered(1..=50_000).as_bytes()).unwrap();
     drop(running);
     assert_eq!(dir.read("out"), "old");
+
+    dir.run("logs --rejects /dev/stderr app.log > /dev/null 2>> out", 0);
+    assert!(dir.read("out").starts_with("oldsuture: 20000 records"));
 }
 
 #[test]
