@@ -76,6 +76,7 @@ proptest! {
         let mut live = Live::new();
         text.chunks(size).for_each(|chunk| live.feed(chunk).unwrap());
         prop_assert_eq!(live.finish(), repair(text));
+prop_assert_eq!(events_of(text, size), events_of(text, usize::MAX));
     }
 
     #[test]
@@ -104,6 +105,21 @@ proptest! {
             prop_assert_eq!(copy, value);
         }
         prop_assert_eq!(events_of(text.as_bytes(), size), events_of(text.as_bytes(), usize::MAX));
+    }
+}
+
+#[test]
+fn a_limit_is_met_at_the_same_byte_for_any_size_of_delta() {
+    let text = r#"{"key\n":"a\nb\\ é\u00e9 plain text","b":[[[true]]]}"#;
+    for options in (0..text.len())
+        .map(|size| Options::new().max_size(size))
+        .chain([Options::new().max_depth(3)])
+    {
+        for size in 1..10 {
+            let mut live = Live::with_options(options.clone());
+            let fed = text.as_bytes().chunks(size).try_for_each(|chunk| live.feed(chunk));
+            assert_eq!(fed.unwrap_err(), options.repair(text).unwrap_err());
+        }
     }
 }
 

@@ -278,6 +278,13 @@ fn empty_arguments_need_a_normal_finish_and_no_requirement() {
 }
 
 #[test]
+fn arguments_of_the_wrong_type_are_a_violation() {
+    let updates =
+        run(Decoder::with_options(tools()), chat(&[(0, "c", "add", "null")], "stop").as_bytes(), 9);
+    assert!(matches!(&updates[0], Update::Violation(0, violation) if violation.offset == 0));
+}
+
+#[test]
 fn a_violation_comes_before_the_call_ends() {
     let mut decoder = Decoder::with_options(tools());
     decoder.feed(

@@ -176,7 +176,7 @@ impl Reader {
         if !self.split.is_empty() {
             self.release_split(sink)?;
         }
-        self.direct = 0;
+        self.catch_up();
         let limit = self.core.syntax.max_size;
         // Reading up to the limit first makes the error the same for every chunking.
         let (allowed, excess) = chunk.split_at(chunk.len().min(limit - self.received));
@@ -193,17 +193,42 @@ impl Reader {
     /// text that it adds to a value. With any other delta it does nothing.
     #[inline(always)]
     pub(crate) fn feed_plain<'d>(&mut self, delta: Delta<'d>) -> Option<&'d str> {
-        let (machine, len) = (&mut self.core.machine, delta.as_str().len());
-        let takes = machine.in_string()
-            && delta.is_plain()
-            && self.split.is_empty()
-            && self.received + len <= self.direct;
-        if takes {
-            delta.push_to(&mut machine.text);
-            self.core.offset += len;
-            self.received += len;
+        let len = delta.as_str().len();
+        if !(delta.is_plain() && self.is_direct(len)) {
+            return None;
         }
-        takes.then_some(if machine.state == State::InString { delta.as_str() } else { "" })
+        let text = match self.core.machine.state {
+            State::InString => delta.as_str(),
+            State::InKey => "",
+            _ => return None,
+        };
+        self.received += len;
+        delta.push_to(&mut self.core.machine.text);
+        Some(text)
+    }
+
+    /// As [`feed_plain`](Self::feed_plain), for a delta with one escape in it.
+    #[inline(always)]
+    pub(crate) fn feed_escape(&mut self, delta: Delta<'_>, sink: &mut impl Sink) -> bool {
+        let len = delta.as_str().len();
+        let takes = self.core.machine.state == State::InString
+            && self.is_direct(len)
+            && self.core.machine.feed_escape(delta, sink);
+        self.received += if takes { len } else { 0 };
+        takes
+    }
+
+    #[inline(always)]
+    fn is_direct(&self, len: usize) -> bool {
+        self.split.is_empty() && self.received + len <= self.direct
+    }
+
+    /// Leaves the direct way, on which only `received` is counted.
+    #[inline]
+    fn catch_up(&mut self) {
+        if std::mem::take(&mut self.direct) > 0 {
+            self.core.offset = self.received;
+        }
     }
 
     /// As [`feed`](Self::feed), for the chunks of a stream, which are mostly a few bytes of JSON.
@@ -223,7 +248,6 @@ impl Reader {
         let text = delta.map_or_else(|| scan::utf8_prefix(bytes), Delta::as_str);
         let (used, halt) = machine.feed_small(text, delta, sink);
         let waits = halt == Halt::Hungry && is_unfinished_char(&bytes[text.len()..]);
-        self.core.offset += used;
         self.received += used;
         match (used == len, joins) {
             (true, _) => self.split.clear(),
@@ -258,11 +282,11 @@ impl Reader {
         if token.max(word) <= max_token {
             return Ok(());
         }
+        self.catch_up();
         let at = self.core.offset.saturating_sub(token.max(word));
         let message = format!(
             "the key, number or word at byte {at} passes the token limit of {max_token} bytes"
         );
-        self.direct = 0;
         Err(self.failure.insert(Error::new(ErrorKind::Size, at, message)).clone())
     }
 
@@ -292,6 +316,7 @@ impl Reader {
         if !self.split.is_empty() {
             self.release_split(sink)?;
         }
+        self.catch_up();
         let mut driver = Driver(&mut self.core, sink);
         self.decoder.finish(&mut driver)?;
         if driver.0.mender.is_some() {

@@ -97,6 +97,11 @@ impl Watch {
         Self { schema, syntax, stage: Stage::Before(Vec::new()), offset: 0, certain }
     }
 
+    /// Says that the input is meant to be JSON from its first byte.
+    pub(crate) fn expect_json(&mut self) {
+        self.certain = true;
+    }
+
     pub(crate) fn violation(&self) -> Option<&Violation> {
         match &self.stage {
             Stage::Done(violation) => violation.as_ref(),

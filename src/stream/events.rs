@@ -105,12 +105,18 @@ impl Events {
             return self.feed_periods(chunk, on);
         }
         self.left -= chunk.len();
-        match Delta::new(chunk).and_then(|delta| self.reader.feed_plain(delta)) {
-            Some("") => {}
-            Some(text) => on(&self.path, Event::Text(text)),
-            None => return self.feed_block(chunk, &mut on),
+        if let Some(delta) = Delta::new(chunk) {
+            if let Some(text) = self.reader.feed_plain(delta) {
+                if !text.is_empty() {
+                    on(&self.path, Event::Text(text));
+                }
+                return Ok(());
+            }
+            if self.reader.feed_escape(delta, &mut Walk(&mut self.path, &mut on)) {
+                return Ok(());
+            }
         }
-        Ok(())
+        self.feed_block(chunk, &mut on)
     }
 
     #[inline(never)]

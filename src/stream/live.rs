@@ -67,6 +67,11 @@ impl Live {
         }
     }
 
+    /// For a call's arguments, which are never prose that only starts like JSON.
+    pub(super) fn expect_json(&mut self) {
+        self.watch.iter_mut().for_each(|watch| watch.expect_json());
+    }
+
     /// Takes the next chunk, which may be empty or end inside a character.
     ///
     /// # Errors

@@ -20,6 +20,14 @@ pub(super) struct Outbox {
 }
 
 impl Outbox {
+    fn live_for(&self, head: &Head) -> Live {
+        let mut live = Live::with_options(self.options_for(head));
+        if head.source != Source::Content {
+            live.expect_json();
+        }
+        live
+    }
+
     /// The options for the text of `head`. The JSON decides what is whole, so it has never `ended`.
     fn options_for(&self, head: &Head) -> Options {
         let schema = self.options.schema.as_ref().and_then(|schema| match head.source {
@@ -60,7 +68,7 @@ impl Slot {
     pub(super) fn new(source: Source, choice: usize, out: &Outbox) -> Self {
         let head = Head { index: 0, choice, source, id: None, name: None };
         Self {
-            live: Live::with_options(out.options_for(&head)),
+            live: out.live_for(&head),
             head,
             position: None,
             item: None,
@@ -176,7 +184,7 @@ impl Slot {
     /// Starts again with other text.
     pub(super) fn replace(&mut self, text: &str, out: &mut Outbox) {
         let frozen = std::mem::take(&mut self.frozen);
-        self.live = Live::with_options(out.options_for(&self.head));
+        self.live = out.live_for(&self.head);
         self.text.clear();
         self.resent = Some(0);
         self.push(text, out);
@@ -223,7 +231,7 @@ impl Slot {
     }
 
     fn needs_nothing(&self, out: &Outbox) -> bool {
-        let mut live = Live::with_options(out.options_for(&self.head).strict(true));
+        let mut live = out.live_for(&self.head);
         live.feed("{}").is_ok() && live.violation().is_none()
     }
 
