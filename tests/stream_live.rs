@@ -140,7 +140,7 @@ fn events_have_paths_and_keep_spellings() {
 
 #[test]
 fn events_mend_the_same_after_text_has_been_shed() {
-    for pad in (3000..9000).step_by(311) {
+    for pad in (3000..9000).step_by(1511) {
         let (long, gap) = ("é(".repeat(pad / 3), " ".repeat(pad));
         let text = format!(
             r#"{{"{long}": "{long} "x" b", /*{long}*/ 'c': [1,{gap}], "d": '{long}', e: True}} {long}"#

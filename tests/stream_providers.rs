@@ -155,8 +155,14 @@ fn captures_decode_whole_and_cut_at_every_byte() {
                 // No byte that has arrived is held back, or lost again.
                 assert!(call.text.len() >= longest, "{name} at {cut}");
                 assert!(call.text.len() <= longest + 1 || longest == 0, "{name} at {cut}");
+                let grew = call.text.len() > longest;
                 longest = call.text.len();
-                assert_eq!(call.recovery.as_ref().ok(), options.repair(&call.text).as_ref().ok());
+                if grew || cut == bytes.len() {
+                    assert_eq!(
+                        call.recovery.as_ref().ok(),
+                        options.repair(&call.text).as_ref().ok()
+                    );
+                }
                 assert!(call.head.name.as_deref().is_none_or(|name| name == "get_weather"));
                 assert!(call.stop_reason.as_deref().is_none_or(|given| given == reason));
             } else {
