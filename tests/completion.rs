@@ -335,6 +335,10 @@ fn bad_schemas_name_cause_and_place() {
             r#"remote $ref "https://example.com/s" at /not/$ref"#,
         ),
         (json!({"$ref": "#/$defs/gone"}), "points at nothing"),
+        (
+            json!({"properties": {"k".repeat(1 << 20): {"anyOf": vec![true; 100]}}}),
+            "paths to its subschemas",
+        ),
         (json!([1]), "at /0: expected a tool definition"),
     ] {
         let error = Schema::from_value(&schema).unwrap_err().to_string();

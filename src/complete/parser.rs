@@ -2,7 +2,7 @@
 
 use super::Recovery;
 use super::choose::Chooser;
-use crate::parse::{BLOCK, Found, Machine, Reader, Sink};
+use crate::parse::{BLOCK, Found, Machine, Reader, Sink, Unfinished};
 use crate::scan::Delta;
 use crate::{Error, Family, Options};
 
@@ -110,16 +110,21 @@ impl Parser {
     /// The one-shot path, which knows its input's length and borrows its options.
     pub(crate) fn run(options: &Options, input: &[u8]) -> Result<Recovery, Error> {
         let mut found = Found::new(Machine::new(options.syntax.max_depth), 0);
-        if found.read_directly(input, &options.syntax) {
-            return Ok(Recovery::new(&mut found, options));
+        match found.read_once(input, &options.syntax) {
+            Ok(()) => Ok(Recovery::new(&mut found, options)),
+            Err(unfinished) => Self::resume(options, unfinished, found.machine, input),
         }
-        Self::resume(options, found.machine, input)
     }
 
     #[inline(never)]
-    fn resume(options: &Options, machine: Machine, input: &[u8]) -> Result<Recovery, Error> {
-        let rest = &input[machine.text.len()..];
-        let mut run = Run { reader: Reader::resume(options.syntax, machine, input), chooser: None };
+    fn resume(
+        options: &Options,
+        unfinished: Unfinished,
+        machine: Machine,
+        input: &[u8],
+    ) -> Result<Recovery, Error> {
+        let (reader, rest) = unfinished.resume(options.syntax, machine, input);
+        let mut run = Run { reader, chooser: None };
         run.feed(rest, options, &mut ())?;
         run.finish(options, &mut (), &mut Vec::new())
     }

@@ -9,10 +9,12 @@ mod kind;
 mod log;
 mod machine;
 mod mend;
+mod once;
 mod reader;
 mod rewind;
 
 pub use kind::{Family, RepairKind};
 pub(crate) use log::{Entry, LISTED, Listed, Log, Note};
 pub(crate) use machine::{Container, Frame, Halt, Machine, Sink, State, replay};
+pub(crate) use once::Unfinished;
 pub(crate) use reader::{BLOCK, Found, Outcome, Reader, Standing, Syntax};

@@ -71,25 +71,6 @@ pub(crate) struct Found {
 }
 
 impl Found {
-    /// Gives the start of a whole input straight to the machine, and says whether that took it all.
-    ///
-    /// For a small call, setting up a [`Reader`] costs about as much as the parsing.
-    #[inline(always)]
-    pub(crate) fn read_directly(&mut self, input: &[u8], syntax: &Syntax) -> bool {
-        if input.len() > syntax.max_size {
-            return false;
-        }
-        // With room for a typical completion.
-        self.machine.text = String::with_capacity(input.len() + 32);
-        self.machine.stack = Vec::with_capacity(8);
-        if input.len() > BLOCK || syntax.ignore_final_newline {
-            return false;
-        }
-        let (used, _) = self.machine.feed(crate::scan::utf8_prefix(input), &mut ());
-        self.offset = self.machine.cut_at();
-        used == input.len() && self.machine.started()
-    }
-
     #[inline]
     pub(crate) fn new(machine: Machine, offset: usize) -> Self {
         let (log, standing) = (None, Standing::Plain);
@@ -159,11 +140,17 @@ impl Reader {
         }
     }
 
-    /// Goes on from a machine that [`Found::read_directly`] gave the start of `input`.
-    pub(crate) fn resume(syntax: Syntax, machine: Machine, input: &[u8]) -> Self {
-        let (mut reader, used) = (Self::new(syntax), machine.text.len());
-        reader.decoder.skip(&input[..used]);
-        (reader.core.machine, reader.core.offset, reader.received) = (machine, used, used);
+    /// Goes on from a machine, and maybe a mender, that have had `taken`, the start of the input.
+    pub(super) fn resume(
+        syntax: Syntax,
+        machine: Machine,
+        mender: Option<Box<Mender>>,
+        taken: &[u8],
+    ) -> Self {
+        let mut reader = Self::new(syntax);
+        reader.decoder.skip(taken);
+        (reader.core.machine, reader.core.mender) = (machine, mender);
+        (reader.core.offset, reader.received) = (taken.len(), taken.len());
         reader
     }
 

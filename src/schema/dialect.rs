@@ -9,6 +9,10 @@ const TYPES: [&str; 7] = ["null", "boolean", "integer", "number", "string", "arr
 const COUNTS: [&str; 6] =
     ["minItems", "maxItems", "minLength", "maxLength", "minProperties", "maxProperties"];
 
+/// The most bytes of pointers and `$id`s that are made for one schema. One long name with many
+/// schemas below it would otherwise multiply.
+const MAX_PATH_BYTES: usize = 64 << 20;
+
 /// The pointer of each schema that has a `$ref`, and of its target.
 pub(super) type Refs = HashMap<String, String>;
 
@@ -54,6 +58,7 @@ pub(super) fn normalize(root: &mut Value) -> Result<Refs, SchemaError> {
 #[derive(Default)]
 struct Walk {
     visited: HashSet<String>,
+    path_bytes: usize,
     /// The pointer of each `$id`, and of each `$id#anchor`.
     targets: HashMap<String, String>,
     /// Each unresolved `$ref`: its schema's pointer, its base and its value.
@@ -62,6 +67,11 @@ struct Walk {
 
 impl Walk {
     fn visit(&mut self, schema: &mut Value, path: &str, base: &str) -> Result<(), SchemaError> {
+        self.path_bytes += path.len() + base.len();
+        if self.path_bytes > MAX_PATH_BYTES {
+            let problem = format!("the paths to its subschemas pass {MAX_PATH_BYTES} bytes in all");
+            return Err(SchemaError::invalid("", problem));
+        }
         if schema.is_boolean() || !self.visited.insert(path.into()) {
             return Ok(());
         }

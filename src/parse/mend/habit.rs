@@ -4,8 +4,8 @@
 //! would. It needs those neighbours to have arrived, so feeding byte by byte tests the two against
 //! each other.
 
-use super::Current;
 use super::look::{BAD_BYTE, Quote};
+use super::{Current, Mender};
 use crate::parse::machine::Halt;
 use crate::parse::{Container, Family, Log, Machine, RepairKind as Kind, Sink, State, Syntax};
 use crate::scan;
@@ -21,9 +21,36 @@ pub(super) struct Habits<'a, 't, S> {
 }
 
 impl Syntax {
-    pub(super) fn allows_habits(&self) -> bool {
+    pub(in crate::parse) fn allows_habits(&self) -> bool {
         self.refused & (Family::Quotes.bit() | Family::Structure.bit() | Family::Literals.bit())
             == 0
+    }
+}
+
+impl Mender {
+    /// Gives a stuck machine the rest of `input`, which has all arrived. If habits alone do not
+    /// finish the value, gives a mender to go on with, and how much of the input has been used.
+    pub(in crate::parse) fn by_habit(
+        machine: &mut Machine,
+        input: &str,
+    ) -> Result<Box<Log>, (Box<Self>, usize)> {
+        let (mut log, mut value, at) =
+            (Box::default(), Current::after(machine), machine.text.len());
+        let mut habits = Habits {
+            machine,
+            log: &mut log,
+            value: &mut value,
+            sink: &mut (),
+            rest: &input[at..],
+            at,
+        };
+        habits.run();
+        let used = habits.at;
+        if used < input.len() || !machine.is_done() {
+            return Err((Self::with(log, value), used));
+        }
+        machine.text.truncate(machine.text.trim_ascii_end().len());
+        Ok(log)
     }
 }
 

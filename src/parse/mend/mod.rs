@@ -65,6 +65,14 @@ struct Current {
     doubled_quotes: bool,
 }
 
+impl Current {
+    /// For a machine that has had the input as it came.
+    fn after(machine: &Machine) -> Self {
+        let start = machine.text.len() - machine.text.trim_ascii_start().len();
+        Self { start, verbatim: machine.text.len(), ..Self::default() }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(super) struct Mender {
     pub(super) outcomes: Vec<Outcome>,
@@ -120,14 +128,17 @@ impl Mender {
     /// Takes over from a machine that has had the input as it came.
     #[cold]
     pub(super) fn boxed(machine: &Machine) -> Box<Self> {
-        let start = machine.text.len() - machine.text.trim_ascii_start().len();
+        Self::with(Box::default(), Current::after(machine))
+    }
+
+    fn with(log: Box<Log>, value: Current) -> Box<Self> {
         Box::new(Self {
             outcomes: Vec::new(),
             latest: None,
-            log: Box::default(),
+            log,
             bad_bytes: BadBytes::new(),
             mode: Mode::Json,
-            value: Current { start, verbatim: machine.text.len(), ..Current::default() },
+            value,
             around: outside::Around::default(),
             buffer: String::new(),
             buffer_at: 0,

@@ -1,0 +1,54 @@
+//! The start of an input that has all arrived.
+//!
+//! For a small call, setting up a [`Reader`] costs about as much as the parsing. So the machine
+//! and the mender's fast path get it first, and a reader only goes on where they stop.
+
+use super::mend::Mender;
+use super::{BLOCK, Found, Machine, Reader, Syntax};
+use crate::scan::utf8_prefix;
+
+/// How far [`Found::read_once`] got.
+pub(crate) struct Unfinished {
+    used: usize,
+    mender: Option<Box<Mender>>,
+}
+
+impl Found {
+    /// Fills this with the value of `input`, unless that takes a reader.
+    #[inline(always)]
+    pub(crate) fn read_once(&mut self, input: &[u8], syntax: &Syntax) -> Result<(), Unfinished> {
+        let stopped = |used| Err(Unfinished { used, mender: None });
+        if input.len() > syntax.max_size {
+            return stopped(0);
+        }
+        // With room for a typical completion.
+        self.machine.text = String::with_capacity(input.len() + 32);
+        self.machine.stack = Vec::with_capacity(8);
+        if input.len() > BLOCK || syntax.ignore_final_newline {
+            return stopped(0);
+        }
+        let text = utf8_prefix(input);
+        let (used, halt) = self.machine.feed(text, &mut ());
+        self.offset = self.machine.cut_at();
+        if used == input.len() && self.machine.started() {
+            return Ok(());
+        }
+        // A NUL may yet show that the input is UTF-16.
+        let sloppy =
+            halt == super::Halt::Stuck && !self.machine.stack.is_empty() && input[used] != 0;
+        if !sloppy || text.len() < input.len() || !syntax.allows_habits() {
+            return stopped(used);
+        }
+        let log = Mender::by_habit(&mut self.machine, text);
+        self.log = Some(log.map_err(|(mender, used)| Unfinished { used, mender: Some(mender) })?);
+        Ok(())
+    }
+}
+
+impl Unfinished {
+    /// A reader that has taken over `machine`, and the input that is left for it.
+    pub(crate) fn resume(self, syntax: Syntax, machine: Machine, input: &[u8]) -> (Reader, &[u8]) {
+        let (taken, rest) = input.split_at(self.used);
+        (Reader::resume(syntax, machine, self.mender, taken), rest)
+    }
+}
