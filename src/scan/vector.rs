@@ -72,28 +72,35 @@ fn skip_scalar(class: Class, mut input: &[u8]) -> &[u8] {
     input
 }
 
-/// The longest input that [`is_ascii`] takes.
+/// The longest input that [`is_latin`] takes.
 const SHORT: usize = 192;
 
-/// Reads a fixed number of blocks, which overlap at the end: a loop's exit would be mispredicted.
+/// Whether `bytes` are ASCII and two-byte characters, as most calls are. It reads a fixed number
+/// of blocks, which overlap at the end: a loop's exit would be mispredicted, and so would an `é`.
 #[inline(always)]
-fn is_ascii(bytes: &[u8]) -> bool {
-    let Some(last) = bytes.len().checked_sub(16) else {
+fn is_latin(bytes: &[u8]) -> bool {
+    let Some(last) = bytes.len().checked_sub(17) else {
         return bytes.iter().fold(0, |all, byte| all | byte) < 0x80;
     };
-    let block = |at: usize| {
-        bytes[at.min(last)..].first_chunk().map_or(0, |block| u128::from_ne_bytes(*block))
-    };
-    (0..SHORT / 16).fold(0, |all, index| all | block(index * 16)) & (u128::MAX / 255 * 0x80) == 0
+    let mut faults = [0u8; 16];
+    for index in 0..SHORT / 16 {
+        let Some(block) = bytes[last.min(index * 16)..].first_chunk::<17>() else { return false };
+        for (lane, fault) in faults.iter_mut().enumerate() {
+            let (byte, next) = (block[lane], block[lane + 1]);
+            let (leads, is_other) = ((0xc2..0xe0).contains(&byte), byte >= 0xc0);
+            *fault |= u8::from((leads != (next & 0xc0 == 0x80)) | (leads != is_other));
+        }
+    }
+    (faults == [0; 16]) & (bytes[0] & 0xc0 != 0x80) & (bytes[bytes.len() - 1] < 0xc0)
 }
 
 /// The longest prefix of `bytes` that is UTF-8.
 #[inline(always)]
 pub(crate) fn utf8_prefix(bytes: &[u8]) -> &str {
-    // Deltas and small calls are nearly always ASCII, and too short to repay a dispatched call.
+    // Deltas and small calls are too short to repay a dispatched call.
     let valid =
-        if bytes.len() <= SHORT && is_ascii(bytes) { bytes.len() } else { valid_len(bytes) };
-    // SAFETY: the first `valid` bytes were just found to be ASCII or valid UTF-8.
+        if bytes.len() <= SHORT && is_latin(bytes) { bytes.len() } else { valid_len(bytes) };
+    // SAFETY: the first `valid` bytes were just found to be UTF-8.
     unsafe { std::str::from_utf8_unchecked(&bytes[..valid]) }
 }
 
@@ -239,6 +246,22 @@ mod tests {
             let mut bytes = vec![b'a'; len];
             bytes[at] = 0x80;
             assert_eq!(utf8_prefix(&bytes).len(), at);
+        }
+        let edges = [b'a', 0x7f, 0x80, 0xbf, 0xc0, 0xc1, 0xc2, 0xdf, 0xe0, 0xff];
+        for (len, at) in
+            [17, 18, 35].into_iter().flat_map(|len| (0..len - 2).map(move |at| (len, at)))
+        {
+            for three in 0..1000 {
+                let mut bytes = vec![b'a'; len];
+                bytes[at..at + 3].copy_from_slice(&[
+                    edges[three / 100],
+                    edges[three / 10 % 10],
+                    edges[three % 10],
+                ]);
+                let valid =
+                    std::str::from_utf8(&bytes).map_or_else(|error| error.valid_up_to(), str::len);
+                assert_eq!(utf8_prefix(&bytes).len(), valid, "{bytes:?}");
+            }
         }
     }
 }

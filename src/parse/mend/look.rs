@@ -189,6 +189,8 @@ impl<'a> Look<'a> {
     #[inline]
     pub(super) fn eat_while(&mut self, test: impl Fn(char) -> bool) -> Seen<&'a str> {
         let start = self.rest;
+        let plain = |byte: &u8| byte.is_ascii() && *byte != BAD_BYTE as u8 && test((*byte).into());
+        self.skip(start.bytes().take_while(plain).count());
         while self.eat_if(&test)?.is_some() {}
         Ok(&start[..start.len() - self.rest.len()])
     }

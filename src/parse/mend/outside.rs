@@ -6,6 +6,15 @@ use super::marker::Marker;
 use super::{Current, Done, Mode, Step};
 use crate::parse::{Outcome, RepairKind as Kind, Sink, Standing};
 
+/// The bytes at which prose needs a closer look.
+const ENDS_PROSE: [bool; 256] = {
+    let (mut table, mut marks) = ([false; 256], b"{[}]<`\n".as_slice());
+    while let [mark, rest @ ..] = marks {
+        (table[*mark as usize], marks) = (true, rest);
+    }
+    table
+};
+
 /// What is known about the text outside values. Prose under way is in the buffer.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Around {
@@ -132,8 +141,8 @@ impl<'a, S: Sink> Step<'a, S> {
         let (after_value, prose) = (around.after_value, around.prose);
         match c {
             ' ' | '\t' | '\r' | '\n' => {
-                self.mender.around.inline &= c != '\n';
-                self.reach(after);
+                let blanks = self.run_until(|byte| !matches!(byte, b' ' | b'\t' | b'\r' | b'\n'));
+                self.mender.around.inline &= !blanks.contains('\n');
             }
             '\u{feff}' => self.remove(Kind::Bom, after, false)?,
             _ if is_blank(c) => self.remove(Kind::UnicodeSpace, after, false)?,
