@@ -24,13 +24,14 @@ impl Found {
         // With room for a typical completion.
         self.machine.text = String::with_capacity(input.len() + 32);
         self.machine.stack = Vec::with_capacity(8);
-        if input.len() > BLOCK || syntax.ignore_final_newline {
+        let opens = matches!(input.first(), Some(b'{' | b'['));
+        if !opens || input.len() > BLOCK || syntax.ignore_final_newline {
             return stopped(0);
         }
         let text = utf8_prefix(input);
         let (used, halt) = self.machine.feed(text, &mut ());
         self.offset = self.machine.cut_at();
-        if used == input.len() && self.machine.started() {
+        if used == input.len() {
             return Ok(());
         }
         // A NUL may yet show that the input is UTF-16.

@@ -89,8 +89,7 @@ impl<'a, S: Sink> Step<'a, S> {
                 return Ok(());
             }
         } else {
-            let run = self
-                .run_until(|byte| matches!(byte, b'{' | b'[' | b'}' | b']' | b'<' | b'`' | b'\n'));
+            let run = self.run_until(|byte| ENDS_PROSE[usize::from(byte)]);
             self.mender.buffer.push_str(run);
             self.mender.around.inline |= !run.trim_start().is_empty();
         }
