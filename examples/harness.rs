@@ -2,7 +2,7 @@
 //! smallest failing inputs. To check a function of your own, add a row.
 //!
 //! ```text
-//! cargo run --release --example harness
+//! cargo run --example harness
 //! ```
 
 use actson::feeder::PushJsonFeeder;
@@ -99,7 +99,7 @@ fn print(title: &str, rows: &[(&str, Findings)]) {
 
 fn main() {
     // Most peers take `&str`, so no one is given half a character.
-    let harness = Harness::new().generated(1000).whole_characters(true);
+    let harness = Harness::new().whole_characters(true);
     let on_text = |repair: Repair| move |input: &[u8]| repair(std::str::from_utf8(input).ok()?);
 
     let peers = [SUTURE, SUTURE_TEXT, JITER, JITER_STRINGS, FIXER, LLM_JSON, JSONREPAIR];
@@ -108,7 +108,7 @@ fn main() {
     let menders = [SUTURE, SUTURE_TEXT, LLM_JSON, JSONREPAIR];
     print("Each damage", &menders.map(|(name, repair)| (name, harness.damage(on_text(repair)))));
 
-    let harness = Harness::new().generated(1000);
+    let harness = Harness::new().generated(60);
     let streams = [
         ("json-suture", harness.chunkings(suture_stream)),
         ("actson", harness.chunkings(actson_stream)),
