@@ -33,7 +33,7 @@ pub(super) struct Around {
     pub(super) prose: bool,
     pub(super) inline: bool,
     /// The prose under way looks like more of the value before it.
-    continues: bool,
+    pub(super) continues: bool,
     /// Its openers less its closers.
     unclosed: usize,
 }
@@ -120,6 +120,11 @@ impl<'a, S: Sink> Step<'a, S> {
         if starts {
             return self.begin_value();
         }
+        self.prose_char(c)
+    }
+
+    /// Takes `c`, which is next, as prose.
+    pub(super) fn prose_char(&mut self, c: char) -> Done {
         let around = &mut self.mender.around;
         match c {
             '{' | '[' => around.unclosed += 1,

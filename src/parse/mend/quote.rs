@@ -285,16 +285,21 @@ impl<'a, S: Sink> Step<'a, S> {
 
     /// Replaces the string under way with `own`, and goes on with `tail` as JSON.
     pub(super) fn close_early(&mut self, text: Text, mut own: &str, tail: &str) -> Done {
-        let mut kind = Kind::MissingQuote;
+        let (mut kind, mut backslash) = (Kind::MissingQuote, "");
         if let Some(last) = own.chars().next_back().filter(|c| Quote::of(*c).is_some())
             && own.matches(last).count() % 2 == 1
             && !own.contains(['“', '‘'])
         {
             (own, kind) = (&own[..own.len() - last.len_utf8()], Kind::MismatchedQuote);
+            if last == '"' && !text.mended && text.style == Style::Plain(Quote::Double) {
+                // It was the closing quote after all, and its backslash was text.
+                (kind, backslash) = (Kind::InvalidEscape, "\\");
+            }
         }
         self.machine.rewind(self.sink);
         self.put("\"")?;
         self.machine.push_text(own, self.sink);
+        self.machine.push_text(backslash, self.sink);
         if own.contains(|c| c < ' ') {
             self.note_control(text)?;
         }

@@ -148,14 +148,12 @@ impl<'a, S: Sink> Step<'a, S> {
             self.begin(Mode::Stray);
             return self.buffer_char();
         }
-        // A sign may be arithmetic.
-        let same_line = !self.gap().is_some_and(|(_, gap)| gap.newline);
-        self.note(
-            Kind::MissingComma
-                .at(self.at)
-                .in_container()
-                .guess(same_line && matches!(c, '+' | '-')),
-        )?;
+        // A sign may be arithmetic, and quotes that touch may be inside one string.
+        let gap = self.gap().map(|(_, gap)| gap).unwrap_or_default();
+        let doubled =
+            !in_object && !gap.space && Quote::of(c).is_some() && self.machine.text.ends_with('"');
+        let guess = doubled || !gap.newline && matches!(c, '+' | '-');
+        self.note(Kind::MissingComma.at(self.at).in_container().guess(guess))?;
         self.put(",")
     }
 

@@ -46,7 +46,14 @@ impl<S: Sink> Step<'_, S> {
         let mut look = self.look();
         let first = self.machine.last_token().bytes().next();
         if matches!(first, Some(b'}' | b']')) {
-            return self.end_value();
+            // In `"}"`, the closer may have been text.
+            let quoted = self.machine.last_token().len() == 1 && self.rest.starts_with('"');
+            self.end_value()?;
+            if quoted {
+                self.mender.around.continues = true;
+                self.prose_char('"')?;
+            }
+            return Ok(());
         }
         if first == Some(b'"') {
             if self.token_goes_on()? {
