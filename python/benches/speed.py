@@ -1,0 +1,112 @@
+"""json_suture beside json_repair and jiter, to Python objects.
+
+Usage: python speed.py [DOCUMENT.json ...]
+"""
+
+import json
+import random
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import jiter
+import json_repair
+
+import json_suture
+
+ROUNDS = 5
+SIZE = 16 << 10
+WORDS = ["order", "total", "customer", "price", "item", "update", "status", "result", "of", "id"]
+
+
+def file_call(rng: random.Random) -> str:
+    """A call that writes code, with an escape or two on each line."""
+    content = ""
+    while len(json.dumps(content)) < SIZE:
+        name, words = "_".join(rng.sample(WORDS, 2)), rng.sample(WORDS, 5)
+        line = rng.choice([f'log("{" ".join(words)}")', f"{name} = sum({', '.join(words)})"])
+        content += "    " * rng.randrange(3) + line + "\n"
+    return json.dumps({"path": "src/orders.py", "content": content})
+
+
+def rows_call(rng: random.Random) -> str:
+    """A call with many small objects."""
+    rows: list[Any] = []
+    while len(json.dumps(rows)) < SIZE:
+        name, price = " ".join(rng.sample(WORDS, 3)), rng.randrange(9999) / 100
+        rows.append({"id": len(rows), "name": name, "price": price, "tags": rng.sample(WORDS, 2)})
+    return json.dumps({"table": "orders", "rows": rows})
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start, runs = time.thread_time(), 0
+    while (spent := time.thread_time() - start) < 0.03:
+        work()
+        runs += 1
+    return spent / runs
+
+
+def race(name: str, ours: Callable[[], object], peer: Callable[[], object]) -> None:
+    rounds = [(seconds(ours), seconds(peer)) for _ in range(ROUNDS)]
+    own, other = (statistics.median(times) * 1e3 for times in zip(*rounds, strict=True))
+    ratio = statistics.median(theirs / mine for mine, theirs in rounds)
+    print(f"{name:<44}{own:10.3f} ms{other:10.2f} ms{ratio:8.1f}x", flush=True)
+
+
+def received(part: Any, whole: Any) -> bool:
+    """Whether everything in `part`, but for what is unknown, is in `whole`."""
+    if isinstance(part, dict):
+        return all(received(item, whole[key]) for key, item in part.items())
+    if isinstance(part, list):
+        return all(map(received, part, whole))
+    return part is None or part == whole
+
+
+def cut(name: str, text: str) -> None:
+    prefix = text[: len(text) * 9 // 10]
+    # With `keep`, a cut string is built too, as json_repair builds it.
+    assert received(json_suture.loads(prefix), json.loads(text))
+    assert len(json_suture.repair(prefix, cut="keep").json) > len(prefix) * 0.99
+    assert json_repair.loads(prefix)
+    race(
+        f"cut {name} / json_repair",
+        lambda: json_suture.loads(prefix, cut="keep"),
+        lambda: json_repair.loads(prefix),
+    )
+
+
+def stream(name: str, text: str) -> None:
+    data = text.encode()
+    deltas = [data[at : at + 4] for at in range(0, len(data), 4)]
+
+    def ours() -> Any:
+        live = json_suture.Live()
+        for delta in deltas:
+            value = live.feed(delta)
+        return value
+
+    def peer() -> Any:
+        buffer = b""
+        for delta in deltas:
+            buffer += delta
+            value = jiter.from_json(buffer, partial_mode="trailing-strings")
+        return value
+
+    assert ours() == peer() == json.loads(text)
+    race(f"4-byte deltas, {name} / jiter", ours, peer)
+
+
+def main() -> None:
+    rng = random.Random(8)
+    for name, text in {"16 KB file": file_call(rng), "16 KB of rows": rows_call(rng)}.items():
+        cut(name, text)
+        stream(name, text)
+    for path in map(Path, sys.argv[1:]):
+        cut(path.name, path.read_text(encoding="utf-8"))
+
+
+if __name__ == "__main__":
+    main()

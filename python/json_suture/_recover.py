@@ -1,0 +1,166 @@
+"""Drives the library's recovery with the caller's model."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Awaitable, Callable, Generator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+from . import _native
+from ._check import Checker, Facts, Rules
+from ._convert import dumps, json_text
+from ._reports import Outcome, Update
+from ._types import Options, SchemaLike, Text
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A model's answer, where its text alone is not enough."""
+
+    text: str
+    cut: bool = False
+    """It stopped at a token limit."""
+    model: str | None = None
+    """The model's name, for the audit record."""
+
+
+Answer: TypeAlias = str | bytes | Reply | None
+Model: TypeAlias = Callable[[str], Answer | Awaitable[Answer]]
+
+
+class Settings(Options, total=False):
+    """The keyword arguments of `recover`."""
+
+    fallback: Model | None
+    query: str
+    context: Any
+    answers: Sequence[tuple[str, str]]
+    bind: Mapping[str, Any]
+    tool: str | None
+    rules: Rules | None
+    facts: Facts | None
+    risk: Literal["low", "medium", "high"]
+    attempts: int
+    judge: bool
+    templates: Mapping[str, str]
+    max_prompt_size: int
+    audit: Callable[[str], object] | None
+
+
+@dataclass(frozen=True)
+class _Raised:
+    error: Exception
+
+
+# Yields a callable with its argument, and is sent the result.
+_Steps: TypeAlias = Generator[tuple[Callable[[str], Any], str], Any, Outcome]
+
+
+def _steps(call: Text | Update, schema: Any, model: Model | None, rest: dict[str, Any]) -> _Steps:
+    def take(*names: str) -> dict[str, Any]:
+        return {name: item for name in names if (item := rest.pop(name, None)) is not None}
+
+    fallback, audit, facts = (rest.pop(name, None) for name in ("fallback", "audit", "facts"))
+    if model is None:
+        model, fallback = fallback, None
+    for name, item in (("model", model), ("fallback", fallback), ("audit", audit)):
+        if item is not None and not callable(item):
+            raise TypeError(f"{name} must be callable, not {type(item).__name__}")
+    about = take("query", "context", "answers", "bind")
+    about["context"] = json_text(about.get("context", ""))
+    about["bind"] = [(path, dumps(item)) for path, item in about.get("bind", {}).items()]
+    policy = take("risk", "attempts", "judge", "templates", "max_prompt_size")
+    policy["fallback"] = fallback is not None
+    if isinstance(schema, Checker) and rest:
+        raise TypeError(f"unexpected keyword argument {next(iter(rest))!r} beside a Checker")
+    checker = schema if isinstance(schema, Checker) else Checker(schema, **rest)
+    session = _native.Session(*checker._prepare(call, facts), about, policy, model is not None)
+
+    # An exception's text may hold a key, so only its type goes into the report.
+    errors = []
+    while model is not None and (prompt := session.prompt()):
+        answer = yield (fallback if prompt[1] else model), prompt[0]
+        if isinstance(answer, _Raised):
+            errors.append(answer.error)
+            session.fail(f"it raised {type(answer.error).__name__}")
+        elif isinstance(answer, Reply):
+            session.reply(answer.text or "", answer.cut, answer.model)
+        elif isinstance(answer, str | bytes | None):
+            session.reply(answer or "", False, None)
+        else:
+            raise TypeError(f"the model must return str or Reply, not {type(answer).__name__}")
+    if audit is not None and isinstance(stored := (yield audit, session.audit_record()), _Raised):
+        errors.append(stored.error)
+        session.unaudited(f"audit raised {type(stored.error).__name__}")
+    outcome = Outcome(session.report())
+    outcome.json, outcome.errors = session.arguments(), errors
+    return outcome
+
+
+def _attempt(function: Callable[[str], Any], text: str) -> Any:
+    try:
+        return function(text)
+    except Exception as error:
+        return _Raised(error)
+
+
+async def _finish(steps: _Steps, result: Any) -> Outcome:
+    while True:
+        if inspect.isawaitable(result):
+            try:
+                result = await result
+            except Exception as error:
+                result = _Raised(error)
+        try:
+            request = steps.send(result)
+        except StopIteration as stop:
+            outcome: Outcome = stop.value
+            return outcome
+        result = _attempt(*request)
+
+
+def recover(
+    call: Text | Update,
+    schema: SchemaLike | Checker | None = None,
+    model: Model | None = None,
+    **settings: Unpack[Settings],
+) -> Outcome:
+    """Decides what to do with a tool call, and asks `model` only for what cannot be inferred.
+
+    `model` takes a prompt and returns the reply's text. If it is async, it runs in an event loop
+    of its own; where one is running already, use `arecover`.
+    """
+    steps, result = _steps(call, schema, model, dict(settings)), None
+    while not inspect.isawaitable(result):
+        try:
+            request = steps.send(result)
+        except StopIteration as stop:
+            outcome: Outcome = stop.value
+            return outcome
+        result = _attempt(*request)
+
+    import asyncio  # Slow to import, and seldom needed.
+
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        pass
+    else:
+        if inspect.iscoroutine(result):
+            result.close()
+        raise RuntimeError("in a running event loop, an async model needs `await arecover(...)`")
+    return asyncio.run(_finish(steps, result))
+
+
+async def arecover(
+    call: Text | Update,
+    schema: SchemaLike | Checker | None = None,
+    model: Model | None = None,
+    **settings: Unpack[Settings],
+) -> Outcome:
+    """As `recover`, in the caller's event loop."""
+    return await _finish(_steps(call, schema, model, dict(settings)), None)

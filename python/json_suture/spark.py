@@ -1,0 +1,184 @@
+"""Log recovery on Apache Spark. It needs the extra `spark`, on the driver and the executors."""
+
+from __future__ import annotations
+
+import itertools
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+try:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+    from pyspark.sql import DataFrame, SparkSession, Window
+    from pyspark.sql import functions as F
+except ImportError as error:
+    raise ImportError("json_suture.spark needs `pip install 'json-suture[spark]'`") from error
+
+from . import _native
+from ._logs import StrPath
+from ._types import LogOptions, SchemaLike
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+__all__ = ["RecoveredLogs", "read_logs", "recover_logs"]
+
+# A row for each record and each reject. A record's action is empty.
+_ENTRIES = "file string, offset long, text binary, label string, action string"
+_COLUMNS = [column.split()[0] for column in _ENTRIES.split(", ")]
+_TYPES = [pa.string(), pa.int64(), pa.binary(), pa.string(), pa.string()]
+_BATCH_ROWS = 10_000
+
+
+@dataclass(frozen=True)
+class RecoveredLogs:
+    """The records and the rejects of some logs. Nothing is read until one of them is used."""
+
+    _entries: DataFrame
+
+    @property
+    def records(self) -> DataFrame:
+        """`record` (JSON text), `status`, `file` and `offset`."""
+        return self._entries.where(F.col("action") == "").select(
+            F.col("text").cast("string").alias("record"),
+            F.col("label").alias("status"),
+            "file",
+            "offset",
+        )
+
+    @property
+    def rejects(self) -> DataFrame:
+        """What was mended or skipped: `data` (binary), `reason`, `action`, `file` and `offset`."""
+        return self._entries.where(F.col("action") != "").select(
+            F.col("text").alias("data"), F.col("label").alias("reason"), "action", "file", "offset"
+        )
+
+    def persist(self) -> RecoveredLogs:
+        """Keeps the result, so that `records` and `rejects` share one recovery."""
+        self._entries.persist()
+        return self
+
+    def unpersist(self) -> RecoveredLogs:
+        """Frees what `persist` kept."""
+        self._entries.unpersist()
+        return self
+
+
+def recover_logs(
+    spark: SparkSession,
+    path: StrPath | Iterable[StrPath],
+    *,
+    schema: SchemaLike | None = None,
+    whole_files: bool = False,
+    **options: Unpack[LogOptions],
+) -> RecoveredLogs:
+    """Recovers the files, directories or globs in `path`, on any file system that Spark reads.
+
+    Spark splits the files between lines. With `whole_files`, or a `format` in which records may
+    span lines, each file goes to one task instead.
+    """
+    paths = [os.fspath(one) for one in ([path] if isinstance(path, str | os.PathLike) else path)]
+    compiled = None if schema is None else _native.Schema(schema)
+    _native.LogOptions(compiled, options)  # Bad options fail here, and not in every task.
+    if whole_files or options.get("format", "auto") not in ("auto", "lines"):
+        files = spark.read.format("binaryFile").load(paths)
+        rows, work = files.select(F.col("_metadata.file_path"), "content"), _recover_files
+    else:
+        rows, work = _lines(spark, paths), _recover_lines
+    return RecoveredLogs(rows.mapInArrow(partial(work, compiled, options), _ENTRIES))
+
+
+def read_logs(
+    spark: SparkSession,
+    path: StrPath | Iterable[StrPath],
+    *,
+    schema: SchemaLike | None = None,
+    whole_files: bool = False,
+    **options: Unpack[LogOptions],
+) -> DataFrame:
+    """The `records` of `recover_logs`."""
+    return recover_logs(spark, path, schema=schema, whole_files=whole_files, **options).records
+
+
+def _lines(spark: SparkSession, paths: list[str]) -> DataFrame:
+    """Each line's bytes, with its file and the offset of the first line of its split.
+
+    Marks quote offsets, and Spark's reader gives none. So a first pass adds up each split's bytes.
+    """
+    lines = spark.read.text(paths, lineSep="\n").select(
+        F.col("_metadata.file_path").alias("file"),
+        F.col("_metadata.file_block_start").alias("split"),
+        F.col("_metadata.file_size").alias("size"),
+        # Unlike a string, this takes bytes that are not UTF-8 to Python unchanged.
+        F.col("value").cast("binary").alias("line"),
+    )
+    splits = lines.groupBy("file", "split", "size").agg(F.sum(F.length("line") + 1).alias("read"))
+    in_file = Window.partitionBy("file")
+    before = F.sum("read").over(in_file.orderBy("split")) - F.col("read")
+    # The reader drops a byte order mark. A file's last line may also lack its newline.
+    bom = F.when((F.col("size") - F.sum("read").over(in_file)).isin(2, 3), 3).otherwise(0)
+    plain = ~F.col("file").rlike(r"\.(gz|bz2|zstd?|lz4|snappy|deflate)$")
+    starts = splits.select("file", "split", (before + bom * plain.cast("int")).alias("start"))
+    return lines.join(F.broadcast(starts), ["file", "split"], "left").select(
+        "file", "start", "line"
+    )
+
+
+def _batch(file: str, columns: list[Any]) -> Any:
+    arrays = [pa.repeat(file, len(columns[0])), *columns]
+    return pa.record_batch([a.cast(t) for a, t in zip(arrays, _TYPES, strict=True)], names=_COLUMNS)
+
+
+def _runs(batch: Any) -> Iterator[Any]:
+    """The parts of a batch that are each from one split."""
+    ends = set()
+    for name in ("file", "start"):
+        ends.update(pc.run_end_encode(batch[name]).run_ends.to_pylist())
+    for start, end in itertools.pairwise([0, *sorted(ends)]):
+        yield batch.slice(start, end - start)
+
+
+def _recover_lines(
+    schema: _native.Schema | None, options: LogOptions, batches: Iterable[Any]
+) -> Iterator[Any]:
+    native, split, offset = _native.LogOptions(schema, options), None, 0
+    for run in itertools.chain.from_iterable(map(_runs, batches)):
+        file, start = run["file"][0].as_py(), run["start"][0].as_py()
+        if start is None:
+            raise RuntimeError(f"{file} changed, or was split differently, between two passes")
+        if (file, start) != split:
+            split, offset = (file, start), start
+        # Concatenating gives buffers that hold this run alone.
+        lines = pa.concat_arrays([run["line"]]).cast(pa.large_binary())
+        bounds, data = (b"" if one is None else one.to_pybytes() for one in lines.buffers()[1:])
+        bounds = bounds[: 8 * (len(lines) + 1)]
+        offsets, *texts = map(pa.py_buffer, _native.recover_lines(native, bounds, data, offset))
+        offset += pc.sum(pc.binary_length(lines)).as_py() + len(lines)
+        if count := offsets.size // 8:
+            columns = [pa.Array.from_buffers(pa.int64(), count, [None, offsets])]
+            for pair in zip(texts[::2], texts[1::2], strict=True):
+                columns.append(pa.Array.from_buffers(pa.large_binary(), count, [None, *pair]))
+            yield _batch(file, columns)
+
+
+def _recover_files(
+    schema: _native.Schema | None, options: LogOptions, batches: Iterable[Any]
+) -> Iterator[Any]:
+    native = _native.LogOptions(schema, options)
+    for batch in batches:
+        for file, content in zip(*batch.columns, strict=True):
+            entries = _file_entries(pa.BufferReader(content.as_buffer()), native)
+            while rows := list(itertools.islice(entries, _BATCH_ROWS)):
+                yield _batch(file.as_py(), [pa.array(one) for one in zip(*rows, strict=True)])
+
+
+def _file_entries(file: Any, options: _native.LogOptions) -> Iterator[tuple[int, bytes, str, str]]:
+    for entry in options.records(file.read, True):
+        if isinstance(entry, _native.LogRecord):
+            yield entry.offset, entry.json.encode(), entry.status, ""
+        else:
+            report, data = entry
+            yield report["offset"], data, report["reason"], report["action"]

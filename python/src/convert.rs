@@ -1,0 +1,59 @@
+//! Text from Python, and values to it.
+
+use jiter::{PythonParse, StringCacheMode};
+use pyo3::exceptions::PyTypeError;
+use pyo3::marker::Ungil;
+use pyo3::prelude::*;
+use pyo3::types::{PyByteArray, PyBytes, PyMemoryView, PyString};
+use std::borrow::Cow;
+
+/// Getting the GIL back can take milliseconds, so it is kept for less work than this.
+const DETACH_SIZE: usize = 256 << 10;
+
+/// A function or class of the package's Python side, imported once.
+macro_rules! import {
+    ($py:expr, $module:literal, $name:literal) => {{
+        static ITEM: pyo3::sync::PyOnceLock<Py<PyAny>> = pyo3::sync::PyOnceLock::new();
+        ITEM.import($py, concat!("json_suture.", $module), $name)
+    }};
+}
+pub(crate) use import;
+
+/// The bytes of a `str` or of something like `bytes`.
+#[inline]
+pub fn bytes<'a>(text: &'a Bound<'_, PyAny>) -> PyResult<Cow<'a, [u8]>> {
+    if let Ok(string) = text.cast::<PyString>() {
+        string.to_str().map(|text| text.as_bytes().into()).or_else(|_| escaped(string))
+    } else if let Ok(bytes) = text.cast::<PyBytes>() {
+        Ok(bytes.as_bytes().into())
+    } else if let Ok(array) = text.cast::<PyByteArray>() {
+        Ok(array.to_vec().into())
+    } else if text.is_instance_of::<PyMemoryView>() {
+        Ok(text.call_method0("tobytes")?.extract::<&[u8]>()?.to_vec().into())
+    } else {
+        Err(PyTypeError::new_err(format!("expected str or bytes, not {}", text.get_type().name()?)))
+    }
+}
+
+/// UTF-8 has no surrogates, but JSON has an escape for them. It also rejoins a pair that an SDK
+/// has split between two deltas.
+#[cold]
+fn escaped(text: &Bound<'_, PyString>) -> PyResult<Cow<'static, [u8]>> {
+    let encoded = text.call_method1("encode", ("utf-8", "backslashreplace"))?;
+    Ok(encoded.extract::<&[u8]>()?.to_vec().into())
+}
+
+/// Valid JSON as `json.loads` gives it.
+pub fn value<'py>(py: Python<'py>, json: &str) -> PyResult<Bound<'py, PyAny>> {
+    let parse = PythonParse { cache_mode: StringCacheMode::Keys, ..PythonParse::default() };
+    // jiter refuses lone surrogates, deep nesting and the longest integers.
+    parse
+        .python_parse(py, json.as_bytes())
+        .or_else(|_| import!(py, "_convert", "slow_value")?.call1((json,)))
+}
+
+/// Runs `work` on an input of `size` bytes, without the GIL if that is worth it.
+#[inline]
+pub fn sized<T: Ungil>(py: Python<'_>, size: usize, work: impl Ungil + FnOnce() -> T) -> T {
+    if size < DETACH_SIZE { work() } else { py.detach(work) }
+}

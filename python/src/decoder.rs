@@ -1,0 +1,111 @@
+//! The provider decoder, which `_stream.py` wraps.
+
+use crate::convert::{bytes, value};
+use crate::mirror::Mirror;
+use crate::options::{named, options};
+use crate::recovery::Recovery;
+use json_suture::stream::{self, Format, Update};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use std::collections::BTreeMap;
+
+/// An update's report, and its recovery if it has one.
+type Reported<'py> = (Bound<'py, PyAny>, Option<Recovery>);
+
+#[pyclass(module = "json_suture._native")]
+pub struct Decoder {
+    inner: stream::Decoder,
+    progress: bool,
+    /// The report of its start, and its value, for each index that is under way.
+    open: BTreeMap<usize, (String, Mirror)>,
+}
+
+impl Decoder {
+    fn drain<'py>(&mut self, py: Python<'py>) -> PyResult<Vec<Reported<'py>>> {
+        let mut reported = Vec::new();
+        while let Some(update) = self.inner.pull() {
+            match &update {
+                Update::Start(head) => {
+                    self.open.insert(head.index, (update.report(), Mirror::new(py)?));
+                }
+                Update::Patch(index, patch) => {
+                    // A caller who has changed the objects loses the view, and not the call.
+                    let mirror = self.open.get_mut(index).map(|(_, mirror)| mirror);
+                    if mirror.is_some_and(|mirror| mirror.apply(py, patch).is_err()) {
+                        self.open.remove(index);
+                    }
+                }
+                Update::End(_) => self.open.clear(),
+                _ => {}
+            }
+            if !self.progress
+                && matches!(update, Update::Start(_) | Update::Patch(..) | Update::Text(..))
+            {
+                continue;
+            }
+            let report = value(py, &update.report())?;
+            let recovery = match update {
+                Update::Call(call) | Update::ServerCall(call) | Update::Content(call) => {
+                    let open = self.open.remove(&call.head.index);
+                    if let (Some((_, mut mirror)), Ok(recovery)) = (open, &call.recovery) {
+                        mirror.settle(py, recovery.json())?;
+                    }
+                    call.recovery.ok().map(Recovery::from)
+                }
+                _ => None,
+            };
+            reported.push((report, recovery));
+        }
+        Ok(reported)
+    }
+}
+
+#[pymethods]
+impl Decoder {
+    #[new]
+    fn new(
+        schema: Option<&Bound<'_, PyAny>>,
+        format: Option<&str>,
+        progress: bool,
+        cumulative: bool,
+        max_event_size: Option<usize>,
+        max_open_calls: Option<usize>,
+        options: &Bound<'_, PyDict>,
+    ) -> PyResult<Self> {
+        let mut inner = stream::Decoder::with_options(self::options(schema, None, Some(options))?)
+            .progress(true)
+            .cumulative(cumulative)
+            .max_event_size(max_event_size.unwrap_or(stream::Decoder::DEFAULT_MAX_EVENT_SIZE))
+            .max_open_calls(max_open_calls.unwrap_or(stream::Decoder::DEFAULT_MAX_OPEN_CALLS));
+        if let Some(format) = format {
+            inner = inner.format(named("format", format, Format::ALL)?);
+        }
+        Ok(Self { inner, progress, open: BTreeMap::new() })
+    }
+
+    fn feed<'py>(&mut self, chunk: &Bound<'py, PyAny>) -> PyResult<Vec<Reported<'py>>> {
+        self.inner.feed(bytes(chunk)?);
+        self.drain(chunk.py())
+    }
+
+    fn feed_event<'py>(&mut self, json: &Bound<'py, PyAny>) -> PyResult<Vec<Reported<'py>>> {
+        self.inner.feed_event(bytes(json)?);
+        self.drain(json.py())
+    }
+
+    fn finish<'py>(&mut self, py: Python<'py>) -> PyResult<Vec<Reported<'py>>> {
+        self.inner.finish();
+        self.drain(py)
+    }
+
+    fn is_finished(&self) -> bool {
+        self.inner.is_finished()
+    }
+
+    fn open<'py>(&self, py: Python<'py>) -> PyResult<Vec<(Bound<'py, PyAny>, Bound<'py, PyAny>)>> {
+        self.open
+            .values()
+            .map(|(start, mirror)| Ok((value(py, start)?, mirror.root(py)?)))
+            .collect()
+    }
+}

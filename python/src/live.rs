@@ -1,0 +1,85 @@
+//! `Live`.
+
+use crate::convert::{bytes, import, value};
+use crate::error::{bad_value, failed};
+use crate::mirror::Mirror;
+use crate::options::options;
+use crate::recovery::Recovery;
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+/// A value that fills in as its text arrives. Its dicts and lists are updated in place.
+#[pyclass(module = "json_suture")]
+pub struct Live {
+    inner: json_suture::Live,
+    mirror: Mirror,
+    finished: bool,
+}
+
+#[pymethods]
+impl Live {
+    #[new]
+    #[pyo3(signature = (schema=None, *, tool=None, **options))]
+    fn new(
+        py: Python<'_>,
+        schema: Option<&Bound<'_, PyAny>>,
+        tool: Option<&str>,
+        options: Option<&Bound<'_, PyDict>>,
+    ) -> PyResult<Self> {
+        let inner = json_suture::Live::with_options(self::options(schema, tool, options)?);
+        Ok(Self { inner, mirror: Mirror::new(py)?, finished: false })
+    }
+
+    /// Takes the next delta, which may be empty or end inside a character, and gives `value`.
+    #[pyo3(signature = (delta, /))]
+    fn feed<'py>(&mut self, delta: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        if self.finished {
+            return Err(bad_value("the input has been finished"));
+        }
+        let (py, mut fault) = (delta.py(), None);
+        let fed = self.inner.feed_with(bytes(delta)?, |patch| {
+            if let Err(error) = self.mirror.apply(py, &patch) {
+                fault.get_or_insert(error);
+            }
+        });
+        fed.map_err(failed)?;
+        fault.map_or_else(|| self.mirror.root(py), Err)
+    }
+
+    /// The value so far: `None` until one begins. It is for showing, since its last string may
+    /// still grow.
+    #[getter]
+    fn value<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        self.mirror.root(py)
+    }
+
+    /// Whether the value at a JSON Pointer has arrived whole.
+    #[pyo3(signature = (pointer=""))]
+    fn is_complete(&self, pointer: &str) -> bool {
+        self.inner.is_complete(pointer)
+    }
+
+    /// The first byte after which no JSON can obey the schema, if the input has come to one.
+    #[getter]
+    fn violation<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
+        let Some(violation) = self.inner.violation() else { return Ok(None) };
+        import!(py, "_reports", "Violation")?.call1((value(py, &violation.report())?,)).map(Some)
+    }
+
+    /// What `finish` would give now. It copies the text so far.
+    fn recovery(&self) -> PyResult<Recovery> {
+        self.inner.recovery().map(Recovery::from).map_err(failed)
+    }
+
+    /// Ends the input, and gives what `repair` gives for it. `value` becomes the recovered value.
+    #[pyo3(signature = (*, ended=None))]
+    fn finish(&mut self, py: Python<'_>, ended: Option<bool>) -> PyResult<Recovery> {
+        if let Some(ended) = ended {
+            self.inner.set_ended(ended);
+        }
+        self.finished = true;
+        let recovery = self.inner.recovery().map_err(failed)?;
+        self.mirror.settle(py, recovery.json())?;
+        Ok(recovery.into())
+    }
+}

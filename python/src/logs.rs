@@ -1,0 +1,249 @@
+//! Log recovery, which `_logs.py` wraps. The GIL is released while a log is read.
+
+use crate::convert::{bytes, value};
+use crate::error::bad_value;
+use crate::options::{CUTS, fold, named};
+use crate::schema;
+use json_suture::logs::{self, AtomicFile, Entry, Format, LogError, Stats};
+use pyo3::exceptions::PyOSError;
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::PyDict;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+/// How often a long run looks for Ctrl-C.
+const POLL: Duration = Duration::from_millis(50);
+
+#[pyclass(frozen, module = "json_suture._native")]
+pub struct LogOptions(pub logs::LogOptions);
+
+#[pymethods]
+impl LogOptions {
+    #[new]
+    fn new(schema: Option<&Bound<'_, PyAny>>, options: &Bound<'_, PyDict>) -> PyResult<Self> {
+        let options = fold(logs::LogOptions::new(), Some(options), |options, name, value| {
+            Ok(Some(match name {
+                "format" => options.format(named("it", value.extract()?, Format::ALL)?),
+                "cut" => options.cut(named("it", value.extract()?, CUTS)?),
+                "mark" => options.mark(value.extract()?),
+                "keep_text" => options.keep_text(value.extract()?),
+                "keep_envelope" => options.keep_envelope(value.extract()?),
+                "max_record" => options.max_record(value.extract()?),
+                "max_depth" => options.max_depth(value.extract()?),
+                _ => return Ok(None),
+            }))
+        })?;
+        Ok(Self(schema::chosen(schema, None)?.into_iter().fold(options, logs::LogOptions::schema)))
+    }
+
+    /// The entries of what `read(size)` gives.
+    fn records(&self, read: Py<PyAny>, rejects: bool) -> Records {
+        let inner = Mutex::new(self.0.records(Reader(read)));
+        Records { inner, rejects, given: 0 }
+    }
+
+    fn copy<'py>(
+        &self,
+        py: Python<'py>,
+        inputs: Vec<PathBuf>,
+        output: PathBuf,
+        rejects: Option<PathBuf>,
+        threads: usize,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let options = self.0.clone().threads(threads);
+        let job = Job { options, inputs, output, rejects, stop: Arc::default() };
+        let (stop, (done, result)) = (Arc::clone(&job.stop), mpsc::channel());
+        // Only the main thread gets signals, so it waits while another works.
+        std::thread::Builder::new().spawn(move || drop(done.send(job.run())))?;
+        let stats = py.detach(move || {
+            loop {
+                match result.recv_timeout(POLL) {
+                    Err(RecvTimeoutError::Timeout) => {}
+                    result => return result.map_err(bad_value)?,
+                }
+                if let Err(signal) = Python::attach(|py| py.check_signals()) {
+                    stop.store(true, Ordering::Relaxed);
+                    // Time to remove its temporary files, unless it is blocked on a pipe.
+                    drop(result.recv_timeout(20 * POLL));
+                    return Err(signal);
+                }
+            }
+        })?;
+        value(py, &stats.report())
+    }
+}
+
+struct Job {
+    options: logs::LogOptions,
+    inputs: Vec<PathBuf>,
+    output: PathBuf,
+    rejects: Option<PathBuf>,
+    stop: Arc<AtomicBool>,
+}
+
+impl Job {
+    fn run(self) -> PyResult<Stats> {
+        let create = |path: &Path| AtomicFile::create(path).map_err(|error| os_error(error, path));
+        let mut output = create(&self.output)?;
+        let mut rejects = self.rejects.as_deref().map(create).transpose()?;
+        let mut writer = self.options.writer(&mut output);
+        if let Some(rejects) = &mut rejects {
+            writer = writer.rejects(rejects);
+        }
+        for path in &self.inputs {
+            if self.inputs.len() > 1 {
+                writer.set_name(&path.to_string_lossy());
+            }
+            let file = File::open(path).map_err(|error| os_error(error, path))?;
+            writer.copy(Stoppable(file, &self.stop)).map_err(|error| self.blame(error, path))?;
+        }
+        let stats = writer.finish().map_err(|error| self.blame(error, &self.output))?;
+        // The output may replace an input, so the original bytes are made safe first.
+        let files = rejects.zip(self.rejects.as_ref()).into_iter().chain([(output, &self.output)]);
+        for (file, path) in files {
+            running(&self.stop)
+                .and_then(|()| file.commit())
+                .map_err(|error| os_error(error, path))?;
+        }
+        Ok(stats)
+    }
+
+    fn blame(&self, error: LogError, input: &Path) -> PyErr {
+        match (error, &self.rejects) {
+            (LogError::Read(error), _) => os_error(error, input),
+            (LogError::Write(error), _) => os_error(error, &self.output),
+            (LogError::Rejects(error), Some(path)) => os_error(error, path),
+            (error, _) => bad_value(error),
+        }
+    }
+}
+
+/// With a number, Python picks the subclass and sets `filename`.
+fn os_error(error: io::Error, path: &Path) -> PyErr {
+    let message = error.to_string();
+    match error.raw_os_error().filter(|_| cfg!(unix)) {
+        Some(number) => {
+            let message = message.split(" (os error").next().unwrap_or_default().to_owned();
+            PyOSError::new_err((number, message, path.as_os_str().to_owned()))
+        }
+        None => io::Error::new(error.kind(), format!("{}: {message}", path.display())).into(),
+    }
+}
+
+fn running(stop: &AtomicBool) -> io::Result<()> {
+    if stop.load(Ordering::Relaxed) { Err(io::Error::other("stopped")) } else { Ok(()) }
+}
+
+struct Stoppable<'a>(File, &'a AtomicBool);
+
+impl Read for Stoppable<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        running(self.1)?;
+        self.0.read(buffer)
+    }
+}
+
+/// A Python file's `read` method.
+struct Reader(Py<PyAny>);
+
+impl Read for Reader {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = Python::attach(|py| {
+            py.check_signals()?;
+            let data = self.0.bind(py).call1((buffer.len(),))?;
+            let data = bytes(&data)?;
+            let room = buffer.get_mut(..data.len());
+            room.ok_or_else(|| bad_value("read gave more than was asked"))?.copy_from_slice(&data);
+            Ok::<_, PyErr>(data.len())
+        });
+        read.map_err(io::Error::other)
+    }
+}
+
+/// Gives a `LogRecord` for each record, and a report for each reject if those were asked for.
+#[pyclass(module = "json_suture._native")]
+pub struct Records {
+    /// Only so that the class is `Sync`: it is never locked.
+    inner: Mutex<logs::Records<Reader>>,
+    rejects: bool,
+    given: u64,
+}
+
+#[pymethods]
+impl Records {
+    fn __iter__(this: PyRef<'_, Self>) -> PyRef<'_, Self> {
+        this
+    }
+
+    fn __next__<'py>(&mut self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
+        let inner = self.inner.get_mut().unwrap_or_else(PoisonError::into_inner);
+        loop {
+            // The account runs ahead, so it tells whether a record is waiting or needs work.
+            let waiting = self.given < inner.stats().records.total();
+            let entry = if waiting { inner.next() } else { py.detach(|| inner.next()) };
+            return match entry {
+                None => Ok(None),
+                Some(Ok(Entry::Record(record))) => {
+                    self.given += 1;
+                    let record = LogRecord { inner: record, value: PyOnceLock::new() };
+                    Ok(Some(Bound::new(py, record)?.into_any()))
+                }
+                Some(Ok(Entry::Reject(_))) if !self.rejects => continue,
+                Some(Ok(Entry::Reject(reject))) => {
+                    let report = (value(py, &reject.report())?, &*reject.bytes);
+                    Ok(Some(report.into_pyobject(py)?.into_any()))
+                }
+                Some(Err(LogError::Read(error))) => Err(error.into()),
+                Some(Err(error)) => Err(bad_value(error)),
+            };
+        }
+    }
+
+    fn stats<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        value(py, &self.inner.get_mut().unwrap_or_else(PoisonError::into_inner).stats().report())
+    }
+}
+
+/// One record of a log.
+#[pyclass(frozen, module = "json_suture")]
+pub struct LogRecord {
+    inner: logs::Record,
+    value: PyOnceLock<Py<PyAny>>,
+}
+
+#[pymethods]
+impl LogRecord {
+    /// The record as `json.loads` would give it.
+    #[getter]
+    fn value(&self, py: Python<'_>) -> PyResult<&Py<PyAny>> {
+        self.value.get_or_try_init(py, || value(py, &self.inner.json).map(Bound::unbind))
+    }
+
+    /// The line that `suture logs` prints for it.
+    #[getter]
+    fn json(&self) -> &str {
+        &self.inner.json
+    }
+
+    /// `intact`, `repaired`, `guessed`, `partial` or `text`.
+    #[getter]
+    fn status(&self) -> &'static str {
+        self.inner.status.as_str()
+    }
+
+    /// Where it starts in the decompressed input.
+    #[getter]
+    fn offset(&self) -> u64 {
+        self.inner.offset
+    }
+
+    fn __repr__(&self) -> String {
+        format!("<LogRecord {} at byte {}>", self.inner.status, self.inner.offset)
+    }
+}

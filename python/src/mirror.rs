@@ -1,0 +1,91 @@
+//! Python objects that follow a live value's patches.
+
+use crate::convert::{import, value};
+use json_suture::stream::{Patch, Path, Segment};
+use pyo3::IntoPyObjectExt;
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyList, PyString};
+
+/// Up to this many bytes, copying a string is quicker than a call to `_convert.append`.
+const SHORT: usize = 2048;
+
+pub struct Mirror {
+    /// The containers around the latest value. The first is a list that holds the root.
+    spine: Vec<Py<PyAny>>,
+    /// The latest value's key or index in the last of them.
+    key: Py<PyAny>,
+    /// How many bytes have been added to that value.
+    len: usize,
+}
+
+impl Mirror {
+    pub fn new(py: Python<'_>) -> PyResult<Self> {
+        let holder = PyList::new(py, [py.None()])?.into_any().unbind();
+        Ok(Self { spine: vec![holder], key: 0.into_py_any(py)?, len: 0 })
+    }
+
+    #[inline]
+    pub fn root<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        self.spine[0].bind(py).cast::<PyList>()?.get_item(0)
+    }
+
+    #[inline]
+    pub fn apply(&mut self, py: Python<'_>, patch: &Patch<'_>) -> PyResult<()> {
+        match patch {
+            Patch::Append { text, .. } => self.append(py, text),
+            Patch::Set { path, json } => self.set(path, value(py, json)?),
+            _ => Ok(()),
+        }
+    }
+
+    /// Makes the root equal to `json`. A container that a caller holds stays the root.
+    pub fn settle(&mut self, py: Python<'_>, json: &str) -> PyResult<()> {
+        let (old, new) = (self.root(py)?, value(py, json)?);
+        if let (Ok(old), Ok(new)) = (old.cast::<PyDict>(), new.cast::<PyDict>()) {
+            old.clear();
+            old.update(new.as_mapping())
+        } else if let (Ok(old), true) = (old.cast::<PyList>(), new.is_instance_of::<PyList>()) {
+            old.set_slice(0, old.len(), &new)
+        } else {
+            self.set(&Path::default(), new)
+        }
+    }
+
+    /// Patches come in the order of the text, so a value's parent is on the spine, or is the
+    /// latest value.
+    fn set(&mut self, path: &Path, new: Bound<'_, PyAny>) -> PyResult<()> {
+        let py = new.py();
+        let key = |segment| match segment {
+            Some(Segment::Key(key)) => key.into_bound_py_any(py),
+            Some(Segment::Index(index)) => index.into_bound_py_any(py),
+            None => 0.into_bound_py_any(py),
+        };
+        self.spine.truncate(path.depth() + 1);
+        while self.spine.len() <= path.depth() {
+            let step = self.spine.len().checked_sub(2).and_then(|at| path.segments().nth(at));
+            self.spine.push(self.parent(py).get_item(key(step)?)?.unbind());
+        }
+        (self.key, self.len) = (key(path.last())?.unbind(), 0);
+        match (self.parent(py).cast::<PyList>(), path.last()) {
+            (Ok(list), Some(Segment::Index(index))) if index >= list.len() => list.append(new),
+            _ => self.parent(py).set_item(&self.key, new),
+        }
+    }
+
+    /// Only the latest value grows.
+    #[inline]
+    fn append(&mut self, py: Python<'_>, text: &str) -> PyResult<()> {
+        self.len += text.len();
+        let (parent, key, piece) = (self.parent(py), self.key.bind(py), PyString::new(py, text));
+        if self.len <= SHORT {
+            parent.set_item(key, parent.get_item(key)?.add(piece)?)
+        } else {
+            import!(py, "_convert", "append")?.call1((parent, key, piece)).map(drop)
+        }
+    }
+
+    #[inline]
+    fn parent<'py>(&self, py: Python<'py>) -> &Bound<'py, PyAny> {
+        self.spine[self.spine.len() - 1].bind(py)
+    }
+}

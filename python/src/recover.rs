@@ -1,0 +1,128 @@
+//! The steps of a recovery, which `_recover.py` drives.
+
+use crate::check::Checker;
+use crate::convert::{bytes, value};
+use crate::error::bad_value;
+use crate::options::{fold, named};
+use json_suture::check::Risk;
+use json_suture::recover::{Call, Outcome, Pending, PromptKind, Recoverer, Reply, Step, Template};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use std::collections::BTreeMap;
+use std::time::SystemTime;
+
+/// Empty only while a step is taken.
+#[pyclass(module = "json_suture._native")]
+pub struct Session(Option<Step>);
+
+fn string(text: &Bound<'_, PyAny>) -> PyResult<String> {
+    Ok(String::from_utf8_lossy(&bytes(text)?).into())
+}
+
+fn call(text: &Bound<'_, PyAny>, about: &Bound<'_, PyDict>) -> PyResult<Call> {
+    fold(Call::new(bytes(text)?), Some(about), |mut call, name, value| {
+        match name {
+            "query" => call = call.query(string(value)?),
+            "context" => call = call.context(string(value)?),
+            "answers" => {
+                for (question, answer) in value.extract::<Vec<(String, String)>>()? {
+                    call = call.answer(question, answer);
+                }
+            }
+            "bind" => {
+                for (path, json) in value.extract::<Vec<(String, String)>>()? {
+                    call = call.bind(&path, &json).map_err(bad_value)?;
+                }
+            }
+            _ => return Ok(None),
+        }
+        Ok(Some(call))
+    })
+}
+
+fn recoverer(checker: &Checker, policy: &Bound<'_, PyDict>) -> PyResult<Recoverer> {
+    fold(Recoverer::new(checker.0.clone()), Some(policy), |mut recoverer, name, value| {
+        Ok(Some(match name {
+            "attempts" => recoverer.attempts(value.extract()?),
+            "fallback" => recoverer.fallback(value.extract()?),
+            "judge" => recoverer.judge(value.extract()?),
+            "max_prompt_size" => recoverer.max_prompt_size(value.extract()?),
+            "risk" => recoverer.risk(value.extract::<&str>()?.parse::<Risk>().map_err(bad_value)?),
+            "templates" => {
+                for (kind, source) in value.extract::<BTreeMap<String, String>>()? {
+                    let kind = named("each key", &kind, PromptKind::ALL)?;
+                    recoverer =
+                        recoverer.template(Template::parse(kind, &source).map_err(bad_value)?);
+                }
+                recoverer
+            }
+            _ => return Ok(None),
+        }))
+    })
+}
+
+impl Session {
+    fn advance(&mut self, step: impl FnOnce(Pending) -> Step) {
+        self.0 = match self.0.take() {
+            Some(Step::Ask(pending)) => Some(step(pending)),
+            done => done,
+        };
+    }
+
+    fn outcome(&self) -> PyResult<&Outcome> {
+        match &self.0 {
+            Some(Step::Done(outcome)) => Ok(outcome),
+            _ => Err(bad_value("a prompt has not been answered")),
+        }
+    }
+}
+
+#[pymethods]
+impl Session {
+    #[new]
+    fn new(
+        checker: &Checker,
+        text: &Bound<'_, PyAny>,
+        about: &Bound<'_, PyDict>,
+        policy: &Bound<'_, PyDict>,
+        has_model: bool,
+    ) -> PyResult<Self> {
+        let (recoverer, call) = (recoverer(checker, policy)?, call(text, about)?);
+        let step =
+            if has_model { recoverer.start(call) } else { Step::Done(recoverer.decide(call)) };
+        Ok(Self(Some(step)))
+    }
+
+    /// The text to send, and whether it is for the fallback model. None when it is decided.
+    fn prompt(&self) -> Option<(&str, bool)> {
+        let Some(Step::Ask(pending)) = &self.0 else { return None };
+        Some((&pending.prompt().text, pending.prompt().fallback))
+    }
+
+    fn reply(&mut self, text: &Bound<'_, PyAny>, cut: bool, model: Option<&str>) -> PyResult<()> {
+        let reply = model.into_iter().fold(Reply::from(string(text)?).cut(cut), Reply::model);
+        self.advance(|pending| pending.reply(reply));
+        Ok(())
+    }
+
+    fn fail(&mut self, error: &str) {
+        self.advance(|pending| pending.fail(error));
+    }
+
+    fn unaudited(&mut self, error: &str) -> PyResult<()> {
+        self.0 = Some(Step::Done(self.outcome()?.clone().unaudited(error)));
+        Ok(())
+    }
+
+    fn audit_record(&self) -> PyResult<String> {
+        Ok(self.outcome()?.audit_record(SystemTime::now()))
+    }
+
+    fn arguments(&self) -> PyResult<&str> {
+        Ok(self.outcome()?.arguments())
+    }
+
+    fn report<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        value(py, &self.outcome()?.report())
+    }
+}

@@ -1,0 +1,175 @@
+//! `repair`, `loads` and their result.
+
+use crate::convert::{bytes, import, sized, value};
+use crate::error::{StatusError, failed};
+use crate::options::{named, options};
+use json_suture::{Parser, Status};
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::PyDict;
+
+const STATUSES: &[Status] = &[Status::Intact, Status::Repaired, Status::Guessed, Status::Partial];
+
+/// Valid JSON, and an account of everything in it that was not received whole.
+#[pyclass(frozen, module = "json_suture")]
+pub struct Recovery {
+    inner: json_suture::Recovery,
+    value: PyOnceLock<Py<PyAny>>,
+    report: PyOnceLock<Py<PyAny>>,
+}
+
+impl From<json_suture::Recovery> for Recovery {
+    fn from(inner: json_suture::Recovery) -> Self {
+        Self { inner, value: PyOnceLock::new(), report: PyOnceLock::new() }
+    }
+}
+
+impl Recovery {
+    /// A member of the report, which is read once.
+    fn member<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
+        let report = self.report.get_or_try_init(py, || self.report(py).map(Bound::unbind))?;
+        report.bind(py).getattr(name)
+    }
+}
+
+#[pymethods]
+impl Recovery {
+    /// The recovered value, as `json.loads` would give it.
+    #[getter]
+    fn value(&self, py: Python<'_>) -> PyResult<&Py<PyAny>> {
+        self.value.get_or_try_init(py, || value(py, self.inner.json()).map(Bound::unbind))
+    }
+
+    /// The recovered JSON. Valid input comes back as it was.
+    #[getter]
+    fn json(&self) -> &str {
+        self.inner.json()
+    }
+
+    /// `intact`, `repaired`, `guessed` or `partial`.
+    #[getter]
+    fn status(&self) -> &'static str {
+        self.inner.status().as_str()
+    }
+
+    /// Whether nothing is known to be missing: every status but `partial`.
+    #[getter]
+    fn is_whole(&self) -> bool {
+        self.inner.status().is_whole()
+    }
+
+    /// Whether the input ended before the value did.
+    #[getter]
+    fn truncated(&self) -> bool {
+        self.inner.truncated()
+    }
+
+    /// The values that could not be recovered.
+    #[getter]
+    fn unknown<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        self.member(py, "unknown")
+    }
+
+    /// The values that the grammar or the schema forced.
+    #[getter]
+    fn inferred<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        self.member(py, "inferred")
+    }
+
+    /// The containers that may have had more in them.
+    #[getter]
+    fn open<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        self.member(py, "open")
+    }
+
+    /// The changes to text that was not JSON.
+    #[getter]
+    fn repairs<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        self.member(py, "repairs")
+    }
+
+    /// The other values in the input.
+    #[getter]
+    fn others<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        self.member(py, "others")
+    }
+
+    /// Other completions, if `proposals` asked for them.
+    #[getter]
+    fn proposals<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        self.member(py, "proposals")
+    }
+
+    /// The edit that turns the input into the output, when the cut is the only damage.
+    #[getter]
+    fn completion<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        self.member(py, "completion")
+    }
+
+    /// The whole report, as `suture --report` prints it.
+    fn report<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        import!(py, "_reports", "Report")?.call1((value(py, &self.inner.report())?,))
+    }
+
+    fn __repr__(&self) -> String {
+        format!("<Recovery {}>", self.inner)
+    }
+}
+
+fn run(
+    text: &Bound<'_, PyAny>,
+    options: &json_suture::Options,
+    require: Option<&str>,
+) -> PyResult<json_suture::Recovery> {
+    let least = require.map(|name| named("require", name, STATUSES)).transpose()?;
+    let input = bytes(text)?;
+    let recovery = sized(text.py(), input.len(), || options.repair(&input)).map_err(failed)?;
+    if let Some(least) = least.filter(|least| recovery.status() < *least) {
+        let message = format!("{least} was required, but the status is {recovery}");
+        return Err(StatusError::new_err((message, Py::new(text.py(), Recovery::from(recovery))?)));
+    }
+    Ok(recovery)
+}
+
+/// Recovers the JSON in `text`, and says what could not be recovered.
+#[pyfunction]
+#[pyo3(signature = (text, schema=None, *, tool=None, require=None, **options))]
+pub fn repair(
+    text: &Bound<'_, PyAny>,
+    schema: Option<&Bound<'_, PyAny>>,
+    tool: Option<&str>,
+    require: Option<&str>,
+    options: Option<&Bound<'_, PyDict>>,
+) -> PyResult<Recovery> {
+    run(text, &self::options(schema, tool, options)?, require).map(Recovery::from)
+}
+
+/// The value of `repair`. An unknown member is `None`, unless `require` refuses it.
+#[pyfunction]
+#[pyo3(signature = (text, schema=None, *, tool=None, require=None, **options))]
+pub fn loads<'py>(
+    text: &Bound<'py, PyAny>,
+    schema: Option<&Bound<'_, PyAny>>,
+    tool: Option<&str>,
+    require: Option<&str>,
+    options: Option<&Bound<'_, PyDict>>,
+) -> PyResult<Bound<'py, PyAny>> {
+    value(text.py(), run(text, &self::options(schema, tool, options)?, require)?.json())
+}
+
+/// Recovers every JSON value in `text`.
+#[pyfunction]
+#[pyo3(signature = (text, schema=None, *, tool=None, **options))]
+pub fn repair_all(
+    text: &Bound<'_, PyAny>,
+    schema: Option<&Bound<'_, PyAny>>,
+    tool: Option<&str>,
+    options: Option<&Bound<'_, PyDict>>,
+) -> PyResult<Vec<Recovery>> {
+    let (mut parser, input) = (Parser::all(self::options(schema, tool, options)?), bytes(text)?);
+    let all = sized(text.py(), input.len(), || {
+        parser.feed(&input)?;
+        parser.finish_all()
+    });
+    Ok(all.map_err(failed)?.into_iter().map(Recovery::from).collect())
+}

@@ -1,0 +1,44 @@
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    return ROOT / "corpus"
+
+
+@pytest.fixture(scope="session")
+def suture():
+    """Runs the command, and gives the lines of its output."""
+    command = os.environ.get("SUTURE", ROOT / "target/debug/suture")
+    if "SUTURE" not in os.environ and not Path(command).exists():
+        pytest.skip("run `cargo build`, or set SUTURE to the command")
+
+    def run(*args):
+        done = subprocess.run([command, *args], capture_output=True, check=True)
+        return done.stdout.decode().split("\n")[:-1]
+
+    return run
+
+
+@pytest.fixture
+def damaged_log(tmp_path):
+    damage = [
+        b'{"n":%d,"msg":"shutt',
+        b'{"n":%d}{"glued":true}',
+        b"panic at line %d",
+        b'12:00:01 INFO {"n":%d}\r',
+        b'{"n":%d,"msg":"caf\xe9"}',
+        b'\0\0\0{"n":%d}',
+        b'{"n":%d,\r"big":123456789012345678901234567890}\n',
+    ]
+    whole = '{"n":%d,"msg":"caf\u00e9"}'.encode()
+    lines = [(damage[n % 7] if n % 5 == 4 else whole) % n for n in range(3000)]
+    path = tmp_path / "app.log"
+    path.write_bytes(b"\n".join(lines) + b'\n{"last":12')
+    return path

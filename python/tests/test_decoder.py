@@ -1,0 +1,110 @@
+import asyncio
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import anthropic
+import openai
+import pytest
+
+import json_suture as js
+
+MESSAGES = [{"role": "user", "content": "hello"}]
+
+
+@pytest.fixture(scope="module")
+def client(corpus):
+    """An SDK's client of a loopback server, which replays the stream that `model` names."""
+
+    class Replay(BaseHTTPRequestHandler):
+        def do_POST(self):
+            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            self.send_response(200)
+            self.send_header("Content-Type", "text/event-stream")
+            self.end_headers()
+            self.wfile.write((corpus / "streams" / request["model"]).read_bytes())
+
+    with HTTPServer(("127.0.0.1", 0), Replay) as server, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("no_proxy", "127.0.0.1")
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield lambda sdk: sdk(base_url=f"http://127.0.0.1:{server.server_port}", api_key="none")
+        server.shutdown()
+
+
+def calls(updates):
+    return [update for update in updates if update.event == "call"]
+
+
+def chunk(arguments, name="pay"):
+    call = {"index": 0, "id": "c1", "function": {"name": name, "arguments": arguments}}
+    return {"choices": [{"index": 0, "delta": {"tool_calls": [call]}}]}
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "01-chat-tool-complete.sse",
+        "06-chat-tool-cut-in-value.sse",
+        "08-messages-tool-cut.sse",
+        "09-responses-tool-complete.sse",
+    ],
+)
+def test_sdks_and_bytes_agree_with_the_command(client, corpus, suture, name):
+    path = corpus / "streams" / name
+    request = {"model": name, "stream": True}
+    if "chat" in name:
+        stream = client(openai.OpenAI).chat.completions.create(messages=MESSAGES, **request)
+    elif "responses" in name:
+        stream = client(openai.OpenAI).responses.create(input="hello", **request)
+    else:
+        create = client(anthropic.Anthropic).messages.create
+        stream = create(messages=MESSAGES, max_tokens=9, **request)
+    (call,) = calls(js.Decoder().decode(stream))
+    assert call.status == call.recovery.status == ("partial" if "cut" in name else "intact")
+    assert [call] == calls(js.Decoder().decode(bytes([byte]) for byte in path.read_bytes()))
+    assert call in [json.loads(line) for line in suture("stream", path)]
+
+
+def test_an_async_stream(client):
+    async def run():
+        async with client(openai.AsyncOpenAI) as sdk:
+            stream = await sdk.chat.completions.create(
+                model="06-chat-tool-cut-in-value.sse", messages=MESSAGES, stream=True
+            )
+            return [update async for update in js.Decoder().adecode(stream)]
+
+    assert [call.status for call in calls(asyncio.run(run()))] == ["partial"]
+
+
+def test_open_calls_are_updated_in_place():
+    decoder = js.Decoder()
+    decoder.feed(chunk('{"to":"a'))
+    (call,) = decoder.open
+    decoder.feed(chunk('da","cents":1', name=None))
+    assert (call.name, call.value) == ("pay", {"to": "ada"})
+    assert calls(decoder.finish())[0].value == call.value == {"to": "ada", "cents": None}
+    assert decoder.open == []
+
+
+def test_a_broken_connection_still_delivers_its_call():
+    def stream():
+        yield chunk('{"cents":12')
+        raise ConnectionError
+
+    updates = []
+    with pytest.raises(ConnectionError):
+        updates.extend(js.Decoder().decode(stream()))
+    assert [(call.value, call.ending) for call in calls(updates)] == [({"cents": None}, "dropped")]
+
+
+def test_a_decoded_call_is_checked_as_the_tool_that_it_names():
+    tools = [{"name": "pay", "parameters": {"properties": {"cents": {"type": "integer"}}}}]
+
+    def call(text, name="pay"):
+        return calls(js.Decoder().decode([chunk(text, name)]))[0]
+
+    assert js.recover(call('{"cents":12}'), tools).decision == "execute"
+    assert js.recover(call('{"cents":12}'), tools[0]["parameters"]).arguments == {"cents": 12}
+    assert js.check(call('{"cents":12'), tools).primary == "parse"
+    assert js.check(call('{"cents":12')).primary == "parse"
+    assert js.check(call('{"cents":12}', "steal"), tools).defects[0].kind == "unknown_tool"

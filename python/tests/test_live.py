@@ -1,0 +1,56 @@
+import json
+
+import pytest
+
+import json_suture as js
+
+
+def test_objects_are_updated_in_place():
+    live = js.Live()
+    root = live.feed('{"rows":[{"note":"see y')
+    row = root["rows"][0]
+    live.feed('ou"},{"cents":12')
+    assert live.value is root and root["rows"][0] is row
+    assert root == {"rows": [{"note": "see you"}, {}]}
+    assert live.is_complete("/rows/0") and not live.is_complete("/rows")
+    assert live.finish().unknown[0].path == "/rows/1/cents"
+    assert live.value is root and root["rows"][1] == {"cents": None}
+    with pytest.raises(ValueError, match="finished"):
+        live.feed("5")
+
+
+@pytest.mark.parametrize("size", [1, 4, 1000])
+def test_any_chunking_gives_the_value(size):
+    value = {"a": [[], {"": [10**30, 0.5, None]}], "b": "é\n😀 word" * 900, "c": ["x" * 5000, True]}
+    text, live = json.dumps(value, ensure_ascii=False).encode(), js.Live()
+    for at in range(0, len(text), size):
+        live.feed(text[at : at + size])
+    assert live.value == value
+
+
+def test_a_string_that_the_caller_holds_does_not_change():
+    live = js.Live()
+    held = live.feed('"' + "x" * 5000)
+    assert live.feed("y") == held + "y" and len(held) == 5000
+
+
+def test_sloppy_text_ends_as_repair_does(corpus):
+    for path in (corpus / "repairs").glob("*.txt"):
+        live = js.Live()
+        for byte in path.read_bytes():
+            live.feed(bytes([byte]))
+        assert live.finish().value == live.value == js.loads(path.read_bytes())
+
+
+def test_a_surrogate_pair_is_rejoined():
+    live = js.Live()
+    live.feed('["\ud83d')
+    assert live.feed('\ude00"]') == ["😀"]
+
+
+def test_a_violation():
+    live = js.Live({"properties": {"unit": {"enum": ["celsius"]}}})
+    live.feed('{"unit":"ce')
+    assert live.violation is None
+    live.feed("n")
+    assert (live.violation.path, live.violation.offset) == ("/unit", 11)

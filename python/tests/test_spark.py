@@ -1,0 +1,57 @@
+import gzip
+import os
+import sys
+
+import pytest
+from pyspark.sql import SparkSession
+from pyspark.sql import functions as F
+
+import json_suture as js
+from json_suture.spark import read_logs, recover_logs
+
+
+@pytest.fixture(scope="module")
+def spark():
+    os.environ.update(PYSPARK_PYTHON=sys.executable, SPARK_LOCAL_IP="127.0.0.1")
+    settings = {
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.driver.host": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.sql.shuffle.partitions": "2",
+        "spark.sql.files.maxPartitionBytes": "20000",
+        "spark.sql.files.openCostInBytes": "0",
+        "spark.sql.execution.arrow.maxRecordsPerBatch": "300",
+    }
+    with SparkSession.builder.master("local[2]").config(map=settings).getOrCreate() as session:
+        yield session
+
+
+def test_several_partitions_give_the_commands_records(spark, damaged_log, suture):
+    logs = recover_logs(spark, damaged_log).persist()
+    rows = logs.records.withColumn("part", F.spark_partition_id()).collect()
+    rows.sort(key=lambda row: row.offset)
+    assert len({row.part for row in rows}) >= 4
+    assert [row.record for row in rows] == suture("logs", damaged_log)
+    assert all(row.file.endswith("/app.log") for row in rows)
+
+    rejects = []
+    statuses = [record.status for record in js.read_logs(damaged_log, on_reject=rejects.append)]
+    assert [row.status for row in rows] == statuses
+    got = sorted((row.offset, row.data, row.reason, row.action) for row in logs.rejects.collect())
+    assert got == [(one.offset, one.data, one.reason, one.action) for one in rejects]
+
+
+@pytest.mark.parametrize("whole_files", [False, True])
+def test_a_directory(spark, tmp_path, whole_files):
+    log = b'{"n":1}\nnoise\n{"state":"of\n'
+    files = {"a": log, "b.gz": gzip.compress(log), "bom": b"\xef\xbb\xbf" + log, "empty": b""}
+    for name, data in files.items():
+        (tmp_path / name).write_bytes(data)
+    schema = {"properties": {"state": {"enum": ["on", "off"]}}}
+    rows = read_logs(spark, tmp_path, schema=schema, whole_files=whole_files).collect()
+    got = [(row.file.rpartition("/")[2], row.offset, row.record) for row in rows]
+    assert sorted(got) == [
+        (name, record.offset, record.json)
+        for name, data in files.items()
+        for record in js.read_logs(data, schema=schema)
+    ]
