@@ -33,6 +33,7 @@ impl Mirror {
     pub fn apply(&mut self, py: Python<'_>, patch: &Patch<'_>) -> PyResult<()> {
         match patch {
             Patch::Append { text, .. } => self.append(py, text),
+            Patch::Set { path, json } if path.depth() == 0 => self.settle(py, json),
             Patch::Set { path, json } => self.set(path, value(py, json)?),
             _ => Ok(()),
         }
@@ -41,6 +42,7 @@ impl Mirror {
     /// Makes the root equal to `json`. A container that a caller holds stays the root.
     pub fn settle(&mut self, py: Python<'_>, json: &str) -> PyResult<()> {
         let (old, new) = (self.root(py)?, value(py, json)?);
+        self.spine.truncate(1);
         if let (Ok(old), Ok(new)) = (old.cast::<PyDict>(), new.cast::<PyDict>()) {
             old.clear();
             old.update(new.as_mapping())
