@@ -88,7 +88,7 @@ impl Harness {
 
     /// Checks a repair function on every cut of each document, and on the whole of it.
     pub fn cuts<A: Into<Answer>>(&self, mut repair: impl FnMut(&[u8]) -> Option<A>) -> Findings {
-        self.search(&mut |document, record| {
+        self.search(|document, record| {
             for input in self.prefixes(document) {
                 let outcome = catch(|| repair(input));
                 record(trial(document, input, &outcome, |got| document.judge(input.len(), got)));
@@ -105,7 +105,7 @@ impl Harness {
         &self,
         mut stream: impl FnMut(&[&[u8]]) -> Option<A>,
     ) -> Findings {
-        self.search(&mut |document, record| {
+        self.search(|document, record| {
             for input in self.prefixes(document) {
                 let whole = catch(|| stream(&[input]));
                 let mut found =
@@ -129,7 +129,7 @@ impl Harness {
 
     /// Checks a repair function on each document with each kind of [`Damage`] other than a cut.
     pub fn damage<A: Into<Answer>>(&self, mut repair: impl FnMut(&[u8]) -> Option<A>) -> Findings {
-        self.search(&mut |document, record| {
+        self.search(|document, record| {
             let dice = entropy(self.seed ^ document.text().len() as u64, 1024);
             let u = &mut Unstructured::new(&dice);
             let kinds = Damage::all().filter(|damage| *damage != Damage::Cut);
@@ -165,7 +165,7 @@ impl Harness {
     }
 
     /// `probe` makes the trials of one document.
-    fn search(&self, probe: &mut dyn FnMut(&Document, &mut dyn FnMut(Trial))) -> Findings {
+    fn search(&self, mut probe: impl FnMut(&Document, &mut dyn FnMut(Trial))) -> Findings {
         let generated = (0..self.generated as u64).flat_map(|index| {
             let dice = entropy(self.seed.rotate_left(32) ^ index, 256);
             let make = if index % 2 == 0 { Document::plain } else { Document::portable };
