@@ -39,6 +39,12 @@ pub(crate) fn is_field(path: &str) -> bool {
 
 /// As `Value::pointer`, which allocates for every key.
 pub(crate) fn get<'a>(root: &'a Value, path: &str) -> Option<&'a Value> {
+    // Most rules name a member of the root, which needs no splitting.
+    if let (Value::Object(members), Some(key)) = (root, path.strip_prefix('/'))
+        && !key.bytes().any(|byte| matches!(byte, b'/' | b'~'))
+    {
+        return members.get(key);
+    }
     keys(path).try_fold(root, |value, key| match value {
         Value::Array(items) => items.get(key.parse::<usize>().ok()?),
         _ => value.get(&*key),

@@ -103,10 +103,13 @@ impl Sink for Builder {
 
     fn key(&mut self, body: &str) {
         let Some(Frame::Object(_, key)) = self.stack.last_mut() else { return };
+        if !body.bytes().any(|byte| byte == b'\\') {
+            *key = body.into();
+            return;
+        }
         *key = unescape(body).into_owned();
         // Decoding hides a lone surrogate as U+FFFD, which the key may also really have.
-        if key.len() != body.len()
-            && key.contains(char::REPLACEMENT_CHARACTER)
+        if key.contains(char::REPLACEMENT_CHARACTER)
             && read(&format!("\"{body}\"")).is_some_and(|(_, found)| !found.is_empty())
         {
             self.note(DefectKind::LoneSurrogate);
@@ -114,7 +117,11 @@ impl Sink for Builder {
     }
 
     fn text(&mut self, piece: &str) {
-        self.string.push_str(piece);
+        // Most strings are one piece, and a copy is cheaper than growing from nothing.
+        match self.string.is_empty() {
+            true => self.string = piece.into(),
+            false => self.string.push_str(piece),
+        }
     }
 
     fn escaped(&mut self, decoded: Option<char>) {
