@@ -49,5 +49,5 @@ pub use stream::Live;
 /// # Errors
 /// If the input has no JSON in it, or passes a limit.
 pub fn repair(input: impl AsRef<[u8]>) -> Result<Recovery, Error> {
-    Options::new().repair(input)
+    Parser::run_default(input.as_ref())
 }

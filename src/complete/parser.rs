@@ -109,6 +109,17 @@ impl Parser {
 
     /// The one-shot path, which knows its input's length and borrows its options.
     pub(crate) fn run(options: &Options, input: &[u8]) -> Result<Recovery, Error> {
+        Self::run_inline(options, input)
+    }
+
+    /// A copy of [`run`](Self::run) from which the compiler removes every test of an option.
+    pub(crate) fn run_default(input: &[u8]) -> Result<Recovery, Error> {
+        static DEFAULT: Options = Options::new();
+        Self::run_inline(&DEFAULT, input)
+    }
+
+    #[inline(always)]
+    fn run_inline(options: &Options, input: &[u8]) -> Result<Recovery, Error> {
         let mut found = Found::new(Machine::new(options.syntax.max_depth), 0);
         match found.read_once(input, &options.syntax) {
             Ok(()) => Ok(Recovery::new(&mut found, options)),

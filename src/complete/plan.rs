@@ -255,8 +255,15 @@ impl Planner<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn cut_key(&mut self, start: Start<'_>) {
+        if self.tracker.is_some() {
+            return self.cut_guided_key(start);
+        }
+        self.drop_child(self.machine.token);
+    }
+
+    fn cut_guided_key(&mut self, start: Start<'_>) {
         let (mut keys, certain) =
             self.tracker.as_mut().map(|tracker| tracker.cut_key(start)).unwrap_or_default();
         let forced = certain && keys.len() == 1;
@@ -279,6 +286,7 @@ impl Planner<'_> {
 
     /// Ends a member that has a key but no value. `key` is given if the schema completed it, and
     /// `lead` is what the text lacks before a value.
+    #[inline(always)]
     fn missing_value(&mut self, key: Option<String>, lead: &str) {
         let Some(frame) = self.machine.stack.last() else { return };
         let depth = self.machine.stack.len() - usize::from(key.is_some());
