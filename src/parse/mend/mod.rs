@@ -354,6 +354,9 @@ impl<'a, S: Sink> Step<'a, S> {
     fn put(&mut self, json: &str) -> Done {
         let (used, halt) = self.machine.feed(json, self.sink);
         self.mender.value.settled = true;
+        if self.machine.after_comma() {
+            self.mender.value.comma_at = self.at;
+        }
         if halt == Halt::TooDeep {
             return Err(Error::too_deep(self.at, self.syntax.max_depth).into());
         }

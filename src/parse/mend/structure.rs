@@ -106,8 +106,10 @@ impl<'a, S: Sink> Step<'a, S> {
     }
 
     fn replace(&mut self, up_to: Look<'_>, json: &str) -> Done {
-        self.remove(Kind::WrongSeparator, up_to, false)?;
-        self.put(json)
+        let note = Kind::WrongSeparator.at(self.at).in_container();
+        self.put(json)?;
+        let text = up_to.decoded(self.at, self.reach(up_to));
+        self.note(note.removing(&text))
     }
 
     pub(super) fn missing_value(&mut self) -> Done {

@@ -151,7 +151,7 @@ impl<'a, S: Sink> Step<'a, S> {
         }
         let word = &self.mender.buffer;
         if word.len() <= 64 && literal::is_value(word) {
-            return groups_digits(after);
+            return Ok(!word.starts_with(char::is_alphabetic) && groups_digits(after)?);
         }
         after.spaces()?;
         let text = after.eat_while(|c| c == ' ' || is_name_char(c))?;
