@@ -39,6 +39,7 @@ pub use complete::{
     Unknown,
 };
 pub use error::{Error, ErrorKind};
+pub use named::NameError;
 pub use options::{Cut, Options};
 pub use parse::{Family, RepairKind};
 pub use schema::{Schema, SchemaError};

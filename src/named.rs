@@ -1,6 +1,20 @@
 //! Public enums whose variants have a fixed name in reports.
 
-/// Declares a `#[non_exhaustive]` enum with `as_str` and `Display`.
+/// The error of parsing one of this crate's enums from a name that it does not have.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("expected one of {}, not {given:?}", names.join(", "))]
+pub struct NameError {
+    given: String,
+    names: &'static [&'static str],
+}
+
+impl NameError {
+    pub(crate) fn new(given: &str, names: &'static [&'static str]) -> Self {
+        Self { given: given.into(), names }
+    }
+}
+
+/// Declares a `#[non_exhaustive]` enum with `ALL`, `as_str`, `Display` and `FromStr`.
 macro_rules! named_enum {
     ($(#[$meta:meta])* pub enum $name:ident {
         $($(#[$doc:meta])* $variant:ident = $text:literal,)+
@@ -13,7 +27,10 @@ macro_rules! named_enum {
         }
 
         impl $name {
-            /// The name that reports use.
+            /// Every variant, in the order of their declaration.
+            pub const ALL: &[Self] = &[$(Self::$variant,)+];
+
+            /// The name that reports and flags use. [`str::parse`] reads it back.
             pub fn as_str(self) -> &'static str {
                 match self {
                     $(Self::$variant => $text,)+
@@ -24,6 +41,17 @@ macro_rules! named_enum {
         impl std::fmt::Display for $name {
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                 f.pad(self.as_str())
+            }
+        }
+
+        impl std::str::FromStr for $name {
+            type Err = $crate::NameError;
+
+            fn from_str(name: &str) -> Result<Self, Self::Err> {
+                match name {
+                    $($text => Ok(Self::$variant),)+
+                    _ => Err($crate::NameError::new(name, &[$($text,)+])),
+                }
             }
         }
     };

@@ -4,7 +4,7 @@ use crate::convert::{bytes, value};
 use crate::mirror::Mirror;
 use crate::options::{named, options};
 use crate::recovery::Recovery;
-use json_suture::stream::{self, Format, Update};
+use json_suture::stream::{self, Update};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use std::collections::BTreeMap;
@@ -78,7 +78,7 @@ impl Decoder {
             .max_event_size(max_event_size.unwrap_or(stream::Decoder::DEFAULT_MAX_EVENT_SIZE))
             .max_open_calls(max_open_calls.unwrap_or(stream::Decoder::DEFAULT_MAX_OPEN_CALLS));
         if let Some(format) = format {
-            inner = inner.format(named("format", format, Format::ALL)?);
+            inner = inner.format(named(format)?);
         }
         Ok(Self { inner, progress, open: BTreeMap::new() })
     }

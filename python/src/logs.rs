@@ -2,9 +2,9 @@
 
 use crate::convert::{bytes, value};
 use crate::error::bad_value;
-use crate::options::{CUTS, fold, named};
+use crate::options::{fold, named};
 use crate::schema;
-use json_suture::logs::{self, AtomicFile, Entry, Format, LogError, Stats};
+use json_suture::logs::{self, AtomicFile, Entry, LogError, Stats};
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
@@ -29,8 +29,8 @@ impl LogOptions {
     fn new(schema: Option<&Bound<'_, PyAny>>, options: &Bound<'_, PyDict>) -> PyResult<Self> {
         let options = fold(logs::LogOptions::new(), Some(options), |options, name, value| {
             Ok(Some(match name {
-                "format" => options.format(named("it", value.extract()?, Format::ALL)?),
-                "cut" => options.cut(named("it", value.extract()?, CUTS)?),
+                "format" => options.format(named(value.extract()?)?),
+                "cut" => options.cut(named(value.extract()?)?),
                 "mark" => options.mark(value.extract()?),
                 "keep_text" => options.keep_text(value.extract()?),
                 "keep_envelope" => options.keep_envelope(value.extract()?),

@@ -2,29 +2,15 @@
 
 use crate::error::bad_value;
 use crate::schema;
-use json_suture::{Cut, Family, Options};
+use json_suture::{NameError, Options};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use std::fmt::Display;
+use std::str::FromStr;
 
-pub const CUTS: &[Cut] = &[Cut::Null, Cut::Keep, Cut::Drop];
-const FAMILIES: &[Family] = &[
-    Family::Quotes,
-    Family::Strings,
-    Family::Structure,
-    Family::Literals,
-    Family::Surroundings,
-    Family::Several,
-    Family::Encoding,
-];
-
-/// The member of `all` that is called `name`.
-pub fn named<T: Copy + Display>(what: &str, name: &str, all: &[T]) -> PyResult<T> {
-    all.iter().copied().find(|one| one.to_string() == name).ok_or_else(|| {
-        let names: Vec<_> = all.iter().map(|one| format!("'{one}'")).collect();
-        bad_value(format!("{what} must be one of {}, not {name:?}", names.join(", ")))
-    })
+/// One of the library's enums, from its name.
+pub fn named<T: FromStr<Err = NameError>>(name: &str) -> PyResult<T> {
+    name.parse().map_err(bad_value)
 }
 
 /// Folds keyword arguments into `settings`. `set` gives `None` for a name that it does not know.
@@ -53,7 +39,7 @@ pub fn options(
     let mut refused = Vec::new();
     let options = fold(Options::new(), keywords, |options, name, value| {
         Ok(Some(match name {
-            "cut" => options.cut(named("it", value.extract()?, CUTS)?),
+            "cut" => options.cut(named(value.extract()?)?),
             "ended" => options.ended(value.extract()?),
             "strict" => options.strict(value.extract()?),
             "use_defaults" => options.use_defaults(value.extract()?),
@@ -63,7 +49,7 @@ pub fn options(
             "ignore_final_newline" => options.ignore_final_newline(value.extract()?),
             "refuse" => {
                 for family in value.extract::<Vec<String>>()? {
-                    refused.push(named("each", &family, FAMILIES)?);
+                    refused.push(named(&family)?);
                 }
                 options
             }

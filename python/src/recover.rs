@@ -5,7 +5,7 @@ use crate::convert::{bytes, value};
 use crate::error::bad_value;
 use crate::options::{fold, named};
 use json_suture::check::Risk;
-use json_suture::recover::{Call, Outcome, Pending, PromptKind, Recoverer, Reply, Step, Template};
+use json_suture::recover::{Call, Outcome, Pending, Recoverer, Reply, Step, Template};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use std::collections::BTreeMap;
@@ -50,7 +50,7 @@ fn recoverer(checker: &Checker, policy: &Bound<'_, PyDict>) -> PyResult<Recovere
             "risk" => recoverer.risk(value.extract::<&str>()?.parse::<Risk>().map_err(bad_value)?),
             "templates" => {
                 for (kind, source) in value.extract::<BTreeMap<String, String>>()? {
-                    let kind = named("each key", &kind, PromptKind::ALL)?;
+                    let kind = named(&kind)?;
                     recoverer =
                         recoverer.template(Template::parse(kind, &source).map_err(bad_value)?);
                 }

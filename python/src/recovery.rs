@@ -8,8 +8,6 @@ use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::PyDict;
 
-const STATUSES: &[Status] = &[Status::Intact, Status::Repaired, Status::Guessed, Status::Partial];
-
 /// Valid JSON, and an account of everything in it that was not received whole.
 #[pyclass(frozen, module = "json_suture")]
 pub struct Recovery {
@@ -121,7 +119,7 @@ fn run(
     options: &json_suture::Options,
     require: Option<&str>,
 ) -> PyResult<json_suture::Recovery> {
-    let least = require.map(|name| named("require", name, STATUSES)).transpose()?;
+    let least = require.map(named::<Status>).transpose()?;
     let input = bytes(text)?;
     let recovery = sized(text.py(), input.len(), || options.repair(&input)).map_err(failed)?;
     if let Some(least) = least.filter(|least| recovery.status() < *least) {

@@ -18,11 +18,6 @@ named_enum! {
     }
 }
 
-impl Class {
-    /// Every class, in blocking order.
-    pub const ALL: &[Self] = &[Self::Parse, Self::Schema, Self::Domain, Self::Authority];
-}
-
 named_enum! {
     /// What sort of [`Defect`] it is, within its class.
     pub enum DefectKind {

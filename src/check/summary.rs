@@ -52,8 +52,8 @@ impl Summary {
             return false;
         };
         let defects = record.defects.iter().map(|defect| {
-            let class = Class::ALL.iter().find(|class| defect["class"] == class.as_str())?;
-            Some((*class, defect["rule"].as_str()))
+            let class: Class = defect["class"].as_str()?.parse().ok()?;
+            Some((class, defect["rule"].as_str()))
         });
         let Some(defects) = defects.collect() else { return false };
         if record.answers.is_empty() {

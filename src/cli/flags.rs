@@ -1,16 +1,29 @@
 //! Flags that several subcommands share, and the library options they stand for.
 
-use clap::ValueEnum;
-use json_suture::{Cut, Options, Status};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use json_suture::{Cut, NameError, Options};
+use std::str::FromStr;
 
 use crate::size::Size;
+
+/// Reads one of the library's enums by name, and lists the names in help and completions.
+pub fn one_of<T>(
+    all: &[T],
+    name: fn(T) -> &'static str,
+) -> impl TypedValueParser<Value = T> + use<T>
+where
+    T: FromStr<Err = NameError> + Copy + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(all.iter().copied().map(name)).try_map(|name| name.parse())
+}
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Recovery")]
 pub struct RecoveryFlags {
     /// What a cut string or number becomes; it is reported either way
-    #[arg(long, value_name = "MODE", value_enum, default_value_t = CutMode::Null)]
-    cut: CutMode,
+    #[arg(long, value_name = "MODE", default_value_t = Cut::Null)]
+    #[arg(value_parser = one_of(Cut::ALL, Cut::as_str))]
+    cut: Cut,
 
     /// The producer finished: a last number is whole, and closers were only forgotten
     #[arg(long)]
@@ -32,48 +45,11 @@ pub struct RecoveryFlags {
 impl RecoveryFlags {
     pub fn apply(&self, options: Options) -> Options {
         options
-            .cut(self.cut.into())
+            .cut(self.cut)
             .ended(self.ended)
             .use_defaults(self.use_defaults)
             .strict(self.strict)
             .proposals(self.proposals.unwrap_or(0))
-    }
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum CutMode {
-    Null,
-    Keep,
-    Drop,
-}
-
-impl From<CutMode> for Cut {
-    fn from(mode: CutMode) -> Self {
-        match mode {
-            CutMode::Null => Self::Null,
-            CutMode::Keep => Self::Keep,
-            CutMode::Drop => Self::Drop,
-        }
-    }
-}
-
-/// A value of `--require`.
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Required {
-    Intact,
-    Repaired,
-    Guessed,
-    Partial,
-}
-
-impl From<Required> for Status {
-    fn from(required: Required) -> Self {
-        match required {
-            Required::Intact => Self::Intact,
-            Required::Repaired => Self::Repaired,
-            Required::Guessed => Self::Guessed,
-            Required::Partial => Self::Partial,
-        }
     }
 }
 

@@ -28,20 +28,6 @@ named_enum! {
     }
 }
 
-impl Fault {
-    /// Every fault, the gravest first.
-    pub const ALL: &[Self] = &[
-        Self::Panic,
-        Self::Invalid,
-        Self::Wrong,
-        Self::Lost,
-        Self::Chunking,
-        Self::Unfinished,
-        Self::Unreported,
-        Self::Refused,
-    ];
-}
-
 /// What a function under test gave: JSON text, and any doubts that it reported.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[must_use]

@@ -33,17 +33,6 @@ named_enum! {
 }
 
 impl Format {
-    /// Every format.
-    pub const ALL: &[Self] = &[
-        Self::Auto,
-        Self::Lines,
-        Self::Cri,
-        Self::Docker,
-        Self::JsonSeq,
-        Self::Multiline,
-        Self::Array,
-    ];
-
     /// Whether a line means nothing without those before it.
     pub(super) fn spans_lines(self) -> bool {
         matches!(self, Self::JsonSeq | Self::Multiline | Self::Array)

@@ -37,9 +37,6 @@ macro_rules! repair_kinds {
         }
 
         impl RepairKind {
-            /// Every kind.
-            pub const ALL: &[Self] = &[$($(Self::$variant,)+)+];
-
             /// The family that switches this repair on and off.
             pub fn family(self) -> Family {
                 match self {

@@ -20,18 +20,6 @@ named_enum! {
     }
 }
 
-impl Decision {
-    /// Every decision.
-    pub const ALL: &[Self] = &[
-        Self::Execute,
-        Self::Review,
-        Self::Clarify,
-        Self::Regenerate,
-        Self::Reject,
-        Self::Escalate,
-    ];
-}
-
 named_enum! {
     /// What a [`Concern`] is about.
     pub enum ConcernKind {

@@ -21,11 +21,6 @@ named_enum! {
     }
 }
 
-impl PromptKind {
-    /// Every kind.
-    pub const ALL: &[Self] = &[Self::Fill, Self::Repair, Self::Judge];
-}
-
 /// One message for a model. It stands alone: no earlier turn needs to be sent with it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]

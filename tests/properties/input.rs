@@ -8,16 +8,6 @@ use json_suture::{Cut, Error, Family, Options, Recovery};
 const SETTINGS_MARK: u8 = 0xf8;
 const SETTINGS_LEN: usize = 16;
 
-const FAMILIES: [Family; 7] = [
-    Family::Quotes,
-    Family::Strings,
-    Family::Structure,
-    Family::Literals,
-    Family::Surroundings,
-    Family::Several,
-    Family::Encoding,
-];
-
 /// A text, and how to read it. Any file is a seed as it stands, with the default settings; a mark
 /// near its end starts other settings.
 pub struct Input<'a> {
@@ -42,7 +32,7 @@ impl<'a> Input<'a> {
             .cut([Cut::Null, Cut::Keep, Cut::Drop, Cut::Null][usize::from(flags & 3)])
             .ended(flag(2))
             .ignore_final_newline(flag(3));
-        for (bit, family) in FAMILIES.into_iter().enumerate() {
+        for (bit, &family) in Family::ALL.iter().enumerate() {
             options = options.allow(family, !flag(4) || refused >> bit & 1 == 0);
         }
         if flag(5) {

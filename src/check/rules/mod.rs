@@ -26,15 +26,6 @@ named_enum! {
     }
 }
 
-impl std::str::FromStr for Risk {
-    type Err = &'static str;
-
-    fn from_str(name: &str) -> Result<Self, Self::Err> {
-        let risk = [Self::Low, Self::Medium, Self::High].into_iter().find(|r| r.as_str() == name);
-        risk.ok_or("expected `low`, `medium` or `high`")
-    }
-}
-
 /// Why rules were refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("invalid rules at {}: {problem}", if path.is_empty() { "the root" } else { path })]

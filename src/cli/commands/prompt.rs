@@ -4,7 +4,8 @@ use std::io::IsTerminal;
 
 use json_suture::recover::{Decision, PromptKind, Step};
 
-use super::recover::call::{CallFlags, PolicyFlags, prompt_kind};
+use super::recover::call::{CallFlags, PolicyFlags};
+use crate::flags::one_of;
 use crate::outcome::{Outcome, Stop, Verdict};
 use crate::output::Output;
 use crate::terminal;
@@ -20,7 +21,8 @@ Examples:
 #[command(after_help = AFTER_HELP)]
 pub struct Args {
     /// Print the built-in template of the fill, repair or judge prompt
-    #[arg(long, value_name = "KIND", value_parser = prompt_kind, exclusive = true)]
+    #[arg(long, value_name = "KIND", exclusive = true)]
+    #[arg(value_parser = one_of(PromptKind::ALL, PromptKind::as_str))]
     show_template: Option<PromptKind>,
 
     #[command(flatten)]

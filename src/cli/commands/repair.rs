@@ -8,7 +8,7 @@ use json_suture::{Options, Parser, Recovery, Status};
 use crate::document;
 use crate::explain::Source;
 use crate::failed::Failed;
-use crate::flags::{LimitFlags, RecoveryFlags, Required};
+use crate::flags::{LimitFlags, RecoveryFlags, one_of};
 use crate::input::Input;
 use crate::outcome::{Outcome, Stop, Verdict};
 use crate::output::Output;
@@ -32,8 +32,8 @@ pub struct Args {
     report: bool,
 
     /// Exit 1, and print no JSON, if the status is below this
-    #[arg(long, value_name = "STATUS", value_enum)]
-    require: Option<Required>,
+    #[arg(long, value_name = "STATUS", value_parser = one_of(Status::ALL, Status::as_str))]
+    require: Option<Status>,
 
     /// Show each damaged place on stderr, and what was done about it
     #[arg(long)]
@@ -94,7 +94,7 @@ struct Printer<'a> {
 impl Printer<'_> {
     /// The required status, if `recovery` is below it.
     fn missed(&self, recovery: &Recovery) -> Option<Status> {
-        self.args.require.map(Status::from).filter(|&required| recovery.status() < required)
+        self.args.require.filter(|&required| recovery.status() < required)
     }
 
     fn values(&self, values: &[Recovery]) -> Result<(), Stop> {

@@ -14,15 +14,6 @@ named_enum! {
     }
 }
 
-impl std::str::FromStr for Api {
-    type Err = &'static str;
-
-    fn from_str(name: &str) -> Result<Self, Self::Err> {
-        let api = [Self::OpenAi, Self::Anthropic].into_iter().find(|api| api.as_str() == name);
-        api.ok_or("expected `openai` or `anthropic`")
-    }
-}
-
 impl Api {
     pub(super) fn path(self) -> &'static str {
         match self {

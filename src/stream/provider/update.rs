@@ -21,12 +21,6 @@ named_enum! {
     }
 }
 
-impl Format {
-    /// Every format.
-    pub const ALL: &[Self] =
-        &[Self::OpenAiChat, Self::OpenAiResponses, Self::Anthropic, Self::Gemini, Self::Ollama];
-}
-
 named_enum! {
     /// Where in a reply some JSON was.
     pub enum Source {

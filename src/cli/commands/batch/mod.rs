@@ -11,7 +11,7 @@ use clap::ValueHint;
 use json_suture::{Options, Recovery, Schema, Status};
 
 use crate::failed::Failed;
-use crate::flags::{LimitFlags, RecoveryFlags, Required};
+use crate::flags::{LimitFlags, RecoveryFlags, one_of};
 use crate::input::Input;
 use crate::lines::{self, Line};
 use crate::outcome::{Outcome, Verdict};
@@ -38,8 +38,8 @@ pub struct Args {
     file: Option<PathBuf>,
 
     /// Exit 1 if any line's status is below this
-    #[arg(long, value_name = "STATUS", value_enum)]
-    require: Option<Required>,
+    #[arg(long, value_name = "STATUS", value_parser = one_of(Status::ALL, Status::as_str))]
+    require: Option<Status>,
 
     /// Accepted for symmetry with `repair`: the output is always reports
     #[arg(long, hide = true)]
@@ -73,7 +73,7 @@ pub fn run(args: &Args) -> Outcome {
     #[cfg(feature = "check")]
     let mut checks = args.checks.load(batch.schema.as_ref())?;
     let mut input = Input::open(args.file.as_deref())?;
-    let required = args.require.map(Status::from);
+    let required = args.require;
     let (mut total, mut failed, mut below) = (0_u64, 0_u64, 0_u64);
     let printed =
         lines::for_each(&mut input, args.max_line_size.0, &mut Output::stdout(), |line, output| {

@@ -13,12 +13,11 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use clap::ValueHint;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use json_suture::Options;
 use json_suture::logs::{AtomicFile, Format, LogError, LogOptions, Stats};
+use json_suture::{Cut, Options};
 
-use crate::flags::CutMode;
+use crate::flags::one_of;
 use crate::outcome::{Outcome, Stop, Verdict};
 use crate::schema::SchemaFlags;
 use crate::size::Size;
@@ -39,7 +38,7 @@ pub struct Args {
     files: Vec<PathBuf>,
 
     /// How records are laid out; `auto` is one a line, and detects CRI and pretty-printing
-    #[arg(long, default_value = "auto", value_parser = format_parser())]
+    #[arg(long, default_value = "auto", value_parser = one_of(Format::ALL, Format::as_str))]
     format: Format,
 
     /// Write to FILE, whole or not at all; it may be one of the inputs
@@ -55,8 +54,9 @@ pub struct Args {
     stats: bool,
 
     /// What a cut string becomes; a cut number is never kept
-    #[arg(long, value_name = "MODE", value_enum, default_value_t = CutMode::Keep)]
-    cut: CutMode,
+    #[arg(long, value_name = "MODE", default_value_t = Cut::Keep)]
+    #[arg(value_parser = one_of(Cut::ALL, Cut::as_str))]
+    cut: Cut,
 
     /// Do not add `_suture` to mended records
     #[arg(long)]
@@ -99,12 +99,6 @@ pub struct Args {
 
     #[command(flatten)]
     schema: SchemaFlags,
-}
-
-fn format_parser() -> impl TypedValueParser<Value = Format> {
-    PossibleValuesParser::new(Format::ALL.iter().map(|format| format.as_str())).map(|name| {
-        Format::ALL.iter().copied().find(|format| format.as_str() == name).unwrap_or_default()
-    })
 }
 
 fn parse_range(text: &str) -> Result<Range<u64>, &'static str> {
@@ -155,7 +149,7 @@ impl Args {
     fn options(&self) -> Result<LogOptions, Stop> {
         let options = LogOptions::new()
             .format(self.format)
-            .cut(self.cut.into())
+            .cut(self.cut)
             .mark(!self.no_mark)
             .keep_text(self.keep_text)
             .keep_envelope(self.keep_envelope)

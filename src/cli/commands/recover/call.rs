@@ -7,6 +7,7 @@ use json_suture::check::{Checker, Risk};
 use json_suture::recover::{Call, PromptKind, Recoverer, Template};
 
 use crate::commands::check::{CheckFlags, unusable_schema};
+use crate::flags::one_of;
 use crate::input::Input;
 use crate::outcome::Stop;
 use crate::size::Size;
@@ -147,6 +148,7 @@ fn read_text(role: &str, path: &Path) -> Result<String, Stop> {
 pub struct PolicyFlags {
     /// low, medium or high; a higher risk in the rules file wins
     #[arg(long, value_name = "LEVEL", default_value_t = Risk::Low)]
+    #[arg(value_parser = one_of(Risk::ALL, Risk::as_str))]
     risk: Risk,
 
     /// How often each model is asked
@@ -172,16 +174,12 @@ pub struct Policy<'a> {
     templates: Vec<Template>,
 }
 
-pub fn prompt_kind(name: &str) -> Result<PromptKind, &'static str> {
-    let kind = PromptKind::ALL.iter().find(|kind| kind.as_str() == name);
-    kind.copied().ok_or("expected `fill`, `repair` or `judge`")
-}
-
 impl PolicyFlags {
     pub fn load(&self) -> Result<Policy<'_>, Stop> {
         let templates = self.template.iter().map(|flag| {
             let (kind, path) = flag.split_once('=').unwrap_or((flag, ""));
-            let kind = prompt_kind(kind)
+            let kind = kind
+                .parse::<PromptKind>()
                 .map_err(|why| Stop::Error(format!("--template takes KIND=FILE: {why}")))?;
             Template::parse(kind, &read_text("template", path.as_ref())?)
                 .map_err(|error| Stop::Error(format!("cannot use template {path}: {error}")))

@@ -41,6 +41,7 @@ mod without_http {
 mod with_http {
     use std::time::Duration;
 
+    use crate::flags::one_of;
     use json_suture::recover::Prompt;
     use json_suture::recover::http::{Api, Client, HttpError};
 
@@ -65,6 +66,7 @@ mod with_http {
 
         /// openai or anthropic
         #[arg(long, value_name = "API", default_value_t = Api::OpenAi)]
+        #[arg(value_parser = one_of(Api::ALL, Api::as_str))]
         api: Api,
 
         /// The variable that holds the key [default: SUTURE_API_KEY, else OPENAI_API_KEY or ANTHROPIC_API_KEY]

@@ -5,12 +5,11 @@ mod screen;
 use std::path::PathBuf;
 
 use clap::ValueHint;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use json_suture::stream::{Call, Decoder, Ending, FailureKind, Format, Source, Update};
-use json_suture::{Options, Schema, Status};
+use json_suture::{Cut, Options, Schema, Status};
 
 use crate::failed::Failed;
-use crate::flags::{CutMode, LimitFlags, Required};
+use crate::flags::{LimitFlags, one_of};
 use crate::input::{BLOCK_SIZE, Input};
 use crate::outcome::{Outcome, Stop, Verdict};
 use crate::output::Output;
@@ -32,7 +31,7 @@ pub struct Args {
     file: Option<PathBuf>,
 
     /// The provider's format; detected if absent
-    #[arg(long, value_name = "FORMAT", value_parser = format_parser())]
+    #[arg(long, value_name = "FORMAT", value_parser = one_of(Format::ALL, Format::as_str))]
     format: Option<Format>,
 
     /// Also print progress: starts, patches, text, violations and the end
@@ -48,16 +47,17 @@ pub struct Args {
     abort: bool,
 
     /// Exit 1 if a call's status is below this
-    #[arg(long, value_name = "STATUS", value_enum)]
-    require: Option<Required>,
+    #[arg(long, value_name = "STATUS", value_parser = one_of(Status::ALL, Status::as_str))]
+    require: Option<Status>,
 
     /// The server sends all of a call's arguments so far in each event
     #[arg(long)]
     cumulative: bool,
 
     /// What a cut string or number becomes; it is reported either way
-    #[arg(long, value_name = "MODE", value_enum, default_value_t = CutMode::Null)]
-    cut: CutMode,
+    #[arg(long, value_name = "MODE", default_value_t = Cut::Null)]
+    #[arg(value_parser = one_of(Cut::ALL, Cut::as_str))]
+    cut: Cut,
 
     /// Fill in the schema's defaults; the status is then `guessed` at best
     #[arg(long)]
@@ -82,15 +82,8 @@ pub struct Args {
     max_open_calls: usize,
 }
 
-fn format_parser() -> impl TypedValueParser<Value = Format> {
-    PossibleValuesParser::new(Format::ALL.iter().map(|format| format.as_str())).try_map(|name| {
-        Format::ALL.iter().copied().find(|format| format.as_str() == name).ok_or("no such format")
-    })
-}
-
 pub fn run(args: &Args) -> Outcome {
-    let options =
-        Options::new().cut(args.cut.into()).use_defaults(args.use_defaults).strict(args.strict);
+    let options = Options::new().cut(args.cut).use_defaults(args.use_defaults).strict(args.strict);
     let mut options = args.limits.apply(options);
     let schema = args.schema.load()?.map(|loaded| loaded.chosen);
     if let Some(schema) = &schema {
@@ -206,7 +199,7 @@ impl Printer<'_> {
                 if recovery.status() != Status::Intact {
                     notes.push(recovery.to_string());
                 }
-                let required = self.args.require.map(Status::from);
+                let required = self.args.require;
                 if let Some(required) = required.filter(|required| recovery.status() < *required) {
                     self.passed = false;
                     notes.push(format!("below --require {required}"));
