@@ -4,7 +4,7 @@ use std::error::Error;
 use std::fs::File;
 use std::io::Read;
 
-use json_suture::logs::{Entry, LogOptions};
+use json_suture::logs::{Entry, LogOptions, RejectAction};
 
 const SAMPLE: &str = r#"{"n":1,"msg":"up"}
 {"n":2,"msg":"shutt{"n":3,"msg":"up again"}
@@ -21,8 +21,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     for entry in &mut records {
         match entry? {
             Entry::Record(record) => println!("{:>8} {}", record.status, record.json),
-            Entry::Reject(reject) if reject.skipped => eprintln!(" skipped {}", reject.report()),
-            Entry::Reject(_) => {}
+            Entry::Reject(reject) if reject.action == RejectAction::Skipped => {
+                eprintln!(" skipped {}", reject.report());
+            }
+            _ => {}
         }
     }
     eprintln!("{}", records.stats().report());

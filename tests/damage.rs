@@ -2,13 +2,13 @@
 #![cfg(feature = "fuzz")]
 
 use json_suture::damage::arbitrary::Unstructured;
-use json_suture::damage::{Chunking, Damage, Damaged, Document, Instances, entropy, mutate};
+use json_suture::damage::{Chunking, Damage, Damaged, Document, Instances, mutate, seeded_bytes};
 use json_suture::{RepairKind, Schema};
 use serde_json::{Value, json};
 use std::collections::HashSet;
 
 fn seeded<T>(count: u64, mut make: impl FnMut(&mut Unstructured<'_>) -> T) -> Vec<T> {
-    (0..count).map(|seed| make(&mut Unstructured::new(&entropy(seed, 256)))).collect()
+    (0..count).map(|seed| make(&mut Unstructured::new(&seeded_bytes(seed, 256)))).collect()
 }
 
 fn is_json(bytes: &[u8]) -> bool {
@@ -46,7 +46,7 @@ fn a_given_document_must_be_json_within_the_depth_limit() {
 
 #[test]
 fn chunks_make_up_the_input() {
-    let bytes = entropy(0, 300);
+    let bytes = seeded_bytes(0, 300);
     let chunkings = seeded(200, |u| u.arbitrary::<Chunking>().unwrap());
     assert!(chunkings.iter().all(|chunking| chunking.split(&bytes).concat() == bytes));
     assert!(chunkings.iter().any(|chunking| chunking.split(&bytes).contains(&&[][..])));
@@ -56,7 +56,8 @@ fn chunks_make_up_the_input() {
 
 #[test]
 fn each_damage_is_generated_and_needs_the_repair_that_it_names() {
-    for damage in Damage::all() {
+    for &damage in Damage::ALL {
+        assert_eq!(damage.as_str().parse(), Ok(damage));
         let cases = seeded(40, |u| Damaged::within(&Document::plain(u)?, damage, u));
         let (mut named, mut exact) = (0, 0);
         for damaged in cases {
@@ -164,7 +165,7 @@ fn the_mutator_gives_json_that_fits_whatever_the_bytes_become() {
         let (mut data, mut size) = (start.to_vec(), start.len());
         data.resize(max_size.max(size), 0);
         for seed in 0..1500 {
-            let dice = entropy(seed.into(), 3);
+            let dice = seeded_bytes(seed.into(), 3);
             size = mutate(&mut data, size, max_size, seed, |bytes, size, room| {
                 bytes[usize::from(dice[0]) % room.min(size + 1)] = dice[1];
                 (size + usize::from(dice[2] % 2)).min(room)

@@ -85,7 +85,10 @@ fn a_wrong_mend_fails_unless_it_is_called_a_guess() {
 #[test]
 fn the_judge_compares_values_and_names_the_place() {
     let sent = Document::new(r#"{"a":[1.50,"\u0061",9007199254740993],"b/c":1250}"#).unwrap();
-    let judge = |received, json: &str| sent.judge(received, &json.to_string().into());
+    let judge = |received, json: &str| -> Vec<_> {
+        let mistakes = sent.judge(received, &json.into());
+        mistakes.into_iter().map(|mistake| (mistake.fault, mistake.path)).collect()
+    };
     let (all, cut) = (sent.text().len(), sent.text().len() - 3);
     let at = |fault, path: &str| [(fault, path.to_string())];
     assert_eq!(judge(all, r#"{"b/c":1250,"a":[1.5,"a",9007199254740993]}"#), []);

@@ -4,7 +4,7 @@
 
 mod properties;
 
-use json_suture::damage::entropy;
+use json_suture::damage::seeded_bytes;
 use std::path::{Path, PathBuf};
 
 fn files(directory: &Path) -> Vec<PathBuf> {
@@ -24,7 +24,7 @@ fn replay(target: &str, seeds: &str, random: u64, property: fn(&[u8])) {
         let data = std::fs::read(&path).unwrap();
         assert!(std::panic::catch_unwind(|| property(&data)).is_ok(), "in {}", path.display());
     }
-    (0..random).for_each(|seed| property(&entropy(seed, seed as usize % 200)));
+    (0..random).for_each(|seed| property(&seeded_bytes(seed, seed as usize % 200)));
 }
 
 /// Each target, with the directory of its seeds and how many random inputs it gets.

@@ -5,7 +5,7 @@
 use std::io::Cursor;
 
 use json_suture::logs::{Entry, Format, LogError, LogOptions, RejectReason};
-use json_suture::{Cut, Schema};
+use json_suture::{Cut, Options, Schema};
 use serde_json::{Value, json};
 
 fn run(options: &LogOptions, log: impl AsRef<[u8]>) -> Vec<String> {
@@ -46,7 +46,10 @@ fn logs_modelled_on_bug_reports() {
         if case["mode"] != "log" {
             continue;
         }
-        let got = values(&unmarked().cut(Cut::Null), case["input"].as_str().unwrap());
+        let got = values(
+            &LogOptions::with_options(Options::new().cut(Cut::Null)).mark(false),
+            case["input"].as_str().unwrap(),
+        );
         if case["id"] == "log-torn-after-colon-then-append" {
             // A prefix of valid JSON is a cut and nothing else.
             assert_eq!(got[1..], [json!({"t": 11, "used": {"t": 12, "used": 6}})]);
@@ -65,7 +68,7 @@ fn a_record_torn_at_any_byte_gives_way_to_the_next() {
             let line = [torn, second.as_bytes()].concat();
             let alone = run(&LogOptions::new(), torn);
             let got = run(&LogOptions::new(), &line);
-            if json_suture::Options::new().strict(true).repair(&line).is_ok() {
+            if Options::new().strict(true).repair(&line).is_ok() {
                 assert!(got.len() == 1 && got[0].contains("partial"), "{got:?}");
             } else {
                 assert_eq!(got, [&alone[0], second], "{}", line.escape_ascii());
@@ -191,7 +194,8 @@ fn marks_say_what_happened_and_overwrite_nothing() {
 #[test]
 fn a_schema_guides_the_completion() {
     let schema = Schema::parse(r#"{"properties":{"level":{"enum":["info","warn"]}}}"#).unwrap();
-    let got = &values(&LogOptions::new().schema(schema), r#"{"level":"wa"#)[0];
+    let got =
+        &values(&LogOptions::with_options(Options::new().schema(schema)), r#"{"level":"wa"#)[0];
     assert_eq!((&got["level"], &got["_suture"]["status"]), (&json!("warn"), &json!("repaired")));
 }
 
@@ -202,7 +206,7 @@ fn a_record_past_a_limit_is_rejected_and_the_run_goes_on() {
         "x".repeat(3 << 20),
         "\0".repeat(1 << 20)
     );
-    let options = unmarked().max_record(1000).max_depth(2);
+    let options = LogOptions::with_options(Options::new().max_depth(2)).max_record_size(1000);
     assert_eq!(run(&options, &log), [r#"{"b":2}"#]);
     use RejectReason::{Nul, TooDeep, TooLong};
     let mega = 1 << 20;
@@ -232,7 +236,7 @@ fn cri_lines_are_rejoined_for_each_stream_before_decoding() {
     let mark = &values(&LogOptions::new().keep_envelope(true), &log)[0]["_suture"];
     assert_eq!((&mark["time"], &mark["stream"]), (&json!(time), &json!("stdout")));
     let split = LogOptions::new().writer(Vec::new()).copy_range(Cursor::new(&log), 0..50);
-    assert!(matches!(split, Err(LogError::Unsplittable(_))));
+    assert!(matches!(split, Err(LogError::Unsplittable { .. })));
 }
 
 #[test]
@@ -308,8 +312,8 @@ fn pretty_printing_is_detected_at_the_start() {
             ("{\n{\"a\":1}\n", r#"{} | {"a":1}"#),
         ],
     );
-    let split = LogOptions::new().records_in(Cursor::new(array), 9..20);
-    assert!(matches!(split, Err(LogError::Unsplittable(_))));
+    let split = LogOptions::new().records_range(Cursor::new(array), 9..20);
+    assert!(matches!(split, Err(LogError::Unsplittable { .. })));
 }
 
 #[test]
@@ -354,7 +358,15 @@ fn compressed_members_are_read_as_far_as_they_go() {
         let damaged = run(&LogOptions::new(), &zeroed);
         assert!(damaged[..got.len() - 1] == got[..got.len() - 1] && !warnings(&zeroed).is_empty());
         assert_eq!(damaged.last().unwrap(), r#"{"last":true}"#);
-        let split = LogOptions::new().records_in(Cursor::new(&whole), 0..9);
-        assert!(matches!(split, Err(LogError::Unsplittable(_))));
+        let split = LogOptions::new().records_range(Cursor::new(&whole), 0..9);
+        assert!(matches!(split, Err(LogError::Unsplittable { .. })));
     }
+}
+
+#[test]
+fn options_may_refuse_a_record_but_never_make_a_cut_one_whole() {
+    let options = LogOptions::with_options(Options::new().strict(true).ended(true).max_size(1));
+    let log = "{'a':1}\n{\"b\":12\n";
+    assert_eq!(run(&options.clone().mark(false), log), [r#"{"b":null}"#]);
+    assert_eq!(rejects(&options, log), [(0, 7, RejectReason::Syntax), (8, 7, RejectReason::Cut)]);
 }

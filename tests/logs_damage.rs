@@ -8,8 +8,8 @@ mod rng;
 
 use std::io::{self, Cursor, Read};
 
-use json_suture::Options;
-use json_suture::logs::{Entry, Format, LogError, LogOptions, RecordStatus, Stats};
+use json_suture::logs::{Entry, Format, LogError, LogOptions, RecordStatus, RejectAction, Stats};
+use json_suture::{Cut, Options, Schema};
 use rng::Rng;
 use serde_json::{Value, json};
 
@@ -75,6 +75,11 @@ fn entries(options: &LogOptions, input: impl Read) -> (Vec<Entry>, Stats) {
     (entries, records.stats().clone())
 }
 
+/// Any schema sends cuts the long way, and short lines that come one by one skip the bitmask pass.
+fn without_shortcuts() -> LogOptions {
+    LogOptions::with_options(Options::new().cut(Cut::Keep).schema(Schema::parse("true").unwrap()))
+}
+
 /// The records and the rejects, as a writer gives them.
 fn as_files(entries: &[Entry]) -> [Vec<u8>; 2] {
     let mut files = [Vec::new(), Vec::new()];
@@ -82,6 +87,7 @@ fn as_files(entries: &[Entry]) -> [Vec<u8>; 2] {
         match entry {
             Entry::Record(record) => files[0].extend([&record.json, "\n"].concat().bytes()),
             Entry::Reject(reject) => files[1].extend((reject.report() + "\n").bytes()),
+            _ => unreachable!(),
         }
     }
     files
@@ -134,8 +140,10 @@ fn every_byte_is_in_an_intact_record_or_a_reject_or_means_nothing() {
             Entry::Record(record) if record.status != RecordStatus::Intact => continue,
             Entry::Record(record) => (record.offset as usize, record.json.as_bytes(), 0),
             Entry::Reject(reject) => {
-                (reject.offset as usize, &*reject.bytes, 1 + usize::from(reject.skipped))
+                let skipped = reject.action == RejectAction::Skipped;
+                (reject.offset as usize, &*reject.bytes, 1 + usize::from(skipped))
             }
+            _ => unreachable!(),
         };
         assert_eq!(&log[offset..][..bytes.len()], bytes);
         let between = std::str::from_utf8(&log[done..offset]).unwrap();
@@ -154,7 +162,7 @@ fn every_byte_is_in_an_intact_record_or_a_reject_or_means_nothing() {
 #[test]
 fn threads_the_fast_path_and_ranges_change_nothing() {
     let (log, _) = damaged_log(8, 3000);
-    let (expected, stats) = entries(&LogOptions::new().fast_path(false), &*log);
+    let (expected, stats) = entries(&without_shortcuts(), Trickle(&log, Rng(8), 1));
     let (expected, mut rng) = (as_files(&expected), Rng(8));
     for (threads, ranges) in [(1, 1), (2, 1), (100, 1), (1, 100)] {
         let mut ends: Vec<u64> = (1..ranges).map(|_| rng.below(log.len()) as u64).collect();
@@ -245,10 +253,11 @@ fn a_mangled_log_of_any_format_is_read_alike_in_any_chunks() {
             log.splice(at..end, noise[rng.below(noise.len())].iter().copied());
         }
         let format = if rng.below(4) == 0 { Format::Auto } else { format };
-        let options = LogOptions::new().format(format).keep_text(rng.below(2) == 0);
-        let options = options.max_record([60, 150, 1 << 20][rng.below(3)]);
-        let (expected, stats) = entries(&options.clone().fast_path(false), &*log);
-        let most = [1, 20, 5000][rng.below(3)];
+        let (keep_text, limit) = (rng.below(2) == 0, [60, 150, 1 << 20][rng.below(3)]);
+        let [options, slow] = [LogOptions::new(), without_shortcuts()]
+            .map(|options| options.format(format).keep_text(keep_text).max_record_size(limit));
+        let (expected, stats) = entries(&slow, Trickle(&log, Rng(seed), 1));
+        let most = [20, 5000][rng.below(2)];
         let got = entries(&options, Trickle(&log, rng, most));
         assert_eq!((&got.0, &got.1), (&expected, &stats), "seed {seed}: {}", log.escape_ascii());
 
@@ -266,6 +275,7 @@ fn a_mangled_log_of_any_format_is_read_alike_in_any_chunks() {
                     );
                     rejected += reject.bytes.len() as u64;
                 }
+                _ => unreachable!(),
             }
         }
         assert_eq!(rejected, bytes.mended + bytes.skipped, "seed {seed}");

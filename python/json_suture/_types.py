@@ -36,5 +36,5 @@ class LogOptions(TypedDict, total=False):
     mark: bool
     keep_text: bool
     keep_envelope: bool
-    max_record: int
+    max_record_size: int
     max_depth: int

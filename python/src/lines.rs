@@ -47,9 +47,9 @@ pub fn recover_lines<'py>(
                         (one.offset, one.json.as_bytes(), one.status.as_str(), "")
                     }
                     Entry::Reject(one) => {
-                        let action = if one.skipped { "skipped" } else { "mended" };
-                        (one.offset, &*one.bytes, one.reason.as_str(), action)
+                        (one.offset, &*one.bytes, one.reason.as_str(), one.action.as_str())
                     }
+                    _ => continue,
                 };
                 offsets.extend(at.to_ne_bytes());
                 let row = [text, label.as_bytes(), action.as_bytes()];

@@ -5,6 +5,7 @@ use crate::error::bad_value;
 use crate::options::{fold, named};
 use crate::schema;
 use json_suture::logs::{self, AtomicFile, Entry, LogError, Stats};
+use json_suture::{Cut, Options};
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
@@ -27,19 +28,28 @@ pub struct LogOptions(pub logs::LogOptions);
 impl LogOptions {
     #[new]
     fn new(schema: Option<&Bound<'_, PyAny>>, options: &Bound<'_, PyDict>) -> PyResult<Self> {
-        let options = fold(logs::LogOptions::new(), Some(options), |options, name, value| {
+        let recovery =
+            fold(Options::new().cut(Cut::Keep), Some(options), |options, name, value| {
+                Ok(Some(match name {
+                    "cut" => options.cut(named(value.extract()?)?),
+                    "max_depth" => options.max_depth(value.extract()?),
+                    _ => options,
+                }))
+            })?;
+        let recovery = schema::chosen(schema, None)?.into_iter().fold(recovery, Options::schema);
+        let start = logs::LogOptions::with_options(recovery);
+        let options = fold(start, Some(options), |options, name, value| {
             Ok(Some(match name {
                 "format" => options.format(named(value.extract()?)?),
-                "cut" => options.cut(named(value.extract()?)?),
                 "mark" => options.mark(value.extract()?),
                 "keep_text" => options.keep_text(value.extract()?),
                 "keep_envelope" => options.keep_envelope(value.extract()?),
-                "max_record" => options.max_record(value.extract()?),
-                "max_depth" => options.max_depth(value.extract()?),
+                "max_record_size" => options.max_record_size(value.extract()?),
+                "cut" | "max_depth" => options,
                 _ => return Ok(None),
             }))
         })?;
-        Ok(Self(schema::chosen(schema, None)?.into_iter().fold(options, logs::LogOptions::schema)))
+        Ok(Self(options))
     }
 
     /// The entries of what `read(size)` gives.
@@ -98,7 +108,7 @@ impl Job {
         }
         for path in &self.inputs {
             if self.inputs.len() > 1 {
-                writer.set_name(&path.to_string_lossy());
+                writer.set_file(&path.to_string_lossy());
             }
             let file = File::open(path).map_err(|error| os_error(error, path))?;
             writer.copy(Stoppable(file, &self.stop)).map_err(|error| self.blame(error, path))?;
@@ -194,11 +204,11 @@ impl Records {
                     let record = LogRecord { inner: record, value: PyOnceLock::new() };
                     Ok(Some(Bound::new(py, record)?.into_any()))
                 }
-                Some(Ok(Entry::Reject(_))) if !self.rejects => continue,
-                Some(Ok(Entry::Reject(reject))) => {
+                Some(Ok(Entry::Reject(reject))) if self.rejects => {
                     let report = (value(py, &reject.report())?, &*reject.bytes);
                     Ok(Some(report.into_pyobject(py)?.into_any()))
                 }
+                Some(Ok(_)) => continue,
                 Some(Err(LogError::Read(error))) => Err(error.into()),
                 Some(Err(error)) => Err(bad_value(error)),
             };

@@ -53,7 +53,7 @@ impl Cuts {
         machine.state = State::Value;
         let (used, Halt::Hungry) = machine.feed(text, &mut ()) else { return None };
         let depth = machine.stack.len();
-        if depth > LISTED || depth > 0 && (options.schema.is_some() || options.ended) {
+        if depth > LISTED || depth > 0 && options.schema.is_some() {
             return None;
         }
         found.partial.clear();

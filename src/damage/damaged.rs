@@ -3,7 +3,7 @@
 use super::dice::Dice;
 use super::document::Shape;
 use super::wound::{self, Wound};
-use super::{Answer, Document, Fault};
+use super::{Answer, Document, Fault, Mistake};
 use crate::RepairKind;
 use arbitrary::{Arbitrary, Error, Result, Unstructured};
 use std::fmt;
@@ -20,9 +20,14 @@ pub enum Damage {
 
 impl Damage {
     /// A cut, and every kind that is mended.
-    pub fn all() -> impl Iterator<Item = Self> {
-        std::iter::once(Self::Cut).chain(RepairKind::ALL.iter().copied().map(Self::Needs))
-    }
+    pub const ALL: &[Self] = &{
+        let (mut all, mut index) = ([Self::Cut; RepairKind::ALL.len() + 1], 0);
+        while index < RepairKind::ALL.len() {
+            all[index + 1] = Self::Needs(RepairKind::ALL[index]);
+            index += 1;
+        }
+        all
+    };
 
     /// `cut`, or the name of the repair.
     pub fn as_str(self) -> &'static str {
@@ -39,9 +44,17 @@ impl fmt::Display for Damage {
     }
 }
 
+impl std::str::FromStr for Damage {
+    type Err = crate::NameError;
+
+    fn from_str(name: &str) -> std::result::Result<Self, Self::Err> {
+        if name == "cut" { Ok(Self::Cut) } else { name.parse().map(Self::Needs) }
+    }
+}
+
 impl<'a> Arbitrary<'a> for Damage {
     fn arbitrary(u: &mut Unstructured<'a>) -> Result<Self> {
-        Ok(u.one_of(Self::all()).unwrap_or(Self::Cut))
+        Ok(u.pick(Self::ALL))
     }
 }
 
@@ -135,18 +148,18 @@ impl Damaged {
 
     /// What is wrong with `answer` as a reading of the input, as in [`Document::judge`]. Apart
     /// from a cut, an answer that admits any doubt only has to be valid JSON.
-    pub fn judge(&self, answer: &Answer) -> Vec<(Fault, String)> {
+    pub fn judge(&self, answer: &Answer) -> Vec<Mistake> {
         if self.damage == Damage::Cut {
             return self.original.judge(self.bytes.len(), answer);
         }
-        let mut faults = self.expected().judge(usize::MAX, answer);
+        let mut mistakes = self.expected().judge(usize::MAX, answer);
         let hides = self.expected.is_some() || self.damage == Damage::Needs(RepairKind::Ellipsis);
         match answer.doubts() {
-            Some(true) => faults.retain(|(fault, _)| *fault == Fault::Invalid),
-            Some(false) if hides => faults.push((Fault::Unreported, String::new())),
+            Some(true) => mistakes.retain(|mistake| mistake.fault == Fault::Invalid),
+            Some(false) if hides => mistakes.push(Mistake::of(Fault::Unreported)),
             _ => {}
         }
-        faults
+        mistakes
     }
 }
 

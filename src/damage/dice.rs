@@ -5,13 +5,13 @@ use arbitrary::Unstructured;
 /// `len` bytes that depend only on `seed`, to drive the generators without a fuzzer.
 ///
 /// ```
-/// use json_suture::damage::{Document, arbitrary::Unstructured, entropy};
+/// use json_suture::damage::{Document, arbitrary::Unstructured, seeded_bytes};
 ///
-/// let document: Document = Unstructured::new(&entropy(7, 256)).arbitrary()?;
+/// let document: Document = Unstructured::new(&seeded_bytes(7, 256)).arbitrary()?;
 /// assert_eq!(json_suture::repair(document.text())?.json(), document.text());
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-pub fn entropy(seed: u64, len: usize) -> Vec<u8> {
+pub fn seeded_bytes(seed: u64, len: usize) -> Vec<u8> {
     // SplitMix64.
     let words = (1u64..).map(|step| {
         let state = seed.wrapping_add(step.wrapping_mul(0x9E37_79B9_7F4A_7C15));

@@ -1,7 +1,7 @@
 //! Checks anyone's repair or streaming function against known answers.
 
 use super::findings::{Finding, Findings};
-use super::{Answer, Chunking, Damage, Damaged, Document, Fault, entropy};
+use super::{Answer, Chunking, Damage, Damaged, Document, Fault, Mistake, seeded_bytes};
 use arbitrary::Unstructured;
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
@@ -130,9 +130,9 @@ impl Harness {
     /// Checks a repair function on each document with each kind of [`Damage`] other than a cut.
     pub fn damage<A: Into<Answer>>(&self, mut repair: impl FnMut(&[u8]) -> Option<A>) -> Findings {
         self.search(|document, record| {
-            let dice = entropy(self.seed ^ document.text().len() as u64, 1024);
+            let dice = seeded_bytes(self.seed ^ document.text().len() as u64, 1024);
             let u = &mut Unstructured::new(&dice);
-            let kinds = Damage::all().filter(|damage| *damage != Damage::Cut);
+            let kinds = Damage::ALL.iter().copied().filter(|damage| *damage != Damage::Cut);
             for damaged in kinds.flat_map(|damage| Damaged::within(document, damage, u)) {
                 let input = damaged.bytes();
                 if self.admits(input) {
@@ -159,7 +159,7 @@ impl Harness {
             let ends = (1..len).filter(|end| mask >> (end - 1) & 1 == 1).chain([len]);
             Chunking::new(ends.scan(0, |start, end| Some(end - std::mem::replace(start, end))))
         });
-        let dice = entropy(self.seed ^ len as u64, 12);
+        let dice = seeded_bytes(self.seed ^ len as u64, 12);
         let seeded = dice.chunks(6).flat_map(|dice| Unstructured::new(dice).arbitrary());
         halves.chain(all).chain([Chunking::new([1])]).chain(seeded).collect()
     }
@@ -167,7 +167,7 @@ impl Harness {
     /// `probe` makes the trials of one document.
     fn search(&self, mut probe: impl FnMut(&Document, &mut dyn FnMut(Trial))) -> Findings {
         let generated = (0..self.generated as u64).flat_map(|index| {
-            let dice = entropy(self.seed.rotate_left(32) ^ index, 256);
+            let dice = seeded_bytes(self.seed.rotate_left(32) ^ index, 256);
             let make = if index % 2 == 0 { Document::plain } else { Document::portable };
             make(&mut Unstructured::new(&dice))
         });
@@ -202,15 +202,16 @@ fn trial(
     original: &Document,
     input: &[u8],
     outcome: &Outcome,
-    judge: impl Fn(&Answer) -> Vec<(Fault, String)>,
+    judge: impl Fn(&Answer) -> Vec<Mistake>,
 ) -> Trial {
-    let faults = match outcome {
-        Err(_) => vec![(Fault::Panic, String::new())],
-        Ok(None) => vec![(Fault::Refused, String::new())],
+    let mistakes = match outcome {
+        Err(_) => vec![Mistake::of(Fault::Panic)],
+        Ok(None) => vec![Mistake::of(Fault::Refused)],
         Ok(Some(answer)) => judge(answer),
     };
-    let placed = |(fault, path)| Finding { path, ..finding(fault, original, input, outcome) };
-    faults.into_iter().map(placed).collect()
+    let placed =
+        |Mistake { fault, path }| Finding { path, ..finding(fault, original, input, outcome) };
+    mistakes.into_iter().map(placed).collect()
 }
 
 fn finding(fault: Fault, original: &Document, input: &[u8], outcome: &Outcome) -> Finding {

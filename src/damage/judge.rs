@@ -28,6 +28,28 @@ named_enum! {
     }
 }
 
+/// A [`Fault`] of one answer, and a place that has it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Mistake {
+    /// What is wrong.
+    pub fault: Fault,
+    /// The JSON Pointer of the place, which is empty for the answer as a whole.
+    pub path: String,
+}
+
+impl Mistake {
+    pub(super) fn of(fault: Fault) -> Self {
+        Self { fault, path: String::new() }
+    }
+}
+
+impl std::fmt::Display for Mistake {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} at {:?}", self.fault, self.path)
+    }
+}
+
 /// What a function under test gave: JSON text, and any doubts that it reported.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[must_use]
@@ -88,6 +110,12 @@ impl From<String> for Answer {
     }
 }
 
+impl From<&str> for Answer {
+    fn from(json: &str) -> Self {
+        json.to_owned().into()
+    }
+}
+
 impl From<serde_json::Value> for Answer {
     fn from(value: serde_json::Value) -> Self {
         value.to_string().into()
@@ -96,6 +124,12 @@ impl From<serde_json::Value> for Answer {
 
 impl From<Recovery> for Answer {
     fn from(recovery: Recovery) -> Self {
+        (&recovery).into()
+    }
+}
+
+impl From<&Recovery> for Answer {
+    fn from(recovery: &Recovery) -> Self {
         let (unknown, open, counts) = (recovery.unknown(), recovery.open(), recovery.counts());
         let doubts = Doubts {
             unknown: unknown.iter().map(|entry| entry.path.clone()).collect(),
@@ -103,26 +137,26 @@ impl From<Recovery> for Answer {
             guessed: recovery.status() == Status::Guessed,
             unlisted: counts.unknown > unknown.len() || counts.open > open.len(),
         };
-        Self { json: recovery.into_json().into(), report: Some(doubts) }
+        Self { json: recovery.json().into(), report: Some(doubts) }
     }
 }
 
 impl Document {
     /// What is wrong with `answer` as a reading of this document's first `received` bytes: each
-    /// fault once, with the JSON Pointer of a place that has it.
+    /// fault once, the gravest first.
     ///
     /// Spelling and the order of members do not count. Integers of up to 18 digits must be equal,
     /// and other numbers as near as an `f64` reader gets.
-    pub fn judge(&self, received: usize, answer: &Answer) -> Vec<(Fault, String)> {
+    pub fn judge(&self, received: usize, answer: &Answer) -> Vec<Mistake> {
         let got = std::str::from_utf8(&answer.json).ok().and_then(|json| Self::new(json).ok());
-        let Some(got) = got else { return vec![(Fault::Invalid, String::new())] };
-        let mut judge = Judge { sent: self, got: &got, received, answer, faults: Vec::new() };
+        let Some(got) = got else { return vec![Mistake::of(Fault::Invalid)] };
+        let mut judge = Judge { sent: self, got: &got, received, answer, mistakes: Vec::new() };
         let mut pairs = vec![(0, 0)];
         while let Some((sent, got)) = pairs.pop() {
             judge.compare(sent, got, &mut pairs);
         }
-        judge.faults.sort();
-        judge.faults
+        judge.mistakes.sort_by_key(|mistake| mistake.fault);
+        judge.mistakes
     }
 }
 
@@ -131,15 +165,15 @@ struct Judge<'a> {
     got: &'a Document,
     received: usize,
     answer: &'a Answer,
-    faults: Vec<(Fault, String)>,
+    mistakes: Vec<Mistake>,
 }
 
 impl Judge<'_> {
     fn blame(&mut self, fault: Fault, document: &Document, index: usize) {
         let excused = matches!(fault, Fault::Unfinished | Fault::Unreported)
             && self.answer.report.as_ref().is_some_and(|doubts| doubts.unlisted);
-        if !excused && self.faults.iter().all(|(known, _)| *known != fault) {
-            self.faults.push((fault, document.path(index)));
+        if !excused && self.mistakes.iter().all(|known| known.fault != fault) {
+            self.mistakes.push(Mistake { fault, path: document.path(index) });
         }
     }
 

@@ -35,12 +35,12 @@ mod wound;
 pub use arbitrary;
 pub use chunking::Chunking;
 pub use damaged::{Damage, Damaged};
-pub use dice::entropy;
+pub use dice::seeded_bytes;
 pub use document::Document;
 pub use findings::{Finding, Findings};
 #[cfg(feature = "check")]
 pub use fixtures::{Fixture, Fixtures, FixturesError};
 pub use harness::Harness;
 pub use instance::{Instances, InstancesError};
-pub use judge::{Answer, Fault};
+pub use judge::{Answer, Fault, Mistake};
 pub use mutator::mutate;

@@ -1,7 +1,7 @@
 //! A custom mutator that keeps a fuzzer's inputs valid JSON.
 
 use super::Document;
-use super::dice::{Dice, entropy};
+use super::dice::{Dice, seeded_bytes};
 use super::document::{Shape, decode};
 use super::spell::WORDS;
 use crate::scan::Quoted;
@@ -48,7 +48,7 @@ pub fn mutate(
         buffer.truncate(size);
         buffer
     };
-    let dice = entropy(seed.into(), 16 * ATTEMPTS);
+    let dice = seeded_bytes(seed.into(), 16 * ATTEMPTS);
     let u = &mut Unstructured::new(&dice);
     let document = mend(input).and_then(|json| Document::new(json).ok());
     let attempts = (0..ATTEMPTS).filter_map(|_| match (&document, u.below(8)) {

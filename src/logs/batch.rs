@@ -1,6 +1,8 @@
 //! A block of input and what became of it: the unit that threads pass around and reuse.
 
-use super::{Entry, Format, LogError, Record, RecordStatus, Reject, RejectReason, Stats};
+use super::{
+    Entry, Format, LogError, Record, RecordStatus, Reject, RejectAction, RejectReason, Stats,
+};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -74,7 +76,7 @@ impl Out {
     /// A range cannot know whether the next one's first line is the end of a record of its own.
     pub(super) fn require_whole_lines(&self) -> Result<(), LogError> {
         self.split_line.map_or(Ok(()), |offset| {
-            Err(LogError::Unsplittable(format!("it has a CRI partial line at byte {offset}")))
+            Err(LogError::unsplittable(format_args!("it has a CRI partial line at byte {offset}")))
         })
     }
 
@@ -111,13 +113,8 @@ impl Out {
         self.stats.skipped += u64::from(skipped);
         if self.rejects {
             let (bytes, file) = (bytes.to_vec(), self.file.as_deref().map(str::to_owned));
-            self.items.push(Item::Reject(Box::new(Reject {
-                offset,
-                bytes,
-                reason,
-                skipped,
-                file,
-            })));
+            let action = if skipped { RejectAction::Skipped } else { RejectAction::Mended };
+            self.items.push(Item::Reject(Box::new(Reject { offset, bytes, reason, action, file })));
         }
     }
 

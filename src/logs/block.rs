@@ -26,7 +26,7 @@ impl Worker {
     pub(super) fn process(&mut self, batch: &mut Batch) {
         self.mender.options.format = batch.format;
         let (input, offset, out) = (&batch.buffer[..batch.len], batch.offset, &mut batch.out);
-        let LogOptions { format, fast_path, max_record, ref core, .. } = self.mender.options;
+        let LogOptions { format, max_record_size, ref core, .. } = self.mender.options;
         out.clear();
         out.stats.bytes.input = input.len() as u64;
         if format.spans_lines() {
@@ -37,7 +37,7 @@ impl Worker {
         }
         self.settled = [false; STREAMS];
         let mut done = 0;
-        if fast_path && format != Format::Docker && !has_longer_line(input, max_record) {
+        if format != Format::Docker && !has_longer_line(input, max_record_size) {
             let lines = memchr::memrchr(b'\n', input).map_or(0, |at| at + 1);
             if lines >= MIN_SURVEY {
                 let mut survey = std::mem::take(&mut self.survey);
@@ -86,12 +86,12 @@ impl Worker {
     fn line(&mut self, input: &[u8], range: Range<usize>, offset: u64, out: &mut Out) {
         out.framing(usize::from(range.end < input.len()));
         let (line, start) = (&input[range.clone()], offset + range.start as u64);
-        let LogOptions { format, max_record, .. } = self.mender.options;
-        let plain = format != Format::Docker && line.len() <= max_record;
+        let LogOptions { format, max_record_size, .. } = self.mender.options;
+        let plain = format != Format::Docker && line.len() <= max_record_size;
         if plain && self.mender.cut_or_intact(line, &Origin::at(start), out) {
             return;
         }
-        each_segment(line, start, max_record, out, |segment, start, out| {
+        each_segment(line, start, max_record_size, out, |segment, start, out| {
             let envelope = Envelope::parse(segment, format);
             let deferred = match &envelope {
                 Some(envelope) => {

@@ -22,7 +22,7 @@ pub(super) struct Chunker<R> {
     pub(super) oversized: bool,
     ended: bool,
     block: usize,
-    max_record: usize,
+    max_record_size: usize,
     format: Format,
     /// The start of the input has yet to say what the format is.
     detecting: bool,
@@ -39,7 +39,7 @@ impl<R: Read> Chunker<R> {
             oversized: false,
             ended: false,
             block,
-            max_record: options.max_record,
+            max_record_size: options.max_record_size,
             format: options.format,
         }
     }
@@ -114,7 +114,7 @@ impl<R: Read> Chunker<R> {
         }
         // A crash or `copytruncate` can leave gigabytes of NULs with no newline among them.
         let Some(last) = memchr::memrchr2(0, RECORD_SEPARATOR, &bytes[from..]) else {
-            self.oversized = bytes.len() > self.max_record;
+            self.oversized = bytes.len() > self.max_record_size;
             return (self.oversized && whole_parts > 0).then_some((whole_parts, true));
         };
         let last = from + last;

@@ -6,6 +6,7 @@ use std::fmt::Write;
 
 /// One thing found in a log. A mended record is followed by the [`Reject`] that has its bytes.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Entry {
     /// A line of the output.
     Record(Record),
@@ -62,10 +63,20 @@ pub struct Reject {
     pub bytes: Vec<u8>,
     /// What was wrong.
     pub reason: RejectReason,
-    /// Whether it was left out of the output, rather than mended.
-    pub skipped: bool,
+    /// What became of it.
+    pub action: RejectAction,
     /// The name of its input, if that was given one.
     pub file: Option<String>,
+}
+
+named_enum! {
+    /// What became of a [`Reject`].
+    pub enum RejectAction {
+        /// It is in the output, as one or more records that are not intact.
+        Mended = "mended",
+        /// Some or all of it was left out of the output.
+        Skipped = "skipped",
+    }
 }
 
 named_enum! {
@@ -83,9 +94,9 @@ named_enum! {
         NotJson = "not_json",
         /// It is a run of NUL bytes, which stands for lost data.
         Nul = "nul",
-        /// It passes [`max_record`](super::LogOptions::max_record).
+        /// It passes [`max_record_size`](super::LogOptions::max_record_size).
         TooLong = "too_long",
-        /// It passes [`max_depth`](super::LogOptions::max_depth).
+        /// It passes [`max_depth`](crate::Options::max_depth).
         TooDeep = "too_deep",
     }
 }
@@ -98,8 +109,8 @@ impl Reject {
         if let Some(file) = &self.file {
             let _ = write!(out, r#","file":{}"#, Quoted(file));
         }
-        let Self { offset, bytes, reason, .. } = self;
-        let (length, action) = (bytes.len(), if self.skipped { "skipped" } else { "mended" });
+        let Self { offset, bytes, reason, action, .. } = self;
+        let length = bytes.len();
         let _ = write!(
             out,
             r#","offset":{offset},"length":{length},"action":"{action}","reason":"{reason}","#

@@ -15,7 +15,17 @@ pub enum LogError {
     /// The rejects could not be written.
     #[error("cannot write the rejects: {0}")]
     Rejects(#[source] io::Error),
-    /// The input can only be read from its start, for the reason given.
-    #[error("cannot be split by byte offset: {0}")]
-    Unsplittable(String),
+    /// The input can only be read from its start.
+    #[error("cannot be split by byte offset: {reason}")]
+    #[non_exhaustive]
+    Unsplittable {
+        /// What rules it out.
+        reason: String,
+    },
+}
+
+impl LogError {
+    pub(super) fn unsplittable(reason: impl std::fmt::Display) -> Self {
+        Self::Unsplittable { reason: reason.to_string() }
+    }
 }

@@ -33,7 +33,7 @@ mod stats;
 mod writer;
 
 pub use atomic::AtomicFile;
-pub use entry::{Entry, Record, RecordStatus, Reject, RejectReason};
+pub use entry::{Entry, Record, RecordStatus, Reject, RejectAction, RejectReason};
 pub use error::LogError;
 pub use options::{Format, LogOptions};
 pub use records::Records;

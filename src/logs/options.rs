@@ -5,7 +5,7 @@ use super::block::Worker;
 use super::join::Joiner;
 use super::source::Source;
 use super::{Entry, LogError, Records, Stats, Writer};
-use crate::{Cut, Options, Schema};
+use crate::{Cut, Options};
 use std::io::{Read, Seek, Write};
 use std::ops::Range;
 
@@ -14,7 +14,7 @@ named_enum! {
     #[derive(Default)]
     pub enum Format {
         /// A record on each line, with lines in the CRI envelope rejoined. An input that starts as
-/// pretty-printed JSON does is read as `Multiline`, `JsonSeq` or `Array`.
+        /// pretty-printed JSON does is read as `Multiline`, `JsonSeq` or `Array`.
         #[default]
         Auto = "auto",
         /// A record on each line. A CRI envelope is a prefix like any other.
@@ -39,7 +39,7 @@ impl Format {
     }
 }
 
-/// How to read a log. Cheap to clone.
+/// How to read a log, and the ways to start. Cheap to clone.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct LogOptions {
@@ -48,9 +48,8 @@ pub struct LogOptions {
     pub(super) mark: bool,
     pub(super) keep_text: bool,
     pub(super) keep_envelope: bool,
-    pub(super) max_record: usize,
+    pub(super) max_record_size: usize,
     pub(super) threads: usize,
-    pub(super) fast_path: bool,
 }
 
 impl Default for LogOptions {
@@ -60,38 +59,35 @@ impl Default for LogOptions {
 }
 
 impl LogOptions {
-    /// The default of [`max_record`](Self::max_record): 64 MiB.
-    pub const DEFAULT_MAX_RECORD: usize = 64 << 20;
+    /// The default of [`max_record_size`](Self::max_record_size): 64 MiB.
+    pub const DEFAULT_MAX_RECORD_SIZE: usize = 64 << 20;
 
     /// Marks mended records, keeps the text of cut strings, and uses every core.
     pub fn new() -> Self {
+        Self::with_options(Options::new().cut(Cut::Keep))
+    }
+
+    /// Recovers each record with `options`: their schema, [`Cut`], depth limit and allowed repairs.
+    /// A record that they refuse is rejected, and the run goes on.
+    ///
+    /// What describes one whole input does not apply: `ended`, `ignore_final_newline`, `proposals`,
+    /// and `max_size`, whose place [`max_record_size`](Self::max_record_size) takes.
+    pub fn with_options(options: Options) -> Self {
+        let core = options.ended(false).ignore_final_newline(false).proposals(0);
         Self {
-            core: Options::new().cut(Cut::Keep).max_size(usize::MAX),
+            core: core.max_size(usize::MAX),
             format: Format::Auto,
             mark: true,
             keep_text: false,
             keep_envelope: false,
-            max_record: Self::DEFAULT_MAX_RECORD,
+            max_record_size: Self::DEFAULT_MAX_RECORD_SIZE,
             threads: 0,
-            fast_path: true,
         }
     }
 
     /// Sets how records are laid out.
     pub fn format(mut self, format: Format) -> Self {
         self.format = format;
-        self
-    }
-
-    /// Sets what stands in for a cut value. The default is [`Cut::Keep`].
-    pub fn cut(mut self, cut: Cut) -> Self {
-        self.core = self.core.cut(cut);
-        self
-    }
-
-    /// Completes what `schema` forces in each cut record.
-    pub fn schema(mut self, schema: Schema) -> Self {
-        self.core = self.core.schema(schema);
         self
     }
 
@@ -114,14 +110,8 @@ impl LogOptions {
     }
 
     /// Rejects a line or a rejoined record of more than `bytes`, and goes on.
-    pub fn max_record(mut self, bytes: usize) -> Self {
-        self.max_record = bytes;
-        self
-    }
-
-    /// Rejects a record that nests deeper than `depth`, and goes on.
-    pub fn max_depth(mut self, depth: usize) -> Self {
-        self.core = self.core.max_depth(depth);
+    pub fn max_record_size(mut self, bytes: usize) -> Self {
+        self.max_record_size = bytes;
         self
     }
 
@@ -129,12 +119,6 @@ impl LogOptions {
     /// core. The output is the same for any number.
     pub fn threads(mut self, threads: usize) -> Self {
         self.threads = threads;
-        self
-    }
-
-    /// With `false`, every line goes to the parser. The output is the same, so this is for tests.
-    pub fn fast_path(mut self, fast_path: bool) -> Self {
-        self.fast_path = fast_path;
         self
     }
 
@@ -148,7 +132,7 @@ impl LogOptions {
     ///
     /// # Errors
     /// If `input` cannot be read, or its format or compression cannot be split.
-    pub fn records_in<R: Read + Seek>(
+    pub fn records_range<R: Read + Seek>(
         &self,
         input: R,
         range: Range<u64>,
@@ -156,7 +140,7 @@ impl LogOptions {
         Ok(Records::new(self, Source::range(input, range, self.format)?, true))
     }
 
-    /// Goes on from `offset`, which [`Records::settled`] gave for the same input and format.
+    /// Goes on from `offset`, which [`Records::resume_offset`] gave for the same input and format.
     /// [`Format::Auto`] is always read by lines here.
     ///
     /// # Errors

@@ -16,13 +16,16 @@ use std::io::Read;
 /// line waits for the rest.
 ///
 /// ```
-/// use json_suture::logs::{Entry, LogOptions, RecordStatus};
+/// use json_suture::logs::{Entry, LogOptions, RecordStatus, RejectAction};
 ///
 /// let mut statuses = Vec::new();
 /// for entry in LogOptions::new().records("{\"n\":1}\npanic!\n{\"n\":2,".as_bytes()) {
 ///     match entry? {
 ///         Entry::Record(record) => statuses.push((record.offset, record.status)),
-///         Entry::Reject(reject) => assert_eq!(reject.skipped, reject.bytes == b"panic!"),
+///         Entry::Reject(reject) if reject.action == RejectAction::Skipped => {
+///             assert_eq!(reject.bytes, b"panic!");
+///         }
+///         _ => {}
 ///     }
 /// }
 /// assert_eq!(statuses, [(0, RecordStatus::Intact), (15, RecordStatus::Partial)]);
@@ -58,11 +61,9 @@ impl<R: Read> Records<R> {
         }
     }
 
-    /// Names the input in marks, rejects and warnings.
-    #[must_use]
-    pub fn named(mut self, name: &str) -> Self {
+    /// Names what is read from now on, as the `file` of marks and rejects, and in warnings.
+    pub fn set_file(&mut self, name: &str) {
         self.batch.out.file = Some(name.into());
-        self
     }
 
     /// The account so far. It is ahead of the iterator until that has ended.
@@ -72,7 +73,7 @@ impl<R: Read> Records<R> {
 
     /// The offset from which [`LogOptions::records_from`] would give just the entries that are
     /// still to come. There is none in the middle of a block, or while a split line lacks its end.
-    pub fn settled(&self) -> Option<u64> {
+    pub fn resume_offset(&self) -> Option<u64> {
         let resumable = self.batch.format != Format::Array && !self.chunker.oversized;
         let settled = resumable && self.ready.is_empty() && self.joiner.is_idle();
         settled.then_some(self.chunker.offset)

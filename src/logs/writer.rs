@@ -68,8 +68,8 @@ impl<'a> Writer<'a> {
         self
     }
 
-    /// Names the inputs that follow in marks, rejects and warnings.
-    pub fn set_name(&mut self, name: &str) {
+    /// Names the inputs that follow, as the `file` of marks and rejects, and in warnings.
+    pub fn set_file(&mut self, name: &str) {
         self.file = Some(name.into());
     }
 

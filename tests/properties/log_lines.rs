@@ -2,25 +2,41 @@
 
 use super::input::{Input, is_json, show};
 use json_suture::logs::{Entry, Format, LogOptions, RecordStatus};
+use json_suture::{Cut, Options, Schema};
+use std::io::{self, Read};
+
+struct Bytewise<'a>(&'a [u8]);
+
+impl Read for Bytewise<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.by_ref().take(1).read(buffer)
+    }
+}
 
 /// The fast path equals the parser, each record is JSON, and every byte is accounted for.
 pub fn logs(data: &[u8]) {
     let Input { text, mut dice, .. } = Input::new(data);
     let [format, flags, limit]: [u8; 3] = dice.arbitrary().unwrap();
     let format = Format::ALL[usize::from(format) % Format::ALL.len()];
-    let mut options = LogOptions::new().format(format).threads(1);
-    options = options.mark(flags & 1 == 0).keep_text(flags & 2 > 0).keep_envelope(flags & 4 > 0);
-    if flags & 8 > 0 {
-        options = options.max_record(limit.into()).max_depth(3);
-    }
+    let limited = flags & 8 > 0;
+    let configure = |options: Options| {
+        let options = options.cut(Cut::Keep).max_depth(if limited { 3 } else { 512 });
+        let options = LogOptions::with_options(options).format(format).threads(1);
+        let options = options.max_record_size(if limited { limit.into() } else { usize::MAX });
+        options.mark(flags & 1 == 0).keep_text(flags & 2 > 0).keep_envelope(flags & 4 > 0)
+    };
     let context = || format!("{} as {format}, flags {flags}, limit {limit}", show(&text));
-    let read = |fast| {
-        let mut records = options.clone().fast_path(fast).records(&text[..]);
+    let read = |options: &LogOptions, input: &mut dyn Read| {
+        let mut records = options.records(input);
         let entries: Result<Vec<Entry>, _> = records.by_ref().collect();
         (entries.map_err(|error| error.to_string()), records.stats().clone())
     };
-    let fast = read(true);
-    assert_eq!(fast, read(false), "the fast path differs on {}", context());
+    let options = configure(Options::new());
+    let fast = read(&options, &mut &text[..]);
+    // Any schema sends cuts the long way, and short lines that come one by one skip the bitmask pass.
+    let guided = configure(Options::new().schema(Schema::parse("true").unwrap()));
+    let slow = read(&guided, &mut Bytewise(&text));
+    assert_eq!(fast, slow, "the fast path differs on {}", context());
     let (Ok(entries), stats) = fast else { return };
 
     // Offsets count the bytes after decompression or transcoding.
@@ -38,6 +54,7 @@ pub fn logs(data: &[u8]) {
                 intact.extend((record.status == RecordStatus::Intact).then_some(json.trim_ascii()));
             }
             Entry::Reject(reject) => rejects.push((reject.offset as usize, &reject.bytes)),
+            _ => unreachable!(),
         }
     }
     rejects.sort();
@@ -55,7 +72,7 @@ pub fn logs(data: &[u8]) {
         "{stats:?} does not add up for {}",
         context()
     );
-    if plain && matches!(format, Format::Auto | Format::Lines) && flags & 8 == 0 {
+    if plain && matches!(format, Format::Auto | Format::Lines) && !limited {
         let lines = text.split(|byte| *byte == b'\n').filter(|line| line.starts_with(b"{"));
         let mut intact = intact.into_iter();
         for line in lines.filter(|line| line.len() < 1000 && is_json(line)) {

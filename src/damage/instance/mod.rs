@@ -6,7 +6,7 @@
 mod scalar;
 
 use super::Document;
-use super::dice::{Dice, entropy};
+use super::dice::{Dice, seeded_bytes};
 use super::spell::{Level, Speller, WORDS, awkward_text};
 use crate::Schema;
 use arbitrary::{Error, Result, Unstructured};
@@ -31,10 +31,10 @@ pub struct InstancesError(String);
 /// exponent, and an object with `properties` has other members only where a keyword invites them.
 ///
 /// ```
-/// use json_suture::damage::{Instances, arbitrary::Unstructured, entropy};
+/// use json_suture::damage::{Instances, arbitrary::Unstructured, seeded_bytes};
 ///
 /// let schema = json_suture::Schema::parse(r#"{"type":"integer","minimum":3,"maximum":5}"#)?;
-/// let instance = Instances::new(&schema)?.generate(&mut Unstructured::new(&entropy(1, 64)))?;
+/// let instance = Instances::new(&schema)?.generate(&mut Unstructured::new(&seeded_bytes(1, 64)))?;
 /// assert!(["3", "4", "5"].contains(&instance.text()));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
@@ -73,7 +73,7 @@ impl Instances {
         };
         // Bytes that have run out would give the same attempt again.
         let retry = |index| {
-            attempt(&mut Unstructured::new(&entropy(u64::from(seed) << 8 | index as u64, 512)))
+            attempt(&mut Unstructured::new(&seeded_bytes(u64::from(seed) << 8 | index as u64, 512)))
         };
         let value = attempt(u).or_else(|| (1..ATTEMPTS).find_map(retry));
         Speller::new(u, Level::Portable).respell(&value.ok_or(Error::IncorrectFormat)?)

@@ -60,7 +60,7 @@ impl Elements {
     fn push(&mut self, byte: u8, mender: &mut Mender, out: &mut Out) {
         self.text.push(byte);
         self.brackets.take(byte);
-        self.oversized |= self.text.len() > mender.options.max_record || self.first == Some(0);
+        self.oversized |= self.text.len() > mender.options.max_record_size || self.first == Some(0);
         let end = self.offset + self.text.len() as u64;
         if self.brackets.depth == 0 && matches!(self.first, Some(b'{' | b'[')) {
             self.flush(true, mender, out);

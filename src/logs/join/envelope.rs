@@ -108,7 +108,8 @@ impl Streams {
 
     /// Docker's envelopes are a JSON log themselves, with all the same damage.
     fn take_damaged(&mut self, line: &[u8], offset: u64, mender: &mut Mender, out: &mut Out) {
-        let options = LogOptions::new().format(Format::Lines).mark(false).max_record(usize::MAX);
+        let options =
+            LogOptions::new().format(Format::Lines).mark(false).max_record_size(usize::MAX);
         let entries = options.line(line, offset);
         let mut envelopes: Vec<_> = (entries.iter())
             .filter_map(|entry| match entry {
@@ -157,7 +158,7 @@ impl Streams {
         pending.text.extend_from_slice(&envelope.text);
         pending.sources.push(Source { bytes: line.to_vec(), offset, file: out.file.clone() });
         pending.size = pending.size.saturating_add(line.len());
-        if pending.size > mender.options.max_record {
+        if pending.size > mender.options.max_record_size {
             pending.text = Vec::new();
             account(
                 std::mem::take(&mut pending.sources),

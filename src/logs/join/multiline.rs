@@ -40,7 +40,7 @@ impl Multiline {
                 len
             } else {
                 let end = find_boundary(bytes).unwrap_or(bytes.len());
-                if end > mender.options.max_record {
+                if end > mender.options.max_record_size {
                     self.take_oversized(&bytes[..end], offset, mender, out);
                     end
                 } else {
@@ -83,7 +83,7 @@ impl Multiline {
             content.iter().for_each(|byte| self.brackets.take(*byte));
         }
         self.text.extend_from_slice(line);
-        self.oversized |= !first && self.text.len() > mender.options.max_record;
+        self.oversized |= !first && self.text.len() > mender.options.max_record_size;
         if self.oversized {
             out.skip_run(RejectReason::TooLong, &self.text, self.offset);
             self.offset += self.text.len() as u64;

@@ -28,7 +28,7 @@ pub(super) fn find_boundary(bytes: &[u8]) -> Option<usize> {
 pub(super) fn each_segment(
     mut bytes: &[u8],
     mut offset: u64,
-    max_record: usize,
+    max_record_size: usize,
     out: &mut Out,
     mut read: impl FnMut(&[u8], u64, &mut Out),
 ) {
@@ -42,7 +42,9 @@ pub(super) fn each_segment(
         match *first {
             0 => out.skip_run(RejectReason::Nul, segment, offset),
             RECORD_SEPARATOR => out.framing(1),
-            _ if segment.len() > max_record => out.skip_run(RejectReason::TooLong, segment, offset),
+            _ if segment.len() > max_record_size => {
+                out.skip_run(RejectReason::TooLong, segment, offset)
+            }
             _ => read(segment, offset, out),
         }
         (bytes, offset) = (rest, offset + segment.len() as u64);
@@ -116,8 +118,8 @@ impl Mender {
         out: &mut Out,
     ) -> bool {
         const STAND_IN: &str = r#"{"":0"#;
-        let LogOptions { ref core, fast_path, format, mark, keep_envelope, .. } = self.options;
-        if !fast_path || format.spans_lines() || keep_envelope || origin.garbled {
+        let LogOptions { ref core, format, mark, keep_envelope, .. } = self.options;
+        if format.spans_lines() || keep_envelope || origin.garbled {
             return false;
         }
         let body = line.strip_suffix(b"\r").unwrap_or(line);
@@ -161,11 +163,11 @@ impl Mender {
 
     /// Reads a line, or the lines of one pretty-printed record.
     pub(super) fn text(&mut self, text: &[u8], origin: &Origin, out: &mut Out) {
-        let max_record = self.options.max_record;
-        if text.len() <= max_record && self.cut_or_intact(text, origin, out) {
+        let max_record_size = self.options.max_record_size;
+        if text.len() <= max_record_size && self.cut_or_intact(text, origin, out) {
             return;
         }
-        each_segment(text, origin.offset, max_record, out, |segment, offset, out| {
+        each_segment(text, origin.offset, max_record_size, out, |segment, offset, out| {
             self.segment(segment, &origin.plus((offset - origin.offset) as usize), out);
         });
     }
@@ -211,6 +213,9 @@ impl Mender {
         let values = match values {
             Err(error) if error.kind() == ErrorKind::Depth => {
                 return Fate::Skipped(RejectReason::TooDeep);
+            }
+            Err(error) if error.kind() == ErrorKind::Syntax && shape != Shape::MaybeProse => {
+                return Fate::Skipped(RejectReason::Syntax);
             }
             Ok(values) if values.iter().all(|value| is_record(value, shape)) => values,
             _ => return self.not_json(whole_piece, mark, out),

@@ -200,7 +200,7 @@ impl<R: Read + Seek> Source<R> {
             format = layout(&head).unwrap_or(format);
         }
         if !matches!(format, Format::Auto | Format::Lines) {
-            return Err(LogError::Unsplittable(format!("{format} records can span lines")));
+            return Err(LogError::unsplittable(format_args!("{format} records can span lines")));
         }
         let start = first_line(&mut input, &range).map_err(LogError::Read)?;
         let left = range.end.checked_sub(start).and_then(|len| len.checked_sub(1));
@@ -210,7 +210,7 @@ impl<R: Read + Seek> Source<R> {
 
     pub(super) fn resume(mut input: R, offset: u64, format: Format) -> Result<Self, LogError> {
         if format == Format::Array {
-            return Err(LogError::Unsplittable("an array is read from its first bracket".into()));
+            return Err(LogError::unsplittable("an array is read from its first bracket"));
         }
         require_plain(&mut input)?;
         input.seek(SeekFrom::Start(offset)).map_err(LogError::Read)?;
@@ -229,7 +229,7 @@ fn require_plain(input: &mut (impl Read + Seek)) -> Result<(), LogError> {
         Ok(Some(Encoding::Zstd)) => "it is compressed with zstd",
         Ok(Some(Encoding::Utf16 { .. })) => "it is UTF-16",
     };
-    Err(LogError::Unsplittable(reason.into()))
+    Err(LogError::unsplittable(reason))
 }
 
 /// Seeks to the first line that starts in `range`, or to where none can.

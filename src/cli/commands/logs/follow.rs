@@ -83,7 +83,7 @@ fn save(
     let Some(path) = &args.checkpoint else { return Ok(()) };
     let mut positions = saved.inputs.clone();
     for Followed { path, records, .. } in inputs {
-        let Some(offset) = records.settled() else { return Ok(()) };
+        let Some(offset) = records.resume_offset() else { return Ok(()) };
         let position = Position::new(path, records.get_mut(), offset);
         let position = position.map_err(|error| read_error(path, &error))?;
         match positions.iter_mut().find(|old| old.path == position.path) {
@@ -115,7 +115,7 @@ impl<'a> Outputs<'a> {
         let (to, line) = match (entry, &mut self.rejects) {
             (Entry::Record(record), _) => (&mut self.records, record.json),
             (Entry::Reject(reject), Some(rejects)) => (rejects, reject.report()),
-            (Entry::Reject(_), None) => return Ok(()),
+            _ => return Ok(()),
         };
         to.line(line).map_err(|error| write_error(to.path, &error))
     }
@@ -145,7 +145,7 @@ impl<'a> Followed<'a> {
         let mut records =
             options.records_from(tail, offset).map_err(|error| args.stop(path, error))?;
         if args.files.len() > 1 {
-            records = records.named(&input_name(path));
+            records.set_file(&input_name(path));
         }
         Ok(Self { path, records, later })
     }
@@ -163,7 +163,7 @@ impl<'a> Followed<'a> {
                 }
                 Err(error) => return Err(args.stop(self.path, error)),
             }
-            if self.records.settled().is_some() && start.elapsed() >= TURN {
+            if self.records.resume_offset().is_some() && start.elapsed() >= TURN {
                 return Ok(false);
             }
         }
@@ -196,7 +196,7 @@ impl<'a> Followed<'a> {
     }
 
     fn note_waiting(&mut self) {
-        if self.records.settled() != Some(self.records.get_mut().position) {
+        if self.records.resume_offset() != Some(self.records.get_mut().position) {
             let name = self.path.display();
             terminal::note(format_args!("the unfinished end of {name} is left for the next run"));
         }

@@ -88,9 +88,9 @@ pub struct Args {
     threads: Option<usize>,
 
     /// Reject a longer record, and go on; sizes are in bytes, or K, M or G
-    #[arg(long, visible_alias = "max-size", value_name = "SIZE", help_heading = "Limits")]
-    #[arg(default_value_t = Size(LogOptions::DEFAULT_MAX_RECORD))]
-    max_record: Size,
+    #[arg(long, value_name = "SIZE", help_heading = "Limits")]
+    #[arg(default_value_t = Size(LogOptions::DEFAULT_MAX_RECORD_SIZE))]
+    max_record_size: Size,
 
     /// Reject a record that nests deeper, and go on
     #[arg(long, value_name = "N", help_heading = "Limits")]
@@ -147,19 +147,17 @@ impl Args {
     }
 
     fn options(&self) -> Result<LogOptions, Stop> {
-        let options = LogOptions::new()
+        let mut options = Options::new().cut(self.cut).max_depth(self.max_depth);
+        if let Some(schema) = self.schema.load()? {
+            options = options.schema(schema.chosen);
+        }
+        Ok(LogOptions::with_options(options)
             .format(self.format)
-            .cut(self.cut)
             .mark(!self.no_mark)
             .keep_text(self.keep_text)
             .keep_envelope(self.keep_envelope)
-            .max_record(self.max_record.0)
-            .max_depth(self.max_depth)
-            .threads(self.threads.unwrap_or(0));
-        Ok(match self.schema.load()? {
-            Some(schema) => options.schema(schema.chosen),
-            None => options,
-        })
+            .max_record_size(self.max_record_size.0)
+            .threads(self.threads.unwrap_or(0)))
     }
 
     fn stop(&self, input: &Path, error: LogError) -> Stop {
@@ -225,7 +223,7 @@ fn copy<W: Write + Send>(
     let inputs = args.inputs();
     for &path in &inputs {
         if inputs.len() > 1 {
-            writer.set_name(&input_name(path));
+            writer.set_file(&input_name(path));
         }
         let open = || File::open(path).map_err(|error| read_error(path, &error));
         let copied = match &args.range {
