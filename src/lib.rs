@@ -52,3 +52,22 @@ pub use stream::Live;
 pub fn repair(input: impl AsRef<[u8]>) -> Result<Recovery, Error> {
     Parser::run_default(input.as_ref())
 }
+
+/// The manual's samples, as doctests.
+#[cfg(all(doctest, feature = "http", feature = "gzip", feature = "fuzz"))]
+mod manual {
+    macro_rules! pages {
+        ($($name:ident = $path:literal,)+) => { $(#[doc = include_str!($path)] mod $name {})+ };
+    }
+
+    pages! {
+        readme = "../README.md",
+        audit = "../docs/audit.md",
+        check = "../docs/check.md",
+        fuzzing = "../docs/fuzzing.md",
+        logs = "../docs/logs.md",
+        providers = "../docs/providers.md",
+        recover = "../docs/recover.md",
+        streaming = "../docs/streaming.md",
+    }
+}

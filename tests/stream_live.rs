@@ -158,7 +158,7 @@ fn events_mend_the_same_after_text_has_been_shed() {
 #[test]
 fn events_refuse_a_long_token_but_not_a_long_string() {
     let run = |start: &str, filler: &str| {
-        let mut events = Events::new().max_token(10_000);
+        let mut events = Events::new().max_token_size(10_000);
         let mut chunks = std::iter::once(start).chain(std::iter::repeat_n(filler, 20_000));
         chunks.try_for_each(|chunk| events.feed(chunk, |_, _| {})).map_err(|error| error.kind())
     };

@@ -34,7 +34,7 @@ pub struct Events {
     path: Path,
     /// How many bytes are left of this period.
     left: usize,
-    max_token: usize,
+    max_token_size: usize,
     ended: bool,
     tally: Tally,
 }
@@ -62,8 +62,8 @@ impl Default for Events {
 }
 
 impl Events {
-    /// The default of [`max_token`](Self::max_token): 1 MiB.
-    pub const DEFAULT_MAX_TOKEN: usize = 1 << 20;
+    /// The default of [`max_token_size`](Self::max_token_size): 1 MiB.
+    pub const DEFAULT_MAX_TOKEN_SIZE: usize = 1 << 20;
 
     /// Events with the default options.
     pub fn new() -> Self {
@@ -76,7 +76,7 @@ impl Events {
             reader: Reader::new(Syntax { max_size: usize::MAX, ..options.syntax }),
             path: Path::default(),
             left: PERIOD,
-            max_token: Self::DEFAULT_MAX_TOKEN,
+            max_token_size: Self::DEFAULT_MAX_TOKEN_SIZE,
             ended: options.ended,
             tally: Tally(Status::Intact, false),
         }
@@ -85,8 +85,8 @@ impl Events {
     /// Refuses a key, number or unquoted word of more than `bytes`, since those are held whole.
     /// This is checked every 4 KiB of input. Strings have no limit.
     #[must_use]
-    pub fn max_token(mut self, bytes: usize) -> Self {
-        self.max_token = bytes;
+    pub fn max_token_size(mut self, bytes: usize) -> Self {
+        self.max_token_size = bytes;
         self
     }
 
@@ -147,7 +147,7 @@ impl Events {
                 .flatten()
                 .for_each(|outcome| self.tally.add(outcome));
             (self.left, chunk) = (PERIOD, rest);
-            self.reader.shed(self.max_token)?;
+            self.reader.shed(self.max_token_size)?;
         }
     }
 

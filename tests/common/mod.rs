@@ -8,6 +8,7 @@ pub mod bytes;
 pub mod command;
 pub mod documents;
 pub mod schemas;
+pub mod server;
 
 use proptest::test_runner::{Config, RngSeed};
 
