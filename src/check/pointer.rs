@@ -1,6 +1,6 @@
 //! JSON Pointers as text.
 
-use crate::complete::push_pointer_key;
+use crate::scan::push_pointer_key;
 use serde_json::Value;
 use std::borrow::Cow;
 

@@ -1,8 +1,8 @@
 //! Builds a `Value` from valid JSON, and finds what consumers would read differently.
 
 use super::{Defect, DefectKind, pointer};
-use crate::complete::push_pointer_key;
 use crate::parse::{Container, LISTED, Sink, replay};
+use crate::scan::push_pointer_key;
 use crate::scan::{Literal, unescape};
 use serde_json::map::Entry;
 use serde_json::{Map, Number, Value};

@@ -4,7 +4,7 @@ use super::plan::What;
 use super::{Inferred, Open, Reason, Recovery, Repair, Unknown};
 use crate::RepairKind;
 use crate::parse::{Container, Entry, Frame, Listed, Log};
-use crate::scan::{quoted_len, unescape};
+use crate::scan::{push_pointer_key, quoted_len, unescape};
 use std::fmt::Write;
 
 #[derive(Clone, Debug, Default)]
@@ -13,18 +13,6 @@ pub(super) struct Details {
     pub(super) inferred: Listed<Inferred>,
     pub(super) open: Listed<Open>,
     pub(super) repairs: Listed<Repair>,
-}
-
-/// Extends a JSON Pointer by one key.
-pub(crate) fn push_pointer_key(path: &mut String, key: &str) {
-    path.push('/');
-    for c in key.chars() {
-        match c {
-            '~' => path.push_str("~0"),
-            '/' => path.push_str("~1"),
-            _ => path.push(c),
-        }
-    }
 }
 
 /// Extends a JSON Pointer by a frame's child. In an object, `text` starts with the child's key.

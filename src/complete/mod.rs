@@ -13,7 +13,6 @@ mod report;
 
 #[cfg(feature = "logs")]
 pub(crate) use cuts::{Closed, Cuts};
-pub(crate) use details::push_pointer_key;
 pub use entries::{
     Completion, Counts, Inferred, InferredBy, Open, Reason, Repair, Status, Unknown,
 };

@@ -1,8 +1,8 @@
 //! A JSON tree that keeps numbers' spelling and members' order, as `serde_json::Value` does not.
 
 use crate::check::pointer;
-use crate::complete::push_pointer_key;
 use crate::parse::{Container, Sink, replay};
+use crate::scan::push_pointer_key;
 use crate::scan::{Literal, Quoted, unescape};
 use std::collections::HashMap;
 use std::fmt::{self, Display, Formatter};

@@ -1,4 +1,4 @@
-//! Converting between text and the body of a JSON string.
+//! Converting between text and the body of a JSON string, or a step of a JSON Pointer.
 
 use super::token::{escape, string_run};
 use std::borrow::Cow;
@@ -42,6 +42,18 @@ fn write_escaped(out: &mut impl Write, mut text: &str) -> fmt::Result {
         text = &text[at + 1..];
     }
     out.write_str(text)
+}
+
+/// Extends a JSON Pointer by one key.
+pub(crate) fn push_pointer_key(path: &mut String, key: &str) {
+    path.push('/');
+    for c in key.chars() {
+        match c {
+            '~' => path.push_str("~0"),
+            '/' => path.push_str("~1"),
+            _ => path.push(c),
+        }
+    }
 }
 
 /// Displays text as a JSON string.

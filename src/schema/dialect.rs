@@ -1,7 +1,7 @@
 //! Rewrites providers' dialects as standard JSON Schema, checks its shape, and resolves `$ref`.
 
 use super::SchemaError;
-use crate::complete::push_pointer_key;
+use crate::scan::push_pointer_key;
 use serde_json::{Map, Value, json};
 use std::collections::{HashMap, HashSet};
 

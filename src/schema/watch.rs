@@ -334,7 +334,7 @@ impl Judge {
                 Container::Array => frame.index.to_string().into(),
                 Container::Object => unescape(&key[1..quoted_len(key).map_or(1, |len| len - 1)]),
             };
-            crate::complete::push_pointer_key(&mut path, &step);
+            crate::scan::push_pointer_key(&mut path, &step);
         }
         Stop::Broken(kind, path)
     }

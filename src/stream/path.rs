@@ -1,8 +1,8 @@
 //! Where a value is in its document.
 
-use crate::complete::push_pointer_key;
 use crate::parse::Container;
 use crate::scan;
+use crate::scan::push_pointer_key;
 use std::fmt::{self, Write};
 
 /// The keys and indices that lead to a value. It displays as a JSON Pointer, and compares with one.
