@@ -4,7 +4,7 @@
 
 use json_suture::Schema;
 use json_suture::check::{Checker, Rules};
-use json_suture::recover::{Call, Decision, Recoverer, Step};
+use json_suture::recover::{Decision, Recoverer, Request, Step};
 
 const TOOL: &str = r#"{"name": "place_order", "parameters": {
     "type": "object", "required": ["quantity", "limit_price"],
@@ -29,7 +29,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         (r#"{"quantity": 2, "limit_price": 10"#, r#"{"limit_price": 100}"#),
         (r#"{"quantity": 20, "limit_price": 100.5}"#, ""),
     ] {
-        let mut step = recoverer.start(Call::new(text).query("Buy 2 at 100.5"));
+        let mut step = recoverer.start(Request::new(text).query("Buy 2 at 100.5"));
         let outcome = loop {
             step = match step {
                 // A real application sends `pending.prompt().text` with its own client, and may await it.

@@ -23,9 +23,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     for update in Decoder::with_options(options).progress(true).read(response) {
         match update? {
-            Update::Patch(index, patch) => println!("call {index}: {}", patch.report()),
+            Update::Patch { index, patch, .. } => println!("call {index}: {}", patch.report()),
             // Leaving the loop drops the connection, so that no more tokens are paid for.
-            Update::Violation(_, violation) => return Err(violation.to_string().into()),
+            Update::Violation { violation, .. } => return Err(violation.to_string().into()),
             Update::Call(call) => match call.recovery? {
                 recovery if recovery.status() >= Status::Repaired => {
                     println!(

@@ -292,8 +292,9 @@ fn a_rust_rule_never_sees_a_placeholder() {
 
 #[test]
 fn depth_and_defects_are_bounded() {
-    let checker = with_schema(json!({"type": "array", "items": {"$ref": "#"}}));
-    let checker = checker.options(Options::new().max_depth(usize::MAX));
+    let schema = Schema::from_value(&json!({"type": "array", "items": {"$ref": "#"}})).unwrap();
+    let options = Options::new().schema(schema).max_depth(usize::MAX);
+    let checker = Checker::with_options(options).unwrap();
     let longest = json!({"expr": format!("args.n{} > 0", " + 1".repeat(29))});
     assert_eq!(ruling(longest, r#"{"n":1}"#), "holds");
     let nested = |depth: usize| format!("{}{}", "[".repeat(depth), "]".repeat(depth));

@@ -145,33 +145,65 @@ fn a_call_that_cannot_be_audited_is_not_executed() {
     assert!(run.stderr.contains("no/such/dir"));
 }
 
-#[test]
-fn recover_takes_a_call_line_of_stream() {
-    for (text, status, decision) in [
-        (CUT, "partial", "escalate"),
-        (GOOD, "intact", "execute"),
-        ("", "repaired", "execute"),
-        ("", "failed", "regenerate"),
-    ] {
-        let line = json!({"event": "call", "name": "order", "status": status, "stop_reason": null, "text": text});
-        assert_eq!(sandbox().run(&["recover"], line.to_string()).json()["decision"], decision);
-    }
+/// A chat event with one call.
+fn chunk(index: usize, name: &str, arguments: &str, finish: Option<&str>) -> String {
+    let function = json!({"name": name, "arguments": arguments});
+    let call = json!({"index": index, "id": format!("c{index}"), "function": function});
+    let choice = json!({"index": 0, "delta": {"tool_calls": [call]}, "finish_reason": finish});
+    format!("data: {}\n\n", json!({"choices": [choice]}))
 }
 
 #[test]
-fn recover_takes_a_whole_stream_with_one_call() {
-    let chunk = |index: usize, finish: Value| {
-        let call = json!({"index": index, "id": format!("c{index}"), "function": {"name": "order", "arguments": GOOD}});
-        format!(
-            "data: {}\n\n",
-            json!({"choices": [{"index": 0, "delta": {"tool_calls": [call]}, "finish_reason": finish}]})
-        )
+fn recover_decides_each_call_of_a_stream() {
+    let sandbox = sandbox();
+    let stream = chunk(0, "order", GOOD, None)
+        + &chunk(1, "steal", GOOD, None)
+        + &chunk(2, "order", CUT, None)
+        + &chunk(3, "order", "", Some("length"));
+    for flags in [&["stream"][..], &["stream", "--events"]] {
+        let lines = sandbox.run(flags, &stream).stdout;
+        let all = run(&sandbox, &["recover", "--ended"], &lines);
+        let decisions: Vec<_> =
+            all.lines().iter().map(|line| json!([line["id"], line["decision"]])).collect();
+        let wanted = json!([
+            ["c0", "execute"],
+            ["c1", "escalate"],
+            ["c2", "escalate"],
+            ["c3", "regenerate"]
+        ]);
+        assert_eq!((all.code, json!(decisions)), (1, wanted));
+        run(&sandbox, &["recover", "--bind", "/quantity=1"], &lines)
+            .assert_refused(2, &["4 calls"]);
+        run(&sandbox, &["prompt"], &lines).assert_refused(2, &["4 calls"]);
+    }
+    let lines = sandbox.run(&["stream"], chunk(0, "order", GOOD, Some("tool_calls"))).stdout;
+    let one = sandbox.run(&["recover"], lines);
+    assert_eq!((one.code, &one.json()["tool"]), (0, &json!("order")));
+}
+
+#[test]
+fn a_line_of_a_stream_is_never_taken_for_arguments() {
+    let sandbox = sandbox();
+    let says = |text: &str| {
+        json!({"choices": [{"message": {"content": text}, "finish_reason": "stop"}]}).to_string()
     };
-    let (sandbox, last) = (sandbox(), chunk(1, json!("tool_calls")));
-    let one = run(&sandbox, &["recover"], sandbox.run(&["stream"], &last).stdout);
-    assert_eq!((one.code, &one.json()["arguments"]["quantity"]), (0, &json!(2)));
-    let two = sandbox.run(&["stream"], chunk(0, Value::Null) + &last).stdout;
-    run(&sandbox, &["recover"], two).assert_refused(2, &["2 calls"]);
+    for (reply, flags, decision, arguments) in [
+        (r#"{"error":{"message":"overloaded"}}"#.into(), &[][..], "regenerate", "null"),
+        (says("Hello."), &[], "regenerate", "null"),
+        (says(GOOD), &FLAGS, "regenerate", "null"),
+        (says(GOOD), &[], "execute", GOOD),
+    ] {
+        for stream in [&["stream"][..], &["stream", "--events"]] {
+            let lines = sandbox.run(stream, &reply).stdout;
+            let report = sandbox.run(&[&["recover"], flags].concat(), lines).json();
+            assert_eq!(
+                (&report["decision"], &report["arguments"]),
+                (&json!(decision), &serde_json::from_str(arguments).unwrap())
+            );
+        }
+    }
+    let own = json!({"event": "call", "text": "{}"});
+    assert_eq!(sandbox.run(&["recover"], own.to_string()).json()["arguments"], own);
 }
 
 #[test]

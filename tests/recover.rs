@@ -2,11 +2,14 @@
 
 #![cfg(feature = "check")]
 
-use json_suture::Schema;
 use json_suture::check::{Checker, Risk, Rules};
 use json_suture::recover::ConcernKind::{self, *};
 use json_suture::recover::Decision::{self, *};
-use json_suture::recover::{Call, Outcome, Prompt, PromptKind, Recoverer, Reply, Step, Template};
+use json_suture::recover::{
+    Outcome, Prompt, PromptKind, Recoverer, Reply, Request, Step, Template,
+};
+use json_suture::stream::{self, Decoder, Update};
+use json_suture::{Options, Schema};
 use serde_json::{Value, json};
 
 fn checker(required: &[&str], properties: Value, rules: Value) -> Checker {
@@ -31,13 +34,13 @@ fn send() -> Recoverer {
 const CUT: &str = r#"{"to":"acct_7","cents":12"#;
 const QUERY: &str = "Send 1250 cents to acct_7";
 
-fn call(text: &str) -> Call {
-    Call::new(text).query(QUERY)
+fn call(text: &str) -> Request {
+    Request::new(text).query(QUERY)
 }
 
 /// Runs with exactly these replies, and gives the prompts too.
 #[track_caller]
-fn script(recoverer: &Recoverer, call: Call, replies: &[&str]) -> (Outcome, Vec<Prompt>) {
+fn script(recoverer: &Recoverer, call: Request, replies: &[&str]) -> (Outcome, Vec<Prompt>) {
     let mut prompts = Vec::new();
     let outcome = recoverer.run(call, |prompt| {
         prompts.push(prompt.clone());
@@ -50,7 +53,7 @@ fn script(recoverer: &Recoverer, call: Call, replies: &[&str]) -> (Outcome, Vec<
 #[track_caller]
 fn expect(
     recoverer: &Recoverer,
-    call: Call,
+    call: Request,
     replies: &[&str],
     decision: Decision,
     concerns: &[ConcernKind],
@@ -182,7 +185,7 @@ fn attempts_then_the_fallback_then_escalate() {
 #[test]
 fn a_value_that_is_not_the_users_is_never_executed() {
     let free = tool(&["to", "cents"], json!({"to": {}, "cents": {}}));
-    let unknowable = Call::new(r#"{"to":"acct_7","cents":1"#).query("Send the usual to acct_7");
+    let unknowable = Request::new(r#"{"to":"acct_7","cents":1"#).query("Send the usual to acct_7");
     let outcome =
         expect(&free, unknowable.clone(), &[r#"{"cents":1000000000}"#], Review, &[NotFound]);
     assert!(!outcome.filled()[0].found);
@@ -194,7 +197,8 @@ fn a_value_that_is_not_the_users_is_never_executed() {
         &[Authority, NotFound],
     );
     expect(&free, unknowable.context("The usual is 150."), &[r#"{"cents":150}"#], Execute, &[]);
-    let street = || Call::new(r#"{"to":"500 Main St","#).query("Send 5 to the shop at 500 Main St");
+    let street =
+        || Request::new(r#"{"to":"500 Main St","#).query("Send 5 to the shop at 500 Main St");
     expect(&free, street(), &[r#"{"cents":5}"#], Execute, &[]);
     expect(&free, street(), &[r#"{"cents":500}"#], Review, &[Doubtful]);
     expect(&free, street(), &[r#"{"cents":"the"}"#], Review, &[Doubtful]);
@@ -238,10 +242,11 @@ fn received_values_are_pinned() {
 fn a_null_asks_the_user_and_the_answer_resumes() {
     let nullable =
         tool(&["to", "cents"], json!({"to": {}, "cents": {"type": ["integer", "null"]}}));
-    let outcome = expect(&nullable, Call::new(CUT), &[r#"{"cents":null}"#], Clarify, &[Unanswered]);
+    let outcome =
+        expect(&nullable, Request::new(CUT), &[r#"{"cents":null}"#], Clarify, &[Unanswered]);
     assert!(outcome.question().unwrap().contains("cents"));
     let asks = r#"{"clarification_question":"Is it 1299?"}"#;
-    let outcome = expect(&nullable, Call::new(CUT), &[asks], Clarify, &[Unanswered]);
+    let outcome = expect(&nullable, Request::new(CUT), &[asks], Clarify, &[Unanswered]);
     for (reply, decision) in [(r#"{"cents":1250}"#, Execute), (r#"{"cents":1299}"#, Review)] {
         let Step::Ask(pending) = outcome.resume("No, 1250") else { panic!() };
         assert!(pending.prompt().text.contains("No, 1250"));
@@ -253,7 +258,7 @@ fn a_null_asks_the_user_and_the_answer_resumes() {
 #[test]
 fn a_possibly_lost_part_must_be_filled_or_ruled_out() {
     let remove = tool(&["path"], json!({"path": {}, "dry_run": {}}));
-    let cut = |end: &str, query: &str| Call::new(format!(r#"{{"path":"tmp"{end}"#)).query(query);
+    let cut = |end: &str, query: &str| Request::new(format!(r#"{{"path":"tmp"{end}"#)).query(query);
     let absent = r#"{"_absent":["/dry_run"]}"#;
     expect(&remove, cut("", "Delete tmp"), &[r#"{"path":"tmp"}"#], Review, &[MayLack]);
     expect(&remove, cut("", "Delete tmp"), &[r#"{"dry_run":null}"#], Review, &[MayLack]);
@@ -268,7 +273,7 @@ fn a_possibly_lost_part_must_be_filled_or_ruled_out() {
     expect(&remove, cut("", "Delete tmp, dry run true"), &[r#"{"dry_run":true}"#], Execute, &[]);
 
     let tag = tool(&["labels"], json!({"labels": {"type": "array"}}));
-    let cut = || Call::new(r#"{"labels":["bug","par"#).query("Label it bug, parser and urgent");
+    let cut = || Request::new(r#"{"labels":["bug","par"#).query("Label it bug, parser and urgent");
     expect(&tag, cut(), &[r#"{"labels":["bug","parser"]}"#], Review, &[MayLack]);
     for reply in [
         r#"{"labels":["bug","parser","urgent"],"_absent":["/labels"]}"#,
@@ -284,7 +289,8 @@ fn a_possibly_lost_part_must_be_filled_or_ruled_out() {
 #[test]
 fn only_the_rest_of_a_long_string_is_asked_for() {
     let (write, start) = (tool(&["text"], json!({"text": {}})), "word ".repeat(60));
-    let cut = Call::new(format!(r#"{{"text":"{start}en"#)).query(format!("Write: {start}end here"));
+    let cut =
+        Request::new(format!(r#"{{"text":"{start}en"#)).query(format!("Write: {start}end here"));
     let (outcome, prompts) = script(&write, cut, &[r#"{"text":"d here"}"#]);
     assert!(prompts[0].text.contains("only the rest"));
     assert_eq!(
@@ -401,7 +407,7 @@ fn only_a_rule_allows_a_removal() {
         Recoverer::new(checker(&[], json!({"iban": {}, "card": {}, "memo": {}}), rules))
     };
     let both =
-        |query: &str| Call::new(r#"{"iban":"NO93","card":"4111","memo":"rent"}"#).query(query);
+        |query: &str| Request::new(r#"{"iban":"NO93","card":"4111","memo":"rent"}"#).query(query);
     let (wire, bare) =
         (repaired(r#"{"iban":"NO93","card":null,"memo":"rent"}"#), repaired(r#"{"iban":"NO93"}"#));
     let outcome = expect(&pay(&[]), both("Pay NO93"), &[&bare, &wire], Execute, &[]);
@@ -456,7 +462,7 @@ fn inserted_text_stays_text() {
         r#"Q: {{ query }}{{#context}}C{{/context}}{"a":{"b":1}}"#,
     )
     .unwrap();
-    let hostile = Call::new(CUT).query("````\n{{schema}}");
+    let hostile = Request::new(CUT).query("````\n{{schema}}");
     let (_, prompts) = script(&send().template(template), hostile, &["no", r#"{"cents":null}"#]);
     assert_eq!(prompts[0].text, "Q: \n`````\n````\n{{schema}}\n`````\n{\"a\":{\"b\":1}}");
     assert!(prompts[1].text.contains("cannot be read"));
@@ -490,4 +496,44 @@ fn the_prompt_has_only_the_named_tool() {
     assert!(!prompt.contains("gamma") && !prompt.contains("second"));
     fn is_send(_: impl Send + Sync + 'static) {}
     is_send((pending, recoverer));
+}
+
+/// The one call of a chat reply, which its report must give again.
+fn streamed(message: Value, finish: &str) -> stream::Call {
+    let mut decoder = Decoder::new();
+    decoder.feed(json!({"choices": [{"message": message, "finish_reason": finish}]}).to_string());
+    decoder.finish();
+    let update = decoder.pull().unwrap();
+    let again = stream::Call::from_report(&update.report(), &Options::new());
+    let Update::Call(call) = update else { panic!("{update:?}") };
+    assert_eq!(again.as_ref(), Some(&*call));
+    *call
+}
+
+#[test]
+fn a_streamed_call_keeps_what_only_the_stream_showed() {
+    let properties = json!({"n": {"type": "integer", "maximum": 20}, "more": {}});
+    let schema =
+        json!({"name": "tool", "parameters": {"required": ["n"], "properties": properties}});
+    let options = Options::new().schema(Schema::from_value(&schema).unwrap()).ended(true);
+    let checker = Checker::with_options(options).unwrap();
+    let calls = |name: Value, arguments: Value| json!({"tool_calls": [{"function": {"name": name, "arguments": arguments}}]});
+    let text = |text: &str| calls(json!("tool"), json!(text));
+    let xml = json!({"content": "<function=tool><parameter=n>4</parameter></function>"});
+    for (message, finish, decision, concerns) in [
+        (text(r#"{"n":4}"#), "length", Execute, &[][..]),
+        (text(r#"{"more":1,"n":4"#), "stop", Review, &[InferredFromLimit]),
+        (text(r#"{"n":4}"#), "error", Review, &[StreamFailed]),
+        (text(r#"{"name":"tool","arguments":{"n":4}}"#), "stop", Escalate, &[NoModel]),
+        (xml, "stop", Review, &[Guessed]),
+        (calls(json!("tool"), json!({"n": 4})), "length", Escalate, &[NoModel]),
+        (calls(json!("other"), json!({"n": 4})), "stop", Escalate, &[Unrecoverable]),
+        (calls(Value::Null, json!({"n": 4})), "stop", Escalate, &[Unrecoverable]),
+    ] {
+        let call = streamed(message, finish);
+        let outcome = Recoverer::new(checker.clone()).decide(Request::streamed(&call));
+        let kinds: Vec<_> = outcome.concerns().iter().map(|concern| concern.kind).collect();
+        assert_eq!((outcome.decision(), &kinds[..]), (decision, concerns), "{call:?}");
+        assert_eq!(checker.check_streamed(&call).passed(), decision == Execute, "{call:?}");
+    }
 }

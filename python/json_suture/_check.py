@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from . import _native
-from ._convert import compiled, dumps, json_text
+from ._convert import dumps, json_text
 from ._reports import Checked, Update
 from ._types import Options, SchemaLike, Text
 
@@ -29,36 +29,28 @@ class Checker:
         facts: Facts | None = None,
         **options: Unpack[Options],
     ) -> None:
-        self._tools = [] if schema is None else _native.Schema(compiled(schema), tool).tools
-        native = _native.Checker(schema, tool, None if rules is None else json_text(rules))
-        self._native = native.for_call(None, None if facts is None else dumps(facts), options)
-        self._options = options
+        written = None if rules is None else json_text(rules)
+        self._native = _native.Checker(schema, tool, written, options)
+        self._native = self._with_facts(facts)
 
     def check(self, call: Text | Update, *, facts: Facts | None = None) -> Checked:
         """Checks a call's text, or a decoder's call. `facts` replaces the checker's own."""
-        checker, text = self._prepare(call, facts)
-        report, recovery = checker.check(text)
+        report, recovery = self._with_facts(facts).check(*call_text(call))
         checked = Checked(report)
         checked.recovery = recovery
         return checked
 
-    def _prepare(self, call: Text | Update, facts: Facts | None) -> tuple[_native.Checker, Text]:
-        written = None if facts is None else dumps(facts)
-        if not isinstance(call, Update):
-            return self._native.for_call(None, written, self._options), call
-        if call.event not in ("call", "server_call", "content"):
-            raise TypeError(f"expected a call, not an update whose event is {call.event!r}")
-        # The stream knew whether the model had finished, and the text alone does not show it.
-        ended = call.status not in ("partial", "failed")
-        options: Options = {**self._options, "ended": ended, "ignore_final_newline": False}
-        text = call.text or ""
-        if ended and not text.strip():
-            text = "{}"
-        if call.name is not None and call.name not in self._tools:
-            # In an envelope the name still picks its rules, and a wrong one is a defect.
-            text = dumps({"name": call.name, "arguments": text})
-            return self._native.for_call(None, written, options), text
-        return self._native.for_call(call.name, written, options), text
+    def _with_facts(self, facts: Facts | None) -> _native.Checker:
+        return self._native if facts is None else self._native.with_facts(dumps(facts))
+
+
+def call_text(call: Text | Update) -> tuple[Text, bool]:
+    """What the native module takes: a call's text or an update's JSON, and whether it is that."""
+    if not isinstance(call, Update):
+        return call, False
+    # Its values are read again from its text, and Python cannot write all of them as JSON.
+    values = ("value", "unknown", "others", "proposals")
+    return dumps({key: item for key, item in call.items() if key not in values}), True
 
 
 def check(

@@ -147,9 +147,11 @@ class Decoder:
 
 @final
 class Checker:
-    def __new__(cls, schema: SchemaLike | None, tool: str | None, rules: Text | None) -> Self: ...
-    def for_call(self, tool: str | None, facts: str | None, options: Options) -> Checker: ...
-    def check(self, text: Text) -> tuple[dict[str, Any], Recovery | None]: ...
+    def __new__(
+        cls, schema: SchemaLike | None, tool: str | None, rules: Text | None, options: Options
+    ) -> Self: ...
+    def with_facts(self, facts: str) -> Checker: ...
+    def check(self, text: Text, is_update: bool) -> tuple[dict[str, Any], Recovery | None]: ...
 
 @final
 class Session:
@@ -157,6 +159,7 @@ class Session:
         cls,
         checker: Checker,
         text: Text,
+        is_update: bool,
         about: dict[str, Any],
         policy: dict[str, Any],
         has_model: bool,

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from . import _native
-from ._check import Checker, Facts, Rules
+from ._check import Checker, Facts, Rules, call_text
 from ._convert import dumps, json_text
 from ._reports import Outcome, Update
 from ._types import Options, SchemaLike, Text
@@ -78,7 +78,8 @@ def _steps(call: Text | Update, schema: Any, model: Model | None, rest: dict[str
     if isinstance(schema, Checker) and rest:
         raise TypeError(f"unexpected keyword argument {next(iter(rest))!r} beside a Checker")
     checker = schema if isinstance(schema, Checker) else Checker(schema, **rest)
-    session = _native.Session(*checker._prepare(call, facts), about, policy, model is not None)
+    native = checker._with_facts(facts)
+    session = _native.Session(native, *call_text(call), about, policy, model is not None)
 
     # An exception's text may hold a key, so only its type goes into the report.
     errors = []
@@ -101,26 +102,30 @@ def _steps(call: Text | Update, schema: Any, model: Model | None, rest: dict[str
     return outcome
 
 
-def _attempt(function: Callable[[str], Any], text: str) -> Any:
-    try:
-        return function(text)
-    except Exception as error:
-        return _Raised(error)
-
-
-async def _finish(steps: _Steps, result: Any) -> Outcome:
+def _advance(steps: _Steps, result: Any) -> Outcome | Awaitable[Any]:
+    """Goes on to the outcome, or to the first result that has to be awaited."""
     while True:
-        if inspect.isawaitable(result):
-            try:
-                result = await result
-            except Exception as error:
-                result = _Raised(error)
         try:
-            request = steps.send(result)
+            function, text = steps.send(result)
         except StopIteration as stop:
             outcome: Outcome = stop.value
             return outcome
-        result = _attempt(*request)
+        try:
+            result = function(text)
+        except Exception as error:
+            result = _Raised(error)
+        if inspect.isawaitable(result):
+            return result
+
+
+async def _finish(steps: _Steps, state: Outcome | Awaitable[Any]) -> Outcome:
+    while not isinstance(state, Outcome):
+        try:
+            result = await state
+        except Exception as error:
+            result = _Raised(error)
+        state = _advance(steps, result)
+    return state
 
 
 def recover(
@@ -134,14 +139,10 @@ def recover(
     `model` takes a prompt and returns the reply's text. If it is async, it runs in an event loop
     of its own; where one is running already, use `arecover`.
     """
-    steps, result = _steps(call, schema, model, dict(settings)), None
-    while not inspect.isawaitable(result):
-        try:
-            request = steps.send(result)
-        except StopIteration as stop:
-            outcome: Outcome = stop.value
-            return outcome
-        result = _attempt(*request)
+    steps = _steps(call, schema, model, dict(settings))
+    result = _advance(steps, None)
+    if isinstance(result, Outcome):
+        return result
 
     import asyncio  # Slow to import, and seldom needed.
 
@@ -163,4 +164,5 @@ async def arecover(
     **settings: Unpack[Settings],
 ) -> Outcome:
     """As `recover`, in the caller's event loop."""
-    return await _finish(_steps(call, schema, model, dict(settings)), None)
+    steps = _steps(call, schema, model, dict(settings))
+    return await _finish(steps, _advance(steps, None))

@@ -4,13 +4,20 @@ use crate::convert::{bytes, sized, value};
 use crate::error::{RulesError, bad_schema, bad_value};
 use crate::options::options;
 use crate::recovery::Recovery;
-use crate::schema;
 use json_suture::check::{self, Rules};
+use json_suture::{Options, stream};
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 #[pyclass(frozen, module = "json_suture._native")]
 pub struct Checker(pub check::Checker);
+
+/// The call that a decoder's update is about, from the update as JSON.
+pub fn streamed(update: &Bound<'_, PyAny>) -> PyResult<stream::Call> {
+    stream::Call::from_report(&String::from_utf8_lossy(&bytes(update)?), &Options::new())
+        .ok_or_else(|| PyTypeError::new_err("expected a call, not another kind of update"))
+}
 
 #[pymethods]
 impl Checker {
@@ -19,11 +26,10 @@ impl Checker {
         schema: Option<&Bound<'_, PyAny>>,
         tool: Option<&str>,
         rules: Option<&Bound<'_, PyAny>>,
+        options: &Bound<'_, PyDict>,
     ) -> PyResult<Self> {
-        let mut checker = check::Checker::new();
-        if let Some(schema) = schema::chosen(schema, tool)? {
-            checker = checker.schema(schema).map_err(bad_schema)?;
-        }
+        let options = self::options(schema, tool, Some(options))?;
+        let mut checker = check::Checker::with_options(options).map_err(bad_schema)?;
         if let Some(rules) = rules {
             let rules = Rules::parse(bytes(rules)?);
             checker = checker.rules(rules.map_err(|error| RulesError::new_err(error.to_string()))?);
@@ -31,30 +37,24 @@ impl Checker {
         Ok(Self(checker))
     }
 
-    /// A copy for one call, with nothing compiled again.
-    fn for_call(
-        &self,
-        tool: Option<&str>,
-        facts: Option<&str>,
-        options: &Bound<'_, PyDict>,
-    ) -> PyResult<Self> {
-        let mut checker = self.0.clone().options(self::options(None, None, Some(options))?);
-        if let Some(name) = tool {
-            checker = checker.tool(name).map_err(bad_schema)?;
-        }
-        if let Some(facts) = facts {
-            let refuse = |error| bad_value(format!("facts must be a JSON object: {error}"));
-            checker = checker.facts(serde_json::from_str(facts).map_err(refuse)?);
-        }
-        Ok(Self(checker))
+    /// A copy with other facts, and nothing compiled again.
+    fn with_facts(&self, facts: &str) -> PyResult<Self> {
+        let refuse = |error| bad_value(format!("facts must be a JSON object: {error}"));
+        Ok(Self(self.0.clone().facts(serde_json::from_str(facts).map_err(refuse)?)))
     }
 
     fn check<'py>(
         &self,
         text: &Bound<'py, PyAny>,
+        is_update: bool,
     ) -> PyResult<(Bound<'py, PyAny>, Option<Recovery>)> {
-        let input = bytes(text)?;
-        let checked = sized(text.py(), input.len(), || self.0.check(&input));
+        let checked = if is_update {
+            let call = streamed(text)?;
+            sized(text.py(), call.text.len(), || self.0.check_streamed(&call))
+        } else {
+            let input = bytes(text)?;
+            sized(text.py(), input.len(), || self.0.check(&input))
+        };
         let recovery = checked.recovery().ok().cloned().map(Recovery::from);
         Ok((value(text.py(), &checked.report())?, recovery))
     }

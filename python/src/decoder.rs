@@ -28,7 +28,7 @@ impl Decoder {
                 Update::Start(head) => {
                     self.open.insert(head.index, (update.report(), Mirror::new(py)?));
                 }
-                Update::Patch(index, patch) => {
+                Update::Patch { index, patch, .. } => {
                     // A caller who has changed the objects loses the view, and not the call.
                     let mirror = self.open.get_mut(index).map(|(_, mirror)| mirror);
                     if mirror.is_some_and(|mirror| mirror.apply(py, patch).is_err()) {
@@ -39,7 +39,7 @@ impl Decoder {
                 _ => {}
             }
             if !self.progress
-                && matches!(update, Update::Start(_) | Update::Patch(..) | Update::Text(..))
+                && matches!(update, Update::Start(_) | Update::Patch { .. } | Update::Text { .. })
             {
                 continue;
             }

@@ -1,11 +1,11 @@
 //! The steps of a recovery, which `_recover.py` drives.
 
-use crate::check::Checker;
+use crate::check::{Checker, streamed};
 use crate::convert::{bytes, value};
 use crate::error::bad_value;
 use crate::options::{fold, named};
 use json_suture::check::Risk;
-use json_suture::recover::{Call, Outcome, Pending, Recoverer, Reply, Step, Template};
+use json_suture::recover::{Outcome, Pending, Recoverer, Reply, Request, Step, Template};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use std::collections::BTreeMap;
@@ -19,24 +19,30 @@ fn string(text: &Bound<'_, PyAny>) -> PyResult<String> {
     Ok(String::from_utf8_lossy(&bytes(text)?).into())
 }
 
-fn call(text: &Bound<'_, PyAny>, about: &Bound<'_, PyDict>) -> PyResult<Call> {
-    fold(Call::new(bytes(text)?), Some(about), |mut call, name, value| {
+fn request(
+    text: &Bound<'_, PyAny>,
+    is_update: bool,
+    about: &Bound<'_, PyDict>,
+) -> PyResult<Request> {
+    let request =
+        if is_update { Request::streamed(&streamed(text)?) } else { Request::new(bytes(text)?) };
+    fold(request, Some(about), |mut request, name, value| {
         match name {
-            "query" => call = call.query(string(value)?),
-            "context" => call = call.context(string(value)?),
+            "query" => request = request.query(string(value)?),
+            "context" => request = request.context(string(value)?),
             "answers" => {
                 for (question, answer) in value.extract::<Vec<(String, String)>>()? {
-                    call = call.answer(question, answer);
+                    request = request.answer(question, answer);
                 }
             }
             "bind" => {
                 for (path, json) in value.extract::<Vec<(String, String)>>()? {
-                    call = call.bind(&path, &json).map_err(bad_value)?;
+                    request = request.bind(&path, &json).map_err(bad_value)?;
                 }
             }
             _ => return Ok(None),
         }
-        Ok(Some(call))
+        Ok(Some(request))
     })
 }
 
@@ -83,13 +89,17 @@ impl Session {
     fn new(
         checker: &Checker,
         text: &Bound<'_, PyAny>,
+        is_update: bool,
         about: &Bound<'_, PyDict>,
         policy: &Bound<'_, PyDict>,
         has_model: bool,
     ) -> PyResult<Self> {
-        let (recoverer, call) = (recoverer(checker, policy)?, call(text, about)?);
-        let step =
-            if has_model { recoverer.start(call) } else { Step::Done(recoverer.decide(call)) };
+        let (recoverer, request) = (recoverer(checker, policy)?, request(text, is_update, about)?);
+        let step = if has_model {
+            recoverer.start(request)
+        } else {
+            Step::Done(recoverer.decide(request))
+        };
         Ok(Self(Some(step)))
     }
 

@@ -108,3 +108,10 @@ def test_a_decoded_call_is_checked_as_the_tool_that_it_names():
     assert js.check(call('{"cents":12'), tools).primary == "parse"
     assert js.check(call('{"cents":12')).primary == "parse"
     assert js.check(call('{"cents":12}', "steal"), tools).defects[0].kind == "unknown_tool"
+    assert js.check(call('{"cents":1e400}'), tools).defects[0].kind == "number_range"
+    # Only the range says that the number is whole, though the decoder's status is `repaired`.
+    bounded = {"properties": {"cents": {"type": "integer", "maximum": 20}}}
+    (cut,) = calls(js.Decoder(bounded).decode([chunk('{"cents":4')]))
+    assert (cut.status, js.recover(cut, bounded).decision) == ("repaired", "review")
+    with pytest.raises(TypeError, match="expected a call"):
+        js.check(list(js.Decoder().decode([chunk("{}")]))[-1])

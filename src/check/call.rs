@@ -1,7 +1,8 @@
 //! From a call's text to its tool, its arguments and its `parse` defects.
 
 use super::text::clip;
-use super::{Checker, Class, Defect, DefectKind, Gaps, envelope, pointer, value};
+use super::{Checker, Class, Defect, DefectKind, Gaps, Origin, envelope, pointer, value};
+use crate::stream::Source;
 use crate::{Error, Inferred, Options, Reason, Recovery, Schema, Status, Unknown};
 use serde_json::Value;
 
@@ -20,6 +21,10 @@ pub(crate) struct Received {
 }
 
 impl Received {
+    fn new(recovery: Recovery) -> Self {
+        Self { recovery, inner: None, prefix: String::new(), name: None, gaps: Gaps::default() }
+    }
+
     pub(crate) fn innermost(&self) -> &Recovery {
         self.inner.as_ref().map_or(&self.recovery, |inner| &inner.1)
     }
@@ -38,18 +43,25 @@ impl Received {
         entries.iter().cloned().filter_map(rebase).collect()
     }
 
-    fn find_gaps(&mut self) {
+    fn find_gaps(&mut self, ambiguities: Vec<(DefectKind, String)>, defects: &mut Vec<Defect>) {
         let recovery = self.innermost();
-        if recovery.status().is_whole() {
-            return;
+        if !recovery.status().is_whole() {
+            let counts = recovery.counts();
+            self.gaps = Gaps {
+                unknown: self.rebased(recovery.unknown(), |entry| &mut entry.path),
+                open: self.rebased(recovery.open(), |entry| &mut entry.path),
+                unlisted: counts.unknown > recovery.unknown().len()
+                    || counts.open > recovery.open().len(),
+            };
         }
-        let counts = recovery.counts();
-        self.gaps = Gaps {
-            unknown: self.rebased(recovery.unknown(), |entry| &mut entry.path),
-            open: self.rebased(recovery.open(), |entry| &mut entry.path),
-            unlisted: counts.unknown > recovery.unknown().len()
-                || counts.open > recovery.open().len(),
-        };
+        for (kind, path) in ambiguities {
+            defects.push(value::ambiguity(kind, &path));
+            if kind == DefectKind::NumberRange {
+                // It was read as `null`, which the schema and the rules must not blame.
+                let (reason, raw, candidates) = (Reason::NotFinite, None, Vec::new());
+                self.gaps.unknown.push(Unknown { path, reason, raw, candidates });
+            }
+        }
     }
 }
 
@@ -73,13 +85,7 @@ pub(super) fn read(
             (recovery, value, ambiguities) = plain;
         }
     }
-    let mut received = Received {
-        recovery,
-        inner: None,
-        prefix: String::new(),
-        name: None,
-        gaps: Gaps::default(),
-    };
+    let mut received = Received::new(recovery);
     if let Some(envelope) = envelope::of_call(checker, &value) {
         (received.name, received.prefix) = (envelope.name.map(String::from), envelope.path);
         let cut = received.recovery.unknown().iter().find(|entry| entry.path == received.prefix);
@@ -111,23 +117,41 @@ pub(super) fn read(
         defects.push(Defect::new(Class::Schema, DefectKind::Envelope, "", message.into()));
         return Ok((received, None));
     }
-    received.find_gaps();
-    for (kind, path) in ambiguities {
-        defects.push(value::ambiguity(kind, &path));
-        if kind == DefectKind::NumberRange {
-            // It was read as `null`, which the schema and the rules must not blame.
-            let (reason, raw, candidates) = (Reason::NotFinite, None, Vec::new());
-            received.gaps.unknown.push(Unknown { path, reason, raw, candidates });
-        }
-    }
+    received.find_gaps(ambiguities, defects);
     if checker.tools().is_empty() || checker.tool_named(received.name.as_deref()).is_some() {
         return Ok((received, captured.then_some(value)));
     }
-    // A cut may have taken the name.
-    if received.name.is_some() || !received.recovery.truncated() {
-        defects.push(unknown_tool(checker, received.name.as_deref()));
-    }
+    defects.extend(unknown_tool(checker, &received));
     Ok((received, None))
+}
+
+/// As `read`, for the text of a streamed call, which is its arguments and never an envelope.
+pub(super) fn read_streamed(
+    checker: &Checker,
+    text: &[u8],
+    origin: &Origin,
+    defects: &mut Vec<Defect>,
+) -> Result<(Received, Option<Value>), Error> {
+    let mut checker = checker.clone();
+    checker.options = checker.options.ended(false).ignore_final_newline(false);
+    if origin.head.source == Source::Content {
+        let (mut received, value) = read(&checker, text, defects)?;
+        origin.apply(&mut received.recovery, defects);
+        return Ok((received, value));
+    }
+    let name = origin.head.name.as_deref();
+    // A call whose name was lost may have been to any tool, even if the schema has only one.
+    let schema = checker.options.schema.as_ref().and_then(|schema| schema.arguments_of(name));
+    let is_known = schema.is_some() || checker.tools().is_empty();
+    let options = Options { schema, ..checker.options.clone() };
+    let (recovery, value, ambiguities) = recover(&options, text, defects)?;
+    let mut received = Received { name: name.map(String::from), ..Received::new(recovery) };
+    origin.apply(&mut received.recovery, defects);
+    received.find_gaps(ambiguities, defects);
+    if !is_known {
+        defects.extend(unknown_tool(&checker, &received));
+    }
+    Ok((received, is_known.then_some(value)))
 }
 
 type Read = (Recovery, Value, Vec<(DefectKind, String)>);
@@ -156,13 +180,15 @@ fn explain(options: &Options, text: &[u8], recovery: &Recovery, defects: &mut Ve
     defects.push(Defect::parse(DefectKind::Cut, "", message, Some(offset)));
 }
 
-fn unknown_tool(checker: &Checker, name: Option<&str>) -> Defect {
+fn unknown_tool(checker: &Checker, received: &Received) -> Option<Defect> {
     let known: Vec<_> = checker.tools().iter().filter_map(Schema::name).collect();
     let known = known.join(", ");
-    let problem = match name {
+    let problem = match &received.name {
         Some(name) => format!("there is no tool named {:?}", clip(name, 100)),
+        // A cut may have taken the name.
+        None if received.recovery.truncated() => return None,
         None => r#"the call names no tool, as {"name": ..., "arguments": ...} would"#.into(),
     };
     let message = format!("{problem}; the tools are: {}", clip(&known, 500));
-    Defect::new(Class::Schema, DefectKind::UnknownTool, "", message)
+    Some(Defect::new(Class::Schema, DefectKind::UnknownTool, "", message))
 }

@@ -1,8 +1,8 @@
 //! A schema, rules and facts, compiled once and applied to many calls.
 
 use super::contract::Contract;
-use super::{Checked, Defect, DefectKind, Findings, Gaps, Rules, call, value};
-use crate::{Cut, Options, Schema, SchemaError};
+use super::{Checked, Defect, DefectKind, Findings, Gaps, Origin, Rules, call, value};
+use crate::{Cut, Options, Schema, SchemaError, stream};
 use serde_json::{Map, Value};
 use std::sync::Arc;
 
@@ -35,6 +35,19 @@ impl Checker {
             rules: Rules::new(),
             facts: Arc::new(Map::new().into()),
         }
+    }
+
+    /// A checker that reads calls with `options`, and takes their schema, if they have one, as
+    /// [`schema`](Self::schema) does. A cut value is always `null`, and nesting is limited to 128
+    /// levels at most.
+    ///
+    /// # Errors
+    /// As for [`schema`](Self::schema).
+    pub fn with_options(mut options: Options) -> Result<Self, SchemaError> {
+        let schema = options.schema.take();
+        let depth = options.syntax.max_depth.min(value::MAX_DEPTH);
+        let checker = Self { options: options.cut(Cut::Null).max_depth(depth), ..Self::new() };
+        schema.into_iter().try_fold(checker, Self::schema)
     }
 
     /// Validates against `schema`, formats included. With a list, each call names its tool.
@@ -73,24 +86,31 @@ impl Checker {
         self
     }
 
-    /// Sets how the text is read. The schema stays the checker's own, a cut value is always `null`,
-    /// and nesting is limited to 128 levels at most.
-    pub fn options(mut self, options: Options) -> Self {
-        let schema = self.options.schema.take();
-        let depth = options.syntax.max_depth.min(value::MAX_DEPTH);
-        self.options = options.cut(Cut::Null).max_depth(depth);
-        self.options.schema = schema;
+    /// Overrides [`Options::ended`], which differs from call to call, with nothing compiled again.
+    pub fn ended(mut self, ended: bool) -> Self {
+        self.options.ended = ended;
         self
     }
 
     /// Checks one call.
     pub fn check(&self, call: impl AsRef<[u8]>) -> Checked {
-        self.check_bytes(call.as_ref())
+        self.check_from(call.as_ref(), None)
     }
 
-    fn check_bytes(&self, text: &[u8]) -> Checked {
+    /// Checks a call that a [`Decoder`](stream::Decoder) gave, as a call to the tool that it names.
+    /// The decoder's guesses and a reply that failed are `parse` defects. As in the decoder,
+    /// [`Options::ended`] is ignored.
+    pub fn check_streamed(&self, call: &stream::Call) -> Checked {
+        self.check_from(call.text.as_bytes(), Some(&Origin::of(call)))
+    }
+
+    pub(crate) fn check_from(&self, text: &[u8], origin: Option<&Origin>) -> Checked {
         let mut findings = Findings::default();
-        let (received, arguments) = match call::read(self, text, &mut findings.defects) {
+        let read = match origin {
+            None => call::read(self, text, &mut findings.defects),
+            Some(origin) => call::read_streamed(self, text, origin, &mut findings.defects),
+        };
+        let (received, arguments) = match read {
             Ok(read) => read,
             Err(error) => {
                 let message = format!("the call cannot be read: {error}");

@@ -27,6 +27,8 @@ named_enum! {
         Syntax = "syntax",
         /// The text ends before the value does.
         Cut = "cut",
+        /// The reply that the call was in ended with an error.
+        StreamFailed = "stream_failed",
         /// An object has a key twice.
         DuplicateKey = "duplicate_key",
         /// A number is too large or too small for a 64-bit float.

@@ -17,7 +17,6 @@ pub struct Summary {
     flags: [u64; 4],
     rules: BTreeMap<String, u64>,
     decisions: BTreeMap<String, u64>,
-    skipped: u64,
 }
 
 impl Summary {
@@ -37,7 +36,7 @@ impl Summary {
     ///
     /// Says whether the line was one of those. If not, nothing is counted.
     #[must_use]
-    pub fn add_record(&mut self, line: &[u8]) -> bool {
+    pub fn add_report(&mut self, line: &[u8]) -> bool {
         #[derive(serde::Deserialize)]
         struct Record {
             version: Option<u32>,
@@ -65,11 +64,6 @@ impl Summary {
         true
     }
 
-    /// Counts a line that held no call, which is in no denominator.
-    pub fn skip(&mut self) {
-        self.skipped += 1;
-    }
-
     fn count(&mut self, defects: Vec<(Class, Option<&str>)>, passed: bool) {
         self.calls += 1;
         match defects.iter().map(|(class, _)| *class).min() {
@@ -85,9 +79,24 @@ impl Summary {
         }
     }
 
-    /// Whether every call passed, and no line was skipped.
-    pub fn all_passed(&self) -> bool {
-        self.passed == self.calls && self.skipped == 0
+    /// How many calls were counted.
+    pub fn calls(&self) -> u64 {
+        self.calls
+    }
+
+    /// How many of them passed.
+    pub fn passed(&self) -> u64 {
+        self.passed
+    }
+
+    /// How many calls have `class` as their primary one.
+    pub fn primary(&self, class: Class) -> u64 {
+        self.primary[class as usize]
+    }
+
+    /// How many defects are of `class`.
+    pub fn flags(&self, class: Class) -> u64 {
+        self.flags[class as usize]
     }
 
     /// The counts as one line of JSON. Each group names its denominator.
@@ -119,7 +128,6 @@ impl Summary {
             .json("primary", primary.end())
             .json("flags", flags.end())
             .maybe("decisions", decisions)
-            .json("skipped_lines", self.skipped)
             .end()
     }
 }

@@ -4,6 +4,7 @@ use super::{Defect, DefectKind, pointer};
 use crate::parse::{Container, LISTED, Sink, replay};
 use crate::scan::push_pointer_key;
 use crate::scan::{Literal, unescape};
+use crate::{Options, Status};
 use serde_json::map::Entry;
 use serde_json::{Map, Number, Value};
 
@@ -17,6 +18,13 @@ pub(crate) fn read(json: &str) -> Option<(Value, Vec<(DefectKind, String)>)> {
     let mut builder = Builder::default();
     replay(json, &mut builder);
     (!builder.too_deep).then_some((builder.root, builder.ambiguities))
+}
+
+/// Whether `text` is valid JSON that every consumer reads alike.
+pub(crate) fn is_plain(text: &str) -> bool {
+    let recovery = Options::new().strict(true).max_depth(MAX_DEPTH).repair(text);
+    recovery.is_ok_and(|recovery| recovery.status() == Status::Intact)
+        && read(text).is_some_and(|(_, ambiguities)| ambiguities.is_empty())
 }
 
 pub(crate) fn ambiguity(kind: DefectKind, path: &str) -> Defect {

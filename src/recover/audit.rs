@@ -55,18 +55,18 @@ impl Outcome {
     /// The audit record, as one line of JSON: the report, the original bytes, and each prompt and
     /// reply with its diff and validation. If it cannot be stored, call [`unaudited`](Self::unaudited).
     pub fn audit_record(&self, time: SystemTime) -> String {
-        let call = &self.session.call;
+        let request = &self.session.request;
         let millis = time.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis();
-        let hex = std::str::from_utf8(&call.text).is_err().then(|| {
-            let nibbles = call.text.iter().flat_map(|byte| [byte >> 4, byte & 15]);
+        let hex = std::str::from_utf8(&request.text).is_err().then(|| {
+            let nibbles = request.text.iter().flat_map(|byte| [byte >> 4, byte & 15]);
             nibbles.filter_map(|nibble| char::from_digit(nibble.into(), 16)).collect::<String>()
         });
         let object = Object::new()
             .json("version", VERSION)
             .json("time_ms", millis)
-            .text("text", &String::from_utf8_lossy(&call.text))
+            .text("text", &String::from_utf8_lossy(&request.text))
             .maybe("text_hex", hex.as_deref().map(Quoted))
-            .text("query", &call.query);
+            .text("query", &request.query);
         let exchanges = array(self.session.exchanges.iter().map(Exchange::report));
         self.write(object).json("exchanges", exchanges).end()
     }

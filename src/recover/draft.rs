@@ -1,7 +1,7 @@
 //! The arguments as they stand at one point of a recovery, and how they came to be so.
 
 use super::node::Node;
-use super::{Call, Change, Concern, ConcernKind, Filled};
+use super::{Change, Concern, ConcernKind, Filled, Request};
 use crate::check::shape::Shape;
 use crate::check::{Gaps, Received, pointer};
 use crate::parse::LISTED;
@@ -74,8 +74,8 @@ impl Draft {
     }
 
     /// Puts the application's values in, and takes them out of the gaps.
-    pub(super) fn bind(&mut self, call: &Call, shape: &Shape<'_>) -> Result<(), Concern> {
-        for bind in &call.binds {
+    pub(super) fn bind(&mut self, request: &Request, shape: &Shape<'_>) -> Result<(), Concern> {
+        for bind in &request.binds {
             let (path, value) = (&*bind.path, bind.value(shape));
             let no_place = || {
                 Concern::at(ConcernKind::Unrecoverable, path, "the call has no place to bind it")

@@ -49,6 +49,8 @@ named_enum! {
         LowConfidence = "low_confidence",
         /// The judge saw a drift from the user's intent, or gave no verdict.
         Drift = "drift",
+        /// The reply that the call was in ended with an error.
+        StreamFailed = "stream_failed",
         /// The model could not tell a value, or asked a question.
         Unanswered = "unanswered",
         /// No argument was captured.

@@ -1,8 +1,8 @@
 //! Looks for a value, as whole tokens, in what the user and the application said.
 
-use super::Call;
+use super::Request;
 use super::node::{Node, canonical};
-use crate::check::Checker;
+use crate::check::value::is_plain;
 use std::collections::HashMap;
 
 /// Text to search.
@@ -15,21 +15,20 @@ pub(super) struct Evidence {
 
 impl Evidence {
     /// The user's own words. Questions are left out: a model wrote them.
-    pub(super) fn of_user(call: &Call) -> Self {
-        Self::new(user_text(call))
+    pub(super) fn of_user(request: &Request) -> Self {
+        Self::new(user_text(request))
     }
 
-    pub(super) fn of_answers(call: &Call) -> Self {
-        Self::new(call.answers.iter().flat_map(|(_, answer)| [answer, "\n"]).collect())
+    pub(super) fn of_answers(request: &Request) -> Self {
+        Self::new(request.answers.iter().flat_map(|(_, answer)| [answer, "\n"]).collect())
     }
 
-    pub(super) fn of_all(call: &Call) -> Self {
-        let mut text = user_text(call);
+    pub(super) fn of_all(request: &Request) -> Self {
+        let mut text = user_text(request);
         // In JSON, escapes would hide some tokens and make up others.
-        let is_json = |text: &str| Checker::new().check(text).passed();
-        let whole = is_json(&call.context).then_some(&*call.context);
-        for part in whole.into_iter().chain(call.context.lines().filter(|_| whole.is_none())) {
-            if !(part.trim_start().starts_with(['{', '[', '"']) && is_json(part)) {
+        let whole = is_plain(&request.context).then_some(&*request.context);
+        for part in whole.into_iter().chain(request.context.lines().filter(|_| whole.is_none())) {
+            if !(part.trim_start().starts_with(['{', '[', '"']) && is_plain(part)) {
                 text.extend(["\n", part]);
                 continue;
             }
@@ -81,8 +80,8 @@ impl Evidence {
     }
 }
 
-fn user_text(call: &Call) -> String {
-    call.answers.iter().fold(call.query.clone(), |text, (_, answer)| text + "\n" + answer)
+fn user_text(request: &Request) -> String {
+    request.answers.iter().fold(request.query.clone(), |text, (_, answer)| text + "\n" + answer)
 }
 
 fn occurrences(text: &str, wanted: &str) -> usize {
@@ -198,9 +197,9 @@ mod tests {
 
     #[test]
     fn a_json_context_is_decoded() {
-        let call = Call::new("").context(r#"[{"content":"party of\n4 in Troms\u00f8"}]"#);
+        let request = Request::new("").context(r#"[{"content":"party of\n4 in Troms\u00f8"}]"#);
         for json in ["4", r#""Tromsø""#] {
-            assert_eq!(Evidence::of_all(&call).count(&Node::parse(json), false), 1);
+            assert_eq!(Evidence::of_all(&request).count(&Node::parse(json), false), 1);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::draft::{Draft, admit};
 use super::node::{Node, by_key, canonical};
-use super::{Call, ConcernKind, Filled};
+use super::{ConcernKind, Filled, Request};
 use crate::check::pointer::{self, child, parent};
 use crate::check::shape::Shape;
 use crate::check::text::clip;
@@ -21,12 +21,12 @@ pub(super) fn is_long(unknown: &Unknown, draft: &Draft) -> bool {
 /// The draft with the answer in it. The error is for the model.
 pub(super) fn merge(
     base: &Draft,
-    call: &Call,
+    request: &Request,
     shape: &Shape<'_>,
     answer: &Node,
     absent: &[String],
 ) -> Result<Draft, String> {
-    let mut merge = Merge { base, call, shape, out: base.clone() };
+    let mut merge = Merge { base, request, shape, out: base.clone() };
     let Node::Object(members) = answer else { return Ok(merge.out) };
     // The prompt lists paths, so a model may use them as keys.
     let is_path = |key: &str| {
@@ -53,7 +53,7 @@ pub(super) fn too_many() -> String {
 
 struct Merge<'a> {
     base: &'a Draft,
-    call: &'a Call,
+    request: &'a Request,
     shape: &'a Shape<'a>,
     out: Draft,
 }
@@ -79,7 +79,7 @@ impl Merge<'_> {
                 self.elements(path, received, given)?;
             }
             (Some(received), _) if given.repeats(received) => {}
-            (None, _) if gaps.is_open(parent(path)) && !self.call.is_bound(path) => {
+            (None, _) if gaps.is_open(parent(path)) && !self.request.is_bound(path) => {
                 self.supply(path, given.clone())?;
             }
             (None, _) if admit(self.shape, path, given).is_err() => {
@@ -207,7 +207,7 @@ impl Merge<'_> {
             }
         }
         if let Some(container) = &base.interrupted {
-            let bound = self.call.binds.iter().map(|bind| &bind.path);
+            let bound = self.request.binds.iter().map(|bind| &bind.path);
             let mut added = self.out.filled.iter().map(|filled| &filled.path).chain(bound);
             if !added.any(|path| parent(path) == container) {
                 let problem = "the text shows that more was to come, but the model added nothing";

@@ -4,7 +4,7 @@ use super::draft::Draft;
 use super::evidence::{Evidence, is_filler, split};
 use super::fill::MAX_SUPPLIED;
 use super::node::Node;
-use super::{Call, ConcernKind};
+use super::{ConcernKind, Request};
 use crate::check::shape::Shape;
 use crate::check::text::clip;
 use crate::check::{Received, Risk, pointer, value, words};
@@ -13,7 +13,7 @@ use serde_json::Value;
 use std::collections::HashSet;
 
 /// Concerns about how the text was read.
-pub(super) fn of_reading(draft: &mut Draft, received: &Received, call: &Call) {
+pub(super) fn of_reading(draft: &mut Draft, received: &Received, request: &Request) {
     // `partial` hides `guessed`, so the repairs have to be asked.
     let guessed = |recovery: &Recovery| {
         let unlisted = recovery.counts().repairs > recovery.repairs().len();
@@ -31,7 +31,8 @@ pub(super) fn of_reading(draft: &mut Draft, received: &Received, call: &Call) {
     if !received.innermost().status().is_whole() && received.gaps.is_empty() {
         draft.concern(ConcernKind::MayLack, "", "the envelope around them is cut short");
     }
-    for inferred in received.inferred().iter().filter(|inferred| !call.is_bound(&inferred.path)) {
+    for inferred in received.inferred().iter().filter(|inferred| !request.is_bound(&inferred.path))
+    {
         match inferred.by {
             InferredBy::Range | InferredBy::MaxLength => {
                 let problem = "it was cut, and only the schema's limit says that it is whole";
@@ -59,8 +60,8 @@ pub(super) fn of_risk(draft: &mut Draft, received: &Received, risk: Risk) {
 }
 
 /// Looks for each supplied value in the conversation, and sets `found`.
-pub(super) fn of_supplied(draft: &mut Draft, call: &Call, shape: &Shape<'_>) {
-    let evidence = Evidence::of_all(call);
+pub(super) fn of_supplied(draft: &mut Draft, request: &Request, shape: &Shape<'_>) {
+    let evidence = Evidence::of_all(request);
     // A repair after a fill has all the values looked at again.
     draft
         .concerns
@@ -113,12 +114,12 @@ pub(super) fn of_supplied(draft: &mut Draft, call: &Call, shape: &Shape<'_>) {
 
 /// A weak model rules out whatever it is asked about. So that is believed only if the conversation
 /// has nothing left to give: all that it speaks of is in the arguments already.
-pub(super) fn of_ruled_out(draft: &mut Draft, call: &Call, tool: Option<&str>) {
+pub(super) fn of_ruled_out(draft: &mut Draft, request: &Request, tool: Option<&str>) {
     let Some(path) = draft.ruled_out.first().cloned() else { return };
     let json = value::read(&draft.arguments.to_string()).map(|(json, _)| json).unwrap_or_default();
     let mut used: HashSet<String> = words(tool.unwrap_or_default()).into_iter().collect();
     collect_words(&json, &mut used);
-    let evidence = Evidence::of_all(call);
+    let evidence = Evidence::of_all(request);
     let problem = match evidence.subjects().find(|word| !used.contains(*word)) {
         Some(word) => {
             format!("the arguments do not account for {:?} in the conversation", clip(word, 40))
@@ -147,7 +148,7 @@ fn collect_words(json: &Value, used: &mut HashSet<String>) {
 
 pub(super) fn of_changes<'a>(
     draft: &mut Draft,
-    call: &Call,
+    request: &Request,
     significant: impl Iterator<Item = &'a String>,
 ) {
     let changes = draft.changes.clone();
@@ -168,10 +169,11 @@ pub(super) fn of_changes<'a>(
         );
     }
     let [change] = &changes[..] else { return };
-    let (user, answers) = (Evidence::of_user(call), Evidence::of_answers(call));
+    let (user, answers) = (Evidence::of_user(request), Evidence::of_answers(request));
     let [old, new] =
         [&change.from, &change.to].map(|json| Node::parse(json.as_deref().unwrap_or("null")));
-    let (mut kept, mut answered, mut dropped) = (Vec::new(), !call.answers.is_empty(), Vec::new());
+    let (mut kept, mut answered, mut dropped) =
+        (Vec::new(), !request.answers.is_empty(), Vec::new());
     new.leaves("", &mut |_, leaf| {
         kept.push(leaf.plain().to_lowercase());
         answered = answered && kept.len() <= MAX_SUPPLIED && answers.count(leaf, true) > 0;

@@ -6,13 +6,13 @@
 //! ```
 //! use json_suture::Schema;
 //! use json_suture::check::Checker;
-//! use json_suture::recover::{Call, Decision, Recoverer, Step};
+//! use json_suture::recover::{Request, Decision, Recoverer, Step};
 //!
 //! let schema = Schema::parse(r#"{"properties":{"to":{},"cents":{"type":"integer"}}}"#)?;
 //! let recoverer = Recoverer::new(Checker::new().schema(schema)?);
-//! let call = Call::new(r#"{"to":"acct_7","cents":12"#).query("Send 1250 cents to acct_7");
+//! let request = Request::new(r#"{"to":"acct_7","cents":12"#).query("Send 1250 cents to acct_7");
 //!
-//! let mut step = recoverer.start(call);
+//! let mut step = recoverer.start(request);
 //! let outcome = loop {
 //!     step = match step {
 //!         // Send `pending.prompt().text` to a model here.
@@ -26,7 +26,6 @@
 //! ```
 
 mod audit;
-mod call;
 mod draft;
 mod entries;
 mod evidence;
@@ -40,13 +39,14 @@ mod prompt;
 mod recoverer;
 mod repair;
 mod reply;
+mod request;
 mod session;
 mod template;
 
-pub use call::{BindError, Call};
 pub use entries::{Change, Concern, ConcernKind, Decision, Filled};
 pub use outcome::Outcome;
 pub use prompt::{Prompt, PromptKind};
 pub use recoverer::{Pending, Recoverer, Step};
 pub use reply::Reply;
+pub use request::{BindError, Request};
 pub use template::{Template, TemplateError};

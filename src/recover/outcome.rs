@@ -18,7 +18,7 @@ pub struct Outcome {
 
 impl Outcome {
     pub(super) fn new(session: Box<Session>, decision: Decision, question: Option<String>) -> Self {
-        let untouched = !session.draft.answered && session.call.binds.is_empty();
+        let untouched = !session.draft.answered && session.request.binds.is_empty();
         let arguments =
             match session.received().filter(|received| untouched && received.prefix.is_empty()) {
                 Some(received) => received.innermost().compact(),
@@ -89,8 +89,9 @@ impl Outcome {
 
     /// Starts again with the user's answer to the [`question`](Self::question), and fresh attempts.
     pub fn resume(&self, answer: impl Into<String>) -> Step {
-        let call = self.session.call.clone().answer(self.question().unwrap_or_default(), answer);
-        self.session.recoverer.start(call)
+        let request =
+            self.session.request.clone().answer(self.question().unwrap_or_default(), answer);
+        self.session.recoverer.start(request)
     }
 
     /// Says that the audit record could not be stored, which turns `execute` into `review`.
@@ -118,10 +119,11 @@ impl Outcome {
                 .maybe("candidates", candidates)
                 .end()
         });
-        let call = &self.session.call;
-        let answers = call.answers.iter().map(|(question, answer)| {
+        let request = &self.session.request;
+        let answers = request.answers.iter().map(|(question, answer)| {
             Object::new().text("question", question).text("answer", answer).end()
         });
+        let id = request.origin.as_ref().and_then(|origin| origin.head.id.as_deref());
         let status = self.session.received().map_or("failed", |received| {
             received.recovery.status().min(received.innermost().status()).as_str()
         });
@@ -135,9 +137,10 @@ impl Outcome {
             .json("concerns", array(self.concerns().iter().map(Concern::report)))
             .json("changes", array(self.changes().iter().map(Change::report)))
             .json("ruled_out", strings(self.ruled_out()))
-            .json("bound", array(call.binds.iter().map(|bind| Quoted(&bind.path))))
+            .json("bound", array(request.binds.iter().map(|bind| Quoted(&bind.path))))
             .json("answers", array(answers))
             .or_null("tool", self.tool().map(Quoted))
+            .maybe("id", id.map(Quoted))
             .text("risk", self.session.risk().as_str())
             .text("status", status);
         self.checked().findings.write(object)

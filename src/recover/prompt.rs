@@ -40,19 +40,19 @@ impl Session {
     }
 
     fn placeholder(&self, name: &str) -> String {
-        let (call, draft) = (&self.call, &self.draft);
+        let (request, draft) = (&self.request, &self.draft);
         let lines = |lines: &mut dyn Iterator<Item = String>| lines.collect::<Vec<_>>().join("\n");
         let unknown = || draft.gaps.unknown.iter();
         match name {
-            "query" => call.query.clone(),
-            "context" => call.context.clone(),
-            "answers" => lines(&mut call.answers.iter().map(|(question, answer)| {
+            "query" => request.query.clone(),
+            "context" => request.context.clone(),
+            "answers" => lines(&mut request.answers.iter().map(|(question, answer)| {
                 let question = (!question.is_empty()).then_some(Quoted(question));
                 Object::new().maybe("question", question).text("answer", answer).end()
             })),
             "tool" => self.tool().unwrap_or_default().into(),
             "schema" => self.schema().map(|schema| self.without_bound(schema)).unwrap_or_default(),
-            "text" => String::from_utf8_lossy(&call.text).trim_end_matches(['\r', '\n']).into(),
+            "text" => String::from_utf8_lossy(&request.text).trim_end_matches(['\r', '\n']).into(),
             "arguments" => draft.arguments.to_string(),
             "risk" => self.risk().to_string(),
             "feedback" => self.feedback.clone(),
@@ -72,7 +72,7 @@ impl Session {
                 lines(&mut self.recoverer.checker.rules.of(self.tool()).filter_map(Rule::describe))
             }
             "violations" => lines(&mut self.findings.defects.iter().map(Defect::report)),
-            "bound" => lines(&mut call.binds.iter().map(|bind| Quoted(&bind.path).to_string())),
+            "bound" => lines(&mut request.binds.iter().map(|bind| Quoted(&bind.path).to_string())),
             "changes" => Object::new()
                 .json("filled", array(draft.filled.iter().map(Filled::report)))
                 .json("ruled_out", strings(&draft.ruled_out))
@@ -107,7 +107,7 @@ impl Session {
     /// The schema without the members that the application binds, so that none is asked for.
     fn without_bound(&self, schema: &Value) -> String {
         let mut schema = schema.clone();
-        for bind in &self.call.binds {
+        for bind in &self.request.binds {
             let key = pointer::keys(&bind.path).last().unwrap_or_default();
             let holder = pointer::keys(pointer::parent(&bind.path))
                 .try_fold(&mut schema, |schema, key| schema.get_mut("properties")?.get_mut(&*key));

@@ -1,7 +1,7 @@
 //! The settings of a recovery, and the steps by which a caller drives it.
 
 use super::session::Session;
-use super::{Call, Outcome, Prompt, PromptKind, Reply, Template};
+use super::{Outcome, Prompt, PromptKind, Reply, Request, Template};
 use crate::check::{Checker, Risk};
 use std::fmt::Display;
 use std::sync::{Arc, LazyLock};
@@ -102,22 +102,22 @@ impl Recoverer {
     }
 
     /// Checks the call, and decides at once if no model is needed.
-    pub fn start(&self, call: Call) -> Step {
-        Session::start(self.clone(), call)
+    pub fn start(&self, request: Request) -> Step {
+        Session::start(self.clone(), request)
     }
 
     /// Recovers the call, with `model` answering each prompt.
     pub fn run<R: Into<Reply>, E: Display>(
         &self,
-        call: Call,
+        request: Request,
         model: impl FnMut(&Prompt) -> Result<R, E>,
     ) -> Outcome {
-        self.start(call).run(model)
+        self.start(request).run(model)
     }
 
     /// Decides with no model: a call that needs one is escalated.
-    pub fn decide(&self, call: Call) -> Outcome {
-        match self.start(call) {
+    pub fn decide(&self, request: Request) -> Outcome {
+        match self.start(request) {
             Step::Ask(pending) => pending.session.without_model(),
             Step::Done(outcome) => outcome,
         }

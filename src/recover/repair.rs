@@ -3,7 +3,7 @@
 use super::draft::{Draft, admit};
 use super::fill::{MAX_SUPPLIED, too_many};
 use super::node::{Node, by_key};
-use super::{Call, Change, ConcernKind, Filled};
+use super::{Change, ConcernKind, Filled, Request};
 use crate::check::Defect;
 use crate::check::pointer::{self, child, within};
 use crate::check::shape::Shape;
@@ -11,19 +11,19 @@ use crate::check::shape::Shape;
 /// The draft with the corrections in it. The error is for the model.
 pub(super) fn apply(
     base: &Draft,
-    call: &Call,
+    request: &Request,
     shape: &Shape<'_>,
     defects: &[Defect],
     corrected: &Node,
 ) -> Result<Draft, String> {
-    let mut diff = Diff { call, shape, defects, out: base.clone() };
+    let mut diff = Diff { request, shape, defects, out: base.clone() };
     let arguments = diff.value("", Some(&base.arguments), Some(corrected))?;
     diff.out.arguments = arguments.unwrap_or_default();
     Ok(diff.out)
 }
 
 struct Diff<'a> {
-    call: &'a Call,
+    request: &'a Request,
     shape: &'a Shape<'a>,
     defects: &'a [Defect],
     out: Draft,
@@ -38,7 +38,7 @@ impl Diff<'_> {
         new: Option<&Node>,
     ) -> Result<Option<Node>, String> {
         let given = new.filter(|new| !new.is_null());
-        if self.call.is_bound(path) {
+        if self.request.is_bound(path) {
             if given.zip(old).is_some_and(|(new, old)| !new.repeats(old)) {
                 self.out.concern(
                     ConcernKind::Pinned,
@@ -117,7 +117,7 @@ impl Diff<'_> {
         if self.out.changes.len() == MAX_SUPPLIED {
             return Err(too_many());
         }
-        if let Some(bind) = self.call.binds.iter().find(|bind| within(&bind.path, path)) {
+        if let Some(bind) = self.request.binds.iter().find(|bind| within(&bind.path, path)) {
             return Err(format!("{} is set by the application, and must stay", bind.path));
         }
         let (from, to) = (old.map(Node::to_string), new.map(Node::to_string));

@@ -4,11 +4,12 @@ use super::audit::Exchange;
 use super::draft::Draft;
 use super::node::Node;
 use super::reply::{Answer, Verdict};
-use super::{Call, Concern, ConcernKind, Decision, Outcome, Pending, Prompt, PromptKind};
+use super::{Concern, ConcernKind, Decision, Outcome, Pending, Prompt, PromptKind, Request};
 use super::{Recoverer, Reply, Step, fill, guards, repair};
 use crate::check::shape::Shape;
 use crate::check::text::clip;
-use crate::check::{Checked, Class, Defect, Findings, Received, Risk, envelope, pointer, value};
+use crate::check::{Checked, Class, Defect, DefectKind, Findings, Received, Risk};
+use crate::check::{envelope, pointer, value};
 use crate::{ErrorKind, Schema};
 use serde_json::Value;
 
@@ -17,7 +18,7 @@ const MIN_CONFIDENCE: f64 = 0.9;
 #[derive(Clone, Debug)]
 pub(super) struct Session {
     pub(super) recoverer: Recoverer,
-    pub(super) call: Call,
+    pub(super) request: Request,
     /// Of the call as it came.
     pub(super) checked: Checked,
     /// The arguments before any model's answer.
@@ -41,12 +42,12 @@ enum Next {
 }
 
 impl Session {
-    pub(super) fn start(recoverer: Recoverer, call: Call) -> Step {
-        let checked = recoverer.checker.check(&call.text);
+    pub(super) fn start(recoverer: Recoverer, request: Request) -> Step {
+        let checked = recoverer.checker.check_from(&request.text, request.origin.as_ref());
         let (original, draft, findings, feedback, exchanges) = Default::default();
         let mut session = Box::new(Self {
             recoverer,
-            call,
+            request,
             checked,
             original,
             draft,
@@ -111,15 +112,19 @@ impl Session {
             }
             Err(error) => return hopeless("", &error.to_string()),
         };
-        let mut draft = Draft::of(received, &self.call.text);
+        let mut draft = Draft::of(received, &self.request.text);
         let captured = draft.captured_any(received);
-        let bound = draft.bind(&self.call, &Shape::of(self.schema()));
-        guards::of_reading(&mut draft, received, &self.call);
+        let bound = draft.bind(&self.request, &Shape::of(self.schema()));
+        guards::of_reading(&mut draft, received, &self.request);
+        if let Some(defect) = defects.iter().find(|defect| defect.kind == DefectKind::StreamFailed)
+        {
+            draft.concerns.push(Concern::new(ConcernKind::StreamFailed, "", &defect.message));
+        }
         self.draft = draft;
         if let Some(defect) = defects.iter().find(|defect| defect.kind.is_beyond_repair()) {
             // Policy comes first: no one should be asked to sort out a call that is forbidden.
             let forbidden = defects.iter().any(|defect| defect.class == Class::Authority);
-            if !forbidden || !self.call.binds.is_empty() {
+            if !forbidden || !self.request.binds.is_empty() {
                 return hopeless(&defect.path, &defect.message);
             }
             self.findings = self.checked.findings.clone();
@@ -155,8 +160,8 @@ impl Session {
             return self.stop(Decision::Reject, first(ConcernKind::Authority, defect));
         }
         let is_bound = |defect: &&Defect| match &defect.fields[..] {
-            [] => self.call.is_bound(&defect.path),
-            fields => fields.iter().all(|path| self.call.is_bound(path)),
+            [] => self.request.is_bound(&defect.path),
+            fields => fields.iter().all(|path| self.request.is_bound(path)),
         };
         if let Some(defect) = defects.iter().find(is_bound) {
             return self.stop(Decision::Escalate, first(ConcernKind::Unrecoverable, defect));
@@ -190,10 +195,10 @@ impl Session {
             guards::of_risk(&mut draft, received, self.risk());
         }
         if draft.answered {
-            guards::of_ruled_out(&mut draft, &self.call, self.tool());
+            guards::of_ruled_out(&mut draft, &self.request, self.tool());
             guards::of_changes(
                 &mut draft,
-                &self.call,
+                &self.request,
                 self.recoverer.checker.rules.significant(self.tool()),
             );
         }
@@ -338,14 +343,18 @@ impl Session {
                 return Ok(self.stop(Decision::Reject, concern));
             }
             Verdict::Arguments(arguments, absent) if kind == PromptKind::Fill => {
-                fill::merge(&self.draft, &self.call, &shape, &arguments, &absent)?
+                fill::merge(&self.draft, &self.request, &shape, &arguments, &absent)?
             }
-            Verdict::Arguments(arguments, _) => {
-                repair::apply(&self.draft, &self.call, &shape, &self.findings.defects, &arguments)?
-            }
+            Verdict::Arguments(arguments, _) => repair::apply(
+                &self.draft,
+                &self.request,
+                &shape,
+                &self.findings.defects,
+                &arguments,
+            )?,
         };
         draft.answered = true;
-        guards::of_supplied(&mut draft, &self.call, &shape);
+        guards::of_supplied(&mut draft, &self.request, &shape);
         if !answer.certain {
             draft.concern(
                 ConcernKind::Guessed,

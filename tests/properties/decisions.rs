@@ -3,7 +3,7 @@
 use super::input::{is_json, show};
 use json_suture::Schema;
 use json_suture::check::{Checker, Rules};
-use json_suture::recover::{Call, Decision, Recoverer};
+use json_suture::recover::{Decision, Recoverer, Request};
 use serde_json::{Value, json};
 use std::sync::LazyLock;
 
@@ -37,7 +37,7 @@ pub fn recover(data: &[u8]) {
     let call = parts.next().unwrap_or_default();
     let rules = parts.next().and_then(|rules| Rules::parse(rules).ok());
     let checker = rules.iter().fold(CHECKER.clone(), |checker, own| checker.rules(own.clone()));
-    let outcome = Recoverer::new(checker.clone()).run(Call::new(call).query(QUERY), |_| {
+    let outcome = Recoverer::new(checker.clone()).run(Request::new(call).query(QUERY), |_| {
         parts.next().map(|reply| String::from_utf8_lossy(reply).into_owned()).ok_or("no reply")
     });
     let context = || format!("{} gave {}", show(data), outcome.report());

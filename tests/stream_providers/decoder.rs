@@ -106,7 +106,9 @@ fn empty_arguments_need_a_normal_finish_and_no_requirement() {
 fn arguments_of_the_wrong_type_are_a_violation() {
     let updates =
         run(Decoder::with_options(tools()), chat(&[(0, "c", "add", "null")], "stop").as_bytes(), 9);
-    assert!(matches!(&updates[0], Update::Violation(0, violation) if violation.offset == 0));
+    assert!(
+        matches!(&updates[0], Update::Violation { index: 0, violation, .. } if violation.offset == 0)
+    );
 }
 
 #[test]
@@ -116,7 +118,7 @@ fn a_violation_comes_before_the_call_ends() {
         chat(&[(0, "c", "set", "{\"state\":\"x")], "stop").split_inclusive('\n').next().unwrap(),
     );
     assert!(
-        matches!(decoder.pull(), Some(Update::Violation(0, violation)) if violation.offset == 10)
+        matches!(decoder.pull(), Some(Update::Violation { index: 0, violation, .. }) if violation.offset == 10)
     );
     assert_eq!(decoder.open().next().unwrap().1.value(), &json!({"state": "x"}));
 }

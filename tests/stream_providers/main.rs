@@ -46,7 +46,7 @@ fn decode(input: impl AsRef<[u8]>) -> Vec<String> {
     let mut values = HashMap::<usize, Value>::new();
     for update in &updates {
         serde_json::from_str::<Value>(&update.report()).unwrap();
-        if let Update::Patch(index, patch) = update {
+        if let Update::Patch { index, patch, .. } = update {
             assert!(patch.apply(values.entry(*index).or_default()), "{update:?}");
         }
     }

@@ -105,9 +105,9 @@ impl Expression {
         match (scope.resolve(&self.tree), doubts.first()) {
             (Ok(cel::Value::Bool(true)), _) => Ruling::Holds,
             (Ok(cel::Value::Bool(false)), _) => Ruling::Violated(self.explain(subject)),
-            (Ok(_), _) => Ruling::Unevaluable(format!("`{}` gives no boolean", self.source)),
+            (Ok(_), _) => Ruling::Unevaluated(format!("`{}` gives no boolean", self.source)),
             (Err(_), Some(read)) => not_received(&read.path),
-            (Err(error), None) => Ruling::Unevaluable(self.obstacle(&error, subject)),
+            (Err(error), None) => Ruling::Unevaluated(self.obstacle(&error, subject)),
         }
     }
 

@@ -16,7 +16,7 @@ pub enum Ruling {
     /// The call breaks it, for this reason.
     Violated(String),
     /// It cannot be evaluated, for this reason. That blocks the call, but is no violation.
-    Unevaluable(String),
+    Unevaluated(String),
 }
 
 type Function = dyn Fn(&Value, &Value) -> Ruling + Send + Sync;
@@ -29,7 +29,7 @@ type Function = dyn Fn(&Value, &Value) -> Ruling + Send + Sync;
 /// let inside = Rule::new("inside", |args, _facts| match args["path"].as_str() {
 ///     Some(path) if path.contains("..") => Ruling::Violated("the path leaves the project".into()),
 ///     Some(_) => Ruling::Holds,
-///     None => Ruling::Unevaluable("there is no path".into()),
+///     None => Ruling::Unevaluated("there is no path".into()),
 /// });
 /// let rules = Rules::new().rule(inside.class(Class::Authority).fields(["/path"]));
 /// let checked = Checker::new().rules(rules).check(r#"{"path":"../x"}"#);
@@ -92,7 +92,7 @@ impl Subject<'_> {
 }
 
 pub(super) fn not_received(path: &str) -> Ruling {
-    Ruling::Unevaluable(format!("it needs {}, and the call is cut short", pointer::name(path)))
+    Ruling::Unevaluated(format!("it needs {}, and the call is cut short", pointer::name(path)))
 }
 
 fn join<'a>(paths: impl IntoIterator<Item = &'a String>) -> String {
@@ -164,7 +164,7 @@ impl Rule {
         }
         if !reasons.is_empty() {
             out.defects.push(self.defect(&reasons, subject));
-        } else if let Some(Ruling::Unevaluable(message)) = obstacle {
+        } else if let Some(Ruling::Unevaluated(message)) = obstacle {
             let (rule, fields) = (self.name.clone(), self.fields.clone());
             out.unevaluated.push(Unevaluated { rule, class: self.class, fields, message });
         }

@@ -17,7 +17,7 @@ use crate::size::Size;
 use crate::{lines, terminal};
 
 const AFTER_HELP: &str = r#"The classes, in blocking order, are parse, schema, domain and authority. The exit status is 1 if
-there is a defect, or a rule that cannot be evaluated.
+there is a defect, or a rule that cannot be evaluated. A call may nest 128 levels at most.
 
 Examples:
   echo '{"quantity":[2]}' | suture check --schema order.json
@@ -65,9 +65,9 @@ impl RuleFlags {
         JsonFile { role, max_size: self.max_rules_size.0, limit_flag: "--max-rules-size" }
     }
 
-    /// A checker with these rules and facts, and no schema yet. `tools` is all of `--schema`.
-    pub fn load(&self, tools: Option<&Schema>) -> Result<Checker, Stop> {
-        let mut checker = Checker::new();
+    /// A checker with these rules and facts. `tools` is all of `--schema`.
+    pub fn load(&self, options: Options, tools: Option<&Schema>) -> Result<Checker, Stop> {
+        let mut checker = Checker::with_options(options).map_err(unusable_schema)?;
         if let Some(path) = &self.rules {
             let file = self.file("rules");
             let rules = Rules::parse(file.read(path)?).map_err(|error| file.refuse(path, error))?;
@@ -103,7 +103,7 @@ pub struct CheckFlags {
     #[arg(long)]
     ended: bool,
 
-    /// Fill in the schema's defaults after a cut, which is a guess
+    /// Fill in the schema's defaults; the status is then `guessed` at best
     #[arg(long)]
     use_defaults: bool,
 
@@ -126,18 +126,12 @@ impl CheckFlags {
     /// As `load`, with the schema that `--schema` and `--tool` choose.
     pub fn load_with_schema(&self) -> Result<(Checker, Option<Schema>), Stop> {
         let loaded = self.schema.load()?;
-        let mut checker = self.rules.load(loaded.as_ref().map(|loaded| &loaded.file))?;
-        let schema = loaded.map(|loaded| loaded.chosen);
-        if let Some(schema) = &schema {
-            checker = checker.schema(schema.clone()).map_err(unusable_schema)?;
-        }
-        Ok((checker.options(self.options()), schema))
-    }
-
-    pub fn options(&self) -> Options {
+        let schema = loaded.as_ref().map(|loaded| loaded.chosen.clone());
         // `echo` and editors end the text with a newline that the producer never wrote.
         let options = self.limits.apply(Options::new()).ignore_final_newline(true);
-        options.ended(self.ended).use_defaults(self.use_defaults)
+        let options = options.ended(self.ended).use_defaults(self.use_defaults);
+        let options = schema.iter().cloned().fold(options, Options::schema);
+        Ok((self.rules.load(options, loaded.as_ref().map(|loaded| &loaded.file))?, schema))
     }
 
     /// The call's bytes. Past `--max-size` it stops, with enough for the checker to refuse.
@@ -182,10 +176,10 @@ pub fn run(args: &Args) -> Outcome {
 
 fn summarize(args: &Args) -> Outcome {
     let mut input = Input::open(args.file.as_deref())?;
-    let (mut summary, mut first_skipped) = (Summary::new(), None);
+    let (mut summary, mut skipped, mut first_skipped) = (Summary::new(), 0, None);
     lines::for_each(&mut input, args.check.limits.max_size.0, &mut Output::stdout(), |line, _| {
-        if !line.bytes.is_some_and(|bytes| summary.add_record(bytes)) {
-            summary.skip();
+        if !line.bytes.is_some_and(|bytes| summary.add_report(bytes)) {
+            skipped += 1;
             first_skipped.get_or_insert(line.number);
         }
         Ok(())
@@ -195,5 +189,11 @@ fn summarize(args: &Args) -> Outcome {
             "line {number} is not an audit record or a report; to check calls, see `suture batch --summary`"
         ));
     }
-    Verdict::Passed.after(print(&summary.report()))
+    Verdict::Passed.after(print_summary(&summary, skipped))
+}
+
+/// Prints the counts, and how many lines held no call.
+pub fn print_summary(summary: &Summary, skipped: u64) -> Result<(), Stop> {
+    let report = summary.report();
+    print(&format!(r#"{},"skipped_lines":{skipped}}}"#, &report[..report.len() - 1]))
 }

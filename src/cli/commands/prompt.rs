@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 
 use json_suture::recover::{Decision, PromptKind, Step};
 
-use super::recover::call::{CallFlags, PolicyFlags};
+use super::recover::request::{PolicyFlags, RequestFlags};
 use crate::flags::one_of;
 use crate::outcome::{Outcome, Stop, Verdict};
 use crate::output::Output;
@@ -26,7 +26,7 @@ pub struct Args {
     show_template: Option<PromptKind>,
 
     #[command(flatten)]
-    call: CallFlags,
+    request: RequestFlags,
 
     #[command(flatten)]
     policy: PolicyFlags,
@@ -36,8 +36,11 @@ pub fn run(args: &Args) -> Outcome {
     if let Some(kind) = args.show_template {
         return Verdict::Passed.after(print(kind.default_template()));
     }
-    let (checker, call) = args.call.load()?;
-    match args.policy.load()?.recoverer(checker).start(call) {
+    let (checker, requests) = args.request.load()?;
+    let [request] = <[_; 1]>::try_from(requests).map_err(|requests| {
+        Stop::Error(format!("the stream has {} calls; give one call line", requests.len()))
+    })?;
+    match args.policy.load()?.recoverer(checker).start(request) {
         Step::Ask(pending) => Verdict::Passed.after(print(&pending.prompt().text)),
         Step::Done(outcome) => {
             let why = outcome.concerns().first().map(|concern| format!(" ({})", concern.message));

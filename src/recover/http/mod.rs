@@ -3,11 +3,11 @@
 //! ```no_run
 //! use json_suture::check::Checker;
 //! use json_suture::recover::http::{Api, Client};
-//! use json_suture::recover::{Call, Recoverer};
+//! use json_suture::recover::{Request, Recoverer};
 //!
 //! let client = Client::new(Api::OpenAi, "http://127.0.0.1:8080/v1", "local")?.key_from_env()?;
-//! let call = Call::new(r#"{"city":"Os"#).query("Weather in Oslo");
-//! let outcome = Recoverer::new(Checker::new()).run(call, |prompt| client.ask(&prompt.text));
+//! let request = Request::new(r#"{"city":"Os"#).query("Weather in Oslo");
+//! let outcome = Recoverer::new(Checker::new()).run(request, |prompt| client.ask(&prompt.text));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 

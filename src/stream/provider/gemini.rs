@@ -23,7 +23,7 @@ impl Reply {
             if let Some(reason) = candidate.get("finishReason").word() {
                 let message = candidate.get("finishMessage").body().map(crate::scan::unescape);
                 if let Some(leak) = message.as_deref().and_then(malformed) {
-                    self.leaked(choice, leak, Some(&reason), Ending::Cut);
+                    self.leaked(choice, leak, Some(&reason), Ending::Failed);
                 }
                 self.stop(choice, Some(&reason));
             }

@@ -14,6 +14,7 @@ mod ollama;
 mod openai;
 mod partial_args;
 mod reply;
+mod restore;
 mod slot;
 mod update;
 
@@ -73,8 +74,8 @@ impl Decoder {
     /// A decoder that recovers each call with `options`. From a list of tools, each call gets the
     /// schema of the one that it names. [`Options::ended`] is ignored: the JSON decides.
     pub fn with_options(options: Options) -> Self {
-        let mut reply = Reply { max_open: Self::DEFAULT_MAX_OPEN_CALLS, ..Reply::default() };
-        reply.out.options = options;
+        let out = slot::Outbox::new(options);
+        let reply = Reply { out, max_open: Self::DEFAULT_MAX_OPEN_CALLS, ..Reply::default() };
         Self {
             framer: Framer::default(),
             reply,

@@ -156,7 +156,7 @@ impl Reply {
         };
         let text = self.slots[at].decode(body);
         if self.out.progress && !text.is_empty() {
-            self.out.updates.push_back(Update::Text(choice, text.clone()));
+            self.out.updates.push_back(Update::Text { choice, text: text.clone() });
         }
         self.slots[at].push(&text, &mut self.out);
     }
@@ -176,7 +176,7 @@ impl Reply {
     /// Ends a choice with the provider's reason. `None` is a normal finish that gave no reason.
     pub(super) fn stop(&mut self, choice: usize, reason: Option<&str>) {
         let ending = match reason {
-            _ if self.failing => Ending::Failed,
+            _ if self.failing || among(&ERRORS, reason) => Ending::Failed,
             Some(_) if !among(&FINISHED, reason) => Ending::Cut,
             _ if self.cut => Ending::Dropped,
             _ => Ending::Finished,
@@ -228,7 +228,7 @@ impl Reply {
             _ if any && (calls || !among(&PROMISE_A_CALL, reason.as_deref())) => {
                 return self.delivered = true;
             }
-            _ if repeated || self.delivered || among(&ERRORS, reason.as_deref()) => return,
+            _ if repeated || self.delivered => return,
             (Ending::Failed, _) => return,
             (Ending::Finished, _) if lost => "the reply ended inside a call's name".into(),
             (Ending::Finished, reason) if !among(&PROMISE_A_CALL, reason) => return,
@@ -257,8 +257,8 @@ impl Reply {
         let Some(mut call) = slot.close(reason, ending, &mut self.out).map(Box::new) else {
             return false;
         };
-        if let (true, Ok(recovery)) = (guessed, &mut call.recovery) {
-            recovery.add_repair(RepairKind::Wrapper, true);
+        if guessed {
+            call.add_hidden_repair(RepairKind::Wrapper, true);
         }
         self.out.updates.push_back(match call.head.source {
             Source::Call | Source::Leaked => Update::Call(call),

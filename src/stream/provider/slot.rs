@@ -20,7 +20,11 @@ pub(super) struct Outbox {
 }
 
 impl Outbox {
-    fn live_for(&self, head: &Head) -> Live {
+    pub(super) fn new(options: Options) -> Self {
+        Self { options, ..Self::default() }
+    }
+
+    pub(super) fn live_for(&self, head: &Head) -> Live {
         let mut live = Live::with_options(self.options_for(head));
         if head.source != Source::Content {
             live.expect_json();
@@ -156,7 +160,8 @@ impl Slot {
         let _ = live.feed_with(piece, |patch| {
             announce(head, announced, out);
             if out.progress {
-                out.updates.push_back(Update::Patch(head.index, patch.into_owned()));
+                out.updates
+                    .push_back(Update::Patch { index: head.index, patch: patch.into_owned() });
             }
         });
         // Text past the size limit is refused, so one piece of it is enough to keep.
@@ -171,7 +176,7 @@ impl Slot {
         {
             self.warned = true;
             announce(&mut self.head, &mut self.announced, out);
-            out.updates.push_back(Update::Violation(self.head.index, violation));
+            out.updates.push_back(Update::Violation { index: self.head.index, violation });
         }
     }
 
@@ -237,7 +242,7 @@ impl Slot {
 
     /// Settles what the text is, now that no more can come. Says if resent text was dropped, and
     /// whether that was a guess.
-    fn conclude(&mut self, ending: Ending, out: &mut Outbox) -> Option<bool> {
+    fn conclude(&mut self, reason: Option<&str>, ending: Ending, out: &mut Outbox) -> Option<bool> {
         if let Some(args) = self.partial_args.take() {
             self.frozen |= !args.ended;
             if let Some(text) = args.reordered() {
@@ -249,13 +254,20 @@ impl Slot {
             let text = std::mem::take(&mut self.placeholder);
             self.replace(&text, out);
         }
+        let may_be_cut = match ending {
+            Ending::Finished => false,
+            Ending::Cut => true,
+            Ending::Dropped => self.salvaged,
+            // A server that gives up with a reason may close what it has, as it does at a cut.
+            Ending::Failed => reason.is_some(),
+        };
         if self.text.trim_ascii().is_empty() {
             if ending == Ending::Finished && !self.frozen && self.needs_nothing(out) {
                 self.replace("{}", out);
             }
         } else if !self.parsed {
             return self.undo_resending(ending, out);
-        } else if ending == Ending::Cut || ending == Ending::Dropped && self.salvaged {
+        } else if may_be_cut {
             self.reopen(out);
         }
         None
@@ -272,7 +284,7 @@ impl Slot {
         if !is_content && !self.announced {
             return None;
         }
-        let resent = if is_content { None } else { self.conclude(ending, out) };
+        let resent = if is_content { None } else { self.conclude(reason, ending, out) };
         let violation = self.violation(out).cloned();
         let Self { mut head, mut announced, live, text, frozen, .. } = self;
         let mut last = None;
@@ -282,11 +294,6 @@ impl Slot {
         };
         match &mut recovery {
             Ok(recovery) if is_content && !is_answer(recovery, ending, out) => return None,
-            Ok(recovery) => {
-                if let Some(guess) = resent {
-                    recovery.add_repair(RepairKind::RepeatedValue, guess);
-                }
-            }
             // Under `strict`, prose fails at its first byte.
             Err(error) if is_content => {
                 let no_json = matches!(error.kind(), ErrorKind::Empty | ErrorKind::NoJson);
@@ -301,18 +308,17 @@ impl Slot {
                 };
                 *error = Error::new(ErrorKind::Empty, 0, format!("no arguments arrived, {why}"));
             }
-            Err(_) => {}
+            _ => {}
         }
         announce(&mut head, &mut announced, out);
-        out.updates.extend(last.map(|patch| Update::Patch(head.index, patch)));
-        Some(Call {
-            head,
-            text,
-            recovery,
-            violation,
-            stop_reason: reason.map(String::from),
-            ending,
-        })
+        out.updates.extend(last.map(|patch| Update::Patch { index: head.index, patch }));
+        let stop_reason = reason.map(String::from);
+        let mut call =
+            Call { head, text, recovery, violation, stop_reason, ending, hidden_repair: None };
+        if let Some(guess) = resent {
+            call.add_hidden_repair(RepairKind::RepeatedValue, guess);
+        }
+        Some(call)
     }
 }
 

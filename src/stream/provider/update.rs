@@ -2,7 +2,7 @@
 
 use crate::scan::Quoted;
 use crate::stream::{Patch, Violation};
-use crate::{Error, Recovery};
+use crate::{Error, Recovery, RepairKind};
 use std::fmt::{self, Display, Formatter};
 
 named_enum! {
@@ -40,11 +40,11 @@ named_enum! {
     pub enum Ending {
         /// With a reason that means it had said everything.
         Finished = "finished",
-        /// With any other reason: a token limit, a filter, or one that is not known.
+        /// With a reason that may mean a cut: a token limit, a filter, or one that is not known.
         Cut = "cut",
         /// With no reason, or in the middle of an event.
         Dropped = "dropped",
-        /// With an error.
+        /// With an error, or a reason that says not to run the calls.
         Failed = "failed",
     }
 }
@@ -86,6 +86,9 @@ pub struct Head {
 }
 
 /// A call's arguments, or the JSON in a reply's text, once nothing more can come.
+///
+/// To check or recover it, give all of it to `Checker::check_streamed` or `Request::streamed`. Its
+/// `text` alone lacks the tool's name, and what only the stream could show.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Call {
@@ -102,6 +105,8 @@ pub struct Call {
     pub stop_reason: Option<String>,
     /// What that reason amounts to.
     pub ending: Ending,
+    /// A repair that the decoder made, which `text` does not show, and whether it was a guess.
+    pub(crate) hidden_repair: Option<(RepairKind, bool)>,
 }
 
 /// Something that went wrong with the stream. The calls so far are still delivered.
@@ -152,12 +157,30 @@ pub struct End {
 pub enum Update {
     /// A call, or JSON in the text, begins. Only with [`progress`](crate::stream::Decoder::progress).
     Start(Head),
-    /// The value with this index has changed. Only with `progress`.
-    Patch(usize, Patch<'static>),
-    /// A piece of the text of the choice with this number. Only with `progress`.
-    Text(usize, String),
-    /// The value with this index can no longer obey its schema, so the request can be cancelled.
-    Violation(usize, Violation),
+    /// A value has changed. Only with `progress`.
+    #[non_exhaustive]
+    Patch {
+        /// The [`Head::index`] of the value.
+        index: usize,
+        /// The change.
+        patch: Patch<'static>,
+    },
+    /// A piece of the reply's text. Only with `progress`.
+    #[non_exhaustive]
+    Text {
+        /// Which of the reply's choices or candidates it is in.
+        choice: usize,
+        /// The piece.
+        text: String,
+    },
+    /// A value can no longer obey its schema, so the request can be cancelled.
+    #[non_exhaustive]
+    Violation {
+        /// The [`Head::index`] of the value.
+        index: usize,
+        /// Where, and why.
+        violation: Violation,
+    },
     /// A call for the client to run is over, whole or not.
     Call(Box<Call>),
     /// A call that the provider runs itself is over.
@@ -200,6 +223,13 @@ fn inside(object: &str) -> &str {
 }
 
 impl Call {
+    pub(super) fn add_hidden_repair(&mut self, kind: RepairKind, guess: bool) {
+        self.hidden_repair = Some((kind, guess));
+        if let Ok(recovery) = &mut self.recovery {
+            recovery.add_repair(kind, guess);
+        }
+    }
+
     fn members(&self) -> String {
         let report = self.recovery.as_ref().map_or_else(Error::report, Recovery::report);
         let violation =
@@ -233,11 +263,13 @@ impl Update {
         let indexed = |index, report: String| format!(r#""index":{index},{}"#, inside(&report));
         let (event, members) = match self {
             Self::Start(head) => ("start", head.members()),
-            Self::Patch(index, patch) => ("patch", indexed(index, patch.report())),
-            Self::Text(choice, text) => {
+            Self::Patch { index, patch } => ("patch", indexed(index, patch.report())),
+            Self::Text { choice, text } => {
                 ("text", format!(r#""choice":{choice},"text":{}"#, Quoted(text)))
             }
-            Self::Violation(index, violation) => ("violation", indexed(index, violation.report())),
+            Self::Violation { index, violation } => {
+                ("violation", indexed(index, violation.report()))
+            }
             Self::Call(call) => ("call", call.members()),
             Self::ServerCall(call) => ("server_call", call.members()),
             Self::Content(call) => ("content", call.members()),

@@ -1,11 +1,12 @@
 //! `--rules`, `--facts`, `--check` and `--summary`: classifies each call of a batch too.
 
+use json_suture::Options;
 use json_suture::check::{Checked, Checker, Summary};
 
 use super::cache::SchemaCache;
 use super::request::BadLine;
 use super::{Args, Job, refuse};
-use crate::commands::check::{RuleFlags, print, unusable_schema};
+use crate::commands::check::{RuleFlags, print_summary, unusable_schema};
 use crate::failed::Failed;
 use crate::lines::Line;
 use crate::outcome::Stop;
@@ -33,15 +34,16 @@ pub struct Checks {
     chosen: Checker,
     cache: SchemaCache<Checker>,
     summary: Summary,
+    skipped: u64,
     summarize: bool,
 }
 
 impl Flags {
-    pub fn load(&self, schema: Option<&Loaded>) -> Result<Option<Checks>, Stop> {
+    pub fn load(&self, options: &Options, schema: Option<&Loaded>) -> Result<Option<Checks>, Stop> {
         if !(self.check || self.summary || self.rules.given()) {
             return Ok(None);
         }
-        let plain = self.rules.load(schema.map(|schema| &schema.file))?;
+        let plain = self.rules.load(options.clone(), schema.map(|schema| &schema.file))?;
         let (mut file, mut chosen) = (plain.clone(), plain.clone());
         if let Some(schema) = schema {
             file = file.schema(schema.file.clone()).map_err(unusable_schema)?;
@@ -51,7 +53,15 @@ impl Flags {
             };
         }
         let (cache, summary) = Default::default();
-        Ok(Some(Checks { plain, file, chosen, cache, summary, summarize: self.summary }))
+        Ok(Some(Checks {
+            plain,
+            file,
+            chosen,
+            cache,
+            summary,
+            skipped: 0,
+            summarize: self.summary,
+        }))
     }
 
     /// A line's report with its defects, or nothing if only the summary is wanted.
@@ -73,7 +83,7 @@ pub fn apply<'a>(
     let Some(checks) = checks else { return (job, None) };
     let checked = job.and_then(|job| {
         let checker = checks.checker(args, &job).map_err(|bad| refuse(line, bad))?;
-        Ok((checker.options(job.options.clone()).check(&job.text), job))
+        Ok((checker.check(&job.text), job))
     });
     match checked {
         Ok((checked, job)) => {
@@ -81,7 +91,7 @@ pub fn apply<'a>(
             (Ok(job), Some(checked))
         }
         Err(failed) => {
-            checks.summary.skip();
+            checks.skipped += 1;
             (Err(failed), None)
         }
     }
@@ -92,7 +102,7 @@ impl Checks {
     pub fn count_record(&mut self, line: &Line<'_>) -> bool {
         let is_record = |bytes: &&[u8]| bytes.starts_with(br#"{"version":"#);
         self.summarize
-            && line.bytes.filter(is_record).is_some_and(|line| self.summary.add_record(line))
+            && line.bytes.filter(is_record).is_some_and(|line| self.summary.add_report(line))
     }
 
     fn checker(&mut self, args: &Args, job: &Job<'_>) -> Result<Checker, BadLine> {
@@ -107,6 +117,7 @@ impl Checks {
             None if tool.is_some() => self.file.clone(),
             None => self.chosen.clone(),
         };
+        let checker = job.request.ended()?.into_iter().fold(checker, Checker::ended);
         match tool {
             Some(name) => checker.tool(&name).map_err(BadLine::schema),
             None => Ok(checker),
@@ -115,10 +126,10 @@ impl Checks {
 
     /// A summary is a count, not a gate.
     pub fn passed(&self) -> bool {
-        self.summarize || self.summary.all_passed()
+        self.summarize || self.summary.passed() == self.summary.calls() && self.skipped == 0
     }
 
     pub fn finish(&self) -> Result<(), Stop> {
-        if self.summarize { print(&self.summary.report()) } else { Ok(()) }
+        if self.summarize { print_summary(&self.summary, self.skipped) } else { Ok(()) }
     }
 }

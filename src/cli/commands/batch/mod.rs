@@ -71,7 +71,7 @@ pub fn run(args: &Args) -> Outcome {
         cache: SchemaCache::default(),
     };
     #[cfg(feature = "check")]
-    let mut checks = args.checks.load(batch.schema.as_ref())?;
+    let mut checks = args.checks.load(&batch.options, batch.schema.as_ref())?;
     let mut input = Input::open(args.file.as_deref())?;
     let required = args.require;
     let (mut total, mut failed, mut below) = (0_u64, 0_u64, 0_u64);

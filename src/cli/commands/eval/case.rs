@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use json_suture::Schema;
 use json_suture::check::{Checker, Rules};
-use json_suture::recover::Call;
+use json_suture::recover::Request;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
@@ -39,11 +39,11 @@ impl Case {
         self.text.as_deref().unwrap_or(self.arguments.get())
     }
 
-    pub fn prepare(&self) -> Result<(Checker, Call), String> {
+    pub fn prepare(&self) -> Result<(Checker, Request), String> {
         self.try_prepare().map_err(|error| error.to_string())
     }
 
-    fn try_prepare(&self) -> Result<(Checker, Call), Box<dyn std::error::Error>> {
+    fn try_prepare(&self) -> Result<(Checker, Request), Box<dyn std::error::Error>> {
         let mut checker = Checker::new().facts(self.facts.clone());
         if let Some(tool) = &self.tool {
             checker = checker.schema(Schema::from_value(tool)?)?;
@@ -51,10 +51,12 @@ impl Case {
         if let Some(rules) = &self.rules {
             checker = checker.rules(Rules::from_value(rules)?);
         }
-        let call = Call::new(self.text()).query(&self.query).context(&self.context);
+        let request = Request::new(self.text()).query(&self.query).context(&self.context);
         Ok((
             checker,
-            self.bind.iter().try_fold(call, |call, (path, json)| call.bind(path, json.get()))?,
+            self.bind
+                .iter()
+                .try_fold(request, |request, (path, json)| request.bind(path, json.get()))?,
         ))
     }
 

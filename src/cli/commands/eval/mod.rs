@@ -10,8 +10,8 @@ use clap::ValueHint;
 use json_suture::recover::{self, Decision, Prompt, Reply};
 
 use super::recover::audit::AuditFlags;
-use super::recover::call::PolicyFlags;
 use super::recover::model::{ModelFlags, Models};
+use super::recover::request::PolicyFlags;
 use crate::input::Input;
 use crate::outcome::{Outcome, Stop, Verdict};
 use crate::output::Output;
@@ -120,8 +120,8 @@ pub fn run(args: &Args) -> Outcome {
             }
             None => set[index].clone(),
         };
-        let (checker, call) = case.prepare().map_err(Stop::Error)?;
-        let outcome = models.recover(policy.recoverer(checker), call);
+        let (checker, request) = case.prepare().map_err(Stop::Error)?;
+        let outcome = models.recover(policy.recoverer(checker), request);
         let intended = tally.add(&case, &outcome);
         if outcome.decision() == Decision::Execute && !intended {
             progress.suspend(|| {

@@ -5,7 +5,7 @@ pub use with_http::ModelFlags;
 #[cfg(not(feature = "http"))]
 pub use without_http::ModelFlags;
 
-use json_suture::recover::{Call, Outcome, Prompt, Recoverer, Reply};
+use json_suture::recover::{Outcome, Prompt, Recoverer, Reply, Request};
 
 type Ask = dyn Fn(&Prompt) -> Result<Reply, String>;
 
@@ -17,10 +17,10 @@ pub struct Models {
 }
 
 impl Models {
-    pub fn recover(&self, recoverer: Recoverer, call: Call) -> Outcome {
+    pub fn recover(&self, recoverer: Recoverer, request: Request) -> Outcome {
         match &self.ask {
-            Some(ask) => recoverer.fallback(self.has_fallback).run(call, ask),
-            None => recoverer.decide(call),
+            Some(ask) => recoverer.fallback(self.has_fallback).run(request, ask),
+            None => recoverer.decide(request),
         }
     }
 }
@@ -64,7 +64,7 @@ mod with_http {
         #[arg(long, value_name = "NAME")]
         fallback_model: Option<String>,
 
-        /// openai or anthropic
+        /// The protocol that the endpoint speaks
         #[arg(long, value_name = "API", default_value_t = Api::OpenAi)]
         #[arg(value_parser = one_of(Api::ALL, Api::as_str))]
         api: Api,

@@ -141,7 +141,7 @@ impl Printer<'_> {
 
     fn print_waiting(&mut self, decoder: &mut Decoder) -> Result<(), Stop> {
         while let Some(update) = decoder.pull() {
-            let aborts = self.args.abort && matches!(update, Update::Violation(..));
+            let aborts = self.args.abort && matches!(update, Update::Violation { .. });
             if aborts {
                 self.passed = false;
                 decoder.finish();

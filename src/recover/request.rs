@@ -2,13 +2,15 @@
 
 use super::node::Node;
 use crate::check::shape::Shape;
-use crate::check::{Checker, pointer, value};
+use crate::check::{Origin, pointer, value};
+use crate::stream;
 
-/// A tool call's text, with the conversation that led to it.
+/// What to recover: one tool call, with the conversation that led to it.
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct Call {
+pub struct Request {
     pub(super) text: Vec<u8>,
+    pub(super) origin: Option<Origin>,
     pub(super) query: String,
     pub(super) context: String,
     /// Questions, and the user's answers.
@@ -42,11 +44,17 @@ pub struct BindError {
     problem: &'static str,
 }
 
-impl Call {
+impl Request {
     /// The call as the model wrote it: bare arguments, or an envelope with the tool's name.
     pub fn new(text: impl Into<Vec<u8>>) -> Self {
         let (query, context, answers, binds) = Default::default();
-        Self { text: text.into(), query, context, answers, binds }
+        Self { text: text.into(), origin: None, query, context, answers, binds }
+    }
+
+    /// A call that a [`Decoder`](stream::Decoder) gave. It is read as
+    /// [`check_streamed`](crate::check::Checker::check_streamed) reads it.
+    pub fn streamed(call: &stream::Call) -> Self {
+        Self { origin: Some(Origin::of(call)), ..Self::new(&*call.text) }
     }
 
     /// Sets what the user asked for. A model's value is trusted only if it is found here, in the
@@ -86,7 +94,7 @@ impl Call {
     }
 
     fn add_bind(mut self, path: &str, text: &str, loose: bool) -> Result<Self, BindError> {
-        let json = Checker::new().check(text).passed().then(|| Node::parse(text));
+        let json = value::is_plain(text).then(|| Node::parse(text));
         let problem = if !pointer::is_field(path) || pointer::keys(path).count() > value::MAX_DEPTH
         {
             "expected a JSON Pointer such as /order_id"

@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueHint;
 use json_suture::check::{Checker, Risk};
-use json_suture::recover::{Call, PromptKind, Recoverer, Template};
+use json_suture::recover::{PromptKind, Recoverer, Request, Template};
 
-use crate::commands::check::{CheckFlags, unusable_schema};
+use super::streamed;
+use crate::commands::check::CheckFlags;
 use crate::flags::one_of;
 use crate::input::Input;
 use crate::outcome::Stop;
@@ -15,8 +16,8 @@ use crate::size::Size;
 const MAX_TEXT_FILE: usize = 16 << 20;
 
 #[derive(clap::Args)]
-pub struct CallFlags {
-    /// The call, or a call line of `suture stream`; stdin if absent or `-`
+pub struct RequestFlags {
+    /// The call, or the output of `suture stream`; stdin if absent or `-`
     #[arg(value_hint = ValueHint::FilePath)]
     file: Option<PathBuf>,
 
@@ -44,41 +45,6 @@ pub struct CallFlags {
     check: CheckFlags,
 }
 
-/// A line that `suture stream` prints.
-#[derive(serde::Deserialize)]
-struct StreamLine {
-    event: String,
-    name: Option<String>,
-    #[serde(default)]
-    status: String,
-    text: Option<String>,
-    /// Tells a stream's line from a tool's arguments.
-    #[serde(default, deserialize_with = "is_present")]
-    stop_reason: bool,
-}
-
-fn is_present<'de, D: serde::Deserializer<'de>>(value: D) -> Result<bool, D::Error> {
-    <serde::de::IgnoredAny as serde::Deserialize>::deserialize(value).map(|_| true)
-}
-
-/// The call, if `input` is the output of `suture stream` or one call line of it.
-fn streamed_call(input: &[u8]) -> Result<Option<StreamLine>, Stop> {
-    let lines = serde_json::Deserializer::from_slice(input).into_iter::<StreamLine>();
-    let mut lines = lines.collect::<Result<Vec<_>, _>>().unwrap_or_default();
-    let is_call =
-        |line: &StreamLine| line.event == "call" && line.stop_reason && line.text.is_some();
-    let has_end =
-        lines.len() > 1 && lines.iter().any(|line| line.event == "end" && line.stop_reason);
-    lines.retain(is_call);
-    match lines.len() {
-        0 if !has_end => Ok(None),
-        1 => Ok(lines.pop()),
-        count => {
-            Err(Stop::Error(format!("the stream has {count} calls; give one call line at a time")))
-        }
-    }
-}
-
 #[derive(serde::Deserialize)]
 struct Earlier {
     question: String,
@@ -91,29 +57,39 @@ struct Answered {
     answer: String,
 }
 
-impl CallFlags {
-    pub fn load(&self) -> Result<(Checker, Call), Stop> {
-        let (mut checker, schema) = self.check.load_with_schema()?;
-        let mut text = self.check.read_call(self.file.as_deref())?;
-        if let Some(line) = streamed_call(&text)? {
-            let is_named = schema.is_some_and(|schema| schema.tools()[0].name().is_some());
-            if let Some(name) = line.name.filter(|_| is_named) {
-                checker = checker.tool(&name).map_err(unusable_schema)?;
-            }
-            checker = checker.options(self.check.options().ignore_final_newline(false));
-            // Only the stream knows whether no text means no arguments, or an early cut.
-            let is_whole = !matches!(&*line.status, "partial" | "failed");
-            let raw = line.text.unwrap_or_default();
-            text = if is_whole && raw.trim().is_empty() { "{}".into() } else { raw.into() };
+impl RequestFlags {
+    /// One request for each call of the input, and at least one.
+    pub fn load(&self) -> Result<(Checker, Vec<Request>), Stop> {
+        let (checker, schema) = self.check.load_with_schema()?;
+        let text = self.check.read_call(self.file.as_deref())?;
+        let has_tools = schema.is_some_and(|schema| schema.tools()[0].name().is_some());
+        let requests = match streamed::calls(&text, has_tools) {
+            None => vec![Request::new(text)],
+            // Nothing was captured, which is a decision too.
+            Some(calls) if calls.is_empty() => vec![Request::new("")],
+            Some(calls) => calls.iter().map(Request::streamed).collect(),
+        };
+        if requests.len() > 1 && (self.answer.is_some() || !self.bind.is_empty()) {
+            return Err(Stop::Error(format!(
+                "the stream has {} calls, and --bind and --answer are for one; give its line alone",
+                requests.len()
+            )));
         }
-        let mut call = Call::new(text).query(self.query.as_deref().unwrap_or_default());
-        if let Some(path) = &self.context {
-            call = call.context(read_text("context", path)?);
-        }
+        let context = self.context.as_ref().map(|path| read_text("context", path)).transpose()?;
+        let requests = requests.into_iter().map(|request| {
+            let request = request.query(self.query.as_deref().unwrap_or_default());
+            self.add_known(request.context(context.as_deref().unwrap_or_default()))
+        });
+        Ok((checker, requests.collect::<Result<_, _>>()?))
+    }
+
+    /// Adds the bound values and the user's answers.
+    fn add_known(&self, mut request: Request) -> Result<Request, Stop> {
         for bind in &self.bind {
             let usage = || Stop::Error("--bind takes POINTER=VALUE, such as /order_id=A17".into());
             let (path, value) = bind.split_once('=').ok_or_else(usage)?;
-            call = call.bind_text(path, value).map_err(|error| Stop::Error(error.to_string()))?;
+            request =
+                request.bind_text(path, value).map_err(|error| Stop::Error(error.to_string()))?;
         }
         let mut question = String::new();
         if let Some(path) = &self.resume {
@@ -124,13 +100,13 @@ impl CallFlags {
                         path.display()
                     ))
                 })?;
-            call = earlier
+            request = earlier
                 .answers
                 .into_iter()
-                .fold(call, |call, old| call.answer(old.question, old.answer));
+                .fold(request, |request, old| request.answer(old.question, old.answer));
             question = earlier.question;
         }
-        Ok((checker, self.answer.iter().fold(call, |call, answer| call.answer(&question, answer))))
+        Ok(self.answer.iter().fold(request, |request, answer| request.answer(&question, answer)))
     }
 }
 
@@ -146,7 +122,7 @@ fn read_text(role: &str, path: &Path) -> Result<String, Stop> {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Policy")]
 pub struct PolicyFlags {
-    /// low, medium or high; a higher risk in the rules file wins
+    /// How much harm a wrong call can do; a higher risk in the rules file wins
     #[arg(long, value_name = "LEVEL", default_value_t = Risk::Low)]
     #[arg(value_parser = one_of(Risk::ALL, Risk::as_str))]
     risk: Risk,

@@ -1,0 +1,37 @@
+//! What a stream showed of a call, and its text does not.
+
+use super::{Defect, DefectKind};
+use crate::stream::{Call, Ending, Head};
+use crate::{Recovery, RepairKind};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Origin {
+    pub(crate) head: Head,
+    hidden_repair: Option<(RepairKind, bool)>,
+    ending: Ending,
+}
+
+impl Origin {
+    pub(crate) fn of(call: &Call) -> Self {
+        Self { head: call.head.clone(), hidden_repair: call.hidden_repair, ending: call.ending }
+    }
+
+    /// Adds it to the recovery of the text, and to its defects.
+    pub(super) fn apply(&self, recovery: &mut Recovery, defects: &mut Vec<Defect>) {
+        let mut add = |kind, message: &str| {
+            defects.push(Defect::parse(kind, "", message.into(), None));
+        };
+        if let Some((kind, guess)) = self.hidden_repair {
+            recovery.add_repair(kind, guess);
+            if guess {
+                add(
+                    DefectKind::Syntax,
+                    "the call did not arrive as JSON, and its reading is a guess",
+                );
+            }
+        }
+        if self.ending == Ending::Failed {
+            add(DefectKind::StreamFailed, "the reply that the call was in ended with an error");
+        }
+    }
+}

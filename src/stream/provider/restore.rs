@@ -1,0 +1,60 @@
+//! A call from its report, for when another process has decoded the stream.
+
+use super::json::Json;
+use super::slot::Outbox;
+use super::{Call, Ending, Head, Source};
+use crate::scan::unescape;
+use crate::{Options, RepairKind, Status};
+
+impl Call {
+    /// Reads back the [`report`](super::Update::report) of a call or of content, such as a line of
+    /// `suture stream`, and recovers its text again with `options`. Any other line gives `None`.
+    pub fn from_report(line: &str, options: &Options) -> Option<Self> {
+        let line = Some(Json::read(line.trim_ascii()).0).filter(|line| line.whole)?.indexed();
+        let word = |key| line.get(key).word().map(String::from);
+        let source = match &*word("event")? {
+            "call" if line.get("source").is(Source::Leaked.as_str()) => Source::Leaked,
+            "call" => Source::Call,
+            "server_call" => Source::Server,
+            "content" => Source::Content,
+            _ => return None,
+        };
+        // A tool's arguments may well have an `event` and a `text`.
+        line.json.member("stop_reason")?;
+        let text = unescape(line.get("text").body()?).into_owned();
+        let [index, choice] = ["index", "choice"].map(|key| line.get(key).count().unwrap_or(0));
+        let head = Head { index, choice, source, id: word("id"), name: word("name") };
+        let mut live = Outbox::new(options.clone()).live_for(&head);
+        // The parser keeps its error, and gives it again at the end.
+        let _ = live.feed(&text);
+        let mut call = Self {
+            head,
+            text,
+            violation: live.violation().filter(|_| line.get("violation").exists()).cloned(),
+            recovery: live.finish(),
+            stop_reason: word("stop_reason"),
+            ending: word("ending").and_then(|name| name.parse().ok()).unwrap_or(Ending::Dropped),
+            hidden_repair: None,
+        };
+        if let Some((kind, guess)) = call.unexplained(line.get("repairs"), line.get("status")) {
+            call.add_hidden_repair(kind, guess);
+        }
+        Some(call)
+    }
+
+    /// The decoder's repair that a report has, and that reading the text again did not give.
+    fn unexplained(&self, repairs: Json<'_>, status: Json<'_>) -> Option<(RepairKind, bool)> {
+        let recovery = self.recovery.as_ref().ok()?;
+        let mut listed = repairs.items().filter_map(|repair| {
+            let kind = repair.get("kind").word()?.parse().ok()?;
+            matches!(kind, RepairKind::Wrapper | RepairKind::RepeatedValue)
+                .then_some((kind, repair.get("guess").is_true()))
+        });
+        let own = recovery.repairs();
+        // A report lists only its first repairs.
+        let unlisted = status.is(Status::Guessed.as_str()) && recovery.status() > Status::Guessed;
+        listed
+            .find(|listed| own.iter().all(|repair| (repair.kind, repair.guess) != *listed))
+            .or(unlisted.then_some((RepairKind::Wrapper, true)))
+    }
+}
