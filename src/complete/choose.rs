@@ -54,6 +54,11 @@ impl Chooser {
         Self { earlier: Some(Vec::new()), ..Self::default() }
     }
 
+    #[cfg(feature = "logs")]
+    pub(super) fn kept(&self) -> usize {
+        self.earlier.as_ref().map_or(0, Vec::len)
+    }
+
     pub(super) fn take(&mut self, outcome: Outcome, options: &Options) {
         match outcome {
             Outcome::Rest(log) => self.outside.absorb(&log),

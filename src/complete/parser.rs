@@ -107,6 +107,12 @@ impl Parser {
         parser
     }
 
+    /// How many values a parser from [`all`](Self::all) holds, apart from the latest.
+    #[cfg(feature = "logs")]
+    pub(crate) fn kept(&self) -> usize {
+        self.run.chooser.as_ref().map_or(0, |chooser| chooser.kept())
+    }
+
     /// The one-shot path, which knows its input's length and borrows its options.
     pub(crate) fn run(options: &Options, input: &[u8]) -> Result<Recovery, Error> {
         Self::run_inline(options, input)
