@@ -305,8 +305,6 @@ struct Depth {
 }
 
 impl Sink for Depth {
-    const LISTENS: bool = false;
-
     fn open(&mut self, _: Container) {
         self.now += 1;
         self.max = self.max.max(self.now);

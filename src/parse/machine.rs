@@ -1,5 +1,6 @@
 //! The strict state machine: it accepts the prefixes of valid JSON, and can pause at any byte.
 
+use super::skim::WORTH_SKIMMING;
 use crate::scan::{self, Literal, Phase};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,7 +58,7 @@ pub(crate) enum Halt {
 /// Receives the structure of the accepted text. `()` takes nothing, and costs nothing.
 #[allow(unused_variables)]
 pub(crate) trait Sink {
-    /// Whether the machine needs to work out the texts of tokens.
+    /// If not, it may be told nothing, and the machine need not visit each token.
     const LISTENS: bool = true;
 
     fn open(&mut self, container: Container) {}
@@ -176,6 +177,9 @@ impl Machine {
     /// Accepts as much of `input` as it can, and says how much that was.
     #[inline]
     pub(crate) fn feed<S: Sink>(&mut self, input: &str, sink: &mut S) -> (usize, Halt) {
+        if !S::LISTENS && input.len() >= WORTH_SKIMMING {
+            return self.feed_long(input);
+        }
         self.run::<true, S>(input, sink)
     }
 
@@ -225,7 +229,11 @@ impl Machine {
 
     /// The states are tested in the order in which they follow each other, so that the compiler
     /// turns the usual transitions into fall-throughs. Without `KEEP` the caller keeps the text.
-    fn run<const KEEP: bool, S: Sink>(&mut self, input: &str, sink: &mut S) -> (usize, Halt) {
+    pub(super) fn run<const KEEP: bool, S: Sink>(
+        &mut self,
+        input: &str,
+        sink: &mut S,
+    ) -> (usize, Halt) {
         let base = self.text.len();
         let mut rest = input.as_bytes();
         let (mut state, mut token, mut phase) = (self.state, self.token, self.phase);

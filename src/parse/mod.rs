@@ -12,6 +12,7 @@ mod mend;
 mod once;
 mod reader;
 mod rewind;
+mod skim;
 
 pub use kind::{Family, RepairKind};
 pub(crate) use log::{Entry, LISTED, Listed, Log, Note};

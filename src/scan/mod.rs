@@ -2,8 +2,8 @@
 
 #[allow(unsafe_code)]
 mod delta;
-#[cfg(feature = "logs")]
 #[allow(unsafe_code)]
+#[cfg_attr(not(feature = "logs"), allow(dead_code, reason = "only lines need some masks"))]
 pub(crate) mod mask;
 mod text;
 mod token;

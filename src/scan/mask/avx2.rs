@@ -1,13 +1,14 @@
 //! Four lanes in an AVX2 register.
 
 use super::lanes::{Lanes, logic};
-use super::{MAX_LANES, Survey};
+use super::{MAX_LANES, Skim};
 use std::arch::x86_64::*;
 
 /// Takes the survey if the CPU has AVX2, and says whether it did.
-pub(super) fn survey(survey: &mut Survey, text: &[u8], max_depth: usize) -> bool {
+#[cfg(feature = "logs")]
+pub(super) fn survey(survey: &mut super::Survey, text: &[u8], max_depth: usize) -> bool {
     #[target_feature(enable = "avx2")]
-    fn take(survey: &mut Survey, text: &[u8], max_depth: usize) {
+    fn take(survey: &mut super::Survey, text: &[u8], max_depth: usize) {
         survey.take_with::<Avx2>(text, max_depth);
     }
     let supported = is_x86_feature_detected!("avx2");
@@ -18,14 +19,33 @@ pub(super) fn survey(survey: &mut Survey, text: &[u8], max_depth: usize) -> bool
     supported
 }
 
-/// Private to this module, so that only [`survey`] can run its methods.
+#[inline]
+pub(super) fn can_skim() -> bool {
+    is_x86_feature_detected!("avx2")
+        && is_x86_feature_detected!("bmi1")
+        && is_x86_feature_detected!("popcnt")
+}
+
+/// Skims if the CPU can.
+pub(super) fn skim(skim: &mut Skim, text: &[u8]) {
+    #[target_feature(enable = "avx2,bmi1,popcnt")]
+    fn run(skim: &mut Skim, text: &[u8]) {
+        skim.run_with::<Avx2>(text);
+    }
+    if can_skim() {
+        // SAFETY: the CPU was just found to have all three.
+        unsafe { run(skim, text) };
+    }
+}
+
+/// Private to this module, so that only the functions above can run its methods.
 #[derive(Clone, Copy)]
 struct Avx2(__m256i);
 
 /// Runs intrinsics that touch no memory.
 macro_rules! vector {
     ($call:expr) => {
-        // SAFETY: `Avx2` is only used once `survey` has found that the CPU has AVX2.
+        // SAFETY: `Avx2` is only used once the CPU has been found to have AVX2.
         unsafe { $call }
     };
 }
@@ -110,8 +130,28 @@ impl Lanes for Avx2 {
 
     #[inline(always)]
     fn occupied(self) -> u64 {
-        let empty = self.equals(Self::zero()).0;
-        vector!(_mm256_movemask_pd(_mm256_castsi256_pd(empty))) as u64 ^ 0xf
+        self.equals(Self::zero()).signs() ^ 0xf
+    }
+
+    #[inline(always)]
+    fn rotate(self) -> Self {
+        Self(vector!(_mm256_permute4x64_epi64::<0b10_01_00_11>(self.0)))
+    }
+
+    #[inline(always)]
+    fn first_then(self, rest: Self) -> Self {
+        Self(vector!(_mm256_blend_epi32::<0b11>(rest.0, self.0)))
+    }
+
+    #[inline(always)]
+    fn signs(self) -> u64 {
+        vector!(_mm256_movemask_pd(_mm256_castsi256_pd(self.0))) as u64
+    }
+
+    #[inline(always)]
+    fn spread(bits: u64) -> Self {
+        let each = Self(vector!(_mm256_setr_epi64x(1, 2, 4, 8)));
+        (Self::splat(bits) & each).equals(each)
     }
 
     #[inline(always)]

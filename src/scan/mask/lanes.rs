@@ -29,6 +29,47 @@ pub(super) trait Lanes:
         self.words()[lane % Self::COUNT]
     }
 
+    /// Each word in the next lane, and the last in the first.
+    #[inline(always)]
+    fn rotate(mut self) -> Self {
+        self.words_mut().rotate_right(1);
+        self
+    }
+
+    /// The first word of `self`, and the others of `rest`.
+    #[inline(always)]
+    fn first_then(self, mut rest: Self) -> Self {
+        rest.words_mut()[0] = self.word(0);
+        rest
+    }
+
+    /// The top bit of each lane.
+    #[inline(always)]
+    fn signs(self) -> u64 {
+        self.down::<63>().occupied()
+    }
+
+    /// All ones in each lane whose bit is set, and zero in the rest.
+    #[inline(always)]
+    fn spread(bits: u64) -> Self {
+        let mut lanes = Self::zero();
+        for (lane, word) in lanes.words_mut().iter_mut().enumerate() {
+            *word = (bits >> lane & 1).wrapping_neg();
+        }
+        lanes
+    }
+
+    /// Each bit becomes the parity of those in its word up to and including it.
+    #[inline(always)]
+    fn parity(mut self) -> Self {
+        self = self ^ self.up::<1>();
+        self = self ^ self.up::<2>();
+        self = self ^ self.up::<4>();
+        self = self ^ self.up::<8>();
+        self = self ^ self.up::<16>();
+        self ^ self.up::<32>()
+    }
+
     #[inline(always)]
     fn zero() -> Self {
         Self::splat(0)
@@ -59,35 +100,6 @@ pub(super) fn exchange<V: Lanes, const BITS: i32>(
 pub(super) const FOUR_APART: [(usize, usize); 4] = [(0, 4), (1, 5), (2, 6), (3, 7)];
 pub(super) const TWO_APART: [(usize, usize); 4] = [(0, 2), (1, 3), (4, 6), (5, 7)];
 pub(super) const ONE_APART: [(usize, usize); 4] = [(0, 1), (2, 3), (4, 5), (6, 7)];
-
-/// What a mask hands on to the next block: one bit in each lane.
-#[derive(Clone, Copy)]
-pub(super) struct Carry<V>(pub(super) V);
-
-impl<V: Lanes> Carry<V> {
-    /// The bytes just after `marks`.
-    #[inline(always)]
-    pub(super) fn after(&mut self, marks: V) -> V {
-        marks.up::<1>() | std::mem::replace(&mut self.0, marks.down::<63>())
-    }
-
-    /// The first byte after each of `marks` that is not in `run`. No mark is in `run`.
-    #[inline(always)]
-    pub(super) fn after_run(&mut self, marks: V, run: V) -> V {
-        let sum = marks.up::<1>().plus(run).plus(self.0);
-        self.0 = (marks | (run & !sum)).down::<63>();
-        sum & !run
-    }
-
-    /// `run`, cleared from each of `marks` to its end, and with the byte after that set. Every mark
-    /// is in `run`. A second mark in one run stays set.
-    #[inline(always)]
-    pub(super) fn sweep(&mut self, marks: V, run: V) -> V {
-        let sum = marks.plus(run).plus(self.0);
-        self.0 = (marks | (run & !sum)).down::<63>();
-        sum
-    }
-}
 
 impl Lanes for u64 {
     const COUNT: usize = 1;

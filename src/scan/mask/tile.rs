@@ -66,6 +66,12 @@ impl<V: Lanes> Step<V> {
             last_commas_at: none,
         }
     }
+
+    /// The first byte of each key and value.
+    #[inline(always)]
+    pub(super) fn starts(&self) -> V {
+        (self.quote & self.string) | self.open | self.scalar_start
+    }
 }
 
 /// A few bytes of a tile, to be visited one by one without a branch for each empty word.

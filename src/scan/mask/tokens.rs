@@ -1,17 +1,18 @@
 //! Bytes to tokens, and what is inside them: escapes, UTF-8, numbers and literals.
 
 use super::MAX_LANES;
-use super::lanes::{Carry, Lanes};
+use super::carry::{Carry, Parity};
+use super::lanes::Lanes;
 use super::planes::Planes;
-use super::tile::{Marks, STEPS, Tile};
+use super::tile::{Marks, Step};
 
 /// The carries of a check that only runs on the tiles that need it.
-struct Sometimes<V, const N: usize>([Carry<V>; N]);
+struct Sometimes<V, const N: usize, const JOINED: bool>([Carry<V, JOINED>; N]);
 
-impl<V: Lanes, const N: usize> Sometimes<V, N> {
+impl<V: Lanes, const N: usize, const JOINED: bool> Sometimes<V, N, JOINED> {
     #[inline(always)]
     fn new() -> Self {
-        Self([Carry(V::zero()); N])
+        Self([Carry::new(false); N])
     }
 
     #[inline(always)]
@@ -23,31 +24,38 @@ impl<V: Lanes, const N: usize> Sometimes<V, N> {
     }
 }
 
-pub(super) struct Tokens<V> {
-    escaped: Sometimes<V, 1>,
-    hex: Sometimes<V, 4>,
-    short_characters: Sometimes<V, 1>,
-    long_characters: Sometimes<V, 6>,
-    exponents: Sometimes<V, 3>,
+/// If `JOINED`, the lanes are consecutive parts of one document, which is known to be UTF-8.
+/// Otherwise each has lines of its own.
+pub(super) struct Tokens<V, const JOINED: bool> {
+    escaped: Sometimes<V, 1, JOINED>,
+    hex: Sometimes<V, 4, JOINED>,
+    short_characters: Sometimes<V, 1, JOINED>,
+    long_characters: Sometimes<V, 6, JOINED>,
+    exponents: Sometimes<V, 3, JOINED>,
     /// All ones if the next step starts inside a string.
     in_string: V,
-    scalars: [Carry<V>; 7],
+    scalars: [Carry<V, JOINED>; 7],
     returns: V,
 }
 
-impl<V: Lanes> Tokens<V> {
+impl<V: Lanes, const JOINED: bool> Tokens<V, JOINED> {
     #[inline(always)]
-    pub(super) fn new() -> Self {
+    pub(super) fn new(in_string: bool) -> Self {
         Self {
             escaped: Sometimes::new(),
             hex: Sometimes::new(),
             short_characters: Sometimes::new(),
             long_characters: Sometimes::new(),
             exponents: Sometimes::new(),
-            in_string: V::zero(),
-            scalars: [Carry(V::zero()); 7],
+            in_string: V::zero().minus(V::splat(in_string.into())),
+            scalars: [Carry::new(false); 7],
             returns: V::zero(),
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn in_string(&self) -> bool {
+        self.in_string.any()
     }
 
     #[inline(always)]
@@ -55,17 +63,18 @@ impl<V: Lanes> Tokens<V> {
         self.returns.any()
     }
 
-    /// Fills `tile` from `blocks`. `rests` is each lane's text from there on.
+    /// Fills `tile` from each step's `blocks`. `rests` is each lane's text from there on. Says
+    /// `false` if it is all inside one string of a document, and then only `faults` are filled in.
     #[inline(always)]
-    pub(super) fn check(
+    pub(super) fn check<'a>(
         &mut self,
-        tile: &mut Tile<V>,
-        [a, b, c, d]: [&[[u8; 64]; STEPS]; MAX_LANES],
+        tile: &mut [Step<V>],
+        blocks: impl Fn(usize) -> [&'a [u8; 64]; MAX_LANES],
         rests: [&[u8]; MAX_LANES],
-    ) {
+    ) -> bool {
         let (mut backslashes, mut high) = (V::zero(), V::zero());
         for (index, step) in tile.iter_mut().enumerate() {
-            let bytes = Planes::<V>::of([&a[index], &b[index], &c[index], &d[index]]);
+            let bytes = Planes::<V>::of(blocks(index));
             (step.bytes, step.faults) = (bytes, V::zero());
             (step.quote, step.backslash) = (bytes.is(b'"'), bytes.is(b'\\'));
             (backslashes, high) = (backslashes | step.backslash, high | bytes.0[7]);
@@ -74,46 +83,54 @@ impl<V: Lanes> Tokens<V> {
         if self.hex.is_needed(unicode.unwrap_or(V::zero())) {
             self.hex_digits(tile, unicode.is_some());
         }
-        if self.short_characters.is_needed(high) || self.long_characters.is_needed(high) {
-            self.utf8(tile);
+        if !JOINED {
+            if self.short_characters.is_needed(high) || self.long_characters.is_needed(high) {
+                self.utf8(tile);
+            }
+            self.strings_in_lines(tile);
+        } else if self.in_string() && tile.iter().all(|step| !step.quote.any()) {
+            for step in tile {
+                step.faults = step.faults | step.bytes.control();
+            }
+            return false;
+        } else {
+            self.strings(tile);
         }
-        self.strings(tile);
         self.punctuation(tile);
         let (rest, literals) = self.numbers(tile);
         if self.exponents.is_needed(rest) {
             self.exponent(tile);
         }
-        check_literals(tile, literals, rests);
+        check_literals(tile, literals, rests, if JOINED { 64 * V::COUNT } else { 64 });
+        true
     }
 
     /// Leaves the `u` of each `\u` in `rest`, and gives them all in one mask.
     #[inline(always)]
-    fn escapes(&mut self, tile: &mut Tile<V>) -> Option<V> {
-        let ([Carry(mut first)], mut seen) = (self.escaped.0, V::zero());
+    fn escapes(&mut self, tile: &mut [Step<V>]) -> Option<V> {
+        let ([mut carry], mut seen) = (self.escaped.0, V::zero());
         for step in tile {
             let (bytes, backslash) = (&step.bytes, step.backslash);
-            // The subtraction borrows along each run of backslashes, which marks every other one
-            // of them, and the byte after a run of odd length.
-            let odd = V::splat(0xaaaa_aaaa_aaaa_aaaa);
-            let free = backslash & !first;
-            let alternate = (free.up::<1>() | odd).minus(free) ^ odd;
-            let escaped = alternate ^ (backslash | first);
-            first = (alternate & backslash).down::<63>();
+            // What a word hands on depends on what it gets only if it is all backslashes.
+            let known_first = if JOINED { V::zero() } else { carry.0 };
+            let first = carry.pass((alternate(backslash, known_first) & backslash).down::<63>());
+            let doubt = if JOINED { backslash.equals(!V::zero()) } else { V::zero() };
+            let escaped = alternate(backslash, first) ^ (backslash | first);
 
             let unicode = escaped & bytes.is(b'u');
             let known = (backslash | step.quote | bytes.is(b'/'))
                 | (bytes.row(b'b')
                     & (bytes.column(b'b') | bytes.column(b'f') | bytes.column(b'n')))
                 | (bytes.row(b'r') & (bytes.column(b'r') | bytes.column(b't')));
-            step.faults = escaped & !(known | unicode);
+            step.faults = doubt | (escaped & !(known | unicode));
             (step.quote, step.rest, seen) = (step.quote & !escaped, unicode, seen | unicode);
         }
-        self.escaped.0 = [Carry(first)];
+        self.escaped.0 = [carry];
         Some(seen)
     }
 
     #[inline(always)]
-    fn hex_digits(&mut self, tile: &mut Tile<V>, has_escapes: bool) {
+    fn hex_digits(&mut self, tile: &mut [Step<V>], has_escapes: bool) {
         let mut carries = self.hex.0;
         for step in tile {
             let (unicode, mut digits) =
@@ -127,7 +144,7 @@ impl<V: Lanes> Tokens<V> {
     }
 
     #[inline(always)]
-    fn utf8(&mut self, tile: &mut Tile<V>) {
+    fn utf8(&mut self, tile: &mut [Step<V>]) {
         let mut long = V::zero();
         for step in tile.iter_mut() {
             let [.., b5, b6, b7] = step.bytes.0;
@@ -159,15 +176,20 @@ impl<V: Lanes> Tokens<V> {
     }
 
     #[inline(always)]
-    fn strings(&mut self, tile: &mut Tile<V>) {
+    fn strings(&mut self, tile: &mut [Step<V>]) {
+        let mut in_string = Parity(self.in_string());
+        for step in tile {
+            step.string = in_string.between(step.quote);
+            step.faults = step.faults | (step.string & step.bytes.control());
+        }
+        self.in_string = V::zero().minus(V::splat(in_string.0.into()));
+    }
+
+    #[inline(always)]
+    fn strings_in_lines(&mut self, tile: &mut [Step<V>]) {
         let mut in_string = self.in_string;
         for step in tile {
-            let mut string = step.quote ^ step.quote.up::<1>();
-            string = string ^ string.up::<2>();
-            string = string ^ string.up::<4>();
-            string = string ^ string.up::<8>();
-            string = string ^ string.up::<16>();
-            string = string ^ string.up::<32>() ^ in_string;
+            let mut string = step.quote.parity() ^ in_string;
             let (newline, mut faults) = (step.bytes.is(b'\n'), step.faults);
             // A newline ends a string. Cut lines come at random, so the first takes no branch.
             loop {
@@ -187,16 +209,18 @@ impl<V: Lanes> Tokens<V> {
     }
 
     #[inline(always)]
-    fn punctuation(&mut self, tile: &mut Tile<V>) {
+    fn punctuation(&mut self, tile: &mut [Step<V>]) {
         let mut returns = self.returns;
         for step in tile {
             let (bytes, outside) = (step.bytes, !(step.string | step.quote));
             step.open = outside & bytes.is_either(b'{');
             step.close = outside & bytes.is_either(b'}');
             (step.comma, step.colon) = (outside & bytes.is(b','), outside & bytes.is(b':'));
-            step.space = outside & (bytes.is(b' ') | bytes.is(b'\r') | bytes.is(b'\t'));
+            let blank = bytes.is(b' ') | bytes.is(b'\r') | bytes.is(b'\t');
+            let newline = if JOINED { bytes.is(b'\n') } else { step.newline };
+            step.space = outside & if JOINED { blank | newline } else { blank };
             let marks = (step.open | step.close) | (step.comma | step.colon);
-            step.scalar = outside & !(marks | step.newline | step.space);
+            step.scalar = outside & !(marks | newline | blank);
             returns = returns | bytes.is(b'\r');
         }
         self.returns = returns;
@@ -205,7 +229,7 @@ impl<V: Lanes> Tokens<V> {
     /// Leaves what is neither a decimal number nor a word in `rest`. Gives all of that in one mask,
     /// and the starts of the words.
     #[inline(always)]
-    fn numbers(&mut self, tile: &mut Tile<V>) -> (V, Marks<V>) {
+    fn numbers(&mut self, tile: &mut [Step<V>]) -> (V, Marks<V>) {
         let [mut scalars, mut digits, mut minus, mut points, mut zeros, mut fraction, mut words] =
             self.scalars;
         let (mut seen, mut literals) = (V::zero(), Marks::new());
@@ -230,7 +254,7 @@ impl<V: Lanes> Tokens<V> {
     }
 
     #[inline(always)]
-    fn exponent(&mut self, tile: &mut Tile<V>) {
+    fn exponent(&mut self, tile: &mut [Step<V>]) {
         let [mut letter, mut signs, mut power] = self.exponents.0;
         for step in tile {
             let (bytes, digit) = (&step.bytes, step.scalar & step.bytes.digit());
@@ -246,19 +270,32 @@ impl<V: Lanes> Tokens<V> {
     }
 }
 
+/// Every other backslash of each run, and the byte after a run of odd length, which a subtraction
+/// marks as it borrows along the run. `first` is set if the first byte is escaped.
+#[inline(always)]
+fn alternate<V: Lanes>(backslash: V, first: V) -> V {
+    let (odd, free) = (V::splat(0xaaaa_aaaa_aaaa_aaaa), backslash & !first);
+    (free.up::<1>() | odd).minus(free) ^ odd
+}
+
 /// Words are few, so each is compared with the text.
 #[inline(always)]
-fn check_literals<V: Lanes>(tile: &mut Tile<V>, mut words: Marks<V>, rests: [&[u8]; MAX_LANES]) {
+fn check_literals<V: Lanes>(
+    tile: &mut [Step<V>],
+    mut words: Marks<V>,
+    rests: [&[u8]; MAX_LANES],
+    stride: usize,
+) {
     const ENDS_VALUE: [bool; 256] = {
-        let (mut ends, mut bytes) = ([false; 256], b",]} \t\r".as_slice());
+        let (mut ends, mut bytes) = ([false; 256], b",]} \t\r\n".as_slice());
         while let [byte, rest @ ..] = bytes {
             (ends[*byte as usize], bytes) = (true, rest);
         }
         ends
     };
     while let Some((step, lane, bit)) = words.next() {
-        // A line that is valid has a closer and a newline after even the shortest.
-        let text = rests[lane].get(step * 64 + bit..).and_then(<[u8]>::first_chunk::<6>);
+        // A valid line has two bytes after even the shortest, and a skim leaves a margin.
+        let text = rests[lane].get(step * stride + bit..).and_then(<[u8]>::first_chunk::<6>);
         let is_literal = text.is_some_and(|&[a, b, c, d, e, f]| {
             let short = ([a, b, c, d] == *b"true") | ([a, b, c, d] == *b"null");
             let long = ([a, b, c, d] == *b"fals") & (e == b'e');

@@ -3,8 +3,10 @@
 //! Every rule gives the bytes that break it. What a damaged line leaves in a carry can only add
 //! faults to the next line: strings and nesting start afresh at each newline.
 
-use super::lanes::{Carry, Lanes};
-use super::tile::{Step, Tile};
+use crate::scan::mask::lanes::Lanes;
+use crate::scan::mask::tile::{Step, Tile};
+
+type Carry<V> = crate::scan::mask::carry::Carry<V, false>;
 
 /// The stack inside a line's own object.
 const ROOT: u64 = 1;
@@ -28,9 +30,9 @@ impl<V: Lanes> Grammar<V> {
             stack: V::splat(ROOT),
             too_deep: V::splat(u64::MAX << max_depth.min(63)),
             lines: V::zero(),
-            line_start: Carry(V::splat(1)),
-            neighbours: [Carry(V::zero()); 2],
-            members: [Carry(V::zero()); 4],
+            line_start: Carry::new(true),
+            neighbours: [Carry::new(false); 2],
+            members: [Carry::new(false); 4],
             last_commas: (V::zero(), V::zero()),
         }
     }
@@ -59,7 +61,7 @@ impl<V: Lanes> Grammar<V> {
             let (line_start, separator) = (lines.after(step.newline), step.comma | step.colon);
             let after_value = values.after_run((quote & !string) | close | step.scalar, space);
             step.faults = (step.faults | (line_start & !(open & step.bytes.0[5])))
-                | (after_value & ((quote & string) | open | step.scalar_start))
+                | (after_value & step.starts())
                 | (separator & !after_value)
                 | (separators.after_run(separator, space) & close);
             step.rest = open & !line_start;

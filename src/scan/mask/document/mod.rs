@@ -1,0 +1,173 @@
+//! Answers "how far does this go on as valid JSON?" for the middle of a large document.
+//!
+//! It starts after a comma, and stops at a place from which the parser can go on as though it had
+//! read all before it. The lanes are consecutive, so nothing is assumed about where strings are.
+//!
+//! It also stops short of the root's end, of nesting that leaves its window, and of 64 backslashes.
+
+mod nesting;
+
+use super::MAX_LANES;
+use super::carry::{Carry, Parity};
+use super::lanes::Lanes;
+use super::tile::{STEPS, Step};
+use super::tokens::Tokens;
+pub(crate) use nesting::Level;
+use nesting::{Nesting, WINDOW};
+
+/// Left to the parser, which holds back half of a surrogate pair at the end of its input.
+const MARGIN: usize = 16;
+
+/// The innermost containers at the start of a text, and then where the pass stopped in it.
+#[derive(Clone, Debug)]
+pub(crate) struct Skim {
+    /// As they were at the start of the last key or value.
+    nesting: Nesting,
+    /// How many levels the window may hold.
+    room: usize,
+    /// Where the parser goes on: at the start of that key or value, or inside it if it is a string.
+    pub(crate) end: usize,
+    pub(crate) in_string: bool,
+}
+
+impl Skim {
+    /// The most open containers that a skim starts with, which leaves room to go deeper.
+    pub(crate) const LEVELS: usize = WINDOW / 2;
+
+    /// Whether this CPU is known to skim faster than it parses.
+    #[inline]
+    pub(crate) fn pays() -> bool {
+        #[cfg(target_arch = "x86_64")]
+        return super::avx2::can_skim();
+        #[cfg(not(target_arch = "x86_64"))]
+        false
+    }
+
+    /// For a text after a comma, which may be `in_string` if that is a value. There is at least one
+    /// of `levels`, and `deeper` more are allowed.
+    pub(crate) fn new(levels: impl Iterator<Item = Level>, deeper: usize, in_string: bool) -> Self {
+        let nesting = Nesting::new(levels);
+        let room = nesting.levels().len().saturating_add(deeper).min(WINDOW);
+        Self { nesting, room, end: 0, in_string }
+    }
+
+    /// The containers that are open at `end`, from the first of those that it started with.
+    pub(crate) fn levels(&self) -> &[Level] {
+        self.nesting.levels()
+    }
+
+    /// Goes through `text`, which is UTF-8.
+    pub(crate) fn run(&mut self, text: &[u8]) {
+        #[cfg(target_arch = "x86_64")]
+        if Self::pays() {
+            return super::avx2::skim(self, text);
+        }
+        self.run_portable(text);
+    }
+
+    pub(crate) fn run_portable(&mut self, text: &[u8]) {
+        self.run_with::<u64>(text);
+    }
+
+    #[inline(always)]
+    pub(super) fn run_with<V: Lanes>(&mut self, text: &[u8]) {
+        let stride = 64 * V::COUNT;
+        let mut tile = [Step::<V>::new(); STEPS];
+        let mut tokens = Tokens::<V, true>::new(self.in_string);
+        let in_object = self.levels().last().is_some_and(|level| level.is_object);
+        let mut grammar = Grammar::new(in_object, self.in_string);
+        let (mut nesting, mut last_start) = (self.nesting.clone(), self.nesting.clone());
+        let mut offset = 0;
+        loop {
+            let rest = &text[offset..];
+            // Tiles start small, since all the work on one with a fault is lost.
+            let steps = (offset / stride).clamp(2, STEPS);
+            let tile = &mut tile[..steps.min(rest.len().saturating_sub(MARGIN) / stride)];
+            if tile.is_empty() {
+                return;
+            }
+            let blocks = rest.as_chunks::<64>().0;
+            let lanes = |index: usize| -> [_; MAX_LANES] {
+                let blocks = &blocks[index * V::COUNT..][..V::COUNT];
+                [0, 1, 2, 3].map(|lane| &blocks[lane % V::COUNT])
+            };
+            let rests = [0, 1, 2, 3].map(|lane| &rest[lane % V::COUNT * 64..]);
+            let mut start = None;
+            if tokens.check(tile, lanes, rests) {
+                start = nesting::last_start(tile).map(|at| offset + at);
+                if !nesting.walk(tile, offset, self.room, start, &mut last_start) {
+                    return;
+                }
+                grammar.check(tile);
+            }
+            let mut faults = V::zero();
+            for step in tile.iter() {
+                faults = faults | step.faults;
+            }
+            if faults.any() {
+                return;
+            }
+            offset += tile.len() * stride;
+            if let Some(start) = start {
+                self.nesting.copy(&last_start);
+                (self.end, self.in_string) = (start, false);
+            }
+            if tokens.in_string() {
+                let body = self.end + usize::from(start.is_some());
+                self.end = body + between_characters(&text[body..], offset - body);
+                self.in_string = true;
+            }
+        }
+    }
+}
+
+/// `at`, in a string's body, or the start of a character or of escapes that it may be in.
+fn between_characters(text: &[u8], at: usize) -> usize {
+    let (before, near) = text[..at].split_at(at.saturating_sub(5));
+    match near.iter().position(|byte| *byte == b'\\') {
+        Some(0) => before.iter().rposition(|byte| *byte != b'\\').map_or(0, |at| at + 1),
+        Some(at) => before.len() + at,
+        None => text[..=at].iter().rposition(|byte| byte & 0xc0 != 0x80).unwrap_or(0),
+    }
+}
+
+/// Which token may follow which.
+struct Grammar<V> {
+    carries: [Carry<V, true>; 4],
+    in_object: Parity,
+}
+
+impl<V: Lanes> Grammar<V> {
+    #[inline(always)]
+    fn new(in_object: bool, in_string: bool) -> Self {
+        let (none, separator) = (Carry::new(false), Carry::new(!in_string));
+        let key = Carry::new(in_object && !in_string);
+        Self { carries: [none, separator, key, none], in_object: Parity(in_object) }
+    }
+
+    /// `rest` has the brackets that lead from an object to an array, or back.
+    #[inline(always)]
+    fn check(&mut self, tile: &mut [Step<V>]) {
+        let [mut values, mut separators, mut keys, mut key_ends] = self.carries;
+        for step in tile.iter_mut() {
+            let Step { quote, string, close, space, .. } = *step;
+            let separator = step.comma | step.colon;
+            let after_value = values.after_run((quote & !string) | close | step.scalar, space);
+            step.faults = (step.faults | (after_value & step.starts()))
+                | (separator & !after_value)
+                | (separators.after_run(separator, space) & close);
+        }
+        let mut objects = self.in_object;
+        for step in tile {
+            let Step { quote, string, close, space, rest: changes, .. } = *step;
+            let (in_object, curly) = (objects.between(changes), step.bytes.0[5]);
+            let key = keys.after_run((step.open & curly) | (step.comma & in_object), space);
+            let key_run = quote | string | space;
+            let after_key = key_ends.sweep(key & quote & string, key_run) & !key_run;
+            step.faults = (step.faults | (close & (in_object ^ changes ^ curly)))
+                | (key & !((quote & string) | close))
+                | (after_key ^ step.colon);
+        }
+        (self.carries, self.in_object) = ([values, separators, keys, key_ends], objects);
+    }
+}
