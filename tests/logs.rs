@@ -370,3 +370,58 @@ fn options_may_refuse_a_record_but_never_make_a_cut_one_whole() {
     assert_eq!(run(&options.clone().mark(false), log), [r#"{"b":null}"#]);
     assert_eq!(rejects(&options, log), [(0, 7, RejectReason::Syntax), (8, 7, RejectReason::Cut)]);
 }
+
+#[test]
+fn a_space_that_came_after_the_cut_does_not_make_a_number_whole() {
+    assert_cases(
+        &unmarked(),
+        &[
+            (r#"{"ms":12 ..."#, r#"{"ms":null}"#),
+            (r#"{"ms":12  [cut at 1024]"#, r#"{"ms":null}"#),
+            (r#"{"ms":12 ... (truncated)"#, r#"{"ms":null}"#),
+            (r#"{"ms":121700000000 {"b":2}"#, r#"{"ms":null} | {"b":2}"#),
+            (r#"{"ms":[1,2 app: {"b":2}"#, r#"{"ms":[1]} | {"b":2}"#),
+            (r#"{"m":"took 12 {"b":2}"#, r#"{"m":"took 12 "} | {"b":2}"#),
+            ("{\n  \"ms\": 12\n\n{\n  \"b\": 2\n}", r#"{"ms":null} | {"b":2}"#),
+        ],
+    );
+}
+
+#[test]
+fn no_split_line_is_joined_across_lost_input() {
+    let cri = |tag, text| format!("2026-03-01T10:00:00Z stdout {tag} {text}\n");
+    let docker = |log| format!("{}\n", json!({"log": log, "stream": "stdout"}));
+    let (head, tail) = (r#"{"pay":1"#, "0}\n");
+    for (format, first, last, lost) in [
+        (Format::Auto, cri("P", head), cri("F", tail), "\0\0\0".into()),
+        (Format::Cri, cri("P", head), cri("F", tail), cri("P", &"0".repeat(300))),
+        (Format::Docker, docker(head), docker(tail), "\0".into()),
+        (Format::Docker, docker(head), docker(tail), "eam\":\"stdout\"}\n".into()),
+    ] {
+        let options = unmarked().format(format).max_record_size(200);
+        assert_eq!(run(&options, [&*first, "\n", &last].concat()), [r#"{"pay":10}"#]);
+        assert_eq!(run(&options, [first, lost, last].concat()), [r#"{"pay":null}"#], "{format}");
+    }
+}
+
+#[test]
+fn records_with_no_newline_between_them_may_pass_the_limit_together() {
+    let records: Vec<_> = (0..40_000).map(|n| format!(r#"{{"n":{n},"s":"}}{{"}}"#)).collect();
+    for (between, limit) in [("", 100), (" ", 5000), ("\r", 600_000)] {
+        let options = LogOptions::new().max_record_size(limit);
+        let log = records.join(between);
+        assert!(log.len() > limit);
+        assert!(run(&options, &log).iter().map(|line| line.trim()).eq(&records), "{limit}");
+        assert_eq!(options.line(&log, 0).len(), records.len());
+    }
+}
+
+#[test]
+fn a_line_of_countless_tiny_records_is_given_up() {
+    for (unit, kept) in [(r#"{"a"#, 100_000), ("{a:1}", 0)] {
+        let log = unit.repeat(120_000) + "\n{\"b\":2}\n";
+        let stats = unmarked().run(log.as_bytes(), std::io::sink()).unwrap();
+        assert_eq!((stats.records.total(), stats.records.intact), (kept + 1, 1));
+        assert_eq!(stats.bytes.skipped, (120_000 - kept) * unit.len() as u64);
+    }
+}

@@ -221,3 +221,56 @@ fn a_checkpoint_finds_its_file_after_rotations_and_repeats_nothing() {
     assert!(dir.run(script, 0).1.contains("was replaced since the checkpoint"));
     assert_eq!(dir.read("out"), numbered(1..=8));
 }
+
+#[test]
+fn a_kill_repeats_nothing_from_several_inputs() {
+    let dir = Dir::with_log(numbered(1..=1));
+    dir.append("other.log", numbered(2..=2));
+    let script = "logs app.log other.log -o out --checkpoint at";
+    dir.run(script, 0);
+    // The run that was killed had got to the second input, and the first has grown since.
+    dir.append("other.log", numbered(3..=4));
+    dir.append("out", "{\"n\":3}\n{\"n");
+    dir.append("app.log", numbered(5..=5));
+    dir.run(script, 0);
+    dir.append("app.log", numbered(6..=6));
+    dir.append("other.log", numbered(7..=7));
+    dir.run(script, 0);
+    assert_eq!(dir.read("out"), numbered(1..=7));
+}
+
+/// Whether `now` has all that `stored` has, since a version may only gain members.
+fn extends(now: &Value, stored: &Value) -> bool {
+    match stored.as_object() {
+        Some(members) => members.iter().all(|(key, value)| extends(&now[key], value)),
+        None => now == stored,
+    }
+}
+
+#[test]
+fn what_version_1_stored_is_still_written_and_read() {
+    let marked = include_str!("../corpus/logs/v1/marked.jsonl");
+    let dir = Dir::with_log(include_bytes!("../corpus/logs/damaged.log"));
+    let (records, stats) = dir.run("logs app.log --rejects bad --stats", 0);
+    for (now, stored) in [
+        (records, marked),
+        (dir.read("bad"), include_str!("../corpus/logs/v1/rejects.jsonl")),
+        (stats, include_str!("../corpus/logs/v1/stats.json")),
+    ] {
+        assert_eq!(now.lines().count(), stored.lines().count());
+        for (now, stored) in now.lines().zip(stored.lines()) {
+            assert!(extends(&now.parse().unwrap(), &stored.parse().unwrap()), "{now}");
+        }
+    }
+    dir.append("out", marked);
+    assert_eq!(dir.run("logs out", 0).0, marked);
+
+    let path = dir.path("app.log").canonicalize().unwrap();
+    let checkpoint = include_str!("../corpus/logs/v1/checkpoint.json");
+    dir.append("at", checkpoint.replace("/var/log/app.log", path.to_str().unwrap()));
+    dir.append("app.log", numbered(6..=6));
+    dir.run("logs app.log -o out --checkpoint at", 0);
+    assert_eq!(dir.read("out"), [marked, &numbered(6..=6)].concat());
+    dir.append("later", r#"{"v":2,"inputs":{}}"#);
+    assert!(dir.run("logs app.log --checkpoint later", 2).1.contains("it has version 2"));
+}

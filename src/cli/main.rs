@@ -15,6 +15,7 @@ mod position;
 mod schema;
 mod size;
 mod terminal;
+#[path = "../logs/source/utf16.rs"]
 mod utf16;
 
 use std::process::ExitCode;

@@ -74,7 +74,10 @@ impl AtomicFile {
             None => beside(&path, |temporary| nameless::link(&self.file, temporary))?.1,
         };
         drop(self.file);
-        temporary.persist(path).map_err(|failure| failure.error)
+        temporary.persist(&path).map_err(|failure| failure.error)?;
+        // So that files survive a power loss in the order of their commits. Not every system can.
+        let _ = File::open(directory(&path)).and_then(|directory| directory.sync_all());
+        Ok(())
     }
 }
 

@@ -30,6 +30,8 @@ pub(super) enum Item {
     Reject(Box<Reject>),
     /// Input that only the joiner can read, since it depends on earlier batches.
     Deferred(Range<usize>),
+    /// Input was lost here, so no split line is joined across it.
+    Gap,
 }
 
 /// What became of some bytes.
@@ -120,6 +122,9 @@ impl Out {
 
     /// Skips a run in parts, as [`PART`] describes.
     pub(super) fn skip_run(&mut self, reason: RejectReason, mut bytes: &[u8], mut offset: u64) {
+        if !bytes.is_empty() && self.payload.is_none() {
+            self.items.push(Item::Gap);
+        }
         while !bytes.is_empty() {
             let (part, rest) = bytes.split_at(bytes.len().min((PART - offset % PART) as usize));
             self.account(Fate::Skipped(reason), part, offset);
@@ -157,6 +162,7 @@ impl Batch {
                     take(record(&self.out.text[range], status, offset));
                 }
                 Item::Reject(reject) => take(Entry::Reject(*reject)),
+                Item::Gap => {}
                 Item::Deferred(_) => unreachable!("the joiner resolves every batch"),
             }
         }

@@ -2,7 +2,7 @@
 
 use super::batch::{Batch, PART};
 use super::detect::layout;
-use super::line::{RECORD_SEPARATOR, find_boundary};
+use super::line::{RECORD_SEPARATOR, SEAM_LOOKAHEAD, find_boundary, find_seam};
 use super::source::Source;
 use super::{Format, LogOptions};
 use std::io::{self, Read};
@@ -114,7 +114,13 @@ impl<R: Read> Chunker<R> {
         }
         // A crash or `copytruncate` can leave gigabytes of NULs with no newline among them.
         let Some(last) = memchr::memrchr2(0, RECORD_SEPARATOR, &bytes[from..]) else {
-            self.oversized = bytes.len() > self.max_record_size;
+            let (from, limit) = (from.saturating_sub(SEAM_LOOKAHEAD), self.max_record_size);
+            if !self.format.spans_lines()
+                && let Some(seam) = find_seam(bytes, from, limit)
+            {
+                return Some((seam, false));
+            }
+            self.oversized = bytes.len() > limit.saturating_add(SEAM_LOOKAHEAD);
             return (self.oversized && whole_parts > 0).then_some((whole_parts, true));
         };
         let last = from + last;

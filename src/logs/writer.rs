@@ -262,7 +262,7 @@ impl Sink<'_> {
                     continue;
                 }
                 Item::Lines(range) => Some(&input[range.clone()]),
-                Item::Record(..) | Item::Deferred(_) => None,
+                Item::Record(..) | Item::Deferred(_) | Item::Gap => None,
             };
             let next =
                 if let Item::Record(range, ..) = item { range.clone() } else { run.end..run.end };

@@ -1,5 +1,6 @@
 //! Cuts one top-level array into its elements, without holding more than one of them.
 
+use super::trim_line_endings;
 use crate::logs::RejectReason;
 use crate::logs::batch::{Out, PART};
 use crate::logs::brackets::Brackets;
@@ -135,11 +136,4 @@ impl Elements {
         self.text.clear();
         (self.first, self.brackets, self.oversized) = (None, Brackets::default(), false);
     }
-}
-
-/// Spaces before the line endings stay, since they show that a last number is whole.
-fn trim_line_endings(text: &[u8]) -> &[u8] {
-    let content = text.trim_ascii_end().len();
-    let spaces = text[content..].iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
-    &text[..content + spaces]
 }

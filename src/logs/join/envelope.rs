@@ -9,6 +9,8 @@ use std::sync::Arc;
 /// stdout, stderr, and any other.
 pub(in crate::logs) const STREAMS: usize = 3;
 const STREAM_NAMES: [&str; STREAMS] = ["stdout", "stderr", ""];
+/// Longer than any time. Each record in an envelope may repeat it.
+const MAX_TIME: usize = 64;
 const REPLACEMENT: &[u8] = "\u{fffd}".as_bytes();
 
 /// One line of a container's log.
@@ -67,7 +69,11 @@ impl<'a> Envelope<'a> {
     }
 
     pub(in crate::logs) fn origin(&self, offset: u64) -> Origin<'_> {
-        Origin { envelope: Some((&self.time, STREAM_NAMES[self.stream])), ..Origin::at(offset) }
+        Origin { envelope: Some((self.time(), STREAM_NAMES[self.stream])), ..Origin::at(offset) }
+    }
+
+    fn time(&self) -> &str {
+        if self.time.len() <= MAX_TIME { &self.time } else { "" }
     }
 }
 
@@ -119,6 +125,10 @@ impl Streams {
             .filter_map(|record| Some((record, Envelope::docker(record.json.as_bytes())?)))
             .collect();
         if envelopes.is_empty() {
+            if !line.trim_ascii().is_empty() {
+                // It may be what is left of a piece of any line that is waiting.
+                self.finish(mender, out);
+            }
             return mender.segment(line, &Origin::at(offset), out);
         }
         // Each envelope answers for the bytes up to the next, so that none is left out.
@@ -151,7 +161,7 @@ impl Streams {
     ) {
         let pending = &mut self.0[envelope.stream];
         if pending.size == 0 {
-            envelope.time.as_ref().clone_into(&mut pending.time);
+            envelope.time().clone_into(&mut pending.time);
         }
         pending.garbled |=
             pending.text.ends_with(REPLACEMENT) && envelope.text.starts_with(REPLACEMENT);

@@ -34,14 +34,21 @@ impl Joiner {
     pub(super) fn resolve(&mut self, batch: &mut Batch) {
         let (mender, out) = (&mut self.mender, &mut batch.out);
         mender.options.format = batch.format;
-        if !out.items.iter().any(|item| matches!(item, Item::Deferred(_))) {
+        if !out.items.iter().any(|item| matches!(item, Item::Deferred(_) | Item::Gap)) {
             return;
         }
         let resolved = Vec::with_capacity(out.items.len());
         for item in std::mem::replace(&mut out.items, resolved) {
-            let Item::Deferred(range) = item else {
-                out.items.push(item);
-                continue;
+            let range = match item {
+                Item::Deferred(range) => range,
+                Item::Gap => {
+                    self.streams.finish(mender, out);
+                    continue;
+                }
+                _ => {
+                    out.items.push(item);
+                    continue;
+                }
             };
             let (offset, bytes) = (batch.offset + range.start as u64, &batch.buffer[range]);
             match mender.options.format {
@@ -72,4 +79,12 @@ impl Joiner {
         self.end_input(out);
         self.streams.finish(&mut self.mender, out);
     }
+}
+
+/// Line endings are the log's, and say nothing of a last number. Spaces before them stay, since they
+/// show that it is whole.
+fn trim_line_endings(text: &[u8]) -> &[u8] {
+    let content = text.trim_ascii_end().len();
+    let spaces = text[content..].iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
+    &text[..content + spaces]
 }

@@ -1,6 +1,7 @@
 //! Gathers the lines of a pretty-printed record. It only counts brackets and looks at indentation;
 //! what it gathers is then read as one line would be.
 
+use super::trim_line_endings;
 use crate::logs::RejectReason;
 use crate::logs::batch::Out;
 use crate::logs::brackets::Brackets;
@@ -118,7 +119,7 @@ impl Multiline {
 
     pub(super) fn flush(&mut self, mender: &mut Mender, out: &mut Out) {
         let mut text = std::mem::take(&mut self.text);
-        let lines = text.strip_suffix(b"\n").unwrap_or(&text);
+        let lines = trim_line_endings(&text);
         mender.text(lines, &Origin::at(self.offset), out);
         out.framing(text.len() - lines.len());
         text.clear();

@@ -3,53 +3,29 @@
 
 mod mark;
 mod noise;
+mod segment;
 mod split;
 
 use super::batch::{Fate, Out};
 use super::{LogOptions, RecordStatus, RejectReason};
 use crate::complete::Cuts;
 use crate::scan::{push_escaped, utf8_prefix};
-use crate::{ErrorKind, Options, Parser, Recovery, RepairKind, Status};
+use crate::{Error, ErrorKind, Options, Parser, Recovery, RepairKind, Status};
 use mark::Mark;
 use noise::{Colours, without_marker};
 use split::{Piece, Shape, Splitter};
 use std::borrow::Cow;
 
-/// Starts each record of json-seq. Like a NUL, it is never part of JSON.
-pub(super) const RECORD_SEPARATOR: u8 = 0x1e;
+pub(super) use segment::{
+    RECORD_SEPARATOR, SEAM_LOOKAHEAD, each_segment, find_boundary, find_seam,
+};
+
 pub(super) const BOM: &str = "\u{feff}";
 
-/// The first byte that no record reaches across.
-pub(super) fn find_boundary(bytes: &[u8]) -> Option<usize> {
-    memchr::memchr3(b'\n', 0, RECORD_SEPARATOR, bytes)
-}
-
-/// Accounts for NULs, record separators and oversized text, and gives `read` the rest.
-pub(super) fn each_segment(
-    mut bytes: &[u8],
-    mut offset: u64,
-    max_record_size: usize,
-    out: &mut Out,
-    mut read: impl FnMut(&[u8], u64, &mut Out),
-) {
-    while let Some(first) = bytes.first() {
-        let len = match *first {
-            0 => bytes.iter().position(|byte| *byte != 0),
-            RECORD_SEPARATOR => Some(1),
-            _ => memchr::memchr2(0, RECORD_SEPARATOR, bytes),
-        };
-        let (segment, rest) = bytes.split_at(len.unwrap_or(bytes.len()));
-        match *first {
-            0 => out.skip_run(RejectReason::Nul, segment, offset),
-            RECORD_SEPARATOR => out.framing(1),
-            _ if segment.len() > max_record_size => {
-                out.skip_run(RejectReason::TooLong, segment, offset)
-            }
-            _ => read(segment, offset, out),
-        }
-        (bytes, offset) = (rest, offset + segment.len() as u64);
-    }
-}
+/// All that is made from a segment is held at once, and a mark is many times the size of `{`. So a
+/// segment gives this many records at most, or one for every [`BYTES_PER_RECORD`] if that is more.
+const MAX_RECORDS: usize = 100_000;
+const BYTES_PER_RECORD: usize = 32;
 
 /// Where some text came from.
 #[derive(Clone, Copy)]
@@ -78,13 +54,15 @@ pub(super) struct Mender {
     cuts: Cuts,
     last_member: Vec<u8>,
     splitter: Splitter,
+    /// How many more records the text under way may give.
+    room: usize,
 }
 
 impl Mender {
     pub(super) fn new(options: &LogOptions) -> Self {
         let splitter = Splitter::new(options.core.syntax.max_depth);
         let (strict, cuts) = (options.core.clone().strict(true), Cuts::new(&options.core));
-        Self { options: options.clone(), strict, cuts, last_member: Vec::new(), splitter }
+        Self { options: options.clone(), strict, cuts, last_member: Vec::new(), splitter, room: 0 }
     }
 
     /// Reads a line that is one record, whole or cut, and nothing else. Says whether it was.
@@ -154,47 +132,90 @@ impl Mender {
 
     /// Reads the text of an envelope, and gives the fate of the lines that it came in.
     pub(super) fn payload(&mut self, text: &[u8], origin: &Origin, out: &mut Out) -> Fate {
+        self.make_room(text);
         out.payload = Some(Fate::Framing);
         for line in text.split(|byte| *byte == b'\n') {
-            self.text(line, origin, out);
+            self.segments(line, origin, out);
         }
         out.payload.take().unwrap_or(Fate::Framing)
     }
 
     /// Reads a line, or the lines of one pretty-printed record.
     pub(super) fn text(&mut self, text: &[u8], origin: &Origin, out: &mut Out) {
-        let max_record_size = self.options.max_record_size;
-        if text.len() <= max_record_size && self.cut_or_intact(text, origin, out) {
-            return;
-        }
-        each_segment(text, origin.offset, max_record_size, out, |segment, offset, out| {
-            self.segment(segment, &origin.plus((offset - origin.offset) as usize), out);
+        self.make_room(text);
+        self.segments(text, origin, out);
+    }
+
+    /// Reads one of the parts that [`each_segment`] gives.
+    pub(super) fn segment(&mut self, segment: &[u8], origin: &Origin, out: &mut Out) {
+        self.make_room(segment);
+        self.pieces(segment, origin, out);
+    }
+
+    fn make_room(&mut self, text: &[u8]) {
+        self.room = MAX_RECORDS.max(text.len() / BYTES_PER_RECORD);
+    }
+
+    fn segments(&mut self, text: &[u8], origin: &Origin, out: &mut Out) {
+        let limit = self.options.max_record_size;
+        each_segment(text, origin.offset, limit, out, |segment, offset, out| {
+            self.pieces(segment, &origin.plus((offset - origin.offset) as usize), out);
         });
     }
 
-    /// Reads text with no NUL or record separator in it.
-    pub(super) fn segment(&mut self, segment: &[u8], origin: &Origin, out: &mut Out) {
-        if self.cut_or_intact(segment, origin, out) {
+    fn pieces(&mut self, segment: &[u8], origin: &Origin, out: &mut Out) {
+        if self.room > 0 && self.cut_or_intact(segment, origin, out) {
+            self.room -= 1;
             return;
         }
         let colours = Colours::remove(segment.strip_suffix(b"\r").unwrap_or(segment));
         let mut splitter = std::mem::replace(&mut self.splitter, Splitter::new(0));
-        let mut done = 0;
+        let (mut done, mut overflow) = (0, None);
         splitter.split(&same_length_text(&colours.text), |piece| {
             let source = colours.source(piece.range.clone());
+            if self.room == 0 {
+                overflow.get_or_insert(source.clone()).end = source.end;
+                return;
+            }
             let coloured = piece
                 .body
                 .as_ref()
                 .is_some_and(|(body, _)| colours.source(body.clone()).len() > body.len());
-            let origin = origin.plus(source.start);
+            let (origin, before) = (origin.plus(source.start), out.stats.records.total());
             let fate =
                 self.piece(&colours.text, &piece, Mark { coloured, ..Mark::of(&origin) }, out);
+            let made = (out.stats.records.total() - before) as usize;
+            self.room = self.room.saturating_sub(made.max(1));
             out.framing(source.start - done);
-            out.account(fate, &segment[source.clone()], origin.offset);
+            match fate {
+                Fate::Skipped(reason @ RejectReason::TooLong) => {
+                    out.skip_run(reason, &segment[source.clone()], origin.offset);
+                }
+                _ => out.account(fate, &segment[source.clone()], origin.offset),
+            }
             done = source.end;
         });
-        out.framing(segment.len() - done);
+        let overflow = overflow.unwrap_or(done..done);
+        out.framing(segment.len() - done - overflow.len());
+        let offset = origin.plus(overflow.start).offset;
+        out.skip_run(RejectReason::TooLong, &segment[overflow], offset);
         self.splitter = splitter;
+    }
+
+    /// Every value that the mender finds in `json`, or nothing if there are too many.
+    fn values(&self, json: &[u8]) -> Result<Option<Vec<Recovery>>, Error> {
+        // A cut that is followed by a marker is a cut, whatever else the mender could make of it.
+        if let Ok(value) = self.strict.repair(json) {
+            return Ok(Some(vec![value]));
+        }
+        let mut parser = Parser::all(self.options.core.clone());
+        for chunk in json.chunks(64 << 10) {
+            parser.feed(chunk)?;
+            if parser.kept() > MAX_RECORDS {
+                return Ok(None);
+            }
+        }
+        parser.finish_all().map(Some)
     }
 
     fn piece(&self, text: &[u8], piece: &Piece, mark: Mark, out: &mut Out) -> Fate {
@@ -204,20 +225,15 @@ impl Mender {
         };
         let body = &text[range.clone()];
         let json = if shape == Shape::Whole { body } else { without_marker(body) };
-        // A cut that is followed by a marker is a cut, whatever else the mender could make of it.
-        let values = self.strict.repair(json).map(|recovery| vec![recovery]).or_else(|_| {
-            let mut parser = Parser::all(self.options.core.clone());
-            parser.feed(json)?;
-            parser.finish_all()
-        });
-        let values = match values {
+        let values = match self.values(json) {
+            Ok(None) => return Fate::Skipped(RejectReason::TooLong),
             Err(error) if error.kind() == ErrorKind::Depth => {
                 return Fate::Skipped(RejectReason::TooDeep);
             }
             Err(error) if error.kind() == ErrorKind::Syntax && shape != Shape::MaybeProse => {
                 return Fate::Skipped(RejectReason::Syntax);
             }
-            Ok(values) if values.iter().all(|value| is_record(value, shape)) => values,
+            Ok(Some(values)) if values.iter().all(|value| is_record(value, shape)) => values,
             _ => return self.not_json(whole_piece, mark, out),
         };
         let mark = Mark {

@@ -59,8 +59,17 @@ fn sequence_len(bytes: &[u8]) -> Option<usize> {
 pub(super) fn without_marker(record: &[u8]) -> &[u8] {
     match record.trim_ascii_end() {
         text @ [.., b']' | b')' | b'>' | b'.' | 0xa6 | b'd' | b'D'] => {
-            strip_marker(text).filter(|rest| !rest.is_empty()).unwrap_or(record)
+            strip_marker(text).filter(|rest| !rest.is_empty()).map_or(record, up_to_number)
         }
+        _ => record,
+    }
+}
+
+/// A cut record without any spaces after a last digit. They would show that a number is whole, and
+/// may as well belong to what was appended to it.
+pub(super) fn up_to_number(record: &[u8]) -> &[u8] {
+    match record.trim_ascii_end() {
+        trimmed @ [.., b'0'..=b'9'] => trimmed,
         _ => record,
     }
 }
@@ -89,6 +98,7 @@ fn strip_bracketed(text: &[u8]) -> Option<&[u8]> {
     let inside = String::from_utf8_lossy(&text[text.len() - len..]).to_ascii_lowercase();
     let words = ["truncat", "omitted", "more bytes", "more char", "snip"];
     let is_marker = matches!(&*inside, "..." | "…" | "cut")
+        || inside.starts_with("cut ") && !inside.contains('"')
         || !inside.contains('"') && words.iter().any(|word| inside.contains(word));
     is_marker.then(|| &text[..text.len() - len - 1])
 }

@@ -6,6 +6,7 @@
 //! Each search goes on from where its last probe stopped, so the time is linear.
 
 use super::BOM;
+use super::noise::up_to_number;
 use crate::logs::brackets::Brackets;
 use crate::parse::{Halt, Machine, State};
 use std::ops::Range;
@@ -312,7 +313,8 @@ impl Line<'_> {
                 let between = &self.text[stuck.stop..brace];
                 let is_prefix = between.ends_with([' ', '\t', '\r', '\n'])
                     && !between.contains(['"', '\'', ',', '}']);
-                return Some(if is_prefix && stuck.stop > start + 1 { stuck.stop } else { brace });
+                let end = if is_prefix && stuck.stop > start + 1 { stuck.stop } else { brace };
+                return Some(up_to_number(&self.text.as_bytes()[..end]).len());
             }
             at = self.past(brace, probe);
         }

@@ -9,6 +9,7 @@ mod utf16;
 
 use super::detect::{HEAD, layout};
 use super::{Format, LogError};
+use std::collections::VecDeque;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 use utf16::Utf16;
@@ -17,7 +18,7 @@ use utf16::Utf16;
 enum Encoding {
     Gzip,
     Zstd,
-    Utf16 { big_endian: bool },
+    Utf16,
 }
 
 /// What each encoding starts with. UTF-16 without a byte order mark is known by its first record.
@@ -25,10 +26,10 @@ const SIGNATURES: &[(&[u8], Encoding)] = &[
     (b"\x1f\x8b", Encoding::Gzip),
     (b"\x28\xb5\x2f\xfd", Encoding::Zstd),
     (b"\x50\x2a\x4d\x18", Encoding::Zstd),
-    (b"\xff\xfe", Encoding::Utf16 { big_endian: false }),
-    (b"\xfe\xff", Encoding::Utf16 { big_endian: true }),
-    (b"{\0\"\0", Encoding::Utf16 { big_endian: false }),
-    (b"\0{\0\"", Encoding::Utf16 { big_endian: true }),
+    (b"\xff\xfe", Encoding::Utf16),
+    (b"\xfe\xff", Encoding::Utf16),
+    (b"{\0\"\0", Encoding::Utf16),
+    (b"\0{\0\"", Encoding::Utf16),
 ];
 
 /// A reader whose first bytes can be looked at.
@@ -87,7 +88,7 @@ impl<R: Read> Read for Inflated<R> {
                 Some(Encoding::Gzip) => self.members = Some(members::Members::new(codec::gzip)?),
                 #[cfg(feature = "zstd")]
                 Some(Encoding::Zstd) => self.members = Some(members::Members::new(codec::zstd)?),
-                None | Some(Encoding::Utf16 { .. }) => {}
+                None | Some(Encoding::Utf16) => {}
                 #[allow(unreachable_patterns)]
                 Some(encoding) => {
                     let name = if encoding == Encoding::Gzip { "gzip" } else { "zstd" };
@@ -109,7 +110,8 @@ impl<R: Read> Read for Inflated<R> {
 pub(super) struct Source<R> {
     input: Head<Inflated<R>>,
     sniffed: bool,
-    utf16: Option<Utf16>,
+    /// With the text that is decoded and not yet given.
+    utf16: Option<(Utf16, VecDeque<u8>)>,
     /// The offset of the first byte that it gives.
     pub(super) start: u64,
     /// Whether its first bytes may decide the format.
@@ -162,13 +164,21 @@ impl<R: Read> Source<R> {
 
     pub(super) fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if !self.sniffed {
-            if let Some(Encoding::Utf16 { big_endian }) = self.input.encoding()? {
-                self.utf16 = Some(Utf16::new(big_endian));
+            if self.input.encoding()? == Some(Encoding::Utf16) {
+                self.utf16 = Utf16::detect(&self.input.bytes).map(|utf16| (utf16, VecDeque::new()));
             }
             self.sniffed = true;
         }
-        if let Some(utf16) = &mut self.utf16 {
-            return utf16.read(&mut self.input, buffer);
+        if let Some((utf16, ready)) = &mut self.utf16 {
+            while ready.is_empty() {
+                let (len, mut text) = (self.input.read(buffer)?, Vec::new());
+                utf16.decode(&buffer[..len], &mut text);
+                *ready = text.into();
+                if len == 0 {
+                    break;
+                }
+            }
+            return ready.read(buffer);
         }
         match self.left {
             None => self.input.read(buffer),
@@ -227,7 +237,7 @@ fn require_plain(input: &mut (impl Read + Seek)) -> Result<(), LogError> {
         Err(error) => return Err(LogError::Read(error)),
         Ok(Some(Encoding::Gzip)) => "it is compressed with gzip",
         Ok(Some(Encoding::Zstd)) => "it is compressed with zstd",
-        Ok(Some(Encoding::Utf16 { .. })) => "it is UTF-16",
+        Ok(Some(Encoding::Utf16)) => "it is UTF-16",
     };
     Err(LogError::unsplittable(reason))
 }

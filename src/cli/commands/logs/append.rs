@@ -4,7 +4,7 @@
 //! so they are compared with the file's and passed over while they match. Nothing is truncated.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use super::files;
@@ -76,6 +76,11 @@ impl<'a> Appender<'a> {
         }
         self.buffer.extend_from_slice(new);
         if self.buffer.len() >= BUFFER { self.flush() } else { Ok(()) }
+    }
+
+    /// Whether the file has lines of a killed run that have yet to be passed over.
+    pub fn is_behind(&mut self) -> io::Result<bool> {
+        self.written.as_mut().map_or(Ok(false), |written| Ok(!written.fill_buf()?.is_empty()))
     }
 
     pub fn flush(&mut self) -> io::Result<()> {

@@ -15,12 +15,20 @@ const VERSION: u32 = 1;
 /// Far more than any checkpoint, and little enough to refuse a log given by mistake.
 const MAX_SIZE: u64 = 16 << 20;
 
-#[derive(Serialize, Deserialize, PartialEq)]
+#[derive(Serialize, Deserialize)]
 pub struct Checkpoint {
     v: u32,
     pub inputs: Vec<Position>,
+    /// The input whose lines the outputs may have past these lengths.
+    pub current: Option<String>,
     pub output_length: Option<u64>,
     pub rejects_length: Option<u64>,
+}
+
+/// All that a checkpoint of any version is known to have.
+#[derive(Deserialize)]
+struct Version {
+    v: u32,
 }
 
 #[derive(Serialize, Deserialize, PartialEq, Clone)]
@@ -34,7 +42,13 @@ pub struct Position {
 
 impl Default for Checkpoint {
     fn default() -> Self {
-        Self { v: VERSION, inputs: Vec::new(), output_length: None, rejects_length: None }
+        Self {
+            v: VERSION,
+            inputs: Vec::new(),
+            current: None,
+            output_length: None,
+            rejects_length: None,
+        }
     }
 }
 
@@ -50,10 +64,10 @@ impl Checkpoint {
             _ if bytes.is_empty() => return Ok(Self::default()),
             _ => {}
         }
-        let problem = match serde_json::from_slice::<Self>(&bytes) {
-            Ok(checkpoint) if checkpoint.v == VERSION => return Ok(checkpoint),
-            Ok(checkpoint) => format!("it has version {}, not {VERSION}", checkpoint.v),
-            Err(error) => error.to_string(),
+        let problem = match (serde_json::from_slice(&bytes), serde_json::from_slice(&bytes)) {
+            (Ok(Version { v }), _) if v != VERSION => format!("it has version {v}, not {VERSION}"),
+            (_, Ok(checkpoint)) => return Ok(checkpoint),
+            (_, Err(error)) => error.to_string(),
         };
         Err(Stop::Error(format!(
             "cannot use {} as a checkpoint: {problem}; name a new file to start again",

@@ -22,6 +22,8 @@ const SUMMARY_INTERVAL: Duration = Duration::from_secs(10);
 
 struct Followed<'a> {
     path: &'a Path,
+    /// Its name in the checkpoint.
+    key: String,
     records: Records<Tail>,
     /// The files to go on with, when the checkpoint was in one that has been rotated since.
     later: VecDeque<PathBuf>,
@@ -30,11 +32,13 @@ struct Followed<'a> {
 struct Outputs<'a> {
     records: Appender<'a>,
     rejects: Option<Appender<'a>>,
+    saved: Checkpoint,
+    /// Where that is kept, if anywhere.
+    checkpoint: Option<&'a Path>,
 }
 
 pub fn run(args: &Args, options: &LogOptions) -> Result<(), Stop> {
-    let mut saved =
-        args.checkpoint.as_deref().map(Checkpoint::load).transpose()?.unwrap_or_default();
+    let saved = args.checkpoint.as_deref().map(Checkpoint::load).transpose()?.unwrap_or_default();
     let open = |path| Followed::open(path, &saved, args, options);
     let mut inputs = args.inputs().into_iter().map(open).collect::<Result<Vec<_>, _>>()?;
     let append =
@@ -43,17 +47,23 @@ pub fn run(args: &Args, options: &LogOptions) -> Result<(), Stop> {
     let mut outputs = Outputs {
         records: append(args.output(), saved.output_length)?,
         rejects: rejects.transpose()?,
+        saved,
+        checkpoint: args.checkpoint.as_deref(),
     };
+    if outputs.is_behind()? {
+        // What a killed run wrote past its checkpoint is only recognised if it comes first again.
+        inputs.sort_by_key(|input| outputs.saved.current.as_ref() != Some(&input.key));
+    }
     // A kill in the first turn must find the outputs' lengths from before it.
-    save(args, &mut saved, &mut inputs, &mut outputs)?;
+    outputs.save(&mut inputs, true)?;
     let (mut reported, mut reported_at) = (Stats::default(), None::<Instant>);
     loop {
         let mut caught_up = true;
-        for input in &mut inputs {
-            caught_up &= input.take_turn(args, &mut outputs)?;
+        for index in 0..inputs.len() {
+            caught_up &= inputs[index].take_turn(args, &mut outputs)?;
+            outputs.each(Appender::flush)?;
+            outputs.save(&mut inputs, false)?;
         }
-        outputs.each(Appender::flush)?;
-        save(args, &mut saved, &mut inputs, &mut outputs)?;
         if !caught_up {
             continue;
         }
@@ -73,33 +83,37 @@ pub fn run(args: &Args, options: &LogOptions) -> Result<(), Stop> {
     }
 }
 
-/// Brings the checkpoint up to date, unless an input is in the middle of a record.
-fn save(
-    args: &Args,
-    saved: &mut Checkpoint,
-    inputs: &mut [Followed],
-    outputs: &mut Outputs,
-) -> Result<(), Stop> {
-    let Some(path) = &args.checkpoint else { return Ok(()) };
-    let mut positions = saved.inputs.clone();
-    for Followed { path, records, .. } in inputs {
-        let Some(offset) = records.resume_offset() else { return Ok(()) };
-        let position = Position::new(path, records.get_mut(), offset);
-        let position = position.map_err(|error| read_error(path, &error))?;
-        match positions.iter_mut().find(|old| old.path == position.path) {
-            Some(old) => *old = position,
-            None => positions.push(position),
-        }
-    }
-    if positions == saved.inputs {
-        return Ok(());
-    }
-    saved.inputs = positions;
-    [saved.output_length, saved.rejects_length] = outputs.each(Appender::sync)?;
-    saved.save(path)
-}
-
 impl<'a> Outputs<'a> {
+    /// Brings the checkpoint up to date, unless an input is in the middle of a record.
+    fn save(&mut self, inputs: &mut [Followed], even_if_unmoved: bool) -> Result<(), Stop> {
+        let Some(path) = self.checkpoint else { return Ok(()) };
+        let mut moved = Vec::new();
+        for Followed { path, key, records, .. } in inputs {
+            let Some(offset) = records.resume_offset() else { return Ok(()) };
+            let position = Position::new(path, records.get_mut(), offset);
+            let position = position.map_err(|error| read_error(path, &error))?;
+            let old = self.saved.inputs.iter().position(|old| old.path == *key);
+            if old.is_none_or(|old| self.saved.inputs[old] != position) {
+                moved.push((old, position));
+            }
+        }
+        if moved.is_empty() && !even_if_unmoved {
+            return Ok(());
+        }
+        for (old, position) in moved {
+            match old {
+                Some(old) => self.saved.inputs[old] = position,
+                None => self.saved.inputs.push(position),
+            }
+        }
+        [self.saved.output_length, self.saved.rejects_length] = self.each(Appender::sync)?;
+        self.saved.save(path)
+    }
+
+    fn is_behind(&mut self) -> Result<bool, Stop> {
+        Ok(self.each(Appender::is_behind)?.contains(&true))
+    }
+
     fn each<T: Default>(
         &mut self,
         act: fn(&mut Appender<'a>) -> io::Result<T>,
@@ -111,7 +125,13 @@ impl<'a> Outputs<'a> {
         ])
     }
 
-    fn write(&mut self, entry: Entry) -> Result<(), Stop> {
+    fn write(&mut self, entry: Entry, input: &str) -> Result<(), Stop> {
+        if let Some(path) = self.checkpoint
+            && self.saved.current.as_deref() != Some(input)
+        {
+            self.saved.current = Some(input.into());
+            self.saved.save(path)?;
+        }
         let (to, line) = match (entry, &mut self.rejects) {
             (Entry::Record(record), _) => (&mut self.records, record.json),
             (Entry::Reject(reject), Some(rejects)) => (rejects, reject.report()),
@@ -128,7 +148,8 @@ impl<'a> Followed<'a> {
         args: &Args,
         options: &LogOptions,
     ) -> Result<Self, Stop> {
-        let position = saved.inputs.iter().find(|position| position.path == checkpoint::key(path));
+        let key = checkpoint::key(path);
+        let position = saved.inputs.iter().find(|position| position.path == key);
         let ((tail, later), offset) = match position.map(|at| (at.find(path), at.offset)) {
             Some((Some(found), offset)) => (found, offset),
             lost => {
@@ -147,7 +168,7 @@ impl<'a> Followed<'a> {
         if args.files.len() > 1 {
             records.set_file(&input_name(path));
         }
-        Ok(Self { path, records, later })
+        Ok(Self { path, key, records, later })
     }
 
     /// Writes what has arrived, and says whether that was all.
@@ -155,7 +176,7 @@ impl<'a> Followed<'a> {
         let start = Instant::now();
         while let Some(entry) = self.records.next() {
             match entry {
-                Ok(entry) => outputs.write(entry)?,
+                Ok(entry) => outputs.write(entry, &self.key)?,
                 Err(LogError::Read(error)) if error.kind() == io::ErrorKind::WouldBlock => {
                     if !self.rotate().map_err(|error| read_error(self.path, &error))? {
                         break;
@@ -163,7 +184,10 @@ impl<'a> Followed<'a> {
                 }
                 Err(error) => return Err(args.stop(self.path, error)),
             }
-            if self.records.resume_offset().is_some() && start.elapsed() >= TURN {
+            if self.records.resume_offset().is_some()
+                && start.elapsed() >= TURN
+                && !outputs.is_behind()?
+            {
                 return Ok(false);
             }
         }
