@@ -95,7 +95,7 @@ fn key_before(text: &str) -> Option<usize> {
 mod tests {
     use super::*;
 
-    const SEED: &str = r#"{"a,":1,"b\":[true,false,null,-0.5e+10,0,1E3,{"c"":{}},[]],"d":"x,\n\\\"\u00e9\/",
+    const SEED: &str = r#"{"a,":1,"b\\":[true,false,null,-0.5e+10,0,1E3,{"c\"":{}},[]],"d":"x,\n\\\"\u00e9\/",
       "e" : [ 10.25 , "\ud83d\ude00" , { "é€😀" : null } ] , "" : -12 }"#;
 
     /// Both ways of skimming must leave the machine as parsing does.
@@ -126,7 +126,8 @@ mod tests {
             for run in [Skim::run, Skim::run_portable] {
                 let mut machine = Machine::new(9);
                 machine.feed(if in_string { "[\"," } else { "[0," }, &mut ());
-                assert!(text.len() - machine.skim(&text, run) < 400);
+                let skimmed = machine.skim(&text, run);
+                assert!(text.len() - skimmed < 300, "{skimmed} bytes of {middle}");
             }
         }
     }
