@@ -1,45 +1,51 @@
-//! Stands between a model's tool calls and their execution.
+//! One turn of an agent: streams a reply, recovers the call that was cut in it, and gates the call.
 //!
 //! `cargo run --example gate_call`
 
-use json_suture::Schema;
 use json_suture::check::{Checker, Rules};
-use json_suture::recover::{Decision, Recoverer, Request, Step};
+use json_suture::recover::{Decision, Prompt, Recoverer, Request};
+use json_suture::stream::{Decoder, Update};
+use json_suture::{Options, Schema};
 
-const TOOL: &str = r#"{"name": "place_order", "parameters": {
-    "type": "object", "required": ["quantity", "limit_price"],
-    "properties": {"quantity": {"type": "integer"}, "limit_price": {"type": "number"}}}}"#;
+/// A request with its tools, and a response that hit the token limit at `{"city": "San`.
+const REQUEST: &str = include_str!("../corpus/streams/06-chat-tool-cut-in-value.request.json");
+const RESPONSE: &[u8] = include_bytes!("../corpus/streams/06-chat-tool-cut-in-value.sse");
+const QUERY: &str = "What is the weather in San Francisco for the next 3 days, in celsius?";
 
 const RULES: &str = r#"{"rules": [
-    {"name": "positive", "expr": "args.quantity > 0"},
-    {"name": "exposure", "class": "authority", "message": "over the owner's limit",
-     "expr": "args.quantity * args.limit_price <= facts.max_exposure"}]}"#;
+    {"name": "positive", "expr": "args.days > 0"},
+    {"name": "plan", "class": "authority", "message": "beyond the plan",
+     "expr": "args.days <= facts.max_days"}]}"#;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let checker = Checker::new()
-        .schema(Schema::parse(TOOL)?)?
+    let options = Options::new().schema(Schema::parse(REQUEST)?);
+    let checker = Checker::with_options(options.clone())?
         .rules(Rules::parse(RULES)?)
-        .facts(serde_json::from_str(r#"{"max_exposure": 500}"#)?);
+        .facts(serde_json::from_str(r#"{"max_days": 7}"#)?);
     let recoverer = Recoverer::new(checker);
 
-    // Each call, and what a model might answer if it is asked about it.
-    for (text, answer) in [
-        (r#"{"quantity": 2, "limit_price": 100.5}"#, ""),
-        (r#"{"quantity": 2, "limit_price": 10"#, r#"{"limit_price": 100.5}"#),
-        (r#"{"quantity": 2, "limit_price": 10"#, r#"{"limit_price": 100}"#),
-        (r#"{"quantity": 20, "limit_price": 100.5}"#, ""),
+    // The same turn four times, with what four models might answer about the cut call.
+    for answer in [
+        r#"{"city": "San Francisco", "unit": "celsius", "days": 3}"#,
+        r#"{"city": "San Diego", "unit": "celsius", "days": 3}"#,
+        r#"{"city": "San Francisco", "unit": "celsius", "days": null}"#,
+        r#"{"city": "San Francisco", "unit": "celsius", "days": 30}"#,
     ] {
-        let mut step = recoverer.start(Request::new(text).query("Buy 2 at 100.5"));
-        let outcome = loop {
-            step = match step {
-                // A real application sends `pending.prompt().text` with its own client, and may await it.
-                Step::Ask(pending) => pending.reply(answer),
-                Step::Done(outcome) => break outcome,
-            };
-        };
-        match outcome.decision() {
-            Decision::Execute => println!("execute {}", outcome.arguments()),
-            other => println!("{other}: {}", outcome.concerns()[0].message),
+        // A real one sends `prompt.text`, as `recover::http::Client::ask` does.
+        let model = |_prompt: &Prompt| Ok::<_, std::io::Error>(answer);
+
+        for update in Decoder::with_options(options.clone()).read(RESPONSE) {
+            match update? {
+                Update::Call(call) => {
+                    let outcome = recoverer.run(Request::streamed(&call).query(QUERY), model);
+                    match outcome.decision() {
+                        Decision::Execute => println!("execute: {}", outcome.arguments()),
+                        other => println!("{other}: {}", outcome.concerns()[0].message),
+                    }
+                }
+                Update::Error(failure) => eprintln!("{failure}"),
+                _ => {}
+            }
         }
     }
     Ok(())

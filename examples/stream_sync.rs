@@ -1,4 +1,5 @@
-//! Reads a provider's stream, shows each call's progress, and says which calls are safe to run.
+//! Reads a provider's stream, shows each call's progress, and says which calls are whole.
+//! `gate_call.rs` goes on to decide whether to run one.
 //!
 //! ```sh
 //! cargo run --example stream_sync                # a capture that hit its token limit
@@ -29,13 +30,13 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             Update::Call(call) => match call.recovery? {
                 recovery if recovery.status() >= Status::Repaired => {
                     println!(
-                        "run {:?} with {}",
+                        "{:?} is whole: {}",
                         call.head.name.unwrap_or_default(),
                         recovery.compact()
                     );
                 }
                 recovery => {
-                    println!("do not run {:?}: {recovery}", call.head.name.unwrap_or_default())
+                    println!("{:?} is not whole: {recovery}", call.head.name.unwrap_or_default())
                 }
             },
             Update::Error(failure) => eprintln!("{failure}"),

@@ -285,9 +285,11 @@ fn a_rust_rule_never_sees_a_placeholder() {
         0 => Ruling::Holds,
         _ => Ruling::Violated("n is odd".into()),
     });
-    let checker = Checker::new().rules(Rules::new().rule(even.fields(["/n"])));
-    assert_eq!(classes(&checker.check(r#"{"n":3,"#)), [Class::Parse, Class::Domain]);
-    assert_eq!(checker.check(r#"{"n":3"#).unevaluated().len(), 1);
+    for field in ["/n", "n"] {
+        let checker = Checker::new().rules(Rules::new().rule(even.clone().fields([field])));
+        assert_eq!(classes(&checker.check(r#"{"n":3,"#)), [Class::Parse, Class::Domain]);
+        assert_eq!(checker.check(r#"{"n":3"#).unevaluated().len(), 1);
+    }
 }
 
 #[test]
@@ -326,4 +328,31 @@ fn lint_finds_each_weakness_and_passes_a_tight_schema() {
         "day_date": {"type": "string", "format": "date"}, "n": {"type": "integer", "enum": [1, 2]}}}),
     );
     assert_eq!(tight, []);
+}
+
+#[test]
+fn no_message_quotes_a_fact() {
+    let facts = serde_json::from_str(r#"{"text":"(SECRET","map":{}}"#).unwrap();
+    let checker = Checker::new().facts(facts);
+    for expr in [
+        "duration(facts.text) > duration('1s')",
+        "facts.map[facts.text] == 1",
+        "args.a.matches(facts.text)",
+        "facts.text + 1 > 0",
+        "facts.text < 1",
+    ] {
+        let checked = checker.clone().rules(rules(json!([{"expr": expr}]))).check(r#"{"a":"x"}"#);
+        assert_eq!(checked.unevaluated().len(), 1, "{expr}");
+        assert!(!checked.report().contains("SECRET"), "{}", checked.report());
+    }
+}
+
+#[test]
+fn a_tool_with_members_takes_only_an_object() {
+    let schema = json!({"required": ["a"]});
+    let tool = with_schema(json!({"name": "f", "parameters": schema}));
+    for call in ["[1]", "12", r#"{"name":"f","arguments":null}"#] {
+        assert_eq!(tool.check(call).primary(), Some(Class::Schema), "{call}");
+    }
+    assert!(with_schema(schema).check("[1]").passed());
 }

@@ -266,3 +266,18 @@ fn the_golden_set_has_no_wrong_execute_without_a_model() {
     let counts = Sandbox::new().run(&["eval"], include_str!("../corpus/golden.jsonl")).json();
     assert_eq!((&counts["wrong_execute"], &counts["needed_no_model"]), (&json!(0), &json!(10)));
 }
+
+#[test]
+fn stored_rules_and_audit_records_of_version_1_are_read() {
+    let sandbox = Sandbox::new()
+        .with("rules", include_str!("../corpus/rules-v1.json"))
+        .with("log", include_str!("../corpus/audit-v1.jsonl"));
+    let check = sandbox.run(&["check", "--rules", "rules"], r#"{"cents":-1}"#);
+    assert_eq!(check.json()["defects"][0]["rule"], "positive");
+    let summary = sandbox.run(&["check", "--summary", "log"], "").json();
+    assert_eq!(summary["decisions"]["counts"], json!({"execute": 1, "reject": 1}));
+    let case = r#"{"arguments":{}}"#;
+    assert_eq!(sandbox.run(&["eval", "--replay", "log"], case).code, 0);
+    let later = sandbox.with("log", r#"{"version":2,"exchanges":[]}"#);
+    later.run(&["eval", "--replay", "log"], case).assert_refused(2, &["version 2"]);
+}

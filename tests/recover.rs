@@ -83,6 +83,7 @@ fn some_calls_are_decided_with_no_model() {
         (r#"{"to":"\ud800","cents":1}"#, Escalate, &[Unrecoverable]),
         (r#"{"to":"a","cents":1e400}"#, Escalate, &[Unrecoverable]),
         (r#"{"arguments":{"to":"a","cents":1},"name":"to"#, Review, &[MayLack]),
+        (r#"{"arguments":"{\"to\":\"a\",\"cents\":1}","name":"oth"#, Review, &[MayLack]),
         (r#"{"name":7,"arguments":{"to":"a","cents":1}}"#, Escalate, &[Unrecoverable]),
         (r#"{"name":"other","arguments":{"to":"a","cents":1"#, Escalate, &[Unrecoverable]),
         (r#"{"name":"other","arguments":{"to":"a","cents":1}}"#, Escalate, &[Unrecoverable]),
@@ -536,4 +537,54 @@ fn a_streamed_call_keeps_what_only_the_stream_showed() {
         assert_eq!((outcome.decision(), &kinds[..]), (decision, concerns), "{call:?}");
         assert_eq!(checker.check_streamed(&call).passed(), decision == Execute, "{call:?}");
     }
+}
+
+#[test]
+fn a_stray_run_of_the_querys_words_is_doubted() {
+    let query =
+        "Could you post 'Back at noon' to the channel of team US, then tell 'log in' to Ada";
+    let post = tool(&["channel"], json!({"channel": {"type": "string"}}));
+    let doubted = |begun: &str, value: &str| {
+        let request = Request::new(format!(r#"{{"n":1,"channel":"{begun}"#));
+        let reply = json!({"channel": value}).to_string();
+        let outcome = post.run(request.query(query), |_| Ok::<_, &str>(&*reply));
+        assert!(outcome.filled()[0].found, "{value}");
+        outcome.concerns().iter().any(|concern| concern.kind == Doubtful)
+    };
+    for value in ["Could you", "the channel", "channel of", "of team US", "Back"] {
+        assert!(doubted("", value), "{value}");
+    }
+    assert!(doubted("", "at noon' to the channel"));
+    for value in ["Back at noon", "team US", "US", "log in", "Ada"] {
+        assert!(!doubted("", value), "{value}");
+    }
+    assert!(!doubted("chan", "channel"));
+}
+
+#[test]
+fn a_key_that_the_model_made_up_is_doubted() {
+    let get = tool(&["url", "headers"], json!({"url": {}, "headers": {"type": "object"}}));
+    let cut = || Request::new(r#"{"url":"a.b","headers":"#).query("Get a.b with Accept: json");
+    expect(&get, cut(), &[r#"{"headers":{"Accept":"json"}}"#], Execute, &[]);
+    expect(&get, cut(), &[r#"{"headers":{"X-Admin":"json"}}"#], Review, &[Doubtful]);
+}
+
+#[test]
+fn an_element_has_one_path() {
+    let tag = tool(&["labels"], json!({"labels": {"type": "array"}}));
+    let cut = || Request::new(r#"{"labels":["bug","par"#).query("Label bug, parser");
+    for other in ["/labels/01", "/labels/+1"] {
+        let reply = format!(r#"{{"/labels/1":"parser","{other}":"Label","_absent":["/labels"]}}"#);
+        let outcome = expect(&tag, cut(), &[&reply], Review, &[MayLack]);
+        assert_eq!(outcome.arguments(), r#"{"labels":["bug","parser"]}"#);
+    }
+}
+
+#[test]
+fn a_switch_that_the_user_named_is_not_dropped_unseen() {
+    let rules = json!({"rules": [{"exclusive": ["/dry_run", "/force"]}]});
+    let remove = Recoverer::new(checker(&[], json!({"dry_run": {}, "force": {}}), rules));
+    let both = || Request::new(r#"{"dry_run":true,"force":true}"#).query("Delete, as a dry run");
+    expect(&remove, both(), &[&repaired(r#"{"dry_run":true}"#)], Execute, &[]);
+    expect(&remove, both(), &[&repaired(r#"{"force":true}"#)], Review, &[ExplicitValue]);
 }

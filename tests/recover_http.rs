@@ -8,7 +8,9 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
 use std::process::Command;
 use std::sync::mpsc::{Receiver, channel};
+use std::time::Duration;
 
+use json_suture::recover::http::{Api, Client};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -248,4 +250,37 @@ fn an_unusable_endpoint_is_a_usage_error() {
         run.assert_refused(2, &[why]);
         assert!(!run.stderr.contains("secret"));
     }
+}
+
+#[test]
+fn a_refused_connection_escalates() {
+    let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let url = format!("http://{address}/v1");
+    let flags = ["recover", "--llm-url", &url, "--model", "m", "--retries", "0"];
+    let run = common::command::suture(&flags, CUT);
+    let concern = &run.json()["concerns"][0];
+    assert_eq!((run.code, &run.json()["decision"]), (1, &json!("escalate")));
+    assert_eq!(concern["kind"], "no_model");
+    assert!(
+        run.stderr.contains(&format!("{address}: ")) && run.stderr.contains("refused"),
+        "{run:?}"
+    );
+}
+
+#[test]
+fn a_server_that_never_answers_times_out() {
+    // The system takes the connection, and nothing reads from it.
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}/v1", listener.local_addr().unwrap());
+    let client = Client::new(Api::OpenAi, &url, "m").unwrap().retries(0);
+    let error = client.timeout(Duration::from_millis(50)).ask("hello").unwrap_err();
+    assert!(error.to_string().contains("timed out") && error.status().is_none(), "{error}");
+}
+
+#[test]
+fn a_key_in_the_url_is_hidden_too() {
+    let (url, _requests) = serve(vec![response(404, "", format!("no /v1?api-key={KEY}"))]);
+    let client = Client::new(Api::OpenAi, &format!("{url}?api-key={KEY}"), "m").unwrap();
+    let error = client.ask("hello").unwrap_err().to_string();
+    assert!(error.ends_with("HTTP 404: no /v1?api-key=[key]"), "{error}");
 }

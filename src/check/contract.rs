@@ -9,7 +9,11 @@ use jsonschema::{Draft, ValidationError, Validator};
 use serde_json::Value;
 
 #[derive(Debug)]
-pub(super) struct Contract(Validator);
+pub(super) struct Contract {
+    validator: Validator,
+    /// `required` says nothing against `null` or a list, but a tool with members takes neither.
+    implies_object: bool,
+}
 
 impl Contract {
     pub(super) fn compile(tool: &Schema) -> Result<Self, SchemaError> {
@@ -30,7 +34,10 @@ impl Contract {
                 .find_map(|draft| build(*draft).ok())
                 .ok_or(error)
         });
-        built.map(Self).map_err(|error| {
+        let has = |keyword| schema.get(keyword).is_some();
+        let implies_object =
+            tool.name().is_some() && !has("type") && (has("properties") || has("required"));
+        built.map(|validator| Self { validator, implies_object }).map_err(|error| {
             let whose = tool.name().map(|name| format!("in the tool {name:?}, "));
             SchemaError::Invalid {
                 path: error.instance_path().to_string(),
@@ -41,8 +48,13 @@ impl Contract {
 
     #[inline]
     pub(super) fn check(&self, arguments: &Value, gaps: &Gaps, out: &mut Findings) {
-        if !self.0.is_valid(arguments) {
-            let errors = self.0.iter_errors(arguments).filter(|error| !is_excused(error, gaps));
+        if self.implies_object && !arguments.is_object() && !gaps.is_unknown("") {
+            let message = "the arguments must be an object".into();
+            let defect = Defect::new(Class::Schema, DefectKind::Keyword, "", message);
+            out.defects.push(Defect { schema_path: Some(String::new()), ..defect });
+        } else if !self.validator.is_valid(arguments) {
+            let errors =
+                self.validator.iter_errors(arguments).filter(|error| !is_excused(error, gaps));
             out.defects.extend(errors.take(LISTED).map(|error| defect(&error, gaps)));
         }
     }

@@ -32,9 +32,19 @@ pub(crate) fn keys(path: &str) -> impl Iterator<Item = Cow<'_, str>> {
     })
 }
 
+/// A pointer as it is, and anything else as the name of a member of the root.
+pub(crate) fn of_name(text: &str) -> String {
+    if text.is_empty() || text.starts_with('/') { text.into() } else { child("", text) }
+}
+
 /// Whether `path` is a pointer to something below the root.
 pub(crate) fn is_field(path: &str) -> bool {
     path.starts_with('/') && path.split('~').skip(1).all(|rest| rest.starts_with(['0', '1']))
+}
+
+/// An element has one spelling, or `01` and `+1` would get past whatever is known of `1`.
+pub(crate) fn index(key: &str) -> Option<usize> {
+    key.parse().ok().filter(|_| key == "0" || !key.starts_with(['0', '+']))
 }
 
 /// As `Value::pointer`, which allocates for every key.
@@ -46,7 +56,7 @@ pub(crate) fn get<'a>(root: &'a Value, path: &str) -> Option<&'a Value> {
         return members.get(key);
     }
     keys(path).try_fold(root, |value, key| match value {
-        Value::Array(items) => items.get(key.parse::<usize>().ok()?),
+        Value::Array(items) => items.get(index(&key)?),
         _ => value.get(&*key),
     })
 }

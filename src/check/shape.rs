@@ -41,13 +41,18 @@ impl<'a> Shape<'a> {
         Self { root, parts }
     }
 
+    /// Whether there is a schema at all.
+    pub(crate) fn is_given(&self) -> bool {
+        !self.root.is_null()
+    }
+
     pub(crate) fn at(&self, path: &str) -> Self {
         pointer::keys(path).fold(self.clone(), |shape, key| shape.child(&key))
     }
 
     pub(crate) fn child(&self, key: &str) -> Self {
         let children = self.parts.iter().filter_map(|part| {
-            let element = key.parse::<usize>().ok().and_then(|index| {
+            let element = pointer::index(key).and_then(|index| {
                 let listed = part["prefixItems"].get(index).or(part["items"].get(index));
                 listed.or(part.get("items"))
             });

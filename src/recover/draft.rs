@@ -5,7 +5,7 @@ use super::{Change, Concern, ConcernKind, Filled, Request};
 use crate::check::shape::Shape;
 use crate::check::{Gaps, Received, pointer};
 use crate::parse::LISTED;
-use crate::{InferredBy, Open};
+use crate::{InferredBy, Open, Unknown};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Draft {
@@ -15,6 +15,8 @@ pub(super) struct Draft {
     pub(super) cut_number: bool,
     /// The container in which the cut fell after a comma or in a key, so that more was to come.
     pub(super) interrupted: Option<String>,
+    /// The values that were unknown at first. The model chose neither their keys nor their start.
+    pub(super) asked: Vec<Unknown>,
     pub(super) filled: Vec<Filled>,
     pub(super) ruled_out: Vec<String>,
     pub(super) changes: Vec<Change>,
@@ -51,6 +53,7 @@ impl Draft {
         Self {
             cut_number: matches!(token.first(), Some(b'-' | b'0'..=b'9')),
             interrupted: interrupted.cloned(),
+            asked: gaps.unknown.clone(),
             arguments,
             gaps,
             ..Self::default()
@@ -123,7 +126,7 @@ impl Draft {
 pub(super) fn admit(shape: &Shape<'_>, path: &str, value: &Node) -> Result<(), String> {
     let holder = shape.at(pointer::parent(path));
     let fits =
-        |key: &str| holder.admits(key) || holder.has("items") && key.parse::<usize>().is_ok();
+        |key: &str| holder.admits(key) || holder.has("items") && pointer::index(key).is_some();
     if pointer::keys(path).last().is_some_and(|key| !fits(&key)) {
         return Err(outside(path));
     }

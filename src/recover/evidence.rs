@@ -5,6 +5,8 @@ use super::node::{Node, canonical};
 use crate::check::value::is_plain;
 use std::collections::HashMap;
 
+const APOSTROPHES: [char; 2] = ['\'', '\u{2019}'];
+
 /// Text to search.
 pub(super) struct Evidence {
     text: String,
@@ -45,9 +47,8 @@ impl Evidence {
         let mut from = 0;
         while let Some(digit) = text[from..].find(|c: char| c.is_ascii_digit()) {
             let (start, end) = number_at(&text, from + digit);
-            if let Some(number) =
-                plain_number(&text[start..end]).filter(|_| is_whole(&text, start, end))
-            {
+            let stands_alone = is_whole(&text, start, end) && !is_scaled(&text, start, end);
+            if let Some(number) = plain_number(&text[start..end]).filter(|_| stands_alone) {
                 *numbers.entry(number).or_default() += 1;
             }
             from = end;
@@ -59,7 +60,7 @@ impl Evidence {
     pub(super) fn count(&self, value: &Node, any_case: bool) -> usize {
         match value {
             Node::Number(number) => self.numbers.get(&canonical(number)).copied().unwrap_or(0),
-            Node::String(text) if !any_case => occurrences(&self.text, text),
+            Node::String(text) if !any_case => occurrences(&self.text, text).count(),
             Node::String(_) | Node::Bool(_) => self.mentions(&value.plain()),
             _ => 0,
         }
@@ -67,7 +68,12 @@ impl Evidence {
 
     /// How often `words` occur, in any case.
     pub(super) fn mentions(&self, words: &str) -> usize {
-        occurrences(&self.folded, &words.to_lowercase())
+        occurrences(&self.folded, &words.to_lowercase()).count()
+    }
+
+    /// The text before and after each occurrence of `value`.
+    pub(super) fn around(&self, value: &str) -> impl Iterator<Item = (&str, &str)> {
+        occurrences(&self.text, value).map(|at| (&self.text[..at], &self.text[at + value.len()..]))
     }
 
     /// The words that carry meaning, in lower case. The first is left out: it is the request's verb.
@@ -84,11 +90,13 @@ fn user_text(request: &Request) -> String {
     request.answers.iter().fold(request.query.clone(), |text, (_, answer)| text + "\n" + answer)
 }
 
-fn occurrences(text: &str, wanted: &str) -> usize {
-    if wanted.trim().is_empty() {
-        return 0;
-    }
-    text.match_indices(wanted).filter(|(at, _)| is_whole(text, *at, at + wanted.len())).count()
+fn occurrences(text: &str, wanted: &str) -> impl Iterator<Item = usize> {
+    let starts = (!wanted.trim().is_empty()).then(|| text.match_indices(wanted));
+    starts
+        .into_iter()
+        .flatten()
+        .map(|(at, _)| at)
+        .filter(|at| is_whole(text, *at, at + wanted.len()))
 }
 
 pub(super) fn split(text: &str) -> impl Iterator<Item = &str> {
@@ -127,6 +135,24 @@ fn plain_number(token: &str) -> Option<String> {
         .then(|| canonical(&token.replace(',', "")))
 }
 
+/// Whether a word beside the number at `text[start..end]` makes it another: `5 million`, `minus 5`.
+fn is_scaled(text: &str, start: usize, end: usize) -> bool {
+    const SCALES: [&str; 11] = [
+        "dozen", "hundred", "thousand", "million", "billion", "trillion", "lakh", "crore", "k",
+        "mn", "bn",
+    ];
+    let among = |words: &[&str], word: Option<&str>| {
+        word.is_some_and(|word| words.iter().any(|known| known.eq_ignore_ascii_case(word)))
+    };
+    let is_gap = |c: char| !c.is_alphabetic();
+    let last = text[..start].strip_suffix(' ').and_then(|before| before.rsplit(is_gap).next());
+    let next = text[end..].strip_prefix(' ').and_then(|after| after.split(is_gap).next());
+    // A capital K is kelvins.
+    among(&SCALES, next.filter(|next| *next != "K"))
+        || among(&["minus", "negative"], last)
+        || text[end..].starts_with(['百', '千', '万', '萬', '亿', '億'])
+}
+
 /// Scripts without spaces have no boundaries to go by, so each of their characters is a token.
 fn is_word(c: char) -> bool {
     let unspaced =
@@ -143,9 +169,12 @@ fn is_whole(text: &str, start: usize, end: usize) -> bool {
             (Some(next), _) if is_word(next) => {
                 edge.is_some_and(|edge| is_word(edge) || edge.is_ascii_punctuation())
             }
-            (Some(','), further) => is_digit(edge) && is_digit(further),
+            // Each of these groups digits somewhere.
+            (Some(',' | '\'' | '\u{2019}' | '\u{a0}' | '\u{2009}' | '\u{202f}'), further) => {
+                is_digit(edge) && is_digit(further)
+            }
             (Some('/' | '\\'), _) => true,
-            (Some('.' | '-' | ':' | '@' | '+'), further) => {
+            (Some('.' | '-' | ':' | '@' | '+' | '^'), further) => {
                 further.is_some_and(|c| is_word(c) || c == '/')
             }
             _ => false,
@@ -153,9 +182,20 @@ fn is_whole(text: &str, start: usize, end: usize) -> bool {
     };
     // A sign or a point before a digit, or a dot before a name, changes what it is.
     let first = token.chars().next();
-    let prefixed = first.is_some_and(|c| c.is_ascii_digit()) && before.ends_with(['-', '\u{2212}'])
-        || first.is_some_and(is_word) && before.ends_with('.');
+    let prefixed = first.is_some_and(|c| c.is_ascii_digit())
+        && before.ends_with(['-', '\u{2013}', '\u{2212}'])
+        || first.is_some_and(is_word) && before.ends_with('.')
+        || token.starts_with(['/', '\\', '.']) && before.ends_with(['.', '~', '*']);
+    let goes_on = |rest: &str| rest.starts_with(is_word);
+    // An address goes on in its query or its fragment, and a name after its apostrophe.
+    let suffixed = token.contains('/')
+        && after.strip_prefix(['?', '&', '#', '=', '%']).is_some_and(goes_on)
+        || after.strip_prefix(APOSTROPHES).is_some_and(|rest| rest.starts_with(char::is_uppercase))
+            && token.ends_with(is_word)
+        || before.strip_suffix(APOSTROPHES).is_some_and(|rest| rest.ends_with(char::is_uppercase))
+            && token.starts_with(is_word);
     !(prefixed
+        || suffixed
         || joined(first, &mut before.chars().rev())
         || joined(token.chars().next_back(), &mut after.chars()))
 }
@@ -178,6 +218,15 @@ mod tests {
             ("-3", "room B-3", false),
             ("4", "on 2026-03-04 at 4:30", false),
             ("4", "订4个人", true),
+            ("5", "5 million, 5 k, minus 5, 5万, \u{2013}5, m^5 or 5'000", false),
+            ("5", "5 kilos", true),
+            ("250", "1\u{202f}250", false),
+            (r#""/tmp""#, "remove ./tmp, ../tmp and ~/tmp", false),
+            (r#"".log""#, "remove *.log", false),
+            (r#""http://a.b/c""#, "get http://a.b/c?page=2", false),
+            (r#""http://a.b/c""#, "can you get http://a.b/c? Thanks", true),
+            (r#""Brien""#, "call O'Brien", false),
+            (r#""Ada""#, "call Ada's phone", true),
             ("9007199254740993", "id 9007199254740992", false),
             (r#""build""#, "remove build/tmp, build.rs or rebuild", false),
             (r#""/""#, "remove /tmp", false),

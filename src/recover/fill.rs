@@ -29,9 +29,12 @@ pub(super) fn merge(
     let mut merge = Merge { base, request, shape, out: base.clone() };
     let Node::Object(members) = answer else { return Ok(merge.out) };
     // The prompt lists paths, so a model may use them as keys.
-    let is_path = |key: &str| {
-        pointer::is_field(key) && !shape.declares(key) && base.arguments.child(key).is_none()
+    let received = match &base.arguments {
+        Node::Object(members) => by_key(members),
+        _ => Default::default(),
     };
+    let is_path =
+        |key: &str| pointer::is_field(key) && !shape.declares(key) && !received.contains_key(key);
     let (by_path, by_name): (Vec<_>, Vec<_>) =
         members.iter().cloned().partition(|(key, _)| is_path(key));
     if by_path.len() > MAX_SUPPLIED {
@@ -170,15 +173,14 @@ impl Merge<'_> {
             return Err(format!("{} is given twice", pointer::name(path)));
         }
         // An element after one that is still unknown has no place.
-        if let Some(place) = self.out.arguments.place(path) {
-            self.out.filled.push(Filled {
-                path: path.into(),
-                value: value.to_string(),
-                found: false,
-            });
-            self.out.gaps.unknown.retain(|unknown| unknown.path != path);
-            *place = value;
-        }
+        let Some(place) = self.out.arguments.place(path) else {
+            let problem = "the model gave a value that has no place in the arguments";
+            self.out.concern(ConcernKind::MayLack, path, problem);
+            return Ok(());
+        };
+        self.out.filled.push(Filled { path: path.into(), value: value.to_string(), found: false });
+        self.out.gaps.unknown.retain(|unknown| unknown.path != path);
+        *place = value;
         Ok(())
     }
 

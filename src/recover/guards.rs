@@ -1,10 +1,10 @@
 //! The reasons to have a person look at a call that passes every check.
 
 use super::draft::Draft;
-use super::evidence::{Evidence, is_filler, split};
+use super::evidence::{Evidence, split};
 use super::fill::MAX_SUPPLIED;
 use super::node::Node;
-use super::{ConcernKind, Request};
+use super::{ConcernKind, Request, doubt};
 use crate::check::shape::Shape;
 use crate::check::text::clip;
 use crate::check::{Received, Risk, pointer, value, words};
@@ -28,7 +28,10 @@ pub(super) fn of_reading(draft: &mut Draft, received: &Received, request: &Reque
             "the text has more than one reading, or a default was used",
         );
     }
-    if !received.innermost().status().is_whole() && received.gaps.is_empty() {
+    // Arguments in a string are whole by their own text, but the cut may have taken the name.
+    let lacks_name = received.inner.is_some()
+        && received.recovery.unknown().iter().any(|unknown| unknown.path.ends_with("/name"));
+    if lacks_name || !received.innermost().status().is_whole() && received.gaps.is_empty() {
         draft.concern(ConcernKind::MayLack, "", "the envelope around them is cut short");
     }
     for inferred in received.inferred().iter().filter(|inferred| !request.is_bound(&inferred.path))
@@ -60,7 +63,12 @@ pub(super) fn of_risk(draft: &mut Draft, received: &Received, risk: Risk) {
 }
 
 /// Looks for each supplied value in the conversation, and sets `found`.
-pub(super) fn of_supplied(draft: &mut Draft, request: &Request, shape: &Shape<'_>) {
+pub(super) fn of_supplied(
+    draft: &mut Draft,
+    request: &Request,
+    tool: Option<&str>,
+    shape: &Shape<'_>,
+) {
     let evidence = Evidence::of_all(request);
     // A repair after a fill has all the values looked at again.
     draft
@@ -81,7 +89,8 @@ pub(super) fn of_supplied(draft: &mut Draft, request: &Request, shape: &Shape<'_
     for mut filled in std::mem::take(&mut draft.filled) {
         let (mut found, mut doubt) = (true, None);
         Node::parse(&filled.value).leaves(&filled.path, &mut |path, leaf| {
-            searches += 1;
+            // Each key on the way may be searched for too.
+            searches += path[filled.path.len()..].matches('/').count().max(1);
             if !found || searches > MAX_SUPPLIED {
                 found = false;
                 return;
@@ -93,9 +102,17 @@ pub(super) fn of_supplied(draft: &mut Draft, request: &Request, shape: &Shape<'_
             if quoted.count(leaf, is_choice) > count {
                 doubt =
                     Some("the conversation has the value only where another argument quotes it");
-            } else if leaf.as_str().is_some_and(|text| !is_choice && text.split(' ').all(is_filler))
-            {
-                doubt = Some("the value is a word that any sentence may have");
+            } else if has_own_key(path, &filled.path, shape, draft, &evidence) {
+                doubt =
+                    Some("neither the schema nor the conversation has the key that it is under");
+            } else if let Some(text) = leaf.as_str().filter(|_| found && !is_choice) {
+                let field = pointer::keys(path).filter(|key| pointer::index(key).is_none()).last();
+                let names = [tool.unwrap_or_default(), field.as_deref().unwrap_or_default()];
+                let begun = draft.asked.iter().any(|unknown| {
+                    unknown.path == path && unknown.raw.as_ref().is_some_and(|raw| !raw.is_empty())
+                });
+                let names = if begun { &[][..] } else { &names };
+                doubt = doubt.or(doubt::of_text(text, names, &evidence));
             }
         });
         filled.found = found;
@@ -110,6 +127,30 @@ pub(super) fn of_supplied(draft: &mut Draft, request: &Request, shape: &Shape<'_
         }
         draft.filled.push(filled);
     }
+}
+
+/// Whether the model made up a key on the way to `path`. In a free-form object, keys are data too.
+fn has_own_key(
+    path: &str,
+    from: &str,
+    shape: &Shape<'_>,
+    draft: &Draft,
+    evidence: &Evidence,
+) -> bool {
+    let mut steps = std::iter::successors(Some(path), |path| Some(pointer::parent(path)))
+        .take_while(|step| !step.is_empty() && step.len() >= from.len());
+    shape.is_given()
+        && steps.any(|step| {
+            let key = pointer::keys(step).last().unwrap_or_default();
+            let holder = shape.at(pointer::parent(step));
+            !(pointer::index(&key).is_some()
+                || holder.declares(&key)
+                || holder.requires(&key)
+                || draft.asked.iter().any(|unknown| unknown.path == step)
+                || draft.changes.iter().any(|change| change.path == step && change.from.is_some())
+                || evidence.mentions(&key) > 0
+                || evidence.mentions(&words(&key).join(" ")) > 0)
+        })
 }
 
 /// A weak model rules out whatever it is asked about. So that is believed only if the conversation
@@ -181,7 +222,12 @@ pub(super) fn of_changes<'a>(
     old.leaves("", &mut |_, leaf| dropped.extend((dropped.len() < MAX_SUPPLIED).then_some(leaf)));
     let is_lost =
         |leaf: &&Node| user.count(leaf, true) > 0 && !kept.contains(&leaf.plain().to_lowercase());
-    if !answered && dropped.iter().any(is_lost) {
+    // A switch is asked for by its name, and not by the word `true`.
+    let key = pointer::keys(&change.path).last().unwrap_or_default();
+    let turns_off = matches!((&old, &new), (Node::Bool(true), Node::Null | Node::Bool(false)))
+        && request.answers.is_empty()
+        && user.mentions(&words(&key).join(" ")) + user.mentions(&key) > 0;
+    if turns_off || !answered && dropped.iter().any(is_lost) {
         draft.concern(
             ConcernKind::ExplicitValue,
             &change.path,

@@ -26,6 +26,7 @@
 //! ```
 
 mod audit;
+mod doubt;
 mod draft;
 mod entries;
 mod evidence;

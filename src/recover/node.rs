@@ -36,7 +36,7 @@ impl Node {
 
     pub(super) fn child(&self, key: &str) -> Option<&Self> {
         match self {
-            Self::Array(items) => items.get(key.parse::<usize>().ok()?),
+            Self::Array(items) => items.get(pointer::index(key)?),
             Self::Object(members) => members.iter().find(|(k, _)| k == key).map(|(_, node)| node),
             _ => None,
         }
@@ -61,7 +61,7 @@ impl Node {
             }
             match node {
                 Self::Array(items) => {
-                    let index: usize = key.parse().ok()?;
+                    let index = pointer::index(&key)?;
                     if index == items.len() {
                         items.push(Self::Null);
                     }

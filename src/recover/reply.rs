@@ -148,11 +148,7 @@ impl Answer {
 
 fn paths(list: Option<&Node>) -> Vec<String> {
     let Some(Node::Array(items)) = list else { return Vec::new() };
-    let path = |text: &str| match text.is_empty() || text.starts_with('/') {
-        true => text.to_owned(),
-        false => pointer::child("", text),
-    };
-    items.iter().filter_map(Node::as_str).map(path).collect()
+    items.iter().filter_map(Node::as_str).map(pointer::of_name).collect()
 }
 
 /// Takes the arguments out of their envelope, if they are in one.

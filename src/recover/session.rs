@@ -354,7 +354,7 @@ impl Session {
             )?,
         };
         draft.answered = true;
-        guards::of_supplied(&mut draft, &self.request, &shape);
+        guards::of_supplied(&mut draft, &self.request, self.tool(), &shape);
         if !answer.certain {
             draft.concern(
                 ConcernKind::Guessed,

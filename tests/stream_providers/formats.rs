@@ -164,6 +164,7 @@ fn calls_that_leak_into_the_text_are_found() {
         (r#"<tool_call>{"name":"add","arguments":"{\"a\":4}"}</tool_call>"#.into(), &[one]),
         (r#"<tool_call>{"name":"add","arguments":{"a":4}</tool_call>"#.into(), &[one]),
         (r#"<tool_call>{"name":"now"}</tool_call>"#.into(), &["now intact {}"]),
+        (r#"<tool_call>{"name":"say","text":"hi"}</tool_call>"#.into(), &["say failed empty"]),
         (r#"<tool_call>{"name":"now","argu"#.into(), &["now failed empty"]),
         (r#"<tool_call>{"name":"ad"#.into(), &["no_call"]),
         (r#"<tool_call>{"name":"add","arguments":{"a":4"#.into(), &[r#"add partial {"a":null}"#]),

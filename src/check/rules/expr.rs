@@ -137,6 +137,7 @@ impl Expression {
         }
     }
 
+    /// The library's messages may quote an operand, so they are used only if no fact can be one.
     fn obstacle(&self, error: &ExecutionError, subject: &Subject<'_>) -> String {
         let lacking = self.reads.iter().filter(|read| !read.tested).find_map(|read| {
             let (root, what) = match read.in_facts {
@@ -149,13 +150,21 @@ impl Expression {
                 Some(_) => None,
             }
         });
+        let has_facts = self.reads.iter().any(|read| read.in_facts);
         let why = lacking.unwrap_or_else(|| match error {
-            ExecutionError::FunctionError { message, .. } => message.clone(),
+            ExecutionError::FunctionError { function, message }
+                if !has_facts || function == operators::OURS =>
+            {
+                message.clone()
+            }
+            ExecutionError::FunctionError { function, .. } => {
+                format!("`{function}` cannot take its operand")
+            }
+            ExecutionError::NoSuchKey(_) if has_facts => "a key is missing".into(),
             ExecutionError::NoSuchOverload(_) | ExecutionError::NoSuchKey(_) => error.to_string(),
             ExecutionError::DivisionByZero(_) | ExecutionError::RemainderByZero(_) => {
                 "division by zero".into()
             }
-            // The other errors quote their operands, which may be facts.
             _ => "an operand has the wrong type or is out of range".into(),
         });
         format!("`{}` cannot be evaluated: {}", self.source, clip(&why, 200))

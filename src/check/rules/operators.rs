@@ -11,6 +11,9 @@ use std::sync::{Arc, LazyLock};
 
 type Operator = fn(Value, Value) -> ResolveResult;
 
+/// The function that the errors of these operators name. They quote no operand.
+pub(super) const OURS: &str = "@operator";
+
 /// CEL's name, ours, and what it does. No expression can spell our names.
 const OPERATORS: [(&str, &str, Operator); 8] = [
     (names::ADD, "@add", |a, b| arithmetic(Op::Add, a, b)),
@@ -69,7 +72,7 @@ pub(super) fn adapt(call: &mut CallExpr) {
 }
 
 fn fail<T>(message: impl ToString) -> Result<T, ExecutionError> {
-    Err(ExecutionError::function_error("operator", message))
+    Err(ExecutionError::function_error(OURS, message))
 }
 
 fn mismatch<T>(a: &Value, b: &Value) -> Result<T, ExecutionError> {

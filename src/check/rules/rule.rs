@@ -129,8 +129,8 @@ impl Rule {
 
     /// Names, as JSON Pointers, the fields that it reads, which a repair may then remove. The rule
     /// is not called while a cut leaves one of them in doubt, or with no fields, any part of the call.
-    pub fn fields(mut self, fields: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.fields = fields.into_iter().map(Into::into).collect();
+    pub fn fields(mut self, fields: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        self.fields = fields.into_iter().map(|field| pointer::of_name(field.as_ref())).collect();
         self
     }
 

@@ -28,6 +28,8 @@ use ureq::tls::TlsConfig;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// A shorter key is a dummy for a local server, and hiding it would mangle ordinary words.
 const MIN_SECRET_LEN: usize = 8;
+/// A header or a query parameter with one of these in its name holds a secret.
+const SECRET_NAMES: [&str; 8] = ["key", "auth", "token", "secret", "pass", "sig", "code", "cookie"];
 
 /// Why a client could not be set up, or got no answer. It never holds the key.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -301,10 +303,15 @@ impl Client {
 
     /// Some servers quote the key back.
     fn hide_key(&self, text: &str) -> String {
-        let headers = self.headers.iter().filter(|(name, _)| {
-            ["key", "auth", "token", "secret"].iter().any(|word| name.as_str().contains(word))
+        let headers = self.headers.iter().filter_map(|(name, value)| {
+            Some((name.as_str(), value.to_str().ok()?.rsplit(' ').next()?))
         });
-        let values = headers.filter_map(|(_, value)| value.to_str().ok()?.rsplit(' ').next());
+        let query = self.url.query().unwrap_or_default().split('&');
+        let named = headers.chain(query.filter_map(|pair| pair.split_once('=')));
+        let values = named.filter_map(|(name, value)| {
+            let name = name.to_ascii_lowercase();
+            SECRET_NAMES.iter().any(|word| name.contains(word)).then_some(value)
+        });
         let secrets =
             self.key.as_deref().into_iter().chain(values).filter(|key| key.len() >= MIN_SECRET_LEN);
         secrets.fold(text.into(), |text, key| text.replace(key, "[key]"))

@@ -92,6 +92,10 @@ impl<'a> Json<'a> {
         std::iter::from_fn(move || Some((children.next()?.text, children.next()?)))
     }
 
+    pub(super) fn keys(self) -> impl Iterator<Item = Cow<'a, str>> {
+        self.children('{').step_by(2).map(|key| key.word().unwrap_or_default())
+    }
+
     /// A member, even if it is `null`.
     pub(super) fn member(self, key: &str) -> Option<Self> {
         self.members().find(|(name, _)| is_key(name, key)).map(|(_, value)| value)

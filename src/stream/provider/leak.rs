@@ -123,6 +123,10 @@ fn arguments(envelope: Json<'_>) -> Json<'_> {
         .unwrap_or_default()
 }
 
+fn is_plain_key(key: &str) -> bool {
+    ARGUMENT_KEYS.contains(&key) || ["name", "id", "type", "index"].contains(&key)
+}
+
 fn envelope(outer: Json<'_>) -> Leak {
     let json = Some(outer.get("function")).filter(|inner| inner.is_container()).unwrap_or(outer);
     let value = arguments(json);
@@ -130,7 +134,8 @@ fn envelope(outer: Json<'_>) -> Leak {
         id: outer.get("id").word().map(String::from),
         name: json.get("name").word().map(String::from),
         arguments: value.body().map_or(value.text.into(), unescape).into_owned(),
-        closed: json.whole,
+        // Arguments under another key, or beside the name, must not be taken for none.
+        closed: json.whole && (value.exists() || json.keys().all(|key| is_plain_key(&key))),
         guessed: false,
     }
 }

@@ -304,7 +304,7 @@ impl Slot {
             Err(error) if error.kind() == ErrorKind::Empty => {
                 let why = match ending {
                     Ending::Finished if !frozen => "and the tool needs some",
-                    _ => "and they may have been cut off",
+                    _ => "and they may have been lost",
                 };
                 *error = Error::new(ErrorKind::Empty, 0, format!("no arguments arrived, {why}"));
             }

@@ -190,6 +190,7 @@ fn read<T>(
 fn replay(path: &Path) -> Result<Models, Stop> {
     #[derive(serde::Deserialize)]
     struct Record {
+        version: Option<u32>,
         exchanges: Vec<Exchange>,
     }
     #[derive(serde::Deserialize)]
@@ -201,7 +202,12 @@ fn replay(path: &Path) -> Result<Models, Stop> {
         cut: bool,
     }
     let records = read(Some(path), |line| {
-        serde_json::from_slice::<Record>(line).map_err(|error| error.to_string())
+        match serde_json::from_slice::<Record>(line).map_err(|error| error.to_string())? {
+            Record { version: Some(version @ (0 | 2..)), .. } => {
+                Err(format!("the record has version {version}, and only 1 is known"))
+            }
+            record => Ok(record),
+        }
     })?;
     let (mut replies, mut has_fallback) = (HashMap::<_, VecDeque<_>>::new(), false);
     for Exchange { prompt, fallback, reply, cut } in
