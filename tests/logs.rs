@@ -406,8 +406,8 @@ fn no_split_line_is_joined_across_lost_input() {
 
 #[test]
 fn records_with_no_newline_between_them_may_pass_the_limit_together() {
-    let records: Vec<_> = (0..40_000).map(|n| format!(r#"{{"n":{n},"s":"}}{{"}}"#)).collect();
-    for (between, limit) in [("", 100), (" ", 5000), ("\r", 600_000)] {
+    let records: Vec<_> = (0..6000).map(|n| format!(r#"{{"n":{n:50},"s":"}}{{"}}"#)).collect();
+    for (between, limit) in [("", 100), (" ", 5000), ("\r", 300_000)] {
         let options = LogOptions::new().max_record_size(limit);
         let log = records.join(between);
         assert!(log.len() > limit);
@@ -417,11 +417,11 @@ fn records_with_no_newline_between_them_may_pass_the_limit_together() {
 }
 
 #[test]
-fn a_line_of_countless_tiny_records_is_given_up() {
+fn countless_tiny_records_in_a_line_are_given_up_unless_they_are_intact() {
     for (unit, kept) in [(r#"{"a"#, 100_000), ("{a:1}", 0)] {
-        let log = unit.repeat(120_000) + "\n{\"b\":2}\n";
+        let log = unit.repeat(101_000) + "{\"b\":2}";
         let stats = unmarked().run(log.as_bytes(), std::io::sink()).unwrap();
         assert_eq!((stats.records.total(), stats.records.intact), (kept + 1, 1));
-        assert_eq!(stats.bytes.skipped, (120_000 - kept) * unit.len() as u64);
+        assert_eq!(stats.bytes.skipped, (101_000 - kept) * unit.len() as u64);
     }
 }

@@ -238,9 +238,24 @@ fn each_format_gives_its_records_on_any_number_of_threads() {
 
 #[test]
 fn a_mangled_log_of_any_format_is_read_alike_in_any_chunks() {
-    let noise: [&[u8]; 14] = [
-        b"\0", b"\n", b"\r", b"{", b"}", b"[", b"]", b"\"", b",", b"\\", b"\x1e", b"\xc3",
-        b"\x1b[0m", b"...",
+    let noise: [&[u8]; 17] = [
+        b"\0",
+        b"\n",
+        b"\r",
+        b"{",
+        b"}",
+        b"[",
+        b"]",
+        b"\"",
+        b",",
+        b"\\",
+        b"\x1e",
+        b"\xc3",
+        b"\x1b[0m",
+        b"...",
+        b" ",
+        b"[Truncated...]",
+        b"}{\"a",
     ];
     let cases = std::env::var("PROPTEST_CASES").map_or(400, |cases| cases.parse().unwrap());
     for seed in 0..cases {

@@ -1,11 +1,10 @@
 //! Completes one cut after another without allocating, for the log reader.
 
-use super::Status;
 use super::details::push_frame;
 use super::plan::{Plan, What};
 use crate::Options;
-use crate::parse::{Found, Halt, LISTED, Machine, State};
-use crate::scan::utf8_prefix;
+use crate::parse::{Container, Found, Frame, Halt, LISTED, Machine, State};
+use crate::scan::{string_run, utf8_prefix};
 
 pub(crate) struct Cuts {
     found: Found,
@@ -15,11 +14,11 @@ pub(crate) struct Cuts {
     ends: Vec<usize>,
 }
 
-/// What a [`Recovery`](super::Recovery) of the same text would say.
+/// What a [`Recovery`](super::Recovery) of the same text would say. Its paths need no escapes.
 pub(crate) struct Closed<'a> {
-    /// The output, in two parts.
-    pub(crate) json: [&'a str; 2],
-    pub(crate) status: Status,
+    /// The output is this much of the input and then `append`, which is empty if that is intact.
+    pub(crate) keep: usize,
+    pub(crate) append: &'a str,
     pub(crate) unknown: Option<&'a str>,
     pub(crate) inferred: Option<&'a str>,
     path: &'a str,
@@ -39,34 +38,46 @@ impl Cuts {
         Self { found, plan: Plan::default(), path: String::new(), ends: Vec::new() }
     }
 
-    /// Nothing unless `input` is an array or an object, whole or cut at a whole character, and
-    /// `options` have no schema to complete it with.
+    /// Nothing unless `input` is an object, whole or cut at a whole character, and `options` have no
+    /// schema to complete it with. Unless `comma` is zero, it is known to be the object's whole
+    /// members up to there, and the machine is spared them.
     #[inline]
-    pub(crate) fn read(&mut self, input: &[u8], options: &Options) -> Option<Closed<'_>> {
+    pub(crate) fn read(
+        &mut self,
+        input: &[u8],
+        comma: usize,
+        options: &Options,
+    ) -> Option<Closed<'_>> {
         let Self { found, plan, path, ends } = self;
+        let (is_object, input) = (input.starts_with(b"{"), &input[comma..]);
         let (text, machine) = (utf8_prefix(input), &mut found.machine);
-        if text.len() < input.len() || !text.starts_with(['{', '[']) {
+        if text.len() < input.len() || !is_object {
             return None;
         }
         machine.text.clear();
         machine.stack.clear();
         machine.state = State::Value;
+        if comma > 0 {
+            machine.stack.push(Frame { container: Container::Object, index: 0, key: 0 });
+            machine.state = State::Next;
+        }
         let (used, Halt::Hungry) = machine.feed(text, &mut ()) else { return None };
         let depth = machine.stack.len();
         if depth > LISTED || depth > 0 && options.schema.is_some() {
             return None;
         }
         found.partial.clear();
-        found.partial.extend(&input[used..]);
+        if used < input.len() {
+            found.partial.extend(&input[used..]);
+        }
         path.clear();
         ends.clear();
-        let (mut json, mut status) = ([found.machine.text.as_str(), ""], Status::Intact);
+        let (mut keep, mut append) = (used, "");
         let (mut unknown, mut inferred) = (None, None);
         if depth > 0 {
             *plan = Plan::default();
             plan.make(found, options, None, None);
-            json = [&found.machine.text[..plan.keep], plan.append.as_str()];
-            status = plan.status.unwrap_or(Status::Repaired);
+            (keep, append) = (plan.keep, plan.append.as_str());
             let token = plan.unguided.findings(0).next().map(|finding| finding.what);
             for (index, frame) in found.machine.stack.iter().enumerate() {
                 ends.push(path.len());
@@ -77,6 +88,8 @@ impl Cuts {
             unknown = matches!(token, Some(What::Unknown(..))).then_some(path.as_str());
             inferred = matches!(token, Some(What::Inferred(_))).then_some(path.as_str());
         }
-        Some(Closed { json, status, unknown, inferred, path, ends })
+        // A mark repeats the path for each level, so a long one is left to the limits of a report.
+        let is_plain = path.len() <= 1024 && string_run(path.as_bytes()).is_err();
+        is_plain.then_some(Closed { keep: comma + keep, append, unknown, inferred, path, ends })
     }
 }

@@ -3,6 +3,7 @@
 use super::{
     Entry, Format, LogError, Record, RecordStatus, Reject, RejectAction, RejectReason, Stats,
 };
+use crate::scan::utf8_prefix;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -23,7 +24,7 @@ pub(super) struct Batch {
 }
 
 pub(super) enum Item {
-    /// Intact lines of the input, with their newlines.
+    /// Intact lines of the input. If the last has no newline, it is the start of the next record.
     Lines(Range<usize>),
     /// A range of [`Out::text`], with its newline.
     Record(Range<usize>, RecordStatus, u64),
@@ -56,6 +57,10 @@ impl Fate {
 #[derive(Default)]
 pub(super) struct Out {
     pub(super) items: Vec<Item>,
+    /// How many of them have been given out as entries.
+    pub(super) taken: usize,
+    /// Only the records' text is wanted, so that one item can stand for many in a row.
+    pub(super) text_only: bool,
     pub(super) text: String,
     pub(super) stats: Stats,
     /// Whether anybody wants the bytes of rejects.
@@ -72,7 +77,7 @@ impl Out {
     pub(super) fn clear(&mut self) {
         self.items.clear();
         self.text.clear();
-        (self.stats, self.split_line) = (Stats::default(), None);
+        (self.stats, self.split_line, self.taken) = (Stats::default(), None, 0);
     }
 
     /// A range cannot know whether the next one's first line is the end of a record of its own.
@@ -86,7 +91,12 @@ impl Out {
     #[inline]
     pub(super) fn record(&mut self, start: usize, status: RecordStatus, offset: u64) {
         self.text.push('\n');
-        self.items.push(Item::Record(start..self.text.len(), status, offset));
+        match self.items.last_mut() {
+            Some(Item::Record(run, ..)) if self.text_only && run.end == start => {
+                run.end = self.text.len()
+            }
+            _ => self.items.push(Item::Record(start..self.text.len(), status, offset)),
+        }
         self.stats.records.count(status);
     }
 
@@ -143,28 +153,39 @@ impl Batch {
         batch
     }
 
-    /// Takes out the records and rejects, in order.
-    pub(super) fn entries(&mut self, mut take: impl FnMut(Entry)) {
-        let record = |json: &str, status, offset| {
-            Entry::Record(Record { json: json[..json.len() - 1].to_owned(), status, offset })
-        };
-        for item in self.out.items.drain(..) {
-            match item {
+    /// Whether [`next_entry`](Self::next_entry) has taken them all.
+    pub(super) fn is_drained(&self) -> bool {
+        self.out.taken == self.out.items.len()
+    }
+
+    /// Takes out the next record or reject.
+    pub(super) fn next_entry(&mut self) -> Option<Entry> {
+        let mut head = "";
+        loop {
+            let item = self.out.items.get_mut(self.out.taken)?;
+            self.out.taken += 1;
+            let (rest, status, offset) = match std::mem::replace(item, Item::Gap) {
                 Item::Lines(range) => {
-                    let mut offset = self.offset + range.start as u64;
-                    for line in crate::scan::utf8_prefix(&self.buffer[range]).split_inclusive('\n')
-                    {
-                        take(record(line, RecordStatus::Intact, offset));
-                        offset += line.len() as u64;
+                    let lines = &self.buffer[range.clone()];
+                    let Some(len) = memchr::memchr(b'\n', lines) else {
+                        head = utf8_prefix(lines);
+                        continue;
+                    };
+                    if len + 1 < lines.len() {
+                        *item = Item::Lines(range.start + len + 1..range.end);
+                        self.out.taken -= 1;
                     }
+                    let offset = self.offset + range.start as u64;
+                    (utf8_prefix(&lines[..len]), RecordStatus::Intact, offset)
                 }
                 Item::Record(range, status, offset) => {
-                    take(record(&self.out.text[range], status, offset));
+                    (&self.out.text[range.start..range.end - 1], status, offset)
                 }
-                Item::Reject(reject) => take(Entry::Reject(*reject)),
-                Item::Gap => {}
+                Item::Reject(reject) => return Some(Entry::Reject(*reject)),
+                Item::Gap => continue,
                 Item::Deferred(_) => unreachable!("the joiner resolves every batch"),
-            }
+            };
+            return Some(Entry::Record(Record { json: [head, rest].concat(), status, offset }));
         }
     }
 }

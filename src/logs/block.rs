@@ -54,25 +54,29 @@ impl Worker {
     }
 
     fn surveyed(&mut self, survey: &Survey, input: &[u8], offset: u64, out: &mut Out) {
-        let (mut done, mut lines, mut bytes) = (0, survey.lines, 0);
-        let mut pass = |run: Range<usize>, out: &mut Out| match survey.has_return {
+        let (mut done, mut lines, mut bytes) = (0, survey.lines, input.len());
+        let pass = |run: Range<usize>, out: &mut Out| match survey.has_return {
             _ if run.is_empty() => {}
             true => pass_without_returns(&input[run.clone()], offset + run.start as u64, out),
-            false => {
-                bytes += run.len();
-                out.items.push(Item::Lines(run));
-            }
+            false => out.items.push(Item::Lines(run)),
         };
         for Doubt { end, comma } in survey.doubtful() {
             let start = memchr::memrchr(b'\n', &input[done..end]).map_or(done, |at| done + at + 1);
-            pass(done..start, out);
-            let origin = Origin::at(offset + start as u64);
-            if comma > start && self.mender.close(&input[start..end], comma - start, &origin, out) {
+            let (origin, comma) = (Origin::at(offset + start as u64), comma.saturating_sub(start));
+            if survey.has_return {
+                pass(std::mem::replace(&mut done, start)..start, out);
+            }
+            // What is kept of a cut line goes out with the lines before it, uncopied.
+            let keep = |kept: &[u8], out: &mut Out| {
+                out.items.push(Item::Lines(done..start + kept.len()));
+            };
+            if self.mender.close(&input[start..end], comma, &origin, out, keep) {
                 out.framing(1);
             } else {
+                pass(done..start, out);
                 self.line(input, start..end, offset, out);
             }
-            (done, lines) = (end + 1, lines - 1);
+            (done, lines, bytes) = (end + 1, lines - 1, bytes - (end + 1 - start));
         }
         pass(done..input.len(), out);
         if !survey.has_return {

@@ -8,7 +8,10 @@ use super::{Format, LogOptions};
 use std::io::{self, Read};
 
 /// How much is read at a time. A block stays in a core's cache from the read to the write.
-pub(super) const BLOCK: usize = 256 << 10;
+///
+/// It is about half a page short of a multiple, so that each read lands at another place in a page:
+/// at a few places the kernel's copy was measured at a fifth of its speed on Zen 3.
+pub(super) const BLOCK: usize = 260_000;
 
 pub(super) struct Chunker<R> {
     pub(super) source: Source<R>,
@@ -118,7 +121,8 @@ impl<R: Read> Chunker<R> {
             if !self.format.spans_lines()
                 && let Some(seam) = find_seam(bytes, from, limit)
             {
-                return Some((seam, false));
+                let next = |at: &usize| find_seam(&bytes[*at..], 0, limit).map(|len| at + len);
+                return std::iter::successors(Some(seam), next).last().map(|end| (end, false));
             }
             self.oversized = bytes.len() > limit.saturating_add(SEAM_LOOKAHEAD);
             return (self.oversized && whole_parts > 0).then_some((whole_parts, true));

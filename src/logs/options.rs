@@ -170,9 +170,7 @@ impl LogOptions {
         worker.process(&mut batch);
         joiner.resolve(&mut batch);
         joiner.finish(&mut batch.out);
-        let mut entries = Vec::new();
-        batch.entries(|entry| entries.push(entry));
-        entries
+        std::iter::from_fn(|| batch.next_entry()).collect()
     }
 
     /// A writer of clean JSON Lines to `output`, which needs no buffer.

@@ -6,7 +6,6 @@ use super::chunk::{BLOCK, Chunker};
 use super::join::Joiner;
 use super::source::Source;
 use super::{Entry, Format, LogError, LogOptions, Stats};
-use std::collections::VecDeque;
 use std::io::Read;
 
 /// The records and rejects of a log, in order, on the calling thread.
@@ -39,7 +38,6 @@ pub struct Records<R> {
     worker: Worker,
     joiner: Joiner,
     batch: Batch,
-    ready: VecDeque<Entry>,
     stats: Stats,
     in_range: bool,
     finished: bool,
@@ -54,7 +52,6 @@ impl<R: Read> Records<R> {
             worker: Worker::new(options),
             joiner: Joiner::new(options),
             batch: Batch { out: Out { rejects: true, ..Out::default() }, ..Batch::default() },
-            ready: VecDeque::new(),
             stats: Stats::default(),
             in_range,
             finished: false,
@@ -75,7 +72,7 @@ impl<R: Read> Records<R> {
     /// still to come. There is none in the middle of a block, or while a split line lacks its end.
     pub fn resume_offset(&self) -> Option<u64> {
         let resumable = self.batch.format != Format::Array && !self.chunker.oversized;
-        let settled = resumable && self.ready.is_empty() && self.joiner.is_idle();
+        let settled = resumable && self.batch.is_drained() && self.joiner.is_idle();
         settled.then_some(self.chunker.offset)
     }
 
@@ -94,8 +91,12 @@ impl<R: Read> Records<R> {
         let batch = &mut self.batch;
         if self.chunker.next(batch).map_err(LogError::Read)? {
             self.worker.process(batch);
-            if self.in_range {
-                batch.out.require_whole_lines().inspect_err(|_| self.finished = true)?;
+            if self.in_range
+                && let Err(error) = batch.out.require_whole_lines()
+            {
+                batch.out.clear();
+                self.finished = true;
+                return Err(error);
             }
             self.joiner.resolve(batch);
         } else {
@@ -112,7 +113,6 @@ impl<R: Read> Records<R> {
             }
         }
         self.stats.merge(&batch.out.stats);
-        batch.entries(|entry| self.ready.push_back(entry));
         Ok(())
     }
 }
@@ -121,12 +121,15 @@ impl<R: Read> Iterator for Records<R> {
     type Item = Result<Entry, LogError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        while self.ready.is_empty() && !self.finished {
+        loop {
+            let entry = self.batch.next_entry();
+            if entry.is_some() || self.finished {
+                return entry.map(Ok);
+            }
             if let Err(error) = self.read_block() {
                 return Some(Err(error));
             }
         }
-        self.ready.pop_front().map(Ok)
     }
 }
 

@@ -15,12 +15,15 @@ use std::io::{self, IoSlice, Read, Seek, Write};
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 const MAX_THREADS: usize = 256;
 /// How many blocks there are for each thread.
 const BATCHES: usize = 3;
 /// With many threads, blocks shrink so that all of them fit in this.
 const IN_FLIGHT: usize = 12 << 20;
+/// About twice as long as it takes to copy a block.
+const SPIN: Duration = Duration::from_micros(60);
 
 type Output<'a> = Box<dyn Write + Send + 'a>;
 
@@ -109,6 +112,7 @@ impl<'a> Writer<'a> {
     fn batch(&self) -> Batch {
         let mut batch = Batch::default();
         (batch.out.rejects, batch.out.file) = (self.sink.rejects.is_some(), self.file.clone());
+        batch.out.text_only = true;
         batch
     }
 
@@ -127,6 +131,7 @@ impl<'a> Writer<'a> {
             freed: Condvar::new(),
             sink: Mutex::new(&mut self.sink),
             ended: AtomicBool::new(false),
+            spinning: AtomicBool::new(false),
             in_range,
         };
         std::thread::scope(|scope| {
@@ -160,6 +165,7 @@ struct Shared<'a, 'b, R> {
     sink: Mutex<&'b mut Sink<'a>>,
     /// No more is to be read.
     ended: AtomicBool,
+    spinning: AtomicBool,
     in_range: bool,
 }
 
@@ -232,8 +238,24 @@ impl<R: Read> Shared<'_, '_, R> {
         Ok(())
     }
 
+    /// A read from the page cache takes less time than going to sleep and being woken. So one
+    /// thread at a time waits for it awake.
+    fn lock_input(&self) -> MutexGuard<'_, (Chunker<R>, u64)> {
+        if !self.spinning.swap(true, Relaxed) {
+            let start = Instant::now();
+            let mut tries = std::iter::repeat_with(|| self.input.try_lock().ok())
+                .take_while(|input| input.is_some() || start.elapsed() < SPIN);
+            let input = tries.find_map(|input| input);
+            self.spinning.store(false, Relaxed);
+            if let Some(input) = input {
+                return input;
+            }
+        }
+        lock(&self.input)
+    }
+
     fn read(&self, batch: &mut Batch) -> Result<Option<u64>, LogError> {
-        let (chunker, number) = &mut *lock(&self.input);
+        let (chunker, number) = &mut *self.lock_input();
         if self.ended.load(Relaxed) {
             return Ok(None);
         }
@@ -249,28 +271,14 @@ impl Sink<'_> {
         self.stats.merge(&batch.out.stats);
         let (input, text) = (&batch.buffer, batch.out.text.as_bytes());
         let (mut slices, mut rejects) = (Vec::with_capacity(batch.out.items.len()), String::new());
-        // Records that follow each other in the text are written as one slice.
-        let mut run = 0..0;
         for item in &batch.out.items {
-            let lines = match item {
-                Item::Record(range, ..) if range.start == run.end => {
-                    run.end = range.end;
-                    continue;
-                }
-                Item::Reject(reject) => {
-                    rejects.extend([&reject.report(), "\n"]);
-                    continue;
-                }
-                Item::Lines(range) => Some(&input[range.clone()]),
-                Item::Record(..) | Item::Deferred(_) | Item::Gap => None,
-            };
-            let next =
-                if let Item::Record(range, ..) = item { range.clone() } else { run.end..run.end };
-            let before = &text[std::mem::replace(&mut run, next)];
-            slices.extend((!before.is_empty()).then(|| IoSlice::new(before)));
-            slices.extend(lines.map(IoSlice::new));
+            match item {
+                Item::Lines(range) => slices.push(IoSlice::new(&input[range.clone()])),
+                Item::Record(range, ..) => slices.push(IoSlice::new(&text[range.clone()])),
+                Item::Reject(reject) => rejects.extend([&reject.report(), "\n"]),
+                Item::Deferred(_) | Item::Gap => {}
+            }
         }
-        slices.extend((!run.is_empty()).then(|| IoSlice::new(&text[run])));
         write_slices(&mut self.output, &mut slices).map_err(LogError::Write)?;
         if let Some(output) = &mut self.rejects {
             let written = output.write_all(rejects.as_bytes()).and_then(|()| output.flush());

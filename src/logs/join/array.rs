@@ -4,7 +4,7 @@ use super::trim_line_endings;
 use crate::logs::RejectReason;
 use crate::logs::batch::{Out, PART};
 use crate::logs::brackets::Brackets;
-use crate::logs::line::{BOM, Mender, Origin};
+use crate::logs::line::{BOM, Mender, Origin, RECORD_SEPARATOR};
 
 #[derive(Default)]
 pub(super) struct Elements {
@@ -40,7 +40,7 @@ impl Elements {
             }
             if self.first.is_none() {
                 match byte {
-                    b' ' | b'\t' | b'\r' | b'\n' | b',' => {}
+                    b' ' | b'\t' | b'\r' | b'\n' | b',' | RECORD_SEPARATOR => {}
                     b'[' if !self.in_array => self.in_array = true,
                     b']' if self.in_array => self.in_array = self.lost,
                     _ => {
@@ -78,7 +78,7 @@ impl Elements {
     /// `indent` is given for the first byte of a line's content.
     #[inline]
     fn ends_before(&mut self, byte: u8, indent: Option<usize>) -> bool {
-        if (byte == 0) != (self.first == Some(0)) {
+        if (byte == 0) != (self.first == Some(0)) || byte == RECORD_SEPARATOR {
             return true;
         }
         if self.brackets.in_string {

@@ -7,10 +7,7 @@ use crate::logs::batch::Out;
 use crate::parse::{Container, Sink, replay};
 use crate::scan::{push_escaped, unescape};
 use crate::{Recovery, Status};
-use memchr::memmem::Finder;
 use std::collections::HashSet;
-use std::fmt::Write;
-use std::sync::LazyLock;
 
 const NAME: &str = "_suture";
 
@@ -51,46 +48,56 @@ impl<'a> Mark<'a> {
         value: Option<&Recovery>,
         out: &mut Out,
     ) {
-        let text = self.begin(start, status, out);
+        open_member(&mut out.text, start);
+        let text = self.begin(status, out);
         if let Some(value) = value {
             let unknown = value.unknown().iter().map(|one| &*one.path);
             let open = value.open().iter().map(|one| &*one.path);
-            paths(text, unknown, open, value.inferred().iter().map(|one| &*one.path));
+            let inferred = value.inferred().iter().map(|one| &*one.path);
+            paths(text, unknown, open, inferred, push_escaped);
             self.repairs(text, value);
         }
         self.end(text);
     }
 
-    /// The same, for a record whose only damage is a cut.
-    #[inline]
-    pub(super) fn append_to_cut(&self, start: usize, cut: &Closed, out: &mut Out) {
-        let text = self.begin(start, cut.status.into(), out);
-        paths(text, cut.unknown.into_iter(), cut.open(), cut.inferred.into_iter());
+    /// Writes what follows `kept` in an object whose only damage is a cut, with the member.
+    #[inline(always)]
+    pub(super) fn complete(&self, kept: &[u8], cut: &Closed, out: &mut Out) {
+        let members = cut.append.strip_suffix('}').unwrap_or_default();
+        out.text.push_str(members);
+        if !(members.is_empty() && kept.trim_ascii_end() == b"{") {
+            out.text.push(',');
+        }
+        out.text.push('"');
+        out.text.push_str(NAME);
+        let text = self.begin(RecordStatus::Partial, out);
+        let (unknown, inferred) = (cut.unknown.into_iter(), cut.inferred.into_iter());
+        paths(text, unknown, cut.open(), inferred, String::push_str);
         self.end(text);
     }
 
-    #[inline]
-    fn begin<'o>(&self, start: usize, status: RecordStatus, out: &'o mut Out) -> &'o mut String {
+    /// Goes on from the last letter of the member's name.
+    #[inline(always)]
+    fn begin<'o>(&self, status: RecordStatus, out: &'o mut Out) -> &'o mut String {
         let text = &mut out.text;
-        open_member(text, start);
         text.push_str(r#"":{"v":1,"status":""#);
         text.push_str(status.as_str());
         text.push_str(r#"","offset":"#);
-        // Writing to a `String` cannot fail.
-        let _ = write!(text, "{}", self.origin.offset);
+        number(text, self.origin.offset);
         string(text, "file", out.file.as_deref().unwrap_or_default());
         text
     }
 
-    #[inline]
+    #[inline(always)]
     fn end(&self, text: &mut String) {
-        for (name, bytes) in
-            [("prefix", self.prefix), ("suffix", self.suffix), ("marker", self.marker)]
-        {
+        let mut bytes = |name, bytes: &[u8]| {
             if !bytes.is_empty() {
                 string(text, name, &String::from_utf8_lossy(bytes));
             }
-        }
+        };
+        bytes("prefix", self.prefix);
+        bytes("suffix", self.suffix);
+        bytes("marker", self.marker);
         if let Some((time, stream)) = self.origin.envelope {
             string(text, "time", time);
             string(text, "stream", stream);
@@ -108,7 +115,7 @@ impl<'a> Mark<'a> {
             }
         }
         if !kinds.is_empty() {
-            list(text, "repairs", kinds.into_iter());
+            list(text, "repairs", kinds.into_iter(), String::push_str);
         }
     }
 }
@@ -119,13 +126,14 @@ fn paths<'a>(
     unknown: impl Iterator<Item = &'a str>,
     open: impl ExactSizeIterator<Item = &'a str>,
     inferred: impl ExactSizeIterator<Item = &'a str>,
+    push: impl Fn(&mut String, &str) + Copy,
 ) {
-    list(text, "unknown", unknown);
+    list(text, "unknown", unknown, push);
     if open.len() > 0 {
-        list(text, "open", open);
+        list(text, "open", open, push);
     }
     if inferred.len() > 0 {
-        list(text, "inferred", inferred);
+        list(text, "inferred", inferred, push);
     }
 }
 
@@ -140,23 +148,25 @@ fn open_member(text: &mut String, start: usize) {
         return text.push_str(NAME);
     };
     let empty = members.trim_ascii_end().ends_with('{');
-    let number = may_have_name(json).then(|| free_number(json)).filter(|number| *number > 1);
+    let number =
+        may_have_name(json.as_bytes()).then(|| free_number(json)).filter(|number| *number > 1);
     text.truncate(start + members.len());
     text.push_str(if empty { "\"" } else { ",\"" });
     text.push_str(NAME);
     if let Some(number) = number {
-        let _ = write!(text, "_{number}");
+        text.push('_');
+        self::number(text, number as u64);
     }
 }
 
 /// Whether the name is anywhere in `json`, or could be with its escapes decoded.
 #[inline]
-fn may_have_name(json: &str) -> bool {
-    static FINDERS: LazyLock<[Finder; 2]> = LazyLock::new(|| [NAME, "\\u00"].map(Finder::new));
-    let ([name, escape], bytes) = (&*FINDERS, json.as_bytes());
-    let is_letter = |at: usize| matches!(bytes.get(at + 4), Some(b'5'..=b'7'));
-    name.find(bytes).is_some()
-        || escape.find(bytes).is_some() && escape.find_iter(bytes).any(is_letter)
+pub(super) fn may_have_name(json: &[u8]) -> bool {
+    memchr::memchr2_iter(b'_', b'\\', json).any(|at| {
+        let rest = &json[at..];
+        rest.starts_with(NAME.as_bytes())
+            || matches!(rest, [b'\\', b'u', b'0', b'0', b'5'..=b'7', ..])
+    })
 }
 
 /// The first of `_suture`, `_suture_2`, `_suture_3` and so on that the object lacks.
@@ -202,10 +212,21 @@ fn key(text: &mut String, name: &str) {
 }
 
 #[inline(always)]
-fn quoted(text: &mut String, value: &str) {
+fn quoted(text: &mut String, value: &str, push: impl Fn(&mut String, &str)) {
     text.push('"');
-    push_escaped(text, value);
+    push(text, value);
     text.push('"');
+}
+
+/// `write!` takes several times as long.
+#[inline(always)]
+fn number(text: &mut String, mut value: u64) {
+    let (mut digits, mut start) = ([0; 20], 20);
+    while start == 20 || value > 0 {
+        start -= 1;
+        (digits[start], value) = (b'0' + (value % 10) as u8, value / 10);
+    }
+    text.extend(digits[start..].iter().map(|digit| char::from(digit & 0x7f)));
 }
 
 /// Writes a member, unless its value is empty.
@@ -213,19 +234,24 @@ fn quoted(text: &mut String, value: &str) {
 fn string(text: &mut String, name: &str, value: &str) {
     if !value.is_empty() {
         key(text, name);
-        quoted(text, value);
+        quoted(text, value, push_escaped);
     }
 }
 
 #[inline(always)]
-fn list<'a>(text: &mut String, name: &str, values: impl Iterator<Item = &'a str>) {
+fn list<'a>(
+    text: &mut String,
+    name: &str,
+    values: impl Iterator<Item = &'a str>,
+    push: impl Fn(&mut String, &str),
+) {
     key(text, name);
     text.push('[');
     for (index, value) in values.enumerate() {
         if index > 0 {
             text.push(',');
         }
-        quoted(text, value);
+        quoted(text, value, &push);
     }
     text.push(']');
 }

@@ -11,10 +11,11 @@ use super::{LogOptions, RecordStatus, RejectReason};
 use crate::complete::Cuts;
 use crate::scan::{push_escaped, utf8_prefix};
 use crate::{Error, ErrorKind, Options, Parser, Recovery, RepairKind, Status};
-use mark::Mark;
+use mark::{Mark, may_have_name};
 use noise::{Colours, without_marker};
 use split::{Piece, Shape, Splitter};
 use std::borrow::Cow;
+use std::ops::Range;
 
 pub(super) use segment::{
     RECORD_SEPARATOR, SEAM_LOOKAHEAD, each_segment, find_boundary, find_seam,
@@ -23,7 +24,7 @@ pub(super) use segment::{
 pub(super) const BOM: &str = "\u{feff}";
 
 /// All that is made from a segment is held at once, and a mark is many times the size of `{`. So a
-/// segment gives this many records at most, or one for every [`BYTES_PER_RECORD`] if that is more.
+/// segment has this many records mended at most, or one in [`BYTES_PER_RECORD`] if that is more.
 const MAX_RECORDS: usize = 100_000;
 const BYTES_PER_RECORD: usize = 32;
 
@@ -52,9 +53,8 @@ pub(super) struct Mender {
     pub(super) options: LogOptions,
     strict: Options,
     cuts: Cuts,
-    last_member: Vec<u8>,
     splitter: Splitter,
-    /// How many more records the text under way may give.
+    /// How many more records may be mended in the text under way.
     room: usize,
 }
 
@@ -62,7 +62,7 @@ impl Mender {
     pub(super) fn new(options: &LogOptions) -> Self {
         let splitter = Splitter::new(options.core.syntax.max_depth);
         let (strict, cuts) = (options.core.clone().strict(true), Cuts::new(&options.core));
-        Self { options: options.clone(), strict, cuts, last_member: Vec::new(), splitter, room: 0 }
+        Self { options: options.clone(), strict, cuts, splitter, room: 0 }
     }
 
     /// Reads a line that is one record, whole or cut, and nothing else. Says whether it was.
@@ -72,21 +72,30 @@ impl Mender {
         if !matches!(body.trim_ascii(), [b'{', ..] | [b'[', _, ..]) {
             return false;
         }
-        if self.close(line, 0, origin, out) {
+        if self.close(line, 0, origin, out, |kept, out| out.text.push_str(utf8_prefix(kept))) {
             return true;
         }
-        let Ok(value) = self.strict.repair(body) else { return false };
-        if value.truncated() && without_marker(body).len() < body.len() {
+        // No whole object ends as a marker does, but an array may.
+        let len = if body.starts_with(b"{") { without_marker(body).len() } else { body.len() };
+        let (json, marker) = body.split_at(len);
+        let Ok(value) = self.strict.repair(json) else { return false };
+        let is_all = match value.truncated() {
+            true if marker.is_empty() => without_marker(body).len() == body.len(),
+            true => is_plain(marker),
+            false => marker.is_empty(),
+        };
+        if !is_all {
             return false;
         }
-        let fate = self.emit(&value, Mark::of(origin), out);
+        let fate = self.emit(&value, Mark { marker, ..Mark::of(origin) }, out);
         out.account(fate, body, origin.offset);
         out.framing(line.len() - body.len());
         true
     }
 
     /// The same for the usual cases, without allocating. Unless `comma` is zero, the line is known
-    /// to be an object's whole members up to there, and the parser is spared them.
+    /// to be an object's whole members up to there. `keep` is given the start of the line that the
+    /// record starts with too, and puts it in the output.
     #[inline]
     pub(super) fn close(
         &mut self,
@@ -94,38 +103,32 @@ impl Mender {
         comma: usize,
         origin: &Origin,
         out: &mut Out,
+        keep: impl FnOnce(&[u8], &mut Out),
     ) -> bool {
-        const STAND_IN: &str = r#"{"":0"#;
         let LogOptions { ref core, format, mark, keep_envelope, .. } = self.options;
         if format.spans_lines() || keep_envelope || origin.garbled {
             return false;
         }
         let body = line.strip_suffix(b"\r").unwrap_or(line);
-        let (members, mut rest) = body.split_at(comma);
-        if comma > 0 {
-            self.last_member.clear();
-            self.last_member.extend_from_slice(STAND_IN.as_bytes());
-            self.last_member.extend_from_slice(rest);
-            rest = &self.last_member;
-        }
-        let Some(closed) = self.cuts.read(rest, core) else { return false };
-        let (start, intact) = (out.text.len(), closed.status == Status::Intact);
-        if !intact && without_marker(body).len() < body.len() {
+        let (json, marker) = body.split_at(without_marker(body).len());
+        if !marker.is_empty() && (comma >= json.len() || !is_plain(marker)) {
             return false;
         }
-        let [kept, appended] = closed.json;
-        out.text.push_str(utf8_prefix(members));
-        out.text.push_str(if comma > 0 { &kept[STAND_IN.len()..] } else { kept });
-        out.text.push_str(appended);
-        if mark && !intact {
-            Mark::of(origin).append_to_cut(start, &closed, out);
+        let Some(closed) = self.cuts.read(json, comma, core) else { return false };
+        let (start, kept) = (out.text.len(), &body[..closed.keep]);
+        let (status, fate) = match closed.append {
+            "" if marker.is_empty() => (RecordStatus::Intact, Fate::Intact),
+            append if append.is_empty() || may_have_name(kept) => return false,
+            _ => (RecordStatus::Partial, Fate::Mended(RejectReason::Cut)),
+        };
+        keep(kept, out);
+        if mark && status == RecordStatus::Partial {
+            Mark { marker, ..Mark::of(origin) }.complete(kept, &closed, out);
+        } else {
+            out.text.push_str(closed.append);
         }
-        out.record(start, closed.status.into(), origin.offset);
-        out.account(
-            if intact { Fate::Intact } else { Fate::Mended(RejectReason::Cut) },
-            body,
-            origin.offset,
-        );
+        out.record(start, status, origin.offset);
+        out.account(fate, body, origin.offset);
         out.framing(line.len() - body.len());
         true
     }
@@ -170,35 +173,40 @@ impl Mender {
         }
         let colours = Colours::remove(segment.strip_suffix(b"\r").unwrap_or(segment));
         let mut splitter = std::mem::replace(&mut self.splitter, Splitter::new(0));
-        let (mut done, mut overflow) = (0, None);
+        let give_up = |range: Option<Range<usize>>, out: &mut Out| {
+            let Some(range) = range else { return };
+            let offset = origin.plus(range.start).offset;
+            out.skip_run(RejectReason::TooLong, &segment[range], offset);
+        };
+        let (mut done, mut excess) = (0, None);
         splitter.split(&same_length_text(&colours.text), |piece| {
             let source = colours.source(piece.range.clone());
-            if self.room == 0 {
-                overflow.get_or_insert(source.clone()).end = source.end;
-                return;
-            }
+            let between = source.start - std::mem::replace(&mut done, source.end);
             let coloured = piece
                 .body
                 .as_ref()
                 .is_some_and(|(body, _)| colours.source(body.clone()).len() > body.len());
-            let (origin, before) = (origin.plus(source.start), out.stats.records.total());
-            let fate =
-                self.piece(&colours.text, &piece, Mark { coloured, ..Mark::of(&origin) }, out);
-            let made = (out.stats.records.total() - before) as usize;
-            self.room = self.room.saturating_sub(made.max(1));
-            out.framing(source.start - done);
-            match fate {
-                Fate::Skipped(reason @ RejectReason::TooLong) => {
-                    out.skip_run(reason, &segment[source.clone()], origin.offset);
-                }
-                _ => out.account(fate, &segment[source.clone()], origin.offset),
+            let is_intact = piece.body == Some((piece.range.clone(), Shape::Whole))
+                && !(piece.doubtful || coloured || origin.garbled);
+            if self.room == 0 && !is_intact {
+                out.framing(if excess.is_none() { between } else { 0 });
+                excess.get_or_insert(source.clone()).end = source.end;
+                return;
             }
-            done = source.end;
+            give_up(excess.take(), out);
+            out.framing(between);
+            let (origin, before) = (origin.plus(source.start), out.stats.records.total());
+            match self.piece(&colours.text, &piece, Mark { coloured, ..Mark::of(&origin) }, out) {
+                Fate::Skipped(RejectReason::TooLong) => give_up(Some(source), out),
+                fate => out.account(fate, &segment[source], origin.offset),
+            }
+            if !is_intact {
+                let made = (out.stats.records.total() - before) as usize;
+                self.room = self.room.saturating_sub(made.max(1));
+            }
         });
-        let overflow = overflow.unwrap_or(done..done);
-        out.framing(segment.len() - done - overflow.len());
-        let offset = origin.plus(overflow.start).offset;
-        out.skip_run(RejectReason::TooLong, &segment[overflow], offset);
+        give_up(excess, out);
+        out.framing(segment.len() - done);
         self.splitter = splitter;
     }
 
@@ -310,6 +318,11 @@ impl Mender {
     pub(super) fn stray(&self, text: &[u8], offset: u64, out: &mut Out) -> Fate {
         self.not_json(text, Mark::of(&Origin::at(offset)), out)
     }
+}
+
+/// Whether a marker is sure to have no record, colour code or boundary in it.
+fn is_plain(marker: &[u8]) -> bool {
+    !marker.iter().any(|byte| matches!(byte, b'{' | ..b' '))
 }
 
 /// The mender makes JSON of nearly anything in brackets, and a log is full of prose that has them.
