@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Runs `suture eval` against three scripted models, to show what the guards of `recover` let through.
 
-Usage: weak_models.py SUTURE CALLS.jsonl, where each line has "query", "tool" and "arguments".
+Usage: weak_models.py SUTURE CALLS.jsonl [CUTS [SEED]], where each line has "query", "tool" and "arguments".
 """
 
 import http.server
@@ -62,7 +62,7 @@ def received(line):
     return path, json.loads(raw) if raw.startswith('"') else raw
 
 
-def main(suture, calls):
+def main(suture, calls, cuts=500, seed=7):
     with open(calls, encoding="utf-8") as lines:
         intended = {call["query"].strip(): call["arguments"] for call in map(json.loads, lines)}
 
@@ -89,7 +89,7 @@ def main(suture, calls):
     with tempfile.NamedTemporaryFile("w") as template:
         print(TEMPLATE, file=template, flush=True)
         for model, risk in [(model, "low") for model in MODELS] + [("copying", "medium")]:
-            flags = f"--cuts 500 --seed 7 --attempts 1 --retries 0 --model {model} --risk {risk}".split()
+            flags = f"--cuts {cuts} --seed {seed} --attempts 1 --retries 0 --model {model} --risk {risk}".split()
             url = f"http://127.0.0.1:{server.server_port}/v1"
             command = [suture, "eval", calls, *flags, "--llm-url", url, "--template", f"fill={template.name}"]
             run = subprocess.run(command, capture_output=True, text=True, check=False)
@@ -97,6 +97,6 @@ def main(suture, calls):
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3:
+    if not 3 <= len(sys.argv) <= 5:
         sys.exit(__doc__)
     main(*sys.argv[1:])

@@ -4,12 +4,13 @@
 
 mod common;
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{Read, Write};
 use std::net::TcpListener;
 use std::process::Command;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
+use common::server::{self, response, says};
 use json_suture::recover::http::{Api, Client};
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -21,18 +22,6 @@ const SCHEMA: &str = r#"{"name":"send","parameters":{"required":["to","cents"],
     "properties":{"to":{"type":"string"},"cents":{"type":"integer","minimum":1}}}}"#;
 /// As a response: send the start of one, and then nothing until the client gives up.
 const STALL: &str = "HTTP/1.1 200 OK\r\ncontent-length: 99\r\n\r\n{";
-
-fn response(status: u16, headers: &str, body: impl ToString) -> String {
-    let body = body.to_string();
-    format!(
-        "HTTP/1.1 {status} X\r\nconnection: close\r\n{headers}content-length: {}\r\n\r\n{body}",
-        body.len()
-    )
-}
-
-fn says(text: &str) -> String {
-    response(200, "", json!({"choices": [{"message": {"content": text}, "finish_reason": "stop"}]}))
-}
 
 fn busy(status: u16) -> String {
     response(status, "retry-after-ms: 1\r\n", json!({"error": {"message": "try later"}}))
@@ -47,14 +36,11 @@ fn serve(responses: Vec<String>) -> (String, Receiver<(String, Value)>) {
         let mut responses = responses.into_iter();
         // The port stays ours to the end, so that a stray request can reach nothing else.
         for stream in listener.incoming() {
-            let (mut stream, mut head) = (BufReader::new(stream.unwrap()), String::new());
-            while stream.read_line(&mut head).unwrap() > 2 {}
-            let length = head.lines().find_map(|line| line.strip_prefix("content-length: "));
-            let mut body = vec![0; length.map_or(0, |length| length.parse().unwrap())];
-            stream.read_exact(&mut body).unwrap();
+            let mut stream = stream.unwrap();
+            let (head, body) = server::request(&stream);
             let _ = sender.send((head, serde_json::from_slice(&body).unwrap_or_default()));
             let response = responses.next().unwrap_or_default();
-            let _ = stream.get_mut().write_all(response.as_bytes());
+            let _ = stream.write_all(response.as_bytes());
             if response == STALL {
                 let _ = stream.read(&mut [0]);
             }
