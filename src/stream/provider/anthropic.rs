@@ -1,14 +1,14 @@
 //! Anthropic Messages.
 
 use super::Source;
-use super::json::{Json, Object};
+use super::json::Json;
 use super::reply::Reply;
 
 impl Reply {
-    pub(super) fn anthropic(&mut self, kind: &str, event: &Object<'_>) {
+    pub(super) fn anthropic(&mut self, kind: &str, event: Json<'_>) {
         let (position, delta) = (event.get("index").count(), event.get("delta"));
         match kind {
-            "message" => self.message(event.json),
+            "message" => self.message(event),
             "message_start" => {
                 self.begin();
                 self.message(event.get("message"));
@@ -31,7 +31,7 @@ impl Reply {
                 let piece = delta.get("partial_json");
                 let at = match position {
                     _ if !piece.exists() => None,
-                    None => self.unnamed(0, !event.json.whole),
+                    None => self.unnamed(0, !event.whole),
                     _ => self
                         .find(0, |slot| slot.position == position)
                         .or_else(|| self.open(Source::Call, 0)),

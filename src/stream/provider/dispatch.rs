@@ -1,7 +1,7 @@
 //! One event to its format's reader, and the errors that any format may send.
 
 use super::frame::Frame;
-use super::json::{Json, Object};
+use super::json::{Document, Json};
 use super::leak::unparsed;
 use super::reply::Reply;
 use super::{Ending, FailureKind, Format};
@@ -17,7 +17,7 @@ pub(super) struct Formats {
 }
 
 /// `kind` is the event's type, or else its name.
-fn detect(kind: &str, event: &Object<'_>) -> Option<Format> {
+fn detect(kind: &str, event: Json<'_>) -> Option<Format> {
     let has = |key| event.get(key).exists();
     Some(match kind {
         _ if has("choices") => Format::OpenAiChat,
@@ -68,10 +68,11 @@ impl Reply {
             return;
         }
         while rest.starts_with('{') && self.refused.is_none() {
-            let (event, damaged) = Json::read(rest);
+            let document = Document::read(rest);
+            let event = document.root();
             self.cut = !event.whole;
-            self.event(frame.name, &event.indexed(), formats);
-            if self.cut && (damaged || !frame.last) {
+            self.event(frame.name, event, formats);
+            if self.cut && (document.damaged || !frame.last) {
                 return self.lose_event();
             }
             rest = if event.whole {
@@ -89,13 +90,13 @@ impl Reply {
         self.fail(FailureKind::BadEvent, message, None);
     }
 
-    fn event(&mut self, name: &str, event: &Object<'_>, formats: &mut Formats) {
+    fn event(&mut self, name: &str, event: Json<'_>, formats: &mut Formats) {
         let own = event.get("type").word();
         let kind = own.as_deref().unwrap_or(name);
         let inner = event.get("error").or(|| event.get("response").get("error"));
         let is_error = kind == "error" || name == "error" || event.get("object").is("error");
         let error = Some(inner).filter(|error| !matches!(error.text, "" | "false" | "\"\"" | "{}"));
-        let error = error.or(is_error.then_some(event.json));
+        let error = error.or(is_error.then_some(event));
         self.failing = error.is_some();
         match detect(kind, event).filter(|_| !is_error) {
             Some(format) if formats.named.is_some_and(|named| named != format) => {

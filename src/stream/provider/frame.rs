@@ -2,7 +2,7 @@
 //!
 //! They are told apart line by line, since Gemini puts a bare JSON error amid its server-sent events.
 
-use super::json::Extent;
+use crate::scan;
 
 const BOM: &[u8] = b"\xef\xbb\xbf";
 
@@ -19,6 +19,40 @@ pub(super) struct Frame<'a> {
 
 /// An event, which starts at this offset, is over the limit.
 pub(super) struct TooLarge(pub(super) usize);
+
+/// Finds where a container ends, over any number of chunks, without judging what is in it.
+#[derive(Clone, Copy, Debug, Default)]
+struct Extent {
+    depth: usize,
+    in_string: bool,
+    escaped: bool,
+}
+
+impl Extent {
+    /// How many of `bytes` there are up to and including the closer, if it is among them.
+    fn end_in(&mut self, bytes: &[u8]) -> Option<usize> {
+        let mut at = 0;
+        while at < bytes.len() {
+            if self.in_string && !self.escaped {
+                at = bytes.len() - scan::string_run(&bytes[at..]).ok()?.0.len();
+            }
+            match bytes[at] {
+                _ if self.escaped => self.escaped = false,
+                b'"' => self.in_string = !self.in_string,
+                b'\\' => self.escaped = self.in_string,
+                b'{' | b'[' => self.depth += 1,
+                b'}' | b']' if self.depth <= 1 => {
+                    self.depth = 0;
+                    return Some(at + 1);
+                }
+                b'}' | b']' => self.depth -= 1,
+                _ => {}
+            }
+            at += 1;
+        }
+        None
+    }
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum State {
@@ -93,6 +127,18 @@ impl Framer {
             State::Line => {
                 let end = memchr::memchr2(b'\n', b'\r', window);
                 let piece = &window[..end.unwrap_or(window.len())];
+                // The usual event is one line and an empty one, and is read where it lies.
+                if let Some(data) = piece.strip_prefix(b"data: ").filter(|data| !data.is_empty())
+                    && bytes[piece.len()..].starts_with(b"\n\n")
+                    && piece.len() <= room
+                    && self.line.is_empty()
+                    && self.data.is_empty()
+                {
+                    on(Frame { name: &self.name, data, offset: self.start, last: false });
+                    self.name.clear();
+                    self.state = State::LineStart;
+                    return Ok(piece.len() + 2);
+                }
                 self.line.extend_from_slice(&piece[..piece.len().min(room)]);
                 if piece.len() > room {
                     return Err(TooLarge(self.start));

@@ -1,13 +1,13 @@
 //! Gemini, whose events are each shaped like a whole response.
 
-use super::json::{Json, Object};
+use super::json::Json;
 use super::leak::malformed;
 use super::reply::Reply;
 use super::slot::Slot;
 use super::{Ending, FailureKind, Source};
 
 impl Reply {
-    pub(super) fn gemini(&mut self, event: &Object<'_>) {
+    pub(super) fn gemini(&mut self, event: Json<'_>) {
         self.usage(event.get("usageMetadata").get("candidatesTokenCount"));
         for candidate in event.get("candidates").items() {
             let choice = candidate.get("index").count().unwrap_or(0);

@@ -4,41 +4,84 @@
 //! parsed, and work as well on an event that was cut: the last value is then simply not whole.
 
 use crate::parse::{Halt, Machine};
-use crate::scan::{self, quoted_len, unescape};
+use crate::scan::{quoted_len, unescape};
 use std::borrow::Cow;
 
-/// Finds where a container ends, over any number of chunks, without judging what is in it.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Extent {
-    depth: usize,
-    pub(super) in_string: bool,
-    escaped: bool,
+/// A key or a value. Those inside a container follow it.
+#[derive(Clone, Copy, Debug)]
+struct Token<'a> {
+    text: &'a str,
+    whole: bool,
+    /// How many are inside it, at any depth.
+    inside: usize,
 }
 
-impl Extent {
-    /// How many of `bytes` there are up to and including the closer, if it is among them.
-    pub(super) fn end_in(&mut self, bytes: &[u8]) -> Option<usize> {
-        let mut at = 0;
-        while at < bytes.len() {
-            if self.in_string && !self.escaped {
-                at = bytes.len() - scan::string_run(&bytes[at..]).ok()?.0.len();
-            }
-            match bytes[at] {
-                _ if self.escaped => self.escaped = false,
-                b'"' => self.in_string = !self.in_string,
-                b'\\' => self.escaped = self.in_string,
-                b'{' | b'[' => self.depth += 1,
-                b'}' | b']' if self.depth <= 1 => {
-                    self.depth = 0;
-                    return Some(at + 1);
-                }
-                b'}' | b']' => self.depth -= 1,
-                _ => {}
-            }
-            at += 1;
-        }
-        None
+/// As much of the start of a text as is one value or a prefix of one, split up once.
+pub(super) struct Document<'a> {
+    text: &'a str,
+    whole: bool,
+    /// What stops it short is damage, and not the end of the text.
+    pub(super) damaged: bool,
+    tokens: Vec<Token<'a>>,
+}
+
+impl<'a> Document<'a> {
+    pub(super) fn read(text: &'a str) -> Self {
+        // Deep enough that the arguments' own limit is the one that is reported.
+        let mut machine = Machine::new(2 * crate::Options::DEFAULT_MAX_DEPTH);
+        machine.stack.reserve(8);
+        let (used, halt) = machine.feed(text, &mut ());
+        let (text, whole) = (&text[..used], machine.is_done());
+        Self { text, whole, damaged: !whole && halt != Halt::Hungry, tokens: tokens(text) }
     }
+
+    pub(super) fn root(&self) -> Json<'_> {
+        Json {
+            text: self.text,
+            whole: self.whole,
+            inside: self.tokens.get(1..).unwrap_or_default(),
+        }
+    }
+}
+
+fn tokens(text: &str) -> Vec<Token<'_>> {
+    const NONE: usize = usize::MAX;
+    // An open container runs to the end of the text, and its `inside` holds the one around it.
+    let (mut tokens, mut open, mut at) = (Vec::<Token<'_>>::with_capacity(32), NONE, 0);
+    while let Some(byte) = text.as_bytes().get(at) {
+        let len = match byte {
+            b',' | b':' | ..=b' ' => 1,
+            b'{' | b'[' => {
+                tokens.push(Token { text: &text[at..], whole: false, inside: open });
+                open = tokens.len() - 1;
+                1
+            }
+            b'}' | b']' => {
+                let (inside, token) = (tokens.len() - open - 1, &mut tokens[open]);
+                let own = &token.text[..token.text.len() - (text.len() - at - 1)];
+                open = token.inside;
+                *token = Token { text: own, whole: true, inside };
+                1
+            }
+            _ => {
+                let rest = &text[at..];
+                let len = match byte {
+                    b'"' => quoted_len(rest),
+                    _ => rest.bytes().position(|byte| matches!(byte, b',' | b'}' | b']' | ..=b' ')),
+                };
+                let text = &rest[..len.unwrap_or(rest.len())];
+                let whole = len.is_some() || matches!(text, "true" | "false");
+                tokens.push(Token { text, whole, inside: 0 });
+                text.len()
+            }
+        };
+        at += len;
+    }
+    while open != NONE {
+        let inside = tokens.len() - open - 1;
+        open = std::mem::replace(&mut tokens[open].inside, inside);
+    }
+    tokens
 }
 
 /// A value, which may be cut, or nothing. `null` counts as nothing.
@@ -46,39 +89,18 @@ impl Extent {
 pub(super) struct Json<'a> {
     pub(super) text: &'a str,
     pub(super) whole: bool,
+    inside: &'a [Token<'a>],
 }
 
 impl<'a> Json<'a> {
-    /// As much of the start of `text` as is one value or a prefix of one, and whether what stops
-    /// it short is damage, and not the end of the text.
-    pub(super) fn read(text: &'a str) -> (Self, bool) {
-        // Deep enough that the arguments' own limit is the one that is reported.
-        let mut machine = Machine::new(2 * crate::Options::DEFAULT_MAX_DEPTH);
-        machine.stack.reserve(8);
-        let (used, halt) = machine.feed(text, &mut ());
-        let whole = machine.is_done();
-        (Self { text: &text[..used], whole }, !whole && halt != Halt::Hungry)
-    }
-
-    /// The value that `text` starts with, and the text after it.
-    fn split(text: &'a str) -> (Self, &'a str) {
-        let len = match text.as_bytes().first() {
-            Some(b'"') => quoted_len(text),
-            Some(b'{' | b'[') => Extent::default().end_in(text.as_bytes()),
-            _ => text.bytes().position(|byte| matches!(byte, b',' | b'}' | b']' | ..=b' ')),
-        };
-        let (value, rest) = text.split_at(len.unwrap_or(text.len()));
-        (Self { text: value, whole: len.is_some() || matches!(value, "true" | "false") }, rest)
-    }
-
     /// Elements, or keys and values in turn.
     fn children(self, opener: char) -> impl Iterator<Item = Self> {
-        let mut rest = self.text.strip_prefix(opener).unwrap_or_default();
+        let mut rest = if self.text.starts_with(opener) { self.inside } else { &[] };
         std::iter::from_fn(move || {
-            let child;
-            let start = rest.bytes().position(|byte| !matches!(byte, b',' | b':' | ..=b' '))?;
-            (child, rest) = Self::split(&rest[start..]);
-            child.exists().then_some(child)
+            let (token, after) = rest.split_first()?;
+            let inside;
+            (inside, rest) = after.split_at(token.inside);
+            Some(Self { text: token.text, whole: token.whole, inside })
         })
     }
 
@@ -103,15 +125,6 @@ impl<'a> Json<'a> {
 
     pub(super) fn get(self, key: &str) -> Self {
         self.member(key).filter(|value| value.text != "null").unwrap_or_default()
-    }
-
-    pub(super) fn indexed(self) -> Object<'a> {
-        let mut object = Object { json: self, members: Default::default(), len: 0 };
-        for member in self.members().filter(|(_, value)| value.text != "null").take(INDEXED) {
-            object.members[object.len] = member;
-            object.len += 1;
-        }
-        object
     }
 
     pub(super) fn or(self, other: impl FnOnce() -> Self) -> Self {
@@ -156,27 +169,8 @@ fn is_key(quoted: &str, key: &str) -> bool {
     fn letters(key: &str) -> impl Iterator<Item = u8> {
         key.bytes().filter(|byte| *byte != b'_').map(|byte| byte.to_ascii_lowercase())
     }
-    let name = quoted.get(1..quoted.len() - 1).unwrap_or_default();
-    name.as_bytes().first() == key.as_bytes().first()
-        && (name == key || letters(name).eq(letters(key)))
-}
-
-/// More members than an event usually has.
-const INDEXED: usize = 10;
-
-/// An object that has been scanned once, for one that is asked for many members.
-pub(super) struct Object<'a> {
-    pub(super) json: Json<'a>,
-    members: [(&'a str, Json<'a>); INDEXED],
-    len: usize,
-}
-
-impl<'a> Object<'a> {
-    pub(super) fn get(&self, key: &str) -> Json<'a> {
-        match self.members[..self.len].iter().find(|(name, _)| is_key(name, key)) {
-            Some((_, value)) => *value,
-            None if self.len == INDEXED => self.json.get(key),
-            None => Json::default(),
-        }
+    quoted.as_bytes().get(1) == key.as_bytes().first() && {
+        let name = quoted.get(1..quoted.len() - 1).unwrap_or_default();
+        name == key || letters(name).eq(letters(key))
     }
 }

@@ -1,6 +1,6 @@
 //! Tool calls in a reply's text, as chat templates write them.
 
-use super::json::Json;
+use super::json::{Document, Json};
 use crate::scan::{Quoted, unescape};
 use crate::schema::ARGUMENT_KEYS;
 use crate::{Options, Schema};
@@ -42,7 +42,8 @@ pub(super) fn leaks(text: &str, tools: Option<&Schema>) -> Vec<Leak> {
         } else if let Some(after) = python_list(rest, known, &mut found) {
             rest = after;
         } else {
-            let (json, damaged) = Json::read(rest);
+            let document = Document::read(rest);
+            let (json, damaged) = (document.root(), document.damaged);
             let envelopes = std::iter::once(json)
                 .chain(json.items())
                 .filter(|one| !damaged && arguments(*one).exists());
@@ -91,7 +92,8 @@ fn marked<'t>(
     if name.is_empty() {
         return rest;
     } else if rest.starts_with('{') {
-        let (json, damaged) = Json::read(rest);
+        let document = Document::read(rest);
+        let (json, damaged) = (document.root(), document.damaged);
         let len = if damaged { body_len(rest, json) } else { json.text.len() };
         (leak.arguments, rest) = (rest[..len].trim_end().into(), &rest[len..]);
     } else if opener == "<function=" {
@@ -142,7 +144,8 @@ fn envelope(outer: Json<'_>) -> Leak {
 
 /// Adds the calls of a `{"name", "arguments"}` or of a list of them, and gives the text after it.
 fn enveloped<'t>(text: &'t str, found: &mut Vec<Leak>) -> &'t str {
-    let (json, damaged) = Json::read(text);
+    let document = Document::read(text);
+    let (json, damaged) = (document.root(), document.damaged);
     let len = if damaged { body_len(text, json) } else { json.text.len() };
     let last = json.items().last().unwrap_or(json);
     found.extend(json.items().filter(|item| item.whole).map(envelope));
@@ -160,7 +163,8 @@ fn enveloped<'t>(text: &'t str, found: &mut Vec<Leak>) -> &'t str {
     let mut rest = &text[len..];
     loop {
         let next = rest.trim_start_matches([';', ',', ' ', '\n', '\r']);
-        let (json, damaged) = Json::read(if next.starts_with('{') { next } else { "" });
+        let document = Document::read(if next.starts_with('{') { next } else { "" });
+        let (json, damaged) = (document.root(), document.damaged);
         if damaged || !json.get("name").exists() {
             return rest;
         }
@@ -174,8 +178,8 @@ fn enveloped<'t>(text: &'t str, found: &mut Vec<Leak>) -> &'t str {
 fn sloppy(body: &str, valid: Json<'_>) -> Leak {
     let mut leak = envelope(valid);
     let repair = |text: &str| Options::new().repair(text).ok();
-    let mended =
-        repair(body).map(|recovery| envelope(Json::read(recovery.json().trim_ascii_start()).0));
+    let mended = repair(body)
+        .map(|recovery| envelope(Document::read(recovery.json().trim_ascii_start()).root()));
     leak.name = leak.name.or(mended.and_then(|mended| mended.name));
     let starts =
         ARGUMENT_KEYS.iter().flat_map(|key| body.match_indices(key)).filter_map(|(at, key)| {
@@ -212,7 +216,8 @@ fn parameters<'t>(mut rest: &'t str, schema: Option<Schema>, leak: &mut Leak) ->
             .and_then(Schema::as_json)
             .and_then(|json| json["properties"][key]["type"].as_str());
         let mut json = Quoted(value.strip_suffix('\n').unwrap_or(value)).to_string();
-        let (parsed, _) = Json::read(value.trim());
+        let document = Document::read(value.trim());
+        let parsed = document.root();
         if after.is_none() {
             json.pop();
         } else if kind != Some("string") && parsed.whole && parsed.text == value.trim() {
@@ -294,7 +299,8 @@ pub(super) fn malformed(message: &str) -> Option<Leak> {
 pub(super) fn unparsed(message: &str) -> Option<Leak> {
     let (_, raw) = message.split_once("error parsing tool call: raw='")?;
     let raw = raw.rsplit_once("', err=").map_or(raw, |(raw, _)| raw);
-    let (json, damaged) = Json::read(raw);
+    let document = Document::read(raw);
+    let (json, damaged) = (document.root(), document.damaged);
     Some(match json.get("name").exists() && json.get("arguments").exists() {
         true if damaged => sloppy(raw, json),
         true => envelope(json),

@@ -1,11 +1,11 @@
 //! Ollama's own API.
 
 use super::Source;
-use super::json::Object;
+use super::json::Json;
 use super::reply::Reply;
 
 impl Reply {
-    pub(super) fn ollama(&mut self, event: &Object<'_>) {
+    pub(super) fn ollama(&mut self, event: Json<'_>) {
         let message = event.get("message");
         self.text(0, message.get("content").or(|| event.get("response")));
         for call in message.get("tool_calls").items() {

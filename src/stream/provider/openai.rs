@@ -1,24 +1,24 @@
 //! OpenAI's two formats: Chat Completions, with what its imitators get wrong, and Responses.
 
 use super::Source;
-use super::json::{Json, Object};
+use super::json::Json;
 use super::reply::Reply;
 use super::slot::Slot;
 use crate::scan::unescape;
 
 impl Reply {
-    pub(super) fn chat(&mut self, event: &Object<'_>) {
+    pub(super) fn chat(&mut self, event: Json<'_>) {
         self.usage(event.get("usage").get("completion_tokens"));
-        for entry in event.get("choices").items().map(Json::indexed) {
+        for entry in event.get("choices").items() {
             let choice = match entry.get("index").count() {
                 Some(choice) => choice,
-                None if !entry.json.whole && self.slots.iter().any(|slot| slot.head.choice > 0) => {
+                None if !entry.whole && self.slots.iter().any(|slot| slot.head.choice > 0) => {
                     return;
                 }
                 None => 0,
             };
             let (delta, message) = (entry.get("delta"), entry.get("message"));
-            let body = delta.or(|| message).indexed();
+            let body = delta.or(|| message);
             // A stream's last chunk may repeat the whole message.
             let streamed = if delta.exists() { 0 } else { self.slots.len() };
             if delta.exists() || self.text_of(choice).is_none() {
@@ -30,8 +30,8 @@ impl Reply {
             }
             self.refuse(body.get("refusal"));
             let old = Some(body.get("function_call")).filter(|call| call.exists());
-            for call in body.get("tool_calls").items().chain(old).map(Json::indexed) {
-                let function = call.get("function").or(|| call.json).indexed();
+            for call in body.get("tool_calls").items().chain(old) {
+                let function = call.get("function").or(|| call);
                 let parts @ [id, _, arguments] =
                     [call.get("id"), function.get("name"), function.get("arguments")];
                 let same =
@@ -39,7 +39,7 @@ impl Reply {
                 if call.get("custom").exists() {
                     // Free text, which is no JSON to recover.
                 } else if delta.exists() {
-                    self.chat_delta(choice, &call, parts);
+                    self.chat_delta(choice, call, parts);
                 } else if let Some(at) = self.slots[..streamed].iter().position(same) {
                     self.slots[at].settle(arguments, &mut self.out);
                 } else {
@@ -52,12 +52,7 @@ impl Reply {
         }
     }
 
-    fn chat_delta(
-        &mut self,
-        choice: usize,
-        call: &Object<'_>,
-        [id, name, arguments]: [Json<'_>; 3],
-    ) {
+    fn chat_delta(&mut self, choice: usize, call: Json<'_>, [id, name, arguments]: [Json<'_>; 3]) {
         let position = call.get("index").count();
         let (new_id, new_name) = (id.word(), name.word());
         let differs = |old: &Option<String>, new: Option<&str>| {
@@ -73,7 +68,7 @@ impl Reply {
             slot.is_unfinished() || !differs(&slot.head.name, new_name.as_deref())
         });
         let at = match found {
-            _ if !call.json.whole && new_id.is_none() && position.is_none() => {
+            _ if !call.whole && new_id.is_none() && position.is_none() => {
                 arguments.exists().then(|| self.unnamed(choice, true)).flatten()
             }
             Some(at) => Some(at),
@@ -89,7 +84,7 @@ impl Reply {
         }
     }
 
-    pub(super) fn responses(&mut self, kind: &str, event: &Object<'_>) {
+    pub(super) fn responses(&mut self, kind: &str, event: Json<'_>) {
         match kind.strip_prefix("response.").unwrap_or(kind) {
             "created" => self.begin(),
             "output_item.added" | "output_item.done" => {
@@ -101,7 +96,7 @@ impl Reply {
                     self.arguments(at, piece);
                 }
             }
-            "function_call_arguments.done" | "mcp_call_arguments.done" if event.json.whole => {
+            "function_call_arguments.done" | "mcp_call_arguments.done" if event.whole => {
                 if let Some(at) = self.call_of(event) {
                     self.identify(at, Json::default(), event.get("name"));
                     self.slots[at].settle(event.get("arguments"), &mut self.out);
@@ -112,15 +107,15 @@ impl Reply {
             status @ ("completed" | "incomplete" | "failed") => {
                 self.response(event.get("response"), Some(status));
             }
-            "" => self.response(event.json, event.get("status").word().as_deref()),
+            "" => self.response(event, event.get("status").word().as_deref()),
             _ => {}
         }
     }
 
-    fn call_of(&mut self, event: &Object<'_>) -> Option<usize> {
+    fn call_of(&mut self, event: Json<'_>) -> Option<usize> {
         let (item, position) = (event.get("item_id").word(), event.get("output_index").count());
         if item.is_none() && position.is_none() {
-            return self.unnamed(0, !event.json.whole);
+            return self.unnamed(0, !event.whole);
         }
         self.find_item(item.as_deref(), item.as_deref(), position).or_else(|| {
             let at = self.open(Source::Call, 0)?;

@@ -156,7 +156,7 @@ impl Reply {
         };
         let text = self.slots[at].decode(body);
         if self.out.progress && !text.is_empty() {
-            self.out.updates.push_back(Update::Text { choice, text: text.clone() });
+            self.out.updates.push_back(Update::Text { choice, text: text.to_string() });
         }
         self.slots[at].push(&text, &mut self.out);
     }

@@ -1,6 +1,6 @@
 //! A call from its report, for when another process has decoded the stream.
 
-use super::json::Json;
+use super::json::{Document, Json};
 use super::slot::Outbox;
 use super::{Call, Ending, Head, Source};
 use crate::scan::unescape;
@@ -10,7 +10,8 @@ impl Call {
     /// Reads back the [`report`](super::Update::report) of a call or of content, such as a line of
     /// `suture stream`, and recovers its text again with `options`. Any other line gives `None`.
     pub fn from_report(line: &str, options: &Options) -> Option<Self> {
-        let line = Some(Json::read(line.trim_ascii()).0).filter(|line| line.whole)?.indexed();
+        let document = Document::read(line.trim_ascii());
+        let line = Some(document.root()).filter(|line| line.whole)?;
         let word = |key| line.get(key).word().map(String::from);
         let source = match &*word("event")? {
             "call" if line.get("source").is(Source::Leaked.as_str()) => Source::Leaked,
@@ -20,7 +21,7 @@ impl Call {
             _ => return None,
         };
         // A tool's arguments may well have an `event` and a `text`.
-        line.json.member("stop_reason")?;
+        line.member("stop_reason")?;
         let text = unescape(line.get("text").body()?).into_owned();
         let [index, choice] = ["index", "choice"].map(|key| line.get(key).count().unwrap_or(0));
         let head = Head { index, choice, source, id: word("id"), name: word("name") };

@@ -6,6 +6,7 @@ use super::{Call, Ending, Head, Source, Update};
 use crate::scan::unescape;
 use crate::stream::{Live, Violation};
 use crate::{Error, ErrorKind, Options, Recovery, RepairKind, Status};
+use std::borrow::Cow;
 use std::collections::VecDeque;
 
 /// The decoder's settings, and the updates that wait to be taken.
@@ -121,7 +122,10 @@ impl Slot {
     }
 
     /// The text of a string's body. A server that counts in UTF-16 may split a pair between two.
-    pub(super) fn decode(&mut self, body: &str) -> String {
+    pub(super) fn decode<'a>(&mut self, body: &'a str) -> Cow<'a, str> {
+        if self.half.is_empty() && !body.contains('\\') {
+            return body.into();
+        }
         let mut joined = std::mem::take(&mut self.half) + body;
         let at = joined.len().saturating_sub(6);
         let slashes = || joined[..at].bytes().rev().take_while(|byte| *byte == b'\\').count();
@@ -131,7 +135,7 @@ impl Slot {
         if unit.is_some_and(|unit| (0xd800..0xdc00).contains(&unit)) && slashes() % 2 == 0 {
             self.half = joined.split_off(at);
         }
-        unescape(&joined).into_owned()
+        unescape(&joined).into_owned().into()
     }
 
     /// Takes a string that repeats all the arguments so far.
