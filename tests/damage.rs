@@ -177,3 +177,20 @@ fn the_mutator_gives_json_that_fits_whatever_the_bytes_become() {
     assert!(seen.len() > 1000, "only {} distinct outputs", seen.len());
     assert_eq!(mutate(&mut [], 0, 0, 0, |_, size, _| size), 0);
 }
+
+#[test]
+fn any_damage_can_be_done_to_a_lone_scalar() {
+    let host = Document::new("7").unwrap();
+    for &damage in Damage::ALL {
+        let empty = Damaged::within(&host, damage, &mut Unstructured::new(&[]));
+        let drawn = seeded(60, |u| Damaged::within(&host, damage, u));
+        assert!(drawn.iter().chain([&empty]).all(Result::is_ok), "{damage}");
+    }
+}
+
+#[test]
+fn unique_items_are_drawn_until_they_differ() {
+    let schema = r#"{"minItems":5,"uniqueItems":true,"items":{"enum":[1,2,3,4,5]}}"#;
+    let instances = Instances::new(&Schema::parse(schema).unwrap()).unwrap();
+    assert!(seeded(20, |u| instances.generate(u)).iter().all(Result::is_ok));
+}

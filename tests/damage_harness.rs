@@ -99,3 +99,12 @@ fn the_judge_compares_values_and_names_the_place() {
     assert_eq!(judge(cut, shortened), at(Fault::Unfinished, "/b~1c"));
     assert_eq!(sent.judge(cut, &Answer::from(shortened.to_string()).unknown("/b~1c")), []);
 }
+
+#[test]
+fn a_strict_parser_may_refuse_cuts_but_not_whole_documents() {
+    let harness = Harness::new().generated(10).ignore(Fault::Refused);
+    let strict = |input: &[u8]| serde_json::from_slice::<serde_json::Value>(input).ok();
+    assert!(harness.cuts(strict).passed());
+    let findings = harness.cuts(|input| strict(input).filter(|value| !value.is_array()));
+    assert_eq!(findings.get(Fault::Refused).unwrap().input, b"[]");
+}

@@ -1,6 +1,7 @@
 import gzip
 import io
 import os
+import signal
 import threading
 
 import pytest
@@ -51,3 +52,25 @@ def test_other_threads_run_meanwhile(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     threading.Thread(target=pipe.write_bytes, args=[b'{"n":1}\n' * 50_000], daemon=True).start()
     assert js.recover_logs(pipe, tmp_path / "out").records.intact == 50_000
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs a named pipe")
+def test_ctrl_c_stops_the_run_and_leaves_the_output_alone(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    (output := tmp_path / "out").write_text("old")
+    stopped = threading.Event()
+
+    def feed():
+        with pipe.open("wb", buffering=0) as log:
+            log.write(b'{"n":1}\n' * 50_000)
+            signal.raise_signal(signal.SIGINT)
+            with pytest.raises(BrokenPipeError):
+                while True:
+                    log.write(b'{"n":2}\n')
+        stopped.set()
+
+    threading.Thread(target=feed, daemon=True).start()
+    with pytest.raises(KeyboardInterrupt):
+        js.recover_logs(pipe, output, rejects=tmp_path / "bad")
+    assert stopped.wait(60)
+    assert output.read_text() == "old" and sorted(os.listdir(tmp_path)) == ["out", "pipe"]

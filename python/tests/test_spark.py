@@ -55,3 +55,13 @@ def test_a_directory(spark, tmp_path, whole_files):
         for name, data in files.items()
         for record in js.read_logs(data, schema=schema)
     ]
+
+
+def test_the_manuals_example(spark, corpus, tmp_path):
+    page = (corpus.parent / "docs/spark.md").read_text(encoding="utf-8")
+    example = page.split("```python\n")[1].split("```")[0]
+    # The JVM has a working directory of its own.
+    for name in ("clean", "rejects"):
+        example = example.replace(f'"{name}"', repr(str(tmp_path / name)))
+    exec(example.replace('"corpus/', f'"{corpus}/'), {})
+    assert spark.read.parquet(str(tmp_path / "rejects")).count() == 4

@@ -117,7 +117,10 @@ impl Damaged {
             return Ok(damaged);
         }
         let mut fallbacks = grafted.into_iter().chain([graft.into()]).flat_map(Document::new);
-        fallbacks.find_map(|host| Self::new(&host, damage, u)).ok_or(Error::IncorrectFormat)
+        // Some places leave other JSON, but the first one in the graft never does.
+        let first = || Self::new(&Document::new(graft).ok()?, damage, &mut Unstructured::new(&[]));
+        let damaged = fallbacks.find_map(|host| Self::new(&host, damage, u)).or_else(first);
+        damaged.ok_or(Error::IncorrectFormat)
     }
 
     /// The damaged input, which need not be UTF-8.

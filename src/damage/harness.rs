@@ -74,7 +74,8 @@ impl Harness {
         self
     }
 
-    /// Lets a fault pass, such as [`Fault::Unfinished`] in a parser that is made for display.
+    /// Lets a fault pass, such as [`Fault::Unfinished`] in a parser that is made for display, or
+    /// [`Fault::Refused`] in one that takes only valid JSON. Refusing a whole document never passes.
     pub fn ignore(mut self, fault: Fault) -> Self {
         self.ignored.push(fault);
         self
@@ -143,6 +144,11 @@ impl Harness {
         })
     }
 
+    fn counts(&self, Finding { fault, input, original, .. }: &Finding) -> bool {
+        !self.ignored.contains(fault)
+            || *fault == Fault::Refused && input == original.text().as_bytes()
+    }
+
     fn admits(&self, bytes: &[u8]) -> bool {
         !self.whole_characters || std::str::from_utf8(bytes).is_ok()
     }
@@ -174,7 +180,7 @@ impl Harness {
         let mut findings = Findings::default();
         for document in self.given.iter().cloned().chain(generated) {
             probe(&document, &mut |mut trial| {
-                trial.retain(|finding| !self.ignored.contains(&finding.fault));
+                trial.retain(|finding| self.counts(finding));
                 findings.add(trial);
             });
         }
@@ -184,7 +190,9 @@ impl Harness {
                 let Some(candidate) = candidates.next() else { break };
                 let mut improved = false;
                 probe(&candidate, &mut |trial| {
-                    trial.into_iter().for_each(|finding| improved |= smallest.improve(finding));
+                    for finding in trial.into_iter().filter(|finding| self.counts(finding)) {
+                        improved |= smallest.improve(finding);
+                    }
                 });
                 if improved {
                     candidates = shrinks(&smallest.original);

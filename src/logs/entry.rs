@@ -94,7 +94,8 @@ named_enum! {
         NotJson = "not_json",
         /// It is a run of NUL bytes, which stands for lost data.
         Nul = "nul",
-        /// It passes [`max_record_size`](super::LogOptions::max_record_size).
+        /// It passes [`max_record_size`](super::LogOptions::max_record_size), or follows more than
+        /// 100,000 damaged records in its line.
         TooLong = "too_long",
         /// It passes [`max_depth`](crate::Options::max_depth).
         TooDeep = "too_deep",

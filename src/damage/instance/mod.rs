@@ -13,6 +13,8 @@ use arbitrary::{Error, Result, Unstructured};
 use serde_json::{Map, Value};
 
 const ATTEMPTS: usize = 64;
+/// How often an element is drawn until it is unlike the others.
+const DRAWS: usize = 16;
 /// Bounds the work of one attempt, since a schema can be recursive or ask for a billion items.
 const BUDGET: usize = 100_000;
 const MAX_DEPTH: usize = 64;
@@ -208,7 +210,9 @@ impl<'s> Maker<'s, '_, '_> {
         let (min, max) = all.lengths("minItems", "maxItems");
         let min = min.max(all.has(&["contains"]).into());
         let spare = if depth < RICH_DEPTH { self.u.below(4) } else { 0 };
+        let unique = all.each("uniqueItems").any(|unique| unique == true);
         let mut elements = Vec::new();
+        (min <= self.left).then_some(())?;
         for index in 0..min.saturating_add(spare).min(max) {
             let of = |schema: &&'s Map<String, Value>| {
                 let (prefix, rest) = match schema.get("items") {
@@ -218,8 +222,13 @@ impl<'s> Maker<'s, '_, '_> {
                 prefix.and_then(|prefix| prefix.get(index)).or(rest)
             };
             let contains = all.each("contains").filter(|_| index == 0);
-            let schemas = all.0.iter().filter_map(of).chain(contains).collect();
-            match self.value(schemas, depth + 1) {
+            let schemas: Vec<_> = all.0.iter().filter_map(of).chain(contains).collect();
+            let draw = || {
+                self.spend(if unique { index } else { 0 })?;
+                self.value(schemas.clone(), depth + 1)
+            };
+            let mut draws = std::iter::from_fn(draw).take(DRAWS);
+            match draws.find(|element| !(unique && elements.contains(element))) {
                 Some(element) => elements.push(element),
                 None if index >= min => break,
                 None => return None,
