@@ -303,6 +303,10 @@ fn depth_and_defects_are_bounded() {
     assert!(checker.check(nested(128)).passed());
     assert_eq!(checker.check(nested(100_000)).defects()[0].kind, DefectKind::Unreadable);
     assert_eq!(checker.check(format!("[{}1]", "1,".repeat(500))).defects().len(), 100);
+    // Each of these errors would hold a copy of the key.
+    let strings = with_schema(json!({"additionalProperties": {"items": {"type": "string"}}}));
+    let checked = strings.check(json!({"k".repeat(100_000): vec![1; 100_000]}).to_string());
+    assert_eq!(classes(&checked), [Class::Schema]);
 }
 
 #[test]

@@ -8,6 +8,9 @@ use jsonschema::error::ValidationErrorKind as Kind;
 use jsonschema::{Draft, ValidationError, Validator};
 use serde_json::Value;
 
+const USUAL_PATH: usize = 256;
+const MAX_EXCESS_PATH_BYTES: usize = 16 << 20;
+
 #[derive(Debug)]
 pub(super) struct Contract {
     validator: Validator,
@@ -49,14 +52,44 @@ impl Contract {
     #[inline]
     pub(super) fn check(&self, arguments: &Value, gaps: &Gaps, out: &mut Findings) {
         if self.implies_object && !arguments.is_object() && !gaps.is_unknown("") {
-            let message = "the arguments must be an object".into();
-            let defect = Defect::new(Class::Schema, DefectKind::Keyword, "", message);
-            out.defects.push(Defect { schema_path: Some(String::new()), ..defect });
+            out.defects.push(of_root("the arguments must be an object"));
         } else if !self.validator.is_valid(arguments) {
+            self.explain(arguments, gaps, out);
+        }
+    }
+
+    #[cold]
+    fn explain(&self, arguments: &Value, gaps: &Gaps, out: &mut Findings) {
+        // The validator builds every error at once, each with a copy of its path.
+        if excess_path_bytes(arguments, 0) <= MAX_EXCESS_PATH_BYTES {
             let errors =
                 self.validator.iter_errors(arguments).filter(|error| !is_excused(error, gaps));
             out.defects.extend(errors.take(LISTED).map(|error| defect(&error, gaps)));
+        } else if gaps.is_empty() {
+            let message = "the arguments break the schema, and their paths are too long to list";
+            out.defects.push(of_root(message));
         }
+    }
+}
+
+fn of_root(message: &str) -> Defect {
+    let defect = Defect::new(Class::Schema, DefectKind::Keyword, "", message.into());
+    Defect { schema_path: Some(String::new()), ..defect }
+}
+
+/// By how much the paths of `value` and all in it pass a usual length. Its own has `length` bytes.
+fn excess_path_bytes(value: &Value, length: usize) -> usize {
+    let below = |key: usize, child| excess_path_bytes(child, length + key + 1);
+    let own = length.saturating_sub(USUAL_PATH);
+    match value {
+        Value::Array(items) => {
+            items.iter().map(|item| below(1, item)).fold(own, usize::saturating_add)
+        }
+        Value::Object(members) => members
+            .iter()
+            .map(|(key, item)| below(key.len(), item))
+            .fold(own, usize::saturating_add),
+        _ => own,
     }
 }
 

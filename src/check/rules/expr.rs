@@ -171,7 +171,7 @@ impl Expression {
     }
 }
 
-/// `path` is tracked only if there are placeholders to leave out.
+/// `path` is tracked only on the way to a placeholder, which is left out.
 fn convert(
     value: &Value,
     path: Option<&str>,
@@ -181,6 +181,9 @@ fn convert(
     let child = |key: &str, value| {
         let path = path.map(|path| pointer::child(path, key));
         let known = !path.as_deref().is_some_and(|path| gaps.is_unknown(path));
+        let holds_one =
+            |path: &String| gaps.unknown.iter().any(|gap| pointer::within(&gap.path, path));
+        let path = path.filter(holds_one);
         known.then(|| convert(value, path.as_deref(), gaps, &|_| true))
     };
     match value {
