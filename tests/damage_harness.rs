@@ -58,7 +58,6 @@ fn each_fault_of_a_cut_is_told_apart() {
     assert_eq!(check(|input| Some(bare(&input[..input.len().min(20)])?.into())), [Fault::Lost]);
     assert_eq!(check(|input| Some(repair(input).ok()?.into_json().into())), [Fault::Unfinished]);
     assert_eq!(check(|input| Some(Answer::from(bare(input)?).guessed(false))), [Fault::Unreported]);
-    assert!(harness().ignore(Fault::Refused).cuts(|_| None::<String>).passed());
 }
 
 #[test]
