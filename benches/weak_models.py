@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
-"""Runs `suture eval` against three scripted models, to show what the guards of `recover` let through.
+"""Runs `suture eval` against scripted models, to show what the guards of `recover` let through.
 
-Usage: weak_models.py SUTURE CALLS.jsonl [CUTS [SEED]], where each line has "query", "tool" and "arguments".
+Usage: weak_models.py SUTURE CALLS.jsonl [CUTS [SEED]]
+Each line of CALLS.jsonl has "query", "tool" and "arguments".
 """
 
 import http.server

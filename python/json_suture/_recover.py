@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Awaitable, Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, cast
 
 from . import _native
 from ._check import Checker, Facts, Rules, call_text
@@ -121,7 +121,7 @@ def _advance(steps: _Steps, result: Any) -> Outcome | Awaitable[Any]:
 async def _finish(steps: _Steps, state: Outcome | Awaitable[Any]) -> Outcome:
     while not isinstance(state, Outcome):
         try:
-            result = await state
+            result = await cast(Awaitable[Any], state)
         except Exception as error:
             result = _Raised(error)
         state = _advance(steps, result)
