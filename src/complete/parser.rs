@@ -3,7 +3,6 @@
 use super::Recovery;
 use super::choose::Chooser;
 use crate::parse::{BLOCK, Found, Machine, Reader, Sink, Unfinished};
-use crate::scan::Delta;
 use crate::{Error, Family, Options};
 
 /// Recovers JSON that arrives in chunks, which may be split anywhere.
@@ -159,10 +158,10 @@ impl Parser {
         self.run.feed(chunk, &self.options, sink)
     }
 
-    /// See [`Reader::feed_plain`].
+    /// For [`Reader::feed_plain`] and its like, which find no values to choose from.
     #[inline(always)]
-    pub(crate) fn feed_plain<'d>(&mut self, delta: Delta<'d>) -> Option<&'d str> {
-        self.run.reader.feed_plain(delta)
+    pub(crate) fn reader(&mut self) -> &mut Reader {
+        &mut self.run.reader
     }
 
     /// Takes all of `buffer`, which need not be contiguous.

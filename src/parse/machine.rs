@@ -188,7 +188,7 @@ impl Machine {
     pub(super) fn feed_small<S: Sink>(
         &mut self,
         input: &str,
-        delta: Option<scan::Delta<'_>>,
+        delta: Option<scan::Delta>,
         sink: &mut S,
     ) -> (usize, Halt) {
         let base = self.text.len();
@@ -201,30 +201,6 @@ impl Machine {
             _ => self.text.push_str(&input[self.text.len() - base..used]),
         }
         (used, halt)
-    }
-
-    /// Takes a delta that has one short escape and otherwise plain text of a string value, as at
-    /// the end of each line of a file, and says if it did.
-    #[inline(always)]
-    pub(super) fn feed_escape(&mut self, delta: scan::Delta<'_>, sink: &mut impl Sink) -> bool {
-        let text = delta.as_str();
-        let Ok((rest @ [b'\\', ..=b't', ..], _)) = scan::string_run(text.as_bytes()) else {
-            return false;
-        };
-        let Ok((after, decoded)) = scan::escape(rest) else { return false };
-        if scan::string_run(after).is_ok() {
-            return false;
-        }
-        let (before, after) = (&text[..text.len() - rest.len()], &text[text.len() - after.len()..]);
-        delta.push_to(&mut self.text);
-        if !before.is_empty() {
-            sink.text(before);
-        }
-        sink.escaped(decoded);
-        if !after.is_empty() {
-            sink.text(after);
-        }
-        true
     }
 
     /// The states are tested in the order in which they follow each other, so that the compiler

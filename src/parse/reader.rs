@@ -176,38 +176,35 @@ impl Reader {
         result.inspect_err(|error| self.failure = Some(error.clone()))
     }
 
-    /// Takes a delta that only lengthens the string or key under way, as most do, and gives the
-    /// text that it adds to a value. With any other delta it does nothing.
+    /// Takes a chunk that is plain ASCII in a string value, as most are, and gives it back. With
+    /// any other it does nothing.
     #[inline(always)]
-    pub(crate) fn feed_plain<'d>(&mut self, delta: Delta<'d>) -> Option<&'d str> {
-        let len = delta.as_str().len();
-        if !(delta.is_plain() && self.is_direct(len)) {
+    pub(crate) fn feed_plain(&mut self, chunk: &[u8]) -> Option<Delta> {
+        let delta = Delta::plain(chunk)?;
+        let (machine, received) = (&mut self.core.machine, self.received + chunk.len());
+        if machine.state != State::InString || !self.split.is_empty() || received > self.direct {
             return None;
         }
-        let text = match self.core.machine.state {
-            State::InString => delta.as_str(),
-            State::InKey => "",
-            _ => return None,
-        };
-        self.received += len;
-        delta.push_to(&mut self.core.machine.text);
-        Some(text)
+        self.received = received;
+        delta.push_to(&mut machine.text);
+        Some(delta)
     }
 
-    /// As [`feed_plain`](Self::feed_plain), for a delta with one escape in it.
+    /// As [`feed_plain`](Self::feed_plain), for most other chunks that only lengthen a string or a
+    /// key. Gives the text that it adds to a value, which may be empty.
     #[inline(always)]
-    pub(crate) fn feed_escape(&mut self, delta: Delta<'_>, sink: &mut impl Sink) -> bool {
-        let len = delta.as_str().len();
-        let takes = self.core.machine.state == State::InString
-            && self.is_direct(len)
-            && self.core.machine.feed_escape(delta, sink);
-        self.received += if takes { len } else { 0 };
-        takes
-    }
-
-    #[inline(always)]
-    fn is_direct(&self, len: usize) -> bool {
-        self.split.is_empty() && self.received + len <= self.direct
+    pub(crate) fn feed_text(&mut self, chunk: &[u8]) -> Option<Delta> {
+        let (machine, held) = (&mut self.core.machine, self.split.len());
+        if !machine.in_string() || self.received + held + chunk.len() > self.direct {
+            return None;
+        }
+        let (spelled, decoded) = Delta::in_string(&self.split, chunk)?;
+        let rest = chunk.get(spelled.len().checked_sub(held)?..)?;
+        self.split.clear();
+        rest.iter().for_each(|byte| self.split.push(*byte));
+        self.received += spelled.len();
+        spelled.push_to(&mut machine.text);
+        Some(if machine.state == State::InString { decoded } else { Delta::EMPTY })
     }
 
     /// Leaves the direct way, on which only `received` is counted.
@@ -231,8 +228,8 @@ impl Reader {
             chunk.iter().for_each(|byte| self.split.push(*byte));
         }
         let (machine, bytes) = (&mut self.core.machine, if joins { &self.split } else { chunk });
-        let delta = Delta::new(bytes);
-        let text = delta.map_or_else(|| scan::utf8_prefix(bytes), Delta::as_str);
+        let delta = Delta::ascii(bytes);
+        let text = delta.as_ref().map_or_else(|| scan::utf8_prefix(bytes), Delta::as_str);
         let (used, halt) = machine.feed_small(text, delta, sink);
         let waits = halt == Halt::Hungry && is_unfinished_char(&bytes[text.len()..]);
         self.received += used;

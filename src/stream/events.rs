@@ -3,7 +3,6 @@
 use super::event::Walk;
 use super::{Event, Path};
 use crate::parse::{Found, Outcome, Reader, Sink, State, Syntax};
-use crate::scan::Delta;
 use crate::{Error, ErrorKind, Options, Status};
 
 /// Memory is given back at multiples of this offset, so the chunking does not decide where.
@@ -11,7 +10,7 @@ const PERIOD: usize = 4096;
 
 /// Turns chunks of JSON into [`Event`]s, and keeps only the path and the token under way.
 ///
-/// Text is lent from the chunk, and no event allocates. The input may be mended as for
+/// Text is lent, and no event allocates. The input may be mended as for
 /// [`repair`](crate::repair), and may hold any number of top-level values.
 ///
 /// ```
@@ -105,18 +104,11 @@ impl Events {
             return self.feed_periods(chunk, on);
         }
         self.left -= chunk.len();
-        if let Some(delta) = Delta::new(chunk) {
-            if let Some(text) = self.reader.feed_plain(delta) {
-                if !text.is_empty() {
-                    on(&self.path, Event::Text(text));
-                }
-                return Ok(());
-            }
-            if self.reader.feed_escape(delta, &mut Walk(&mut self.path, &mut on)) {
-                return Ok(());
-            }
-        }
-        self.feed_block(chunk, &mut on)
+        let Some(text) = self.reader.feed_plain(chunk) else {
+            return self.feed_block(chunk, &mut on);
+        };
+        on(&self.path, Event::Text(text.as_str()));
+        Ok(())
     }
 
     #[inline(never)]
@@ -125,7 +117,12 @@ impl Events {
         block: &[u8],
         on: &mut impl FnMut(&Path, Event<'_>),
     ) -> Result<(), Error> {
-        self.reader.feed_small(block, &mut Walk(&mut self.path, on))
+        match self.reader.feed_text(block) {
+            Some(text) if text.len() > 0 => on(&self.path, Event::Text(text.as_str())),
+            Some(_) => {}
+            None => return self.reader.feed_small(block, &mut Walk(&mut self.path, on)),
+        }
+        Ok(())
     }
 
     #[inline(never)]

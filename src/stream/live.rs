@@ -3,7 +3,6 @@
 use super::event::Walk;
 use super::tree::{Tree, value_of};
 use super::{Event, Patch, Path, Violation};
-use crate::scan::Delta;
 use crate::schema::Watch;
 use crate::{Error, Options, Parser, Recovery};
 use serde::de::DeserializeOwned;
@@ -95,16 +94,21 @@ impl Live {
         if let Some(watch) = &mut self.watch {
             watch.feed(chunk);
         }
-        match Delta::new(chunk).and_then(|delta| self.parser.feed_plain(delta)) {
-            Some("") => {}
-            Some(text) => self.tree.append(&self.path, text, &mut on),
-            None => return self.feed_any(chunk, &mut on),
-        }
+        let Some(text) = self.parser.reader().feed_plain(chunk) else {
+            return self.feed_any(chunk, &mut on);
+        };
+        self.tree.append(&self.path, text, &mut on);
         Ok(())
     }
 
     #[inline(never)]
     fn feed_any(&mut self, chunk: &[u8], on: &mut impl FnMut(Patch<'_>)) -> Result<(), Error> {
+        if let Some(text) = self.parser.reader().feed_text(chunk) {
+            if text.len() > 0 {
+                self.tree.append(&self.path, text, on);
+            }
+            return Ok(());
+        }
         let take = |path: &Path, event: Event<'_>| self.tree.take(path, event, on);
         let result = self.parser.feed_to(chunk, &mut Walk(&mut self.path, take));
         self.tree.flush(&self.path, on);

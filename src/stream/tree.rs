@@ -3,6 +3,7 @@
 use super::event::Walk;
 use super::{Event, Patch, Path, Segment};
 use crate::parse::replay;
+use crate::scan::Delta;
 use serde_json::{Map, Value};
 use std::borrow::Cow;
 
@@ -83,8 +84,8 @@ impl Tree {
         }
         if matches!(event, Event::Abandon | Event::Reset) {
             // The path to the string is gone, so only the whole value can bring a copy up to date.
+            self.push_pending();
             let pending = std::mem::take(&mut self.pending);
-            self.push_text(&pending);
             if event == Event::Abandon && !pending.is_empty() {
                 on(Patch::Set { path: Cow::Borrowed(path), json: self.root.to_string().into() });
             }
@@ -149,23 +150,24 @@ impl Tree {
     #[inline]
     pub(super) fn flush(&mut self, path: &Path, on: &mut impl FnMut(Patch<'_>)) {
         if !self.pending.is_empty() {
-            let mut pending = std::mem::take(&mut self.pending);
-            self.append(path, &pending, on);
-            pending.clear();
-            self.pending = pending;
+            self.push_pending();
+            on(Patch::Append { path: Cow::Borrowed(path), text: self.pending.as_str().into() });
+            self.pending.clear();
         }
     }
 
-    #[inline]
-    pub(super) fn append(&mut self, path: &Path, text: &str, on: &mut impl FnMut(Patch<'_>)) {
-        self.push_text(text);
-        on(Patch::Append { path: Cow::Borrowed(path), text: text.into() });
+    #[inline(always)]
+    pub(super) fn append(&mut self, path: &Path, text: Delta, on: &mut impl FnMut(Patch<'_>)) {
+        if let Some(Value::String(string)) = descend(&mut self.root, &self.spine) {
+            text.push_to(string);
+        }
+        on(Patch::Append { path: Cow::Borrowed(path), text: text.as_str().into() });
     }
 
     #[inline]
-    fn push_text(&mut self, text: &str) {
+    fn push_pending(&mut self) {
         if let Some(Value::String(string)) = descend(&mut self.root, &self.spine) {
-            string.push_str(text);
+            string.push_str(&self.pending);
         }
     }
 
