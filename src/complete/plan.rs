@@ -185,13 +185,14 @@ impl Planner<'_> {
         };
         self.plan.status = Some(self.plan.status.map_or(status, |sofar| sofar.min(status)));
         let unguided = &mut self.plan.unguided;
+        // The lists are moved out by name, since dropping a whole `What` is a call.
         match what {
             _ if self.tracker.is_some() => self.plan.guided.push(Finding { depth, child, what }),
-            What::Unknown(reason, raw, _) => {
+            What::Unknown(reason, raw, _candidates) => {
                 (unguided.token, unguided.raw) = (Some(Token::Unknown(reason)), raw.unwrap_or(0))
             }
             What::Inferred(by) => unguided.token = Some(Token::Inferred(by)),
-            What::Open(_) => unguided.all_open = true,
+            What::Open(_may_lack) => unguided.all_open = true,
         }
     }
 

@@ -259,37 +259,6 @@ impl Machine {
         }
 
         let halt = 'run: loop {
-            if matches!(state, State::Key | State::FirstKey) {
-                match scan!('run, scan::peek(rest)) {
-                    b'"' => {
-                        token = base + used!();
-                        if let Some(frame) = self.stack.last_mut() {
-                            frame.key = token;
-                        }
-                        rest = &rest[1..];
-                        state = State::InKey;
-                    }
-                    b'}' if state == State::FirstKey => close!(Container::Object),
-                    _ => break Halt::Stuck,
-                }
-            }
-            if state == State::InKey {
-                if let Err(halt) = string(input, &mut rest, &mut ()) {
-                    break halt;
-                }
-                if S::LISTENS {
-                    sink.key(&token_text!()[1..]);
-                }
-                rest = &rest[1..];
-                state = State::Colon;
-            }
-            if state == State::Colon {
-                if scan!('run, scan::peek(rest)) != b':' {
-                    break Halt::Stuck;
-                }
-                rest = &rest[1..];
-                state = State::Value;
-            }
             if matches!(state, State::Value | State::FirstItem) {
                 match scan!('run, scan::peek(rest)) {
                     b'"' => {
@@ -317,7 +286,6 @@ impl Machine {
                         };
                         self.stack.push(Frame { container, index: 0, key: token });
                         sink.open(container);
-                        continue;
                     }
                     b']' if state == State::FirstItem => close!(Container::Array),
                     _ => match scan::literal(rest) {
@@ -362,6 +330,44 @@ impl Machine {
                     _ => break 'run Halt::Stuck,
                 }
             }
+            if matches!(state, State::Key | State::FirstKey) {
+                match scan!('run, scan::peek(rest)) {
+                    b'"' => {
+                        token = base + used!();
+                        if let Some(frame) = self.stack.last_mut() {
+                            frame.key = token;
+                        }
+                        if let Some((after, len)) = scan::short_key(rest) {
+                            if S::LISTENS {
+                                sink.key(&input[used!() + 1..][..len]);
+                            }
+                            (rest, state) = (after, State::Value);
+                            continue;
+                        }
+                        rest = &rest[1..];
+                        state = State::InKey;
+                    }
+                    b'}' if state == State::FirstKey => close!(Container::Object),
+                    _ => break Halt::Stuck,
+                }
+            }
+            if state == State::InKey {
+                if let Err(halt) = string(input, &mut rest, &mut ()) {
+                    break halt;
+                }
+                if S::LISTENS {
+                    sink.key(&token_text!()[1..]);
+                }
+                rest = &rest[1..];
+                state = State::Colon;
+            }
+            if state == State::Colon {
+                if scan!('run, scan::peek(rest)) != b':' {
+                    break Halt::Stuck;
+                }
+                rest = &rest[1..];
+                state = State::Value;
+            }
         };
         let used = used!();
         if KEEP {
@@ -391,14 +397,14 @@ fn string<S: Sink>(input: &str, rest: &mut &[u8], sink: &mut S) -> Result<(), Ha
         *rest = after;
         match run?.1 {
             b'"' => return Ok(()),
-            b'\\' => {
+            ..b' ' => return Err(Halt::Stuck),
+            _ => {
                 let (after, decoded) = scan::escape(rest)?;
                 *rest = after;
                 if S::LISTENS {
                     sink.escaped(decoded);
                 }
             }
-            _ => return Err(Halt::Stuck),
         }
     }
 }

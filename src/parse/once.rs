@@ -4,7 +4,7 @@
 //! and the mender's fast path get it first, and a reader only goes on where they stop.
 
 use super::mend::Mender;
-use super::{BLOCK, Found, Machine, Reader, Syntax};
+use super::{BLOCK, Found, Halt, Machine, Reader, Syntax};
 use crate::scan::utf8_prefix;
 
 /// How far [`Found::read_once`] got.
@@ -31,12 +31,14 @@ impl Found {
         let text = utf8_prefix(input);
         let (used, halt) = self.machine.feed(text, &mut ());
         self.offset = self.machine.cut_at();
-        if used == input.len() {
+        if halt == Halt::Hungry && text.len() == input.len() {
+            if used < input.len() {
+                self.partial = input[used..].to_vec();
+            }
             return Ok(());
         }
         // A NUL may yet show that the input is UTF-16.
-        let sloppy =
-            halt == super::Halt::Stuck && !self.machine.stack.is_empty() && input[used] != 0;
+        let sloppy = halt == Halt::Stuck && !self.machine.stack.is_empty() && input[used] != 0;
         if !sloppy || text.len() < input.len() || !syntax.allows_habits() {
             return stopped(used);
         }

@@ -13,6 +13,6 @@ mod vector;
 pub(crate) use delta::Delta;
 pub(crate) use text::{Quoted, begins_char, push_escaped, push_pointer_key, quoted_len, unescape};
 pub(crate) use token::{
-    Literal, Phase, escape, is_space, literal, loose_run, number, peek, string_run,
+    Literal, Phase, escape, is_space, literal, loose_run, number, peek, short_key, string_run,
 };
 pub(crate) use vector::utf8_prefix;

@@ -3,7 +3,7 @@
 //! Retrying a token after `Incomplete` is quadratic, so only tokens of a few bytes (escapes and
 //! literals) are ever retried. Strings, numbers and whitespace use up their input and resume.
 
-use super::vector::{Class, skip};
+use super::vector::{Class, first_outside, skip};
 use nom::bytes::streaming::tag;
 use nom::character::streaming::{one_of, satisfy};
 use nom::sequence::preceded;
@@ -37,6 +37,19 @@ pub(crate) fn peek(input: &[u8]) -> Scan<'_, u8> {
 pub(crate) fn string_run(input: &[u8]) -> Scan<'_, u8> {
     let rest = skip(Class::Plain, input);
     rest.first().map(|byte| (rest, *byte)).ok_or(MORE)
+}
+
+/// From an opening quote: a key of under 16 plain bytes, its colon and any one space, as nearly
+/// every member starts. Gives the length of the key's body.
+#[inline(always)]
+pub(crate) fn short_key(input: &[u8]) -> Option<(&[u8], usize)> {
+    let window = input.first_chunk::<19>()?;
+    let len = first_outside(Class::Plain, window[1..].first_chunk()?)? % 16;
+    match window[len + 1..] {
+        [b'"', b':', b' ', ..] => Some((&input[len + 4..], len)),
+        [b'"', b':', ..] => Some((&input[len + 3..], len)),
+        _ => None,
+    }
 }
 
 /// As [`string_run`], but it also stops at whatever may start a quote of another kind.

@@ -1,7 +1,9 @@
-//! Runs of one class of byte, a vector at a time. The crate's `unsafe` lives here.
+//! Runs of one class of byte, a vector at a time.
 //!
 //! Most tokens are short, so the first vectors use the instructions that every CPU of the target
 //! has, inlined into the parser. Only a long string pays for a call into wider code.
+
+pub(super) use arch::first_outside;
 
 /// A class of byte that a run is made of.
 #[derive(Clone, Copy, Debug)]
@@ -34,14 +36,14 @@ impl Class {
 #[inline(always)]
 pub(super) fn skip(class: Class, mut input: &[u8]) -> &[u8] {
     while let Some((block, after)) = input.split_first_chunk::<16>() {
-        if let Some(at) = arch::first_outside(class, block) {
+        if let Some(at) = first_outside(class, block) {
             return &input[at..];
         }
         input = after;
         #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
         if matches!(class, Class::Plain) && input.len() >= 64 {
             if let Some((block, after)) = input.split_first_chunk::<16>() {
-                if let Some(at) = arch::first_outside(class, block) {
+                if let Some(at) = first_outside(class, block) {
                     return &input[at..];
                 }
                 input = after;
@@ -55,7 +57,7 @@ pub(super) fn skip(class: Class, mut input: &[u8]) -> &[u8] {
     };
     let block =
         u128::from(u64::from_le_bytes(*front)) | u128::from(u64::from_le_bytes(*back)) << 64;
-    match arch::first_outside(class, &block.to_le_bytes()) {
+    match first_outside(class, &block.to_le_bytes()) {
         Some(at) => &input[if at < 8 { at } else { at + input.len() - 16 }..],
         None => &[],
     }
@@ -115,7 +117,7 @@ mod arch {
     use std::arch::x86_64::*;
 
     #[inline(always)]
-    pub(super) fn first_outside(class: Class, block: &[u8; 16]) -> Option<usize> {
+    pub(in crate::scan) fn first_outside(class: Class, block: &[u8; 16]) -> Option<usize> {
         // SAFETY: SSE2 is enabled for this target, and the unaligned load reads exactly `block`.
         let outside = unsafe {
             let bytes = _mm_loadu_si128(block.as_ptr().cast());
@@ -188,7 +190,7 @@ mod portable {
     }
 
     #[inline(always)]
-    pub(super) fn first_outside(class: Class, block: &[u8; 16]) -> Option<usize> {
+    pub(in crate::scan) fn first_outside(class: Class, block: &[u8; 16]) -> Option<usize> {
         let outside = |word: u64| {
             let not = |byte: u8| at_least(word ^ (ONES * u64::from(byte)), 1);
             let plain = not(b'"') & not(b'\\') & at_least(word, 0x20);
