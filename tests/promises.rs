@@ -335,3 +335,14 @@ proptest! {
         check_chunked(prefix, &settings.options().schema(compile(&schema)), &chunking)?;
     }
 }
+
+#[test]
+fn a_report_does_not_repeat_a_huge_key_for_each_entry() {
+    let key = "k".repeat(400_000);
+    for (tail, repairs) in [("[".repeat(90), 0), (format!("[{}", "None,".repeat(90)), 90)] {
+        let recovery = json_suture::repair(format!("{{\"{key}\":{tail}")).unwrap();
+        assert!(recovery.report().len() < 6 * key.len() && !recovery.open().is_empty());
+        assert_eq!(recovery.counts().repairs, repairs);
+        assert_eq!(recovery.counts().open, if repairs == 0 { 91 } else { 2 });
+    }
+}

@@ -1,6 +1,6 @@
 //! Builds a report's lists, with their paths, from what the parser and the plan recorded.
 
-use super::plan::What;
+use super::plan::{Finding, What};
 use super::{Inferred, Open, Reason, Recovery, Repair, Unknown};
 use crate::RepairKind;
 use crate::parse::{Container, Entry, Frame, Listed, Log};
@@ -34,43 +34,74 @@ pub(super) fn push_frame(path: &mut String, frame: &Frame, text: &str) -> bool {
     quoted_len(text).map(|len| push_pointer_key(path, &unescape(&text[1..len - 1]))).is_some()
 }
 
-fn pointer<'a>(
-    recovery: &Recovery,
-    frames: impl IntoIterator<Item = &'a Frame>,
-    child: Option<&str>,
-) -> String {
-    let mut path = String::new();
-    for frame in frames {
-        if !push_frame(&mut path, frame, recovery.received(frame.key)) {
-            break;
+/// Builds paths until they add up to [`Paths::BUDGET`], since each may repeat one huge key.
+struct Paths<'a> {
+    recovery: &'a Recovery,
+    spent: usize,
+}
+
+impl Paths<'_> {
+    const BUDGET: usize = 1 << 20;
+
+    /// Counts an entry, and lists it if there is room. A list always has its first.
+    fn add<'f, T>(
+        &mut self,
+        list: &mut Listed<T>,
+        (frames, child): (impl IntoIterator<Item = &'f Frame>, Option<&str>),
+        make: impl FnOnce(String) -> T,
+    ) {
+        if self.spent > Self::BUDGET && list.total > 0 {
+            list.total += 1;
+            return;
         }
+        list.add(|| {
+            let mut path = String::new();
+            for frame in frames {
+                if !push_frame(&mut path, frame, self.recovery.received(frame.key)) {
+                    break;
+                }
+            }
+            if let Some(child) = child {
+                push_pointer_key(&mut path, child);
+            }
+            self.spent += path.len();
+            make(path)
+        });
     }
-    if let Some(child) = child {
-        push_pointer_key(&mut path, child);
+
+    fn list<T>(
+        &mut self,
+        log: &Log,
+        entries: &Listed<Entry>,
+        make: impl Fn(&Entry, String) -> T,
+    ) -> Listed<T> {
+        let mut list = Listed::default();
+        for entry in &entries.items {
+            self.add(&mut list, (log.path(entry), None), |path| make(entry, path));
+        }
+        Listed { total: entries.total, ..list }
     }
-    path
 }
 
 impl Details {
     pub(super) fn of(recovery: &Recovery) -> Self {
-        let mut details =
-            recovery.log.as_deref().map(|log| Self::of_log(recovery, log)).unwrap_or_default();
-        let path = |depth, child: &Option<String>| {
-            pointer(recovery, &recovery.stack[..depth], child.as_deref())
-        };
+        let mut paths = Paths { recovery, spent: 0 };
+        let log = recovery.log.as_deref();
+        let mut details = log.map(|log| Self::of_log(&mut paths, log)).unwrap_or_default();
         let findings = recovery.findings();
-        for finding in &findings {
-            match &finding.what {
-                What::Unknown(reason, raw, candidates) => details.unknown.add(|| Unknown {
-                    path: path(finding.depth, &finding.child),
-                    reason: *reason,
-                    raw: raw.map(|raw| unescape(recovery.received(raw)).into_owned()),
-                    candidates: candidates.clone(),
-                }),
+        for Finding { depth, child, what } in &findings {
+            let place = (&recovery.stack[..*depth], child.as_deref());
+            match what {
+                What::Unknown(reason, raw, candidates) => {
+                    paths.add(&mut details.unknown, place, |path| Unknown {
+                        path,
+                        reason: *reason,
+                        raw: raw.map(|raw| unescape(recovery.received(raw)).into_owned()),
+                        candidates: candidates.clone(),
+                    })
+                }
                 What::Inferred(by) => {
-                    details
-                        .inferred
-                        .add(|| Inferred { path: path(finding.depth, &finding.child), by: *by });
+                    paths.add(&mut details.inferred, place, |path| Inferred { path, by: *by })
                 }
                 What::Open(_) => {}
             }
@@ -78,9 +109,11 @@ impl Details {
         let elided = std::mem::take(&mut details.open);
         for finding in findings.iter().rev() {
             if let What::Open(may_lack) = &finding.what {
-                details
-                    .open
-                    .add(|| Open { path: path(finding.depth, &None), may_lack: may_lack.clone() });
+                let place = (&recovery.stack[..finding.depth], None);
+                paths.add(&mut details.open, place, |path| Open {
+                    path,
+                    may_lack: may_lack.clone(),
+                });
             }
         }
         details.open.total += elided.total - elided.items.len();
@@ -92,29 +125,25 @@ impl Details {
         details
     }
 
-    fn of_log(recovery: &Recovery, log: &Log) -> Self {
-        fn list<T>(entries: &Listed<Entry>, make: impl Fn(&Entry) -> T) -> Listed<T> {
-            Listed { items: entries.items.iter().map(make).collect(), total: entries.total }
-        }
-        let path = |entry: &Entry| pointer(recovery, log.path(entry), None);
-        let mut repairs = list(&log.repairs, |entry| Repair {
-            kind: entry.kind,
-            offset: entry.offset,
-            path: path(entry),
-            text: log.text(entry).map(String::from),
-            guess: entry.guess,
-        });
-        repairs.items.sort_by_key(|repair| repair.offset);
-        let unknown = list(&log.unknown, |entry| {
+    fn of_log(paths: &mut Paths<'_>, log: &Log) -> Self {
+        let unknown = paths.list(log, &log.unknown, |entry, path| {
             let not_finite = entry.kind == RepairKind::NotFinite;
             Unknown {
-                path: path(entry),
+                path,
                 reason: if not_finite { Reason::NotFinite } else { Reason::Missing },
                 raw: log.text(entry).filter(|_| not_finite).map(String::from),
                 candidates: Vec::new(),
             }
         });
-        let open = list(&log.open, |entry| Open { path: path(entry), may_lack: Vec::new() });
+        let open = paths.list(log, &log.open, |_, path| Open { path, may_lack: Vec::new() });
+        let mut repairs = paths.list(log, &log.repairs, |entry, path| Repair {
+            kind: entry.kind,
+            offset: entry.offset,
+            path,
+            text: log.text(entry).map(String::from),
+            guess: entry.guess,
+        });
+        repairs.items.sort_by_key(|repair| repair.offset);
         Self { unknown, inferred: Listed::default(), open, repairs }
     }
 }

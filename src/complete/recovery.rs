@@ -8,7 +8,6 @@ use crate::schema::Tracker;
 use crate::{Options, RepairKind};
 use serde::de::{Deserialize, Error as _};
 use std::mem::take;
-
 use std::sync::OnceLock;
 
 /// How many of the keys or values that fit are tried, beyond the proposals that were asked for.
@@ -17,6 +16,7 @@ const SPARE_PROPOSALS: usize = 100;
 /// Valid JSON, and an account of everything in it that was not received whole.
 ///
 /// The text and the status are ready at once. The lists are built when one is first asked for.
+/// Each has at most 100 entries, and stops sooner once the paths pass 1 MiB; see [`counts`](Self::counts).
 #[derive(Clone)]
 pub struct Recovery {
     /// The output, then the received text that it leaves out, which the report may quote.
@@ -140,6 +140,7 @@ impl Recovery {
     }
 
     /// The recovered JSON. Valid input comes back byte for byte.
+    #[inline]
     pub fn json(&self) -> &str {
         &self.text[..self.len]
     }
@@ -187,6 +188,7 @@ impl Recovery {
     }
 
     /// How far the value can be trusted.
+    #[inline]
     pub fn status(&self) -> Status {
         self.status
     }
