@@ -29,11 +29,15 @@ impl<'a> Mark<'a> {
         Self { origin, prefix: &[], suffix: &[], marker: &[], coloured: false, doubtful: false }
     }
 
+    fn has_surroundings(&self) -> bool {
+        self.prefix.len() + self.suffix.len() + self.marker.len() > 0
+    }
+
     /// The status that the record has at best.
     pub(super) fn best_status(&self) -> Status {
         if self.doubtful || self.origin.garbled {
             Status::Guessed
-        } else if self.coloured || self.prefix.len() + self.suffix.len() + self.marker.len() > 0 {
+        } else if self.coloured || self.has_surroundings() {
             Status::Repaired
         } else {
             Status::Intact
@@ -49,7 +53,8 @@ impl<'a> Mark<'a> {
         out: &mut Out,
     ) {
         open_member(&mut out.text, start);
-        let text = self.begin(status, out);
+        out.text.extend([r#"":{"v":1,"status":""#, status.as_str(), r#"","offset":"#]);
+        let text = self.place(out);
         if let Some(value) = value {
             let unknown = value.unknown().iter().map(|one| &*one.path);
             let open = value.open().iter().map(|one| &*one.path);
@@ -68,21 +73,16 @@ impl<'a> Mark<'a> {
         if !(members.is_empty() && kept.trim_ascii_end() == b"{") {
             out.text.push(',');
         }
-        out.text.push('"');
-        out.text.push_str(NAME);
-        let text = self.begin(RecordStatus::Partial, out);
+        out.text.push_str(r#""_suture":{"v":1,"status":"partial","offset":"#);
+        let text = self.place(out);
         let (unknown, inferred) = (cut.unknown.into_iter(), cut.inferred.into_iter());
         paths(text, unknown, cut.open(), inferred, String::push_str);
         self.end(text);
     }
 
-    /// Goes on from the last letter of the member's name.
     #[inline(always)]
-    fn begin<'o>(&self, status: RecordStatus, out: &'o mut Out) -> &'o mut String {
+    fn place<'o>(&self, out: &'o mut Out) -> &'o mut String {
         let text = &mut out.text;
-        text.push_str(r#"":{"v":1,"status":""#);
-        text.push_str(status.as_str());
-        text.push_str(r#"","offset":"#);
         number(text, self.origin.offset);
         string(text, "file", out.file.as_deref().unwrap_or_default());
         text
@@ -90,14 +90,12 @@ impl<'a> Mark<'a> {
 
     #[inline(always)]
     fn end(&self, text: &mut String) {
-        let mut bytes = |name, bytes: &[u8]| {
-            if !bytes.is_empty() {
+        if self.has_surroundings() {
+            let parts = [("prefix", self.prefix), ("suffix", self.suffix), ("marker", self.marker)];
+            for (name, bytes) in parts {
                 string(text, name, &String::from_utf8_lossy(bytes));
             }
-        };
-        bytes("prefix", self.prefix);
-        bytes("suffix", self.suffix);
-        bytes("marker", self.marker);
+        }
         if let Some((time, stream)) = self.origin.envelope {
             string(text, "time", time);
             string(text, "stream", stream);
@@ -115,7 +113,7 @@ impl<'a> Mark<'a> {
             }
         }
         if !kinds.is_empty() {
-            list(text, "repairs", kinds.into_iter(), String::push_str);
+            list(text, r#","repairs":["#, kinds.into_iter(), String::push_str);
         }
     }
 }
@@ -128,12 +126,12 @@ fn paths<'a>(
     inferred: impl ExactSizeIterator<Item = &'a str>,
     push: impl Fn(&mut String, &str) + Copy,
 ) {
-    list(text, "unknown", unknown, push);
+    list(text, r#","unknown":["#, unknown, push);
     if open.len() > 0 {
-        list(text, "open", open, push);
+        list(text, r#","open":["#, open, push);
     }
     if inferred.len() > 0 {
-        list(text, "inferred", inferred, push);
+        list(text, r#","inferred":["#, inferred, push);
     }
 }
 
@@ -204,20 +202,6 @@ impl Sink for Keys {
     }
 }
 
-#[inline(always)]
-fn key(text: &mut String, name: &str) {
-    text.push_str(",\"");
-    text.push_str(name);
-    text.push_str("\":");
-}
-
-#[inline(always)]
-fn quoted(text: &mut String, value: &str, push: impl Fn(&mut String, &str)) {
-    text.push('"');
-    push(text, value);
-    text.push('"');
-}
-
 /// `write!` takes several times as long.
 #[inline(always)]
 fn number(text: &mut String, mut value: u64) {
@@ -233,25 +217,27 @@ fn number(text: &mut String, mut value: u64) {
 #[inline(always)]
 fn string(text: &mut String, name: &str, value: &str) {
     if !value.is_empty() {
-        key(text, name);
-        quoted(text, value, push_escaped);
+        text.extend([",\"", name, "\":\""]);
+        push_escaped(text, value);
+        text.push('"');
     }
 }
 
+/// Writes a member that starts with `opening`. `push` writes the inside of each string.
 #[inline(always)]
 fn list<'a>(
     text: &mut String,
-    name: &str,
-    values: impl Iterator<Item = &'a str>,
+    opening: &str,
+    mut values: impl Iterator<Item = &'a str>,
     push: impl Fn(&mut String, &str),
 ) {
-    key(text, name);
-    text.push('[');
-    for (index, value) in values.enumerate() {
-        if index > 0 {
-            text.push(',');
-        }
-        quoted(text, value, &push);
+    text.push_str(opening);
+    let Some(first) = values.next() else { return text.push(']') };
+    text.push('"');
+    push(text, first);
+    for value in values {
+        text.push_str("\",\"");
+        push(text, value);
     }
-    text.push(']');
+    text.push_str("\"]");
 }
