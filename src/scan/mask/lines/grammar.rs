@@ -3,6 +3,7 @@
 //! Every rule gives the bytes that break it. What a damaged line leaves in a carry can only add
 //! faults to the next line: strings and nesting start afresh at each newline.
 
+use super::shallow::{self, Shallow};
 use crate::scan::mask::lanes::Lanes;
 use crate::scan::mask::tile::{Step, Tile};
 
@@ -12,6 +13,8 @@ type Carry<V> = crate::scan::mask::carry::Carry<V, false>;
 const ROOT: u64 = 1;
 
 pub(super) struct Grammar<V> {
+    /// Takes the place of the stack, if no line is expected to need that.
+    shallow: Option<Shallow<V>>,
     /// A bit for each open container, the innermost lowest: one for an object.
     stack: V,
     /// The bits that the stack must not reach.
@@ -25,8 +28,9 @@ pub(super) struct Grammar<V> {
 
 impl<V: Lanes> Grammar<V> {
     #[inline(always)]
-    pub(super) fn new(max_depth: usize) -> Self {
+    pub(super) fn new(max_depth: usize, deep: bool) -> Self {
         Self {
+            shallow: (!deep && max_depth >= shallow::MAX_DEPTH).then_some(Shallow::new()),
             stack: V::splat(ROOT),
             too_deep: V::splat(u64::MAX << max_depth.min(63)),
             lines: V::zero(),
@@ -43,13 +47,21 @@ impl<V: Lanes> Grammar<V> {
     }
 
     /// Leaves only the newlines that end doubtful lines in `faults`. The tile starts at `offset`.
+    /// Says `false` if it must all be done again, as `deep`.
     #[inline(always)]
-    pub(super) fn check(&mut self, tile: &mut Tile<V>, offset: usize) {
+    pub(super) fn check(&mut self, tile: &mut Tile<V>, offset: usize) -> bool {
         self.neighbours(tile);
-        for step in tile.iter_mut() {
-            self.walk(step);
+        if let Some(shallow) = &mut self.shallow {
+            if !shallow.nest(tile, &mut self.lines) {
+                return false;
+            }
+        } else {
+            for step in tile.iter_mut() {
+                self.walk(step);
+            }
         }
         self.members(tile, offset);
+        true
     }
 
     /// The rules that hold in any container. Leaves the openers that do not start a line in `rest`.

@@ -6,12 +6,16 @@
 //! cut in an escape.
 
 mod grammar;
+mod shallow;
 
 use super::MAX_LANES;
 use super::lanes::Lanes;
 use super::tile::{Marks, STEPS, Step, Tile};
 use super::tokens::Tokens;
 use grammar::Grammar;
+
+/// How many blocks are expected to have deep lines after one did. Finding out costs up to a pass.
+const DEEP_BLOCKS: usize = 32;
 
 /// A line that is left to the parser.
 #[derive(Clone, Copy, Debug)]
@@ -30,6 +34,8 @@ pub(crate) struct Survey {
     pub(crate) lines: usize,
     /// Whether there is a carriage return anywhere.
     pub(crate) has_return: bool,
+    /// How many more blocks are expected to have deep lines.
+    deep: usize,
 }
 
 impl Survey {
@@ -57,6 +63,15 @@ impl Survey {
 
     #[inline(always)]
     pub(super) fn take_with<V: Lanes>(&mut self, text: &[u8], max_depth: usize) {
+        self.deep = self.deep.saturating_sub(1);
+        while !self.try_with::<V>(text, max_depth) {
+            self.deep = DEEP_BLOCKS;
+        }
+    }
+
+    /// Says `false` if a line is deeper than was expected.
+    #[inline(always)]
+    fn try_with<V: Lanes>(&mut self, text: &[u8], max_depth: usize) -> bool {
         self.doubtful.iter_mut().for_each(Vec::clear);
         let mut starts = [text.len(); MAX_LANES + 1];
         starts[0] = 0;
@@ -67,7 +82,8 @@ impl Survey {
         let longest = starts.windows(2).map(|part| part[1] - part[0]).max().unwrap_or(0);
         let mut padded = [[[b' '; 64]; STEPS]; MAX_LANES];
         let mut tile = [Step::<V>::new(); STEPS];
-        let (mut tokens, mut grammar) = (Tokens::<V, false>::new(false), Grammar::new(max_depth));
+        let (mut tokens, mut grammar) =
+            (Tokens::<V, false>::new(false), Grammar::new(max_depth, self.deep > 0));
         for offset in (0..longest).step_by(64 * STEPS) {
             let mut rests: [&[u8]; MAX_LANES] = [&[]; MAX_LANES];
             let mut blocks = [&[[b' '; 64]; STEPS]; MAX_LANES];
@@ -84,10 +100,13 @@ impl Survey {
             }
             let [a, b, c, d] = blocks;
             tokens.check(&mut tile, |index| [&a[index], &b[index], &c[index], &d[index]], rests);
-            grammar.check(&mut tile, offset);
+            if !grammar.check(&mut tile, offset) {
+                return false;
+            }
             self.note(&tile, &starts, offset);
         }
         (self.lines, self.has_return) = (grammar.lines(), tokens.saw_return());
+        true
     }
 
     #[inline(always)]

@@ -15,8 +15,18 @@ fn is_intact_object(line: &[u8], max_depth: usize) -> bool {
     line.starts_with(b"{") && recovery.is_ok_and(|recovery| recovery.status() == Status::Intact)
 }
 
-/// Each line stands after a spacer of changing length, so it meets the blocks' edges everywhere.
+/// One deep line makes the pass walk its whole block, so the lines are tried a few at a time, and a
+/// third of them together in a walk.
 fn check(lines: &[Vec<u8>], max_depth: usize) {
+    check_block(&Vec::from_iter(lines.iter().step_by(3).cloned()), max_depth, usize::MAX);
+    for lines in lines.chunks(67) {
+        check_block(lines, max_depth, 0);
+    }
+}
+
+/// Each line stands after a spacer of changing length, so it meets the blocks' edges everywhere.
+/// Says whether a line was deep.
+fn check_block(lines: &[Vec<u8>], max_depth: usize, deep: usize) -> bool {
     let (mut text, mut ends) = (Vec::new(), Vec::new());
     for (index, line) in lines.iter().enumerate() {
         text.extend(format!("{{\"spacer\":\"{}\"}}\n", "x".repeat(index % 67)).bytes());
@@ -24,10 +34,10 @@ fn check(lines: &[Vec<u8>], max_depth: usize) {
         ends.push(text.len());
         text.push(b'\n');
     }
-    let (mut best, mut portable) = (Survey::default(), Survey::default());
+    let [mut best, mut portable] = [(); 2].map(|()| Survey { deep, ..Survey::default() });
     best.take(&text, max_depth);
     portable.take_with::<u64>(&text, max_depth);
-    for survey in [best, portable] {
+    for survey in [&best, &portable] {
         for doubt in survey.doubtful() {
             let start = memchr::memrchr(b'\n', &text[..doubt.end]).map_or(0, |at| at + 1);
             if doubt.comma > start {
@@ -43,6 +53,7 @@ fn check(lines: &[Vec<u8>], max_depth: usize) {
             assert_eq!(passed, is_intact_object(line, max_depth), "{}", line.escape_ascii());
         }
     }
+    best.deep > 0
 }
 
 #[test]
@@ -119,4 +130,21 @@ fn nesting_past_the_limit_is_doubted() {
     for max_depth in [0, 1, 2, 10, 63] {
         check(&lines, max_depth);
     }
+}
+
+#[test]
+fn every_shallow_nesting_is_judged_without_the_walk() {
+    let (mut values, mut lines) = (vec!["1".to_string()], Vec::new());
+    for _ in 1..super::shallow::MAX_DEPTH {
+        let around = |value: &String| {
+            [("[", "]"), ("[1,", ",2]"), ("{\"k\":", ",\"l\":2}"), ("[", "}"), ("{\"k\":", ",2}")]
+                .map(|(open, close)| format!("{open}{value:40}{close}"))
+        };
+        values = values.iter().flat_map(around).collect();
+        lines.extend(values.iter().map(|value| format!("{{\"a\":{value},\"b\":{value}}}")));
+    }
+    let cuts = lines.iter().flat_map(|line| [line.len() / 3, line.len()].map(|len| &line[..len]));
+    let lines: Vec<Vec<u8>> = cuts.map(Vec::from).collect();
+    assert!(!check_block(&lines, 63, 0));
+    assert!(check_block(&[br#"{"a":[[[[]]]]}"#.into()], 63, 0));
 }
