@@ -42,6 +42,7 @@ targets! {
     any_bytes: "text", 200;
     agreement: "text", 400;
     chunking: "text", 100;
+    skimming: "text", 100;
     cuts: "text", 60;
     mending: "text", 2000;
     guidance: "text", 100;

@@ -13,6 +13,6 @@ mod streams;
 pub use decisions::recover;
 #[cfg(feature = "logs")]
 pub use log_lines::logs;
-pub use parser::{agreement, any_bytes, chunking, cuts, mending};
+pub use parser::{agreement, any_bytes, chunking, cuts, mending, skimming};
 pub use schemas::guidance;
 pub use streams::providers;

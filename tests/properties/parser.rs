@@ -140,6 +140,25 @@ pub fn chunking(data: &[u8]) {
     }
 }
 
+/// A long text, which the bitmask pass skims, gives what it gives in chunks too short for that.
+pub fn skimming(data: &[u8]) {
+    let Input { text, options, mut dice, .. } = Input::new(data);
+    let (shift, cut): (u8, u16) = dice.arbitrary().unwrap();
+    // The text is met many times, so at many places in a tile, and first after sound ones.
+    let mut long = format!("[{}\"{}\"", "0,".repeat(150), "x".repeat(shift.into())).into_bytes();
+    let sound = document(data);
+    for (element, until) in [(sound.text().as_bytes(), 1500), (&text, 5000)] {
+        while long.len() < until {
+            long.extend([b",", element].concat());
+        }
+    }
+    long.truncate(long.len() - usize::from(cut) % 3000);
+    let mut parser = Parser::with_options(options.clone());
+    let fed = long.chunks(1000).try_for_each(|chunk| parser.feed(chunk));
+    let expected = fed.and_then(|()| parser.finish());
+    assert_eq!(seen(&options.repair(&long)), seen(&expected), "{}", show(&long));
+}
+
 /// At every cut nothing is wrong, nothing is lost, and no gap goes unmentioned.
 pub fn cuts(data: &[u8]) {
     let cut = [Cut::Null, Cut::Keep, Cut::Drop][data.len() % 3];
