@@ -425,3 +425,11 @@ fn countless_tiny_records_in_a_line_are_given_up_unless_they_are_intact() {
         assert_eq!(stats.bytes.skipped, (101_000 - kept) * unit.len() as u64);
     }
 }
+
+#[test]
+fn a_docker_envelope_that_is_cut_after_its_text_still_gives_the_record() {
+    let line = r#"{"log":"{\"a\":1}\n","stream":"stdout","time":"2026-03-01T10:00:00Z"}"#;
+    for cut in line.find(',').unwrap()..line.len() {
+        assert_cases(&unmarked().format(Format::Docker), &[(&line[..cut], r#"{"a":1}"#)]);
+    }
+}

@@ -26,11 +26,16 @@ pub(in crate::logs) struct Envelope<'a> {
 struct DockerLine<'a> {
     #[serde(borrow)]
     log: Cow<'a, str>,
-    #[serde(borrow, default)]
-    stream: Cow<'a, str>,
-    #[serde(borrow, default)]
-    time: Cow<'a, str>,
+    /// These are null in an envelope that was cut just before them.
+    #[serde(borrow)]
+    stream: Option<Text<'a>>,
+    #[serde(borrow)]
+    time: Option<Text<'a>>,
 }
+
+/// serde borrows a `Cow` only where it is a field's own type.
+#[derive(serde::Deserialize, Default)]
+struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
 
 impl<'a> Envelope<'a> {
     pub(in crate::logs) fn parse(line: &'a [u8], format: Format) -> Option<Self> {
@@ -59,6 +64,7 @@ impl<'a> Envelope<'a> {
         // serde would also take an array for the fields in order.
         let json = simdutf8::basic::from_utf8(line).ok().filter(|json| json.starts_with('{'))?;
         let DockerLine { log, stream, time } = serde_json::from_str(json).ok()?;
+        let [stream, time] = [stream, time].map(|text| text.unwrap_or_default().0);
         let stream = STREAM_NAMES.iter().position(|name| *name == stream).unwrap_or(STREAMS - 1);
         let last = log.ends_with('\n');
         let text = match log {

@@ -120,26 +120,29 @@ fn duplicate<T>(_: T) -> Option<File> {
 /// Stdout, for whole lines. It goes around the standard library's line buffer, which would copy them.
 pub fn stdout() -> Box<dyn Write + Send> {
     match duplicate(io::stdout()) {
-        _ if io::stdout().is_terminal() => Box::new(Terminal),
+        _ if io::stdout().is_terminal() => Box::new(Terminal(Vec::new())),
         Some(file) => Box::new(file),
         None => Box::new(io::stdout()),
     }
 }
 
-/// Shows what a terminal would otherwise obey.
-struct Terminal;
+/// Shows what a terminal would otherwise obey. A write may end inside a line, and a flush does not.
+struct Terminal(Vec<u8>);
 
 impl Write for Terminal {
-    fn write(&mut self, lines: &[u8]) -> io::Result<usize> {
-        let mut output = Output::stdout();
-        match output.json(&String::from_utf8_lossy(lines)).and_then(|()| output.flush()) {
-            Ok(()) => Ok(lines.len()),
-            Err(Stop::ClosedPipe) => Err(io::ErrorKind::BrokenPipe.into()),
-            Err(Stop::Error(message)) => Err(io::Error::other(message)),
-        }
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes)
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        Ok(())
+        let (lines, mut output) = (std::mem::take(&mut self.0), Output::stdout());
+        if lines.is_empty() {
+            return Ok(());
+        }
+        let shown = output.json(&String::from_utf8_lossy(&lines)).and_then(|()| output.flush());
+        shown.map_err(|stop| match stop {
+            Stop::ClosedPipe => io::ErrorKind::BrokenPipe.into(),
+            Stop::Error(message) => io::Error::other(message),
+        })
     }
 }
