@@ -53,7 +53,7 @@ def race(name: str, ours: Callable[[], object], peer: Callable[[], object]) -> N
     rounds = [(seconds(ours), seconds(peer)) for _ in range(ROUNDS)]
     own, other = (statistics.median(times) * 1e3 for times in zip(*rounds, strict=True))
     ratio = statistics.median(theirs / mine for mine, theirs in rounds)
-    print(f"{name:<44}{own:10.3f} ms{other:10.2f} ms{ratio:8.1f}x", flush=True)
+    print(f"{name:<50}{own:10.3f} ms{other:10.2f} ms{ratio:8.1f}x", flush=True)
 
 
 def received(part: Any, whole: Any) -> bool:
@@ -82,10 +82,17 @@ def stream(name: str, text: str) -> None:
     data = text.encode()
     deltas = [data[at : at + 4] for at in range(0, len(data), 4)]
 
-    def ours() -> Any:
+    def read_once() -> Any:
         live = json_suture.Live()
         for delta in deltas:
-            value = live.feed(delta)
+            live.feed(delta)
+        return live.value
+
+    def read_each() -> Any:
+        live = json_suture.Live()
+        for delta in deltas:
+            live.feed(delta)
+            value = live.value
         return value
 
     def peer() -> Any:
@@ -95,8 +102,9 @@ def stream(name: str, text: str) -> None:
             value = jiter.from_json(buffer, partial_mode="trailing-strings")
         return value
 
-    assert ours() == peer() == json.loads(text)
-    race(f"4-byte deltas, {name} / jiter", ours, peer)
+    assert read_once() == read_each() == peer() == json.loads(text)
+    race(f"deltas, {name} / jiter", read_once, peer)
+    race(f"deltas, {name}, read after each / jiter", read_each, peer)
 
 
 def main() -> None:

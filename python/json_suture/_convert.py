@@ -73,13 +73,3 @@ def _integer(digits: str) -> int | Decimal:
 
 
 slow_value = json.JSONDecoder(parse_int=_integer).decode
-
-
-def append(parent: Any, key: str | int, piece: str) -> None:
-    """CPython grows a string without copying it, if a local variable is its only owner."""
-    text = parent[key]
-    parent[key] = None
-    try:
-        text += piece
-    finally:
-        parent[key] = text

@@ -102,9 +102,12 @@ impl Decoder {
         self.inner.is_finished()
     }
 
-    fn open<'py>(&self, py: Python<'py>) -> PyResult<Vec<(Bound<'py, PyAny>, Bound<'py, PyAny>)>> {
+    fn open<'py>(
+        &mut self,
+        py: Python<'py>,
+    ) -> PyResult<Vec<(Bound<'py, PyAny>, Bound<'py, PyAny>)>> {
         self.open
-            .values()
+            .values_mut()
             .map(|(start, mirror)| Ok((value(py, start)?, mirror.root(py)?)))
             .collect()
     }

@@ -4,6 +4,7 @@ mod check;
 mod convert;
 mod decoder;
 mod error;
+mod growing;
 mod lines;
 mod live;
 mod logs;

@@ -30,9 +30,9 @@ impl Live {
         Ok(Self { inner, mirror: Mirror::new(py)?, finished: false })
     }
 
-    /// Takes the next delta, which may be empty or end inside a character, and gives `value`.
+    /// Takes the next delta, which may be empty or end inside a character.
     #[pyo3(signature = (delta, /))]
-    fn feed<'py>(&mut self, delta: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    fn feed(&mut self, delta: &Bound<'_, PyAny>) -> PyResult<()> {
         if self.finished {
             return Err(bad_value("the input has been finished"));
         }
@@ -43,13 +43,13 @@ impl Live {
             }
         });
         fed.map_err(failed)?;
-        fault.map_or_else(|| self.mirror.root(py), Err)
+        fault.map_or(Ok(()), Err)
     }
 
     /// The value so far: `None` until one begins. It is for showing, since its last string may
     /// still grow.
     #[getter]
-    fn value<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+    fn value<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         self.mirror.root(py)
     }
 

@@ -1,31 +1,33 @@
 //! Python objects that follow a live value's patches.
 
-use crate::convert::{import, value};
+use crate::convert::value;
+use crate::growing::Growing;
 use json_suture::stream::{Patch, Path, Segment};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyList, PyString};
-
-/// Up to this many bytes, copying a string is quicker than a call to `_convert.append`.
-const SHORT: usize = 2048;
+use pyo3::types::{PyDict, PyList};
 
 pub struct Mirror {
     /// The containers around the latest value. The first is a list that holds the root.
     spine: Vec<Py<PyAny>>,
     /// The latest value's key or index in the last of them.
     key: Py<PyAny>,
-    /// How many bytes have been added to that value.
-    len: usize,
+    /// That value, if it is a string.
+    string: Growing,
 }
 
 impl Mirror {
     pub fn new(py: Python<'_>) -> PyResult<Self> {
         let holder = PyList::new(py, [py.None()])?.into_any().unbind();
-        Ok(Self { spine: vec![holder], key: 0.into_py_any(py)?, len: 0 })
+        Ok(Self { spine: vec![holder], key: 0.into_py_any(py)?, string: Growing::default() })
     }
 
     #[inline]
-    pub fn root<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+    pub fn root<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        self.catch_up(py)?;
+        if let Some(container) = self.spine.get(1) {
+            return Ok(container.bind(py).clone());
+        }
         self.spine[0].bind(py).cast::<PyList>()?.get_item(0)
     }
 
@@ -43,6 +45,7 @@ impl Mirror {
     pub fn settle(&mut self, py: Python<'_>, json: &str) -> PyResult<()> {
         let (old, new) = (self.root(py)?, value(py, json)?);
         self.spine.truncate(1);
+        self.string = Growing::default();
         if let (Ok(old), Ok(new)) = (old.cast::<PyDict>(), new.cast::<PyDict>()) {
             old.clear();
             old.update(new.as_mapping())
@@ -62,32 +65,44 @@ impl Mirror {
             Some(Segment::Index(index)) => index.into_bound_py_any(py),
             None => 0.into_bound_py_any(py),
         };
+        self.catch_up(py)?;
         self.spine.truncate(path.depth() + 1);
         while self.spine.len() <= path.depth() {
             let step = self.spine.len().checked_sub(2).and_then(|at| path.segments().nth(at));
             self.spine.push(self.parent(py).get_item(key(step)?)?.unbind());
         }
-        (self.key, self.len) = (key(path.last())?.unbind(), 0);
+        self.key = key(path.last())?.unbind();
+        self.string.reset(&new);
         match (self.parent(py).cast::<PyList>(), path.last()) {
             (Ok(list), Some(Segment::Index(index))) if index >= list.len() => list.append(new),
             _ => self.parent(py).set_item(&self.key, new),
         }
     }
 
-    /// Only the latest value grows.
+    /// Only the latest value grows. That can wait while no caller holds a container around it.
     #[inline]
     fn append(&mut self, py: Python<'_>, text: &str) -> PyResult<()> {
-        self.len += text.len();
-        let (parent, key, piece) = (self.parent(py), self.key.bind(py), PyString::new(py, text));
-        if self.len <= SHORT {
-            parent.set_item(key, parent.get_item(key)?.add(piece)?)
-        } else {
-            import!(py, "_convert", "append")?.call1((parent, key, piece)).map(drop)
-        }
+        self.string.push(text);
+        // One owner is its parent, and one the spine.
+        let is_held = self.spine[1..].iter().any(|container| owners(container.bind(py)) > 2);
+        if is_held { self.catch_up(py) } else { Ok(()) }
+    }
+
+    #[inline]
+    fn catch_up(&mut self, py: Python<'_>) -> PyResult<()> {
+        let Some(string) = self.string.take(py)? else { return Ok(()) };
+        self.spine[self.spine.len() - 1].bind(py).set_item(&self.key, string)
     }
 
     #[inline]
     fn parent<'py>(&self, py: Python<'py>) -> &Bound<'py, PyAny> {
         self.spine[self.spine.len() - 1].bind(py)
     }
+}
+
+#[inline]
+#[allow(unsafe_code, reason = "pyo3 has no safe form of this call")]
+fn owners(object: &Bound<'_, PyAny>) -> isize {
+    // SAFETY: the object is alive, and this thread is attached to the interpreter.
+    unsafe { pyo3::ffi::Py_REFCNT(object.as_ptr()) }
 }

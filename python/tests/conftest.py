@@ -1,5 +1,8 @@
+import json
 import os
 import subprocess
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
@@ -24,6 +27,26 @@ def suture():
         return done.stdout.decode().split("\n")[:-1]
 
     return run
+
+
+@pytest.fixture(scope="session")
+def server(corpus):
+    """The URL of a loopback server, which replays the stream that `model` names, or a cut one."""
+
+    class Replay(BaseHTTPRequestHandler):
+        def do_POST(self):
+            model = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["model"]
+            name = model if model.endswith(".sse") else "06-chat-tool-cut-in-value.sse"
+            self.send_response(200)
+            self.send_header("Content-Type", "text/event-stream")
+            self.end_headers()
+            self.wfile.write((corpus / "streams" / name).read_bytes())
+
+    with HTTPServer(("127.0.0.1", 0), Replay) as server, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("no_proxy", "127.0.0.1")
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
 
 
 @pytest.fixture

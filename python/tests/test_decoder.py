@@ -1,7 +1,5 @@
 import asyncio
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import anthropic
 import openai
@@ -12,23 +10,9 @@ import json_suture as js
 MESSAGES = [{"role": "user", "content": "hello"}]
 
 
-@pytest.fixture(scope="module")
-def client(corpus):
-    """An SDK's client of a loopback server, which replays the stream that `model` names."""
-
-    class Replay(BaseHTTPRequestHandler):
-        def do_POST(self):
-            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            self.send_response(200)
-            self.send_header("Content-Type", "text/event-stream")
-            self.end_headers()
-            self.wfile.write((corpus / "streams" / request["model"]).read_bytes())
-
-    with HTTPServer(("127.0.0.1", 0), Replay) as server, pytest.MonkeyPatch.context() as patch:
-        patch.setenv("no_proxy", "127.0.0.1")
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield lambda sdk: sdk(base_url=f"http://127.0.0.1:{server.server_port}", api_key="none")
-        server.shutdown()
+@pytest.fixture
+def client(server):
+    return lambda sdk: sdk(base_url=server, api_key="none")
 
 
 def calls(updates):

@@ -1,4 +1,6 @@
+import functools
 import json
+import operator
 
 import pytest
 
@@ -7,7 +9,8 @@ import json_suture as js
 
 def test_objects_are_updated_in_place():
     live = js.Live()
-    root = live.feed('{"rows":[{"note":"see y')
+    live.feed('{"rows":[{"note":"see y')
+    root = live.value
     row = root["rows"][0]
     live.feed('ou"},{"cents":12')
     assert live.value is root and root["rows"][0] is row
@@ -29,9 +32,34 @@ def test_any_chunking_gives_the_value(size):
 
 
 def test_a_string_that_the_caller_holds_does_not_change():
+    live, held = js.Live(), []
+    live.feed('"')
+    for piece in "xé😀" * 300:
+        live.feed(piece)
+        held.append(live.value)
+    assert held == [("xé😀" * 300)[:end] for end in range(1, 901)]
+
+
+@pytest.mark.parametrize("path", [[], ["a"], ["a", 0]])
+def test_any_container_that_is_held_shows_its_string_grow(path):
     live = js.Live()
-    held = live.feed('"' + "x" * 5000)
-    assert live.feed("y") == held + "y" and len(held) == 5000
+    live.feed('{"a":[{"b":"x')
+    held = functools.reduce(operator.getitem, path, live.value)
+    for count in range(2, 9):
+        live.feed("x")
+        assert functools.reduce(operator.getitem, ["a", 0, "b"][len(path) :], held) == "x" * count
+
+
+@pytest.mark.parametrize("every", [1, 2, 7])
+def test_the_value_is_up_to_date_whenever_it_is_read(every):
+    text, live = '{"a":"one two three","b":["four five",{"c":"six"}],"d":"seven"}', js.Live()
+    for end, character in enumerate(text, 1):
+        live.feed(character)
+        if end % every == 0:
+            whole = js.Live()
+            whole.feed(text[:end])
+            assert live.value == whole.value
+    assert live.value == json.loads(text)
 
 
 def test_sloppy_text_ends_as_repair_does(corpus):
@@ -45,7 +73,8 @@ def test_sloppy_text_ends_as_repair_does(corpus):
 def test_a_surrogate_pair_is_rejoined():
     live = js.Live()
     live.feed('["\ud83d')
-    assert live.feed('\ude00"]') == ["😀"]
+    live.feed('\ude00"]')
+    assert live.value == ["😀"]
 
 
 def test_a_violation():

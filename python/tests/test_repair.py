@@ -88,7 +88,7 @@ def test_options():
         ("[[1]]", {"max_depth": 1}, js.RepairError, "depth"),
         ("{'a':1}", {"refuse": ["quotes"], "strict": False}, js.RepairError, "byte 1"),
         (None, {}, TypeError, "NoneType"),
-        ("1", {"cut": "x"}, ValueError, "'cut'.*'keep'"),
+        ("1", {"cut": "x"}, ValueError, "'cut'.*null, keep"),
         ("1", {"ended": 3}, TypeError, "'ended'"),
         ("1", {"colour": 3}, TypeError, "'colour'"),
         ("1", {"schema": object()}, js.SchemaError, "not a schema"),
