@@ -4,11 +4,12 @@ mod common;
 
 use std::hint::black_box;
 
+use common::documents::Document;
 use common::race::{self, Race};
 use common::rng::Rng;
 use common::{calls, documents};
 use jiter::{JsonValue, PartialMode};
-use json_suture::Recovery;
+use json_suture::{Options, Recovery, Schema};
 use serde_json::Value;
 
 const CALLS: usize = 1000;
@@ -52,7 +53,8 @@ fn check(name: &str, cases: &[(&str, &str)]) {
         let value = parse(recovery.json().as_bytes()).expect("valid JSON");
         assert!(is_part_of(&value, &parse(whole.as_bytes()).unwrap()), "{name}: a wrong value");
         let kept = recovery.completion().expect("only a cut").keep;
-        assert!(recovery.truncated() && cut.len() - kept < 1000, "{name}: received text was lost");
+        let quoted: usize = recovery.unknown().iter().flat_map(|u| &u.raw).map(String::len).sum();
+        assert!(cut.len() - kept < 2 * quoted + 40, "{name}: received text was lost");
         jiter_invalid += usize::from(jiter(cut).and_then(|json| parse(&json)).is_none());
         fixer_invalid += usize::from(parse(partial_json_fixer::fix_json(cut).as_bytes()).is_none());
     }
@@ -64,33 +66,49 @@ fn check(name: &str, cases: &[(&str, &str)]) {
 }
 
 /// A race over `(whole, cut)` texts.
-fn race<'a>(name: String, cases: Vec<(&'a str, &'a str)>) -> Race<'a> {
+fn race<'a, T: 'a>(name: String, cases: &'a [(&str, &str)], ours: impl Fn(&str) -> T + 'a) -> Race<'a> {
     fn over<T>(cases: &[(&str, &str)], complete: impl Fn(&str) -> T) -> impl FnMut() {
         move || cases.iter().for_each(|&(_, cut)| drop(black_box(complete(black_box(cut)))))
     }
-    check(&name, &cases);
-    let cases = &*cases.leak();
     let bytes = cases.iter().map(|(_, cut)| cut.len()).sum();
-    Race::new(name, bytes, over(cases, |cut| black_box(suture(cut).json()).len()))
+    Race::new(name, bytes, over(cases, ours))
         .against("jiter", over(cases, jiter))
         .against("partial-json-fixer", over(cases, partial_json_fixer::fix_json))
         .items(cases.len())
 }
 
 fn main() {
-    let documents = documents::all();
     let mut rng = Rng(150);
     let calls: Vec<String> = (0..CALLS).map(|_| calls::call(&mut rng, CALL_SIZE)).collect();
-
-    let mut races = Vec::new();
-    for document in &documents {
-        let text = &*document.text;
-        races.push(race(
-            format!("{} cut at 90%", document.name),
-            vec![(text, cut(text, text.len() * 9 / 10))],
-        ));
-    }
     let cut_calls = calls.iter().map(|call| (&**call, cut(call, 1 + rng.below(call.len() - 1))));
-    races.push(race(format!("{CALL_SIZE}-byte call cut at random"), cut_calls.collect()));
+    let cut_calls: Vec<_> = cut_calls.collect();
+    let file = Document { name: "16 KB file write".into(), text: calls::file_write(16 << 10) };
+    let documents: Vec<_> = documents::all().into_iter().chain([file]).collect();
+    let cuts: Vec<_> = documents
+        .iter()
+        .map(|Document { text, .. }| [(&**text, cut(text, text.len() * 9 / 10))])
+        .collect();
+
+    let names = documents.iter().map(|document| format!("{} cut at 90%", document.name));
+    let inputs = names.zip(cuts.iter().map(|cases| &cases[..]));
+    let mut races = Vec::new();
+    for (name, cases) in
+        inputs.chain([(format!("{CALL_SIZE}-byte call cut at random"), &*cut_calls)])
+    {
+        check(&name, cases);
+        races.push(race(name, cases, |cut| black_box(suture(cut).json()).len()));
+    }
+
+    // The peers take no schema and give no report, so here they do less than we do.
+    let guided = Options::new().schema(Schema::from_value(&calls::schema()).expect("a schema"));
+    let guided = move |cut: &str| guided.repair(cut).expect("a cut is always recoverable");
+    for (whole, cut) in &cut_calls {
+        let report: Value = serde_json::from_str(&suture(cut).report()).expect("valid JSON");
+        let (value, whole) =
+            (guided(cut).to_value().unwrap(), serde_json::from_str(whole).unwrap());
+        assert!(is_part_of(&report["value"], &whole) && is_part_of(&value, &whole), "{cut}");
+    }
+    races.push(race("the same, with its report".into(), &cut_calls, |cut| suture(cut).report()));
+    races.push(race("the same, with a schema".into(), &cut_calls, guided));
     race::run(races);
 }

@@ -16,24 +16,6 @@ use serde_json::{Value, json};
 
 const DELTA: usize = 4;
 
-/// A call that writes about `size` bytes of code, with an escape or two on each line.
-fn file_write(size: usize) -> String {
-    let (mut rng, mut content) = (Rng(4), String::new());
-    while content.len() < size * 15 / 16 {
-        let (indent, name) = ("    ".repeat(rng.below(3)), rng.words(3).replace(' ', "_"));
-        content += &match rng.below(4) {
-            0 => format!("{indent}log(\"{}\", {name});\n", rng.words(6)),
-            1 => format!("{indent}// {}\n", rng.words(12)),
-            _ => format!(
-                "{indent}let {name} = {}({});\n",
-                rng.words(1),
-                rng.words(4).replace(' ', ", ")
-            ),
-        };
-    }
-    format!(r#"{{"path": "src/orders.rs", "content": {}}}"#, Value::from(content))
-}
-
 /// The chunk size is hidden, so that no contender is compiled for it.
 fn deltas(text: &str) -> impl Iterator<Item = &[u8]> {
     text.as_bytes().chunks(black_box(DELTA))
@@ -127,7 +109,7 @@ fn per_delta<'a, T>(name: String, text: &'a str, ours: impl FnMut() -> T + 'a) -
 }
 
 fn main() {
-    let (small, large) = (&*file_write(16 << 10), &*file_write(256 << 10));
+    let (small, large) = (&*calls::file_write(16 << 10), &*calls::file_write(256 << 10));
     let mut rng = Rng(150);
     let calls: Vec<String> = (0..100).map(|_| calls::call(&mut rng, 150)).collect();
     let calls = &*format!("[{}]", calls.join(", "));

@@ -13,12 +13,14 @@ import subprocess
 import sys
 import tempfile
 import threading
+from typing import Any
 
+Object = dict[str, Any]
 SEPARATOR = "@@@"
 TEMPLATE = SEPARATOR.join(["{{query}}", "{{unknown}}", "{{lost}}"])
 
 
-def at(value, path):
+def at(value: Any, path: str) -> Any:
     for key in path.split("/")[1:]:
         try:
             value = value[int(key) if isinstance(value, list) else key]
@@ -27,18 +29,18 @@ def at(value, path):
     return value
 
 
-def right(query, intended, unknown, lost):
+def right(query: str, intended: Object, unknown: dict[str, str], lost: list[str]) -> Object:
     """Gives the intended arguments, and rules out only what they lack."""
     finished = [path for path in lost if isinstance(at(intended, path), (type(None), list, dict))]
     return {**intended, "_absent": finished}
 
 
-def lazy(query, intended, unknown, lost):
+def lazy(query: str, intended: Object, unknown: dict[str, str], lost: list[str]) -> Object:
     """Gives each unknown value rightly, but rules out everything that may have been lost."""
     return {**{path: at(intended, path) for path in unknown}, "_absent": lost}
 
 
-def copying(query, intended, unknown, lost):
+def copying(query: str, intended: Object, unknown: dict[str, str], lost: list[str]) -> Object:
     """Like `lazy`, but each value is any number, or any 1 to 3 words, of the query that fit."""
     choose, words, reply = random.Random(query).choice, query.split(), {"_absent": lost}
     for path, raw in unknown.items():
@@ -55,7 +57,7 @@ def copying(query, intended, unknown, lost):
 MODELS = {model.__name__: model for model in (right, lazy, copying)}
 
 
-def received(line):
+def received(line: str) -> tuple[str, str]:
     """The path in one line of the `unknown` placeholder, and the text that it starts with."""
     path = json.JSONDecoder().raw_decode(line)[0]
     raw = re.search(r'starts with ("(?:[^"\\]|\\.)*"|[^, ]+)', line)
@@ -63,26 +65,31 @@ def received(line):
     return path, json.loads(raw) if raw.startswith('"') else raw
 
 
-def main(suture, calls, cuts=500, seed=7):
+def main(suture: str, calls: str, cuts: str = "500", seed: str = "7") -> None:
     with open(calls, encoding="utf-8") as lines:
         intended = {call["query"].strip(): call["arguments"] for call in map(json.loads, lines)}
 
     class Handler(http.server.BaseHTTPRequestHandler):
-        def do_POST(self):
+        def do_POST(self) -> None:
             request = json.loads(self.rfile.read(int(self.headers["content-length"])))
-            parts = [part.strip().strip("`").strip() for part in request["messages"][0]["content"].split(SEPARATOR)]
+            parts = [
+                part.strip().strip("`").strip()
+                for part in request["messages"][0]["content"].split(SEPARATOR)
+            ]
             reply = {}
             if len(parts) == 3:
                 query, unknown, lost = parts
                 unknown = dict(map(received, unknown.splitlines()))
-                reply = MODELS[request["model"]](query, intended[query], unknown, json.loads(lost or "[]"))
+                reply = MODELS[request["model"]](
+                    query, intended[query], unknown, json.loads(lost or "[]")
+                )
             body = json.dumps({"choices": [{"message": {"content": json.dumps(reply)}}]}).encode()
             self.send_response(200)
             self.send_header("content-length", str(len(body)))
             self.end_headers()
             self.wfile.write(body)
 
-        def log_message(self, *_):
+        def log_message(self, *_: Any) -> None:
             pass
 
     server = http.server.HTTPServer(("127.0.0.1", 0), Handler)
@@ -90,9 +97,10 @@ def main(suture, calls, cuts=500, seed=7):
     with tempfile.NamedTemporaryFile("w") as template:
         print(TEMPLATE, file=template, flush=True)
         for model, risk in [(model, "low") for model in MODELS] + [("copying", "medium")]:
-            flags = f"--cuts {cuts} --seed {seed} --attempts 1 --retries 0 --model {model} --risk {risk}".split()
             url = f"http://127.0.0.1:{server.server_port}/v1"
-            command = [suture, "eval", calls, *flags, "--llm-url", url, "--template", f"fill={template.name}"]
+            command = [suture, "eval", calls, "--cuts", cuts, "--seed", seed, "--risk", risk]
+            command += ["--llm-url", url, "--model", model, "--attempts", "1", "--retries", "0"]
+            command += ["--template", f"fill={template.name}"]
             run = subprocess.run(command, capture_output=True, text=True, check=False)
             print(model, risk, run.stdout.strip() or run.stderr.strip())
 

@@ -30,6 +30,12 @@ pub fn call(rng: &mut Rng, size: usize) -> String {
     format!("{{{}}}", members.join(", "))
 }
 
+/// A schema that every [`call`] obeys.
+pub fn schema() -> serde_json::Value {
+    let members = KEYS.iter().map(|key| (key.to_string(), serde_json::json!({})));
+    serde_json::json!({"type": "object", "properties": serde_json::Map::from_iter(members)})
+}
+
 fn value(rng: &mut Rng) -> String {
     match rng.below(10) {
         0..4 => format!(r#""{}""#, rng.words(5)),
@@ -40,4 +46,22 @@ fn value(rng: &mut Rng) -> String {
         8 => format!(r#"["{}", "{}"]"#, rng.words(1), rng.words(2)),
         _ => format!(r#"{{"mode": "{}", "depth": {}}}"#, rng.words(1), rng.below(9)),
     }
+}
+
+/// A call that writes about `size` bytes of code, with an escape or two on each line.
+pub fn file_write(size: usize) -> String {
+    let (mut rng, mut content) = (Rng(4), String::new());
+    while content.len() < size * 15 / 16 {
+        let (indent, name) = ("    ".repeat(rng.below(3)), rng.words(3).replace(' ', "_"));
+        content += &match rng.below(4) {
+            0 => format!("{indent}log(\"{}\", {name});\n", rng.words(6)),
+            1 => format!("{indent}// {}\n", rng.words(12)),
+            _ => format!(
+                "{indent}let {name} = {}({});\n",
+                rng.words(1),
+                rng.words(4).replace(' ', ", ")
+            ),
+        };
+    }
+    format!(r#"{{"path": "src/orders.rs", "content": {}}}"#, serde_json::Value::from(content))
 }

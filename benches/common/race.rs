@@ -67,7 +67,7 @@ impl<'a> Race<'a> {
             let ratio =
                 fastest_peer.filter(|_| index == 0).map(|peer| format!("{:.2}x", peer / seconds));
             println!(
-                "| {:<44} | {:<20} | {:>9} | {:>6.0} | {:>15} |",
+                "| {:<44} | {:<20} | {:>9} | {:>8.2} | {:>15} |",
                 if index == 0 { &self.name } else { "" },
                 contender.name,
                 readable(seconds / self.items as f64),
@@ -124,10 +124,10 @@ pub fn run(mut races: Vec<Race<'_>>) {
     let passed = |flag: &str| std::env::args().any(|arg| arg == flag);
     if passed("--bench") && !passed("--test") && !passed("--list") {
         println!(
-            "\n| {:<44} | {:<20} | {:>9} | {:>6} | vs fastest peer |",
+            "\n| {:<44} | {:<20} | {:>9} | {:>8} | vs fastest peer |",
             "Input", "Contender", "Best time", "MB/s"
         );
-        println!("|{:-<46}|{:-<22}|{:->11}|{:->8}|{:->17}|", "", "", ":", ":", ":");
+        println!("|{:-<46}|{:-<22}|{:->11}|{:->10}|{:->17}|", "", "", ":", ":", ":");
         races.iter_mut().for_each(Race::print_rows);
     }
 }

@@ -1,0 +1,115 @@
+"""Runs the benches, and rewrites the figures in README.md, docs/performance.md and docs/speed.svg.
+
+Usage: python3 benches/report.py
+"""
+
+import os
+import re
+import subprocess
+from dataclasses import dataclass, field
+from pathlib import Path
+from xml.sax.saxutils import escape
+
+ROOT = Path(__file__).parents[1]
+BENCHES = ["cut", "valid", "sloppy", "stream", "check", "logs"]
+# The label of each headline, with its bench and a pattern for its row.
+HEADLINES = [
+    ("Cut twitter.json", "cut", "twitter"),
+    ("Cut citm_catalog.json", "cut", "citm_catalog"),
+    ("Cut canada.json", "cut", "canada"),
+    ("Cut 150-byte call", "cut", "150-byte"),
+    ("150-byte call in Python's syntax", "sloppy", "150-byte call as Python"),
+    ("Events from a streamed file write", "stream", "events: 16 KB"),
+    ("Log with 1% of lines cut, one thread", "logs", " 1% cut, --threads 1"),
+    ("Log with 20% of lines cut, one thread", "logs", "20% cut, --threads 1"),
+    ("Validating a 150-byte call", "valid", "150-byte"),
+]
+
+
+@dataclass
+class Race:
+    name: str
+    time: str
+    ratio: float | None
+    # Each peer's rate, name and time.
+    peers: list[tuple[float, str, str]] = field(default_factory=list)
+
+
+def measure(bench: str) -> list[Race]:
+    command = ["cargo", "bench", "--quiet", "--bench", bench]
+    env = {**os.environ, "SUTURE_BENCH_TABLE_ONLY": "1"}
+    output = subprocess.check_output(command, cwd=ROOT, env=env, encoding="utf-8")
+    print(output)
+    races: list[Race] = []
+    for line in [line for line in output.splitlines() if line.startswith("|")][2:]:
+        name, contender, time, rate, ratio = (cell.strip() for cell in line.split("|")[1:-1])
+        if name:
+            races.append(Race(name, time, float(ratio[:-1]) if ratio else None))
+        else:
+            races[-1].peers.append((float(rate), contender, time))
+    return races
+
+
+def times(ratio: float | None) -> str:
+    return "" if ratio is None else f"{ratio:.{0 if ratio >= 20 else 1 if ratio >= 1 else 2}f}x"
+
+
+def table(races: list[Race]) -> str:
+    rows = ["| Work | suture | Peers, fastest first | Ratio |", "|---|--:|---|--:|"]
+    for race in races:
+        peers = "; ".join(f"{name} {time}" for _, name, time in sorted(race.peers, reverse=True))
+        rows.append(f"| {race.name} | {race.time} | {peers} | {times(race.ratio)} |")
+    return "\n".join(rows)
+
+
+def chart(bars: list[tuple[str, str, float]]) -> str:
+    left, span, step, top = 270, 330, 28, 48
+    scale, bottom = span / max(ratio for _, _, ratio in bars), top + step * len(bars)
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 790 {bottom + 28}" role="img"'
+        ' font-family="sans-serif" font-size="13" fill="#1f2328">',
+        '<rect width="100%" height="100%" rx="6" fill="#fff"/>',
+        '<text x="16" y="26" font-weight="bold">Speed, as a multiple of the fastest peer</text>',
+    ]
+    for index, (label, peer, ratio) in enumerate(bars):
+        y, width, colour = top + step * index, ratio * scale, "#2b6cb0" if ratio >= 1 else "#c05621"
+        parts += [
+            f'<text x="{left - 10}" y="{y + 14}" text-anchor="end">{escape(label)}</text>',
+            f'<rect x="{left}" y="{y}" width="{width:.0f}" height="19" fill="{colour}"/>',
+            f'<text x="{left + max(width, scale) + 8:.0f}" y="{y + 14}">{times(ratio)}'
+            f' <tspan fill="#656d76">{escape(peer)}</tspan></text>',
+        ]
+    even = f"{left + scale:.0f}"
+    parts += [
+        f'<path d="M{even} {top - 6}V{bottom}" stroke="#1f2328" stroke-dasharray="3"/>',
+        f'<text x="{even}" y="{bottom + 15}" text-anchor="middle" fill="#656d76">1x</text>',
+    ]
+    return "\n".join([*parts, "</svg>\n"])
+
+
+def fill(page: str, name: str, text: str) -> None:
+    path = ROOT / page
+    pattern = rf"(<!-- bench {name} -->\n).*?(<!-- end -->)"
+    old = path.read_text(encoding="utf-8")
+    new, count = re.subn(pattern, lambda m: f"{m[1]}{text}\n{m[2]}", old, flags=re.DOTALL)
+    if count != 1:
+        raise SystemExit(f"{page} needs one place for the figures of {name}, and has {count}")
+    path.write_text(new, encoding="utf-8")
+
+
+def main() -> None:
+    results = {bench: measure(bench) for bench in BENCHES}
+    for bench, races in results.items():
+        fill("docs/performance.md", bench, table(races))
+    bars = []
+    for label, bench, pattern in HEADLINES:
+        race = next(race for race in results[bench] if pattern in race.name)
+        stand_in = " (stand-in)" if "stand-in" in race.name else ""
+        bars.append((label + stand_in, max(race.peers)[1], race.ratio or 0))
+    (ROOT / "docs/speed.svg").write_text(chart(bars), encoding="utf-8")
+    words = "; ".join(f"{label}: {times(ratio)} {peer}" for label, peer, ratio in bars)
+    fill("README.md", "chart", f"![{words}](docs/speed.svg)")
+
+
+if __name__ == "__main__":
+    main()
