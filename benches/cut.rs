@@ -66,7 +66,11 @@ fn check(name: &str, cases: &[(&str, &str)]) {
 }
 
 /// A race over `(whole, cut)` texts.
-fn race<'a, T: 'a>(name: String, cases: &'a [(&str, &str)], ours: impl Fn(&str) -> T + 'a) -> Race<'a> {
+fn race<'a, T: 'a>(
+    name: String,
+    cases: &'a [(&str, &str)],
+    ours: impl Fn(&str) -> T + 'a,
+) -> Race<'a> {
     fn over<T>(cases: &[(&str, &str)], complete: impl Fn(&str) -> T) -> impl FnMut() {
         move || cases.iter().for_each(|&(_, cut)| drop(black_box(complete(black_box(cut)))))
     }

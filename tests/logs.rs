@@ -168,11 +168,11 @@ fn marks_say_what_happened_and_overwrite_nothing() {
         &[
             (
                 "{}\nweb_1 | {\"a\":{\"b\":\"x",
-                r#"{} | {"a":{"b":"x"},"_suture":{"v":1,"status":"partial","offset":3,"unknown":["/a/b"],"open":["","/a"],"prefix":"web_1 | "}}"#,
+                r#"{} | {"a":{"b":"x"},"_suture":{"version":1,"status":"partial","offset":3,"unknown":["/a/b"],"open":["","/a"],"prefix":"web_1 | "}}"#,
             ),
             (
                 "[1,2,]",
-                r#"{"value":[1,2],"_suture":{"v":1,"status":"repaired","offset":0,"unknown":[],"repairs":["trailing_comma"]}}"#,
+                r#"{"value":[1,2],"_suture":{"version":1,"status":"repaired","offset":0,"unknown":[],"repairs":["trailing_comma"]}}"#,
             ),
             (
                 "\u{feff}\x1b[32m{\"a\":1.0}\x1b[0m\r\n { \"b\" : 1E2 } \r\n",

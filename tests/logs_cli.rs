@@ -99,8 +99,8 @@ fn the_summary_and_the_rejects_account_for_the_input() {
     );
     assert_eq!(
         dir.read("bad"),
-        r#"{"v":1,"offset":8,"length":3,"action":"skipped","reason":"not_json","base64":"dXD/"}
-{"v":1,"offset":12,"length":14,"action":"mended","reason":"cut","text":"{\"n\":2,\"m\":\"cu"}
+        r#"{"version":1,"offset":8,"length":3,"action":"skipped","reason":"not_json","base64":"dXD/"}
+{"version":1,"offset":12,"length":14,"action":"mended","reason":"cut","text":"{\"n\":2,\"m\":\"cu"}
 "#
     );
     let (stdout, stderr) = dir.run("logs --stats app.log - < app.log", 0);
@@ -271,6 +271,6 @@ fn what_version_1_stored_is_still_written_and_read() {
     dir.append("app.log", numbered(6..=6));
     dir.run("logs app.log -o out --checkpoint at", 0);
     assert_eq!(dir.read("out"), [marked, &numbered(6..=6)].concat());
-    dir.append("later", r#"{"v":2,"inputs":{}}"#);
+    dir.append("later", r#"{"version":2,"inputs":{}}"#);
     assert!(dir.run("logs app.log --checkpoint later", 2).1.contains("it has version 2"));
 }

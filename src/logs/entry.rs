@@ -105,7 +105,7 @@ named_enum! {
 impl Reject {
     /// Its line in a rejects file, without the newline.
     pub fn report(&self) -> String {
-        let mut out = String::from(r#"{"v":1"#);
+        let mut out = String::from(r#"{"version":1"#);
         // Writing to a `String` cannot fail.
         if let Some(file) = &self.file {
             let _ = write!(out, r#","file":{}"#, Quoted(file));

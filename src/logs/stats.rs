@@ -99,7 +99,7 @@ impl Stats {
         );
         let warnings: Vec<_> = self.warnings.iter().map(|text| Quoted(text).to_string()).collect();
         format!(
-            r#"{{"v":1,"records":{records},"bytes":{bytes},"skipped":{},"warnings":[{}]}}"#,
+            r#"{{"version":1,"records":{records},"bytes":{bytes},"skipped":{},"warnings":[{}]}}"#,
             self.skipped,
             warnings.join(",")
         )

@@ -53,7 +53,7 @@ impl<'a> Mark<'a> {
         out: &mut Out,
     ) {
         open_member(&mut out.text, start);
-        out.text.extend([r#"":{"v":1,"status":""#, status.as_str(), r#"","offset":"#]);
+        out.text.extend([r#"":{"version":1,"status":""#, status.as_str(), r#"","offset":"#]);
         let text = self.place(out);
         if let Some(value) = value {
             let unknown = value.unknown().iter().map(|one| &*one.path);
@@ -73,7 +73,7 @@ impl<'a> Mark<'a> {
         if !(members.is_empty() && kept.trim_ascii_end() == b"{") {
             out.text.push(',');
         }
-        out.text.push_str(r#""_suture":{"v":1,"status":"partial","offset":"#);
+        out.text.push_str(r#""_suture":{"version":1,"status":"partial","offset":"#);
         let text = self.place(out);
         let (unknown, inferred) = (cut.unknown.into_iter(), cut.inferred.into_iter());
         paths(text, unknown, cut.open(), inferred, String::push_str);

@@ -17,7 +17,7 @@ const MAX_SIZE: u64 = 16 << 20;
 
 #[derive(Serialize, Deserialize)]
 pub struct Checkpoint {
-    v: u32,
+    version: u32,
     pub inputs: Vec<Position>,
     /// The input whose lines the outputs may have past these lengths.
     pub current: Option<String>,
@@ -28,7 +28,7 @@ pub struct Checkpoint {
 /// All that a checkpoint of any version is known to have.
 #[derive(Deserialize)]
 struct Version {
-    v: u32,
+    version: u32,
 }
 
 #[derive(Serialize, Deserialize, PartialEq, Clone)]
@@ -43,7 +43,7 @@ pub struct Position {
 impl Default for Checkpoint {
     fn default() -> Self {
         Self {
-            v: VERSION,
+            version: VERSION,
             inputs: Vec::new(),
             current: None,
             output_length: None,
@@ -65,7 +65,9 @@ impl Checkpoint {
             _ => {}
         }
         let problem = match (serde_json::from_slice(&bytes), serde_json::from_slice(&bytes)) {
-            (Ok(Version { v }), _) if v != VERSION => format!("it has version {v}, not {VERSION}"),
+            (Ok(Version { version }), _) if version != VERSION => {
+                format!("it has version {version}, not {VERSION}")
+            }
             (_, Ok(checkpoint)) => return Ok(checkpoint),
             (_, Err(error)) => error.to_string(),
         };
