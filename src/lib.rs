@@ -12,7 +12,16 @@
 //! ```
 //!
 //! [`Options`] adds a [`Schema`], which completes what it forces, and sets the limits. [`Parser`]
-//! takes the input in chunks.
+//! takes the input in chunks, and [`Live`] keeps a value up to date as they arrive.
+//!
+//! | Module | For | Features |
+//! |---|---|---|
+//! | [`stream`] | events, patches and providers' streams | none; adapters in `futures` and `tokio` |
+//! | `check`, `recover` | gating a tool call, and asking a model for what was lost | `check`, `http` |
+//! | `logs` | damaged logs to JSON Lines | `logs`, `gzip`, `zstd` |
+//! | `damage` | damaged JSON with known answers, for fuzzers | `fuzz` |
+//!
+//! The default features are for the command. A library mostly wants `default-features = false`.
 
 #[macro_use]
 mod named;
