@@ -31,7 +31,7 @@ enum Unit {
 
 /// From a stream of `Bytes`, as an HTTP client gives a response's body.
 async fn from_body(body: impl Stream<Item = io::Result<Bytes>> + Unpin) -> io::Result<()> {
-    let mut updates = Decoder::new().progress(true).stream(body);
+    let mut updates = Decoder::new().events(true).stream(body);
     let mut shown = Weather::default();
     while let Some(update) = updates.next().await {
         print_result(&update?);

@@ -22,7 +22,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     // A request's body has the list of tools in it.
     let options = Options::new().schema(Schema::parse(request)?);
 
-    for update in Decoder::with_options(options).progress(true).read(response) {
+    for update in Decoder::with_options(options).events(true).read(response) {
         match update? {
             Update::Patch { index, patch, .. } => println!("call {index}: {}", patch.report()),
             // Leaving the loop drops the connection, so that no more tokens are paid for.

@@ -118,10 +118,10 @@ impl Options {
         self
     }
 
-    /// Switches one family of repairs on or off. Input that needs one that is off is an error.
-    pub fn allow(mut self, family: Family, allowed: bool) -> Self {
+    /// Makes input that needs a repair of this family an error, or allows the family again.
+    pub fn refuse(mut self, family: Family, refuse: bool) -> Self {
         self.syntax.refused &= !family.bit();
-        if !allowed {
+        if refuse {
             self.syntax.refused |= family.bit();
         }
         self
@@ -139,5 +139,16 @@ impl Options {
     /// If the input has no JSON in it, needs a repair that is not allowed, or passes a limit.
     pub fn repair(&self, input: impl AsRef<[u8]>) -> Result<Recovery, Error> {
         Parser::run(self, input.as_ref())
+    }
+
+    /// Recovers every value in `input`, each with its own status, where [`repair`](Self::repair)
+    /// would choose one. [`Family::Several`] is not refused.
+    ///
+    /// # Errors
+    /// As for [`repair`](Self::repair).
+    pub fn repair_all(&self, input: impl AsRef<[u8]>) -> Result<Vec<Recovery>, Error> {
+        let mut parser = Parser::all(self.clone());
+        parser.feed(input)?;
+        parser.finish_all()
     }
 }

@@ -34,6 +34,22 @@ mod repair {
     }
 
     #[test]
+    fn all_keeps_to_the_size_limit_and_names_the_place_of_a_failure() {
+        suture(&["--all", "--max-size", "6"], "[1] [2]").assert_refused(1, &["--max-size"]);
+        assert_eq!(suture(&["--all", "--max-size", "7"], "[1] [2]").stdout, "[1]\n[2]\n");
+        suture(&["--all", "--strict"], "[1]\n[2,]").assert_refused(1, &["line 2, column 3"]);
+    }
+
+    #[test]
+    fn refuse_fails_only_the_families_that_it_lists() {
+        let flags = ["--refuse", "literals,structure"];
+        assert_eq!(suture(&flags, "['a']").stdout, "[\"a\"]\n");
+        suture(&flags, "[True]").assert_refused(1, &["literals", "foreign_literal"]);
+        suture(&flags, "[1,]").assert_refused(1, &["structure", "trailing_comma"]);
+        suture(&["--refuse", "commas"], "[]").assert_refused(2, &["commas", "structure"]);
+    }
+
+    #[test]
     fn a_sloppy_schema_is_used_with_a_warning() {
         let sandbox = Sandbox::new().with("schema.json", "\u{feff}{'enum': ['yes',], // why\n}");
         let run = sandbox.run(&["--schema", "schema.json"], "\"y");

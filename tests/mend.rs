@@ -30,11 +30,11 @@ fn each_kind_has_a_snapshot_and_a_row_in_the_docs() {
 fn each_family_can_be_switched_off() {
     for &kind in RepairKind::ALL {
         let input = example(kind);
-        for options in [Options::new().strict(true), Options::new().allow(kind.family(), false)] {
+        for options in [Options::new().strict(true), Options::new().refuse(kind.family(), true)] {
             assert_eq!(options.repair(&input).unwrap_err().kind(), ErrorKind::Syntax, "{kind}");
         }
     }
-    let only_quotes = Options::new().strict(true).allow(Family::Quotes, true);
+    let only_quotes = Options::new().strict(true).refuse(Family::Quotes, false);
     assert_eq!(only_quotes.repair("{'a':1}").unwrap().json(), r#"{"a":1}"#);
     let error = only_quotes.repair("{'a':1,}").unwrap_err();
     assert_eq!(
@@ -135,9 +135,7 @@ fn several_values() {
     assert_eq!(guided.repair(input).unwrap().json(), r#"{"b":2}"#);
     assert_eq!(guided.repair(r#"{"b":"x"} or {"b":1}"#).unwrap().json(), r#"{"b":1}"#);
 
-    let mut parser = Parser::all(Options::new().strict(true));
-    parser.feed("{\"a\":1}\n{\"a\":1} 7 [3").unwrap();
-    let values = parser.finish_all().unwrap();
+    let values = Options::new().strict(true).repair_all("{\"a\":1}\n{\"a\":1} 7 [3").unwrap();
     let got: Vec<_> = values.iter().map(|value| (value.json(), value.status())).collect();
     let intact = (r#"{"a":1}"#, Status::Intact);
     assert_eq!(got, [intact, intact, ("7", Status::Intact), ("[]", Status::Partial)]);

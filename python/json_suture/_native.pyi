@@ -133,7 +133,7 @@ class Decoder:
         cls,
         schema: SchemaLike | None,
         format: str | None,
-        progress: bool,
+        events: bool,
         cumulative: bool,
         max_event_size: int | None,
         max_open_calls: int | None,

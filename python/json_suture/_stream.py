@@ -41,14 +41,14 @@ class Decoder:
         schema: SchemaLike | None = None,
         *,
         format: Format | None = None,
-        progress: bool = False,
+        events: bool = False,
         cumulative: bool = False,
         max_event_size: int | None = None,
         max_open_calls: int | None = None,
         **options: Unpack[Options],
     ) -> None:
         self._native = _native.Decoder(
-            schema, format, progress, cumulative, max_event_size, max_open_calls, options
+            schema, format, events, cumulative, max_event_size, max_open_calls, options
         )
 
     def feed(self, chunk: object) -> list[Update]:

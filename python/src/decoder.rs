@@ -15,7 +15,7 @@ type Reported<'py> = (Bound<'py, PyAny>, Option<Recovery>);
 #[pyclass(module = "json_suture._native")]
 pub struct Decoder {
     inner: stream::Decoder,
-    progress: bool,
+    events: bool,
     /// The report of its start, and its value, for each index that is under way.
     open: BTreeMap<usize, (String, Mirror)>,
 }
@@ -38,7 +38,7 @@ impl Decoder {
                 Update::End(_) => self.open.clear(),
                 _ => {}
             }
-            if !self.progress
+            if !self.events
                 && matches!(update, Update::Start(_) | Update::Patch { .. } | Update::Text { .. })
             {
                 continue;
@@ -66,21 +66,21 @@ impl Decoder {
     fn new(
         schema: Option<&Bound<'_, PyAny>>,
         format: Option<&str>,
-        progress: bool,
+        events: bool,
         cumulative: bool,
         max_event_size: Option<usize>,
         max_open_calls: Option<usize>,
         options: &Bound<'_, PyDict>,
     ) -> PyResult<Self> {
         let mut inner = stream::Decoder::with_options(self::options(schema, None, Some(options))?)
-            .progress(true)
+            .events(true)
             .cumulative(cumulative)
             .max_event_size(max_event_size.unwrap_or(stream::Decoder::DEFAULT_MAX_EVENT_SIZE))
             .max_open_calls(max_open_calls.unwrap_or(stream::Decoder::DEFAULT_MAX_OPEN_CALLS));
         if let Some(format) = format {
             inner = inner.format(named(format)?);
         }
-        Ok(Self { inner, progress, open: BTreeMap::new() })
+        Ok(Self { inner, events, open: BTreeMap::new() })
     }
 
     fn feed<'py>(&mut self, chunk: &Bound<'py, PyAny>) -> PyResult<Vec<Reported<'py>>> {

@@ -56,7 +56,7 @@ pub fn options(
             _ => return Ok(None),
         }))
     })?;
-    let options = refused.into_iter().fold(options, |options, family| options.allow(family, false));
+    let options = refused.into_iter().fold(options, |options, family| options.refuse(family, true));
     Ok(match schema::chosen(schema, tool)? {
         Some(schema) => options.schema(schema),
         None => options,

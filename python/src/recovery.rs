@@ -3,7 +3,7 @@
 use crate::convert::{bytes, import, sized, value};
 use crate::error::{StatusError, failed};
 use crate::options::{named, options};
-use json_suture::{Parser, Status};
+use json_suture::Status;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::PyDict;
@@ -164,10 +164,7 @@ pub fn repair_all(
     tool: Option<&str>,
     options: Option<&Bound<'_, PyDict>>,
 ) -> PyResult<Vec<Recovery>> {
-    let (mut parser, input) = (Parser::all(self::options(schema, tool, options)?), bytes(text)?);
-    let all = sized(text.py(), input.len(), || {
-        parser.feed(&input)?;
-        parser.finish_all()
-    });
+    let (options, input) = (self::options(schema, tool, options)?, bytes(text)?);
+    let all = sized(text.py(), input.len(), || options.repair_all(&input));
     Ok(all.map_err(failed)?.into_iter().map(Recovery::from).collect())
 }

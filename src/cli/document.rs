@@ -1,40 +1,56 @@
-//! Streams one input through the parser.
+//! Takes one input through the parser.
 
-use json_suture::{Error, Parser};
+use json_suture::{Options, Parser, Recovery};
 
 use crate::failed::Failed;
 use crate::input::{BLOCK_SIZE, Input};
 use crate::outcome::Stop;
 use crate::position::Locator;
 
-/// Feeds all of `input` to `parser`, then calls `finish` on it. `observe` sees each block, for
-/// callers that need the text itself; otherwise the parser holds the only copy.
-pub fn parse<T>(
+/// Streams `input`, and copies it to `kept` for callers that need the text itself; otherwise the
+/// parser holds the only copy.
+pub fn parse(
     input: &mut Input,
     max_size: usize,
-    mut parser: Parser,
-    finish: impl FnOnce(Parser) -> Result<T, Error>,
-    mut observe: impl FnMut(&[u8]),
-) -> Result<Result<T, Failed>, Stop> {
+    options: Options,
+    mut kept: Option<&mut Vec<u8>>,
+) -> Result<Result<Recovery, Failed>, Stop> {
     if input.is_larger_than(max_size) {
         return Ok(Err(Failed::too_large(max_size)));
     }
-    let mut locator = Locator::new();
+    let (mut parser, mut locator) = (Parser::with_options(options), Locator::new());
     // The last block is kept while the next is read, since `finish` may find an error in it.
     let (mut block, mut next) = (vec![0; BLOCK_SIZE], vec![0; BLOCK_SIZE]);
     let mut length = 0;
     let parsed = loop {
         let next_length = input.read(&mut next)?;
         if next_length == 0 {
-            break finish(parser);
+            break parser.finish();
         }
         locator.pass(&block[..length]);
         (block, next, length) = (next, block, next_length);
-        observe(&block[..length]);
+        if let Some(kept) = &mut kept {
+            kept.extend_from_slice(&block[..length]);
+        }
         if let Err(error) = parser.feed(&block[..length]) {
             break Err(error);
         }
     };
     Ok(parsed
         .map_err(|error| Failed::from_parser(&error, locator.locate(&error, &block[..length]))))
+}
+
+/// Reads `input` into `text`, and gives every value in it.
+pub fn parse_all(
+    input: &mut Input,
+    max_size: usize,
+    options: &Options,
+    text: &mut Vec<u8>,
+) -> Result<Result<Vec<Recovery>, Failed>, Stop> {
+    let Some(all) = input.read_all(max_size)? else {
+        return Ok(Err(Failed::too_large(max_size)));
+    };
+    *text = all;
+    let failed = |error| Failed::from_parser(&error, Locator::new().locate(&error, text));
+    Ok(options.repair_all(&*text).map_err(failed))
 }

@@ -1,7 +1,7 @@
 //! Flags that several subcommands share, and the library options they stand for.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use json_suture::{Cut, NameError, Options};
+use json_suture::{Cut, Family, NameError, Options};
 use std::str::FromStr;
 
 use crate::size::Size;
@@ -33,9 +33,8 @@ pub struct RecoveryFlags {
     #[arg(long)]
     use_defaults: bool,
 
-    /// Accept cuts only, and fail on any other damage
-    #[arg(long)]
-    strict: bool,
+    #[command(flatten)]
+    refusal: RefusalFlags,
 
     /// Give up to N alternative completions, where several enum members or keys fit
     #[arg(long, value_name = "N")]
@@ -44,12 +43,31 @@ pub struct RecoveryFlags {
 
 impl RecoveryFlags {
     pub fn apply(&self, options: Options) -> Options {
-        options
+        self.refusal
+            .apply(options)
             .cut(self.cut)
             .ended(self.ended)
             .use_defaults(self.use_defaults)
-            .strict(self.strict)
             .proposals(self.proposals.unwrap_or(0))
+    }
+}
+
+#[derive(clap::Args)]
+pub struct RefusalFlags {
+    /// Accept cuts only, and fail on any other damage
+    #[arg(long)]
+    strict: bool,
+
+    /// Fail on damage that needs these families of repair
+    #[arg(long, value_name = "FAMILY,...", value_delimiter = ',')]
+    #[arg(value_parser = one_of(Family::ALL, Family::as_str))]
+    refuse: Vec<Family>,
+}
+
+impl RefusalFlags {
+    pub fn apply(&self, options: Options) -> Options {
+        let refuse = |options: Options, family: &Family| options.refuse(*family, true);
+        self.refuse.iter().fold(options.strict(self.strict), refuse)
     }
 }
 

@@ -34,7 +34,7 @@ const AFTER_HELP: &str = r#"Examples:
 Exit status:
   0  done
   1  the input did not pass
-  2  usage, I/O or a bad schema"#;
+  2  usage, I/O or a bad schema or rules file"#;
 
 /// Recover cut and damaged JSON, and say what could not be recovered
 #[derive(Parser)]

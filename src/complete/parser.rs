@@ -100,8 +100,8 @@ impl Parser {
     }
 
     /// A parser that keeps every value of its input, for [`finish_all`](Self::finish_all).
-    pub fn all(options: Options) -> Self {
-        let mut parser = Self::with_options(options.allow(Family::Several, true));
+    pub(crate) fn all(options: Options) -> Self {
+        let mut parser = Self::with_options(options.refuse(Family::Several, false));
         parser.run.chooser = Some(Box::new(Chooser::keeping_all()));
         parser
     }
@@ -189,7 +189,7 @@ impl Parser {
         self.clone().finish()
     }
 
-    /// Ends the input, and gives its value; the last, if the parser was made with [`all`](Self::all).
+    /// Ends the input, and gives its value.
     ///
     /// # Errors
     /// As for [`feed`](Self::feed), or if the input has no JSON in it.
@@ -202,10 +202,7 @@ impl Parser {
     }
 
     /// Ends the input, and gives each of its values if the parser was made with [`all`](Self::all).
-    ///
-    /// # Errors
-    /// As for [`finish`](Self::finish).
-    pub fn finish_all(mut self) -> Result<Vec<Recovery>, Error> {
+    pub(crate) fn finish_all(mut self) -> Result<Vec<Recovery>, Error> {
         let mut values = Vec::new();
         let last = self.run.finish(&self.options, &mut (), &mut values)?;
         values.push(last);

@@ -1,7 +1,7 @@
 //! The kinds of repair, and the families that switch them on and off.
 
 named_enum! {
-    /// A group of repairs that [`Options::allow`](crate::Options::allow) switches together.
+    /// A group of repairs that [`Options::refuse`](crate::Options::refuse) switches together.
     pub enum Family {
         /// Other quotes than `"`, and missing or unescaped ones.
         Quotes = "quotes",

@@ -33,7 +33,7 @@ impl<'a> Input<'a> {
             .ended(flag(2))
             .ignore_final_newline(flag(3));
         for (bit, &family) in Family::ALL.iter().enumerate() {
-            options = options.allow(family, !flag(4) || refused >> bit & 1 == 0);
+            options = options.refuse(family, flag(4) && refused >> bit & 1 == 1);
         }
         if flag(5) {
             options = options.max_depth((limit % 8).into());

@@ -18,8 +18,7 @@ pub fn any_bytes(data: &[u8]) {
             |again: &Recovery| (again.status(), again.json()) == (Status::Intact, first.json());
         assert!(again.as_ref().is_ok_and(same), "{} gave {first:?}, then {again:?}", show(&text));
     }
-    let mut parser = Parser::all(options);
-    for value in parser.feed(&text).and_then(|()| parser.finish_all()).unwrap_or_default() {
+    for value in options.repair_all(&text).unwrap_or_default() {
         assert_well_formed(&text, &Ok(value));
     }
 }

@@ -40,7 +40,7 @@ fn calls(updates: &[Update]) -> impl Iterator<Item = &Call> {
 /// does not matter, that patches rebuild each value, and that no cut makes a call wrongly whole.
 #[track_caller]
 fn decode(input: impl AsRef<[u8]>) -> Vec<String> {
-    let (input, decoder) = (input.as_ref(), Decoder::with_options(tools()).progress(true));
+    let (input, decoder) = (input.as_ref(), Decoder::with_options(tools()).events(true));
     let updates = run(decoder.clone(), input, usize::MAX);
     assert_eq!(run(decoder.clone(), input, 1), updates);
     let mut values = HashMap::<usize, Value>::new();

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::ValueHint;
-use json_suture::{Options, Parser, Recovery, Status};
+use json_suture::{Options, Recovery, Status};
 
 use crate::document;
 use crate::explain::Source;
@@ -62,17 +62,12 @@ pub fn run(args: &Args) -> Outcome {
     }
     let mut input = Input::open(args.file.as_deref())?;
     let mut text = Vec::new();
-    let keep = |block: &[u8]| {
-        if args.explain {
-            text.extend_from_slice(block);
-        }
-    };
     let max_size = args.limits.max_size.0;
     let parsed = if args.all {
-        document::parse(&mut input, max_size, Parser::all(options), Parser::finish_all, keep)?
+        document::parse_all(&mut input, max_size, &options, &mut text)?
     } else {
-        document::parse(&mut input, max_size, Parser::with_options(options), Parser::finish, keep)?
-            .map(|recovery| vec![recovery])
+        let kept = args.explain.then_some(&mut text);
+        document::parse(&mut input, max_size, options, kept)?.map(|recovery| vec![recovery])
     };
 
     let printer = Printer { args, source: args.explain.then(|| Source::new(input.name(), &text)) };

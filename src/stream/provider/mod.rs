@@ -94,8 +94,8 @@ impl Decoder {
 
     /// Also gives [`Start`](Update::Start), [`Patch`](Update::Patch) and [`Text`](Update::Text).
     #[must_use]
-    pub fn progress(mut self, progress: bool) -> Self {
-        self.reply.out.progress = progress;
+    pub fn events(mut self, events: bool) -> Self {
+        self.reply.out.events = events;
         self
     }
 

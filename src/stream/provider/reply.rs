@@ -155,7 +155,7 @@ impl Reply {
             return;
         };
         let text = self.slots[at].decode(body);
-        if self.out.progress && !text.is_empty() {
+        if self.out.events && !text.is_empty() {
             self.out.updates.push_back(Update::Text { choice, text: text.to_string() });
         }
         self.slots[at].push(&text, &mut self.out);

@@ -13,7 +13,7 @@ use std::collections::VecDeque;
 #[derive(Clone, Debug, Default)]
 pub(super) struct Outbox {
     pub(super) options: Options,
-    pub(super) progress: bool,
+    pub(super) events: bool,
     pub(super) cumulative: bool,
     pub(super) updates: VecDeque<Update>,
     /// How many indices have been given out.
@@ -163,7 +163,7 @@ impl Slot {
         // The parser keeps its error, and gives it again at the end.
         let _ = live.feed_with(piece, |patch| {
             announce(head, announced, out);
-            if out.progress {
+            if out.events {
                 out.updates
                     .push_back(Update::Patch { index: head.index, patch: patch.into_owned() });
             }
@@ -292,7 +292,7 @@ impl Slot {
         let violation = self.violation(out).cloned();
         let Self { mut head, mut announced, live, text, frozen, .. } = self;
         let mut last = None;
-        let mut recovery = match out.progress {
+        let mut recovery = match out.events {
             true => live.finish_with(|patch| last = Some(patch.into_owned())),
             false => live.finish(),
         };
@@ -330,7 +330,7 @@ fn announce(head: &mut Head, announced: &mut bool, out: &mut Outbox) {
     if !std::mem::replace(announced, true) {
         head.index = out.count;
         out.count += 1;
-        if out.progress {
+        if out.events {
             out.updates.push_back(Update::Start(head.clone()));
         }
     }

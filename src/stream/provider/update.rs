@@ -155,9 +155,9 @@ pub struct End {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Update {
-    /// A call, or JSON in the text, begins. Only with [`progress`](crate::stream::Decoder::progress).
+    /// A call, or JSON in the text, begins. Only with [`events`](crate::stream::Decoder::events).
     Start(Head),
-    /// A value has changed. Only with `progress`.
+    /// A value has changed. Only with `events`.
     #[non_exhaustive]
     Patch {
         /// The [`Head::index`] of the value.
@@ -165,7 +165,7 @@ pub enum Update {
         /// The change.
         patch: Patch<'static>,
     },
-    /// A piece of the reply's text. Only with `progress`.
+    /// A piece of the reply's text. Only with `events`.
     #[non_exhaustive]
     Text {
         /// Which of the reply's choices or candidates it is in.

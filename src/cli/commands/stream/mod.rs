@@ -9,7 +9,7 @@ use json_suture::stream::{Call, Decoder, Ending, FailureKind, Format, Source, Up
 use json_suture::{Cut, Options, Schema, Status};
 
 use crate::failed::Failed;
-use crate::flags::{LimitFlags, one_of};
+use crate::flags::{LimitFlags, RefusalFlags, one_of};
 use crate::input::{BLOCK_SIZE, Input};
 use crate::outcome::{Outcome, Stop, Verdict};
 use crate::output::Output;
@@ -34,7 +34,7 @@ pub struct Args {
     #[arg(long, value_name = "FORMAT", value_parser = one_of(Format::ALL, Format::as_str))]
     format: Option<Format>,
 
-    /// Also print progress: starts, patches, text, violations and the end
+    /// Also print starts, patches, text, violations and the end
     #[arg(long)]
     events: bool,
 
@@ -63,9 +63,8 @@ pub struct Args {
     #[arg(long)]
     use_defaults: bool,
 
-    /// Accept cuts only, and fail a call with any other damage
-    #[arg(long)]
-    strict: bool,
+    #[command(flatten)]
+    refusal: RefusalFlags,
 
     #[command(flatten)]
     schema: SchemaFlags,
@@ -83,14 +82,14 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let options = Options::new().cut(args.cut).use_defaults(args.use_defaults).strict(args.strict);
+    let options = args.refusal.apply(Options::new()).cut(args.cut).use_defaults(args.use_defaults);
     let mut options = args.limits.apply(options);
     let schema = args.schema.load()?.map(|loaded| loaded.chosen);
     if let Some(schema) = &schema {
         options = options.schema(schema.clone());
     }
     let mut decoder = Decoder::with_options(options)
-        .progress(args.events)
+        .events(args.events)
         .cumulative(args.cumulative)
         .max_event_size(args.max_event_size.0)
         .max_open_calls(args.max_open_calls);
