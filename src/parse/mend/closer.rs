@@ -82,6 +82,18 @@ impl<'a, S: Sink> Step<'a, S> {
         }
     }
 
+    /// Removes the second closer of an object that began with `{{`, and has just been closed.
+    pub(super) fn second_brace(&mut self) -> Done {
+        let mut after = self.look();
+        if after.eat("}")? {
+            self.locate();
+            self.mender.value.verbatim = 0;
+            self.remove(Kind::ExtraCloser, after, true)?;
+        }
+        self.mender.value.doubled_braces.pop();
+        Ok(())
+    }
+
     /// Readies the innermost container for its closer. A comma before one that was not written
     /// may have promised more.
     pub(super) fn tidy(&mut self, closer_missing: bool) -> Done {

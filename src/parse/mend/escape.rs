@@ -1,7 +1,6 @@
 //! Backslashes that JSON does not know.
 
-use super::look::{Gap, Look, Quote, Seen};
-use super::quote::Verdict;
+use super::look::{Look, Quote, Seen};
 use super::string::{ESCAPED, Text};
 use super::{Done, Mode, Step, Stop};
 use crate::parse::{RepairKind as Kind, Sink};
@@ -110,10 +109,7 @@ impl<S: Sink> Step<'_, S> {
                     let mut beyond = after;
                     let ends_path = text.backslashes == Backslashes::Path
                         && beyond.eat("\"")?
-                        && matches!(
-                            self.verdict(&Text { mended: true, ..text }, beyond, Gap::default())?,
-                            Verdict::Closes
-                        );
+                        && self.surely_closes(&text, beyond)?;
                     if ends_path
                         || text
                             .backslashes

@@ -62,6 +62,21 @@ pub(super) fn may_become_scalar(word: &str) -> bool {
         || spellings.any(|spelling| spelling.starts_with(word))
 }
 
+/// Whether a word that is no scalar may have been meant as one, or as a placeholder.
+pub(super) fn may_not_be_text(word: &str) -> bool {
+    const DOUBTFUL: &str = "true false null none nil tru fals nul etc etc.";
+    let broken_number = word.ends_with(['e', 'E', '+', '-', '.']) && is_scalar(&format!("{word}0"));
+    let typed_number = word.strip_suffix(['L', 'f']).is_some_and(is_number);
+    let arithmetic = word
+        .split_once(['/', '*', '+'])
+        .is_some_and(|(left, right)| is_scalar(left) && is_scalar(right));
+    broken_number
+        || typed_number
+        || arithmetic
+        || word.ends_with("...")
+        || DOUBTFUL.split(' ').any(|doubtful| doubtful.eq_ignore_ascii_case(word))
+}
+
 fn is_number(text: &str) -> bool {
     let mut phase = Phase::Start;
     scan::number(&mut phase, text.as_bytes()).is_err() && phase.is_whole()

@@ -116,6 +116,10 @@ impl<S: Sink> Step<'_, S> {
                     Some(Marker::Fence { json: json || language.is_empty() })
                 }
             }
+            // A closing fence that was cut. One backtick could as well open a string.
+            Some('`') if self.mender.around.fenced && after.eat("`")? && after.at_end() => {
+                Some(Marker::FenceEnd)
+            }
             _ => None,
         };
         if marker.is_some() {

@@ -5,6 +5,7 @@
 //! and is tried again. So the chunking cannot change a result, and time stays linear.
 
 mod closer;
+mod elision;
 mod escape;
 mod habit;
 mod literal;
@@ -63,6 +64,9 @@ struct Current {
     bare_keys: bool,
     bare_values: bool,
     doubled_quotes: bool,
+    /// The root began with `{{`, and so did the objects that are open at these depths below it.
+    template: bool,
+    doubled_braces: Vec<usize>,
 }
 
 impl Current {
@@ -250,10 +254,21 @@ impl<'a, S: Sink> Step<'a, S> {
     }
 
     fn json(&mut self) -> Done {
-        let (used, mut halt) = self.machine.feed(self.rest, self.sink);
+        let doubled = self.mender.value.doubled_braces.last().copied();
+        let text = match doubled {
+            None => self.rest,
+            Some(depth) if depth > self.machine.stack.len() => return self.second_brace(),
+            // The machine must not take the second brace of a pair.
+            Some(_) => {
+                let near = self.look().rest;
+                near.find('}').map_or(near, |at| &near[..=at])
+            }
+        };
+        let held_back = text.len() < self.rest.len();
+        let (used, mut halt) = self.machine.feed(text, self.sink);
         self.advance(used);
         self.mender.value.verbatim += used;
-        if halt == Halt::Stuck && self.syntax.allows_habits() {
+        if halt == Halt::Stuck && doubled.is_none() && self.syntax.allows_habits() {
             let Mender { log, value, .. } = self.mender;
             let mut habits = Habits {
                 machine: self.machine,
@@ -268,13 +283,13 @@ impl<'a, S: Sink> Step<'a, S> {
         }
         match halt {
             Halt::TooDeep => Err(Error::too_deep(self.at, self.syntax.max_depth).into()),
+            Halt::Hungry if held_back => Ok(()),
             // Where values go unquoted, `t` may be the start of anything.
             Halt::Hungry
                 if !(self.last && self.mender.value.bare_values && !self.rest.is_empty()) =>
             {
                 Err(Stop::Wait)
             }
-
             Halt::Hungry | Halt::Stuck => {
                 self.locate();
                 self.stuck()?;

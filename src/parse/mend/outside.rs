@@ -1,7 +1,7 @@
 //! Finding the values in the text around them.
 
 use super::literal;
-use super::look::{Look, Match, Quote, Seen, is_blank, is_name_char};
+use super::look::{Look, Match, Quote, REACH, Seen, is_blank, is_name_char};
 use super::marker::Marker;
 use super::{Current, Done, Mode, Step};
 use crate::parse::{Outcome, RepairKind as Kind, Sink, Standing};
@@ -32,14 +32,14 @@ pub(super) struct Around {
     /// There has been prose at all, and on this line.
     pub(super) prose: bool,
     pub(super) inline: bool,
-    /// The prose under way looks like more of the value before it.
+    /// The prose under way looks like more of the value beside it.
     pub(super) continues: bool,
     /// Its openers less its closers.
     unclosed: usize,
 }
 
 /// Whether an object's members start here.
-fn starts_object(mut look: Look<'_>) -> Seen<bool> {
+pub(super) fn starts_object(mut look: Look<'_>) -> Seen<bool> {
     let own_line = look.before("\r\n")? == Match::Yes;
     Ok(match look.solid()? {
         None | Some('}') => true,
@@ -81,6 +81,32 @@ fn starts_array(mut look: Look<'_>) -> Seen<bool> {
     Ok(true)
 }
 
+/// Whether the value after `prose` is only one member of an object, or one argument of a call.
+fn leads_in(prose: &str) -> bool {
+    let near = (prose.len().saturating_sub(REACH / 2)..).find_map(|at| prose.get(at..));
+    let near = near.unwrap_or_default().trim_end();
+    if near.ends_with('=') {
+        return near.rfind('(') > near.rfind(')');
+    }
+    let key = near.strip_suffix(':').and_then(|key| key.trim_end().strip_suffix('"'));
+    key.and_then(|key| key.rsplit_once('"'))
+        .is_some_and(|(before, _)| before.trim_end().ends_with(',') && before.contains('"'))
+}
+
+/// Moves past single quotes that have an object inside them, as a shell or Python would write it.
+fn quotes_object(look: &mut Look<'_>) -> Seen<bool> {
+    let mut after = *look;
+    after.eat_while(|c| c == '\'')?;
+    let mut inside = after;
+    inside.eat_while(|c| c == '[' || is_blank(c))?;
+    let found =
+        inside.eat("{")? && inside.solid()?.is_some() && inside.member(false)? == Match::Yes;
+    if found {
+        *look = after;
+    }
+    Ok(found)
+}
+
 impl<'a, S: Sink> Step<'a, S> {
     pub(super) fn outside(&mut self) -> Done {
         if self.mender.buffer.is_empty() {
@@ -118,6 +144,7 @@ impl<'a, S: Sink> Step<'a, S> {
             _ => false,
         };
         if starts {
+            self.mender.around.continues |= leads_in(&self.mender.buffer);
             return self.begin_value();
         }
         self.prose_char(c)
@@ -180,6 +207,9 @@ impl<'a, S: Sink> Step<'a, S> {
             },
             '(' if !after_value && !prose && starts_tuple(after)? => self.begin_value()?,
             '{' | '[' => return Ok(false),
+            '\'' if !after_value && !prose && quotes_object(&mut look)? => {
+                self.remove(Kind::Prose, look, true)?;
+            }
             _ if (around.framed || !prose) && self.starts_scalar(look)? => self.begin_value()?,
             _ if !prose && !after_value && self.scalar_call()? => {}
             _ => {

@@ -111,6 +111,9 @@ impl<'a, S: Sink> Step<'a, S> {
             '.' | '…' if ahead.ellipsis()? => {
                 return Ok(separated || sure && ahead.before(",}]")? == Match::Yes);
             }
+            '.' | '(' if sure && container == Container::Object && aside_before_member(look)? => {
+                return Ok(true);
+            }
             '\\' if sure && ahead.eat("\\n")? => {
                 return Ok(separated || ahead.before("}]")? == Match::Yes);
             }
@@ -202,8 +205,13 @@ impl<'a, S: Sink> Step<'a, S> {
                     && ahead.before("\"'“}]")? == Match::Yes
             }
         };
+        Ok(lost && self.surely_closes(text, after)?)
+    }
+
+    /// Whether the quote that `after` is past would close the string even if it were in doubt.
+    pub(super) fn surely_closes(&self, text: &Text, after: Look<'a>) -> Seen<bool> {
         let doubtful = Text { mended: true, ..*text };
-        Ok(lost && matches!(self.verdict(&doubtful, after, Gap::default())?, Verdict::Closes))
+        Ok(matches!(self.verdict(&doubtful, after, Gap::default())?, Verdict::Closes))
     }
 
     /// What follows the string whose text starts at `look`, if that is a short one.
@@ -252,6 +260,47 @@ impl<'a, S: Sink> Step<'a, S> {
         self.machine.push_text(between, self.sink);
         self.mender.value.token_at = after.at - between.len() - 1;
         self.mender.mode = Mode::Text(Text::new(text.style));
+        Ok(true)
+    }
+
+    /// Mends a quote that is one too many or on the wrong side of a colon, and says if it was.
+    pub(super) fn quote_was_misplaced(&mut self) -> Done<bool> {
+        let due = self.machine.state == State::Colon || self.machine.last_token() == "\"{\"";
+        if !due || self.mender.value.settled {
+            return Ok(false);
+        }
+        let Some(body) = self.last_short_string() else { return Ok(false) };
+        let (mut look, at) = (self.look(), self.mender.value.token_at);
+        let spaced = self.machine.text.ends_with(' ');
+        match self.machine.state {
+            // `"key"": 1`
+            State::Colon if !spaced && !body.is_empty() && look.starts("\":")? => {
+                look.skip(1);
+                self.remove(Kind::StrayText, look, true)?;
+                self.mender.value.settled = true;
+            }
+            // `"key:" 1`
+            State::Colon if spaced && body.ends_with(':') && look.element()? == Match::Yes => {
+                let key = format!("\"{}\":", &body[..body.len() - 1]);
+                self.machine.rewind(self.sink);
+                self.put(&key)?;
+                self.note(Kind::MissingColon.at(self.at).guess(true))?;
+            }
+            // `[{"a":1},"{"a":2}]`
+            State::Next
+                if self.machine.last_token() == "\"{\""
+                    && self.machine.container() == Some(Container::Array)
+                    && self.next_token_ends(look, Quote::Double)? == Some(':')
+                    && { look }.eat_through("}")?
+                    && !look.eat_through("}\"")? =>
+            {
+                self.machine.rewind(self.sink);
+                self.note(Kind::StrayText.at(at).in_container().removing("\"").guess(true))?;
+                self.put("{\"")?;
+                self.mender.value.token_at = at + 2;
+            }
+            _ => return Ok(false),
+        }
         Ok(true)
     }
 
@@ -307,6 +356,19 @@ impl<'a, S: Sink> Step<'a, S> {
         self.put("\"")?;
         self.put(tail)
     }
+}
+
+/// Whether a full stop or a remark in parentheses is all that comes before the next member.
+fn aside_before_member(mut look: Look<'_>) -> Seen<bool> {
+    if look.eat("(")? {
+        look.eat_while(|c| c.is_alphanumeric() || " .-%/".contains(c))?;
+        if !look.eat(")")? {
+            return Ok(false);
+        }
+    }
+    look.eat(".")?;
+    look.eat(",")?;
+    Ok(!look.eat_while(char::is_whitespace)?.is_empty() && look.member(false)? == Match::Yes)
 }
 
 /// Whether the input ends in a closer with no quote before it, so that no string can go on.

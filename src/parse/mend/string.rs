@@ -124,6 +124,14 @@ impl<'a, S: Sink> Step<'a, S> {
                 }
                 text.quoting_other ^= matches!(other, Quote::Double | Quote::CurlyDouble);
             }
+            // Only the opening quote may have been escaped.
+            ('"', _, ESCAPED) => {
+                if !text.quoting_other && self.surely_closes(&text, after)? {
+                    self.note(Kind::MismatchedQuote.at(self.at).guess(true))?;
+                    return self.close_string(text, after);
+                }
+                text.quoting_other = !text.quoting_other;
+            }
             _ if c < ' ' && (c != BAD_BYTE || self.rest.starts_with(c)) => {
                 text.control = text.control.or(Some(self.at));
             }
@@ -255,6 +263,15 @@ impl<'a, S: Sink> Step<'a, S> {
         } else {
             return Ok(false);
         };
+        let mut inside = look;
+        if self.machine.stack.is_empty()
+            && inside.solid()? == Some('{')
+            && inside.eat("{")?
+            && super::outside::starts_object(inside)?
+        {
+            // They stand for a fence.
+            return self.demote().map(|()| true);
+        }
         let mut ahead = look;
         if !ahead.eat_through(marks)? && (ahead.at_end() || marks.len() == 2) {
             return Ok(false);

@@ -1,5 +1,6 @@
 //! What to do where the machine is stuck between tokens.
 
+use super::elision::elides;
 use super::look::{Gap, Look, Match, Quote, REACH, is_blank, is_name_char};
 use super::marker::Marker;
 use super::string::{Style, Text};
@@ -15,7 +16,7 @@ impl<'a, S: Sink> Step<'a, S> {
         if self.machine.stack.is_empty() {
             return self.stuck_at_root();
         }
-        if self.bracket_was_prose()? || self.token_goes_on()? {
+        if self.bracket_was_prose()? || self.quote_was_misplaced()? || self.token_goes_on()? {
             return Ok(());
         }
         self.machine.end_number(self.sink);
@@ -31,6 +32,14 @@ impl<'a, S: Sink> Step<'a, S> {
             (_, '}' | ']') => self.closer(c, after),
             (_, ')') if self.paren().is_some() => self.close_paren(after),
             (State::Colon, ',') if self.is_set(after)? => self.make_set(),
+            (State::FirstKey, '0'..='9' | '-') if self.is_set_of_numbers()? => {
+                self.begin_set(self.at)
+            }
+            (State::FirstKey, '[')
+                if self.machine.stack.len() == 1 && { after }.solid()? == Some('{') =>
+            {
+                self.braces_around_array(after)
+            }
             (State::Colon | State::Value, ',') if in_object => self.missing_value(),
             // In an array, JavaScript reads a hole.
             (_, ',') => {
@@ -95,7 +104,7 @@ impl<'a, S: Sink> Step<'a, S> {
         Ok(true)
     }
 
-    fn in_member_value(&self) -> bool {
+    pub(super) fn in_member_value(&self) -> bool {
         self.machine.state == State::Value && self.machine.container() == Some(Container::Object)
     }
 
@@ -115,25 +124,6 @@ impl<'a, S: Sink> Step<'a, S> {
     pub(super) fn missing_value(&mut self) -> Done {
         self.note(Kind::MissingValue.at(self.at))?;
         self.put(if self.machine.state == State::Colon { ":null" } else { "null" })
-    }
-
-    fn ellipsis(&mut self, mut after: Look<'a>) -> Done {
-        let mut beyond = after;
-        // Its comma goes with it, unless that is the only one between its neighbours.
-        if matches!(
-            self.machine.state,
-            State::Key | State::FirstKey | State::FirstItem | State::Value
-        ) && !self.in_member_value()
-        {
-            beyond.spaces()?;
-            if beyond.eat(",")? {
-                after = beyond;
-            }
-        }
-        if self.in_member_value() || self.machine.state == State::Colon {
-            self.missing_value()?;
-        }
-        self.remove(Kind::Ellipsis, after, false)
     }
 
     fn missing_comma(&mut self, c: char, in_object: bool) -> Done {
@@ -194,7 +184,12 @@ impl<'a, S: Sink> Step<'a, S> {
     /// A brace where a key should be.
     fn brace_for_key(&mut self, after: Look<'a>) -> Done {
         if self.machine.state == State::FirstKey {
-            // Doubled for a template, as in `{{"a":1}}`. Its closer will be one too many.
+            // Doubled for a template, as in `{{"a":1}}`. The root's closer will be one too many.
+            let (value, depth) = (&mut self.mender.value, self.machine.stack.len());
+            value.template |= depth == 1;
+            if value.template && depth > value.doubled_braces.last().map_or(1, |depth| *depth) {
+                value.doubled_braces.push(depth);
+            }
             return self.remove(Kind::StrayText, after, true);
         }
         let parent = self.machine.stack.iter().rev().nth(1);
@@ -225,11 +220,34 @@ impl<'a, S: Sink> Step<'a, S> {
 
     fn make_set(&mut self) -> Done {
         let first = self.machine.rewind(self.sink);
-        self.machine.rewind_object(self.sink);
-        self.note(Kind::Tuple.at(self.mender.value.token_at).guess(true))?;
-        self.put("[")?;
-        self.push_paren(Paren::Set)?;
+        self.begin_set(self.mender.value.token_at)?;
         self.put(&first)
+    }
+
+    /// Whether `{` goes on as `1, 2}`.
+    fn is_set_of_numbers(&self) -> Done<bool> {
+        let mut look = self.look();
+        Ok(super::literal::is_scalar(look.eat_while(is_name_char)?)
+            && look.eat(",")?
+            && look.solid()?.is_some()
+            && look.member(true)? == Match::No
+            && look.element()? == Match::Yes)
+    }
+
+    fn begin_set(&mut self, at: usize) -> Done {
+        self.machine.rewind_object(self.sink);
+        self.note(Kind::Tuple.at(at).guess(true))?;
+        self.put("[")?;
+        self.push_paren(Paren::Set)
+    }
+
+    /// `{[{"a":1}]}`, whose last brace will be one too many.
+    fn braces_around_array(&mut self, after: Look<'a>) -> Done {
+        self.machine.rewind_object(self.sink);
+        self.note(Kind::StrayText.at(self.mender.value.start).removing("{").guess(true))?;
+        self.put("[")?;
+        self.reach(after);
+        Ok(())
     }
 
     pub(super) fn begin_comment(&mut self, end: &'static str, after: Look<'_>) {
@@ -251,7 +269,8 @@ impl<'a, S: Sink> Step<'a, S> {
         } else if block || !look.peek()?.is_some_and(super::look::is_newline) {
             return self.buffer_char();
         }
-        self.end_removal(Kind::Comment, false)
+        let elides = !self.machine.stack.is_empty() && elides(&self.mender.buffer);
+        self.end_removal(if elides { Kind::Ellipsis } else { Kind::Comment }, false)
     }
 
     pub(super) fn stray(&mut self) -> Done {

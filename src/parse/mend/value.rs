@@ -107,7 +107,7 @@ impl<S: Sink> Step<'_, S> {
     }
 
     /// Takes what the machine has as the start of prose.
-    fn demote(&mut self) -> Done {
+    pub(super) fn demote(&mut self) -> Done {
         let machine = std::mem::replace(self.machine, Machine::new(self.syntax.max_depth));
         self.begin(Mode::Outside);
         self.mender.buffer.push_str(machine.text.trim_ascii_start());

@@ -1,13 +1,15 @@
 //! Keys and values without quotes.
 
 use super::closer::single_argument;
+use super::elision::without_ellipsis;
 use super::look::{Gap, Look, Match, Quote, REACH, Seen, is_blank, is_name_char, is_newline};
 use super::string::opening;
 use super::{Done, Mode, Paren, Step, literal};
 use crate::parse::{Container, RepairKind as Kind, Sink, State};
 
 /// Calls whose one argument is their value, in the shells of MongoDB and Python.
-const WRAPPERS: &str = "ObjectId ISODate NumberLong NumberInt NumberDecimal Decimal128 Long Int32 Double UUID Decimal Date";
+const WRAPPERS: &str = "ObjectId ISODate NumberLong NumberInt NumberDecimal Decimal128 Long Int32 Double UUID Decimal Date \
+    np.float64 np.float32 np.int64 np.int32 np.str_";
 
 /// What is known about the word in the buffer.
 #[derive(Clone, Copy, Debug, Default)]
@@ -49,7 +51,9 @@ impl<'a, S: Sink> Step<'a, S> {
         };
         Ok(match next {
             '/' | '#' => look.comment(false)?.is_some(),
-            '.' | '…' => look.ellipsis()?,
+            '.' | '…' => {
+                look.ellipsis()? && (spaced || self.machine.container() != Some(Container::Object))
+            }
             '`' | '<' => self.marker(&mut look)?.is_some(),
             '\\' => look.starts("\\n")? || look.starts("\\r")?,
             ')' => self.paren().is_some(),
@@ -111,7 +115,7 @@ impl<'a, S: Sink> Step<'a, S> {
                 if self.closes_word(look)? {
                     return self.end_word(Some(after));
                 }
-                if !is_key && matches!(&*self.mender.buffer, "u" | "b") {
+                if !is_key && matches!(&*self.mender.buffer, "u" | "b" | "r" | "f") {
                     return self.prefixed_string(look);
                 }
                 is_key && c == '"' || self.is_scalar_before(look)?
@@ -198,14 +202,18 @@ impl<'a, S: Sink> Step<'a, S> {
         })
     }
 
-    /// Python's `u"..."` and `b"..."`.
+    /// Python's `u"..."` and its like. Only that prefix leaves the meaning as it is.
     fn prefixed_string(&mut self, mut look: Look<'a>) -> Done {
         let Some(style) = opening(&mut look)? else { return self.buffer_char() };
         let prefix = std::mem::take(&mut self.mender.buffer);
         self.note(
-            Kind::ForeignLiteral.at(self.mender.buffer_at).removing(&prefix).guess(prefix == "b"),
+            Kind::ForeignLiteral.at(self.mender.buffer_at).removing(&prefix).guess(prefix != "u"),
         )?;
-        self.begin_string(style, look)
+        self.begin_string(style, look)?;
+        if let (Mode::Text(text), "r") = (&mut self.mender.mode, &*prefix) {
+            text.backslashes = super::escape::Backslashes::Path;
+        }
+        Ok(())
     }
 
     /// Drops the call around a value, as in `ObjectId("...")`, and says whether there was one.
@@ -233,23 +241,30 @@ impl<'a, S: Sink> Step<'a, S> {
         let is_key = self.word_is_key();
         self.mender.mode = Mode::Json;
         self.mender.value.token_at = at;
-        if let Some((json, kind)) = literal::read(word).filter(|_| !is_key && quote.is_none()) {
-            if let Some(kind) = kind {
-                self.note(kind.at(at).removing(word))?;
+        let whole = without_ellipsis(word);
+        if let Some((json, kind)) = literal::read(whole).filter(|_| !is_key && quote.is_none()) {
+            // `{"n":12...}` may have been 1250.
+            let shortened =
+                whole != word && self.in_member_value() && !whole.starts_with(char::is_alphabetic);
+            let kept = if shortened { 0 } else { whole.len() };
+            if shortened {
+                self.note(Kind::MissingValue.at(at))?;
+            } else if let Some(kind) = kind {
+                self.note(kind.at(at).removing(whole))?;
             }
-            self.put(&json)?;
+            self.put(if shortened { "null" } else { &json })?;
             self.machine.end_number(self.sink);
+            if kept < word.len() {
+                self.note(Kind::Ellipsis.at(at + kept).in_container().removing(&word[kept..]))?;
+            }
         } else {
             self.open_word(word)?;
             let plain = word.chars().all(|c| is_name_char(c) || "/:#%~*".contains(c));
-            // Text that stops short of being a number may be a broken one.
-            let broken = word.ends_with(['e', 'E', '+', '-', '.'])
-                && literal::is_scalar(&format!("{word}0"));
             self.note(match quote {
                 Some(_) => Kind::MissingQuote.at(at).guess(!is_key),
                 None if is_key => Kind::UnquotedKey.at(at).guess(!plain),
                 None if literal::has_leading_zeros(word) => Kind::LeadingZeros.at(at).guess(true),
-                None => Kind::UnquotedValue.at(at).guess(!plain || broken),
+                None => Kind::UnquotedValue.at(at).guess(!plain || literal::may_not_be_text(word)),
             })?;
             self.mender.value.bare_keys |= is_key && quote.is_none();
             self.mender.value.bare_values |= !is_key;
