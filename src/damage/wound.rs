@@ -211,7 +211,7 @@ impl Site<'_> {
                 return (!self.node.children.is_empty()).then(|| (start..start + 1, Vec::new()));
             }
             Kind::Utf16 => {
-                let order = self.vary(&[u16::to_le_bytes, u16::to_be_bytes]);
+                let order = self.vary::<fn(u16) -> [u8; 2]>(&[u16::to_le_bytes, u16::to_be_bytes]);
                 let units = std::iter::once(0xfeff).chain(text.encode_utf16());
                 return Some((0..text.len(), units.flat_map(order).collect()));
             }

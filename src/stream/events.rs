@@ -148,6 +148,11 @@ impl Events {
         }
     }
 
+    /// Sets [`Options::ended`], which a stream only learns at its end.
+    pub fn set_ended(&mut self, ended: bool) {
+        self.ended = ended;
+    }
+
     /// Ends the input, and gives the worst status among its values.
     ///
     /// Nothing is completed: a cut value gets no end event, and makes the status
