@@ -388,6 +388,45 @@ fn recursive_and_branching_schemas_stay_small() {
 }
 
 #[test]
+fn a_branch_that_allows_nothing_is_no_branch() {
+    let optional = member(json!({"anyOf": [{"not": {}}, {"enum": ["on", "off"]}]}));
+    check(&optional, &[(r#"{"a":"of"#, r#"{"a":"off"} =/a"#)]);
+    let negated = member(json!({"anyOf": [{"not": {"const": 1}}, {"enum": ["on", "off"]}]}));
+    check(&negated, &[(r#"{"a":"of"#, r#"{"a":null} ?/a"#)]);
+}
+
+#[test]
+fn every_member_of_a_mixed_enum_picks_its_branch() {
+    let listed = json!(["b", 10, null, "", -0.5, true, 0, "a", 2.5, false, "é"]);
+    let branch = |a, b| json!({"properties": {"a": a, "b": {"const": b}}, "required": ["b"]});
+    let others = json!(["c", 1, -1]);
+    let options = guided(
+        &json!({"anyOf": [branch(json!({"enum": listed}), 1), branch(json!({"enum": others}), 2)]}),
+    );
+    for (values, b) in [(listed, 1), (json!([-0.0, 10.0]), 1), (others, 2)] {
+        for a in values.as_array().unwrap() {
+            let recovery = options.repair(format!(r#"{{"a":{a},"#)).unwrap();
+            assert_eq!(recovery.to_value().unwrap()["b"], b, "{a}");
+        }
+    }
+}
+
+#[test]
+fn a_long_list_is_not_read_for_every_branch_and_member() {
+    let names: Vec<_> = (0..2000).map(|at| format!("k{at}")).collect();
+    let wide =
+        |branches| member(json!({"enum": names, "anyOf": vec![json!({"minLength": 1}); branches]}));
+    check(&wide(5), &[(r#"{"a":"k1999"#, r#"{"a":"k1999"} =/a"#)]);
+    check(&wide(500), &[(r#"{"a":"k1999"#, r#"{"a":null} ?/a +"#)]);
+
+    let long = json!({"const": "x".repeat(100_000)});
+    let each = json!({"required": names, "additionalProperties": long});
+    let recovery = guided(&each).repair("{").unwrap();
+    assert!(recovery.json().len() < 17 << 20);
+    assert_eq!(recovery.counts().inferred + recovery.counts().unknown, names.len());
+}
+
+#[test]
 fn typed_values() {
     #[derive(serde::Deserialize, Debug, PartialEq)]
     struct Payment<'a> {

@@ -331,7 +331,7 @@ impl Planner<'_> {
             self.fill_elements(depth);
         }
         let Ending { required, optional, closed } =
-            self.tracker.as_ref().map(|tracker| tracker.ending()).unwrap_or_default();
+            self.tracker.as_mut().map(|tracker| tracker.ending()).unwrap_or_default();
         let mut may_lack = Vec::new();
         let members = required
             .into_iter()

@@ -4,10 +4,10 @@ use super::dialect::{Refs, child};
 use super::envelope::ARGUMENT_KEYS;
 use super::guide::{
     Atom, AtomId, Branch, EXACT, Format, Guide, LOOSE, MAX_BRANCHES, NEVER, NameId, Node, NodeId,
-    Span, both, types,
+    Scalar, Span, both, types,
 };
 use serde_json::{Map, Value};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// How many atoms may be copied into branches, over a whole file. Past it, nothing is followed.
 pub(super) const BUDGET: usize = 4_000_000;
@@ -72,7 +72,7 @@ struct Compiler<'a> {
 
 impl Compiler<'_> {
     fn node(&mut self, path: String) -> NodeId {
-        if self.root.pointer(&path) == Some(&Value::Bool(false)) {
+        if self.root.pointer(&path).is_some_and(is_never) {
             return NEVER;
         }
         *self.ids.entry(path).or_insert_with_key(|path| {
@@ -89,7 +89,7 @@ impl Compiler<'_> {
         let loose = self.guide.nodes[LOOSE].clone();
         let node = match self.root.pointer(path) {
             Some(Value::Bool(true)) => [Branch::new()].into(),
-            Some(Value::Bool(false)) => [].into(),
+            Some(schema) if is_never(schema) => [].into(),
             Some(Value::Object(map)) if chain < MAX_CHAIN && *self.budget > 0 => {
                 // A schema that includes itself sees this.
                 self.expanded.insert(path.into(), loose);
@@ -197,6 +197,9 @@ impl Compiler<'_> {
                 atom.dependent.push((self.guide.name(name), self.guide.names_in(needs)));
             }
         }
+        atom.dependent.sort_by_key(|(name, _)| *name);
+        atom.mentioned = atom.names().skip(atom.properties.len()).collect();
+        atom.mentioned.sort_unstable();
 
         let (prefix, rest) = match get("items") {
             Value::Array(_) => ("items", "additionalItems"),
@@ -211,6 +214,12 @@ impl Compiler<'_> {
         }
         atom
     }
+}
+
+/// Zod writes `{"not":{}}` for the absent side of an optional value.
+fn is_never(schema: &Value) -> bool {
+    let not = &schema["not"];
+    schema == false || not == true || not.as_object().is_some_and(Map::is_empty)
 }
 
 fn type_set(names: &Value) -> u8 {
@@ -296,7 +305,8 @@ impl Guide {
 
     fn names_in(&mut self, list: &Value) -> Vec<NameId> {
         let names = list.as_array().into_iter().flatten().filter_map(Value::as_str);
-        names.map(|name| self.name(name)).collect()
+        let mut distinct = HashSet::new();
+        names.filter(|name| distinct.insert(*name)).map(|name| self.name(name)).collect()
     }
 
     fn add_envelopes(&mut self, name: NodeId, arguments: NodeId) {
@@ -331,12 +341,13 @@ impl Guide {
                     continue;
                 }
             };
-            scalars.push(value.clone());
+            scalars.extend(Scalar::of(value).map(|scalar| (scalar, value)));
         }
+        scalars.sort_by(|(a, _), (b, _)| a.order(*b));
         if !scalars.is_empty() {
             branches.push(vec![self.add_atom(Atom {
                 types: kinds,
-                values: Some(scalars),
+                values: Some(scalars.into_iter().map(|(_, value)| value.clone()).collect()),
                 ..Atom::ANY
             })]);
         }

@@ -212,6 +212,11 @@ impl Tracker {
         self.levels.last().filter(|_| self.skipped == 0)
     }
 
+    fn may_read_names(&mut self) -> bool {
+        let level = self.levels.last().filter(|_| self.skipped == 0);
+        level.is_some_and(|level| self.allowance.covers_names(&self.guide, &level.branches))
+    }
+
     /// The union of the branches' fits, shortest first; none if some branch has too many.
     fn union(&self, branches: &Branches, start: Start<'_>) -> Vec<Fit> {
         let each: Option<Vec<_>> =
@@ -228,6 +233,9 @@ impl Tracker {
     /// Takes the value at the cut, and gives the ways to finish it. `choice` assumes one of them.
     pub(crate) fn cut_value(&mut self, start: Start<'_>, choice: Option<usize>) -> Vec<Fit> {
         let Some(branches) = self.begin() else { return Vec::new() };
+        if !self.allowance.covers_values(&self.guide, &branches) {
+            return Vec::new();
+        }
         let mut fits = self.union(&branches, start);
         let chosen =
             choice.filter(|choice| *choice < fits.len()).map(|choice| fits.swap_remove(choice));
@@ -240,7 +248,7 @@ impl Tracker {
 
     /// The declared keys that fit a cut one, shortest first, and whether it must be one of them.
     pub(crate) fn cut_key(&mut self, start: Start<'_>) -> (Vec<String>, bool) {
-        let (0, Some(level)) = (self.skipped, self.levels.last()) else {
+        let (true, Some(level)) = (self.may_read_names(), self.level()) else {
             return (Vec::new(), false);
         };
         let guide = &self.guide;
@@ -272,7 +280,10 @@ impl Tracker {
         self.branches_at(Step::Key(self.guide.name_ids.get(key).copied()))
     }
 
-    fn sole(&self, branches: &Branches) -> Option<String> {
+    fn sole(&mut self, branches: &Branches) -> Option<String> {
+        if !self.allowance.covers_values(&self.guide, branches) {
+            return None;
+        }
         let [only] = <[Fit; 1]>::try_from(self.union(branches, Start::Nothing)).ok()?;
         Some(only.json)
     }
@@ -285,13 +296,16 @@ impl Tracker {
 
     /// The default of the innermost object's member `key`, if every branch has the same.
     pub(crate) fn default_value(&mut self, key: &str) -> Option<String> {
-        let level = self.level()?;
-        let step = Step::Key(self.guide.name_ids.get(key).copied());
-        let children = level.branches.alive().flat_map(|one| self.guide.children(&one.atoms, step));
-        let mut defaults =
-            children.map(|child| self.guide.all(&child).find_map(|atom| atom.default.clone()));
+        self.level()?;
+        let branches = self.branches_of(key);
+        if !self.allowance.covers_values(&self.guide, &branches) {
+            return None;
+        }
+        let mut defaults = branches
+            .alive()
+            .map(|one| self.guide.all(&one.atoms).find_map(|atom| atom.default.as_ref()));
         let first = defaults.next()??;
-        defaults.all(|other| other.as_ref() == Some(&first)).then(|| first.to_string())
+        defaults.all(|other| other == Some(first)).then(|| first.to_string())
     }
 
     /// Takes the next element of the innermost array, if it must come and can have one value.
@@ -312,8 +326,10 @@ impl Tracker {
         Some(json)
     }
 
-    pub(crate) fn ending(&self) -> Ending {
-        let Some(level) = self.level() else { return Ending::default() };
+    pub(crate) fn ending(&mut self) -> Ending {
+        let (true, Some(level)) = (self.may_read_names(), self.level()) else {
+            return Ending::default();
+        };
         let (guide, mut alive) = (&self.guide, level.branches.alive());
         if level.container == Container::Array {
             let closed =

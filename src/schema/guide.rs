@@ -5,7 +5,8 @@
 //! atom, which rules nothing out and stops every inference that it might have contradicted.
 
 use serde_json::Value;
-use std::collections::HashMap;
+use std::cmp::Ordering;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 pub(super) type AtomId = usize;
@@ -62,7 +63,7 @@ impl Span {
 #[derive(Clone, Debug)]
 pub(super) struct Atom {
     pub(super) types: u8,
-    /// The only values allowed. Either all are scalars, or there is one.
+    /// The only values allowed. Either all are scalars, in their [order](Scalar::order), or there is one.
     pub(super) values: Option<Vec<Value>>,
     pub(super) default: Option<Value>,
     /// Bounds on numbers, with exclusive ones taken as inclusive.
@@ -77,7 +78,10 @@ pub(super) struct Atom {
     pub(super) lists_members: bool,
     pub(super) additional: Option<NodeId>,
     pub(super) required: Vec<NameId>,
+    /// Sorted by name.
     pub(super) dependent: Vec<(NameId, Vec<NameId>)>,
+    /// The names in `required` and `dependent`, sorted.
+    pub(super) mentioned: Vec<NameId>,
     pub(super) members: Span,
     pub(super) prefix: Vec<NodeId>,
     pub(super) items: Option<NodeId>,
@@ -100,6 +104,7 @@ impl Atom {
         additional: None,
         required: Vec::new(),
         dependent: Vec::new(),
+        mentioned: Vec::new(),
         members: Span::ANY,
         prefix: Vec::new(),
         items: None,
@@ -127,14 +132,27 @@ impl Atom {
     }
 
     pub(super) fn admits(&self, scalar: Scalar<'_>) -> bool {
-        let listed = |value: &Value| match (scalar, value) {
-            (Scalar::Null, Value::Null) => true,
-            (Scalar::Bool(given), Value::Bool(listed)) => given == *listed,
-            (Scalar::Number(given), _) => value.as_f64().is_some_and(|listed| near(given, listed)),
-            (Scalar::String(given, _), Value::String(listed)) => given == listed,
-            _ => false,
+        let order = |value: &Value| match (value, scalar) {
+            (Value::String(listed), Scalar::String(given, _)) => listed.as_str().cmp(given),
+            (Value::Number(listed), Scalar::Number(given))
+                if listed.as_f64().is_some_and(|listed| near(given, listed)) =>
+            {
+                Ordering::Equal
+            }
+            _ => Scalar::of(value).map_or(Ordering::Greater, |listed| listed.order(scalar)),
         };
-        self.bounds(scalar) && self.values.as_ref().is_none_or(|values| values.iter().any(listed))
+        self.bounds(scalar)
+            && self.values.as_ref().is_none_or(|values| values.binary_search_by(order).is_ok())
+    }
+
+    /// Whether an object with the members `seen` lacks none that this atom requires.
+    pub(super) fn is_met_by(&self, seen: &BTreeSet<NameId>) -> bool {
+        let needs = |name: &NameId| {
+            let from = self.dependent.partition_point(|(other, _)| other < name);
+            let to = self.dependent.partition_point(|(other, _)| other <= name);
+            self.dependent[from..to].iter().flat_map(|(_, more)| more)
+        };
+        self.required.iter().chain(seen.iter().flat_map(needs)).all(|name| seen.contains(name))
     }
 
     /// Whether the scalar passes every keyword but `enum` and `const`.
@@ -183,6 +201,20 @@ impl<'a> Scalar<'a> {
             Value::Number(number) => number.as_f64().map(Self::Number),
             Value::String(text) => Some(Self::String(text, text.chars().count())),
             Value::Array(_) | Value::Object(_) => None,
+        }
+    }
+
+    pub(super) fn order(self, other: Self) -> Ordering {
+        let rank = |scalar| match scalar {
+            Self::Null => 0,
+            Self::Bool(value) => 1 + u8::from(value),
+            Self::Number(_) => 3,
+            Self::String(..) => 4,
+        };
+        match (self, other) {
+            (Self::Number(a), Self::Number(b)) => a.total_cmp(&b),
+            (Self::String(a, _), Self::String(b, _)) => a.cmp(b),
+            _ => rank(self).cmp(&rank(other)),
         }
     }
 }

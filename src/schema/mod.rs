@@ -1,5 +1,6 @@
 //! A JSON Schema or tool definition, compiled to a guide.
 
+mod allowance;
 mod compile;
 mod dialect;
 mod ending;

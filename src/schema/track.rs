@@ -4,6 +4,7 @@
 //! what a child turns out to be narrows every container around it. The work for each event is
 //! bounded, and nothing recurses.
 
+use super::allowance::Allowance;
 use super::guide::{Branch, Guide, LOOSE, MAX_BRANCHES, NameId, NodeId, Scalar, Step, types};
 use crate::parse::{Container, Sink};
 use crate::scan::{Literal, unescape};
@@ -80,6 +81,7 @@ pub(crate) struct Tracker {
     /// For each open container, the only child that matters unless it can narrow its parent.
     spine: Vec<usize>,
     fuel: usize,
+    pub(super) allowance: Allowance,
     violated: bool,
     /// The root has a member that no branch declares.
     strayed: bool,
@@ -97,6 +99,7 @@ impl Tracker {
             chars: 0,
             spine: Vec::new(),
             fuel: FUEL,
+            allowance: Allowance::FULL,
             violated: false,
             strayed: false,
         }
@@ -226,8 +229,9 @@ impl Guide {
     }
 
     fn mentions(&self, branch: &[usize], name: NameId) -> bool {
-        self.all(branch).any(|atom| atom.property(name).is_some())
-            || self.all(branch).any(|atom| atom.names().any(|known| known == name))
+        self.all(branch).any(|atom| {
+            atom.property(name).is_some() || atom.mentioned.binary_search(&name).is_ok()
+        })
     }
 
     /// The members that an object with those `seen` must have, in the order of `required`.
@@ -281,10 +285,9 @@ impl Sink for Tracker {
                     guide.all(&one.atoms).all(|atom| atom.elements.contains(level.count))
                 }
                 // Duplicate keys count twice, so only too few members is certain.
-                Container::Object => {
-                    guide.all(&one.atoms).all(|atom| level.count >= atom.members.min)
-                        && guide.required(&one.atoms, &level.seen).is_empty()
-                }
+                Container::Object => guide
+                    .all(&one.atoms)
+                    .all(|atom| level.count >= atom.members.min && atom.is_met_by(&level.seen)),
             });
         }
     }
