@@ -457,6 +457,26 @@ mod usage {
     use super::*;
 
     #[test]
+    fn a_first_word_that_is_no_file_is_explained() {
+        suture(&["bach", "calls.jsonl"], "").assert_refused(2, &["did you mean `batch`"]);
+        suture(&["zzz", "calls.jsonl"], "").assert_refused(2, &["zzz is not a command"]);
+        suture(&["batch.json"], "").assert_refused(2, &["cannot read batch.json"]);
+        suture(&["{\"a\":1"], "").assert_refused(2, &["pipe the text in"]);
+        with_tools().run(&["--shema", "tools.json", "a.json"], "").assert_refused(2, &["--schema"]);
+        let twice = with_tools().run(&["tools.json", "--cut", "keep", "tools.json"], "");
+        twice.assert_refused(2, &["expected one file"]);
+    }
+
+    #[test]
+    fn a_list_of_tools_that_goes_unused_is_pointed_out() {
+        let warns = |input| {
+            with_tools().run(&["--schema", "tools.json"], input).stderr.contains("see --tool")
+        };
+        assert!(warns(r#"{"unit":"k"#));
+        assert!(!warns(r#"{"name":"heat","arguments":{"unit":"k"#) && !warns(r#"{"name":"h"#));
+    }
+
+    #[test]
     fn flags_may_come_before_the_subcommand() {
         let run = suture(&["--cut", "keep", "--strict", "batch"], r#"{"id":1,"text":"[\"a"}"#);
         assert_eq!((&run.json()["id"], &run.json()["value"]), (&json!(1), &json!(["a"])));

@@ -3,12 +3,17 @@
 use std::ffi::OsString;
 use std::path::Path;
 
+use clap::error::{ContextKind, ContextValue, ErrorKind};
+
 use crate::terminal;
 
 /// Parses the process's arguments, or exits with help or a usage error.
 pub fn parse<T: clap::Parser>() -> T {
     let mut args: Vec<OsString> = std::env::args_os().collect();
-    if let Some(at) = find_subcommand(&T::command(), &args) {
+    let root = T::command();
+    // clap adds the subcommand `help` only as it parses.
+    let first = first_word(&root, &args).filter(|at| args[*at] != "help");
+    if let Some(at) = first.filter(|at| root.find_subcommand(&args[*at]).is_some()) {
         let name = Path::new(&args[at]);
         if at + 1 == args.len() && name.is_file() {
             let name = name.display();
@@ -18,6 +23,9 @@ pub fn parse<T: clap::Parser>() -> T {
         }
         // Left where it is, `batch` in `suture --schema s.json batch` would be read as a file.
         args[1..=at].rotate_right(1);
+    } else if let Some(problem) = first.and_then(|at| mistake(&root, &args, at)) {
+        terminal::note(problem);
+        std::process::exit(2);
     }
     T::try_parse_from(&args).unwrap_or_else(|error| {
         // clap quotes a bad argument as it came.
@@ -32,8 +40,40 @@ pub fn parse<T: clap::Parser>() -> T {
     })
 }
 
-/// The index of the first argument that is neither a flag nor a flag's value, if it names a subcommand.
-fn find_subcommand(root: &clap::Command, args: &[OsString]) -> Option<usize> {
+/// What is wrong with the word `at`, which stands where a file should, if clap's words would mislead.
+fn mistake(root: &clap::Command, args: &[OsString], at: usize) -> Option<String> {
+    let word = args[at].to_string_lossy();
+    let exists = Path::new(&args[at]).exists();
+    if !exists && word.starts_with(['{', '[']) {
+        return Some("expected a file, not JSON; pipe the text in: echo '...' | suture".into());
+    }
+    if !exists && let Some(name) = similar_subcommand(root, &word) {
+        return Some(format!("{word} is neither a command nor a file; did you mean `{name}`?"));
+    }
+    // After a flag that is misspelled, a word may be its value.
+    let conflict = || {
+        root.clone()
+            .try_get_matches_from(args)
+            .is_err_and(|error| error.kind() == ErrorKind::ArgumentConflict)
+    };
+    first_word(root, &args[at..]).filter(|_| conflict()).map(|_| match exists {
+        true => "expected one file; only `suture logs` takes several".into(),
+        false => format!("{word} is not a command; see `suture --help`"),
+    })
+}
+
+/// clap suggests a subcommand only where no file could be meant.
+fn similar_subcommand(root: &clap::Command, word: &str) -> Option<String> {
+    let names = root.get_subcommands().cloned();
+    let error = clap::Command::new("").subcommands(names).try_get_matches_from(["", word]).err()?;
+    match error.get(ContextKind::SuggestedSubcommand)? {
+        ContextValue::Strings(names) if !word.contains(['.', '/']) => names.last().cloned(),
+        _ => None,
+    }
+}
+
+/// The index of the first argument after `args[0]` that is neither a flag nor a flag's value.
+fn first_word(root: &clap::Command, args: &[OsString]) -> Option<usize> {
     let mut at = 1;
     loop {
         let word = args.get(at)?.to_string_lossy();
@@ -41,7 +81,7 @@ fn find_subcommand(root: &clap::Command, args: &[OsString]) -> Option<usize> {
             return None;
         }
         if !word.starts_with('-') {
-            return root.find_subcommand(&*word).map(|_| at);
+            return Some(at);
         }
         at += 1 + usize::from(takes_value(root, &word));
     }

@@ -1,9 +1,11 @@
 //! `suture` and `suture repair`: one document in, its recovered JSON or its report out.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use clap::ValueHint;
 use json_suture::{Options, Recovery, Status};
+use serde::de::IgnoredAny;
 
 use crate::document;
 use crate::explain::Source;
@@ -57,7 +59,9 @@ pub fn run(args: &Args) -> Outcome {
     // `echo` and editors end the text with a newline that the producer never wrote.
     let mut options =
         args.recovery.apply(args.limits.apply(Options::new())).ignore_final_newline(true);
+    let mut several_tools = false;
     if let Some(schema) = args.schema.load()? {
+        several_tools = schema.chosen.tools().len() > 1;
         options = options.schema(schema.chosen);
     }
     let mut input = Input::open(args.file.as_deref())?;
@@ -73,11 +77,19 @@ pub fn run(args: &Args) -> Outcome {
     let printer = Printer { args, source: args.explain.then(|| Source::new(input.name(), &text)) };
     match parsed {
         Ok(values) => {
+            if several_tools && values.iter().any(|one| one.truncated() && !names_a_tool(one)) {
+                terminal::note("the schema was not used: the input names no tool (see --tool)");
+            }
             let passed = values.iter().all(|recovery| printer.missed(recovery).is_none());
             Verdict::passed_if(passed).after(printer.values(&values))
         }
         Err(failed) => Verdict::NotPassed.after(printer.failure(&failed)),
     }
+}
+
+fn names_a_tool(recovery: &Recovery) -> bool {
+    let members = recovery.deserialize::<BTreeMap<String, IgnoredAny>>();
+    members.is_ok_and(|members| members.contains_key("name"))
 }
 
 struct Printer<'a> {
