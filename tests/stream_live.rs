@@ -384,3 +384,13 @@ fn events_hold_little_of_an_endless_stream() {
         assert!(held(100_000) < early + early / 4, "{start}{filler}");
     }
 }
+
+#[test]
+fn events_give_a_last_number_only_if_the_producer_ended() {
+    for (ended, status, wanted) in [(true, Status::Repaired, 2), (false, Status::Partial, 0)] {
+        let (mut events, mut last) = (Events::new(), 0);
+        events.feed("[12", |_, _| {}).unwrap();
+        events.set_ended(ended);
+        assert_eq!((events.finish(|_, _| last += 1), last), (Ok(status), wanted));
+    }
+}
