@@ -42,7 +42,8 @@ impl Machine {
         }
     }
 
-    /// Takes some of `input`, which follows a comma, and says how much.
+    /// Takes some of `input`, which follows a comma, and says how much. The machine must run next:
+    /// a key or value that starts there settles what is left rough, such as `Key` for `FirstKey`.
     fn skim(&mut self, input: &str, run: fn(&mut Skim, &[u8])) -> usize {
         if self.state == State::InKey || self.stack.is_empty() {
             return 0;

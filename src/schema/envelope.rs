@@ -94,12 +94,12 @@ impl Schema {
         let key = outline.arguments.unwrap_or(0);
         // A tool may have arguments called `name` and `input`.
         let may_be_bare =
-            declared("name") && outline.arguments.is_none_or(|key| declared(ARGUMENT_KEYS[key]));
+            || declared("name") && outline.arguments.is_none_or(|key| declared(ARGUMENT_KEYS[key]));
         let named = self.tools().iter().find(|tool| tool.name() == outline.name.as_deref());
         match (named.and_then(Self::single), &*self.0) {
-            (Some(tool), _) if !may_be_bare => Some((&tool.guide, tool.guide.envelopes[key])),
+            (Some(tool), _) if !may_be_bare() => Some((&tool.guide, tool.guide.envelopes[key])),
             (_, Shape::One(_)) => bare,
-            _ if outline.foreign || may_be_bare && outline.members > 0 => bare,
+            _ if outline.foreign || may_be_bare() && outline.members > 0 => bare,
             // With a single tool, the input may yet turn out to be either.
             _ if bare.is_some() && (outline.members == 0 || outline.name.is_some()) => None,
             (_, Shape::List(_, unnamed)) => Some((unnamed, unnamed.envelopes[key])),

@@ -19,7 +19,7 @@ const FUEL_PER_VALUE: usize = 32;
 #[derive(Clone, Debug)]
 pub(super) struct Candidate {
     pub(super) atoms: Branch,
-    /// The candidates of the enclosing level that lead to this one.
+    /// The candidates of the enclosing level that lead to this one, if that has several.
     parents: Vec<usize>,
     alive: bool,
     /// A member was seen that this branch does not declare.
@@ -44,6 +44,9 @@ impl Branches {
     /// Keeps the candidates that pass, and says whether any did. If none does, the producer
     /// disobeyed: a lone candidate stays, but there is no telling which of several was meant.
     pub(super) fn narrow(&mut self, mut passes: impl FnMut(usize, &Candidate) -> bool) -> bool {
+        if let [only] = &self.0[..] {
+            return only.alive && passes(0, only);
+        }
         let verdicts = self.0.iter().enumerate().map(|(at, one)| one.alive && passes(at, one));
         let verdicts: Vec<bool> = verdicts.collect();
         let any = verdicts.contains(&true);
@@ -123,9 +126,20 @@ impl Tracker {
             );
         };
         let parents = || level.branches.0.iter().enumerate().filter(|(_, parent)| parent.alive);
+        self.fuel += FUEL_PER_VALUE;
+        // Most schemas have no unions, and then there is nothing to merge or to link.
+        if let [Candidate { atoms, .. }] = &level.branches.0[..]
+            && let [atom] = atoms[..]
+            && !self.guide.atoms[atom].loose
+            && let Some(node) = self.guide.atoms[atom].child(step)
+            && let [child] = &self.guide.nodes[node][..]
+            && child.len() < FUEL_PER_VALUE
+        {
+            self.fuel -= child.len() + 1;
+            return Branches::of([(child.clone(), Vec::new())]);
+        }
         let mut children = BTreeMap::<Branch, Vec<usize>>::new();
         let mut links = 0;
-        self.fuel += FUEL_PER_VALUE;
         for (at, parent) in parents() {
             if links > MAX_BRANCHES || self.fuel < MAX_BRANCHES {
                 return Branches::of([(vec![LOOSE], parents().map(|(at, _)| at).collect())]);
@@ -177,12 +191,12 @@ impl Tracker {
     ) {
         let mut survivors = branches.alive().filter(|one| passes(&self.guide, one));
         self.violated |= !match self.levels.last_mut() {
-            Some(level) => {
+            Some(level) if level.branches.0.len() > 1 => {
                 let parents: BTreeSet<usize> =
                     survivors.flat_map(|one| &one.parents).copied().collect();
                 level.branches.narrow(|at, _| parents.contains(&at))
             }
-            None => survivors.next().is_some(),
+            _ => survivors.next().is_some(),
         };
     }
 
