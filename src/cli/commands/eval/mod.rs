@@ -26,7 +26,8 @@ is 1 if a call was wrongly `execute`.
 
 Examples:
   suture eval corpus/golden.jsonl
-  suture eval --cuts 100 --llm-url http://127.0.0.1:8080/v1 --model local --audit run.jsonl calls.jsonl
+  suture eval --cuts 100 --llm-url http://127.0.0.1:8080/v1 --model local \
+      --audit run.jsonl calls.jsonl
   suture eval --cuts 100 --replay run.jsonl --cases calls.jsonl"#;
 
 #[derive(clap::Args)]
