@@ -4,7 +4,7 @@ use super::{Container, Frame, Halt, Machine, State};
 use crate::scan::mask::{Level, Skim};
 
 /// How far the machine goes by itself first, so that text that keeps needing repairs is not skimmed.
-const LEAD: usize = 256;
+const LEAD: usize = 384;
 /// The shortest text that repays setting up a skim.
 pub(super) const WORTH_SKIMMING: usize = 2048;
 
@@ -18,34 +18,43 @@ impl Machine {
         self.feed_skimming(input, Skim::run)
     }
 
+    #[inline(always)]
     fn feed_skimming(&mut self, input: &str, run: fn(&mut Skim, &[u8])) -> (usize, Halt) {
-        let (mut used, mut lead) = (0, LEAD);
+        let (mut used, mut lead, mut to_comma) = (0, LEAD, None);
         loop {
             let rest = &input[used..];
             let is_last = rest.len() < lead + WORTH_SKIMMING / 2;
-            let comma =
-                rest.as_bytes().get(lead..lead + LEAD).and_then(|b| memchr::memchr(b',', b));
-            let end = match comma {
+            let end = match to_comma {
                 _ if is_last => rest.len(),
-                Some(at) => lead + at + 1,
-                None => (0..=lead + LEAD).rfind(|end| rest.is_char_boundary(*end)).unwrap_or(0),
+                Some(at) => at + 1,
+                None => (0..=lead).rfind(|end| rest.is_char_boundary(*end)).unwrap_or(0),
             };
             let (taken, halt) = self.run::<true, _>(&rest[..end], &mut ());
             used += taken;
             if is_last || halt != Halt::Hungry {
                 return (used, halt);
             }
-            let skimmed = if comma.is_some() { self.skim(&input[used..], run) } else { 0 };
+            let skimmed = to_comma.map(|_| self.skim(&input[used..], run));
+            used += skimmed.unwrap_or(0);
+            to_comma = match skimmed {
+                Some(_) => None,
+                None => {
+                    input.as_bytes().get(used..used + LEAD).and_then(|b| memchr::memchr(b',', b))
+                }
+            };
             // The machine is the quicker on long plain strings, which have few commas.
-            lead = if skimmed < lead { lead * 2 } else { LEAD };
-            used += skimmed;
+            if to_comma.is_none() {
+                lead = if skimmed > Some(lead) { LEAD } else { lead * 2 };
+            }
         }
     }
 
     /// Takes some of `input`, which follows a comma, and says how much. The machine must run next:
     /// a key or value that starts there settles what is left rough, such as `Key` for `FirstKey`.
+    #[inline(never)]
     fn skim(&mut self, input: &str, run: fn(&mut Skim, &[u8])) -> usize {
-        if self.state == State::InKey || self.stack.is_empty() {
+        let deeper = self.max_depth.saturating_sub(self.stack.len());
+        if self.state == State::InKey || self.stack.is_empty() || deeper == 0 {
             return 0;
         }
         let outer = self.stack.len().saturating_sub(Skim::LEVELS);
@@ -54,7 +63,6 @@ impl Machine {
             index: frame.index,
             child: None,
         });
-        let deeper = self.max_depth.saturating_sub(self.stack.len());
         let mut skim = Skim::new(levels, deeper, self.state == State::InString);
         run(&mut skim, input.as_bytes());
         let base = self.text.len();

@@ -10,6 +10,9 @@ const MORE: &str = "more other others rest remaining additional etc and add cont
 
 /// Whether a comment stands for members or elements that were not written.
 pub(super) fn elides(comment: &str) -> bool {
+    if !comment.bytes().any(|byte| byte == b'.' || !byte.is_ascii()) {
+        return false;
+    }
     let body = comment.trim_matches(|c: char| c.is_whitespace() || "/*#()[]".contains(c));
     let first = || body.split(|c: char| !c.is_alphabetic()).next().unwrap_or_default();
     ELLIPSES.iter().any(|dots| {

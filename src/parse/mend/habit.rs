@@ -88,7 +88,8 @@ impl<'t, S: Sink> Habits<'_, 't, S> {
                 self.advance(2);
                 continue;
             }
-            let (used, halt) = self.machine.feed(self.rest, self.sink);
+            // Not `feed`, which would try to skim: a habit comes back too soon for that.
+            let (used, halt) = self.machine.run::<true, S>(self.rest, self.sink);
             self.advance(used);
             self.value.verbatim = used;
             if halt != Halt::Stuck {

@@ -27,6 +27,8 @@ pub(super) struct Step<V> {
     // The rest are outside strings.
     pub(super) open: V,
     pub(super) close: V,
+    /// In a document, the closers that do not touch their opener.
+    pub(super) filled_close: V,
     pub(super) comma: V,
     pub(super) colon: V,
     pub(super) space: V,
@@ -55,6 +57,7 @@ impl<V: Lanes> Step<V> {
             newline: none,
             open: none,
             close: none,
+            filled_close: none,
             comma: none,
             colon: none,
             space: none,

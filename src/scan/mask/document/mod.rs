@@ -44,10 +44,11 @@ impl Skim {
     }
 
     /// For a text after a comma, which may be `in_string` if that is a value. There is at least one
-    /// of `levels`, and `deeper` more are allowed.
+    /// of `levels`, and `deeper` more are allowed, which is at least one too.
     pub(crate) fn new(levels: impl Iterator<Item = Level>, deeper: usize, in_string: bool) -> Self {
         let nesting = Nesting::new(levels);
-        let room = nesting.levels().len().saturating_add(deeper).min(WINDOW);
+        // One level is kept for the empty containers, which are not followed.
+        let room = (nesting.levels().len().saturating_add(deeper) - 1).min(WINDOW);
         Self { nesting, room, end: 0, in_string }
     }
 
@@ -164,7 +165,7 @@ impl<V: Lanes> Grammar<V> {
             let key = keys.after_run((step.open & curly) | (step.comma & in_object), space);
             let key_run = quote | string | space;
             let after_key = key_ends.sweep(key & quote & string, key_run) & !key_run;
-            step.faults = (step.faults | (close & (in_object ^ changes ^ curly)))
+            step.faults = (step.faults | (step.filled_close & (in_object ^ changes ^ curly)))
                 | (key & !((quote & string) | close))
                 | (after_key ^ step.colon);
         }

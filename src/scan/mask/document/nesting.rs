@@ -73,7 +73,11 @@ impl Nesting {
                 before[(index * V::COUNT + lane) % 64] = commas;
                 commas += step.comma.word(lane).count_ones() as usize;
             }
-            step.rest = step.open | step.close;
+            // An empty container changes nothing, and needs no more checks.
+            let curly = step.bytes.0[5];
+            let empty = step.open & step.close.down::<1>() & !(curly ^ curly.down::<1>());
+            step.filled_close = step.close & !empty.up::<1>();
+            step.rest = (step.open & !empty) | step.filled_close;
             occupied |= step.rest.occupied() << (index * V::COUNT);
         }
         let start = start.map_or(usize::MAX, |start| start - offset);
