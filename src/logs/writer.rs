@@ -15,15 +15,12 @@ use std::io::{self, IoSlice, Read, Seek, Write};
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
 
 const MAX_THREADS: usize = 256;
 /// How many blocks there are for each thread.
 const BATCHES: usize = 3;
 /// With many threads, blocks shrink so that all of them fit in this.
 const IN_FLIGHT: usize = 12 << 20;
-/// About twice as long as it takes to copy a block.
-const SPIN: Duration = Duration::from_micros(60);
 
 type Output<'a> = Box<dyn Write + Send + 'a>;
 
@@ -131,7 +128,6 @@ impl<'a> Writer<'a> {
             freed: Condvar::new(),
             sink: Mutex::new(&mut self.sink),
             ended: AtomicBool::new(false),
-            spinning: AtomicBool::new(false),
             in_range,
         };
         std::thread::scope(|scope| {
@@ -165,7 +161,6 @@ struct Shared<'a, 'b, R> {
     sink: Mutex<&'b mut Sink<'a>>,
     /// No more is to be read.
     ended: AtomicBool,
-    spinning: AtomicBool,
     in_range: bool,
 }
 
@@ -238,24 +233,8 @@ impl<R: Read> Shared<'_, '_, R> {
         Ok(())
     }
 
-    /// A read from the page cache takes less time than going to sleep and being woken. So one
-    /// thread at a time waits for it awake.
-    fn lock_input(&self) -> MutexGuard<'_, (Chunker<R>, u64)> {
-        if !self.spinning.swap(true, Relaxed) {
-            let start = Instant::now();
-            let mut tries = std::iter::repeat_with(|| self.input.try_lock().ok())
-                .take_while(|input| input.is_some() || start.elapsed() < SPIN);
-            let input = tries.find_map(|input| input);
-            self.spinning.store(false, Relaxed);
-            if let Some(input) = input {
-                return input;
-            }
-        }
-        lock(&self.input)
-    }
-
     fn read(&self, batch: &mut Batch) -> Result<Option<u64>, LogError> {
-        let (chunker, number) = &mut *self.lock_input();
+        let (chunker, number) = &mut *lock(&self.input);
         if self.ended.load(Relaxed) {
             return Ok(None);
         }
