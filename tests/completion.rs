@@ -439,3 +439,12 @@ fn typed_values() {
     let deep = Options::new().max_depth(100_000).repair("[".repeat(100_000)).unwrap();
     assert!(deep.to_value().unwrap_err().to_string().contains("deeper than 512"));
 }
+
+#[test]
+fn a_schema_does_not_finish_a_cut_word_that_is_not_json() {
+    for schema in [json!({"type": "integer", "maximum": 20}), json!({"enum": [7, "007"]})] {
+        for word in ["00", "+0", "007", "+7", "0x7", "x"] {
+            check(&member(schema.clone()), &[(&format!("{{'a':{word}"), r#"{"a":null} ?/a"#)]);
+        }
+    }
+}

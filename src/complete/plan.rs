@@ -119,7 +119,11 @@ impl Planner<'_> {
         let mut cut_key = None;
         match machine.state {
             State::InString if found.bare => {
-                self.cut_value(Start::Number(&text[machine.token + 1..]));
+                // It may be a value of any type, in any spelling, so nothing can finish it.
+                if let Some(tracker) = &mut self.tracker {
+                    tracker.cut_value(Start::Nothing, None);
+                }
+                self.lose_value(false, Vec::new());
                 ended = false;
             }
             State::InString => {
@@ -225,8 +229,7 @@ impl Planner<'_> {
 
     #[inline(always)]
     fn cut_value(&mut self, start: Start<'_>) {
-        let Machine { stack, token, .. } = self.machine;
-        let candidates = match self.forced(start) {
+        match self.forced(start) {
             Ok(fit) => {
                 let by = match fit.force {
                     Force::Listed => InferredBy::Enum,
@@ -235,11 +238,15 @@ impl Planner<'_> {
                     Force::Range => InferredBy::Range,
                 };
                 self.plan.append.push_str(&fit.rest);
-                return self.note(stack.len(), None, What::Inferred(by));
+                self.note(self.machine.stack.len(), None, What::Inferred(by));
             }
-            Err(candidates) => candidates,
-        };
-        let is_string = matches!(start, Start::String(..));
+            Err(candidates) => self.lose_value(matches!(start, Start::String(..)), candidates),
+        }
+    }
+
+    #[inline(always)]
+    fn lose_value(&mut self, is_string: bool, candidates: Vec<String>) {
+        let Machine { stack, token, .. } = self.machine;
         let raw = token + usize::from(self.machine.state == State::InString);
         self.note(stack.len(), None, What::Unknown(Reason::Cut, Some(raw), candidates));
         match (self.options.cut, stack.last()) {

@@ -2,11 +2,20 @@
 
 use json_suture::damage::arbitrary::Unstructured;
 use json_suture::damage::{Chunking, Document};
-use json_suture::{Cut, Error, Family, Options, Recovery};
+use json_suture::{Cut, Error, Family, Options, Recovery, Schema};
+use std::sync::LazyLock;
 
 /// Never part of UTF-8.
 const SETTINGS_MARK: u8 = 0xf8;
 const SETTINGS_LEN: usize = 16;
+
+/// Forces some ending on nearly any value, at any depth.
+static FORCING: LazyLock<Schema> = LazyLock::new(|| {
+    let schema = r##"{"anyOf": [{"type": "integer", "maximum": 20}, {"type": "string", "maxLength": 2},
+        {"enum": ["true", 1.5, null]}, {"type": "array", "items": {"$ref": "#"}},
+        {"type": "object", "required": ["a"], "additionalProperties": {"$ref": "#"}}]}"##;
+    Schema::parse(schema).unwrap()
+});
 
 /// A text, and how to read it. Any file is a seed as it stands, with the default settings; a mark
 /// near its end starts other settings.
@@ -34,6 +43,9 @@ impl<'a> Input<'a> {
             .ignore_final_newline(flag(3));
         for (bit, &family) in Family::ALL.iter().enumerate() {
             options = options.refuse(family, flag(4) && refused >> bit & 1 == 1);
+        }
+        if flags & 3 == 3 {
+            options = options.schema(FORCING.clone()).proposals(2).use_defaults(flag(2));
         }
         if flag(5) {
             options = options.max_depth((limit % 8).into());
