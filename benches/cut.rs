@@ -86,7 +86,7 @@ fn main() {
     let calls: Vec<String> = (0..CALLS).map(|_| calls::call(&mut rng, CALL_SIZE)).collect();
     let cut_calls = calls.iter().map(|call| (&**call, cut(call, 1 + rng.below(call.len() - 1))));
     let cut_calls: Vec<_> = cut_calls.collect();
-    let file = Document { name: "16 KB file write".into(), text: calls::file_write(16 << 10) };
+    let file = Document { name: "16 KB file write".into(), text: calls::file_write(4, 16 << 10) };
     let documents: Vec<_> = documents::all().into_iter().chain([file]).collect();
     let cuts: Vec<_> = documents
         .iter()

@@ -109,7 +109,7 @@ fn per_delta<'a, T>(name: String, text: &'a str, ours: impl FnMut() -> T + 'a) -
 }
 
 fn main() {
-    let (small, large) = (&*calls::file_write(16 << 10), &*calls::file_write(256 << 10));
+    let (small, large) = (&*calls::file_write(4, 16 << 10), &*calls::file_write(4, 256 << 10));
     let mut rng = Rng(150);
     let calls: Vec<String> = (0..100).map(|_| calls::call(&mut rng, 150)).collect();
     let calls = &*format!("[{}]", calls.join(", "));
@@ -139,8 +139,13 @@ fn main() {
                 .against("jiter, parsing again", move || jiter(text, 1)),
         );
     }
-    // The same number of deltas for both, so that the ratio is that of their costs.
-    let sixteen = move || (0..16).for_each(|_| drop(live(small, Options::new())));
+    races.push(
+        per_delta("events: 256 KB file write".into(), large, || events(large))
+            .against("actson", || actson(large)),
+    );
+    // As many deltas for both, and as varied, since a CPU learns the branches of one short text.
+    let files: Vec<_> = (0..16).map(|seed| calls::file_write(seed, 16 << 10)).collect();
+    let sixteen = move || files.iter().for_each(|file| drop(live(file, Options::new())));
     races.push(
         per_delta("Live: 256 KB file write".into(), large, || live(large, Options::new()))
             .against("suture, 16 x 16 KB", sixteen),
