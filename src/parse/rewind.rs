@@ -2,7 +2,7 @@
 
 use super::mend::REACH;
 use super::{Container, Machine, Sink, State};
-use crate::scan::{push_escaped, quoted_len};
+use crate::scan::{floor_boundary, push_escaped, quoted_len};
 
 impl Machine {
     pub(super) fn in_string(&self) -> bool {
@@ -176,16 +176,14 @@ impl Machine {
     /// Drops the text that the mender cannot look back at, after which it is no longer JSON. Gives
     /// how many bytes went, and the length of the token that had to stay whole, if any.
     pub(super) fn shed(&mut self) -> (usize, usize) {
-        let boundary =
-            |text: &str, at| (0..=at).rfind(|at| text.is_char_boundary(*at)).unwrap_or(0);
         let before = self.text.len();
         let whole = matches!(self.state, State::InKey | State::Colon | State::InNumber);
         // Of a long string, or a long gap after a token, the first byte says what the token was.
-        let tail = boundary(&self.text, before.saturating_sub(2 * REACH));
+        let tail = floor_boundary(&self.text, before.saturating_sub(2 * REACH));
         if !whole && tail > self.token + 1 {
             self.text.drain(self.token + 1..tail);
         }
-        let head = boundary(&self.text, self.token.saturating_sub(2 * REACH));
+        let head = floor_boundary(&self.text, self.token.saturating_sub(2 * REACH));
         self.text.drain(..head);
         self.token -= head;
         (before - self.text.len(), if whole { self.last_token().len() } else { 0 })

@@ -1,6 +1,7 @@
 //! Lets the bitmask pass take the machine through the middle of a long text.
 
 use super::{Container, Frame, Halt, Machine, State};
+use crate::scan::floor_boundary;
 use crate::scan::mask::{Level, Skim};
 
 /// How far the machine goes by itself first, so that text that keeps needing repairs is not skimmed.
@@ -27,7 +28,7 @@ impl Machine {
             let end = match to_comma {
                 _ if is_last => rest.len(),
                 Some(at) => at + 1,
-                None => (0..=lead).rfind(|end| rest.is_char_boundary(*end)).unwrap_or(0),
+                None => floor_boundary(rest, lead),
             };
             let (taken, halt) = self.run::<true, _>(&rest[..end], &mut ());
             used += taken;

@@ -11,7 +11,9 @@ mod token;
 mod vector;
 
 pub(crate) use delta::Delta;
-pub(crate) use text::{Quoted, begins_char, push_escaped, push_pointer_key, quoted_len, unescape};
+pub(crate) use text::{
+    Quoted, begins_char, floor_boundary, push_escaped, push_pointer_key, quoted_len, unescape,
+};
 pub(crate) use token::{
     Literal, Phase, escape, is_space, literal, loose_run, number, peek, short_key, string_run,
 };

@@ -78,6 +78,12 @@ pub(crate) fn quoted_len(text: &str) -> Option<usize> {
     }
 }
 
+/// The last character boundary at or before `at`. `str` has this only from Rust 1.91.
+#[inline]
+pub(crate) fn floor_boundary(text: &str, at: usize) -> usize {
+    (0..=at).rfind(|at| text.is_char_boundary(*at)).unwrap_or(0)
+}
+
 /// Whether `partial`, an unfinished escape or UTF-8 sequence, can be the start of `c`.
 pub(crate) fn begins_char(partial: &[u8], c: char) -> bool {
     if partial.first() != Some(&b'\\') {

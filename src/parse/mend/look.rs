@@ -100,7 +100,7 @@ impl<'a> Look<'a> {
                 bad_bytes,
             };
         }
-        let end = (0..=REACH).rev().find(|end| text.is_char_boundary(*end)).unwrap_or(0);
+        let end = crate::scan::floor_boundary(text, REACH);
         Self { rest: &text[..end], at, edge: Edge::OutOfReach, bad_bytes }
     }
 

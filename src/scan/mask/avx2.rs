@@ -26,16 +26,18 @@ pub(super) fn can_skim() -> bool {
         && is_x86_feature_detected!("popcnt")
 }
 
-/// Skims if the CPU can.
-pub(super) fn skim(skim: &mut Skim, text: &[u8]) {
+/// Skims if the CPU can, and says whether it did.
+pub(super) fn skim(skim: &mut Skim, text: &[u8]) -> bool {
     #[target_feature(enable = "avx2,bmi1,popcnt")]
     fn run(skim: &mut Skim, text: &[u8]) {
         skim.run_with::<Avx2>(text);
     }
-    if can_skim() {
+    let supported = can_skim();
+    if supported {
         // SAFETY: the CPU was just found to have all three.
         unsafe { run(skim, text) };
     }
+    supported
 }
 
 /// Private to this module, so that only the functions above can run its methods.

@@ -60,8 +60,8 @@ impl Skim {
     /// Goes through `text`, which is UTF-8.
     pub(crate) fn run(&mut self, text: &[u8]) {
         #[cfg(target_arch = "x86_64")]
-        if Self::pays() {
-            return super::avx2::skim(self, text);
+        if super::avx2::skim(self, text) {
+            return;
         }
         self.run_portable(text);
     }
