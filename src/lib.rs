@@ -30,6 +30,7 @@ mod complete;
 mod error;
 mod options;
 mod parse;
+mod provider;
 mod scan;
 mod schema;
 

@@ -67,7 +67,7 @@ impl Live {
     }
 
     /// For a call's arguments, which are never prose that only starts like JSON.
-    pub(super) fn expect_json(&mut self) {
+    pub(crate) fn expect_json(&mut self) {
         self.watch.iter_mut().for_each(|watch| watch.expect_json());
     }
 

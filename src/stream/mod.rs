@@ -8,22 +8,19 @@
 //!
 //! None of the three does I/O. [`Updates`] puts a decoder on a reader.
 
-mod adapt;
 mod event;
 mod events;
 mod live;
 mod patch;
 mod path;
-mod provider;
 mod tree;
 
+pub use crate::provider::{
+    Call, Decoder, End, Ending, Failure, FailureKind, Format, Head, Source, Update, Updates,
+};
 pub use crate::schema::{Violation, ViolationKind};
-pub use adapt::Updates;
 pub use event::Event;
 pub use events::Events;
 pub use live::Live;
 pub use patch::Patch;
 pub use path::{Path, Segment};
-pub use provider::{
-    Call, Decoder, End, Ending, Failure, FailureKind, Format, Head, Source, Update,
-};

@@ -4,6 +4,7 @@
 //! only say which call a piece of text belongs to. What the text amounts to is decided in `slot`,
 //! and how a reply ends in `reply`, alike for every format.
 
+mod adapt;
 mod anthropic;
 mod dispatch;
 mod frame;
@@ -18,10 +19,11 @@ mod restore;
 mod slot;
 mod update;
 
+pub use adapt::Updates;
 pub use update::{Call, End, Ending, Failure, FailureKind, Format, Head, Source, Update};
 
-use super::Live;
-use crate::Options;
+use crate::options::Options;
+use crate::stream::Live;
 use dispatch::Formats;
 use frame::{Frame, Framer, TooLarge};
 use reply::Reply;
