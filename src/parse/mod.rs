@@ -8,6 +8,7 @@ mod decode;
 mod kind;
 mod log;
 mod machine;
+pub(crate) mod marker;
 mod mend;
 mod once;
 mod reader;

@@ -3,24 +3,7 @@
 use super::Step;
 use super::look::{Look, Seen, is_blank};
 use crate::parse::Sink;
-
-const REASONING: [&str; 5] = ["think", "thinking", "thought", "reasoning", "scratchpad"];
-const CALLS: [&str; 14] = [
-    "tool_call",
-    "tool_calls",
-    "toolcall",
-    "tool_use",
-    "tool",
-    "function",
-    "function_call",
-    "function_calls",
-    "arguments",
-    "json",
-    "answer",
-    "output",
-    "response",
-    "result",
-];
+use crate::parse::marker::{self, Role};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Marker {
@@ -45,50 +28,24 @@ impl Marker {
     }
 }
 
-/// Moves past the rest of one of Mistral's markers, whose `[` has been read.
-pub(super) fn bracketed(look: &mut Look<'_>) -> Seen<Option<Marker>> {
-    let markers = [
-        ("TOOL_CALLS]", Marker::Call),
-        ("ARGS]", Marker::Call),
-        ("CALL_ID]", Marker::Call),
-        ("THINK]", Marker::Reasoning),
-        ("/THINK]", Marker::ReasoningEnd),
-    ];
-    for (text, marker) in markers {
-        if look.eat(text)? {
-            return Ok(Some(marker));
-        }
-    }
-    Ok(None)
-}
-
-/// Moves past the rest of a tag or special token, whose `<` has been read.
-fn tag(look: &mut Look<'_>) -> Seen<Option<Marker>> {
-    let inside = look.eat_while(|c| !matches!(c, '<' | '>' | '\n' | '{' | '['))?;
-    if !look.eat(">")? {
-        return Ok(None);
-    }
-    if inside.starts_with(['|', '｜']) && inside.ends_with(['|', '｜']) {
-        let ends = ["eo", "end", "|call|", "return"].iter().any(|sign| inside.contains(sign));
-        return Ok(Some(if ends && !inside.contains("header") {
-            Marker::CallEnd
-        } else {
-            Marker::Call
-        }));
-    }
-    let (closing, inside) =
-        inside.strip_prefix('/').map_or((false, inside), |inside| (true, inside));
-    let name = inside.split([' ', '=']).next().unwrap_or_default();
-    let among = |names: &[&str]| names.iter().any(|known| known.eq_ignore_ascii_case(name));
-    Ok(match closing {
-        false if among(&REASONING) => Some(Marker::Reasoning),
-        true if among(&REASONING) => Some(Marker::ReasoningEnd),
-        false if among(&CALLS) => Some(Marker::Call),
-        true if among(&CALLS) || name == "s" => Some(Marker::CallEnd),
-        false if name == "end_of_turn" => Some(Marker::CallEnd),
-        false if name == "parameter" => Some(Marker::Parameter),
-        _ => None,
-    })
+/// Moves past a tag or special token, if one is next.
+pub(super) fn tag(
+    look: &mut Look<'_>,
+    parser: fn(&str) -> nom::IResult<&str, marker::Marker<'_>, ()>,
+) -> Seen<Option<Marker>> {
+    let (rest, found) = match parser(look.rest) {
+        Ok(found) => found,
+        Err(nom::Err::Incomplete(_)) => return look.sees_end().map(|_| None),
+        Err(_) => return Ok(None),
+    };
+    look.skip(look.rest.len() - rest.len());
+    Ok(Some(match (found.role, found.closes) {
+        (Role::Reasoning, false) => Marker::Reasoning,
+        (Role::Reasoning, true) => Marker::ReasoningEnd,
+        (Role::Parameter, _) => Marker::Parameter,
+        (_, false) => Marker::Call,
+        (_, true) => Marker::CallEnd,
+    }))
 }
 
 impl<S: Sink> Step<'_, S> {
@@ -96,8 +53,7 @@ impl<S: Sink> Step<'_, S> {
     pub(super) fn marker(&self, look: &mut Look<'_>) -> Seen<Option<Marker>> {
         let mut after = *look;
         let marker = match after.next()? {
-            Some('<') => tag(&mut after)?,
-            Some('[') => bracketed(&mut after)?,
+            Some('<' | '[') => return tag(look, marker::marker),
             Some('`') if after.eat("``")? => {
                 after.eat_while(|c| c == '`')?;
                 let mut named = after;

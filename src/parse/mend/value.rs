@@ -1,7 +1,7 @@
 //! The ways in which a top-level value ends.
 
 use super::look::{Look, Match, REACH, is_name_char};
-use super::marker::bracketed;
+use super::marker::tag;
 use super::{Done, Mender, Mode, Step};
 use crate::parse::{Container, Found, Machine, Outcome, RepairKind as Kind, Sink, Standing, State};
 use crate::scan::unescape;
@@ -130,7 +130,7 @@ impl<S: Sink> Step<'_, S> {
         }
         let (sofar, mut look) = (self.machine.text.trim_ascii_start(), self.look());
         if sofar == "["
-            && let Some(marker) = bracketed(&mut look)?
+            && let Some(marker) = tag(&mut look, crate::parse::marker::after_bracket)?
         {
             let around = self.mender.around.clone();
             self.demote()?;
