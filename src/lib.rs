@@ -28,6 +28,7 @@ mod named;
 
 mod complete;
 mod error;
+mod json;
 mod options;
 mod parse;
 mod provider;

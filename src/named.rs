@@ -44,6 +44,12 @@ macro_rules! named_enum {
             }
         }
 
+        impl $crate::json::ToJson for $name {
+            fn write(&self, out: &mut String) {
+                $crate::json::ToJson::write(self.as_str(), out);
+            }
+        }
+
         impl std::str::FromStr for $name {
             type Err = $crate::NameError;
 

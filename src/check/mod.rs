@@ -24,7 +24,10 @@ pub(crate) mod envelope;
 mod gaps;
 mod lint;
 mod origin;
-pub(crate) mod pointer;
+pub(crate) mod pointer {
+    pub(crate) use super::text::place as name;
+    pub(crate) use crate::json::pointer::*;
+}
 mod rules;
 pub(crate) mod shape;
 mod summary;

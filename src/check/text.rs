@@ -62,3 +62,8 @@ pub(crate) fn clip(text: &str, limit: usize) -> Cow<'_, str> {
         None => text.into(),
     }
 }
+
+/// A path as a message names it.
+pub(crate) fn place(path: &str) -> Cow<'_, str> {
+    if path.is_empty() { "the arguments".into() } else { clip(path, 200) }
+}

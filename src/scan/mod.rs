@@ -5,16 +5,17 @@ mod delta;
 #[allow(unsafe_code)]
 #[cfg_attr(not(feature = "logs"), allow(dead_code, reason = "only lines need some masks"))]
 pub(crate) mod mask;
-mod text;
 mod token;
 #[allow(unsafe_code)]
 mod vector;
 
 pub(crate) use delta::Delta;
-pub(crate) use text::{
-    Quoted, begins_char, floor_boundary, push_escaped, push_pointer_key, quoted_len, unescape,
-};
 pub(crate) use token::{
     Literal, Phase, escape, is_space, literal, loose_run, number, peek, short_key, string_run,
 };
 pub(crate) use vector::utf8_prefix;
+
+pub(crate) use crate::json::pointer::push_key as push_pointer_key;
+pub(crate) use crate::json::{
+    Quoted, begins_char, floor_boundary, push_escaped, quoted_len, unescape,
+};

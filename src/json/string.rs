@@ -1,20 +1,33 @@
-//! Converting between text and the body of a JSON string, or a step of a JSON Pointer.
+//! Converting between text and the body of a JSON string: what stands between its quotes.
 
-use super::token::{escape, string_run};
+use crate::scan::{escape, string_run};
 use std::borrow::Cow;
 use std::fmt::{self, Write};
 
 /// The text of a string's body, up to any unfinished escape. Lone surrogates become U+FFFD.
-pub(crate) fn unescape(mut body: &str) -> Cow<'_, str> {
+pub(crate) fn unescape(body: &str) -> Cow<'_, str> {
+    decode(body, &mut false)
+}
+
+/// Whether the body has half of a surrogate pair, which [`unescape`] would hide.
+pub(crate) fn has_lone_surrogate(body: &str) -> bool {
+    let mut found = false;
+    decode(body, &mut found);
+    found
+}
+
+#[inline]
+fn decode<'a>(mut body: &'a str, lone_surrogate: &mut bool) -> Cow<'a, str> {
     let mut text = String::new();
     while let Some(at) = memchr::memchr(b'\\', body.as_bytes()) {
         text.push_str(&body[..at]);
-        // The body's end settles that a last high surrogate is a lone one.
         let (left, decoded) = match escape(&body.as_bytes()[at..]) {
             Ok((rest, decoded)) => (rest.len(), decoded),
+            // A high surrogate at the very end has no partner to wait for.
             Err(_) if body.len() - at == 6 => (0, None),
             Err(_) => return Cow::Owned(text),
         };
+        *lone_surrogate |= decoded.is_none();
         text.push(decoded.unwrap_or(char::REPLACEMENT_CHARACTER));
         body = &body[body.len() - left..];
     }
@@ -44,19 +57,7 @@ fn write_escaped(out: &mut impl Write, mut text: &str) -> fmt::Result {
     out.write_str(text)
 }
 
-/// Extends a JSON Pointer by one key.
-pub(crate) fn push_pointer_key(path: &mut String, key: &str) {
-    path.push('/');
-    for c in key.chars() {
-        match c {
-            '~' => path.push_str("~0"),
-            '/' => path.push_str("~1"),
-            _ => path.push(c),
-        }
-    }
-}
-
-/// Displays text as a JSON string.
+/// Displays text as a JSON string, for messages that quote it.
 pub(crate) struct Quoted<'a>(pub(crate) &'a str);
 
 impl fmt::Display for Quoted<'_> {

@@ -1,12 +1,30 @@
-//! JSON Pointers as text.
+//! JSON Pointers (RFC 6901) as text: `""` is the root, and `/a/0` the first element of its `a`.
 
-use crate::scan::push_pointer_key;
+use super::ToJson;
 use serde_json::Value;
 use std::borrow::Cow;
 
+/// Extends `path` by a member's key.
+pub(crate) fn push_key(path: &mut String, key: &str) {
+    path.push('/');
+    for c in key.chars() {
+        match c {
+            '~' => path.push_str("~0"),
+            '/' => path.push_str("~1"),
+            _ => path.push(c),
+        }
+    }
+}
+
+/// Extends `path` by an element's index.
+pub(crate) fn push_index(path: &mut String, index: usize) {
+    path.push('/');
+    index.write(path);
+}
+
 pub(crate) fn child(parent: &str, key: &str) -> String {
     let mut path = parent.to_owned();
-    push_pointer_key(&mut path, key);
+    push_key(&mut path, key);
     path
 }
 
@@ -20,11 +38,12 @@ pub(crate) fn within(path: &str, outer: &str) -> bool {
     path.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
-/// Whether either holds the other.
+/// Whether either path is inside the other, or both are the same.
 pub(crate) fn overlap(a: &str, b: &str) -> bool {
     within(a, b) || within(b, a)
 }
 
+/// The keys and indexes along `path`, unescaped.
 pub(crate) fn keys(path: &str) -> impl Iterator<Item = Cow<'_, str>> {
     path.split('/').skip(1).map(|key| match key.contains('~') {
         true => key.replace("~1", "/").replace("~0", "~").into(),
@@ -42,12 +61,12 @@ pub(crate) fn is_field(path: &str) -> bool {
     path.starts_with('/') && path.split('~').skip(1).all(|rest| rest.starts_with(['0', '1']))
 }
 
-/// An element has one spelling, or `01` and `+1` would get past whatever is known of `1`.
+/// The index that `key` spells. `01` and `+1` spell none, so that each element has only one path.
 pub(crate) fn index(key: &str) -> Option<usize> {
     key.parse().ok().filter(|_| key == "0" || !key.starts_with(['0', '+']))
 }
 
-/// As `Value::pointer`, which allocates for every key.
+/// As `Value::pointer`, but without an allocation for each key.
 pub(crate) fn get<'a>(root: &'a Value, path: &str) -> Option<&'a Value> {
     // Most rules name a member of the root, which needs no splitting.
     if let (Value::Object(members), Some(key)) = (root, path.strip_prefix('/'))
@@ -59,9 +78,4 @@ pub(crate) fn get<'a>(root: &'a Value, path: &str) -> Option<&'a Value> {
         Value::Array(items) => items.get(index(&key)?),
         _ => value.get(&*key),
     })
-}
-
-/// A path as a message names it.
-pub(crate) fn name(path: &str) -> Cow<'_, str> {
-    if path.is_empty() { "the arguments".into() } else { super::text::clip(path, 200) }
 }

@@ -1,0 +1,18 @@
+//! Reading and writing JSON text that is known to be valid.
+//!
+//! Everything here works on text, never through `serde_json::Value`, so that numbers keep their
+//! spelling and members their order. Deciding whether text is valid is the job of `parse`.
+#![allow(dead_code, unused_imports, reason = "callers are being moved here")]
+
+mod brackets;
+pub(crate) mod pointer;
+mod string;
+mod tape;
+mod write;
+
+pub(crate) use brackets::Brackets;
+pub(crate) use string::{
+    Quoted, begins_char, floor_boundary, has_lone_surrogate, push_escaped, quoted_len, unescape,
+};
+pub(crate) use tape::{Json, Tape};
+pub(crate) use write::{Compact, Object, Raw, ToJson, array, object};

@@ -1,0 +1,217 @@
+//! The one tree of JSON: a flat list of tokens, each a slice of the text.
+//!
+//! `{"a":[1,2]}` is the five tokens `{"a":[1,2]}`, `"a"`, `[1,2]`, `1` and `2`. A container knows
+//! how many of the tokens after it are inside it, so a reader can step over it. Slices keep
+//! numbers' spelling and members' order, and work as well on text that was cut: the last value and
+//! the containers around it are then not whole.
+
+use super::string::{quoted_len, unescape};
+use super::{Compact, ToJson, pointer};
+use std::borrow::Cow;
+
+/// A key or a value.
+#[derive(Clone, Copy, Debug)]
+struct Token<'a> {
+    text: &'a str,
+    is_whole: bool,
+    /// How many tokens are inside this one, at any depth.
+    inside: usize,
+}
+
+/// The tokens of one value.
+#[derive(Clone, Debug)]
+pub(crate) struct Tape<'a>(Vec<Token<'a>>);
+
+impl<'a> Tape<'a> {
+    /// Splits `text`, which the parser has accepted as one value or as a prefix of one.
+    pub(crate) fn new(text: &'a str) -> Self {
+        const NONE: usize = usize::MAX;
+        // Until a container closes, its text runs to the end of the input, and its `inside` is the
+        // index of the container around it. That saves a stack.
+        let (mut tokens, mut open, mut at) = (Vec::<Token<'_>>::with_capacity(32), NONE, 0);
+        while let Some(byte) = text.as_bytes().get(at) {
+            at += match byte {
+                b',' | b':' | ..=b' ' => 1,
+                b'{' | b'[' => {
+                    tokens.push(Token { text: &text[at..], is_whole: false, inside: open });
+                    open = tokens.len() - 1;
+                    1
+                }
+                b'}' | b']' if open == NONE => break,
+                b'}' | b']' => {
+                    let (inside, token) = (tokens.len() - open - 1, &mut tokens[open]);
+                    let own = &token.text[..token.text.len() - (text.len() - at - 1)];
+                    open = token.inside;
+                    *token = Token { text: own, is_whole: true, inside };
+                    1
+                }
+                _ => {
+                    let token = scalar(&text[at..]);
+                    tokens.push(token);
+                    token.text.len()
+                }
+            };
+        }
+        while open != NONE {
+            let inside = tokens.len() - open - 1;
+            open = std::mem::replace(&mut tokens[open].inside, inside);
+        }
+        Self(tokens)
+    }
+
+    /// The value, which does not [exist](Json::exists) if the text was blank.
+    pub(crate) fn root(&self) -> Json<'_> {
+        Siblings(&self.0).next().unwrap_or_default()
+    }
+}
+
+/// The string, number or literal that `rest` starts with.
+#[inline]
+fn scalar(rest: &str) -> Token<'_> {
+    let len = match rest.starts_with('"') {
+        true => quoted_len(rest),
+        false => rest.bytes().position(|byte| matches!(byte, b',' | b'}' | b']' | ..=b' ')),
+    };
+    let text = &rest[..len.unwrap_or(rest.len())];
+    Token { text, is_whole: len.is_some() || matches!(text, "true" | "false" | "null"), inside: 0 }
+}
+
+/// The tokens at one depth.
+#[derive(Clone)]
+struct Siblings<'a>(&'a [Token<'a>]);
+
+impl<'a> Iterator for Siblings<'a> {
+    type Item = Json<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Json<'a>> {
+        let (token, after) = self.0.split_first()?;
+        let inside;
+        (inside, self.0) = after.split_at(token.inside);
+        Some(Json { text: token.text, is_whole: token.is_whole, inside })
+    }
+}
+
+/// A value on a [`Tape`], which may be cut. The default stands for no value, so that lookups chain.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Json<'a> {
+    /// As it is spelled, with no whitespace around it.
+    pub(crate) text: &'a str,
+    /// Whether its end was seen. A number at the very end of the text might go on, so it is not whole.
+    pub(crate) is_whole: bool,
+    inside: &'a [Token<'a>],
+}
+
+impl<'a> Json<'a> {
+    pub(crate) fn exists(self) -> bool {
+        !self.text.is_empty()
+    }
+
+    pub(crate) fn is_null(self) -> bool {
+        self.text == "null"
+    }
+
+    pub(crate) fn is_object(self) -> bool {
+        self.text.starts_with('{')
+    }
+
+    pub(crate) fn is_array(self) -> bool {
+        self.text.starts_with('[')
+    }
+
+    pub(crate) fn is_container(self) -> bool {
+        self.is_object() || self.is_array()
+    }
+
+    pub(crate) fn is_number(self) -> bool {
+        self.text.starts_with(|c: char| c == '-' || c.is_ascii_digit())
+    }
+
+    /// What there is of a string between its quotes, still escaped.
+    pub(crate) fn body(self) -> Option<&'a str> {
+        let body = self.text.strip_prefix('"')?;
+        Some(&body[..body.len() - usize::from(self.is_whole)])
+    }
+
+    /// The text of a string that is whole.
+    pub(crate) fn as_str(self) -> Option<Cow<'a, str>> {
+        self.body().filter(|_| self.is_whole).map(unescape)
+    }
+
+    /// The elements of an array. Any other value has none.
+    pub(crate) fn items(self) -> impl Iterator<Item = Self> + Clone {
+        Siblings(if self.is_array() { self.inside } else { &[] })
+    }
+
+    /// The keys and values of an object, in their order. A key that was cut off from its value has
+    /// one that does not exist.
+    pub(crate) fn entries(self) -> impl Iterator<Item = (Self, Self)> + Clone {
+        let mut tokens = Siblings(if self.is_object() { self.inside } else { &[] });
+        std::iter::from_fn(move || Some((tokens.next()?, tokens.next().unwrap_or_default())))
+    }
+
+    /// The members of an object that have a value, with their keys decoded.
+    pub(crate) fn members(self) -> impl Iterator<Item = (Cow<'a, str>, Self)> + Clone {
+        let present = self.entries().filter(|(_, value)| value.exists());
+        present.filter_map(|(key, value)| Some((key.as_str()?, value)))
+    }
+
+    /// An object's first member called `key`, or the element of an array that `key` is the index of.
+    pub(crate) fn child(self, key: &str) -> Option<Self> {
+        match self.is_array() {
+            true => self.items().nth(pointer::index(key)?),
+            false => self.members().find(|(name, _)| name == key).map(|(_, value)| value),
+        }
+    }
+
+    /// The value at a JSON Pointer below this one.
+    pub(crate) fn at(self, path: &str) -> Option<Self> {
+        pointer::keys(path).try_fold(self, |value, key| value.child(&key))
+    }
+
+    /// Where this value is in `text`, which is what its tape was made of.
+    pub(crate) fn span_in(self, text: &str) -> std::ops::Range<usize> {
+        let start = self.text.as_ptr().addr() - text.as_ptr().addr();
+        start..start + self.text.len()
+    }
+}
+
+/// Only for a value that exists and was not cut.
+impl ToJson for Json<'_> {
+    fn write(&self, out: &mut String) {
+        Compact(self.text).write(out);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TEXT: &str = r#" {"a/b": [1.50, {"c": null}, []], "d\u0065": "x\"]", "n": -12} "#;
+
+    #[test]
+    fn finds_values_with_their_spelling_and_place() {
+        let tape = Tape::new(TEXT);
+        let at = |path| tape.root().at(path).map(|value| value.text);
+        assert_eq!(at(""), Some(TEXT.trim()));
+        assert_eq!(at("/a~1b/0"), Some("1.50"));
+        assert_eq!(at("/a~1b/1/c"), Some("null"));
+        assert_eq!(at("/de"), Some(r#""x\"]""#));
+        assert_eq!((at("/a~1b/01"), at("/a~1b/3"), at("/n/0")), (None, None, None));
+        let number = tape.root().child("n").unwrap();
+        assert_eq!(&TEXT[number.span_in(TEXT)], "-12");
+    }
+
+    #[test]
+    fn a_value_is_whole_only_when_its_end_was_seen() {
+        let whole = Tape::new(TEXT);
+        for end in 0..TEXT.len() {
+            let tape = Tape::new(&TEXT[..end]);
+            for path in ["", "/a~1b", "/a~1b/0", "/a~1b/1/c", "/de", "/n"] {
+                let (found, full) = (tape.root().at(path), whole.root().at(path).unwrap());
+                let is_seen = end >= full.span_in(TEXT).end + usize::from(full.is_number());
+                assert_eq!(found.is_some_and(|value| value.is_whole), is_seen, "{end} {path}");
+            }
+        }
+    }
+}

@@ -1,0 +1,219 @@
+//! The one writer of JSON. Every report, record and patch is made here.
+//!
+//! ```text
+//! let report = object(|members| {
+//!     members.put("path", "/to").put("fields", &fields).put_some("offset", offset);
+//! });
+//! report.to_json() == r#"{"path":"/to","fields":["/a","/b"]}"#
+//! ```
+
+use super::string::{push_escaped, quoted_len};
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+/// Something that can be written as one JSON value. Text is written as a string, and `None` as `null`.
+pub(crate) trait ToJson {
+    /// Appends the value to `out`.
+    fn write(&self, out: &mut String);
+
+    fn to_json(&self) -> String {
+        let mut out = String::new();
+        self.write(&mut out);
+        out
+    }
+}
+
+/// Text that is valid JSON already, to be written as it is.
+pub(crate) struct Raw<'a>(pub(crate) &'a str);
+
+/// Text that is valid JSON already, to be written without the whitespace between its tokens.
+pub(crate) struct Compact<'a>(pub(crate) &'a str);
+
+/// The members of an object that is being written.
+pub(crate) struct Object<'a> {
+    out: &'a mut String,
+    is_empty: bool,
+}
+
+impl Object<'_> {
+    /// Writes an object to `out`, with the members that `fill` puts.
+    #[inline]
+    pub(crate) fn write(out: &mut String, fill: impl FnOnce(&mut Object<'_>)) {
+        out.push('{');
+        fill(&mut Object { out, is_empty: true });
+        out.push('}');
+    }
+
+    /// Adds a member. `key` is one of our own names, and so needs no escaping.
+    #[inline]
+    pub(crate) fn put(&mut self, key: &'static str, value: impl ToJson) -> &mut Self {
+        self.start_key().push_str(key);
+        self.out.push_str("\":");
+        value.write(self.out);
+        self
+    }
+
+    /// Adds the member only if there is a value.
+    #[inline]
+    pub(crate) fn put_some(&mut self, key: &'static str, value: Option<impl ToJson>) -> &mut Self {
+        match value {
+            Some(value) => self.put(key, value),
+            None => self,
+        }
+    }
+
+    /// Adds a member whose key may be any text.
+    pub(crate) fn put_escaped(&mut self, key: &str, value: impl ToJson) -> &mut Self {
+        push_escaped(self.start_key(), key);
+        self.out.push_str("\":");
+        value.write(self.out);
+        self
+    }
+
+    #[inline]
+    fn start_key(&mut self) -> &mut String {
+        self.out.push_str(if std::mem::take(&mut self.is_empty) { "\"" } else { ",\"" });
+        self.out
+    }
+}
+
+struct Writes<F>(F);
+
+impl<F: Fn(&mut String)> ToJson for Writes<F> {
+    #[inline]
+    fn write(&self, out: &mut String) {
+        self.0(out);
+    }
+}
+
+/// An object with the members that `fill` puts.
+#[inline]
+pub(crate) fn object(fill: impl Fn(&mut Object<'_>)) -> impl ToJson {
+    Writes(move |out: &mut String| Object::write(out, &fill))
+}
+
+/// An array of `items`.
+#[inline]
+pub(crate) fn array(items: impl IntoIterator<Item: ToJson> + Clone) -> impl ToJson {
+    Writes(move |out: &mut String| {
+        out.push('[');
+        for (index, item) in items.clone().into_iter().enumerate() {
+            if index > 0 {
+                out.push(',');
+            }
+            item.write(out);
+        }
+        out.push(']');
+    })
+}
+
+impl ToJson for Raw<'_> {
+    #[inline]
+    fn write(&self, out: &mut String) {
+        out.push_str(self.0);
+    }
+}
+
+impl ToJson for Compact<'_> {
+    fn write(&self, out: &mut String) {
+        let (mut rest, mut at) = (self.0, 0);
+        while let Some(byte) = rest.as_bytes().get(at) {
+            if *byte == b'"' {
+                at += quoted_len(&rest[at..]).unwrap_or(1);
+            } else if byte.is_ascii_whitespace() {
+                out.push_str(&rest[..at]);
+                (rest, at) = (rest[at..].trim_ascii_start(), 0);
+            } else {
+                at += 1;
+            }
+        }
+        out.push_str(rest);
+    }
+}
+
+impl ToJson for str {
+    #[inline]
+    fn write(&self, out: &mut String) {
+        out.push('"');
+        push_escaped(out, self);
+        out.push('"');
+    }
+}
+
+impl<T: ToJson> ToJson for Option<T> {
+    fn write(&self, out: &mut String) {
+        match self {
+            Some(value) => value.write(out),
+            None => out.push_str("null"),
+        }
+    }
+}
+
+impl<T: ToJson> ToJson for [T] {
+    fn write(&self, out: &mut String) {
+        array(self).write(out);
+    }
+}
+
+impl<K: AsRef<str>, T: ToJson> ToJson for BTreeMap<K, T> {
+    fn write(&self, out: &mut String) {
+        Object::write(out, |members| {
+            for (key, value) in self {
+                members.put_escaped(key.as_ref(), value);
+            }
+        });
+    }
+}
+
+/// Implements [`ToJson`] for types that dereference to one that has it.
+macro_rules! as_target {
+    ($([$($generics:tt)*] $type:ty,)+) => {$(
+        impl<$($generics)*> ToJson for $type {
+            #[inline]
+            fn write(&self, out: &mut String) {
+                (**self).write(out);
+            }
+        }
+    )+};
+}
+
+as_target! {
+    [T: ToJson + ?Sized] &T,
+    [T: ToJson] Vec<T>,
+    [] String,
+    [] Cow<'_, str>,
+}
+
+/// Implements [`ToJson`] for types that display as JSON.
+macro_rules! as_displayed {
+    ($($type:ty),+) => {$(
+        impl ToJson for $type {
+            fn write(&self, out: &mut String) {
+                // Writing to a `String` cannot fail.
+                let _ = write!(out, "{self}");
+            }
+        }
+    )+};
+}
+
+as_displayed!(bool, u16, u32, u64, u128, usize, serde_json::Value);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn writes_each_sort_of_value() {
+        let inner = object(|members| {
+            members.put_escaped("a\"\n", Raw("1.50")).put_some("absent", None::<bool>);
+        });
+        let outer = object(|members| {
+            members.put("text", "\u{1}é\\").put("none", None::<u32>).put("inner", &inner);
+            members.put("list", array([1_u32, 2])).put("empty", object(|_| {}));
+            members.put("compact", Compact("[ \"a \\\" b\" ,\n 1e2 ]"));
+        });
+        let expected = r#"{"text":"\u0001é\\","none":null,"inner":{"a\"\n":1.50},"list":[1,2],"empty":{},"compact":["a \" b",1e2]}"#;
+        assert_eq!(outer.to_json(), expected);
+    }
+}
