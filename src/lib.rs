@@ -37,6 +37,8 @@ mod schema;
 
 #[cfg(feature = "check")]
 pub mod check;
+#[cfg(feature = "cli")]
+pub mod cli;
 #[cfg(feature = "fuzz")]
 pub mod damage;
 #[cfg(feature = "logs")]
@@ -55,6 +57,10 @@ pub use options::{Cut, Options};
 pub use parse::{Family, RepairKind};
 pub use schema::{Schema, SchemaError};
 pub use stream::Live;
+
+// The command imports the public API by the names that users write.
+#[cfg(feature = "cli")]
+extern crate self as json_suture;
 
 /// Recovers the JSON in `input`, with the default [`Options`].
 ///

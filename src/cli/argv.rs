@@ -5,11 +5,10 @@ use std::path::Path;
 
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 
-use crate::terminal;
+use crate::cli::terminal;
 
-/// Parses the process's arguments, or exits with help or a usage error.
-pub fn parse<T: clap::Parser>() -> T {
-    let mut args: Vec<OsString> = std::env::args_os().collect();
+/// Parses the arguments. Otherwise prints help or a usage error, and returns the exit status.
+pub fn parse<T: clap::Parser>(mut args: Vec<OsString>) -> Result<T, u8> {
     let root = T::command();
     // clap adds the subcommand `help` only as it parses.
     let first = first_word(&root, &args).filter(|at| args[*at] != "help");
@@ -25,18 +24,20 @@ pub fn parse<T: clap::Parser>() -> T {
         args[1..=at].rotate_right(1);
     } else if let Some(problem) = first.and_then(|at| mistake(&root, &args, at)) {
         terminal::note(problem);
-        std::process::exit(2);
+        return Err(2);
     }
-    T::try_parse_from(&args).unwrap_or_else(|error| {
+    T::try_parse_from(&args).map_err(|error| {
         // clap quotes a bad argument as it came.
         let risky = |arg: &OsString| arg.to_string_lossy().chars().any(terminal::is_unsafe);
         if error.use_stderr() && args.iter().any(risky) {
             for line in error.to_string().lines() {
                 terminal::print(&terminal::safe(line));
             }
-            std::process::exit(error.exit_code());
+        } else {
+            // A closed pipe is no reason for another status.
+            let _ = error.print();
         }
-        error.exit()
+        if error.use_stderr() { 2 } else { 0 }
     })
 }
 

@@ -2,10 +2,10 @@
 
 use json_suture::{Options, Parser, Recovery};
 
-use crate::failed::Failed;
-use crate::input::{BLOCK_SIZE, Input};
-use crate::outcome::Stop;
-use crate::position::Locator;
+use crate::cli::failed::Failed;
+use crate::cli::input::{BLOCK_SIZE, Input};
+use crate::cli::outcome::Stop;
+use crate::cli::position::Locator;
 
 /// Streams `input`, and copies it to `kept` for callers that need the text itself; otherwise the
 /// parser holds the only copy.

@@ -7,10 +7,10 @@ use std::ops::Range;
 use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
 use json_suture::{Recovery, Repair, Status};
 
-use crate::failed::Failed;
-use crate::position::Position;
-use crate::terminal::{self, push_safe, safe};
-use crate::utf16::Utf16;
+use crate::cli::failed::Failed;
+use crate::cli::position::Position;
+use crate::cli::terminal::{self, push_safe, safe};
+use crate::cli::utf16::Utf16;
 
 /// Bytes of a line shown on each side of a mark, and the most that one excerpt's marks may span.
 const CONTEXT: usize = 32;

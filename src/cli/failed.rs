@@ -5,7 +5,7 @@ use std::fmt;
 use json_suture::{Error, ErrorKind};
 use serde_json::Value;
 
-use crate::position::{self, Position};
+use crate::cli::position::{self, Position};
 
 /// Why an input has no value.
 pub struct Failed {

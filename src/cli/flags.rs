@@ -4,7 +4,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use json_suture::{Cut, Family, NameError, Options};
 use std::str::FromStr;
 
-use crate::size::Size;
+use crate::cli::size::Size;
 
 /// Reads one of the library's enums by name, and lists the names in help and completions.
 pub fn one_of<T>(

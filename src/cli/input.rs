@@ -5,8 +5,8 @@ use std::io::{self, IsTerminal, Read};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::outcome::Stop;
-use crate::terminal;
+use crate::cli::outcome::Stop;
+use crate::cli::terminal;
 
 /// How much to read at a time: enough to hide the system call, little enough to stay in cache.
 pub const BLOCK_SIZE: usize = 64 << 10;

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use json_suture::{Options, Status};
 
-use crate::input::Input;
-use crate::outcome::Stop;
-use crate::position::Locator;
-use crate::terminal;
+use crate::cli::input::Input;
+use crate::cli::outcome::Stop;
+use crate::cli::position::Locator;
+use crate::cli::terminal;
 
 /// A kind of configuration file, and its size limit.
 pub struct JsonFile<'a> {

@@ -1,9 +1,9 @@
 //! Reads JSON Lines requests in bounded memory, as editors and shells save them.
 
-use crate::input::{BLOCK_SIZE, Input};
-use crate::outcome::Stop;
-use crate::output::Output;
-use crate::utf16::Utf16;
+use crate::cli::input::{BLOCK_SIZE, Input};
+use crate::cli::outcome::Stop;
+use crate::cli::output::Output;
+use crate::cli::utf16::Utf16;
 
 /// A line that is not blank.
 pub struct Line<'a> {

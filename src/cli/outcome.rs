@@ -1,8 +1,6 @@
 //! How a command ends, and the exit status that follows.
 
-use std::process::ExitCode;
-
-use crate::terminal;
+use crate::cli::terminal;
 
 /// What every subcommand returns.
 pub type Outcome = Result<Verdict, Stop>;
@@ -39,13 +37,13 @@ pub enum Stop {
     ClosedPipe,
 }
 
-pub fn exit_code(outcome: Outcome) -> ExitCode {
+pub fn exit_status(outcome: Outcome) -> u8 {
     match outcome {
-        Ok(Verdict::Passed) | Err(Stop::ClosedPipe) => ExitCode::SUCCESS,
-        Ok(Verdict::NotPassed) => ExitCode::from(1),
+        Ok(Verdict::Passed) | Err(Stop::ClosedPipe) => 0,
+        Ok(Verdict::NotPassed) => 1,
         Err(Stop::Error(message)) => {
             terminal::note(message);
-            ExitCode::from(2)
+            2
         }
     }
 }

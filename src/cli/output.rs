@@ -2,8 +2,8 @@
 
 use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
 
-use crate::outcome::Stop;
-use crate::terminal;
+use crate::cli::outcome::Stop;
+use crate::cli::terminal;
 
 /// Stdout. End with [`Output::flush`], since dropping it would hide a write error.
 pub struct Output {

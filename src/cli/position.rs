@@ -4,7 +4,7 @@ use std::fmt;
 
 use json_suture::{Error, ErrorKind};
 
-use crate::utf16::Utf16;
+use crate::cli::utf16::Utf16;
 
 /// A place in a text. Lines and columns count from 1; columns count characters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

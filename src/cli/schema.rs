@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use clap::ValueHint;
 use json_suture::{Schema, SchemaError};
 
-use crate::json_file::JsonFile;
-use crate::outcome::Stop;
-use crate::size::Size;
+use crate::cli::json_file::JsonFile;
+use crate::cli::outcome::Stop;
+use crate::cli::size::Size;
 
 const LIMIT_FLAG: &str = "--max-schema-size";
 

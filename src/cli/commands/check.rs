@@ -7,14 +7,14 @@ use json_suture::check::{Checker, Rules, Summary};
 use json_suture::{Options, Schema};
 use serde_json::{Map, Value};
 
-use crate::flags::LimitFlags;
-use crate::input::Input;
-use crate::json_file::JsonFile;
-use crate::outcome::{Outcome, Stop, Verdict};
-use crate::output::Output;
-use crate::schema::SchemaFlags;
-use crate::size::Size;
-use crate::{lines, terminal};
+use crate::cli::flags::LimitFlags;
+use crate::cli::input::Input;
+use crate::cli::json_file::JsonFile;
+use crate::cli::outcome::{Outcome, Stop, Verdict};
+use crate::cli::output::Output;
+use crate::cli::schema::SchemaFlags;
+use crate::cli::size::Size;
+use crate::cli::{lines, terminal};
 
 const AFTER_HELP: &str = r#"The classes, in blocking order, are parse, schema, domain and authority. The exit status is 1 if
 there is a defect, or a rule that cannot be evaluated. A call may nest 128 levels at most.
@@ -137,7 +137,7 @@ impl CheckFlags {
     /// The call's bytes. Past `--max-size` it stops, with enough for the checker to refuse.
     pub fn read_call(&self, file: Option<&Path>) -> Result<Vec<u8>, Stop> {
         let (mut input, limit) = (Input::open(file)?, self.limits.max_size.0);
-        let (mut bytes, mut block) = (Vec::new(), vec![0; crate::input::BLOCK_SIZE]);
+        let (mut bytes, mut block) = (Vec::new(), vec![0; crate::cli::input::BLOCK_SIZE]);
         while bytes.len() <= limit {
             match input.read(&mut block)? {
                 0 => break,

@@ -3,9 +3,9 @@
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-use crate::Cli;
-use crate::outcome::{Outcome, Verdict};
-use crate::output::Output;
+use crate::cli::Cli;
+use crate::cli::outcome::{Outcome, Verdict};
+use crate::cli::output::Output;
 
 const EXAMPLES: &str = "Examples:
   source <(suture completions bash)

@@ -7,10 +7,10 @@ use json_suture::Schema;
 use json_suture::check::{Checker, Lint, lint};
 
 use super::check::{print, unusable_schema};
-use crate::json_file::JsonFile;
-use crate::outcome::{Outcome, Verdict};
-use crate::size::Size;
-use crate::terminal;
+use crate::cli::json_file::JsonFile;
+use crate::cli::outcome::{Outcome, Verdict};
+use crate::cli::size::Size;
+use crate::cli::terminal;
 
 const AFTER_HELP: &str = "The exit status is 1 if there is a finding.
 

@@ -19,7 +19,7 @@ pub mod recover;
 pub mod repair;
 pub mod stream;
 
-use crate::outcome::Outcome;
+use crate::cli::outcome::Outcome;
 
 #[derive(clap::Subcommand)]
 pub enum Command {

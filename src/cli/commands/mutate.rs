@@ -8,9 +8,9 @@ use json_suture::check::Class;
 use json_suture::damage::{Fixture, Fixtures};
 
 use super::check::CheckFlags;
-use crate::outcome::{Outcome, Stop, Verdict};
-use crate::output::Output;
-use crate::terminal;
+use crate::cli::outcome::{Outcome, Stop, Verdict};
+use crate::cli::output::Output;
+use crate::cli::terminal;
 
 const AFTER_HELP: &str = r#"Each line is {"text", "class", "mutation"}, where the class is the primary one that `suture check`
 gives the text with the same flags. The exit status is 1 if the call itself does not pass.

@@ -5,10 +5,10 @@ use std::io::IsTerminal;
 use json_suture::recover::{Decision, PromptKind, Step};
 
 use super::recover::request::{PolicyFlags, RequestFlags};
-use crate::flags::one_of;
-use crate::outcome::{Outcome, Stop, Verdict};
-use crate::output::Output;
-use crate::terminal;
+use crate::cli::flags::one_of;
+use crate::cli::outcome::{Outcome, Stop, Verdict};
+use crate::cli::output::Output;
+use crate::cli::terminal;
 
 const AFTER_HELP: &str = r#"If the call needs no model, nothing is printed, and the exit status is that of `recover`.
 

@@ -7,15 +7,15 @@ use clap::ValueHint;
 use json_suture::{Options, Recovery, Status};
 use serde::de::IgnoredAny;
 
-use crate::document;
-use crate::explain::Source;
-use crate::failed::Failed;
-use crate::flags::{LimitFlags, RecoveryFlags, one_of};
-use crate::input::Input;
-use crate::outcome::{Outcome, Stop, Verdict};
-use crate::output::Output;
-use crate::schema::SchemaFlags;
-use crate::terminal;
+use crate::cli::document;
+use crate::cli::explain::Source;
+use crate::cli::failed::Failed;
+use crate::cli::flags::{LimitFlags, RecoveryFlags, one_of};
+use crate::cli::input::Input;
+use crate::cli::outcome::{Outcome, Stop, Verdict};
+use crate::cli::output::Output;
+use crate::cli::schema::SchemaFlags;
+use crate::cli::terminal;
 
 const EXAMPLES: &str = r#"Examples:
   echo '{"note":"see you at' | suture repair --cut keep

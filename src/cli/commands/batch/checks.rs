@@ -6,11 +6,11 @@ use json_suture::check::{Checked, Checker, Summary};
 use super::cache::SchemaCache;
 use super::request::BadLine;
 use super::{Args, Job, refuse};
-use crate::commands::check::{RuleFlags, print_summary, unusable_schema};
-use crate::failed::Failed;
-use crate::lines::Line;
-use crate::outcome::Stop;
-use crate::schema::Loaded;
+use crate::cli::commands::check::{RuleFlags, print_summary, unusable_schema};
+use crate::cli::failed::Failed;
+use crate::cli::lines::Line;
+use crate::cli::outcome::Stop;
+use crate::cli::schema::Loaded;
 
 #[derive(clap::Args)]
 pub struct Flags {

@@ -10,16 +10,16 @@ use std::path::PathBuf;
 use clap::ValueHint;
 use json_suture::{Options, Recovery, Schema, Status};
 
-use crate::failed::Failed;
-use crate::flags::{LimitFlags, RecoveryFlags, one_of};
-use crate::input::Input;
-use crate::lines::{self, Line};
-use crate::outcome::{Outcome, Verdict};
-use crate::output::Output;
-use crate::position::Locator;
-use crate::schema::{Loaded, SchemaFlags};
-use crate::size::Size;
-use crate::terminal;
+use crate::cli::failed::Failed;
+use crate::cli::flags::{LimitFlags, RecoveryFlags, one_of};
+use crate::cli::input::Input;
+use crate::cli::lines::{self, Line};
+use crate::cli::outcome::{Outcome, Verdict};
+use crate::cli::output::Output;
+use crate::cli::position::Locator;
+use crate::cli::schema::{Loaded, SchemaFlags};
+use crate::cli::size::Size;
+use crate::cli::terminal;
 use cache::SchemaCache;
 use request::{BadLine, Request};
 

@@ -12,10 +12,10 @@ use json_suture::recover::{self, Decision, Prompt, Reply};
 use super::recover::audit::AuditFlags;
 use super::recover::model::{ModelFlags, Models};
 use super::recover::request::PolicyFlags;
-use crate::input::Input;
-use crate::outcome::{Outcome, Stop, Verdict};
-use crate::output::Output;
-use crate::{lines, terminal};
+use crate::cli::input::Input;
+use crate::cli::outcome::{Outcome, Stop, Verdict};
+use crate::cli::output::Output;
+use crate::cli::{lines, terminal};
 use case::Case;
 
 const MAX_LINE: usize = 64 << 20;

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::tail::{Tail, siblings};
 use super::{read_error, write_error};
-use crate::outcome::Stop;
+use crate::cli::outcome::Stop;
 
 const VERSION: u32 = 1;
 /// Far more than any checkpoint, and little enough to refuse a log given by mistake.

@@ -5,8 +5,8 @@ use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use super::{Args, input_name, is_stdin, read_error};
-use crate::outcome::Stop;
-use crate::output::Output;
+use crate::cli::outcome::Stop;
+use crate::cli::output::Output;
 
 /// What stays the same when a file is renamed. Only Unix has one.
 pub fn identity(metadata: &Metadata) -> Option<(u64, u64)> {

@@ -11,8 +11,8 @@ use super::append::Appender;
 use super::checkpoint::{self, Checkpoint, Position};
 use super::tail::Tail;
 use super::{Args, input_name, read_error, summary, write_error};
-use crate::outcome::Stop;
-use crate::terminal;
+use crate::cli::outcome::Stop;
+use crate::cli::terminal;
 
 const POLL: Duration = Duration::from_millis(100);
 /// How long one input is read before the others and the checkpoint get their turn.

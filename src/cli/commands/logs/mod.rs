@@ -17,11 +17,11 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use json_suture::logs::{AtomicFile, Format, LogError, LogOptions, Stats};
 use json_suture::{Cut, Options};
 
-use crate::flags::one_of;
-use crate::outcome::{Outcome, Stop, Verdict};
-use crate::schema::SchemaFlags;
-use crate::size::Size;
-use crate::terminal;
+use crate::cli::flags::one_of;
+use crate::cli::outcome::{Outcome, Stop, Verdict};
+use crate::cli::schema::SchemaFlags;
+use crate::cli::size::Size;
+use crate::cli::terminal;
 
 const AFTER_HELP: &str = "Examples:
   suture logs app.log | jq .msg                          clean JSON Lines, mended records marked

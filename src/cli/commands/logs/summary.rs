@@ -3,7 +3,7 @@
 use json_suture::logs::{Format, Stats};
 
 use super::Args;
-use crate::terminal;
+use crate::cli::terminal;
 
 pub fn print(args: &Args, stats: &Stats) {
     if args.stats {

@@ -8,8 +8,8 @@ mod streamed;
 use json_suture::recover::Decision;
 
 use super::check::print;
-use crate::outcome::{Outcome, Verdict};
-use crate::terminal;
+use crate::cli::outcome::{Outcome, Verdict};
+use crate::cli::terminal;
 use audit::AuditFlags;
 use model::ModelFlags;
 use request::{PolicyFlags, RequestFlags};

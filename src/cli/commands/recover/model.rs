@@ -31,7 +31,7 @@ mod without_http {
     pub struct ModelFlags {}
 
     impl ModelFlags {
-        pub fn load(&self) -> Result<super::Models, crate::outcome::Stop> {
+        pub fn load(&self) -> Result<super::Models, crate::cli::outcome::Stop> {
             Ok(super::Models::default())
         }
     }
@@ -41,13 +41,13 @@ mod without_http {
 mod with_http {
     use std::time::Duration;
 
-    use crate::flags::one_of;
+    use crate::cli::flags::one_of;
     use json_suture::recover::Prompt;
     use json_suture::recover::http::{Api, Client, HttpError};
 
     use super::Models;
-    use crate::outcome::Stop;
-    use crate::size::Size;
+    use crate::cli::outcome::Stop;
+    use crate::cli::size::Size;
 
     #[derive(clap::Args)]
     #[command(next_help_heading = "Model")]

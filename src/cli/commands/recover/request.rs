@@ -7,11 +7,11 @@ use json_suture::check::{Checker, Risk};
 use json_suture::recover::{PromptKind, Recoverer, Request, Template};
 
 use super::streamed;
-use crate::commands::check::CheckFlags;
-use crate::flags::one_of;
-use crate::input::Input;
-use crate::outcome::Stop;
-use crate::size::Size;
+use crate::cli::commands::check::CheckFlags;
+use crate::cli::flags::one_of;
+use crate::cli::input::Input;
+use crate::cli::outcome::Stop;
+use crate::cli::size::Size;
 
 const MAX_TEXT_FILE: usize = 16 << 20;
 

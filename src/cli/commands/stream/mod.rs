@@ -8,14 +8,14 @@ use clap::ValueHint;
 use json_suture::stream::{Call, Decoder, Ending, FailureKind, Format, Source, Update};
 use json_suture::{Cut, Options, Schema, Status};
 
-use crate::failed::Failed;
-use crate::flags::{LimitFlags, RefusalFlags, one_of};
-use crate::input::{BLOCK_SIZE, Input};
-use crate::outcome::{Outcome, Stop, Verdict};
-use crate::output::Output;
-use crate::schema::SchemaFlags;
-use crate::size::Size;
-use crate::terminal;
+use crate::cli::failed::Failed;
+use crate::cli::flags::{LimitFlags, RefusalFlags, one_of};
+use crate::cli::input::{BLOCK_SIZE, Input};
+use crate::cli::outcome::{Outcome, Stop, Verdict};
+use crate::cli::output::Output;
+use crate::cli::schema::SchemaFlags;
+use crate::cli::size::Size;
+use crate::cli::terminal;
 use screen::Screen;
 
 const EXAMPLES: &str = r#"Examples:

@@ -6,7 +6,7 @@ use std::io::{self, IsTerminal, Write};
 use json_suture::stream::{Decoder, Head, Source};
 use serde_json::Value;
 
-use crate::terminal;
+use crate::cli::terminal;
 
 /// The picture fits the smallest usual terminal, and costs the same however large the value is.
 const ROWS: usize = 20;

@@ -1,5 +1,6 @@
-//! The `suture` command. Each subcommand is a module of `commands`; the other modules are shared.
+//! The `suture` command as a function, so that the Python wheel installs the same program.
 
+// Each subcommand is a module of `commands`. The other modules are shared among them.
 mod argv;
 mod commands;
 mod document;
@@ -15,10 +16,11 @@ mod position;
 mod schema;
 mod size;
 mod terminal;
+#[allow(clippy::duplicate_mod)]
 #[path = "../logs/source/utf16.rs"]
 mod utf16;
 
-use std::process::ExitCode;
+use std::ffi::OsString;
 
 use clap::Parser;
 
@@ -53,8 +55,13 @@ struct Cli {
     repair: repair::Args,
 }
 
-fn main() -> ExitCode {
-    let cli: Cli = argv::parse();
-    let command = cli.command.unwrap_or(Command::Repair(cli.repair));
-    outcome::exit_code(command.run())
+/// Runs the command on the process's standard streams, and returns its exit status. `args` starts
+/// with the program's name.
+///
+/// Call it once in a process, as `main` would: stdin is read only once.
+pub fn run(args: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
+    match argv::parse::<Cli>(args.into_iter().map(Into::into).collect()) {
+        Ok(cli) => outcome::exit_status(cli.command.unwrap_or(Command::Repair(cli.repair)).run()),
+        Err(status) => status,
+    }
 }
