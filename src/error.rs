@@ -5,10 +5,10 @@ use crate::scan::Quoted;
 /// The `failed` status: no JSON was found, or a limit was passed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{}", .0.message)]
-pub struct Error(Box<Failure>);
+pub struct Error(Box<ErrorDetails>);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-struct Failure {
+struct ErrorDetails {
     kind: ErrorKind,
     offset: usize,
     message: String,
@@ -33,7 +33,7 @@ named_enum! {
 impl Error {
     #[cold]
     pub(crate) fn new(kind: ErrorKind, offset: usize, message: String) -> Self {
-        Self(Box::new(Failure { kind, offset, message }))
+        Self(Box::new(ErrorDetails { kind, offset, message }))
     }
 
     #[cold]

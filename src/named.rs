@@ -51,12 +51,12 @@ macro_rules! named_enum {
         }
 
         impl std::str::FromStr for $name {
-            type Err = $crate::NameError;
+            type Err = $crate::named::NameError;
 
             fn from_str(name: &str) -> Result<Self, Self::Err> {
                 match name {
                     $($text => Ok(Self::$variant),)+
-                    _ => Err($crate::NameError::new(name, &[$($text,)+])),
+                    _ => Err($crate::named::NameError::new(name, &[$($text,)+])),
                 }
             }
         }

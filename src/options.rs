@@ -1,7 +1,7 @@
 //! The settings of a recovery.
 
 use crate::parse::{Family, Syntax};
-use crate::{Error, Parser, Recovery, Schema};
+use crate::schema::Schema;
 
 named_enum! {
     /// What stands in the output for a value that could not be recovered. It is reported either way.
@@ -94,7 +94,7 @@ impl Options {
         self
     }
 
-    /// Asks for up to `count` [`proposals`](Recovery::proposals).
+    /// Asks for up to `count` [`proposals`](crate::Recovery::proposals).
     pub fn proposals(mut self, count: usize) -> Self {
         self.proposals = count;
         self
@@ -131,24 +131,5 @@ impl Options {
     pub fn ignore_final_newline(mut self, ignore: bool) -> Self {
         self.syntax.ignore_final_newline = ignore;
         self
-    }
-
-    /// Recovers the JSON in `input`.
-    ///
-    /// # Errors
-    /// If the input has no JSON in it, needs a repair that is not allowed, or passes a limit.
-    pub fn repair(&self, input: impl AsRef<[u8]>) -> Result<Recovery, Error> {
-        Parser::run(self, input.as_ref())
-    }
-
-    /// Recovers every value in `input`, each with its own status, where [`repair`](Self::repair)
-    /// would choose one. [`Family::Several`] is not refused.
-    ///
-    /// # Errors
-    /// As for [`repair`](Self::repair).
-    pub fn repair_all(&self, input: impl AsRef<[u8]>) -> Result<Vec<Recovery>, Error> {
-        let mut parser = Parser::all(self.clone());
-        parser.feed(input)?;
-        parser.finish_all()
     }
 }

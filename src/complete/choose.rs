@@ -1,8 +1,9 @@
-//! Picks the value that an input meant, from those that were found in it, and accounts for the rest.
+//! Picks one value from a text that holds several, and reports the others.
 
+use crate::options::Options;
 use super::{Recovery, Status};
-use crate::parse::{Entry, Found, Listed, Log, Outcome, Standing, replay};
-use crate::{Error, ErrorKind, Options, RepairKind as Kind};
+use crate::error::{Error, ErrorKind};
+use crate::parse::{Entry, Found, Listed, Log, Outcome, RepairKind as Kind, Standing, replay};
 
 #[derive(Clone, Debug)]
 struct Candidate {
@@ -38,7 +39,7 @@ impl Candidate {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Chooser {
-    /// With every value wanted, those before `best`, which is then simply the latest.
+    /// Only for `repair_all`: the values before `best`, which is then simply the latest.
     earlier: Option<Vec<Candidate>>,
     best: Option<Candidate>,
     /// The compact text of `best`, once there is another to compare it with.
@@ -71,7 +72,7 @@ impl Chooser {
                     drafts.push((draft.start, draft.recovery.into_json()));
                 }
                 for (start, json) in drafts {
-                    // That the tag had an opening one in the prompt is a convention, not a fact.
+                    // A guess: `</think>` alone only suggests that the prompt opened the reasoning.
                     self.outside
                         .add(Kind::Reasoning.at(start).outside().removing(&json).guess(true), &[]);
                 }
@@ -125,7 +126,7 @@ impl Chooser {
         self.best = Some(best);
     }
 
-    /// Gives the chosen value, or with every value wanted the last, after adding the rest to `earlier`.
+    /// Gives the chosen value. For `repair_all` that is the last, and the rest go to `earlier`.
     pub(super) fn finish(
         mut self,
         options: &Options,

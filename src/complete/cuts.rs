@@ -1,8 +1,8 @@
 //! Completes one cut after another without allocating, for the log reader.
 
 use super::details::push_frame;
-use super::plan::{Plan, What};
-use crate::Options;
+use crate::options::Options;
+use super::plan::{EntryKind, Plan};
 use crate::parse::{Container, Found, Frame, Halt, LISTED, Machine, State};
 use crate::scan::{string_run, utf8_prefix};
 
@@ -85,8 +85,8 @@ impl Cuts {
                     push_frame(path, frame, &found.machine.text[frame.key..]);
                 }
             }
-            unknown = matches!(token, Some(What::Unknown(..))).then_some(path.as_str());
-            inferred = matches!(token, Some(What::Inferred(_))).then_some(path.as_str());
+            unknown = matches!(token, Some(EntryKind::Unknown(..))).then_some(path.as_str());
+            inferred = matches!(token, Some(EntryKind::Inferred(_))).then_some(path.as_str());
         }
         // A mark repeats the path for each level, so a long one is left to the limits of a report.
         let is_plain = path.len() <= 1024 && string_run(path.as_bytes()).is_err();

@@ -1,9 +1,8 @@
 //! Builds a report's lists, with their paths, from what the parser and the plan recorded.
 
-use super::plan::{Finding, What};
+use super::plan::{EntryKind, PlanEntry};
 use super::{Inferred, Open, Reason, Recovery, Repair, Unknown};
-use crate::RepairKind;
-use crate::parse::{Container, Entry, Frame, Listed, Log};
+use crate::parse::{Container, Entry, Frame, Listed, Log, RepairKind};
 use crate::scan::{push_pointer_key, quoted_len, unescape};
 use std::fmt::Write;
 
@@ -89,10 +88,10 @@ impl Details {
         let log = recovery.log.as_deref();
         let mut details = log.map(|log| Self::of_log(&mut paths, log)).unwrap_or_default();
         let findings = recovery.findings();
-        for Finding { depth, child, what } in &findings {
+        for PlanEntry { depth, child, what } in &findings {
             let place = (&recovery.stack[..*depth], child.as_deref());
             match what {
-                What::Unknown(reason, raw, candidates) => {
+                EntryKind::Unknown(reason, raw, candidates) => {
                     paths.add(&mut details.unknown, place, |path| Unknown {
                         path,
                         reason: *reason,
@@ -100,15 +99,15 @@ impl Details {
                         candidates: candidates.clone(),
                     })
                 }
-                What::Inferred(by) => {
+                EntryKind::Inferred(by) => {
                     paths.add(&mut details.inferred, place, |path| Inferred { path, by: *by })
                 }
-                What::Open(_) => {}
+                EntryKind::Open(_) => {}
             }
         }
         let elided = std::mem::take(&mut details.open);
         for finding in findings.iter().rev() {
-            if let What::Open(may_lack) = &finding.what {
+            if let EntryKind::Open(may_lack) = &finding.what {
                 let place = (&recovery.stack[..finding.depth], None);
                 paths.add(&mut details.open, place, |path| Open {
                     path,

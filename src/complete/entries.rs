@@ -1,6 +1,6 @@
 //! What a report is made of. Every path is a JSON Pointer into the recovered value.
 
-use crate::RepairKind;
+use crate::parse::RepairKind;
 
 named_enum! {
     /// How far a recovered value can be trusted. Better compares as greater.

@@ -2,8 +2,9 @@
 
 use super::Recovery;
 use super::choose::Chooser;
-use crate::parse::{BLOCK, Found, Machine, Reader, Sink, Unfinished};
-use crate::{Error, Family, Options};
+use crate::parse::{BLOCK, Family, Found, Machine, Reader, Sink, Unfinished};
+use crate::error::Error;
+use crate::options::Options;
 
 /// Recovers JSON that arrives in chunks, which may be split anywhere.
 ///
@@ -82,6 +83,27 @@ impl Run {
     }
 }
 
+impl Options {
+    /// Recovers the JSON in `input`.
+    ///
+    /// # Errors
+    /// If the input has no JSON in it, needs a repair that is not allowed, or passes a limit.
+    pub fn repair(&self, input: impl AsRef<[u8]>) -> Result<Recovery, Error> {
+        Parser::run(self, input.as_ref())
+    }
+
+    /// Recovers every value in `input`, each with its own status, where [`repair`](Self::repair)
+    /// would choose one. [`Family::Several`] is not refused.
+    ///
+    /// # Errors
+    /// As for [`repair`](Self::repair).
+    pub fn repair_all(&self, input: impl AsRef<[u8]>) -> Result<Vec<Recovery>, Error> {
+        let mut parser = Parser::all(self.clone());
+        parser.feed(input)?;
+        parser.finish_all()
+    }
+}
+
 impl Default for Parser {
     fn default() -> Self {
         Self::new()
@@ -113,7 +135,7 @@ impl Parser {
     }
 
     /// The one-shot path, which knows its input's length and borrows its options.
-    pub(crate) fn run(options: &Options, input: &[u8]) -> Result<Recovery, Error> {
+    fn run(options: &Options, input: &[u8]) -> Result<Recovery, Error> {
         Self::run_inline(options, input)
     }
 

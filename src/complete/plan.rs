@@ -4,19 +4,19 @@ use super::append::Append;
 use super::{InferredBy, Reason, Status};
 use crate::parse::{Container, Found, LISTED, Machine, Sink, State, replay};
 use crate::scan::{Literal, Quoted, push_escaped, quoted_len, unescape};
-use crate::schema::{Ending, Fit, Force, Start, Tracker};
-use crate::{Cut, Options, Schema};
+use crate::schema::{Finish, ForcedBy, Prefix, Remainder, Tracker};
+use crate::options::{Cut, Options};
 
 /// Something to report. Its path is that of the first `depth` frames at the cut, then `child`.
 #[derive(Clone, Debug)]
-pub(super) struct Finding {
+pub(super) struct PlanEntry {
     pub(super) depth: usize,
     pub(super) child: Option<String>,
-    pub(super) what: What,
+    pub(super) what: EntryKind,
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum What {
+pub(super) enum EntryKind {
     /// With where its raw text starts in the received text, and its candidates.
     Unknown(Reason, Option<usize>, Vec<String>),
     Inferred(InferredBy),
@@ -27,32 +27,32 @@ pub(super) enum What {
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Unguided {
     /// What became of the token at the cut, and where its raw text starts.
-    token: Option<Token>,
+    token: Option<TokenFate>,
     raw: usize,
     all_open: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
-enum Token {
+enum TokenFate {
     Unknown(Reason),
     Inferred(InferredBy),
 }
 
 impl Unguided {
     /// From the cut outward, given how many containers were open there.
-    pub(super) fn findings(self, depth: usize) -> impl Iterator<Item = Finding> {
+    pub(super) fn findings(self, depth: usize) -> impl Iterator<Item = PlanEntry> {
         let token = self.token.map(|token| match token {
-            Token::Unknown(reason) => {
-                What::Unknown(reason, (reason == Reason::Cut).then_some(self.raw), Vec::new())
+            TokenFate::Unknown(reason) => {
+                EntryKind::Unknown(reason, (reason == Reason::Cut).then_some(self.raw), Vec::new())
             }
-            Token::Inferred(by) => What::Inferred(by),
+            TokenFate::Inferred(by) => EntryKind::Inferred(by),
         });
         let open = (0..depth)
             .rev()
             .filter(move |_| self.all_open)
-            .map(|depth| (depth, What::Open(Vec::new())));
+            .map(|depth| (depth, EntryKind::Open(Vec::new())));
         let all = token.map(|what| (depth, what)).into_iter().chain(open);
-        all.map(|(depth, what)| Finding { depth, child: None, what })
+        all.map(|(depth, what)| PlanEntry { depth, child: None, what })
     }
 }
 
@@ -64,7 +64,7 @@ pub(super) struct Plan {
     /// The worst that any finding makes it.
     pub(super) status: Option<Status>,
     pub(super) unguided: Unguided,
-    pub(super) guided: Vec<Finding>,
+    pub(super) guided: Vec<PlanEntry>,
     /// How many keys or values fit at the cut, if none of them is forced.
     pub(super) choices: usize,
 }
@@ -121,30 +121,30 @@ impl Planner<'_> {
             State::InString if found.bare => {
                 // It may be a value of any type, in any spelling, so nothing can finish it.
                 if let Some(tracker) = &mut self.tracker {
-                    tracker.cut_value(Start::Nothing, None);
+                    tracker.cut_value(Prefix::Nothing, None);
                 }
                 self.lose_value(false, Vec::new());
                 ended = false;
             }
             State::InString => {
                 let decoded = self.tracker.is_some().then(|| unescape(&text[machine.token + 1..]));
-                self.cut_value(Start::String(decoded.as_deref().unwrap_or_default(), partial));
+                self.cut_value(Prefix::String(decoded.as_deref().unwrap_or_default(), partial));
                 ended = false;
             }
             State::InNumber if ended && machine.after_value() => {}
             State::InNumber => {
-                self.cut_value(Start::Number(&text[machine.token..]));
+                self.cut_value(Prefix::Number(&text[machine.token..]));
                 ended = false;
             }
             State::InKey => {
                 cut_key = self.tracker.is_some().then(|| unescape(&text[machine.token + 1..]));
-                self.cut_key(Start::String(cut_key.as_deref().unwrap_or_default(), partial));
+                self.cut_key(Prefix::String(cut_key.as_deref().unwrap_or_default(), partial));
                 ended = false;
             }
             State::Value | State::FirstItem if !partial.is_empty() => {
                 let literal = Literal::starting_with(partial[0]).unwrap_or(Literal::Null);
                 self.plan.append.push_str(literal.as_str());
-                self.note(depth, None, What::Inferred(InferredBy::Literal));
+                self.note(depth, None, EntryKind::Inferred(InferredBy::Literal));
                 if let Some(tracker) = &mut self.tracker {
                     tracker.literal(literal);
                 }
@@ -165,11 +165,13 @@ impl Planner<'_> {
         for (depth, frame) in machine.stack.iter().enumerate().rev() {
             match ended {
                 true => {}
-                false if self.tracker.is_none() => self.note(depth, None, What::Open(Vec::new())),
+                false if self.tracker.is_none() => {
+                    self.note(depth, None, EntryKind::Open(Vec::new()))
+                }
                 false => {
                     let key = cut_key.take();
                     let start =
-                        key.as_deref().map_or(Start::Nothing, |key| Start::String(key, partial));
+                        key.as_deref().map_or(Prefix::Nothing, |key| Prefix::String(key, partial));
                     self.fill(depth, frame.container, start);
                 }
             }
@@ -181,22 +183,23 @@ impl Planner<'_> {
     }
 
     #[inline(always)]
-    fn note(&mut self, depth: usize, child: Option<String>, what: What) {
+    fn note(&mut self, depth: usize, child: Option<String>, what: EntryKind) {
         let status = match what {
-            What::Inferred(InferredBy::Default) => Status::Guessed,
-            What::Inferred(_) => Status::Repaired,
-            What::Unknown(..) | What::Open(_) => Status::Partial,
+            EntryKind::Inferred(InferredBy::Default) => Status::Guessed,
+            EntryKind::Inferred(_) => Status::Repaired,
+            EntryKind::Unknown(..) | EntryKind::Open(_) => Status::Partial,
         };
         self.plan.status = Some(self.plan.status.map_or(status, |sofar| sofar.min(status)));
         let unguided = &mut self.plan.unguided;
-        // The lists are moved out by name, since dropping a whole `What` is a call.
+        // The lists are moved out by name, since dropping a whole `EntryKind` is a call.
         match what {
-            _ if self.tracker.is_some() => self.plan.guided.push(Finding { depth, child, what }),
-            What::Unknown(reason, raw, _candidates) => {
-                (unguided.token, unguided.raw) = (Some(Token::Unknown(reason)), raw.unwrap_or(0))
+            _ if self.tracker.is_some() => self.plan.guided.push(PlanEntry { depth, child, what }),
+            EntryKind::Unknown(reason, raw, _candidates) => {
+                (unguided.token, unguided.raw) =
+                    (Some(TokenFate::Unknown(reason)), raw.unwrap_or(0))
             }
-            What::Inferred(by) => unguided.token = Some(Token::Inferred(by)),
-            What::Open(_may_lack) => unguided.all_open = true,
+            EntryKind::Inferred(by) => unguided.token = Some(TokenFate::Inferred(by)),
+            EntryKind::Open(_may_lack) => unguided.all_open = true,
         }
     }
 
@@ -211,14 +214,14 @@ impl Planner<'_> {
 
     /// The one way to finish the value at the cut, or else the candidates.
     #[inline(always)]
-    fn forced(&mut self, start: Start<'_>) -> Result<Fit, Vec<String>> {
+    fn forced(&mut self, start: Prefix<'_>) -> Result<Finish, Vec<String>> {
         let Some(tracker) = &mut self.tracker else { return Err(Vec::new()) };
         let fits = tracker.cut_value(start, self.choice.take());
         self.only(fits)
     }
 
-    fn only(&mut self, fits: Vec<Fit>) -> Result<Fit, Vec<String>> {
-        match <[Fit; 1]>::try_from(fits) {
+    fn only(&mut self, fits: Vec<Finish>) -> Result<Finish, Vec<String>> {
+        match <[Finish; 1]>::try_from(fits) {
             Ok([only]) => Ok(only),
             Err(fits) => {
                 self.plan.choices = self.plan.choices.max(fits.len());
@@ -228,19 +231,19 @@ impl Planner<'_> {
     }
 
     #[inline(always)]
-    fn cut_value(&mut self, start: Start<'_>) {
+    fn cut_value(&mut self, start: Prefix<'_>) {
         match self.forced(start) {
             Ok(fit) => {
                 let by = match fit.force {
-                    Force::Listed => InferredBy::Enum,
-                    Force::Format => InferredBy::Format,
-                    Force::MaxLength => InferredBy::MaxLength,
-                    Force::Range => InferredBy::Range,
+                    ForcedBy::Listed => InferredBy::Enum,
+                    ForcedBy::Format => InferredBy::Format,
+                    ForcedBy::MaxLength => InferredBy::MaxLength,
+                    ForcedBy::Range => InferredBy::Range,
                 };
                 self.plan.append.push_str(&fit.rest);
-                self.note(self.machine.stack.len(), None, What::Inferred(by));
+                self.note(self.machine.stack.len(), None, EntryKind::Inferred(by));
             }
-            Err(candidates) => self.lose_value(matches!(start, Start::String(..)), candidates),
+            Err(candidates) => self.lose_value(matches!(start, Prefix::String(..)), candidates),
         }
     }
 
@@ -248,7 +251,7 @@ impl Planner<'_> {
     fn lose_value(&mut self, is_string: bool, candidates: Vec<String>) {
         let Machine { stack, token, .. } = self.machine;
         let raw = token + usize::from(self.machine.state == State::InString);
-        self.note(stack.len(), None, What::Unknown(Reason::Cut, Some(raw), candidates));
+        self.note(stack.len(), None, EntryKind::Unknown(Reason::Cut, Some(raw), candidates));
         match (self.options.cut, stack.last()) {
             (Cut::Keep, _) if is_string => self.plan.append.push_str("\""),
             (_, Some(frame)) if frame.container == Container::Array => {
@@ -264,20 +267,20 @@ impl Planner<'_> {
     }
 
     #[inline(always)]
-    fn cut_key(&mut self, start: Start<'_>) {
+    fn cut_key(&mut self, start: Prefix<'_>) {
         if self.tracker.is_some() {
             return self.cut_guided_key(start);
         }
         self.drop_child(self.machine.token);
     }
 
-    fn cut_guided_key(&mut self, start: Start<'_>) {
+    fn cut_guided_key(&mut self, start: Prefix<'_>) {
         let (mut keys, certain) =
             self.tracker.as_mut().map(|tracker| tracker.cut_key(start)).unwrap_or_default();
         let forced = certain && keys.len() == 1;
         let choice = if forced { Some(0) } else { self.choice.take() };
         match (choice.filter(|choice| *choice < keys.len()), start, &mut self.tracker) {
-            (Some(choice), Start::String(sofar, _), Some(tracker)) => {
+            (Some(choice), Prefix::String(sofar, _), Some(tracker)) => {
                 let key = keys.swap_remove(choice);
                 tracker.member(&key);
                 let mut rest = String::new();
@@ -298,7 +301,7 @@ impl Planner<'_> {
     fn missing_value(&mut self, key: Option<String>, lead: &str) {
         let Some(frame) = self.machine.stack.last() else { return };
         let depth = self.machine.stack.len() - usize::from(key.is_some());
-        let forced = self.forced(Start::Nothing).map(|fit| (fit.json, InferredBy::Const));
+        let forced = self.forced(Prefix::Nothing).map(|fit| (fit.json, InferredBy::Const));
         let filled = forced.or_else(|candidates| {
             let text = &self.machine.text[frame.key..];
             let received =
@@ -307,8 +310,10 @@ impl Planner<'_> {
             wanted.and_then(|key| self.default_value(&key)).ok_or(candidates)
         });
         let (json, what) = match &filled {
-            Ok((json, by)) => (json.as_str(), What::Inferred(*by)),
-            Err(candidates) => ("null", What::Unknown(Reason::Missing, None, candidates.clone())),
+            Ok((json, by)) => (json.as_str(), EntryKind::Inferred(*by)),
+            Err(candidates) => {
+                ("null", EntryKind::Unknown(Reason::Missing, None, candidates.clone()))
+            }
         };
         if filled.is_err() && self.options.cut == Cut::Drop {
             self.drop_child(frame.key);
@@ -333,12 +338,12 @@ impl Planner<'_> {
     }
 
     /// Adds what the schema says a container must still have had, and reports it unless it is full.
-    fn fill(&mut self, depth: usize, container: Container, cut_key: Start<'_>) {
+    fn fill(&mut self, depth: usize, container: Container, cut_key: Prefix<'_>) {
         if container == Container::Array && !self.gap {
             self.fill_elements(depth);
         }
-        let Ending { required, optional, closed } =
-            self.tracker.as_mut().map(|tracker| tracker.ending()).unwrap_or_default();
+        let Remainder { required, optional, closed } =
+            self.tracker.as_mut().map(|tracker| tracker.remainder()).unwrap_or_default();
         let mut may_lack = Vec::new();
         let members = required
             .into_iter()
@@ -356,13 +361,13 @@ impl Planner<'_> {
             {
                 Some((json, by)) => {
                     self.add_child(Some(&key), &json);
-                    What::Inferred(by)
+                    EntryKind::Inferred(by)
                 }
                 None if required => {
                     if self.options.cut != Cut::Drop {
                         self.add_child(Some(&key), "null");
                     }
-                    What::Unknown(Reason::Missing, None, Vec::new())
+                    EntryKind::Unknown(Reason::Missing, None, Vec::new())
                 }
                 None => {
                     may_lack.push(key);
@@ -374,7 +379,7 @@ impl Planner<'_> {
         }
         if !closed || self.promised || !may_lack.is_empty() {
             may_lack.truncate(LISTED);
-            self.note(depth, None, What::Open(may_lack));
+            self.note(depth, None, EntryKind::Open(may_lack));
         }
         if let Some(tracker) = &mut self.tracker {
             tracker.leave();
@@ -387,7 +392,7 @@ impl Planner<'_> {
         let mut index = self.machine.stack[depth].index + usize::from(begun);
         while let Some(json) = self.tracker.as_mut().and_then(|tracker| tracker.forced_element()) {
             self.add_child(None, &json);
-            self.note(depth, Some(index.to_string()), What::Inferred(InferredBy::Const));
+            self.note(depth, Some(index.to_string()), EntryKind::Inferred(InferredBy::Const));
             self.promised = false;
             index += 1;
         }

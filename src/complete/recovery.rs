@@ -1,11 +1,11 @@
 //! The recovered text, and the verdict on it.
 
 use super::details::Details;
-use super::plan::{Finding, Plan, Unguided, track};
+use super::plan::{Plan, PlanEntry, Unguided, track};
 use super::{Completion, Counts, Inferred, Open, Repair, Status, Unknown};
-use crate::parse::{Container, Found, Frame, Listed, Log, Sink, replay};
+use crate::parse::{Container, Found, Frame, Listed, Log, RepairKind, Sink, replay};
 use crate::schema::Tracker;
-use crate::{Options, RepairKind};
+use crate::options::Options;
 use serde::de::{Deserialize, Error as _};
 use std::mem::take;
 use std::sync::OnceLock;
@@ -37,7 +37,7 @@ pub struct Recovery {
 /// Boxed, since a small `Recovery` is faster to return.
 #[derive(Clone, Debug, Default)]
 struct Extras {
-    guided: Vec<Finding>,
+    guided: Vec<PlanEntry>,
     proposals: Vec<String>,
     others: Listed<String>,
 }
@@ -130,7 +130,7 @@ impl Recovery {
         }
     }
 
-    pub(super) fn findings(&self) -> Vec<Finding> {
+    pub(super) fn findings(&self) -> Vec<PlanEntry> {
         let guided = self.extras.iter().flat_map(|extras| &extras.guided).cloned();
         self.unguided.findings(self.stack.len()).chain(guided).collect()
     }

@@ -3,8 +3,8 @@
 use super::dialect::{Refs, child};
 use super::envelope::ARGUMENT_KEYS;
 use super::guide::{
-    Atom, AtomId, Branch, EXACT, Format, Guide, LOOSE, MAX_BRANCHES, NEVER, NameId, Node, NodeId,
-    Scalar, Span, both, types,
+    Atom, AtomId, Branch, CountRange, EXACT, Guide, MAX_BRANCHES, NEVER, NameId, NodeId, OPAQUE,
+    Scalar, StringFormat, Union, both, types,
 };
 use serde_json::{Map, Value};
 use std::collections::{HashMap, HashSet};
@@ -15,7 +15,7 @@ pub(super) const BUDGET: usize = 4_000_000;
 const MAX_CHAIN: usize = 64;
 
 /// Keywords that are not followed, and could declare members here or further down.
-const LOOSENING: [&str; 8] = [
+const OPAQUE_KEYWORDS: [&str; 8] = [
     "patternProperties",
     "dependentSchemas",
     "propertyNames",
@@ -44,7 +44,7 @@ pub(super) fn compile(root: &Value, refs: &Refs, budget: &mut usize) -> Guide {
     }
     let mut guide = compiler.guide;
     guide.root = arguments;
-    guide.add_envelopes(LOOSE, arguments);
+    guide.add_envelopes(OPAQUE, arguments);
     guide
 }
 
@@ -53,7 +53,7 @@ pub(super) fn unnamed_envelope<'a>(names: impl Iterator<Item = &'a str>) -> Guid
     let mut guide = Guide::empty();
     let branches = guide.listed(&names.map(Value::from).collect::<Vec<_>>());
     let name = guide.add_node(branches);
-    guide.add_envelopes(name, LOOSE);
+    guide.add_envelopes(name, OPAQUE);
     guide
 }
 
@@ -66,7 +66,7 @@ struct Compiler<'a> {
     ids: HashMap<String, NodeId>,
     /// Children wait here, so that a recursive schema causes no recursion.
     queue: Vec<(NodeId, String)>,
-    expanded: HashMap<String, Node>,
+    expanded: HashMap<String, Union>,
     budget: &'a mut usize,
 }
 
@@ -76,28 +76,28 @@ impl Compiler<'_> {
             return NEVER;
         }
         *self.ids.entry(path).or_insert_with_key(|path| {
-            let id = self.guide.add_node(vec![vec![LOOSE]]);
+            let id = self.guide.add_node(vec![vec![OPAQUE]]);
             self.queue.push((id, path.clone()));
             id
         })
     }
 
-    fn expand(&mut self, path: &str, chain: usize) -> Node {
+    fn expand(&mut self, path: &str, chain: usize) -> Union {
         if let Some(known) = self.expanded.get(path) {
             return known.clone();
         }
-        let loose = self.guide.nodes[LOOSE].clone();
+        let opaque = self.guide.nodes[OPAQUE].clone();
         let node = match self.root.pointer(path) {
             Some(Value::Bool(true)) => [Branch::new()].into(),
             Some(schema) if is_never(schema) => [].into(),
             Some(Value::Object(map)) if chain < MAX_CHAIN && *self.budget > 0 => {
                 // A schema that includes itself sees this.
-                self.expanded.insert(path.into(), loose);
+                self.expanded.insert(path.into(), opaque);
                 self.branches(map, path, chain + 1).into()
             }
-            _ => return loose,
+            _ => return opaque,
         };
-        self.expanded.insert(path.into(), Node::clone(&node));
+        self.expanded.insert(path.into(), Union::clone(&node));
         node
     }
 
@@ -108,8 +108,8 @@ impl Compiler<'_> {
         {
             // Producers often obey them all the same.
             let declares = ["properties", "additionalProperties", "allOf", "anyOf", "oneOf"];
-            let loose = declares.iter().any(|key| map.contains_key(*key));
-            return self.and(target, &[if loose { vec![LOOSE] } else { Vec::new() }]);
+            let opaque = declares.iter().any(|key| map.contains_key(*key));
+            return self.and(target, &[if opaque { vec![OPAQUE] } else { Vec::new() }]);
         }
         let atom = self.atom(map, path);
         let mut branches = vec![vec![self.guide.add_atom(atom)]];
@@ -144,7 +144,7 @@ impl Compiler<'_> {
 
     fn and(&mut self, left: &[Branch], right: &[Branch]) -> Vec<Branch> {
         if *self.budget == 0 {
-            return vec![vec![LOOSE]];
+            return vec![vec![OPAQUE]];
         }
         let branches = both(left, right);
         let cost = branches.iter().chain(right).map(|branch| branch.len() + 1).sum();
@@ -156,7 +156,7 @@ impl Compiler<'_> {
         let get = |key: &str| map.get(key).unwrap_or(&Value::Null);
         let span = |min, max| {
             let count = |key| get(key).as_f64().map(|count| count as usize);
-            Span { min: count(min).unwrap_or(0), max: count(max).unwrap_or(usize::MAX) }
+            CountRange { min: count(min).unwrap_or(0), max: count(max).unwrap_or(usize::MAX) }
         };
         let mut atom = Atom {
             types: type_set(get("type")),
@@ -165,13 +165,13 @@ impl Compiler<'_> {
             members: span("minProperties", "maxProperties"),
             elements: span("minItems", "maxItems"),
             format: match get("format").as_str() {
-                Some("date") => Some(Format::Date),
-                Some("date-time") => Some(Format::DateTime),
-                Some("uuid") => Some(Format::Uuid),
+                Some("date") => Some(StringFormat::Date),
+                Some("date-time") => Some(StringFormat::DateTime),
+                Some("uuid") => Some(StringFormat::Uuid),
                 _ => None,
             },
             required: self.guide.names_in(get("required")),
-            loose: LOOSENING.iter().any(|key| map.contains_key(*key))
+            opaque: OPAQUE_KEYWORDS.iter().any(|key| map.contains_key(*key))
                 || map.get("unevaluatedProperties").is_some_and(|schema| schema != false)
                 || get("unevaluatedItems").is_object(),
             ..Atom::ANY
@@ -193,7 +193,7 @@ impl Compiler<'_> {
         }
         for key in ["dependentRequired", "dependencies"] {
             for (name, needs) in get(key).as_object().into_iter().flatten() {
-                atom.loose |= !needs.is_array();
+                atom.opaque |= !needs.is_array();
                 atom.dependent.push((self.guide.name(name), self.guide.names_in(needs)));
             }
         }
@@ -276,11 +276,11 @@ fn is_exact(value: &Value) -> bool {
 impl Guide {
     fn empty() -> Self {
         Self {
-            atoms: vec![Atom { loose: true, ..Atom::ANY }],
-            nodes: vec![[vec![LOOSE]].into(), [].into()],
+            atoms: vec![Atom { opaque: true, ..Atom::ANY }],
+            nodes: vec![[vec![OPAQUE]].into(), [].into()],
             names: Vec::new(),
             name_ids: HashMap::new(),
-            root: LOOSE,
+            root: OPAQUE,
             envelopes: Vec::new(),
             longest: 0,
         }
@@ -324,7 +324,7 @@ impl Guide {
     /// The branches of an `enum`: one for all its scalars, and one for each container.
     fn listed(&mut self, values: &[Value]) -> Vec<Branch> {
         if !values.iter().all(is_exact) {
-            return vec![vec![LOOSE]];
+            return vec![vec![OPAQUE]];
         }
         let (mut scalars, mut kinds, mut branches) = (Vec::new(), 0, Vec::new());
         for value in values {
@@ -364,7 +364,7 @@ impl Guide {
         if let Value::Array(items) = container {
             atom.types = types::ARRAY;
             atom.prefix = items.iter().map(|item| node(self, item)).collect();
-            atom.elements = Span { min: items.len(), max: items.len() };
+            atom.elements = CountRange { min: items.len(), max: items.len() };
         } else if let Value::Object(members) = container {
             atom.types = types::OBJECT;
             atom.properties =

@@ -1,7 +1,7 @@
-//! What the branches that are left at a cut force, require and still allow.
+//! Answers the planner's questions at a cut: which values and keys fit, and which members are absent.
 
-use super::guide::{Format, Guide, NEVER, NameId, Scalar, Step, types};
-use super::track::{Branches, Candidate, Level, Tracker};
+use super::guide::{ChildKey, Guide, NEVER, NameId, Scalar, StringFormat, types};
+use super::track::{Alternative, Branches, OpenContainer, Tracker};
 use crate::parse::Container;
 use crate::scan::{Quoted, begins_char, push_escaped};
 use serde_json::Value;
@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 
 /// What was received of the value or key at the cut.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Start<'a> {
+pub(crate) enum Prefix<'a> {
     Nothing,
     /// The decoded text, and any unfinished escape or character after it.
     String(&'a str, &'a [u8]),
@@ -18,7 +18,7 @@ pub(crate) enum Start<'a> {
 
 /// The keyword that allows only one ending, from the surest to the least sure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Force {
+pub(crate) enum ForcedBy {
     Listed,
     Format,
     MaxLength,
@@ -27,17 +27,17 @@ pub(crate) enum Force {
 
 /// One way to finish a value.
 #[derive(Clone, Debug)]
-pub(crate) struct Fit {
+pub(crate) struct Finish {
     /// The whole value, as JSON.
     pub(crate) json: String,
     /// What to add to the text that was received.
     pub(crate) rest: String,
-    pub(crate) force: Force,
+    pub(crate) force: ForcedBy,
 }
 
-/// How the innermost open container may go on.
+/// What the innermost open container may still have had after the cut.
 #[derive(Debug, Default)]
-pub(crate) struct Ending {
+pub(crate) struct Remainder {
     /// Absent members that every branch requires.
     pub(crate) required: Vec<String>,
     /// Other absent members that some branch declares.
@@ -46,7 +46,7 @@ pub(crate) struct Ending {
     pub(crate) closed: bool,
 }
 
-impl Start<'_> {
+impl Prefix<'_> {
     /// Whether a key or string that starts so can be `text`.
     pub(crate) fn leads_to(self, text: &str) -> bool {
         match self {
@@ -59,7 +59,7 @@ impl Start<'_> {
         }
     }
 
-    fn finish_as(self, value: &Value) -> Option<Fit> {
+    fn finish_as(self, value: &Value) -> Option<Finish> {
         let rest = match (self, value) {
             (Self::Nothing, _) => value.to_string(),
             (Self::String(sofar, _), Value::String(text)) if self.leads_to(text) => {
@@ -70,7 +70,7 @@ impl Start<'_> {
             (Self::Number(sofar), Value::Number(number)) => finish_number(sofar, number)?,
             _ => return None,
         };
-        Some(Fit { json: value.to_string(), rest, force: Force::Listed })
+        Some(Finish { json: value.to_string(), rest, force: ForcedBy::Listed })
     }
 }
 
@@ -95,7 +95,7 @@ fn finish_number(sofar: &str, number: &serde_json::Number) -> Option<String> {
     rests.map(String::from).next().filter(|_| float.fract() != 0.0)
 }
 
-impl Format {
+impl StringFormat {
     fn is_whole(self, text: &str) -> bool {
         // `9` is a digit and `x` a hex digit.
         fn after<'a>(text: &'a str, shape: &str) -> Option<&'a str> {
@@ -121,7 +121,7 @@ impl Format {
 
 impl Guide {
     /// Every way for a value of `branch` to go on from `start`, unless there are too many to list.
-    fn fits(&self, branch: &[usize], start: Start<'_>) -> Option<Vec<Fit>> {
+    fn fits(&self, branch: &[usize], start: Prefix<'_>) -> Option<Vec<Finish>> {
         let (atoms, kinds) = (self.all(branch), self.types(branch));
         if let Some(values) = atoms.clone().find_map(|atom| atom.values.as_ref()) {
             let admitted = |value: &&Value| {
@@ -137,29 +137,30 @@ impl Guide {
                 values.iter().filter(admitted).filter_map(|value| start.finish_as(value)).collect(),
             );
         }
-        let as_it_is = |json, rest: &str, force| Some(vec![Fit { json, rest: rest.into(), force }]);
+        let as_it_is =
+            |json, rest: &str, force| Some(vec![Finish { json, rest: rest.into(), force }]);
         match start {
-            Start::Nothing if kinds == types::NULL => {
-                as_it_is("null".into(), "null", Force::Listed)
+            Prefix::Nothing if kinds == types::NULL => {
+                as_it_is("null".into(), "null", ForcedBy::Listed)
             }
-            Start::Nothing if kinds != 0 => None,
-            Start::String(sofar, partial) if kinds & types::STRING != 0 => {
+            Prefix::Nothing if kinds != 0 => None,
+            Prefix::String(sofar, partial) if kinds & types::STRING != 0 => {
                 let max = atoms.clone().map(|atom| atom.length.max).min().unwrap_or(usize::MAX);
                 let chars = sofar.chars().count() + usize::from(!partial.is_empty());
                 let mut formats = atoms.filter_map(|atom| atom.format);
                 match partial.is_empty() {
                     _ if chars > max => Some(Vec::new()),
                     true if formats.any(|format| format.is_whole(sofar)) => {
-                        as_it_is(Quoted(sofar).to_string(), "\"", Force::Format)
+                        as_it_is(Quoted(sofar).to_string(), "\"", ForcedBy::Format)
                     }
                     true if chars == max => {
-                        as_it_is(Quoted(sofar).to_string(), "\"", Force::MaxLength)
+                        as_it_is(Quoted(sofar).to_string(), "\"", ForcedBy::MaxLength)
                     }
                     _ => None,
                 }
             }
-            Start::Number(_) if kinds & types::FRACTION != 0 => None,
-            Start::Number(sofar) if kinds & types::INTEGER != 0 => {
+            Prefix::Number(_) if kinds & types::FRACTION != 0 => None,
+            Prefix::Number(sofar) if kinds & types::INTEGER != 0 => {
                 let widest = (i128::MIN, i128::MAX);
                 let (min, max) = atoms.fold(widest, |(min, max), atom| {
                     (min.max(atom.integers.0), max.min(atom.integers.1))
@@ -167,7 +168,7 @@ impl Guide {
                 let integer =
                     sofar.parse::<i128>().ok().filter(|integer| !can_grow(*integer, min, max))?;
                 match (min..=max).contains(&integer) {
-                    true => as_it_is(sofar.into(), "", Force::Range),
+                    true => as_it_is(sofar.into(), "", ForcedBy::Range),
                     false => Some(Vec::new()),
                 }
             }
@@ -176,15 +177,15 @@ impl Guide {
     }
 
     /// Whether an object of this branch has only the members that the branch mentions.
-    fn is_closed(&self, one: &Candidate) -> bool {
+    fn is_closed(&self, one: &Alternative) -> bool {
         let mut atoms = self.all(&one.atoms);
-        !one.strayed
+        !one.has_undeclared
             && (atoms.clone().any(|atom| atom.additional == Some(NEVER))
                 || atoms.clone().any(|atom| atom.lists_members)
-                    && atoms.all(|atom| !atom.loose && atom.additional.is_none()))
+                    && atoms.all(|atom| !atom.opaque && atom.additional.is_none()))
     }
 
-    fn unseen(&self, one: &Candidate, level: &Level) -> Vec<NameId> {
+    fn unseen(&self, one: &Alternative, level: &OpenContainer) -> Vec<NameId> {
         let names = self.all(&one.atoms).flat_map(|atom| atom.names());
         names
             .filter(|name| !level.seen.contains(name) && self.allows(&one.atoms, Some(*name)))
@@ -208,20 +209,20 @@ fn can_grow(integer: i128, min: i128, max: i128) -> bool {
 }
 
 impl Tracker {
-    pub(super) fn level(&self) -> Option<&Level> {
+    pub(super) fn level(&self) -> Option<&OpenContainer> {
         self.levels.last().filter(|_| self.skipped == 0)
     }
 
     fn may_read_names(&mut self) -> bool {
         let level = self.levels.last().filter(|_| self.skipped == 0);
-        level.is_some_and(|level| self.allowance.covers_names(&self.guide, &level.branches))
+        level.is_some_and(|level| self.budget.covers_names(&self.guide, &level.branches))
     }
 
     /// The union of the branches' fits, shortest first; none if some branch has too many.
-    fn union(&self, branches: &Branches, start: Start<'_>) -> Vec<Fit> {
+    fn union(&self, branches: &Branches, start: Prefix<'_>) -> Vec<Finish> {
         let each: Option<Vec<_>> =
             branches.alive().map(|one| self.guide.fits(&one.atoms, start)).collect();
-        let mut fits: Vec<Fit> = each.into_iter().flatten().flatten().collect();
+        let mut fits: Vec<Finish> = each.into_iter().flatten().flatten().collect();
         // Of equal values, the least sure is kept, since that branch may be the one meant.
         fits.sort_by(|a, b| {
             (a.json.len(), &a.json, b.force).cmp(&(b.json.len(), &b.json, a.force))
@@ -231,28 +232,29 @@ impl Tracker {
     }
 
     /// Takes the value at the cut, and gives the ways to finish it. `choice` assumes one of them.
-    pub(crate) fn cut_value(&mut self, start: Start<'_>, choice: Option<usize>) -> Vec<Fit> {
+    pub(crate) fn cut_value(&mut self, start: Prefix<'_>, choice: Option<usize>) -> Vec<Finish> {
         let Some(branches) = self.begin() else { return Vec::new() };
-        if !self.allowance.covers_values(&self.guide, &branches) {
+        if !self.budget.covers_values(&self.guide, &branches) {
             return Vec::new();
         }
         let mut fits = self.union(&branches, start);
         let chosen =
             choice.filter(|choice| *choice < fits.len()).map(|choice| fits.swap_remove(choice));
         self.settle(&branches, |guide, one| {
-            let wanted = |fit: &Fit| chosen.as_ref().is_none_or(|chosen| chosen.json == fit.json);
+            let wanted =
+                |fit: &Finish| chosen.as_ref().is_none_or(|chosen| chosen.json == fit.json);
             guide.fits(&one.atoms, start).is_none_or(|fits| fits.iter().any(wanted))
         });
         chosen.map_or(fits, |chosen| vec![chosen])
     }
 
     /// The declared keys that fit a cut one, shortest first, and whether it must be one of them.
-    pub(crate) fn cut_key(&mut self, start: Start<'_>) -> (Vec<String>, bool) {
+    pub(crate) fn cut_key(&mut self, start: Prefix<'_>) -> (Vec<String>, bool) {
         let (true, Some(level)) = (self.may_read_names(), self.level()) else {
             return (Vec::new(), false);
         };
         let guide = &self.guide;
-        let fitting = |one: &Candidate, level: &Level| {
+        let fitting = |one: &Alternative, level: &OpenContainer| {
             guide
                 .unseen(one, level)
                 .into_iter()
@@ -277,14 +279,14 @@ impl Tracker {
     }
 
     fn branches_of(&mut self, key: &str) -> Branches {
-        self.branches_at(Step::Key(self.guide.name_ids.get(key).copied()))
+        self.branches_at(ChildKey::Name(self.guide.name_ids.get(key).copied()))
     }
 
     fn sole(&mut self, branches: &Branches) -> Option<String> {
-        if !self.allowance.covers_values(&self.guide, branches) {
+        if !self.budget.covers_values(&self.guide, branches) {
             return None;
         }
-        let [only] = <[Fit; 1]>::try_from(self.union(branches, Start::Nothing)).ok()?;
+        let [only] = <[Finish; 1]>::try_from(self.union(branches, Prefix::Nothing)).ok()?;
         Some(only.json)
     }
 
@@ -298,7 +300,7 @@ impl Tracker {
     pub(crate) fn default_value(&mut self, key: &str) -> Option<String> {
         self.level()?;
         let branches = self.branches_of(key);
-        if !self.allowance.covers_values(&self.guide, &branches) {
+        if !self.budget.covers_values(&self.guide, &branches) {
             return None;
         }
         let mut defaults = branches
@@ -312,7 +314,7 @@ impl Tracker {
     pub(crate) fn forced_element(&mut self) -> Option<String> {
         let level = self.level()?;
         // Only places with a schema of their own, so that a large `minItems` cannot fill memory.
-        let must = |one: &Candidate| {
+        let must = |one: &Alternative| {
             let mut atoms = self.guide.all(&one.atoms);
             atoms.clone().any(|atom| level.count < atom.elements.min)
                 && atoms.any(|atom| level.count < atom.prefix.len())
@@ -320,21 +322,21 @@ impl Tracker {
         if !level.branches.alive().all(must) {
             return None;
         }
-        let branches = self.branches_at(Step::Index(level.count));
+        let branches = self.branches_at(ChildKey::Index(level.count));
         let json = self.sole(&branches)?;
         self.levels.last_mut()?.count += 1;
         Some(json)
     }
 
-    pub(crate) fn ending(&mut self) -> Ending {
+    pub(crate) fn remainder(&mut self) -> Remainder {
         let (true, Some(level)) = (self.may_read_names(), self.level()) else {
-            return Ending::default();
+            return Remainder::default();
         };
         let (guide, mut alive) = (&self.guide, level.branches.alive());
         if level.container == Container::Array {
             let closed =
                 alive.all(|one| guide.all(&one.atoms).any(|atom| level.count == atom.elements.max));
-            return Ending { closed, ..Ending::default() };
+            return Remainder { closed, ..Remainder::default() };
         }
         let each = alive.clone().map(|one| guide.required(&one.atoms, &level.seen));
         let required = each.reduce(|mut common, other| {
@@ -355,6 +357,6 @@ impl Tracker {
         let name = |name: NameId| guide.names[name].clone();
         let mut optional: Vec<_> = optional.into_iter().map(name).collect();
         optional.sort_unstable();
-        Ending { required: required.into_iter().map(name).collect(), optional, closed }
+        Remainder { required: required.into_iter().map(name).collect(), optional, closed }
     }
 }

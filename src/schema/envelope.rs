@@ -1,7 +1,7 @@
 //! Tells a `{"name", "arguments"}` envelope from bare arguments, and picks the guide for either.
 
 use super::guide::{Guide, NodeId};
-use super::{Schema, Shape, Tracker};
+use super::{Contents, Schema, Tracker};
 use crate::parse::{Container, Sink, replay};
 use crate::scan::unescape;
 use std::sync::Arc;
@@ -98,11 +98,11 @@ impl Schema {
         let named = self.tools().iter().find(|tool| tool.name() == outline.name.as_deref());
         match (named.and_then(Self::single), &*self.0) {
             (Some(tool), _) if !may_be_bare() => Some((&tool.guide, tool.guide.envelopes[key])),
-            (_, Shape::One(_)) => bare,
+            (_, Contents::One(_)) => bare,
             _ if outline.foreign || may_be_bare() && outline.members > 0 => bare,
             // With a single tool, the input may yet turn out to be either.
             _ if bare.is_some() && (outline.members == 0 || outline.name.is_some()) => None,
-            (_, Shape::List(_, unnamed)) => Some((unnamed, unnamed.envelopes[key])),
+            (_, Contents::List(_, unnamed)) => Some((unnamed, unnamed.envelopes[key])),
         }
     }
 }

@@ -1,8 +1,12 @@
-//! The compiled form of a schema.
+//! The compiled form of a schema, which guides the completion of a cut value.
 //!
-//! An [`Atom`] holds the keywords of one schema object. A value obeys a [`Node`] if it obeys every
-//! atom of at least one of the node's branches. Whatever is not followed becomes the [`LOOSE`]
-//! atom, which rules nothing out and stops every inference that it might have contradicted.
+//! An [`Atom`] holds the keywords of one schema object, and a [`Branch`] is a set of atoms that all
+//! apply. Each subschema is a node: a [`Union`] of branches, of which a value must obey one. So
+//! `{"type":"string","anyOf":[A,B]}` has the two branches `[string, A]` and `[string, B]`.
+//!
+//! A subschema that we do not interpret, such as `if` or one past a size limit, becomes the
+//! [`OPAQUE`] atom. Any value passes it, and since it might declare more members, no object that
+//! it applies to counts as complete.
 
 use serde_json::Value;
 use std::cmp::Ordering;
@@ -14,10 +18,10 @@ pub(super) type NodeId = usize;
 pub(super) type NameId = usize;
 /// Atoms that all apply, sorted.
 pub(super) type Branch = Vec<AtomId>;
-pub(super) type Node = Arc<[Branch]>;
+pub(super) type Union = Arc<[Branch]>;
 
-/// The atom, and the node, of a schema that may say more than was followed.
-pub(super) const LOOSE: usize = 0;
+/// The atom, and the node, of a subschema that is not interpreted.
+pub(super) const OPAQUE: usize = 0;
 /// The node of the schema `false`.
 pub(super) const NEVER: NodeId = 1;
 
@@ -39,7 +43,7 @@ pub(super) mod types {
 
 /// Formats whose whole values can have no continuation.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Format {
+pub(super) enum StringFormat {
     Date,
     DateTime,
     Uuid,
@@ -47,12 +51,12 @@ pub(super) enum Format {
 
 /// Inclusive bounds on a length or a count.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Span {
+pub(super) struct CountRange {
     pub(super) min: usize,
     pub(super) max: usize,
 }
 
-impl Span {
+impl CountRange {
     pub(super) const ANY: Self = Self { min: 0, max: usize::MAX };
 
     pub(super) fn contains(self, count: usize) -> bool {
@@ -70,8 +74,8 @@ pub(super) struct Atom {
     pub(super) range: (f64, f64),
     /// Exact bounds on integers. The extremes stand for none.
     pub(super) integers: (i128, i128),
-    pub(super) length: Span,
-    pub(super) format: Option<Format>,
+    pub(super) length: CountRange,
+    pub(super) format: Option<StringFormat>,
     /// Sorted by name.
     pub(super) properties: Vec<(NameId, NodeId)>,
     /// Whether the properties are taken to be all that there are.
@@ -82,12 +86,12 @@ pub(super) struct Atom {
     pub(super) dependent: Vec<(NameId, Vec<NameId>)>,
     /// The names in `required` and `dependent`, sorted.
     pub(super) mentioned: Vec<NameId>,
-    pub(super) members: Span,
+    pub(super) members: CountRange,
     pub(super) prefix: Vec<NodeId>,
     pub(super) items: Option<NodeId>,
-    pub(super) elements: Span,
-    /// A keyword that is not followed could declare more, here or in any child.
-    pub(super) loose: bool,
+    pub(super) elements: CountRange,
+    /// It has a keyword that is not interpreted, and could declare members here or in any child.
+    pub(super) opaque: bool,
 }
 
 impl Atom {
@@ -97,7 +101,7 @@ impl Atom {
         default: None,
         range: (f64::NEG_INFINITY, f64::INFINITY),
         integers: (i128::MIN, i128::MAX),
-        length: Span::ANY,
+        length: CountRange::ANY,
         format: None,
         properties: Vec::new(),
         lists_members: false,
@@ -105,11 +109,11 @@ impl Atom {
         required: Vec::new(),
         dependent: Vec::new(),
         mentioned: Vec::new(),
-        members: Span::ANY,
+        members: CountRange::ANY,
         prefix: Vec::new(),
         items: None,
-        elements: Span::ANY,
-        loose: false,
+        elements: CountRange::ANY,
+        opaque: false,
     };
 
     pub(super) fn property(&self, name: NameId) -> Option<NodeId> {
@@ -118,10 +122,10 @@ impl Atom {
     }
 
     /// The schema that this atom puts on a child, if any.
-    pub(super) fn child(&self, step: Step) -> Option<NodeId> {
+    pub(super) fn child(&self, step: ChildKey) -> Option<NodeId> {
         match step {
-            Step::Key(name) => name.and_then(|name| self.property(name)).or(self.additional),
-            Step::Index(index) => self.prefix.get(index).copied().or(self.items),
+            ChildKey::Name(name) => name.and_then(|name| self.property(name)).or(self.additional),
+            ChildKey::Index(index) => self.prefix.get(index).copied().or(self.items),
         }
     }
 
@@ -219,9 +223,9 @@ impl<'a> Scalar<'a> {
     }
 }
 
-/// The way from a container to one child. A key that the schema never mentions has no id.
+/// Picks one child of a container. A member name that the schema never mentions has no id.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Step {
+pub(super) enum ChildKey {
     Key(Option<NameId>),
     Index(usize),
 }
@@ -229,7 +233,7 @@ pub(super) enum Step {
 #[derive(Debug)]
 pub(super) struct Guide {
     pub(super) atoms: Vec<Atom>,
-    pub(super) nodes: Vec<Node>,
+    pub(super) nodes: Vec<Union>,
     pub(super) names: Vec<String>,
     pub(super) name_ids: HashMap<String, NameId>,
     pub(super) root: NodeId,
@@ -252,9 +256,9 @@ impl Guide {
     }
 
     /// The branches that a child must obey one of, given that its parent obeys `branch`.
-    pub(super) fn children(&self, branch: &[AtomId], step: Step) -> Vec<Branch> {
-        let loose = self.all(branch).any(|atom| atom.loose).then_some(LOOSE);
-        let nodes = self.all(branch).filter_map(|atom| atom.child(step)).chain(loose);
+    pub(super) fn children(&self, branch: &[AtomId], step: ChildKey) -> Vec<Branch> {
+        let opaque = self.all(branch).any(|atom| atom.opaque).then_some(OPAQUE);
+        let nodes = self.all(branch).filter_map(|atom| atom.child(step)).chain(opaque);
         nodes.fold(vec![Branch::new()], |sofar, node| both(&sofar, &self.nodes[node]))
     }
 }
@@ -264,8 +268,8 @@ pub(super) fn both(left: &[Branch], right: &[Branch]) -> Vec<Branch> {
     let widest = |branches: &[Branch]| branches.iter().map(Vec::len).max().unwrap_or(0);
     let too_many =
         left.len() * right.len() > MAX_BRANCHES || widest(left) + widest(right) > MAX_BRANCHES;
-    let loose = [vec![LOOSE]];
-    let right = if too_many { &loose } else { right };
+    let opaque = [vec![OPAQUE]];
+    let right = if too_many { &opaque } else { right };
     let pairs = left.iter().flat_map(|a| right.iter().map(move |b| [&a[..], &b[..]].concat()));
     let sorted = |mut branch: Branch| {
         branch.sort_unstable();

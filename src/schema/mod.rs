@@ -1,6 +1,6 @@
 //! A JSON Schema or tool definition, compiled to a guide.
 
-mod allowance;
+mod budget;
 mod compile;
 mod dialect;
 mod ending;
@@ -11,7 +11,7 @@ mod track;
 mod viable;
 mod watch;
 
-pub(crate) use ending::{Ending, Fit, Force, Start};
+pub(crate) use ending::{Finish, ForcedBy, Prefix, Remainder};
 pub(crate) use envelope::ARGUMENT_KEYS;
 pub(crate) use track::Tracker;
 pub(crate) use watch::Watch;
@@ -97,9 +97,9 @@ impl SchemaError {
 ///
 /// With a list, an input of the form `{"name": ..., "arguments": ...}` picks its own tool.
 #[derive(Clone)]
-pub struct Schema(Arc<Shape>);
+pub struct Schema(Arc<Contents>);
 
-enum Shape {
+enum Contents {
     One(Tool),
     /// The tools, and a guide for an envelope that has not yet named one.
     List(Vec<Schema>, Arc<Guide>),
@@ -114,8 +114,8 @@ struct Tool {
 impl std::fmt::Debug for Schema {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match &*self.0 {
-            Shape::One(tool) => f.debug_tuple("Schema").field(&tool.name).finish(),
-            Shape::List(tools, _) => f.debug_list().entries(tools).finish(),
+            Contents::One(tool) => f.debug_tuple("Schema").field(&tool.name).finish(),
+            Contents::List(tools, _) => f.debug_list().entries(tools).finish(),
         }
     }
 }
@@ -159,13 +159,13 @@ impl Schema {
                 dialect::normalize(&mut json).map_err(|error| error.below(&definition.path))?;
             let guide = compile::compile(&json, &refs, &mut budget);
             let tool = Tool { name: definition.name, json: Arc::new(json), guide: Arc::new(guide) };
-            compiled.push(Self(Arc::new(Shape::One(tool))));
+            compiled.push(Self(Arc::new(Contents::One(tool))));
         }
         if !is_list && let Some(only) = compiled.pop() {
             return Ok(only);
         }
         let unnamed = compile::unnamed_envelope(compiled.iter().filter_map(Self::name));
-        Ok(Self(Arc::new(Shape::List(compiled, Arc::new(unnamed)))))
+        Ok(Self(Arc::new(Contents::List(compiled, Arc::new(unnamed)))))
     }
 
     /// Compiles the schema of a Rust type.
@@ -185,7 +185,7 @@ impl Schema {
         let mut tools = self.tools().iter().filter_map(Self::single);
         let tool = tools.find(|tool| tool.name.is_none() || tool.name.as_deref() == name)?;
         let (json, guide) = (Arc::clone(&tool.json), Arc::clone(&tool.guide));
-        Some(Self(Arc::new(Shape::One(Tool { name: None, json, guide }))))
+        Some(Self(Arc::new(Contents::One(Tool { name: None, json, guide }))))
     }
 
     /// The tool called `name`.
@@ -203,8 +203,8 @@ impl Schema {
     /// The members of a list, or else this schema alone.
     pub fn tools(&self) -> &[Self] {
         match &*self.0 {
-            Shape::One(_) => std::slice::from_ref(self),
-            Shape::List(tools, _) => tools,
+            Contents::One(_) => std::slice::from_ref(self),
+            Contents::List(tools, _) => tools,
         }
     }
 
@@ -220,8 +220,8 @@ impl Schema {
 
     fn single(&self) -> Option<&Tool> {
         match &*self.0 {
-            Shape::One(tool) => Some(tool),
-            Shape::List(..) => None,
+            Contents::One(tool) => Some(tool),
+            Contents::List(..) => None,
         }
     }
 }

@@ -1,49 +1,50 @@
 //! Follows a value through a guide, keeping the branches that the input has not ruled out.
 //!
-//! Each open container has a [`Level`]. Its branches are linked to those of its parent, so that
+//! Each open container has a [`OpenContainer`]. Its branches are linked to those of its parent, so that
 //! what a child turns out to be narrows every container around it. The work for each event is
 //! bounded, and nothing recurses.
 
-use super::allowance::Allowance;
-use super::guide::{Branch, Guide, LOOSE, MAX_BRANCHES, NameId, NodeId, Scalar, Step, types};
+use super::budget::ReadBudget;
+use super::guide::{Branch, ChildKey, Guide, MAX_BRANCHES, NameId, NodeId, OPAQUE, Scalar, types};
 use crate::parse::{Container, Sink};
 use crate::scan::{Literal, unescape};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-/// Units of work that the tracker starts with, and earns for each value. With none left it
-/// follows nothing, so that a wide schema cannot multiply the time that a long input takes.
+/// Units of work that the tracker starts with, and gains for each value. With none left it treats
+/// subschemas as opaque, so that a wide schema cannot multiply the time that a long input takes.
 const FUEL: usize = 1_000_000;
 const FUEL_PER_VALUE: usize = 32;
 
+/// A branch that a value might obey.
 #[derive(Clone, Debug)]
-pub(super) struct Candidate {
+pub(super) struct Alternative {
     pub(super) atoms: Branch,
-    /// The candidates of the enclosing level that lead to this one, if that has several.
+    /// The alternatives of the enclosing container that lead to this one, if that has several.
     parents: Vec<usize>,
     alive: bool,
     /// A member was seen that this branch does not declare.
-    pub(super) strayed: bool,
+    pub(super) has_undeclared: bool,
 }
 
 /// The branches that one value may obey.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Branches(Vec<Candidate>);
+pub(super) struct Branches(Vec<Alternative>);
 
 impl Branches {
     fn of(branches: impl IntoIterator<Item = (Branch, Vec<usize>)>) -> Self {
         let candidate =
-            |(atoms, parents)| Candidate { atoms, parents, alive: true, strayed: false };
+            |(atoms, parents)| Alternative { atoms, parents, alive: true, has_undeclared: false };
         Self(branches.into_iter().map(candidate).collect())
     }
 
-    pub(super) fn alive(&self) -> impl Iterator<Item = &Candidate> + Clone {
+    pub(super) fn alive(&self) -> impl Iterator<Item = &Alternative> + Clone {
         self.0.iter().filter(|candidate| candidate.alive)
     }
 
-    /// Keeps the candidates that pass, and says whether any did. If none does, the producer
-    /// disobeyed: a lone candidate stays, but there is no telling which of several was meant.
-    pub(super) fn narrow(&mut self, mut passes: impl FnMut(usize, &Candidate) -> bool) -> bool {
+    /// Keeps the alternatives that pass, and says whether any did. If none does, the input breaks
+    /// the schema: a single alternative is kept, but several become opaque, as any may be the one meant.
+    pub(super) fn narrow(&mut self, mut passes: impl FnMut(usize, &Alternative) -> bool) -> bool {
         if let [only] = &self.0[..] {
             return only.alive && passes(0, only);
         }
@@ -53,14 +54,14 @@ impl Branches {
         if any {
             self.0.iter_mut().zip(verdicts).for_each(|(one, verdict)| one.alive = verdict);
         } else if self.alive().count() > 1 {
-            self.0.iter_mut().for_each(|one| one.atoms = vec![LOOSE]);
+            self.0.iter_mut().for_each(|one| one.atoms = vec![OPAQUE]);
         }
         any
     }
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Level {
+pub(super) struct OpenContainer {
     pub(super) container: Container,
     pub(super) branches: Branches,
     /// The members so far that the schema mentions.
@@ -74,20 +75,20 @@ pub(super) struct Level {
 pub(crate) struct Tracker {
     pub(super) guide: Arc<Guide>,
     root: NodeId,
-    pub(super) levels: Vec<Level>,
-    /// How many containers are open inside one that is not followed.
+    pub(super) levels: Vec<OpenContainer>,
+    /// How many open containers are skipped, because no schema applies or they do not matter.
     pub(super) skipped: usize,
     /// The branches of the string that is under way, its first bytes, and its length.
     pub(super) string: Option<Branches>,
     pub(super) text: String,
     pub(super) chars: usize,
-    /// For each open container, the only child that matters unless it can narrow its parent.
-    spine: Vec<usize>,
+    /// The index of the child that leads to the cut, for each container that is open there.
+    path_to_cut: Vec<usize>,
     fuel: usize,
-    pub(super) allowance: Allowance,
+    pub(super) budget: ReadBudget,
     violated: bool,
     /// The root has a member that no branch declares.
-    strayed: bool,
+    has_undeclared: bool,
 }
 
 impl Tracker {
@@ -100,26 +101,26 @@ impl Tracker {
             string: None,
             text: String::new(),
             chars: 0,
-            spine: Vec::new(),
+            path_to_cut: Vec::new(),
             fuel: FUEL,
-            allowance: Allowance::FULL,
+            budget: ReadBudget::FULL,
             violated: false,
-            strayed: false,
+            has_undeclared: false,
         }
     }
 
-    /// Skips the children that are known to be closed before the cut, where they tell nothing.
-    pub(crate) fn focus(&mut self, spine: impl Iterator<Item = usize>) {
-        self.spine = spine.collect();
+    /// Gives the way to the cut. Other children are skipped, unless they can rule out a branch.
+    pub(crate) fn focus(&mut self, path_to_cut: impl Iterator<Item = usize>) {
+        self.path_to_cut = path_to_cut.collect();
     }
 
     /// How well the input so far obeys the schema: 0 not, 1 with undeclared members, 2 fully.
     pub(crate) fn fit(&self) -> u8 {
-        if self.violated { 0 } else { 2 - u8::from(self.strayed) }
+        if self.violated { 0 } else { 2 - u8::from(self.has_undeclared) }
     }
 
     /// The branches for the child at `step` of the innermost container.
-    pub(super) fn branches_at(&mut self, step: Step) -> Branches {
+    pub(super) fn branches_at(&mut self, step: ChildKey) -> Branches {
         let Some(level) = self.levels.last() else {
             return Branches::of(
                 self.guide.nodes[self.root].iter().map(|atoms| (atoms.clone(), Vec::new())),
@@ -128,9 +129,9 @@ impl Tracker {
         let parents = || level.branches.0.iter().enumerate().filter(|(_, parent)| parent.alive);
         self.fuel += FUEL_PER_VALUE;
         // Most schemas have no unions, and then there is nothing to merge or to link.
-        if let [Candidate { atoms, .. }] = &level.branches.0[..]
+        if let [Alternative { atoms, .. }] = &level.branches.0[..]
             && let [atom] = atoms[..]
-            && !self.guide.atoms[atom].loose
+            && !self.guide.atoms[atom].opaque
             && let Some(node) = self.guide.atoms[atom].child(step)
             && let [child] = &self.guide.nodes[node][..]
             && child.len() < FUEL_PER_VALUE
@@ -142,7 +143,7 @@ impl Tracker {
         let mut links = 0;
         for (at, parent) in parents() {
             if links > MAX_BRANCHES || self.fuel < MAX_BRANCHES {
-                return Branches::of([(vec![LOOSE], parents().map(|(at, _)| at).collect())]);
+                return Branches::of([(vec![OPAQUE], parents().map(|(at, _)| at).collect())]);
             }
             for child in self.guide.children(&parent.atoms, step) {
                 links += 1;
@@ -160,24 +161,24 @@ impl Tracker {
         }
         let depth = self.levels.len();
         let Some(level) = self.levels.last_mut() else {
-            return Some(self.branches_at(Step::Index(0)));
+            return Some(self.branches_at(ChildKey::Index(0)));
         };
         let step = match level.container {
-            Container::Object => Step::Key(level.key),
+            Container::Object => ChildKey::Name(level.key),
             Container::Array => {
                 level.count += 1;
-                Step::Index(level.count - 1)
+                ChildKey::Index(level.count - 1)
             }
         };
         let count = level.count;
         let settled = level.branches.alive().nth(1).is_none();
-        if settled && self.spine.get(depth - 1).is_some_and(|focus| focus + 1 != count) {
+        if settled && self.path_to_cut.get(depth - 1).is_some_and(|focus| focus + 1 != count) {
             return None;
         }
         if level.container == Container::Array {
             let guide = &self.guide;
             let room =
-                |_, one: &Candidate| guide.all(&one.atoms).all(|atom| count <= atom.elements.max);
+                |_, one: &Alternative| guide.all(&one.atoms).all(|atom| count <= atom.elements.max);
             self.violated |= !level.branches.narrow(room);
         }
         Some(self.branches_at(step))
@@ -187,7 +188,7 @@ impl Tracker {
     pub(super) fn settle(
         &mut self,
         branches: &Branches,
-        passes: impl Fn(&Guide, &Candidate) -> bool,
+        passes: impl Fn(&Guide, &Alternative) -> bool,
     ) {
         let mut survivors = branches.alive().filter(|one| passes(&self.guide, one));
         self.violated |= !match self.levels.last_mut() {
@@ -226,11 +227,11 @@ impl Tracker {
         level.seen.extend(name);
         level.count += 1;
         self.violated |= !level.branches.narrow(|_, one| guide.allows(&one.atoms, name));
-        for one in level.branches.0.iter_mut().filter(|one| one.alive && !one.strayed) {
-            one.strayed = !name.is_some_and(|name| guide.mentions(&one.atoms, name));
+        for one in level.branches.0.iter_mut().filter(|one| one.alive && !one.has_undeclared) {
+            one.has_undeclared = !name.is_some_and(|name| guide.mentions(&one.atoms, name));
         }
         if let [root] = &self.levels[..] {
-            self.strayed = root.branches.alive().all(|one| one.strayed);
+            self.has_undeclared = root.branches.alive().all(|one| one.has_undeclared);
         }
     }
 }
@@ -238,7 +239,7 @@ impl Tracker {
 impl Guide {
     /// Whether no keyword forbids a member of this name.
     pub(super) fn allows(&self, branch: &[usize], name: Option<NameId>) -> bool {
-        let nodes = self.all(branch).map(|atom| atom.child(Step::Key(name)));
+        let nodes = self.all(branch).map(|atom| atom.child(ChildKey::Name(name)));
         nodes.flatten().all(|node| !self.nodes[node].is_empty())
     }
 
@@ -275,8 +276,8 @@ impl Sink for Tracker {
         };
         if let Some(mut branches) = self.begin() {
             branches.0.retain(|one| self.guide.types(&one.atoms) & kind != 0);
-            if branches.0.iter().any(|one| one.atoms.iter().any(|atom| *atom != LOOSE)) {
-                self.levels.push(Level {
+            if branches.0.iter().any(|one| one.atoms.iter().any(|atom| *atom != OPAQUE)) {
+                self.levels.push(OpenContainer {
                     container,
                     branches,
                     seen: BTreeSet::new(),

@@ -1,7 +1,7 @@
 //! Whether the token under way can still be finished so that some branch allows it.
 
-use super::Start;
-use super::guide::{Atom, Guide, Scalar, Step, types};
+use super::Prefix;
+use super::guide::{Atom, ChildKey, Guide, Scalar, types};
 use super::track::{Branches, Tracker};
 use crate::parse::Container;
 use serde_json::Value;
@@ -18,8 +18,8 @@ impl Tracker {
     pub(super) fn peek(&mut self) -> Option<Branches> {
         let step = match self.levels.last() {
             _ if self.skipped > 0 => return None,
-            Some(level) if level.container == Container::Object => Step::Key(level.key),
-            level => Step::Index(level.map_or(0, |level| level.count)),
+            Some(level) if level.container == Container::Object => ChildKey::Name(level.key),
+            level => ChildKey::Index(level.map_or(0, |level| level.count)),
         };
         Some(self.branches_at(step))
     }
@@ -52,7 +52,7 @@ impl Tracker {
     }
 
     /// Whether the innermost object may have a key that starts so. One that was seen may come again.
-    pub(super) fn allows_key(&self, start: Start<'_>, work: &mut usize) -> bool {
+    pub(super) fn allows_key(&self, start: Prefix<'_>, work: &mut usize) -> bool {
         let (guide, Some(level)) = (&self.guide, self.level()) else { return true };
         level.branches.alive().any(|one| {
             let mut names = guide.all(&one.atoms).flat_map(Atom::names).inspect(|_| *work += 1);
@@ -75,7 +75,7 @@ impl Tracker {
     pub(super) fn string_slack(&self, partial: &[u8], work: &mut usize) -> Option<usize> {
         let Some(branches) = &self.string else { return Some(usize::MAX) };
         let (start, chars) =
-            (Start::String(&self.text, partial), self.chars + usize::from(!partial.is_empty()));
+            (Prefix::String(&self.text, partial), self.chars + usize::from(!partial.is_empty()));
         let slacks = branches.alive().filter_map(|one| {
             let atoms = self.guide.all(&one.atoms);
             *work += one.atoms.len();

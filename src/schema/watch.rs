@@ -1,19 +1,22 @@
-//! Finds the first byte after which no JSON can obey a schema.
+//! Early abort: finds the first byte of a stream after which no continuation can obey the schema.
 //!
-//! It has a strict machine of its own, fed a byte at a time wherever a byte can matter. So it
-//! never judges what the mender made of a text: where the input stops being JSON, it goes quiet.
+//! The watch has a strict machine of its own, fed a byte at a time wherever a byte can matter. It
+//! never sees mended text: once the input stops being valid JSON, it reports nothing more.
 
 use super::guide::{Scalar, types};
 use super::track::Branches;
-use super::{Schema, Start, Tracker};
-use crate::parse::{Container, Halt, Machine, State, Syntax};
+use super::{Prefix, Schema, Tracker};
+use crate::parse::marker::{Role, marker};
+use crate::parse::{Container, Halt, Machine, RepairKind, State, Syntax};
 use crate::scan::{self, Quoted, quoted_len, unescape};
+use nom::combinator::{value, verify};
+use nom::{IResult, Parser, branch::alt, bytes::streaming::tag};
 use std::fmt;
 
 /// How much is read to tell a call's envelope from bare arguments.
 const MAX_HEAD: usize = 1024;
-/// What may stand before the JSON without leaving a doubt that the JSON is the answer.
-const OPENINGS: [&str; 3] = ["```json", "```\n", "<tool_call>"];
+/// The longest code fence or tag that is recognised before the JSON.
+const MAX_OPENING: usize = 32;
 /// Comparisons with listed keys and values that are allowed, and that each byte earns. Past that
 /// only whole tokens are judged, so that a wide schema cannot multiply the time.
 const WORK: usize = 4_000_000;
@@ -70,12 +73,12 @@ impl fmt::Display for Violation {
 }
 
 #[derive(Clone, Debug)]
-enum Stage {
+enum WatchStage {
     /// Before the value, with what there has been of an opening.
     Before(Vec<u8>),
     /// In the value's first bytes, which are kept until they show which guide applies.
     Choosing(Vec<u8>),
-    Judging(Box<Judge>),
+    Judging(Box<PrefixValidator>),
     /// The root has the wrong type, unless its bracket turns out to start prose, like `[note]`.
     Doubting(Violation),
     Done(Option<Violation>),
@@ -85,7 +88,7 @@ enum Stage {
 pub(crate) struct Watch {
     schema: Schema,
     syntax: Syntax,
-    stage: Stage,
+    stage: WatchStage,
     offset: usize,
     /// The value cannot be prose: an opening came before it, or nothing may be mended.
     certain: bool,
@@ -93,8 +96,8 @@ pub(crate) struct Watch {
 
 impl Watch {
     pub(crate) fn new(schema: Schema, syntax: Syntax) -> Self {
-        let certain = syntax.permit(crate::RepairKind::Prose, 0).is_err();
-        Self { schema, syntax, stage: Stage::Before(Vec::new()), offset: 0, certain }
+        let certain = syntax.permit(RepairKind::Prose, 0).is_err();
+        Self { schema, syntax, stage: WatchStage::Before(Vec::new()), offset: 0, certain }
     }
 
     /// Says that the input is meant to be JSON from its first byte.
@@ -104,7 +107,7 @@ impl Watch {
 
     pub(crate) fn violation(&self) -> Option<&Violation> {
         match &self.stage {
-            Stage::Done(violation) => violation.as_ref(),
+            WatchStage::Done(violation) => violation.as_ref(),
             _ => None,
         }
     }
@@ -122,58 +125,57 @@ impl Watch {
     fn step(&mut self, bytes: &[u8]) -> usize {
         let byte = bytes[0];
         match &mut self.stage {
-            Stage::Done(_) => return bytes.len(),
-            Stage::Before(seen) if seen.is_empty() && scan::is_space(byte) => {}
-            Stage::Before(seen) if seen.is_empty() && !matches!(byte, b'`' | b'<') => {
-                self.stage = Stage::Choosing(Vec::new());
+            WatchStage::Done(_) => return bytes.len(),
+            WatchStage::Before(seen) if seen.is_empty() && scan::is_space(byte) => {}
+            WatchStage::Before(seen) if seen.is_empty() && !matches!(byte, b'`' | b'<') => {
+                self.stage = WatchStage::Choosing(Vec::new());
                 self.choose(Vec::new());
                 return 0;
             }
             // A tagged call has an envelope, which a bare schema does not describe.
-            Stage::Before(_) if byte == b'<' && self.schema.tools()[0].name().is_none() => {
-                self.stage = Stage::Done(None)
+            WatchStage::Before(_) if byte == b'<' && self.schema.tools()[0].name().is_none() => {
+                self.stage = WatchStage::Done(None)
             }
-            Stage::Before(seen) => {
+            WatchStage::Before(seen) => {
                 seen.push(byte);
-                match OPENINGS.iter().find(|opening| opening.as_bytes().starts_with(seen)) {
-                    Some(opening) if opening.len() == seen.len() => {
-                        seen.clear();
-                        self.certain = true;
-                    }
-                    Some(_) => {}
-                    None => self.stage = Stage::Done(None),
+                match opening(scan::utf8_prefix(seen)) {
+                    Ok(_) => (*seen, self.certain) = (Vec::new(), true),
+                    Err(nom::Err::Incomplete(_)) if seen.len() < MAX_OPENING => {}
+                    Err(_) => self.stage = WatchStage::Done(None),
                 }
             }
-            Stage::Choosing(head) if head.len() >= MAX_HEAD => self.stage = Stage::Done(None),
-            Stage::Choosing(head) if matches!(byte, b'"' | b'[' | b'}') => {
+            WatchStage::Choosing(head) if head.len() >= MAX_HEAD => {
+                self.stage = WatchStage::Done(None)
+            }
+            WatchStage::Choosing(head) if matches!(byte, b'"' | b'[' | b'}') => {
                 let head = [head, &[byte][..]].concat();
                 self.offset += 1;
                 self.choose(head);
                 self.offset -= 1;
             }
-            Stage::Choosing(head) => head.push(byte),
-            Stage::Doubting(violation) => match byte {
-                b'"' | b'{' | b'[' | b',' => self.stage = Stage::Done(Some(violation.clone())),
+            WatchStage::Choosing(head) => head.push(byte),
+            WatchStage::Doubting(violation) => match byte {
+                b'"' | b'{' | b'[' | b',' => self.stage = WatchStage::Done(Some(violation.clone())),
                 b'0'..=b'9' | b'-' | b'.' => {}
                 _ if scan::is_space(byte) => {}
-                _ => self.stage = Stage::Done(None),
+                _ => self.stage = WatchStage::Done(None),
             },
-            Stage::Judging(judge) => {
+            WatchStage::Judging(judge) => {
                 let first = !judge.machine.started();
                 let (kind, path) = match judge.take(bytes) {
                     Ok(used) => return used,
-                    Err(Stop::Quiet) => {
-                        self.stage = Stage::Done(None);
+                    Err(Interruption::Unjudged) => {
+                        self.stage = WatchStage::Done(None);
                         return 1;
                     }
-                    Err(Stop::Broken(kind, path)) => (kind, path),
+                    Err(Interruption::Broken(kind, path)) => (kind, path),
                 };
                 let violation = Violation { kind, offset: self.offset, path };
                 self.stage = match byte {
-                    _ if self.certain || !first => Stage::Done(Some(violation)),
-                    b'{' | b'[' => Stage::Doubting(violation),
+                    _ if self.certain || !first => WatchStage::Done(Some(violation)),
+                    b'{' | b'[' => WatchStage::Doubting(violation),
                     // A sentence may start as a scalar does.
-                    _ => Stage::Done(None),
+                    _ => WatchStage::Done(None),
                 };
             }
         }
@@ -183,10 +185,10 @@ impl Watch {
     /// Starts to judge, from the start of `head`, if that shows which guide applies.
     fn choose(&mut self, head: Vec<u8>) {
         let Some(tracker) = self.schema.sure_tracker(scan::utf8_prefix(&head)) else {
-            self.stage = Stage::Choosing(head);
+            self.stage = WatchStage::Choosing(head);
             return;
         };
-        self.stage = Stage::Judging(Box::new(Judge {
+        self.stage = WatchStage::Judging(Box::new(PrefixValidator {
             machine: Machine::new(self.syntax.max_depth),
             tracker,
             partial: Vec::new(),
@@ -199,14 +201,22 @@ impl Watch {
     }
 }
 
-enum Stop {
+/// A code fence or a call's tag, after which the JSON is surely the answer. A tag that names its
+/// tool, as `<function=add>` does, is left out, since the schema may be another tool's.
+fn opening(input: &str) -> IResult<&str, (), ()> {
+    let call =
+        verify(marker, |tag| tag.role == Role::Call && !tag.closes && !tag.inside.contains('='));
+    alt((value((), alt((tag("```json"), tag("```\n")))), value((), call))).parse(input)
+}
+
+enum Interruption {
     /// The value is over, or the text is not JSON.
-    Quiet,
+    Unjudged,
     Broken(ViolationKind, String),
 }
 
 #[derive(Clone, Debug)]
-struct Judge {
+struct PrefixValidator {
     machine: Machine,
     tracker: Tracker,
     /// The unfinished character, escape or literal that the machine has not taken.
@@ -218,9 +228,9 @@ struct Judge {
     work: usize,
 }
 
-impl Judge {
+impl PrefixValidator {
     /// Takes one byte, or a run that cannot matter, and says how many.
-    fn take(&mut self, bytes: &[u8]) -> Result<usize, Stop> {
+    fn take(&mut self, bytes: &[u8]) -> Result<usize, Interruption> {
         let (byte, state) = (bytes[0], self.machine.state);
         if state == State::InString && self.partial.is_empty() && self.slack > 0 {
             // A window, so that a chunk that stalls is not searched to its end again for each byte.
@@ -247,12 +257,12 @@ impl Judge {
         let bad_utf8 =
             std::str::from_utf8(&self.partial).is_err_and(|error| error.error_len().is_some());
         if halt != Halt::Hungry || bad_utf8 {
-            return Err(Stop::Quiet);
+            return Err(Interruption::Unjudged);
         }
         self.after(state, byte).map(|()| 1)
     }
 
-    fn value_starts(&mut self, byte: u8) -> Result<(), Stop> {
+    fn value_starts(&mut self, byte: u8) -> Result<(), Interruption> {
         let (kind, scalar) = match byte {
             b'{' => (types::OBJECT, None),
             b'[' => (types::ARRAY, None),
@@ -277,7 +287,7 @@ impl Judge {
         if allowed { Ok(()) } else { Err(self.broken(ViolationKind::Value, 0)) }
     }
 
-    fn number_ends(&self) -> Result<(), Stop> {
+    fn number_ends(&self) -> Result<(), Interruption> {
         let number = self.machine.text[self.machine.token..].parse().map(Scalar::Number);
         match (&self.number, number) {
             (Some(branches), Ok(number))
@@ -290,7 +300,7 @@ impl Judge {
     }
 
     /// Judges where `byte`, which came in the state `before`, has led.
-    fn after(&mut self, before: State, byte: u8) -> Result<(), Stop> {
+    fn after(&mut self, before: State, byte: u8) -> Result<(), Interruption> {
         let Machine { text, state, token, .. } = &self.machine;
         if self.tracker.fit() == 0 {
             return Err(match (before, byte) {
@@ -302,7 +312,7 @@ impl Judge {
         }
         let affordable = self.work < WORK.saturating_add(text.len().saturating_mul(WORK_PER_BYTE));
         match state {
-            State::Next if self.machine.stack.is_empty() => return Err(Stop::Quiet),
+            State::Next if self.machine.stack.is_empty() => return Err(Interruption::Unjudged),
             State::InString if affordable => {
                 let slack = self.tracker.string_slack(&self.partial, &mut self.work);
                 self.slack = slack.ok_or_else(|| self.broken(ViolationKind::Value, 0))?;
@@ -310,8 +320,9 @@ impl Judge {
             State::InString => self.slack = 0,
             State::Key | State::InKey if affordable && !self.tracker.allows_any_key() => {
                 let key = (*state == State::InKey).then(|| unescape(&text[token + 1..]));
-                let start =
-                    key.as_deref().map_or(Start::Nothing, |key| Start::String(key, &self.partial));
+                let start = key
+                    .as_deref()
+                    .map_or(Prefix::Nothing, |key| Prefix::String(key, &self.partial));
                 self.work += key.as_ref().map_or(0, |key| key.len());
                 if !self.tracker.allows_key(start, &mut self.work) {
                     return Err(self.broken(ViolationKind::Key, 1));
@@ -326,7 +337,7 @@ impl Judge {
     }
 
     /// A violation at the value under way, or `up` levels above it.
-    fn broken(&self, kind: ViolationKind, up: usize) -> Stop {
+    fn broken(&self, kind: ViolationKind, up: usize) -> Interruption {
         let (Machine { text, stack, .. }, mut path) = (&self.machine, String::new());
         for frame in &stack[..stack.len().saturating_sub(up)] {
             let key = &text[frame.key..];
@@ -336,6 +347,6 @@ impl Judge {
             };
             crate::scan::push_pointer_key(&mut path, &step);
         }
-        Stop::Broken(kind, path)
+        Interruption::Broken(kind, path)
     }
 }

@@ -1,15 +1,17 @@
-//! Bounds the work at a cut, where one long list may be read for each branch and each container.
+//! Limits how much of a schema is read to complete one cut.
+//!
+//! Without a limit, one long `enum` could be read again for every branch and every absent member.
 
 use super::guide::{Atom, Guide};
 use super::track::Branches;
 use serde_json::Value;
 
-/// What a name or a value costs, beyond its bytes.
+/// The fixed cost of reading a name or a value, which is added to its length.
 const ITEM: usize = 32;
 
-/// How many more bytes of the schema may be read. Where that is too few, nothing is inferred.
+/// How many more bytes of the schema may be read. Once they run out, nothing is inferred.
 #[derive(Clone, Debug)]
-pub(super) struct Allowance(usize);
+pub(super) struct ReadBudget(usize);
 
 fn size(value: &Value) -> usize {
     ITEM + match value {
@@ -24,7 +26,7 @@ fn atoms<'a>(guide: &'a Guide, branches: &'a Branches) -> impl Iterator<Item = &
     branches.alive().flat_map(|one| guide.all(&one.atoms))
 }
 
-impl Allowance {
+impl ReadBudget {
     pub(super) const FULL: Self = Self(16 << 20);
 
     /// Adding the costs up is work too, so one refusal uses up what was left.
@@ -34,13 +36,13 @@ impl Allowance {
         left.is_some()
     }
 
-    /// Pays for the names that the branches mention, and says whether it could.
+    /// Charges for the member names in `branches`, and says whether the budget was enough.
     pub(super) fn covers_names(&mut self, guide: &Guide, branches: &Branches) -> bool {
         let names = atoms(guide, branches).flat_map(Atom::names);
         self.covers(names.map(|name| ITEM + guide.names[name].len()))
     }
 
-    /// The same for the values that they list, or have as defaults.
+    /// The same for their `enum`, `const` and `default` values.
     pub(super) fn covers_values(&mut self, guide: &Guide, branches: &Branches) -> bool {
         let values = atoms(guide, branches)
             .flat_map(|atom| atom.values.iter().flatten().chain(&atom.default));
