@@ -1,6 +1,6 @@
 //! Why no value could be recovered.
 
-use crate::scan::Quoted;
+use crate::json::{Object, ToJson, object};
 
 /// The `failed` status: no JSON was found, or a limit was passed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -65,11 +65,15 @@ impl Error {
 
     /// The report of the failure, as one line of JSON.
     pub fn report(&self) -> String {
-        format!(
-            r#"{{"status":"failed","error":{{"kind":"{}","message":{},"offset":{}}}}}"#,
-            self.kind(),
-            Quoted(&self.0.message),
-            self.offset()
-        )
+        object(|report| self.put_members(report)).to_json()
+    }
+
+    /// Adds the report's members to an object that the caller has opened.
+    pub(crate) fn put_members(&self, report: &mut Object<'_>) {
+        let ErrorDetails { kind, offset, message } = &*self.0;
+        let error = object(|error| {
+            error.put("kind", kind).put("message", message).put("offset", offset);
+        });
+        report.put("status", "failed").put("error", error);
     }
 }

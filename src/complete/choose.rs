@@ -1,8 +1,8 @@
 //! Picks one value from a text that holds several, and reports the others.
 
-use crate::options::Options;
 use super::{Recovery, Status};
 use crate::error::{Error, ErrorKind};
+use crate::options::Options;
 use crate::parse::{Entry, Found, Listed, Log, Outcome, RepairKind as Kind, Standing, replay};
 
 #[derive(Clone, Debug)]

@@ -1,8 +1,7 @@
 //! Completes one cut after another without allocating, for the log reader.
 
-use super::details::push_frame;
-use crate::options::Options;
 use super::plan::{EntryKind, Plan};
+use crate::options::Options;
 use crate::parse::{Container, Found, Frame, Halt, LISTED, Machine, State};
 use crate::scan::{string_run, utf8_prefix};
 
@@ -82,7 +81,7 @@ impl Cuts {
             for (index, frame) in found.machine.stack.iter().enumerate() {
                 ends.push(path.len());
                 if token.is_some() || index + 1 < depth {
-                    push_frame(path, frame, &found.machine.text[frame.key..]);
+                    frame.push_to(path, &found.machine.text[frame.key..]);
                 }
             }
             unknown = matches!(token, Some(EntryKind::Unknown(..))).then_some(path.as_str());

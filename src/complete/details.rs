@@ -2,9 +2,8 @@
 
 use super::plan::{EntryKind, PlanEntry};
 use super::{Inferred, Open, Reason, Recovery, Repair, Unknown};
-use crate::parse::{Container, Entry, Frame, Listed, Log, RepairKind};
-use crate::scan::{push_pointer_key, quoted_len, unescape};
-use std::fmt::Write;
+use crate::json::{pointer, unescape};
+use crate::parse::{Entry, Frame, Listed, Log, RepairKind};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Details {
@@ -12,25 +11,6 @@ pub(super) struct Details {
     pub(super) inferred: Listed<Inferred>,
     pub(super) open: Listed<Open>,
     pub(super) repairs: Listed<Repair>,
-}
-
-/// Extends a JSON Pointer by a frame's child. In an object, `text` starts with the child's key.
-/// Says `false` if that was cut: a repair inside it belongs to the object.
-#[inline]
-pub(super) fn push_frame(path: &mut String, frame: &Frame, text: &str) -> bool {
-    if frame.container == Container::Array {
-        let _ = write!(path, "/{}", frame.index);
-        return true;
-    }
-    let body = text.get(1..).unwrap_or_default();
-    let special = body.bytes().position(|byte| matches!(byte, b'"' | b'\\' | b'~' | b'/'));
-    if let Some(len) = special.filter(|len| text.starts_with('"') && body.as_bytes()[*len] == b'"')
-    {
-        path.push('/');
-        path.push_str(&body[..len]);
-        return true;
-    }
-    quoted_len(text).map(|len| push_pointer_key(path, &unescape(&text[1..len - 1]))).is_some()
 }
 
 /// Builds paths until they add up to [`Paths::BUDGET`], since each may repeat one huge key.
@@ -56,12 +36,12 @@ impl Paths<'_> {
         list.add(|| {
             let mut path = String::new();
             for frame in frames {
-                if !push_frame(&mut path, frame, self.recovery.received(frame.key)) {
+                if !frame.push_to(&mut path, self.recovery.received(frame.key)) {
                     break;
                 }
             }
             if let Some(child) = child {
-                push_pointer_key(&mut path, child);
+                pointer::push_key(&mut path, child);
             }
             self.spent += path.len();
             make(path)

@@ -2,9 +2,9 @@
 
 use super::Recovery;
 use super::choose::Chooser;
-use crate::parse::{BLOCK, Family, Found, Machine, Reader, Sink, Unfinished};
 use crate::error::Error;
 use crate::options::Options;
+use crate::parse::{BLOCK, Family, Found, Machine, Reader, Sink, Unfinished};
 
 /// Recovers JSON that arrives in chunks, which may be split anywhere.
 ///

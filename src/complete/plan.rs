@@ -2,10 +2,11 @@
 
 use super::append::Append;
 use super::{InferredBy, Reason, Status};
-use crate::parse::{Container, Found, LISTED, Machine, Sink, State, replay};
-use crate::scan::{Literal, Quoted, push_escaped, quoted_len, unescape};
-use crate::schema::{Finish, ForcedBy, Prefix, Remainder, Tracker};
+use crate::json::{ToJson, push_escaped, quoted_len, unescape};
 use crate::options::{Cut, Options};
+use crate::parse::{Container, Found, LISTED, Machine, Sink, State, replay};
+use crate::scan::Literal;
+use crate::schema::{Finish, ForcedBy, Prefix, Remainder, Schema, Tracker};
 
 /// Something to report. Its path is that of the first `depth` frames at the cut, then `child`.
 #[derive(Clone, Debug)]
@@ -332,7 +333,7 @@ impl Planner<'_> {
     fn add_child(&mut self, key: Option<&str>, json: &str) {
         self.plan.append.push_str(std::mem::replace(&mut self.separator, ","));
         if let Some(key) = key {
-            self.plan.append.push_str(&format!("{}:", Quoted(key)));
+            self.plan.append.push_str(&(key.to_json() + ":"));
         }
         self.plan.append.push_str(json);
     }

@@ -3,9 +3,10 @@
 use super::details::Details;
 use super::plan::{Plan, PlanEntry, Unguided, track};
 use super::{Completion, Counts, Inferred, Open, Repair, Status, Unknown};
-use crate::parse::{Container, Found, Frame, Listed, Log, RepairKind, Sink, replay};
-use crate::schema::Tracker;
+use crate::json::Brackets;
 use crate::options::Options;
+use crate::parse::{Found, Frame, Listed, Log, RepairKind};
+use crate::schema::Tracker;
 use serde::de::{Deserialize, Error as _};
 use std::mem::take;
 use std::sync::OnceLock;
@@ -175,14 +176,15 @@ impl Recovery {
         // serde recurses, and its own limit is lower than ours.
         deserializer.disable_recursion_limit();
         let limit = Options::DEFAULT_MAX_DEPTH;
-        if memchr::memchr2_iter(b'[', b'{', self.json().as_bytes()).nth(limit).is_some() {
-            let mut depth = Depth::default();
-            replay(self.json(), &mut depth);
-            if depth.max > limit {
-                return Err(serde_json::Error::custom(format!(
-                    "the value nests deeper than {limit} levels"
-                )));
-            }
+        let (json, mut brackets) = (self.json().as_bytes(), Brackets::default());
+        let is_too_deep = |byte: &u8| {
+            brackets.take(*byte);
+            brackets.depth > limit
+        };
+        let may_be_deep = memchr::memchr2_iter(b'[', b'{', json).nth(limit).is_some();
+        if may_be_deep && json.iter().any(is_too_deep) {
+            let problem = format!("the value nests deeper than {limit} levels");
+            return Err(serde_json::Error::custom(problem));
         }
         T::deserialize(&mut deserializer)
     }
@@ -297,22 +299,5 @@ impl Eq for Recovery {}
 impl std::fmt::Debug for Recovery {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "Recovery({})", self.report())
-    }
-}
-
-#[derive(Default)]
-struct Depth {
-    now: usize,
-    max: usize,
-}
-
-impl Sink for Depth {
-    fn open(&mut self, _: Container) {
-        self.now += 1;
-        self.max = self.max.max(self.now);
-    }
-
-    fn close(&mut self, _: Container) {
-        self.now -= 1;
     }
 }

@@ -1,97 +1,55 @@
 //! A recovery as one line of JSON, and as one line for people.
 
 use super::{Recovery, Status};
-use crate::scan::{Quoted, quoted_len};
-use std::fmt::{self, Display, Formatter, Write};
+use crate::json::{Compact, Object, ToJson, array, object};
+use std::fmt::{self, Display, Formatter};
 
-/// Displays valid JSON without the whitespace between its tokens.
-struct Compact<'a>(&'a str);
-
-impl Display for Compact<'_> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let (mut rest, mut at) = (self.0, 0);
-        while let Some(byte) = rest.as_bytes().get(at) {
-            if *byte == b'"' {
-                at += quoted_len(&rest[at..]).unwrap_or(1);
-            } else if byte.is_ascii_whitespace() {
-                f.write_str(&rest[..at])?;
-                (rest, at) = (rest[at..].trim_ascii_start(), 0);
-            } else {
-                at += 1;
-            }
-        }
-        f.write_str(rest)
-    }
+/// A list of JSON texts, unless it is empty.
+fn values(texts: &[String]) -> Option<impl ToJson> {
+    (!texts.is_empty()).then(|| array(texts.iter().map(|json| Compact(json))))
 }
 
-/// Writes `,"key":[...]`.
-fn list<T>(
-    out: &mut String,
-    key: &str,
-    items: &[T],
-    write: impl Fn(&mut String, &T) -> fmt::Result,
-) -> fmt::Result {
-    write!(out, r#","{key}":["#)?;
-    for (index, item) in items.iter().enumerate() {
-        if index > 0 {
-            out.push(',');
-        }
-        write(out, item)?;
-    }
-    out.write_char(']')
-}
-
-/// A list of JSON texts, left out if it is empty.
-fn values(out: &mut String, key: &str, texts: &[String]) -> fmt::Result {
-    if texts.is_empty() {
-        return Ok(());
-    }
-    list(out, key, texts, |out, json| write!(out, "{}", Compact(json)))
+/// An array with an object for each of `entries`.
+fn list<T>(entries: &[T], put: impl Fn(&mut Object<'_>, &T) + Copy) -> impl ToJson {
+    array(entries.iter().map(move |entry| object(move |members| put(members, entry))))
 }
 
 impl Recovery {
     /// The recovered JSON on one line. Numbers and strings keep their spelling.
     pub fn compact(&self) -> String {
-        Compact(self.json()).to_string()
+        Compact(self.json()).to_json()
     }
 
     /// The whole report, as one line of JSON.
     pub fn report(&self) -> String {
         let mut out = String::with_capacity(self.json().len() + 256);
-        // Writing to a `String` cannot fail.
-        let _ = self.write_report(&mut out);
+        Object::write(&mut out, |report| self.put_members(report));
         out
     }
 
-    fn write_report(&self, out: &mut String) -> fmt::Result {
-        let (status, truncated, value) = (self.status(), self.truncated(), Compact(self.json()));
-        write!(out, r#"{{"status":"{status}","truncated":{truncated},"value":{value}"#)?;
-        list(out, "unknown", self.unknown(), |out, unknown| {
-            write!(out, r#"{{"path":{},"reason":"{}""#, Quoted(&unknown.path), unknown.reason)?;
-            if let Some(raw) = &unknown.raw {
-                write!(out, r#","raw":{}"#, Quoted(raw))?;
-            }
-            values(out, "candidates", &unknown.candidates)?;
-            out.write_char('}')
-        })?;
-        list(out, "inferred", self.inferred(), |out, inferred| {
-            write!(out, r#"{{"path":{},"by":"{}"}}"#, Quoted(&inferred.path), inferred.by)
-        })?;
-        list(out, "open", self.open(), |out, open| {
-            write!(out, r#"{{"path":{}"#, Quoted(&open.path))?;
-            list(out, "may_lack", &open.may_lack, |out, key| write!(out, "{}", Quoted(key)))?;
-            out.write_char('}')
-        })?;
-        list(out, "repairs", self.repairs(), |out, repair| {
-            let (kind, offset, path) = (repair.kind, repair.offset, Quoted(&repair.path));
-            write!(out, r#"{{"kind":"{kind}","offset":{offset},"path":{path}"#)?;
-            if let Some(text) = &repair.text {
-                write!(out, r#","text":{}"#, Quoted(text))?;
-            }
-            out.write_str(if repair.guess { r#","guess":true}"# } else { "}" })
-        })?;
-        values(out, "others", self.others())?;
-        values(out, "proposals", self.proposals())?;
+    /// Adds the report's members to an object that the caller has opened.
+    pub(crate) fn put_members(&self, report: &mut Object<'_>) {
+        report.put("status", self.status()).put("truncated", self.truncated());
+        report.put("value", Compact(self.json()));
+        let unknown = list(self.unknown(), |entry, unknown| {
+            entry.put("path", &unknown.path).put("reason", unknown.reason);
+            entry.put_some("raw", unknown.raw.as_ref());
+            entry.put_some("candidates", values(&unknown.candidates));
+        });
+        let inferred = list(self.inferred(), |entry, inferred| {
+            entry.put("path", &inferred.path).put("by", inferred.by);
+        });
+        let open = list(self.open(), |entry, open| {
+            entry.put("path", &open.path).put("may_lack", &open.may_lack);
+        });
+        let repairs = list(self.repairs(), |entry, repair| {
+            entry.put("kind", repair.kind).put("offset", repair.offset).put("path", &repair.path);
+            entry.put_some("text", repair.text.as_ref());
+            entry.put_some("guess", repair.guess.then_some(true));
+        });
+        report.put("unknown", unknown).put("inferred", inferred).put("open", open);
+        report.put("repairs", repairs).put_some("others", values(self.others()));
+        report.put_some("proposals", values(self.proposals()));
         let counts = self.counts();
         let unlisted = [
             ("unknown", counts.unknown - self.unknown().len()),
@@ -100,20 +58,18 @@ impl Recovery {
             ("repairs", counts.repairs - self.repairs().len()),
             ("others", counts.others - self.others().len()),
         ];
-        let unlisted = unlisted.iter().filter(|(_, count)| *count > 0);
-        let unlisted: Vec<_> = unlisted.map(|(key, count)| format!(r#""{key}":{count}"#)).collect();
-        if !unlisted.is_empty() {
-            write!(out, r#","unlisted":{{{}}}"#, unlisted.join(","))?;
-        }
-        if let Some(edit) = self.completion() {
-            write!(
-                out,
-                r#","completion":{{"keep":{},"append":{}}}"#,
-                edit.keep,
-                Quoted(edit.append)
-            )?;
-        }
-        out.write_char('}')
+        let counts = object(|members| {
+            for (list, count) in unlisted {
+                members.put_some(list, (count > 0).then_some(count));
+            }
+        });
+        report.put_some("unlisted", unlisted.iter().any(|list| list.1 > 0).then_some(counts));
+        let completion = self.completion().map(|edit| {
+            object(move |members| {
+                members.put("keep", edit.keep).put("append", edit.append);
+            })
+        });
+        report.put_some("completion", completion);
     }
 }
 

@@ -1,6 +1,6 @@
 //! JSON Pointers (RFC 6901) as text: `""` is the root, and `/a/0` the first element of its `a`.
 
-use super::ToJson;
+use super::{ToJson, unescape};
 use serde_json::Value;
 use std::borrow::Cow;
 
@@ -14,6 +14,16 @@ pub(crate) fn push_key(path: &mut String, key: &str) {
             _ => path.push(c),
         }
     }
+}
+
+/// Extends `path` by a key as it stands between its quotes in JSON text.
+#[inline]
+pub(crate) fn push_quoted_key(path: &mut String, body: &str) {
+    if body.bytes().any(|byte| matches!(byte, b'\\' | b'~' | b'/')) {
+        return push_key(path, &unescape(body));
+    }
+    path.push('/');
+    path.push_str(body);
 }
 
 /// Extends `path` by an element's index.

@@ -11,6 +11,7 @@ mod machine;
 pub(crate) mod marker;
 mod mend;
 mod once;
+mod path;
 mod reader;
 mod rewind;
 mod skim;

@@ -16,6 +16,4 @@ pub(crate) use token::{
 pub(crate) use vector::utf8_prefix;
 
 pub(crate) use crate::json::pointer::push_key as push_pointer_key;
-pub(crate) use crate::json::{
-    Quoted, begins_char, floor_boundary, push_escaped, quoted_len, unescape,
-};
+pub(crate) use crate::json::{Quoted, floor_boundary, push_escaped, quoted_len, unescape};

@@ -2,8 +2,8 @@
 
 use super::guide::{ChildKey, Guide, NEVER, NameId, Scalar, StringFormat, types};
 use super::track::{Alternative, Branches, OpenContainer, Tracker};
+use crate::json::{ToJson, begins_char, push_escaped};
 use crate::parse::Container;
-use crate::scan::{Quoted, begins_char, push_escaped};
 use serde_json::Value;
 use std::collections::BTreeSet;
 
@@ -151,11 +151,9 @@ impl Guide {
                 match partial.is_empty() {
                     _ if chars > max => Some(Vec::new()),
                     true if formats.any(|format| format.is_whole(sofar)) => {
-                        as_it_is(Quoted(sofar).to_string(), "\"", ForcedBy::Format)
+                        as_it_is(sofar.to_json(), "\"", ForcedBy::Format)
                     }
-                    true if chars == max => {
-                        as_it_is(Quoted(sofar).to_string(), "\"", ForcedBy::MaxLength)
-                    }
+                    true if chars == max => as_it_is(sofar.to_json(), "\"", ForcedBy::MaxLength),
                     _ => None,
                 }
             }

@@ -226,7 +226,7 @@ impl<'a> Scalar<'a> {
 /// Picks one child of a container. A member name that the schema never mentions has no id.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum ChildKey {
-    Key(Option<NameId>),
+    Name(Option<NameId>),
     Index(usize),
 }
 

@@ -6,8 +6,9 @@
 
 use super::budget::ReadBudget;
 use super::guide::{Branch, ChildKey, Guide, MAX_BRANCHES, NameId, NodeId, OPAQUE, Scalar, types};
+use crate::json::unescape;
 use crate::parse::{Container, Sink};
-use crate::scan::{Literal, unescape};
+use crate::scan::Literal;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 

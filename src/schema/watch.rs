@@ -6,9 +6,10 @@
 use super::guide::{Scalar, types};
 use super::track::Branches;
 use super::{Prefix, Schema, Tracker};
+use crate::json::{Object, ToJson, object, unescape};
 use crate::parse::marker::{Role, marker};
-use crate::parse::{Container, Halt, Machine, RepairKind, State, Syntax};
-use crate::scan::{self, Quoted, quoted_len, unescape};
+use crate::parse::{Halt, Machine, RepairKind, State, Syntax};
+use crate::scan;
 use nom::combinator::{value, verify};
 use nom::{IResult, Parser, branch::alt, bytes::streaming::tag};
 use std::fmt;
@@ -53,8 +54,12 @@ pub struct Violation {
 impl Violation {
     /// One line of JSON.
     pub fn report(&self) -> String {
-        let Self { kind, offset, path } = self;
-        format!(r#"{{"kind":"{kind}","offset":{offset},"path":{}}}"#, Quoted(path))
+        object(|report| self.put_members(report)).to_json()
+    }
+
+    /// Adds the report's members to an object that the caller has opened.
+    pub(crate) fn put_members(&self, report: &mut Object<'_>) {
+        report.put("kind", self.kind).put("offset", self.offset).put("path", &self.path);
     }
 }
 
@@ -340,12 +345,7 @@ impl PrefixValidator {
     fn broken(&self, kind: ViolationKind, up: usize) -> Interruption {
         let (Machine { text, stack, .. }, mut path) = (&self.machine, String::new());
         for frame in &stack[..stack.len().saturating_sub(up)] {
-            let key = &text[frame.key..];
-            let step = match frame.container {
-                Container::Array => frame.index.to_string().into(),
-                Container::Object => unescape(&key[1..quoted_len(key).map_or(1, |len| len - 1)]),
-            };
-            crate::scan::push_pointer_key(&mut path, &step);
+            frame.push_to(&mut path, &text[frame.key..]);
         }
         Interruption::Broken(kind, path)
     }
