@@ -2,6 +2,7 @@
 
 #![cfg(feature = "cli")]
 
+mod agreement;
 mod common;
 
 use std::io::{BufRead, BufReader, Write};
