@@ -70,10 +70,14 @@ impl Error {
 
     /// Adds the report's members to an object that the caller has opened.
     pub(crate) fn put_members(&self, report: &mut Object<'_>) {
-        let ErrorDetails { kind, offset, message } = &*self.0;
-        let error = object(|error| {
-            error.put("kind", kind).put("message", message).put("offset", offset);
-        });
-        report.put("status", "failed").put("error", error);
+        put_failure(report, self.kind().as_str(), &self.0.message, self.offset());
     }
+}
+
+/// Adds the members of a `failed` report. The command has kinds of failure that the parser lacks.
+pub(crate) fn put_failure(report: &mut Object<'_>, kind: &str, message: &str, offset: usize) {
+    let error = object(|error| {
+        error.put("kind", kind).put("message", message).put("offset", offset);
+    });
+    report.put("status", "failed").put("error", error);
 }

@@ -7,6 +7,7 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyList};
 
+/// A copy of a live value, made of Python's dicts, lists and scalars.
 pub struct Mirror {
     /// The containers around the latest value. The first is a list that holds the root.
     spine: Vec<Py<PyAny>>,
@@ -79,11 +80,12 @@ impl Mirror {
         }
     }
 
-    /// Only the latest value grows. That can wait while no caller holds a container around it.
+    /// Text is always for the latest string. Its Python object is brought up to date at once only if
+    /// the caller holds a container around it, and otherwise when `root` is next read.
     #[inline]
     fn append(&mut self, py: Python<'_>, text: &str) -> PyResult<()> {
         self.string.push(text);
-        // One owner is its parent, and one the spine.
+        // A container's parent and the spine hold a reference each, so a third is the caller's.
         let is_held = self.spine[1..].iter().any(|container| owners(container.bind(py)) > 2);
         if is_held { self.catch_up(py) } else { Ok(()) }
     }

@@ -41,7 +41,7 @@ pub fn parse<T: clap::Parser>(mut args: Vec<OsString>) -> Result<T, u8> {
     })
 }
 
-/// What is wrong with the word `at`, which stands where a file should, if clap's words would mislead.
+/// A better message than clap's for a wrong argument at index `at`, where a file name belongs.
 fn mistake(root: &clap::Command, args: &[OsString], at: usize) -> Option<String> {
     let word = args[at].to_string_lossy();
     let exists = Path::new(&args[at]).exists();

@@ -3,9 +3,10 @@
 use std::fmt;
 
 use json_suture::{Error, ErrorKind};
-use serde_json::Value;
 
 use crate::cli::position::{self, Position};
+use crate::error::put_failure;
+use crate::json::{Object, ToJson, object};
 
 /// Why an input has no value.
 pub struct Failed {
@@ -23,8 +24,7 @@ impl Failed {
 
     /// A file known to be over `--max-size` before it is read.
     pub fn too_large(limit: usize) -> Self {
-        let message = format!("the input passes the size limit of {limit} bytes (see --max-size)");
-        Self::new(ErrorKind::Size.as_str(), message, limit)
+        Self::from_parser(&Error::too_long(limit), None)
     }
 
     /// The parser's error, with its line and column if known, and the flag behind a limit.
@@ -53,12 +53,11 @@ impl Failed {
 
     /// The one-line JSON report, in the shape of [`Error::report`].
     pub fn report(&self) -> String {
-        format!(
-            r#"{{"status":"failed","error":{{"kind":"{}","message":{},"offset":{}}}}}"#,
-            self.kind,
-            Value::from(self.message.as_str()),
-            self.offset
-        )
+        object(|report| self.put_members(report)).to_json()
+    }
+
+    pub fn put_members(&self, report: &mut Object<'_>) {
+        put_failure(report, self.kind, &self.message, self.offset);
     }
 }
 

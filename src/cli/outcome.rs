@@ -19,7 +19,7 @@ impl Verdict {
         if passed { Self::Passed } else { Self::NotPassed }
     }
 
-    /// This verdict, given how printing went: a reader that left early must not turn a 1 into a 0.
+    /// Combines the verdict with the result of printing. A closed pipe must not turn exit 1 into 0.
     pub fn after(self, printed: Result<(), Stop>) -> Outcome {
         match printed {
             Ok(()) | Err(Stop::ClosedPipe) => Ok(self),

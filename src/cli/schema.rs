@@ -1,6 +1,6 @@
 //! The schema flags, and loading what they name.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::ValueHint;
 use json_suture::{Schema, SchemaError};
@@ -38,31 +38,25 @@ pub struct Loaded {
 impl SchemaFlags {
     /// Reads and compiles `--schema`, if it was given.
     pub fn load(&self) -> Result<Option<Loaded>, Stop> {
-        let Some(path) = &self.schema else {
-            return Ok(None);
-        };
-        let kind =
-            JsonFile { role: "schema", max_size: self.max_schema_size.0, limit_flag: LIMIT_FLAG };
-        let json = kind.read(path)?;
-        // Mending can lengthen a file that was within the limit.
-        let file = Schema::parse_with_limit(&json, kind.max_size.max(json.len()))
-            .map_err(|error| kind.refuse(path, describe(&error)))?;
-        let chosen = match &self.tool {
-            Some(name) => file.tool(name).map_err(|error| kind.refuse(path, error))?,
-            None => file.clone(),
-        };
-        Ok(Some(Loaded { file, chosen }))
+        let load = |path| load(path, self.tool.as_deref(), self.max_schema_size);
+        self.schema.as_deref().map(load).transpose()
     }
 
     /// Compiles a schema that came with the input, under the same limit.
     pub fn compile(&self, json: &str) -> Result<Schema, String> {
-        Schema::parse_with_limit(json, self.max_schema_size.0).map_err(|error| describe(&error))
+        Schema::parse_with_limit(json, self.max_schema_size.0).map_err(|error| match error {
+            SchemaError::TooLarge { .. } => format!("{error} (see {LIMIT_FLAG})"),
+            _ => error.to_string(),
+        })
     }
 }
 
-fn describe(error: &SchemaError) -> String {
-    match error {
-        SchemaError::TooLarge { .. } => format!("{error} (see {LIMIT_FLAG})"),
-        _ => error.to_string(),
-    }
+/// Reads and compiles a schema file, and picks `tool` from it.
+pub fn load(path: &Path, tool: Option<&str>, max_size: Size) -> Result<Loaded, Stop> {
+    let reader = JsonFile { role: "schema", max_size: max_size.0, limit_flag: LIMIT_FLAG };
+    let refuse = |error| reader.refuse(path, error);
+    // The reader has checked the size, and mending may have made the text longer.
+    let file = Schema::parse_with_limit(reader.read(path)?, usize::MAX).map_err(refuse)?;
+    let chosen = tool.map_or(Ok(file.clone()), |name| file.tool(name)).map_err(refuse)?;
+    Ok(Loaded { file, chosen })
 }

@@ -7,10 +7,10 @@ use json_suture::Schema;
 use json_suture::check::{Checker, Lint, lint};
 
 use super::check::{print, unusable_schema};
-use crate::cli::json_file::JsonFile;
 use crate::cli::outcome::{Outcome, Verdict};
 use crate::cli::size::Size;
-use crate::cli::terminal;
+use crate::cli::{schema, terminal};
+use crate::json::{Raw, ToJson, array, object};
 
 const AFTER_HELP: &str = "The exit status is 1 if there is a finding.
 
@@ -40,15 +40,14 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Outcome {
     let path = args.file.as_deref().or(args.schema.as_deref()).unwrap_or("-".as_ref());
-    let max_size = args.max_schema_size.0;
-    let file = JsonFile { role: "schema", max_size, limit_flag: "--max-schema-size" };
-    let schema = Schema::parse_with_limit(file.read(path)?, usize::MAX)
-        .and_then(|schema| args.tool.as_ref().map_or(Ok(schema.clone()), |name| schema.tool(name)))
-        .map_err(|error| file.refuse(path, error))?;
+    let schema = schema::load(path, args.tool.as_deref(), args.max_schema_size)?.chosen;
     // A schema that `check` would refuse must not come out clean here.
     drop(Checker::new().schema(schema.clone()).map_err(unusable_schema)?);
     let findings: Vec<_> = lint(&schema).iter().map(Lint::report).collect();
-    let printed = print(&format!(r#"{{"findings":[{}]}}"#, findings.join(",")));
+    let report = object(|report| {
+        report.put("findings", array(findings.iter().map(|finding| Raw(finding))));
+    });
+    let printed = print(&report.to_json());
     if !findings.is_empty() {
         let plural = if findings.len() == 1 { "" } else { "s" };
         terminal::note(format_args!("{} finding{plural}", findings.len()));

@@ -1,11 +1,9 @@
 //! `suture` and `suture repair`: one document in, its recovered JSON or its report out.
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use clap::ValueHint;
 use json_suture::{Options, Recovery, Status};
-use serde::de::IgnoredAny;
 
 use crate::cli::document;
 use crate::cli::explain::Source;
@@ -16,6 +14,7 @@ use crate::cli::outcome::{Outcome, Stop, Verdict};
 use crate::cli::output::Output;
 use crate::cli::schema::SchemaFlags;
 use crate::cli::terminal;
+use crate::json::{Compact, ToJson};
 
 const EXAMPLES: &str = r#"Examples:
   echo '{"note":"see you at' | suture repair --cut keep
@@ -59,11 +58,8 @@ pub fn run(args: &Args) -> Outcome {
     // `echo` and editors end the text with a newline that the producer never wrote.
     let mut options =
         args.recovery.apply(args.limits.apply(Options::new())).ignore_final_newline(true);
-    let mut several_tools = false;
-    if let Some(schema) = args.schema.load()? {
-        several_tools = schema.chosen.tools().len() > 1;
-        options = options.schema(schema.chosen);
-    }
+    let schema = args.schema.load()?.map(|loaded| loaded.chosen);
+    options = schema.iter().cloned().fold(options, Options::schema);
     let mut input = Input::open(args.file.as_deref())?;
     let mut text = Vec::new();
     let max_size = args.limits.max_size.0;
@@ -77,7 +73,9 @@ pub fn run(args: &Args) -> Outcome {
     let printer = Printer { args, source: args.explain.then(|| Source::new(input.name(), &text)) };
     match parsed {
         Ok(values) => {
-            if several_tools && values.iter().any(|one| one.truncated() && !names_a_tool(one)) {
+            let tools = schema.filter(|schema| schema.tools().len() > 1);
+            let cut = || values.iter().filter(|recovery| recovery.truncated());
+            if tools.is_some_and(|tools| cut().any(|cut| tools.tracker_for(cut.json()).is_none())) {
                 terminal::note("the schema was not used: the input names no tool (see --tool)");
             }
             let passed = values.iter().all(|recovery| printer.missed(recovery).is_none());
@@ -85,11 +83,6 @@ pub fn run(args: &Args) -> Outcome {
         }
         Err(failed) => Verdict::NotPassed.after(printer.failure(&failed)),
     }
-}
-
-fn names_a_tool(recovery: &Recovery) -> bool {
-    let members = recovery.deserialize::<BTreeMap<String, IgnoredAny>>();
-    members.is_ok_and(|members| members.contains_key("name"))
 }
 
 struct Printer<'a> {
@@ -124,7 +117,7 @@ impl Printer<'_> {
             // The next command in a pipeline never sees the exit status, so it must not see the value.
             Ok(())
         } else if !recovery.proposals().is_empty() {
-            recovery.proposals().iter().try_for_each(|json| output.json(&one_line(json)))
+            recovery.proposals().iter().try_for_each(|json| output.json(&Compact(json).to_json()))
         } else if self.args.all || self.args.recovery.proposals.is_some() {
             output.json(&recovery.compact())
         } else {
@@ -158,9 +151,4 @@ impl Printer<'_> {
         }
         output.flush()
     }
-}
-
-/// Valid JSON has line breaks only between tokens, so they can go, with the indentation around them.
-fn one_line(json: &str) -> String {
-    json.split(['\n', '\r']).map(str::trim_ascii).collect()
 }
