@@ -1,9 +1,10 @@
 //! The result of a check.
 
-use super::text::{Object, array};
-use super::{Class, Defect, Received, Unevaluated};
-use crate::scan::Quoted;
-use crate::{Error, Recovery};
+use super::call::Received;
+use super::defect::{Class, Defect, Unevaluated};
+use crate::complete::Recovery;
+use crate::error::Error;
+use crate::json::{Object, ToJson, object};
 
 /// What is wrong with one call, if anything.
 #[derive(Clone, Debug)]
@@ -26,11 +27,19 @@ impl Findings {
         self.defects.is_empty() && self.unevaluated.is_empty()
     }
 
-    pub(crate) fn write(&self, object: Object) -> Object {
+    pub(crate) fn put_members(&self, members: &mut Object<'_>) {
+        members
+            .put("primary", self.defects.first().map(|first| first.class))
+            .put("defects", &self.defects)
+            .put("unevaluated", &self.unevaluated)
+            .put("passed", self.passed());
+    }
+
+    pub(crate) fn write(&self, object: super::text::Object) -> super::text::Object {
         object
-            .or_null("primary", self.defects.first().map(|first| Quoted(first.class.as_str())))
-            .json("defects", array(self.defects.iter().map(Defect::report)))
-            .json("unevaluated", array(self.unevaluated.iter().map(Unevaluated::report)))
+            .json("primary", self.defects.first().map(|first| first.class).to_json())
+            .json("defects", self.defects.to_json())
+            .json("unevaluated", self.unevaluated.to_json())
             .json("passed", self.passed())
     }
 }
@@ -66,6 +75,6 @@ impl Checked {
 
     /// The result as one line of JSON.
     pub fn report(&self) -> String {
-        self.findings.write(Object::new()).end()
+        object(|members| self.findings.put_members(members)).to_json()
     }
 }

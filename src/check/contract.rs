@@ -1,9 +1,10 @@
 //! Validation against a tool's schema, with no blame on what a cut left unknown.
 
-use super::text::clip;
-use super::{Class, Defect, DefectKind, Findings, Gaps, pointer};
+use super::text::{clip, place};
+use super::{Class, Defect, DefectKind, Findings, Gaps};
+use crate::json::pointer;
 use crate::parse::LISTED;
-use crate::{Schema, SchemaError};
+use crate::schema::{Schema, SchemaError};
 use jsonschema::error::ValidationErrorKind as Kind;
 use jsonschema::{Draft, ValidationError, Validator};
 use serde_json::Value;
@@ -137,7 +138,7 @@ fn defect(error: &ValidationError<'_>, gaps: &Gaps) -> Defect {
     match error.kind() {
         Kind::Required { property } => {
             path = pointer::child(at, property.as_str().unwrap_or_default());
-            message = format!("{} is required, but missing", pointer::name(&path));
+            message = format!("{} is required, but missing", place(&path));
         }
         Kind::AdditionalProperties { unexpected } | Kind::UnevaluatedProperties { unexpected } => {
             removable = unexpected.iter().map(|key| pointer::child(at, key)).collect();
@@ -179,5 +180,5 @@ fn describe(error: &ValidationError<'_>) -> String {
         Kind::Enum { options } => format!("{} is not one of {options}", clip(&shown, 80)),
         _ => error.masked_with(clip(&shown, 80)).to_string(),
     };
-    format!("{}: {}", pointer::name(error.instance_path().as_str()), clip(&problem, 400))
+    format!("{}: {}", place(error.instance_path().as_str()), clip(&problem, 400))
 }

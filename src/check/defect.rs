@@ -1,7 +1,6 @@
 //! What a check finds.
 
-use super::text::{Object, strings};
-use crate::scan::Quoted;
+use crate::json::{Object, ToJson};
 
 named_enum! {
     /// Which part of a system has to change for a defect to go away. Earlier compares as less.
@@ -105,16 +104,23 @@ impl Defect {
 
     /// The defect as one line of JSON.
     pub fn report(&self) -> String {
-        Object::new()
-            .text("class", self.class.as_str())
-            .text("kind", self.kind.as_str())
-            .text("path", &self.path)
-            .text("message", &self.message)
-            .maybe("offset", self.offset)
-            .maybe("schema_path", self.schema_path.as_deref().map(Quoted))
-            .maybe("rule", self.rule.as_deref().map(Quoted))
-            .maybe("fields", self.rule.as_ref().map(|_| strings(&self.fields)))
-            .end()
+        self.to_json()
+    }
+}
+
+impl ToJson for Defect {
+    fn write(&self, out: &mut String) {
+        Object::write(out, |members| {
+            members
+                .put("class", self.class)
+                .put("kind", self.kind)
+                .put("path", &self.path)
+                .put("message", &self.message)
+                .put_some("offset", self.offset)
+                .put_some("schema_path", self.schema_path.as_ref())
+                .put_some("rule", self.rule.as_ref())
+                .put_some("fields", self.rule.as_ref().map(|_| &self.fields));
+        });
     }
 }
 
@@ -135,11 +141,15 @@ pub struct Unevaluated {
 impl Unevaluated {
     /// The entry as one line of JSON.
     pub fn report(&self) -> String {
-        Object::new()
-            .text("rule", &self.rule)
-            .text("class", self.class.as_str())
-            .json("fields", strings(&self.fields))
-            .text("message", &self.message)
-            .end()
+        self.to_json()
+    }
+}
+
+impl ToJson for Unevaluated {
+    fn write(&self, out: &mut String) {
+        Object::write(out, |members| {
+            members.put("rule", &self.rule).put("class", self.class);
+            members.put("fields", &self.fields).put("message", &self.message);
+        });
     }
 }

@@ -1,7 +1,7 @@
 //! The parts of a value that are not known, about which nothing can be concluded.
 
-use super::pointer::{overlap, parent, within};
-use crate::{Open, Unknown};
+use crate::complete::{Open, Unknown};
+use crate::json::pointer::{self, overlap, parent, within};
 
 /// Paths are relative to the arguments.
 #[derive(Clone, Debug, Default)]
@@ -39,7 +39,7 @@ impl Gaps {
             return false;
         }
         let mut held = path;
-        while super::pointer::get(root, held).is_none() {
+        while pointer::get(root, held).is_none() {
             held = parent(held);
         }
         self.unlisted || self.is_unknown(path) || held != path && self.is_open(held)

@@ -1,10 +1,8 @@
 //! Reviews a tool's schema for what lets bad calls through.
 
-use super::pointer::child;
-use super::shape::Shape;
-use super::text::Object;
-use crate::Schema;
-use crate::scan::Quoted;
+use crate::json::pointer::child;
+use crate::json::{ToJson, object};
+use crate::schema::{Schema, Subschemas};
 use serde_json::{Map, Value};
 use std::collections::HashMap;
 
@@ -41,12 +39,11 @@ pub struct Lint {
 impl Lint {
     /// The finding as one line of JSON.
     pub fn report(&self) -> String {
-        Object::new()
-            .text("kind", self.kind.as_str())
-            .maybe("tool", self.tool.as_deref().map(Quoted))
-            .text("path", &self.path)
-            .text("message", &self.message)
-            .end()
+        let report = object(|members| {
+            members.put("kind", self.kind).put_some("tool", self.tool.as_ref());
+            members.put("path", &self.path).put("message", &self.message);
+        });
+        report.to_json()
     }
 }
 
@@ -75,15 +72,16 @@ const DATE_WORDS: [&str; 8] =
 pub fn lint(schema: &Schema) -> Vec<Lint> {
     let mut found = Vec::new();
     for tool in schema.tools() {
-        if let Some(root) = tool.as_json() {
-            Review { root, tool: tool.name(), found: &mut found }.visit(root, "", "", None);
+        if let Some(json) = tool.as_json() {
+            let root = Subschemas::of(Some(tool));
+            Review { root, tool: tool.name(), found: &mut found }.visit(json, "", "", None);
         }
     }
     found
 }
 
 struct Review<'a> {
-    root: &'a Value,
+    root: Subschemas<'a>,
     tool: Option<&'a str>,
     found: &'a mut Vec<Lint>,
 }
@@ -98,19 +96,20 @@ impl<'a> Review<'a> {
         });
     }
 
-    /// `name` is the property that `schema` describes. A branch is judged with its `whole`.
-    fn visit(&mut self, schema: &'a Value, path: &str, name: &str, whole: Option<&Shape<'a>>) {
+    /// `name` is the property that `schema` describes. For a branch, `whole` is the schema that it
+    /// is a branch of, since a keyword there covers the branch too.
+    fn visit(&mut self, schema: &'a Value, path: &str, name: &str, whole: Option<&Subschemas<'a>>) {
         let Some(keywords) = schema.as_object() else { return };
         let own;
-        let shape = match whole {
+        let parts = match whole {
             Some(whole) => whole,
             None => {
-                own = Shape::of_part(self.root, schema);
+                own = self.root.with(vec![schema]);
                 &own
             }
         };
-        self.object(schema, shape, path, whole.is_none());
-        self.scalar(schema, shape, path, name);
+        self.object(schema, parts, path, whole.is_none());
+        self.scalar(schema, parts, path, name);
         for (keyword, value) in keywords {
             let path = child(path, keyword);
             match (keyword.as_str(), value) {
@@ -123,27 +122,27 @@ impl<'a> Review<'a> {
                     }
                 }
                 ("allOf" | "anyOf" | "oneOf" | "prefixItems" | "items", Value::Array(items)) => {
-                    let whole = keyword.ends_with("Of").then_some(shape);
+                    let whole = keyword.ends_with("Of").then_some(parts);
                     for (index, item) in items.iter().enumerate() {
                         self.visit(item, &format!("{path}/{index}"), name, whole);
                     }
                 }
-                ("then" | "else", _) => self.visit(value, &path, name, Some(shape)),
+                ("then" | "else", _) => self.visit(value, &path, name, Some(parts)),
                 ("items" | "additionalProperties", _) => self.visit(value, &path, name, None),
                 _ => {}
             }
         }
     }
 
-    fn object(&mut self, schema: &Value, shape: &Shape<'_>, path: &str, is_whole: bool) {
+    fn object(&mut self, schema: &Value, parts: &Subschemas<'_>, path: &str, is_whole: bool) {
         let properties = schema["properties"].as_object().filter(|members| !members.is_empty());
-        if is_whole && properties.is_some() && !shape.has("required") {
+        if is_whole && properties.is_some() && !parts.has("required") {
             let message = "no property is required, so an empty or cut call passes; add `required`";
             self.add(LintKind::NoRequired, path, message.into());
         }
         let required = schema["required"].as_array().into_iter().flatten();
         for (index, name) in required.enumerate() {
-            if !shape.declares(name.as_str().unwrap_or_default()) {
+            if !parts.declares(name.as_str().unwrap_or_default()) {
                 let message = format!("{name} is required, but is not among the properties");
                 self.add(
                     LintKind::UndeclaredRequired,
@@ -160,7 +159,7 @@ impl<'a> Review<'a> {
     fn booleans(&mut self, properties: &'_ Map<String, Value>, path: &str) {
         let booleans = properties
             .iter()
-            .filter(|(_, schema)| Shape::of_part(self.root, schema).has_type("boolean"));
+            .filter(|(_, schema)| self.root.with(vec![schema]).has_type("boolean"));
         let booleans: Vec<_> = booleans.map(|(name, _)| (words(name), name)).collect();
         let by_words: HashMap<_, _> = booleans.iter().cloned().collect();
         for (words, name) in &booleans {
@@ -179,17 +178,17 @@ impl<'a> Review<'a> {
         }
     }
 
-    fn scalar(&mut self, schema: &Value, shape: &Shape<'_>, path: &str, name: &str) {
+    fn scalar(&mut self, schema: &Value, parts: &Subschemas<'_>, path: &str, name: &str) {
         let is = |kind: &str| {
             let kinds = &schema["type"];
             kinds == kind || kinds.as_array().is_some_and(|kinds| kinds.iter().any(|k| k == kind))
         };
-        if shape.has("enum") || shape.has("const") {
+        if parts.has("enum") || parts.has("const") {
             return;
         }
         let lacks = match (
-            shape.has("minimum") || shape.has("exclusiveMinimum"),
-            shape.has("maximum") || shape.has("exclusiveMaximum"),
+            parts.has("minimum") || parts.has("exclusiveMinimum"),
+            parts.has("maximum") || parts.has("exclusiveMaximum"),
         ) {
             (true, true) => None,
             (true, false) => Some("`maximum`"),
@@ -200,7 +199,7 @@ impl<'a> Review<'a> {
             let message = format!("the number is unbounded: it has no {lacks}");
             self.add(LintKind::UnboundedNumber, path, message);
         }
-        if is("string") && !shape.has("format") && !shape.has("pattern") && is_date(name, schema) {
+        if is("string") && !parts.has("format") && !parts.has("pattern") && is_date(name, schema) {
             let message = "the string looks like a date or a time, but any text passes; add a \
                 `format` such as `date` or `date-time`";
             self.add(LintKind::DateWithoutFormat, path, message.into());

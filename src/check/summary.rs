@@ -1,7 +1,8 @@
 //! Counts over many checked calls.
 
-use super::text::Object;
-use super::{Checked, Class};
+use super::checked::Checked;
+use super::defect::Class;
+use crate::json::{Object, ToJson, object};
 use serde_json::Value;
 use std::collections::BTreeMap;
 
@@ -101,33 +102,33 @@ impl Summary {
 
     /// The counts as one line of JSON. Each group names its denominator.
     pub fn report(&self) -> String {
-        let group = |denominator: &str, total: u64| {
-            Object::new().text("denominator", denominator).json("total", total)
+        let put_classes = |members: &mut Object<'_>, counts: &[u64; 4]| {
+            for class in Class::ALL {
+                members.put(class.as_str(), counts[*class as usize]);
+            }
         };
-        let classes = |object: Object, counts: &[u64; 4]| {
-            Class::ALL
-                .iter()
-                .fold(object, |out, class| out.json(class.as_str(), counts[*class as usize]))
-        };
-        let named = |counts: &BTreeMap<String, u64>| {
-            counts.iter().fold(Object::new(), |out, (name, count)| out.json(name, count)).end()
-        };
-        let defects = self.flags.iter().sum();
-        let primary = classes(group("calls", self.calls), &self.primary)
-            .json("unevaluated", self.unevaluated)
-            .json("passed", self.passed);
-        let flags =
-            classes(group("defects", defects), &self.flags).json("rules", named(&self.rules));
-        let decisions = (!self.decisions.is_empty()).then(|| {
-            let total = self.decisions.values().sum();
-            group("decisions", total).json("counts", named(&self.decisions)).end()
+        let defects: u64 = self.flags.iter().sum();
+        let primary = object(|members| {
+            put_classes(
+                members.put("denominator", "calls").put("total", self.calls),
+                &self.primary,
+            );
+            members.put("unevaluated", self.unevaluated).put("passed", self.passed);
         });
-        Object::new()
-            .json("calls", self.calls)
-            .json("defects", defects)
-            .json("primary", primary.end())
-            .json("flags", flags.end())
-            .maybe("decisions", decisions)
-            .end()
+        let flags = object(|members| {
+            put_classes(members.put("denominator", "defects").put("total", defects), &self.flags);
+            members.put("rules", &self.rules);
+        });
+        let decisions = object(|members| {
+            let total: u64 = self.decisions.values().sum();
+            members.put("denominator", "decisions").put("total", total);
+            members.put("counts", &self.decisions);
+        });
+        let report = object(|members| {
+            members.put("calls", self.calls).put("defects", defects);
+            members.put("primary", &primary).put("flags", &flags);
+            members.put_some("decisions", (!self.decisions.is_empty()).then_some(&decisions));
+        });
+        report.to_json()
     }
 }

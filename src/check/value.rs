@@ -1,11 +1,12 @@
-//! Builds a `Value` from valid JSON, and finds what consumers would read differently.
+//! Converts valid JSON to a `Value`, for the validator and the rules, and finds what consumers
+//! would read differently: duplicate keys, numbers out of range, and halves of surrogate pairs.
 
-use super::{Defect, DefectKind, pointer};
-use crate::parse::{Container, LISTED, Sink, replay};
-use crate::scan::push_pointer_key;
-use crate::scan::{Literal, unescape};
-use crate::{Options, Status};
-use serde_json::map::Entry;
+use super::defect::{Defect, DefectKind};
+use super::text::place;
+use crate::complete::Status;
+use crate::json::{Json, Tape, has_lone_surrogate, pointer, unescape};
+use crate::options::Options;
+use crate::parse::LISTED;
 use serde_json::{Map, Number, Value};
 
 /// serde_json's own limit. Validation, rules and merging all recurse, and this bounds them.
@@ -15,9 +16,9 @@ pub(crate) const MAX_DEPTH: usize = 128;
 ///
 /// Of duplicate keys the last is kept, and a number out of range becomes `null`.
 pub(crate) fn read(json: &str) -> Option<(Value, Vec<(DefectKind, String)>)> {
-    let mut builder = Builder::default();
-    replay(json, &mut builder);
-    (!builder.too_deep).then_some((builder.root, builder.ambiguities))
+    let mut found = Vec::new();
+    let value = convert(Tape::new(json).root(), 0, &mut found)?;
+    Some((value, found))
 }
 
 /// Whether `text` is valid JSON that every consumer reads alike.
@@ -33,7 +34,7 @@ pub(crate) fn ambiguity(kind: DefectKind, path: &str) -> Defect {
         DefectKind::NumberRange => "is a number beyond the range of a 64-bit float",
         _ => "has half of a surrogate pair; write the whole character",
     };
-    Defect::parse(kind, path, format!("{} {problem}", pointer::name(path)), None)
+    Defect::parse(kind, path, format!("{} {problem}", place(path)), None)
 }
 
 pub(crate) fn too_deep() -> Defect {
@@ -41,127 +42,75 @@ pub(crate) fn too_deep() -> Defect {
     Defect::parse(DefectKind::Unreadable, "", message, None)
 }
 
-enum Frame {
-    Array(Vec<Value>),
-    /// With the key of the member under way.
-    Object(Map<String, Value>, String),
-}
-
-#[derive(Default)]
-struct Builder {
-    stack: Vec<Frame>,
-    string: String,
-    lone_surrogate: bool,
-    root: Value,
-    ambiguities: Vec<(DefectKind, String)>,
-    too_deep: bool,
-}
-
-impl Builder {
-    #[cold]
-    fn note(&mut self, kind: DefectKind) {
-        if self.ambiguities.len() == LISTED {
-            return;
-        }
-        let mut path = String::new();
-        for frame in &self.stack {
-            match frame {
-                Frame::Array(items) => push_pointer_key(&mut path, &items.len().to_string()),
-                Frame::Object(_, key) => push_pointer_key(&mut path, key),
-            }
-        }
-        self.ambiguities.push((kind, path));
-    }
-
-    #[inline]
-    fn put(&mut self, value: Value) {
-        match self.stack.last_mut() {
-            None => self.root = value,
-            Some(Frame::Array(items)) => items.push(value),
-            Some(Frame::Object(members, key)) => match members.entry(std::mem::take(key)) {
-                Entry::Vacant(entry) => drop(entry.insert(value)),
-                Entry::Occupied(mut entry) => {
-                    entry.insert(value);
-                    key.clone_from(entry.key());
-                    self.note(DefectKind::DuplicateKey);
+/// Adds the ambiguities to `found`, with paths below `json`. Each container then puts its own step
+/// in front, so that a value with no ambiguity costs no path.
+fn convert(json: Json<'_>, depth: usize, found: &mut Vec<(DefectKind, String)>) -> Option<Value> {
+    Some(match json.text.as_bytes().first()? {
+        b'[' | b'{' if depth == MAX_DEPTH => return None,
+        b'[' => {
+            let mut items = Vec::with_capacity(json.items().count());
+            for item in json.items() {
+                let before = found.len();
+                let item = convert(item, depth + 1, found)?;
+                if found.len() > before {
+                    put_below(&items.len().to_string(), &mut found[before..]);
                 }
-            },
+                items.push(item);
+            }
+            items.into()
         }
+        b'{' => {
+            let mut members = Map::new();
+            for (key, member) in json.entries() {
+                let (before, key) = (found.len(), key.body()?);
+                let name = text(key, found);
+                if members.insert(name, convert(member, depth + 1, found)?).is_some() {
+                    note(DefectKind::DuplicateKey, found);
+                }
+                if found.len() > before {
+                    put_below(&unescape(key), &mut found[before..]);
+                }
+            }
+            members.into()
+        }
+        b'"' => text(json.body()?, found).into(),
+        b't' => true.into(),
+        b'f' => false.into(),
+        b'n' => Value::Null,
+        _ => number(json.text).map(Value::Number).unwrap_or_else(|| {
+            note(DefectKind::NumberRange, found);
+            Value::Null
+        }),
+    })
+}
+
+#[inline]
+fn text(body: &str, found: &mut Vec<(DefectKind, String)>) -> String {
+    let text = unescape(body);
+    if text.len() != body.len() && text.contains('\u{fffd}') && has_lone_surrogate(body) {
+        note(DefectKind::LoneSurrogate, found);
+    }
+    text.into_owned()
+}
+
+/// Nothing if a 64-bit float would overflow, or round it to zero.
+fn number(text: &str) -> Option<Number> {
+    let underflows = |number: &Number| {
+        let mut digits = text.bytes().take_while(|byte| !matches!(byte, b'e' | b'E'));
+        number.as_f64() == Some(0.0) && digits.any(|byte| matches!(byte, b'1'..=b'9'))
+    };
+    text.parse().ok().filter(|number| !underflows(number))
+}
+
+#[cold]
+fn note(kind: DefectKind, found: &mut Vec<(DefectKind, String)>) {
+    if found.len() < LISTED {
+        found.push((kind, String::new()));
     }
 }
 
-impl Sink for Builder {
-    fn open(&mut self, container: Container) {
-        self.too_deep |= self.stack.len() == MAX_DEPTH;
-        if !self.too_deep {
-            self.stack.push(match container {
-                Container::Array => Frame::Array(Vec::new()),
-                Container::Object => Frame::Object(Map::new(), String::new()),
-            });
-        }
-    }
-
-    fn close(&mut self, _: Container) {
-        match self.stack.pop() {
-            Some(Frame::Array(items)) => self.put(items.into()),
-            Some(Frame::Object(members, _)) => self.put(members.into()),
-            None => {}
-        }
-    }
-
-    fn key(&mut self, body: &str) {
-        let Some(Frame::Object(_, key)) = self.stack.last_mut() else { return };
-        if !body.bytes().any(|byte| byte == b'\\') {
-            *key = body.into();
-            return;
-        }
-        *key = unescape(body).into_owned();
-        // Decoding hides a lone surrogate as U+FFFD, which the key may also really have.
-        if key.contains(char::REPLACEMENT_CHARACTER)
-            && read(&format!("\"{body}\"")).is_some_and(|(_, found)| !found.is_empty())
-        {
-            self.note(DefectKind::LoneSurrogate);
-        }
-    }
-
-    fn text(&mut self, piece: &str) {
-        // Most strings are one piece, and a copy is cheaper than growing from nothing.
-        match self.string.is_empty() {
-            true => self.string = piece.into(),
-            false => self.string.push_str(piece),
-        }
-    }
-
-    fn escaped(&mut self, decoded: Option<char>) {
-        self.lone_surrogate |= decoded.is_none();
-        self.string.push(decoded.unwrap_or(char::REPLACEMENT_CHARACTER));
-    }
-
-    fn string_end(&mut self) {
-        if std::mem::take(&mut self.lone_surrogate) {
-            self.note(DefectKind::LoneSurrogate);
-        }
-        let string = std::mem::take(&mut self.string);
-        self.put(string.into());
-    }
-
-    fn number(&mut self, text: &str) {
-        let underflows = |number: &Number| {
-            let mut digits = text.bytes().take_while(|byte| !matches!(byte, b'e' | b'E'));
-            number.as_f64() == Some(0.0) && digits.any(|byte| matches!(byte, b'1'..=b'9'))
-        };
-        let number = text.parse().ok().filter(|number| !underflows(number));
-        if number.is_none() {
-            self.note(DefectKind::NumberRange);
-        }
-        self.put(number.map_or(Value::Null, Value::Number));
-    }
-
-    fn literal(&mut self, literal: Literal) {
-        self.put(match literal {
-            Literal::True => true.into(),
-            Literal::False => false.into(),
-            Literal::Null => Value::Null,
-        });
-    }
+#[cold]
+fn put_below(key: &str, found: &mut [(DefectKind, String)]) {
+    let step = pointer::child("", key);
+    found.iter_mut().for_each(|(_, path)| path.insert_str(0, &step));
 }

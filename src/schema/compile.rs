@@ -1,11 +1,12 @@
 //! Turns a normalized schema into a [`Guide`], in bounded time and space.
 
-use super::dialect::{Refs, child};
+use super::dialect::Refs;
 use super::envelope::ARGUMENT_KEYS;
 use super::guide::{
     Atom, AtomId, Branch, CountRange, EXACT, Guide, MAX_BRANCHES, NEVER, NameId, NodeId, OPAQUE,
     Scalar, StringFormat, Union, both, types,
 };
+use crate::json::pointer::child;
 use serde_json::{Map, Value};
 use std::collections::{HashMap, HashSet};
 

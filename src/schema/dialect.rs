@@ -1,7 +1,7 @@
 //! Rewrites providers' dialects as standard JSON Schema, checks its shape, and resolves `$ref`.
 
 use super::SchemaError;
-use crate::scan::push_pointer_key;
+use crate::json::pointer::{self, child};
 use serde_json::{Map, Value, json};
 use std::collections::{HashMap, HashSet};
 
@@ -20,10 +20,31 @@ pub(super) fn is_type_name(name: &str) -> bool {
     TYPES.iter().any(|known| known.eq_ignore_ascii_case(name))
 }
 
-pub(super) fn child(path: &str, key: &str) -> String {
-    let mut path = path.to_owned();
-    push_pointer_key(&mut path, key);
-    path
+/// A standard JSON Schema, and where each of its `$ref`s leads.
+pub(super) struct Resolved {
+    pub(super) json: Value,
+    /// The pointer of each target, by the address of the `$ref`'s value. That value is in a map's
+    /// own allocation and is never changed, so the address stays the same when `json` moves.
+    targets: HashMap<usize, String>,
+}
+
+impl Resolved {
+    pub(super) fn new(json: Value, refs: Refs) -> Self {
+        let by_address = |(path, target): (String, String)| {
+            Some((Self::address(pointer::get(&json, &path)?)?, target))
+        };
+        Self { targets: refs.into_iter().filter_map(by_address).collect(), json }
+    }
+
+    /// The target of the `$ref` of `part`, which is inside this schema.
+    #[cfg_attr(not(feature = "check"), expect(dead_code, reason = "the guide has its own copy"))]
+    pub(super) fn target(&self, part: &Value) -> Option<&Value> {
+        pointer::get(&self.json, self.targets.get(&Self::address(part)?)?)
+    }
+
+    fn address(part: &Value) -> Option<usize> {
+        Some(std::ptr::from_ref(part.get("$ref")?).addr())
+    }
 }
 
 pub(super) fn normalize(root: &mut Value) -> Result<Refs, SchemaError> {

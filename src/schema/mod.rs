@@ -6,6 +6,8 @@ mod dialect;
 mod ending;
 mod envelope;
 mod guide;
+#[cfg(feature = "check")]
+mod subschemas;
 mod tools;
 mod track;
 mod viable;
@@ -13,10 +15,13 @@ mod watch;
 
 pub(crate) use ending::{Finish, ForcedBy, Prefix, Remainder};
 pub(crate) use envelope::ARGUMENT_KEYS;
+#[cfg(feature = "check")]
+pub(crate) use subschemas::Subschemas;
 pub(crate) use track::Tracker;
 pub(crate) use watch::Watch;
 pub use watch::{Violation, ViolationKind};
 
+use dialect::Resolved;
 use guide::Guide;
 use serde_json::Value;
 use std::sync::Arc;
@@ -107,7 +112,7 @@ enum Contents {
 
 struct Tool {
     name: Option<String>,
-    json: Arc<Value>,
+    schema: Arc<Resolved>,
     guide: Arc<Guide>,
 }
 
@@ -158,7 +163,8 @@ impl Schema {
             let refs =
                 dialect::normalize(&mut json).map_err(|error| error.below(&definition.path))?;
             let guide = compile::compile(&json, &refs, &mut budget);
-            let tool = Tool { name: definition.name, json: Arc::new(json), guide: Arc::new(guide) };
+            let schema = Arc::new(Resolved::new(json, refs));
+            let tool = Tool { name: definition.name, schema, guide: Arc::new(guide) };
             compiled.push(Self(Arc::new(Contents::One(tool))));
         }
         if !is_list && let Some(only) = compiled.pop() {
@@ -184,8 +190,8 @@ impl Schema {
     pub(crate) fn arguments_of(&self, name: Option<&str>) -> Option<Self> {
         let mut tools = self.tools().iter().filter_map(Self::single);
         let tool = tools.find(|tool| tool.name.is_none() || tool.name.as_deref() == name)?;
-        let (json, guide) = (Arc::clone(&tool.json), Arc::clone(&tool.guide));
-        Some(Self(Arc::new(Contents::One(Tool { name: None, json, guide }))))
+        let (schema, guide) = (Arc::clone(&tool.schema), Arc::clone(&tool.guide));
+        Some(Self(Arc::new(Contents::One(Tool { name: None, schema, guide }))))
     }
 
     /// The tool called `name`.
@@ -215,7 +221,7 @@ impl Schema {
 
     /// The arguments' schema as standard JSON Schema, whatever dialect it came in. A list has none.
     pub fn as_json(&self) -> Option<&Value> {
-        self.single().map(|tool| &*tool.json)
+        self.single().map(|tool| &tool.schema.json)
     }
 
     fn single(&self) -> Option<&Tool> {

@@ -2,8 +2,9 @@
 
 use super::rule::not_received;
 use super::{Ruling, Subject, operators};
+use crate::check::Gaps;
 use crate::check::text::clip;
-use crate::check::{Gaps, pointer};
+use crate::json::pointer;
 use cel::common::ast::{EntryExpr, Expr, LiteralValue, operators::INDEX};
 use cel::{ExecutionError, IdedExpr};
 use serde_json::Value;
@@ -37,12 +38,12 @@ const BUILT_IN: [&str; 14] = [
 pub(super) struct Expression {
     source: String,
     tree: IdedExpr,
-    reads: Vec<Read>,
+    reads: Vec<Access>,
 }
 
 /// A use of part of `args` or `facts`.
 #[derive(PartialEq)]
-struct Read {
+struct Access {
     in_facts: bool,
     path: String,
     /// It is only asked whether the member is there.
@@ -69,12 +70,12 @@ impl Expression {
             Some(error) => format!("not CEL at column {}: {}", error.pos.1, clip(&error.msg, 200)),
             None => "not CEL".into(),
         })?;
-        let mut walk = Walk::default();
-        walk.visit(&mut tree, 0)?;
-        Ok(Self { source: source.into(), tree, reads: walk.reads })
+        let mut analysis = Analysis::default();
+        analysis.visit(&mut tree, 0)?;
+        Ok(Self { source: source.into(), tree, reads: analysis.reads })
     }
 
-    fn of_args(&self) -> impl Iterator<Item = &Read> {
+    fn of_args(&self) -> impl Iterator<Item = &Access> {
         self.reads.iter().filter(|read| !read.in_facts)
     }
 
@@ -92,7 +93,7 @@ impl Expression {
         // false. But a test for it, or a use of its container, would give a wrong answer.
         let doubts: Vec<_> =
             self.of_args().filter(|read| !subject.is_settled(&read.path)).collect();
-        let misleads = |read: &&&Read| {
+        let misleads = |read: &&&Access| {
             let held = pointer::get(subject.args, &read.path).is_some_and(|value| !value.is_null());
             read.tested != held || subject.gaps.unlisted
         };
@@ -212,20 +213,20 @@ fn convert(
 
 /// Finds what an expression reads, refuses unknown names, and swaps in our operators.
 #[derive(Default)]
-struct Walk {
-    reads: Vec<Read>,
+struct Analysis {
+    reads: Vec<Access>,
     locals: Vec<String>,
 }
 
-impl Walk {
+impl Analysis {
     /// The read that `expr` is, if it is a chain of constant steps from `args` or `facts`.
-    fn read(&self, expr: &Expr, depth: usize) -> Option<Read> {
+    fn read(&self, expr: &Expr, depth: usize) -> Option<Access> {
         let (operand, key, tested) = match expr {
             _ if depth > MAX_DEPTH => return None,
             Expr::Ident(name)
                 if (name == "args" || name == "facts") && !self.locals.contains(name) =>
             {
-                return Some(Read {
+                return Some(Access {
                     in_facts: name == "facts",
                     path: String::new(),
                     tested: false,
@@ -244,7 +245,7 @@ impl Walk {
             _ => return None,
         };
         let outer = self.read(&operand.expr, depth + 1).filter(|outer| !outer.tested)?;
-        Some(Read { path: pointer::child(&outer.path, &key), tested, ..outer })
+        Some(Access { path: pointer::child(&outer.path, &key), tested, ..outer })
     }
 
     fn visit(&mut self, node: &mut IdedExpr, depth: usize) -> Result<(), String> {

@@ -3,9 +3,9 @@
 use super::expr::Expression;
 use super::rule::Test;
 use super::{Rule, RulesError, Section, Sections};
-use crate::Options;
-use crate::check::pointer::{child, is_field};
 use crate::check::{Class, value};
+use crate::json::pointer::{child, is_field};
+use crate::options::Options;
 use serde_json::{Map, Value};
 use std::collections::HashSet;
 use std::sync::Arc;

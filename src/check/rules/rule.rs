@@ -2,8 +2,9 @@
 
 use super::Subject;
 use super::expr::Expression;
-use crate::check::text::{Object, clip, strings};
-use crate::check::{Class, Defect, DefectKind, Findings, Unevaluated, pointer};
+use crate::check::text::{clip, place};
+use crate::check::{Class, Defect, DefectKind, Findings, Unevaluated};
+use crate::json::{ToJson, object, pointer};
 use serde_json::Value;
 use std::sync::Arc;
 
@@ -92,7 +93,7 @@ impl Subject<'_> {
 }
 
 pub(super) fn not_received(path: &str) -> Ruling {
-    Ruling::Unevaluated(format!("it needs {}, and the call is cut short", pointer::name(path)))
+    Ruling::Unevaluated(format!("it needs {}, and the call is cut short", place(path)))
 }
 
 fn join<'a>(paths: impl IntoIterator<Item = &'a String>) -> String {
@@ -139,7 +140,8 @@ impl Rule {
         (self.class != Class::Authority).then(|| match &self.source {
             Some(source) => source.to_string(),
             None => {
-                Object::new().text("name", &self.name).json("fields", strings(&self.fields)).end()
+                object(|members| _ = members.put("name", &self.name).put("fields", &self.fields))
+                    .to_json()
             }
         })
     }
