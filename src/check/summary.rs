@@ -102,6 +102,10 @@ impl Summary {
 
     /// The counts as one line of JSON. Each group names its denominator.
     pub fn report(&self) -> String {
+        object(|report| self.put_members(report)).to_json()
+    }
+
+    pub(crate) fn put_members(&self, report: &mut Object<'_>) {
         let put_classes = |members: &mut Object<'_>, counts: &[u64; 4]| {
             for class in Class::ALL {
                 members.put(class.as_str(), counts[*class as usize]);
@@ -124,11 +128,8 @@ impl Summary {
             members.put("denominator", "decisions").put("total", total);
             members.put("counts", &self.decisions);
         });
-        let report = object(|members| {
-            members.put("calls", self.calls).put("defects", defects);
-            members.put("primary", &primary).put("flags", &flags);
-            members.put_some("decisions", (!self.decisions.is_empty()).then_some(&decisions));
-        });
-        report.to_json()
+        report.put("calls", self.calls).put("defects", defects);
+        report.put("primary", &primary).put("flags", &flags);
+        report.put_some("decisions", (!self.decisions.is_empty()).then_some(&decisions));
     }
 }

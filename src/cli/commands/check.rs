@@ -15,6 +15,7 @@ use crate::cli::output::Output;
 use crate::cli::schema::SchemaFlags;
 use crate::cli::size::Size;
 use crate::cli::{lines, terminal};
+use crate::json::{ToJson, object};
 
 const AFTER_HELP: &str = r#"The classes, in blocking order, are parse, schema, domain and authority. The exit status is 1 if
 there is a defect, or a rule that cannot be evaluated. A call may nest 128 levels at most.
@@ -194,6 +195,9 @@ fn summarize(args: &Args) -> Outcome {
 
 /// Prints the counts, and how many lines held no call.
 pub fn print_summary(summary: &Summary, skipped: u64) -> Result<(), Stop> {
-    let report = summary.report();
-    print(&format!(r#"{},"skipped_lines":{skipped}}}"#, &report[..report.len() - 1]))
+    let report = object(|report| {
+        summary.put_members(report);
+        report.put("skipped_lines", skipped);
+    });
+    print(&report.to_json())
 }
