@@ -207,6 +207,27 @@ fn a_line_of_a_stream_is_never_taken_for_arguments() {
 }
 
 #[test]
+fn the_input_flag_or_the_tool_says_whether_a_line_is_arguments() {
+    let own = json!({"event": "call", "text": "{\"n\":1}", "stop_reason": null});
+    let declaring =
+        |properties: Value| json!({"name": "order", "parameters": {"properties": properties}});
+    let sandbox = Sandbox::new()
+        .with("all", declaring(json!({"event": {}, "text": {}, "stop_reason": {}})).to_string())
+        .with("one", declaring(json!({"event": {}})).to_string());
+    let recover = |flags: &[&str], input: &str| sandbox.run(&[&["recover"], flags].concat(), input);
+    for flags in [&["--schema", "all"], &["--input", "call"]] {
+        assert_eq!(recover(flags, &own.to_string()).json()["arguments"], own);
+    }
+    let line = sandbox.run(&["stream"], chunk(0, "order", GOOD, Some("tool_calls"))).stdout;
+    for flags in [&["--schema", "one"][..], &["--schema", "all", "--input", "stream"]] {
+        assert_eq!(recover(flags, &line).json()["arguments"]["quantity"], 2);
+    }
+    recover(&["--schema", "all"], &line).assert_refused(2, &["--input"]);
+    recover(&["--input", "stream"], GOOD).assert_refused(2, &["value 1", "event"]);
+    recover(&[], &format!("{line}{{\"event\":")).assert_refused(2, &["line 2"]);
+}
+
+#[test]
 fn prompt_prints_what_would_be_asked() {
     let earlier =
         json!({"question": "Which price?", "answers": [{"question": "Buy?", "answer": "Yes"}]});

@@ -1,6 +1,6 @@
 //! A recovery as one line of JSON, and as one line for people.
 
-use super::{Recovery, Status};
+use super::{Recovery, Status, Unknown};
 use crate::json::{Compact, Object, ToJson, array, object};
 use std::fmt::{self, Display, Formatter};
 
@@ -12,6 +12,16 @@ fn values(texts: &[String]) -> Option<impl ToJson> {
 /// An array with an object for each of `entries`.
 fn list<T>(entries: &[T], put: impl Fn(&mut Object<'_>, &T) + Copy) -> impl ToJson {
     array(entries.iter().map(move |entry| object(move |members| put(members, entry))))
+}
+
+impl ToJson for Unknown {
+    fn write(&self, out: &mut String) {
+        Object::write(out, |entry| {
+            entry.put("path", &self.path).put("reason", self.reason);
+            entry.put_some("raw", self.raw.as_ref());
+            entry.put_some("candidates", values(&self.candidates));
+        });
+    }
 }
 
 impl Recovery {
@@ -31,11 +41,6 @@ impl Recovery {
     pub(crate) fn put_members(&self, report: &mut Object<'_>) {
         report.put("status", self.status()).put("truncated", self.truncated());
         report.put("value", Compact(self.json()));
-        let unknown = list(self.unknown(), |entry, unknown| {
-            entry.put("path", &unknown.path).put("reason", unknown.reason);
-            entry.put_some("raw", unknown.raw.as_ref());
-            entry.put_some("candidates", values(&unknown.candidates));
-        });
         let inferred = list(self.inferred(), |entry, inferred| {
             entry.put("path", &inferred.path).put("by", inferred.by);
         });
@@ -47,7 +52,7 @@ impl Recovery {
             entry.put_some("text", repair.text.as_ref());
             entry.put_some("guess", repair.guess.then_some(true));
         });
-        report.put("unknown", unknown).put("inferred", inferred).put("open", open);
+        report.put("unknown", self.unknown()).put("inferred", inferred).put("open", open);
         report.put("repairs", repairs).put_some("others", values(self.others()));
         report.put_some("proposals", values(self.proposals()));
         let counts = self.counts();

@@ -5,6 +5,8 @@
 #![allow(dead_code, unused_imports, reason = "callers are being moved here")]
 
 mod brackets;
+#[cfg(feature = "check")]
+pub(crate) mod edit;
 pub(crate) mod pointer;
 mod string;
 mod tape;

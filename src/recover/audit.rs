@@ -1,10 +1,9 @@
 //! The record of one recovery, from which it can be retraced.
 
 use super::draft::Draft;
-use super::{Change, Filled, Outcome, Prompt, Reply};
+use super::{Outcome, Prompt, Reply};
 use crate::check::Findings;
-use crate::check::text::{Object, array};
-use crate::scan::Quoted;
+use crate::json::{Object, Raw, ToJson, object};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 const VERSION: u32 = 1;
@@ -25,29 +24,30 @@ impl Exchange {
     }
 
     pub(super) fn record(&mut self, draft: &Draft, findings: &Findings) {
-        let diff = Object::new()
-            .json("filled", array(draft.filled.iter().map(Filled::report)))
-            .json("changes", array(draft.changes.iter().map(Change::report)));
-        self.result = Some((diff.end(), findings.write(Object::new()).end()));
+        let diff = object(|members| {
+            members.put("filled", &draft.filled).put("changes", &draft.changes);
+        });
+        let validation = object(|members| findings.put_members(members));
+        self.result = Some((diff.to_json(), validation.to_json()));
     }
+}
 
-    fn report(&self) -> String {
-        let object = Object::new()
-            .text("kind", self.prompt.kind.as_str())
-            .json("fallback", self.prompt.fallback)
-            .text("prompt", &self.prompt.text);
-        let object = match &self.reply {
-            Ok(reply) => object
-                .maybe("model", reply.model.as_deref().map(Quoted))
-                .text("reply", &reply.text)
-                .json("cut", reply.cut),
-            Err(error) => object.text("error", error),
-        };
-        object
-            .maybe("diff", self.result.as_ref().map(|(diff, _)| diff))
-            .maybe("validation", self.result.as_ref().map(|(_, validation)| validation))
-            .maybe("refused", self.refused.as_deref().map(Quoted))
-            .end()
+impl ToJson for Exchange {
+    fn write(&self, out: &mut String) {
+        Object::write(out, |members| {
+            let Prompt { kind, fallback, text } = &self.prompt;
+            members.put("kind", kind).put("fallback", fallback).put("prompt", text);
+            match &self.reply {
+                Ok(Reply { model, text, cut }) => {
+                    members.put_some("model", model.as_ref()).put("reply", text).put("cut", cut)
+                }
+                Err(error) => members.put("error", error),
+            };
+            if let Some((diff, validation)) = &self.result {
+                members.put("diff", Raw(diff)).put("validation", Raw(validation));
+            }
+            members.put_some("refused", self.refused.as_ref());
+        });
     }
 }
 
@@ -57,17 +57,16 @@ impl Outcome {
     pub fn audit_record(&self, time: SystemTime) -> String {
         let request = &self.session.request;
         let millis = time.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis();
-        let hex = std::str::from_utf8(&request.text).is_err().then(|| {
-            let nibbles = request.text.iter().flat_map(|byte| [byte >> 4, byte & 15]);
-            nibbles.filter_map(|nibble| char::from_digit(nibble.into(), 16)).collect::<String>()
+        let hex = std::str::from_utf8(&request.text)
+            .is_err()
+            .then(|| request.text.iter().map(|byte| format!("{byte:02x}")).collect::<String>());
+        let record = object(|members| {
+            members.put("version", VERSION).put("time_ms", millis);
+            members.put("text", String::from_utf8_lossy(&request.text));
+            members.put_some("text_hex", hex.as_ref()).put("query", &request.query);
+            self.put_members(members);
+            members.put("exchanges", &self.session.exchanges);
         });
-        let object = Object::new()
-            .json("version", VERSION)
-            .json("time_ms", millis)
-            .text("text", &String::from_utf8_lossy(&request.text))
-            .maybe("text_hex", hex.as_deref().map(Quoted))
-            .text("query", &request.query);
-        let exchanges = array(self.session.exchanges.iter().map(Exchange::report));
-        self.write(object).json("exchanges", exchanges).end()
+        record.to_json()
     }
 }

@@ -1,15 +1,18 @@
 //! The arguments as they stand at one point of a recovery, and how they came to be so.
 
-use super::node::Node;
+use super::compare::{children, leaves, repeats};
 use super::{Change, Concern, ConcernKind, Filled, Request};
-use crate::check::shape::Shape;
-use crate::check::{Gaps, Received, pointer};
+use crate::check::text::place;
+use crate::check::{Gaps, Received};
+use crate::complete::{InferredBy, Open, Unknown};
+use crate::json::{Json, Tape, ToJson, edit, pointer};
 use crate::parse::LISTED;
-use crate::{InferredBy, Open, Unknown};
+use crate::schema::Subschemas;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Draft {
-    pub(super) arguments: Node,
+    /// Compact JSON, with `null` for each unknown value.
+    pub(super) arguments: String,
     pub(super) gaps: Gaps,
     /// The token at the cut, if there is one, is a number.
     pub(super) cut_number: bool,
@@ -28,12 +31,11 @@ pub(super) struct Draft {
 impl Draft {
     pub(super) fn of(received: &Received, text: &[u8]) -> Self {
         let recovery = received.innermost();
-        let whole = Node::parse(recovery.json());
-        let arguments = match whole.get(&received.prefix) {
-            _ if received.prefix.is_empty() => whole,
-            Some(arguments) if arguments.as_str() != Some("") => arguments.clone(),
-            _ => Node::Object(Vec::new()),
-        };
+        let whole = Tape::new(recovery.json());
+        // An envelope with no arguments, or with `""`, calls the tool with none.
+        let is_given = |found: &Json<'_>| received.prefix.is_empty() || found.body() != Some("");
+        let arguments = whole.root().at(&received.prefix).filter(is_given);
+        let arguments = arguments.map_or_else(|| "{}".into(), |found| found.to_json());
         let text = received.inner.as_ref().map_or(text, |inner| inner.0.as_bytes());
         let around = recovery.cut_offset().and_then(|offset| text.split_at_checked(offset));
         let (before, token) = around.unwrap_or_default();
@@ -67,7 +69,7 @@ impl Draft {
         let mut any = self.gaps.unknown.iter().any(|unknown| {
             !unknown.path.is_empty() && unknown.raw.as_ref().is_some_and(|raw| !raw.is_empty())
         });
-        self.arguments.leaves("", &mut |path, _| {
+        leaves(Tape::new(&self.arguments).root(), "", &mut |path, _| {
             any = any
                 || !(self.gaps.is_unknown(path)
                     || self.gaps.is_open(path)
@@ -77,25 +79,35 @@ impl Draft {
     }
 
     /// Puts the application's values in, and takes them out of the gaps.
-    pub(super) fn bind(&mut self, request: &Request, shape: &Shape<'_>) -> Result<(), Concern> {
+    pub(super) fn bind(
+        &mut self,
+        request: &Request,
+        schema: &Subschemas<'_>,
+    ) -> Result<(), Concern> {
         for bind in &request.binds {
-            let (path, value) = (&*bind.path, bind.value(shape));
-            let no_place = || {
-                Concern::at(ConcernKind::Unrecoverable, path, "the call has no place to bind it")
-            };
-            let place = self.arguments.place(path).ok_or_else(no_place)?;
-            if !place.is_null() && !self.gaps.touches(path) && !place.repeats(&value) {
-                let problem = "the call had another value than the bound one";
-                self.concerns.push(Concern::at(ConcernKind::Pinned, path, problem));
+            let (path, value) = (&*bind.path, bind.value(schema));
+            let (bound, unplaced) = edit::set(&self.arguments, [(path, &*value)]);
+            if !unplaced.is_empty() {
+                let problem = "the call has no place to bind it";
+                return Err(Concern::at(ConcernKind::Unrecoverable, path, problem));
             }
-            *place = value;
+            let unbound = std::mem::replace(&mut self.arguments, bound);
+            let differs = |old: Json<'_>| !old.is_null() && !repeats(old, Tape::new(&value).root());
+            if !self.gaps.touches(path) && Tape::new(&unbound).root().at(path).is_some_and(differs)
+            {
+                self.concern(
+                    ConcernKind::Pinned,
+                    path,
+                    "the call had another value than the bound one",
+                );
+            }
             let Gaps { unknown, open, .. } = &mut self.gaps;
             open.retain_mut(|open| {
                 let listed = open.may_lack.len();
                 open.may_lack.retain(|key| pointer::child(&open.path, key) != path);
                 let filled = listed == 1 && open.may_lack.is_empty();
                 // A key that was cut may have been this one.
-                !(pointer::within(&open.path, path) || filled && shape.at(&open.path).is_closed())
+                !(pointer::within(&open.path, path) || filled && schema.at(&open.path).is_closed())
             });
             for outer in unknown.extract_if(.., |unknown| pointer::overlap(&unknown.path, path)) {
                 if !pointer::within(&outer.path, path) {
@@ -123,26 +135,26 @@ impl Draft {
 }
 
 /// Refuses a member of `value`, at `path`, that the schema does not have.
-pub(super) fn admit(shape: &Shape<'_>, path: &str, value: &Node) -> Result<(), String> {
-    let holder = shape.at(pointer::parent(path));
+pub(super) fn admit(schema: &Subschemas<'_>, path: &str, value: Json<'_>) -> Result<(), String> {
+    let holder = schema.at(pointer::parent(path));
     let fits =
         |key: &str| holder.admits(key) || holder.has("items") && pointer::index(key).is_some();
     if pointer::keys(path).last().is_some_and(|key| !fits(&key)) {
         return Err(outside(path));
     }
-    admit_children(&shape.at(path), path, value)
+    admit_children(&schema.at(path), path, value)
 }
 
-fn admit_children(shape: &Shape<'_>, path: &str, value: &Node) -> Result<(), String> {
-    value.children().into_iter().try_for_each(|(key, child)| {
+fn admit_children(schema: &Subschemas<'_>, path: &str, value: Json<'_>) -> Result<(), String> {
+    children(value).try_for_each(|(key, child)| {
         let path = pointer::child(path, &key);
-        if matches!(value, Node::Object(_)) && !shape.admits(&key) {
+        if value.is_object() && !schema.admits(&key) {
             return Err(outside(&path));
         }
-        admit_children(&shape.child(&key), &path, child)
+        admit_children(&schema.child(&key), &path, child)
     })
 }
 
 fn outside(path: &str) -> String {
-    format!("{} is not in the tool's schema; leave it out", pointer::name(path))
+    format!("{} is not in the tool's schema; leave it out", place(path))
 }

@@ -1,6 +1,7 @@
 //! What an outcome is made of. Every path is a JSON Pointer into the arguments.
 
-use crate::check::text::Object;
+use crate::check::text::place;
+use crate::json::{Object, Raw, ToJson};
 
 named_enum! {
     /// What the application should do with a call. Only `Execute` means that it may run unseen.
@@ -91,12 +92,15 @@ impl Concern {
 
     /// A concern whose message starts with the path.
     pub(super) fn at(kind: ConcernKind, path: &str, predicate: &str) -> Self {
-        Self::new(kind, path, format!("{}: {predicate}", crate::check::pointer::name(path)))
+        Self::new(kind, path, format!("{}: {predicate}", place(path)))
     }
+}
 
-    pub(super) fn report(&self) -> String {
-        let object = Object::new().text("kind", self.kind.as_str()).text("path", &self.path);
-        object.text("message", &self.message).end()
+impl ToJson for Concern {
+    fn write(&self, out: &mut String) {
+        Object::write(out, |members| {
+            members.put("kind", self.kind).put("path", &self.path).put("message", &self.message);
+        });
     }
 }
 
@@ -112,13 +116,11 @@ pub struct Filled {
     pub found: bool,
 }
 
-impl Filled {
-    pub(super) fn report(&self) -> String {
-        Object::new()
-            .text("path", &self.path)
-            .json("value", &self.value)
-            .json("found", self.found)
-            .end()
+impl ToJson for Filled {
+    fn write(&self, out: &mut String) {
+        Object::write(out, |members| {
+            members.put("path", &self.path).put("value", Raw(&self.value)).put("found", self.found);
+        });
     }
 }
 
@@ -134,9 +136,11 @@ pub struct Change {
     pub to: Option<String>,
 }
 
-impl Change {
-    pub(super) fn report(&self) -> String {
-        let object = Object::new().text("path", &self.path);
-        object.maybe("from", self.from.as_ref()).maybe("to", self.to.as_ref()).end()
+impl ToJson for Change {
+    fn write(&self, out: &mut String) {
+        let [from, to] = [&self.from, &self.to].map(|json| json.as_deref().map(Raw));
+        Object::write(out, |members| {
+            members.put("path", &self.path).put_some("from", from).put_some("to", to);
+        });
     }
 }

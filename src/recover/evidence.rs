@@ -1,8 +1,9 @@
 //! Looks for a value, as whole tokens, in what the user and the application said.
 
 use super::Request;
-use super::node::{Node, canonical};
+use super::compare::{canonical, leaves, plain, spelling};
 use crate::check::value::is_plain;
+use crate::json::{Json, Tape};
 use std::collections::HashMap;
 
 const APOSTROPHES: [char; 2] = ['\'', '\u{2019}'];
@@ -34,9 +35,8 @@ impl Evidence {
                 text.extend(["\n", part]);
                 continue;
             }
-            Node::parse(part).leaves("", &mut |_, leaf| match leaf {
-                Node::String(leaf) | Node::Number(leaf) => text.extend(["\n", leaf]),
-                _ => {}
+            leaves(Tape::new(part).root(), "", &mut |_, leaf| {
+                text.extend(spelling(leaf).iter().flat_map(|leaf| ["\n", leaf]));
             });
         }
         Self::new(text)
@@ -57,12 +57,12 @@ impl Evidence {
     }
 
     /// How often the scalar `value` occurs. Case counts, unless `any_case`.
-    pub(super) fn count(&self, value: &Node, any_case: bool) -> usize {
-        match value {
-            Node::Number(number) => self.numbers.get(&canonical(number)).copied().unwrap_or(0),
-            Node::String(text) if !any_case => occurrences(&self.text, text).count(),
-            Node::String(_) | Node::Bool(_) => self.mentions(&value.plain()),
-            _ => 0,
+    pub(super) fn count(&self, value: Json<'_>, any_case: bool) -> usize {
+        match value.as_str() {
+            Some(text) if !any_case => occurrences(&self.text, &text).count(),
+            _ if value.is_number() => self.numbers.get(&plain(value)).copied().unwrap_or(0),
+            _ if value.is_null() || value.is_container() => 0,
+            _ => self.mentions(&plain(value)),
         }
     }
 
@@ -239,7 +239,7 @@ mod tests {
             ("true", "set it to True", true),
             ("null", "null", false),
         ] {
-            let count = Evidence::new(text.into()).count(&Node::parse(json), false);
+            let count = Evidence::new(text.into()).count(Tape::new(json).root(), false);
             assert_eq!(count > 0, found, "{json} in {text}");
         }
     }
@@ -248,7 +248,7 @@ mod tests {
     fn a_json_context_is_decoded() {
         let request = Request::new("").context(r#"[{"content":"party of\n4 in Troms\u00f8"}]"#);
         for json in ["4", r#""Tromsø""#] {
-            assert_eq!(Evidence::of_all(&request).count(&Node::parse(json), false), 1);
+            assert_eq!(Evidence::of_all(&request).count(Tape::new(json).root(), false), 1);
         }
     }
 }

@@ -1,13 +1,14 @@
-//! Merges a model's answer into a cut call. What was received is pinned.
+//! Merges a model's answer into a cut call. What was received is pinned: no answer changes it.
 
+use super::compare::{canonical, repeats, spelling};
 use super::draft::{Draft, admit};
-use super::node::{Node, by_key, canonical};
 use super::{ConcernKind, Filled, Request};
-use crate::check::pointer::{self, child, parent};
-use crate::check::shape::Shape;
-use crate::check::text::clip;
-use crate::scan::Quoted;
-use crate::{Reason, Unknown};
+use crate::check::text::{clip, place};
+use crate::complete::{Reason, Unknown};
+use crate::json::pointer::{self, child, parent};
+use crate::json::{Json, Quoted, Tape, ToJson, edit};
+use crate::schema::Subschemas;
+use std::collections::HashMap;
 
 /// Of a cut string with more bytes than this, only the rest is asked for.
 const LONG: usize = 200;
@@ -22,30 +23,28 @@ pub(super) fn is_long(unknown: &Unknown, draft: &Draft) -> bool {
 pub(super) fn merge(
     base: &Draft,
     request: &Request,
-    shape: &Shape<'_>,
-    answer: &Node,
+    schema: &Subschemas<'_>,
+    answer: Json<'_>,
     absent: &[String],
 ) -> Result<Draft, String> {
-    let mut merge = Merge { base, request, shape, out: base.clone() };
-    let Node::Object(members) = answer else { return Ok(merge.out) };
-    // The prompt lists paths, so a model may use them as keys.
-    let received = match &base.arguments {
-        Node::Object(members) => by_key(members),
-        _ => Default::default(),
-    };
-    let is_path =
-        |key: &str| pointer::is_field(key) && !shape.declares(key) && !received.contains_key(key);
-    let (by_path, by_name): (Vec<_>, Vec<_>) =
-        members.iter().cloned().partition(|(key, _)| is_path(key));
-    if by_path.len() > MAX_SUPPLIED {
-        return Err(too_many());
+    let mut merge = Merge { base, request, schema, out: base.clone() };
+    let tape = Tape::new(&base.arguments);
+    if base.gaps.is_unknown("") {
+        merge.value("", None, answer)?;
     }
-    if !by_name.is_empty() {
-        merge.value("", Some(&base.arguments), &Node::Object(by_name))?;
+    let received: HashMap<_, _> = tape.root().members().collect();
+    for (index, (key, value)) in answer.members().enumerate().filter(|_| !base.gaps.is_unknown(""))
+    {
+        // The prompt lists paths, so a model may use them as keys.
+        if !pointer::is_field(&key) || schema.declares(&key) || received.contains_key(&key) {
+            merge.value(&child("", &key), received.get(&key).copied(), value)?;
+        } else if index < MAX_SUPPLIED {
+            merge.value(&key, tape.root().at(&key), value)?;
+        } else {
+            return Err(too_many());
+        }
     }
-    for (path, value) in &by_path {
-        merge.value(path, base.arguments.get(path), value)?;
-    }
+    merge.write_supplied();
     merge.settle(absent);
     Ok(merge.out)
 }
@@ -57,12 +56,17 @@ pub(super) fn too_many() -> String {
 struct Merge<'a> {
     base: &'a Draft,
     request: &'a Request,
-    shape: &'a Shape<'a>,
+    schema: &'a Subschemas<'a>,
     out: Draft,
 }
 
 impl Merge<'_> {
-    fn value(&mut self, path: &str, received: Option<&Node>, given: &Node) -> Result<(), String> {
+    fn value(
+        &mut self,
+        path: &str,
+        received: Option<Json<'_>>,
+        given: Json<'_>,
+    ) -> Result<(), String> {
         let gaps = &self.base.gaps;
         if given.is_null() {
             return Ok(());
@@ -72,21 +76,25 @@ impl Merge<'_> {
             return self.supply(path, value);
         }
         match (received, given) {
-            (Some(Node::Object(received)), Node::Object(given)) => {
-                let received = by_key(received);
-                for (key, given) in given {
-                    self.value(&child(path, key), received.get(&**key).copied(), given)?;
+            (Some(received), _) if received.is_object() && given.is_object() => {
+                let received: HashMap<_, _> = received.members().collect();
+                for (key, given) in given.members() {
+                    self.value(&child(path, &key), received.get(&key).copied(), given)?;
                 }
             }
-            (Some(Node::Array(received)), Node::Array(given)) if gaps.touches(path) => {
-                self.elements(path, received, given)?;
+            (Some(received), _)
+                if received.is_array() && given.is_array() && gaps.touches(path) =>
+            {
+                let [received, given] =
+                    [received, given].map(|json| json.items().collect::<Vec<_>>());
+                self.elements(path, &received, &given)?;
             }
-            (Some(received), _) if given.repeats(received) => {}
+            (Some(received), _) if repeats(given, received) => {}
             (None, _) if gaps.is_open(parent(path)) && !self.request.is_bound(path) => {
-                self.supply(path, given.clone())?;
+                self.supply(path, given.to_json())?;
             }
-            (None, _) if admit(self.shape, path, given).is_err() => {
-                return admit(self.shape, path, given);
+            (None, _) if admit(self.schema, path, given).is_err() => {
+                return admit(self.schema, path, given);
             }
             _ => self.out.concern(
                 ConcernKind::Pinned,
@@ -97,91 +105,89 @@ impl Merge<'_> {
         Ok(())
     }
 
-    fn elements(&mut self, path: &str, received: &[Node], given: &[Node]) -> Result<(), String> {
+    fn elements(
+        &mut self,
+        path: &str,
+        received: &[Json<'_>],
+        given: &[Json<'_>],
+    ) -> Result<(), String> {
         // "Only the missing part" of an array starts at its cut element.
         let next = format!("{path}/{}", received.len());
         let cut = self.base.gaps.unknown.iter().find(|unknown| unknown.path == next);
-        let is_tail = match (given.first(), received.first(), cut) {
-            (Some(given), Some(first), Some(cut)) => {
-                !given.repeats(first)
-                    && cut
-                        .raw
-                        .as_ref()
-                        .is_some_and(|raw| !raw.is_empty() && spelling(given).starts_with(raw))
-            }
-            _ => false,
-        };
+        let raw = cut.and_then(|cut| cut.raw.as_deref()).filter(|raw| !raw.is_empty());
+        let is_tail =
+            given.first().zip(received.first()).zip(raw).is_some_and(|((given, first), raw)| {
+                !repeats(*given, *first)
+                    && spelling(*given).is_some_and(|text| text.starts_with(raw))
+            });
         let start = if is_tail { received.len() } else { 0 };
         if !is_tail && given.len() < received.len() {
-            self.out.concern(
-                ConcernKind::Pinned,
-                path,
-                "the model left out elements that were received",
-            );
+            let problem = "the model left out elements that were received";
+            self.out.concern(ConcernKind::Pinned, path, problem);
         }
         for (index, given) in (start..).zip(given) {
-            self.value(&format!("{path}/{index}"), received.get(index), given)?;
+            self.value(&format!("{path}/{index}"), received.get(index).copied(), *given)?;
         }
         Ok(())
     }
 
-    /// The whole value, which must start with what was received of it.
-    fn extend(&mut self, unknown: &Unknown, given: &Node) -> Result<Node, String> {
+    /// The whole value as JSON, which must start with what was received of it.
+    fn extend(&mut self, unknown: &Unknown, given: Json<'_>) -> Result<String, String> {
         let Some(raw) = unknown.raw.as_ref().filter(|_| unknown.reason == Reason::Cut) else {
-            return Ok(given.clone());
+            return Ok(given.to_json());
         };
-        let value = match given {
-            Node::Number(number) if self.base.cut_number => {
-                let spellings = [number.clone(), canonical(number), format!("{number}.0")];
-                spellings.iter().any(|spelling| spelling.starts_with(raw)).then(|| given.clone())
-            }
-            _ if self.base.cut_number => None,
-            Node::String(text) if text.starts_with(raw) => Some(given.clone()),
-            Node::String(rest) if is_long(unknown, self.base) => {
-                Some(Node::String(format!("{raw}{rest}")))
-            }
-            _ => None,
-        };
-        if value
-            .as_ref()
-            .and_then(Node::as_str)
-            .is_some_and(|text| text.trim_end() == raw.trim_end())
-        {
-            self.out.concern(
-                ConcernKind::OnlyClosed,
-                &unknown.path,
-                "the model only closed the text that was cut",
-            );
+        let (name, start) = (place(&unknown.path), clip(raw, LONG));
+        if self.base.cut_number {
+            let spellings = [given.text.into(), canonical(given.text), format!("{}.0", given.text)];
+            let fits = given.is_number() && spellings.iter().any(|number| number.starts_with(raw));
+            let refusal = || format!("{name} must be a number that starts with {start}, or null");
+            return fits.then(|| given.to_json()).ok_or_else(refusal);
         }
-        value.ok_or_else(|| {
-            let (path, raw) = (pointer::name(&unknown.path), clip(raw, LONG));
-            match self.base.cut_number {
-                true => format!("{path} must be a number that starts with {raw}, or null"),
-                false => {
-                    format!("{path} must be a string that starts with {}, or null", Quoted(&raw))
-                }
+        let text = match given.as_str() {
+            Some(text) if text.starts_with(raw) => text.into_owned(),
+            Some(rest) if is_long(unknown, self.base) => format!("{raw}{rest}"),
+            _ => {
+                return Err(format!(
+                    "{name} must be a string that starts with {}, or null",
+                    Quoted(&start)
+                ));
             }
-        })
+        };
+        if text.trim_end() == raw.trim_end() {
+            let problem = "the model only closed the text that was cut";
+            self.out.concern(ConcernKind::OnlyClosed, &unknown.path, problem);
+        }
+        Ok(text.to_json())
     }
 
-    fn supply(&mut self, path: &str, value: Node) -> Result<(), String> {
-        admit(self.shape, path, &value)?;
+    fn supply(&mut self, path: &str, value: String) -> Result<(), String> {
+        admit(self.schema, path, Tape::new(&value).root())?;
         if self.out.filled.len() == MAX_SUPPLIED {
             return Err(too_many());
         }
         if self.out.filled.iter().any(|filled| filled.path == path) {
-            return Err(format!("{} is given twice", pointer::name(path)));
+            return Err(format!("{} is given twice", place(path)));
         }
-        // An element after one that is still unknown has no place.
-        let Some(place) = self.out.arguments.place(path) else {
-            let problem = "the model gave a value that has no place in the arguments";
-            self.out.concern(ConcernKind::MayLack, path, problem);
-            return Ok(());
-        };
-        self.out.filled.push(Filled { path: path.into(), value: value.to_string(), found: false });
-        self.out.gaps.unknown.retain(|unknown| unknown.path != path);
-        *place = value;
+        self.out.filled.push(Filled { path: path.into(), value, found: false });
         Ok(())
+    }
+
+    /// Puts the supplied values into the arguments, and takes them out of the gaps.
+    fn write_supplied(&mut self) {
+        let supplied = std::mem::take(&mut self.out.filled);
+        let values = supplied.iter().map(|filled| (&*filled.path, &*filled.value));
+        let (arguments, unplaced) = edit::set(&self.base.arguments, values);
+        self.out.arguments = arguments;
+        for filled in &supplied {
+            // An element after one that is still unknown has no place.
+            if unplaced.contains(&&*filled.path) {
+                let problem = "the model gave a value that has no place in the arguments";
+                self.out.concern(ConcernKind::MayLack, &filled.path, problem);
+            } else {
+                self.out.gaps.unknown.retain(|unknown| unknown.path != filled.path);
+                self.out.filled.push(filled.clone());
+            }
+        }
     }
 
     /// Notes what the model ruled out, and each container whose missing part is still in doubt.
@@ -219,12 +225,5 @@ impl Merge<'_> {
         if self.out.gaps.unknown.is_empty() {
             self.out.gaps.open.clear();
         }
-    }
-}
-
-fn spelling(node: &Node) -> &str {
-    match node {
-        Node::String(text) | Node::Number(text) => text,
-        _ => "",
     }
 }

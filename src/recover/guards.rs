@@ -1,15 +1,15 @@
 //! The reasons to have a person look at a call that passes every check.
 
+use super::compare::{children, leaves, plain, spelling};
 use super::draft::Draft;
 use super::evidence::{Evidence, split};
 use super::fill::MAX_SUPPLIED;
-use super::node::Node;
 use super::{ConcernKind, Request, doubt};
-use crate::check::shape::Shape;
 use crate::check::text::clip;
-use crate::check::{Received, Risk, pointer, value, words};
-use crate::{InferredBy, Recovery, Status};
-use serde_json::Value;
+use crate::check::{Received, Risk, words};
+use crate::complete::{InferredBy, Recovery, Status};
+use crate::json::{Json, Tape, pointer};
+use crate::schema::Subschemas;
 use std::collections::HashSet;
 
 /// Concerns about how the text was read.
@@ -22,11 +22,8 @@ pub(super) fn of_reading(draft: &mut Draft, received: &Received, request: &Reque
                 && (unlisted || recovery.repairs().iter().any(|repair| repair.guess))
     };
     if guessed(&received.recovery) || guessed(received.innermost()) {
-        draft.concern(
-            ConcernKind::Guessed,
-            "",
-            "the text has more than one reading, or a default was used",
-        );
+        let problem = "the text has more than one reading, or a default was used";
+        draft.concern(ConcernKind::Guessed, "", problem);
     }
     // Arguments in a string are whole by their own text, but the cut may have taken the name.
     let lacks_name = received.inner.is_some()
@@ -52,11 +49,8 @@ pub(super) fn of_reading(draft: &mut Draft, received: &Received, request: &Reque
 pub(super) fn of_risk(draft: &mut Draft, received: &Received, risk: Risk) {
     let intact = received.recovery.status().min(received.innermost().status()) == Status::Intact;
     if risk >= Risk::Medium && draft.answered {
-        draft.concern(
-            ConcernKind::Risk,
-            "",
-            &format!("the risk is {risk}, and a model had a hand in them"),
-        );
+        let problem = format!("the risk is {risk}, and a model had a hand in them");
+        draft.concern(ConcernKind::Risk, "", &problem);
     } else if risk == Risk::High && !intact {
         draft.concern(ConcernKind::Risk, "", "the risk is high, and the text was repaired");
     }
@@ -67,7 +61,7 @@ pub(super) fn of_supplied(
     draft: &mut Draft,
     request: &Request,
     tool: Option<&str>,
-    shape: &Shape<'_>,
+    schema: &Subschemas<'_>,
 ) {
     let evidence = Evidence::of_all(request);
     // A repair after a fill has all the values looked at again.
@@ -76,19 +70,19 @@ pub(super) fn of_supplied(
         .retain(|concern| !matches!(concern.kind, ConcernKind::NotFound | ConcernKind::Doubtful));
     // What the arguments quote from the conversation, each value of which uses up its words.
     let (mut quoted, mut searches) = (String::new(), 0);
-    draft.arguments.leaves("", &mut |_, leaf| {
+    leaves(Tape::new(&draft.arguments).root(), "", &mut |_, leaf| {
         searches += 1;
-        if let Node::String(text) | Node::Number(text) = leaf
+        if let Some(text) = spelling(leaf)
             && searches <= MAX_SUPPLIED
             && evidence.count(leaf, true) > 0
         {
-            quoted.extend([text, "\n"]);
+            quoted.extend([&*text, "\n"]);
         }
     });
     let (quoted, mut searches) = (Evidence::new(quoted), 0);
     for mut filled in std::mem::take(&mut draft.filled) {
         let (mut found, mut doubt) = (true, None);
-        Node::parse(&filled.value).leaves(&filled.path, &mut |path, leaf| {
+        leaves(Tape::new(&filled.value).root(), &filled.path, &mut |path, leaf| {
             // Each key on the way may be searched for too.
             searches += path[filled.path.len()..].matches('/').count().max(1);
             if !found || searches > MAX_SUPPLIED {
@@ -96,13 +90,14 @@ pub(super) fn of_supplied(
                 return;
             }
             // The schema, not the user, decides the case of a choice.
-            let is_choice = shape.at(path).choices().any(|choice| choice.as_str() == leaf.as_str());
+            let is_choice =
+                schema.at(path).choices().any(|choice| choice.as_str() == leaf.as_str().as_deref());
             let count = evidence.count(leaf, is_choice);
             found = count > 0;
             if quoted.count(leaf, is_choice) > count {
                 doubt =
                     Some("the conversation has the value only where another argument quotes it");
-            } else if has_own_key(path, &filled.path, shape, draft, &evidence) {
+            } else if has_own_key(path, &filled.path, schema, draft, &evidence) {
                 doubt =
                     Some("neither the schema nor the conversation has the key that it is under");
             } else if let Some(text) = leaf.as_str().filter(|_| found && !is_choice) {
@@ -112,16 +107,13 @@ pub(super) fn of_supplied(
                     unknown.path == path && unknown.raw.as_ref().is_some_and(|raw| !raw.is_empty())
                 });
                 let names = if begun { &[][..] } else { &names };
-                doubt = doubt.or(doubt::of_text(text, names, &evidence));
+                doubt = doubt.or(doubt::of_text(&text, names, &evidence));
             }
         });
         filled.found = found;
         if !found {
-            draft.concern(
-                ConcernKind::NotFound,
-                &filled.path,
-                "the model's value is not in the query or the context",
-            );
+            let problem = "the model's value is not in the query or the context";
+            draft.concern(ConcernKind::NotFound, &filled.path, problem);
         } else if let Some(problem) = doubt {
             draft.concern(ConcernKind::Doubtful, &filled.path, problem);
         }
@@ -133,16 +125,16 @@ pub(super) fn of_supplied(
 fn has_own_key(
     path: &str,
     from: &str,
-    shape: &Shape<'_>,
+    schema: &Subschemas<'_>,
     draft: &Draft,
     evidence: &Evidence,
 ) -> bool {
     let mut steps = std::iter::successors(Some(path), |path| Some(pointer::parent(path)))
         .take_while(|step| !step.is_empty() && step.len() >= from.len());
-    shape.is_given()
+    schema.is_given()
         && steps.any(|step| {
             let key = pointer::keys(step).last().unwrap_or_default();
-            let holder = shape.at(pointer::parent(step));
+            let holder = schema.at(pointer::parent(step));
             !(pointer::index(&key).is_some()
                 || holder.declares(&key)
                 || holder.requires(&key)
@@ -153,13 +145,12 @@ fn has_own_key(
         })
 }
 
-/// A weak model rules out whatever it is asked about. So that is believed only if the conversation
-/// has nothing left to give: all that it speaks of is in the arguments already.
+/// Doubts a model's claim that nothing was lost, which a weak model makes whenever it is asked. The
+/// claim is believed only if every subject of the conversation is in the arguments already.
 pub(super) fn of_ruled_out(draft: &mut Draft, request: &Request, tool: Option<&str>) {
     let Some(path) = draft.ruled_out.first().cloned() else { return };
-    let json = value::read(&draft.arguments.to_string()).map(|(json, _)| json).unwrap_or_default();
     let mut used: HashSet<String> = words(tool.unwrap_or_default()).into_iter().collect();
-    collect_words(&json, &mut used);
+    collect_words(Tape::new(&draft.arguments).root(), &mut used);
     let evidence = Evidence::of_all(request);
     let problem = match evidence.subjects().find(|word| !used.contains(*word)) {
         Some(word) => {
@@ -168,25 +159,20 @@ pub(super) fn of_ruled_out(draft: &mut Draft, request: &Request, tool: Option<&s
         None if evidence.is_empty() => "there is no query to bear that out".into(),
         None => return,
     };
-    draft.concern(
-        ConcernKind::MayLack,
-        &path,
-        &format!("the model ruled out a loss, but {problem}"),
-    );
+    let problem = format!("the model ruled out a loss, but {problem}");
+    draft.concern(ConcernKind::MayLack, &path, &problem);
 }
 
-fn collect_words(json: &Value, used: &mut HashSet<String>) {
-    match json {
-        Value::Array(items) => items.iter().for_each(|item| collect_words(item, used)),
-        Value::Object(members) => members.iter().for_each(|(key, member)| {
-            used.extend(words(key));
-            collect_words(member, used);
-        }),
-        Value::String(text) => used.extend(split(&text.to_lowercase()).map(String::from)),
-        _ => used.extend(split(&json.to_string()).map(String::from)),
+fn collect_words(json: Json<'_>, used: &mut HashSet<String>) {
+    used.extend(json.members().flat_map(|(key, _)| words(&key)));
+    children(json).for_each(|(_, child)| collect_words(child, used));
+    if !json.is_container() {
+        let text = spelling(json).unwrap_or(json.text.into()).to_lowercase();
+        used.extend(split(&text).map(String::from));
     }
 }
 
+/// Concerns about what a repair changed.
 pub(super) fn of_changes<'a>(
     draft: &mut Draft,
     request: &Request,
@@ -194,44 +180,38 @@ pub(super) fn of_changes<'a>(
 ) {
     let changes = draft.changes.clone();
     if changes.len() > 1 {
-        draft.concern(
-            ConcernKind::SeveralChanges,
-            "",
-            &format!("the repair changed {} fields", changes.len()),
-        );
+        let problem = format!("the repair changed {} fields", changes.len());
+        draft.concern(ConcernKind::SeveralChanges, "", &problem);
     }
     for path in
         significant.filter(|path| changes.iter().any(|change| pointer::overlap(&change.path, path)))
     {
-        draft.concern(
-            ConcernKind::SignificantChange,
-            path,
-            "the repair changed a significant field",
-        );
+        let problem = "the repair changed a significant field";
+        draft.concern(ConcernKind::SignificantChange, path, problem);
     }
     let [change] = &changes[..] else { return };
     let (user, answers) = (Evidence::of_user(request), Evidence::of_answers(request));
-    let [old, new] =
-        [&change.from, &change.to].map(|json| Node::parse(json.as_deref().unwrap_or("null")));
-    let (mut kept, mut answered, mut dropped) =
-        (Vec::new(), !request.answers.is_empty(), Vec::new());
-    new.leaves("", &mut |_, leaf| {
-        kept.push(leaf.plain().to_lowercase());
-        answered = answered && kept.len() <= MAX_SUPPLIED && answers.count(leaf, true) > 0;
+    let [old, new] = [&change.from, &change.to].map(|json| json.as_deref().unwrap_or("null"));
+    let (mut kept, mut answered) = (HashSet::new(), !request.answers.is_empty());
+    let (mut searches, mut drops_given) = (0, false);
+    leaves(Tape::new(new).root(), "", &mut |_, leaf| {
+        searches += 1;
+        kept.insert(plain(leaf).to_lowercase());
+        answered = answered && searches <= MAX_SUPPLIED && answers.count(leaf, true) > 0;
     });
-    old.leaves("", &mut |_, leaf| dropped.extend((dropped.len() < MAX_SUPPLIED).then_some(leaf)));
-    let is_lost =
-        |leaf: &&Node| user.count(leaf, true) > 0 && !kept.contains(&leaf.plain().to_lowercase());
+    searches = 0;
+    leaves(Tape::new(old).root(), "", &mut |_, leaf| {
+        searches += 1;
+        let is_given = searches <= MAX_SUPPLIED && user.count(leaf, true) > 0;
+        drops_given |= is_given && !kept.contains(&plain(leaf).to_lowercase());
+    });
     // A switch is asked for by its name, and not by the word `true`.
     let key = pointer::keys(&change.path).last().unwrap_or_default();
-    let turns_off = matches!((&old, &new), (Node::Bool(true), Node::Null | Node::Bool(false)))
+    let turns_off = matches!((old, new), ("true", "null" | "false"))
         && request.answers.is_empty()
         && user.mentions(&words(&key).join(" ")) + user.mentions(&key) > 0;
-    if turns_off || !answered && dropped.iter().any(is_lost) {
-        draft.concern(
-            ConcernKind::ExplicitValue,
-            &change.path,
-            "the repair drops a value that the user gave",
-        );
+    if turns_off || !answered && drops_given {
+        let problem = "the repair drops a value that the user gave";
+        draft.concern(ConcernKind::ExplicitValue, &change.path, problem);
     }
 }

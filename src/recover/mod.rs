@@ -25,7 +25,20 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+// Design. Follow `{"to":"acct_7","cents":12` and the query "Send 1250 cents to acct_7".
+//
+// 1. `session` has the checker read the text, and makes a `Draft`: the arguments
+//    `{"to":"acct_7","cents":null}`, with one gap, at `/cents`, where `12` was received.
+// 2. A gap calls for a `fill` prompt; a defect would call for `repair`. `prompt` words it, and the
+//    caller, who does all the I/O, brings back `{"cents": 1250}`.
+// 3. `reply` finds the arguments in that text, and `fill` merges them into a copy of the draft. A
+//    reply may fill gaps, but never changes what was received. The copy is checked like any call,
+//    and a reply that fails goes back to the model with the reason.
+// 4. `guards` look for reasons to have a person see the call, such as a value that `evidence`
+//    cannot find in the query. 1250 is there. No concern is left, so `session` decides `execute`.
+
 mod audit;
+pub(crate) mod compare;
 mod doubt;
 mod draft;
 mod entries;
@@ -34,7 +47,8 @@ mod fill;
 mod guards;
 #[cfg(feature = "http")]
 pub mod http;
-mod node;
+#[cfg_attr(not(feature = "cli"), allow(dead_code, reason = "only the command reads lines"))]
+pub(crate) mod input;
 mod outcome;
 mod prompt;
 mod recoverer;

@@ -2,31 +2,19 @@
 
 use super::session::Session;
 use super::{Change, Concern, ConcernKind, Decision, Filled, PromptKind, Step};
-use crate::Unknown;
 use crate::check::Checked;
-use crate::check::text::{Object, array, strings};
-use crate::scan::Quoted;
+use crate::complete::Unknown;
+use crate::json::{Object, Raw, ToJson, array, object};
 
 /// A decision, the arguments that it is about, and how it was reached.
 #[derive(Clone, Debug)]
 pub struct Outcome {
     pub(super) session: Box<Session>,
-    decision: Decision,
-    arguments: String,
-    question: Option<String>,
+    pub(super) decision: Decision,
+    pub(super) question: Option<String>,
 }
 
 impl Outcome {
-    pub(super) fn new(session: Box<Session>, decision: Decision, question: Option<String>) -> Self {
-        let untouched = !session.draft.answered && session.request.binds.is_empty();
-        let arguments =
-            match session.received().filter(|received| untouched && received.prefix.is_empty()) {
-                Some(received) => received.innermost().compact(),
-                None => session.draft.arguments.to_string(),
-            };
-        Self { session, decision, arguments, question }
-    }
-
     /// What to do with the call.
     pub fn decision(&self) -> Decision {
         self.decision
@@ -35,7 +23,7 @@ impl Outcome {
     /// The arguments as JSON, with no envelope; `null` if none could be read. Numbers keep their
     /// spelling and members their order. Only after `execute` or `review` have they passed.
     pub fn arguments(&self) -> &str {
-        &self.arguments
+        &self.session.draft.arguments
     }
 
     /// The tool's name, if the call or the schema gives one.
@@ -75,11 +63,8 @@ impl Outcome {
 
     /// How often a model was asked, not counting the judge.
     pub fn attempts(&self) -> usize {
-        self.session
-            .exchanges
-            .iter()
-            .filter(|exchange| exchange.prompt.kind != PromptKind::Judge)
-            .count()
+        let exchanges = self.session.exchanges.iter();
+        exchanges.filter(|exchange| exchange.prompt.kind != PromptKind::Judge).count()
     }
 
     /// The check of the call as it came.
@@ -106,43 +91,33 @@ impl Outcome {
 
     /// The outcome as one line of JSON.
     pub fn report(&self) -> String {
-        self.write(Object::new()).end()
+        object(|members| self.put_members(members)).to_json()
     }
 
-    pub(super) fn write(&self, object: Object) -> Object {
-        let unknown = self.unknown().iter().map(|unknown| {
-            let candidates = (!unknown.candidates.is_empty()).then(|| array(&unknown.candidates));
-            Object::new()
-                .text("path", &unknown.path)
-                .text("reason", unknown.reason.as_str())
-                .maybe("raw", unknown.raw.as_deref().map(Quoted))
-                .maybe("candidates", candidates)
-                .end()
-        });
+    pub(crate) fn put_members(&self, members: &mut Object<'_>) {
         let request = &self.session.request;
         let answers = request.answers.iter().map(|(question, answer)| {
-            Object::new().text("question", question).text("answer", answer).end()
+            object(move |members| _ = members.put("question", question).put("answer", answer))
         });
-        let id = request.origin.as_ref().and_then(|origin| origin.head.id.as_deref());
         let status = self.session.received().map_or("failed", |received| {
             received.recovery.status().min(received.innermost().status()).as_str()
         });
-        let object = object
-            .text("decision", self.decision.as_str())
-            .json("arguments", &self.arguments)
-            .json("unknown", array(unknown))
-            .json("filled", array(self.filled().iter().map(Filled::report)))
-            .json("attempts", self.attempts())
-            .or_null("question", self.question().map(Quoted))
-            .json("concerns", array(self.concerns().iter().map(Concern::report)))
-            .json("changes", array(self.changes().iter().map(Change::report)))
-            .json("ruled_out", strings(self.ruled_out()))
-            .json("bound", array(request.binds.iter().map(|bind| Quoted(&bind.path))))
-            .json("answers", array(answers))
-            .or_null("tool", self.tool().map(Quoted))
-            .maybe("id", id.map(Quoted))
-            .text("risk", self.session.risk().as_str())
-            .text("status", status);
-        self.checked().findings.write(object)
+        members
+            .put("decision", self.decision)
+            .put("arguments", Raw(self.arguments()))
+            .put("unknown", self.unknown())
+            .put("filled", self.filled())
+            .put("attempts", self.attempts())
+            .put("question", self.question())
+            .put("concerns", self.concerns())
+            .put("changes", self.changes())
+            .put("ruled_out", self.ruled_out())
+            .put("bound", array(request.binds.iter().map(|bind| &bind.path)))
+            .put("answers", array(answers))
+            .put("tool", self.tool())
+            .put_some("id", request.origin.as_ref().and_then(|origin| origin.head.id.as_ref()))
+            .put("risk", self.session.risk())
+            .put("status", status);
+        self.checked().findings.put_members(members);
     }
 }

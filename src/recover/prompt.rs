@@ -2,11 +2,11 @@
 
 use super::fill::is_long;
 use super::session::Session;
-use super::{Change, Filled};
-use crate::Unknown;
-use crate::check::text::{Object, array, clip, strings};
-use crate::check::{Class, Defect, Rule, pointer};
-use crate::scan::Quoted;
+use crate::check::text::clip;
+use crate::check::{Class, Defect, Rule};
+use crate::complete::{Reason, Unknown};
+use crate::json::{Quoted, ToJson, object, pointer};
+use crate::schema::Schema;
 use serde_json::Value;
 
 named_enum! {
@@ -47,13 +47,14 @@ impl Session {
             "query" => request.query.clone(),
             "context" => request.context.clone(),
             "answers" => lines(&mut request.answers.iter().map(|(question, answer)| {
-                let question = (!question.is_empty()).then_some(Quoted(question));
-                Object::new().maybe("question", question).text("answer", answer).end()
+                let question = Some(question).filter(|question| !question.is_empty());
+                object(|members| _ = members.put_some("question", question).put("answer", answer))
+                    .to_json()
             })),
             "tool" => self.tool().unwrap_or_default().into(),
-            "schema" => self.schema().map(|schema| self.without_bound(schema)).unwrap_or_default(),
+            "schema" => self.schema_without_bound().unwrap_or_default(),
             "text" => String::from_utf8_lossy(&request.text).trim_end_matches(['\r', '\n']).into(),
-            "arguments" => draft.arguments.to_string(),
+            "arguments" => draft.arguments.clone(),
             "risk" => self.risk().to_string(),
             "feedback" => self.feedback.clone(),
             "error" => {
@@ -65,19 +66,19 @@ impl Session {
             "rest" => lines(
                 &mut unknown()
                     .filter(|entry| is_long(entry, draft))
-                    .map(|entry| Quoted(&entry.path).to_string()),
+                    .map(|entry| entry.path.to_json()),
             ),
-            "lost" if !draft.gaps.open.is_empty() => strings(&draft.lost()),
+            "lost" if !draft.gaps.open.is_empty() => draft.lost().to_json(),
             "rules" => {
                 lines(&mut self.recoverer.checker.rules.of(self.tool()).filter_map(Rule::describe))
             }
             "violations" => lines(&mut self.findings.defects.iter().map(Defect::report)),
-            "bound" => lines(&mut request.binds.iter().map(|bind| Quoted(&bind.path).to_string())),
-            "changes" => Object::new()
-                .json("filled", array(draft.filled.iter().map(Filled::report)))
-                .json("ruled_out", strings(&draft.ruled_out))
-                .json("changes", array(draft.changes.iter().map(Change::report)))
-                .end(),
+            "bound" => lines(&mut request.binds.iter().map(|bind| bind.path.to_json())),
+            "changes" => object(|members| {
+                members.put("filled", &draft.filled).put("ruled_out", &draft.ruled_out);
+                members.put("changes", &draft.changes);
+            })
+            .to_json(),
             _ => String::new(),
         }
     }
@@ -86,7 +87,7 @@ impl Session {
     fn describe(&self, unknown: &Unknown) -> String {
         let path = Quoted(&unknown.path);
         let mut line = match unknown.raw.as_ref().filter(|raw| !raw.is_empty()) {
-            Some(raw) if unknown.reason != crate::Reason::Cut => {
+            Some(raw) if unknown.reason != Reason::Cut => {
                 format!("{path} was {raw}, which JSON cannot hold")
             }
             Some(raw) if self.draft.cut_number => {
@@ -105,8 +106,8 @@ impl Session {
     }
 
     /// The schema without the members that the application binds, so that none is asked for.
-    fn without_bound(&self, schema: &Value) -> String {
-        let mut schema = schema.clone();
+    fn schema_without_bound(&self) -> Option<String> {
+        let mut schema = self.schema().and_then(Schema::as_json)?.clone();
         for bind in &self.request.binds {
             let key = pointer::keys(&bind.path).last().unwrap_or_default();
             let holder = pointer::keys(pointer::parent(&bind.path))
@@ -119,6 +120,6 @@ impl Session {
                 required.retain(|name| *name != *key);
             }
         }
-        schema.to_string()
+        Some(schema.to_json())
     }
 }

@@ -1,13 +1,17 @@
 //! Reads what a model answered.
 
-use super::node::Node;
-use crate::check::shape::Shape;
+use super::compare::{children, plain};
 use crate::check::text::clip;
-use crate::check::{envelope, pointer, value};
-use crate::{Options, Status};
+use crate::check::{envelope, value};
+use crate::complete::Status;
+use crate::json::{Json, Tape, ToJson, object, pointer};
+use crate::options::Options;
+use crate::schema::Subschemas;
 
 /// Longer replies are refused unread.
 const MAX_SIZE: usize = 4 << 20;
+/// The member in which a reply lists the paths where nothing was lost.
+const ABSENT: &str = "_absent";
 /// Merging copies a container's path for each thing in it.
 const MAX_PATH: usize = 4096;
 
@@ -39,8 +43,8 @@ impl Reply {
         &self.text
     }
 
-    /// The object in the reply, and whether it is the only reading. The error is for the model.
-    pub(super) fn object(&self) -> Result<(Node, bool), String> {
+    /// The JSON object in the reply, and whether it is the only reading. The error is for the model.
+    pub(super) fn object(&self) -> Result<(String, bool), String> {
         let options = Options::new().max_size(MAX_SIZE).max_depth(value::MAX_DEPTH);
         let recovery = options
             .repair(&self.text)
@@ -55,16 +59,19 @@ impl Reply {
         if let Some((kind, path)) = ambiguities.first() {
             return Err(value::ambiguity(*kind, path).message);
         }
-        let (node, mut longest) = (Node::parse(recovery.json()), 0);
-        node.leaves("", &mut |path, _| longest = path.len().max(longest));
-        match node {
-            _ if longest > MAX_PATH => Err(format!("a path in the reply passes {MAX_PATH} bytes")),
-            object @ Node::Object(_) => {
-                Ok((object, !self.cut && recovery.status() > Status::Guessed))
-            }
-            _ => Err("the reply must be one JSON object".into()),
+        let tape = Tape::new(recovery.json());
+        if longest_path(tape.root()) > MAX_PATH {
+            return Err(format!("a path in the reply passes {MAX_PATH} bytes"));
         }
+        if !tape.root().is_object() {
+            return Err("the reply must be one JSON object".into());
+        }
+        Ok((recovery.json().into(), !self.cut && recovery.status() > Status::Guessed))
     }
+}
+
+fn longest_path(json: Json<'_>) -> usize {
+    children(json).map(|(key, child)| 1 + key.len() + longest_path(child)).max().unwrap_or(0)
 }
 
 impl From<String> for Reply {
@@ -80,61 +87,65 @@ impl From<&str> for Reply {
 }
 
 /// The reply to a `fill` or a `repair` prompt.
-pub(super) struct Answer {
-    pub(super) verdict: Verdict,
+pub(super) struct ParsedReply {
+    pub(super) body: ReplyBody,
     /// Whether the text had one reading.
     pub(super) certain: bool,
     /// Not a number from 0 to 1, if the model gave something else.
     pub(super) confidence: Option<f64>,
 }
 
-pub(super) enum Verdict {
-    /// The arguments or some of them, and the paths that the model rules out.
-    Arguments(Node, Vec<String>),
+pub(super) enum ReplyBody {
+    /// The arguments or some of them, as JSON, and the paths that the model rules out.
+    Arguments(String, Vec<String>),
     Question(Option<String>),
     Unrepairable,
 }
 
-impl Answer {
+impl ParsedReply {
     pub(super) fn read(
         reply: &Reply,
         tool: Option<&str>,
-        shape: &Shape<'_>,
-        received: &Node,
+        schema: &Subschemas<'_>,
+        received: Json<'_>,
     ) -> Result<Self, String> {
-        let (mut object, certain) = reply.object()?;
+        let (json, certain) = reply.object()?;
+        let tape = Tape::new(&json);
+        let root = tape.root();
         // A tool may have arguments with the names of the reply's own keys.
-        let is_argument = |key: &str| shape.declares(key) || received.child(key).is_some();
-        let corrected = object.take("corrected_arguments");
-        let status = object.child("status").and_then(Node::as_str);
+        let is_argument = |key: &str| schema.declares(key) || received.child(key).is_some();
+        let (corrected, status) =
+            (root.child("corrected_arguments"), root.child("status").map(plain));
         let is_form = corrected.is_some()
-            || matches!(status, Some("repaired" | "needs_clarification" | "unrepairable"))
-                && !is_argument("status");
-        let mut absent = object.take("_absent");
-        let mut own =
-            |key: &str| (is_form || !is_argument(key)).then(|| object.take(key)).flatten();
-        let question = own("clarification_question");
-        let question =
-            question.as_ref().and_then(Node::as_str).map(str::trim).filter(|text| !text.is_empty());
-        let confidence = own("confidence").map(|number| match number {
-            Node::Number(number) => number.parse().unwrap_or(f64::NAN),
-            _ => f64::NAN,
-        });
-        let status = is_form.then(|| own("status")).flatten();
-        own("changes_made");
-        let verdict = match (status.as_ref().map(Node::plain).as_deref(), question) {
-            (Some("unrepairable"), _) => Verdict::Unrepairable,
+            || matches!(
+                status.as_deref(),
+                Some("repaired" | "needs_clarification" | "unrepairable")
+            ) && !is_argument("status");
+        let is_own = |key: &str| {
+            ["clarification_question", "confidence", "changes_made"].contains(&key)
+                && (is_form || !is_argument(key))
+        };
+        let own = |key| root.child(key).filter(|_| is_own(key));
+        let question = own("clarification_question").and_then(Json::as_str);
+        let question = question.as_deref().map(str::trim).filter(|text| !text.is_empty());
+        let confidence = own("confidence").map(|number| number.text.parse().unwrap_or(f64::NAN));
+        let body = match (status.as_deref().filter(|_| is_form), question) {
+            (Some("unrepairable"), _) => ReplyBody::Unrepairable,
             (Some("needs_clarification"), _) | (None | Some("repaired"), Some(_)) => {
-                Verdict::Question(question.map(|question| clip(question, 1000).into_owned()))
+                ReplyBody::Question(question.map(|question| clip(question, 1000).into_owned()))
             }
             (None | Some("repaired"), None) => {
-                let arguments = if is_form { corrected } else { Some(object) };
-                let arguments = arguments.filter(|node| matches!(node, Node::Object(_)));
-                let mut arguments = arguments.ok_or("`corrected_arguments` must be an object")?;
-                absent = absent.or(arguments.take("_absent"));
-                let mut arguments = unwrap(arguments, tool, &is_argument)?;
-                absent = absent.or(arguments.take("_absent"));
-                Verdict::Arguments(arguments, paths(absent.as_ref()))
+                let outer = if is_form { corrected } else { Some(root) };
+                let outer = outer.filter(|outer| outer.is_object());
+                let outer = outer.ok_or("`corrected_arguments` must be an object")?;
+                let members = without(outer, |key| key == ABSENT || !is_form && is_own(key));
+                let inner = out_of_envelope(members, tool, &is_argument)?;
+                let inner = Tape::new(&inner);
+                let absent =
+                    [root, outer, inner.root()].into_iter().find_map(|json| json.child(ABSENT));
+                let absent = absent.unwrap_or_default().items().filter_map(Json::as_str);
+                let absent = absent.map(|name| pointer::of_name(&name)).collect();
+                ReplyBody::Arguments(without(inner.root(), |key| key == ABSENT), absent)
             }
             _ => {
                 return Err(
@@ -142,38 +153,34 @@ impl Answer {
                 );
             }
         };
-        Ok(Self { verdict, certain, confidence })
+        Ok(Self { body, certain, confidence })
     }
 }
 
-fn paths(list: Option<&Node>) -> Vec<String> {
-    let Some(Node::Array(items)) = list else { return Vec::new() };
-    items.iter().filter_map(Node::as_str).map(pointer::of_name).collect()
+fn without(json: Json<'_>, is_dropped: impl Fn(&str) -> bool) -> String {
+    let kept = || json.members().filter(|(key, _)| !is_dropped(key));
+    object(|members| kept().for_each(|(key, value)| _ = members.put_escaped(&key, value))).to_json()
 }
 
 /// Takes the arguments out of their envelope, if they are in one.
-fn unwrap(
-    object: Node,
+fn out_of_envelope(
+    json: String,
     tool: Option<&str>,
     is_argument: &dyn Fn(&str) -> bool,
-) -> Result<Node, String> {
-    let value = value::read(&object.to_string()).map(|(value, _)| value).unwrap_or_default();
+) -> Result<String, String> {
+    let value = value::read(&json).map(|(value, _)| value).unwrap_or_default();
     let found = envelope::find(&value, is_argument).filter(|envelope| envelope.arguments.is_some());
-    let Some(envelope) = found else { return Ok(object) };
-    if let (Some(name), Some(tool)) = (envelope.name, tool)
-        && name != tool
-    {
-        return Err(format!(
-            "the reply is for the tool {:?}, but must be for {tool:?}",
-            clip(name, 100)
-        ));
+    let Some(envelope) = found else { return Ok(json) };
+    if let Some((name, tool)) = envelope.name.zip(tool).filter(|(name, tool)| name != tool) {
+        let name = clip(name, 100);
+        return Err(format!("the reply is for the tool {name:?}, but must be for {tool:?}"));
     }
-    match object.get(&envelope.path) {
-        Some(arguments @ Node::Object(_)) => Ok(arguments.clone()),
-        Some(Node::String(text)) => match Reply::from(&**text).object()? {
-            (arguments, true) => Ok(arguments),
-            _ => Err("the arguments must be valid JSON".into()),
-        },
-        _ => Err("the arguments must be an object".into()),
+    let tape = Tape::new(&json);
+    let arguments = tape.root().at(&envelope.path).unwrap_or_default();
+    match arguments.as_str().map(|text| Reply::from(&*text).object()).transpose()? {
+        Some((arguments, true)) => Ok(arguments),
+        Some(_) => Err("the arguments must be valid JSON".into()),
+        None if arguments.is_object() => Ok(arguments.text.into()),
+        None => Err("the arguments must be an object".into()),
     }
 }

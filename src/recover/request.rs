@@ -1,9 +1,9 @@
 //! One call to recover, and what the application knows about it.
 
-use super::node::Node;
-use crate::check::shape::Shape;
-use crate::check::{Origin, pointer, value};
-use crate::stream;
+use crate::check::{Origin, value};
+use crate::json::{ToJson, pointer};
+use crate::provider::Call;
+use crate::schema::Subschemas;
 
 /// What to recover: one tool call, with the conversation that led to it.
 #[derive(Clone, Debug)]
@@ -18,21 +18,20 @@ pub struct Request {
     pub(super) binds: Vec<Bind>,
 }
 
+/// An argument that the application sets.
 #[derive(Clone, Debug)]
 pub(super) struct Bind {
     pub(super) path: String,
-    text: String,
-    /// If the text is JSON.
-    json: Option<Node>,
-    /// Whether the schema decides between the two.
-    loose: bool,
+    json: String,
+    /// The text from a command line, which is the value where the schema wants a string.
+    typed: Option<String>,
 }
 
 impl Bind {
-    pub(super) fn value(&self, shape: &Shape<'_>) -> Node {
-        let is_text = self.loose && shape.at(&self.path).has_type("string");
-        let json = self.json.clone().filter(|json| !is_text || json.as_str().is_some());
-        json.unwrap_or_else(|| Node::String(self.text.clone()))
+    /// The value, as JSON.
+    pub(super) fn value(&self, schema: &Subschemas<'_>) -> String {
+        let is_text = !self.json.starts_with('"') && schema.at(&self.path).has_type("string");
+        self.typed.as_ref().filter(|_| is_text).map_or_else(|| self.json.clone(), ToJson::to_json)
     }
 }
 
@@ -51,9 +50,10 @@ impl Request {
         Self { text: text.into(), origin: None, query, context, answers, binds }
     }
 
-    /// A call that a [`Decoder`](stream::Decoder) gave. It is read as
-    /// [`check_streamed`](crate::check::Checker::check_streamed) reads it.
-    pub fn streamed(call: &stream::Call) -> Self {
+    /// A call that a [`Decoder`](crate::stream::Decoder) gave. It is read as
+    /// [`check_streamed`](crate::check::Checker::check_streamed) reads it. A call that the provider
+    /// runs itself is `regenerate`, and so is JSON in the reply's text if the schema names a tool.
+    pub fn streamed(call: &Call) -> Self {
         Self { origin: Some(Origin::of(call)), ..Self::new(&*call.text) }
     }
 
@@ -93,17 +93,18 @@ impl Request {
         self.add_bind(path, text, true)
     }
 
-    fn add_bind(mut self, path: &str, text: &str, loose: bool) -> Result<Self, BindError> {
-        let json = value::is_plain(text).then(|| Node::parse(text));
+    fn add_bind(mut self, path: &str, text: &str, is_typed: bool) -> Result<Self, BindError> {
+        let is_json = value::is_plain(text);
         let problem = if !pointer::is_field(path) || pointer::keys(path).count() > value::MAX_DEPTH
         {
             "expected a JSON Pointer such as /order_id"
         } else if self.binds.iter().any(|bind| pointer::overlap(&bind.path, path)) {
             "it is already bound"
-        } else if json.is_none() && !loose {
+        } else if !is_json && !is_typed {
             "the value is not JSON"
         } else {
-            self.binds.push(Bind { path: path.into(), text: text.into(), json, loose });
+            let json = if is_json { text.trim().into() } else { text.to_json() };
+            self.binds.push(Bind { path: path.into(), json, typed: is_typed.then(|| text.into()) });
             return Ok(self);
         };
         Err(BindError { path: path.into(), problem })

@@ -2,16 +2,15 @@
 
 use super::audit::Exchange;
 use super::draft::Draft;
-use super::node::Node;
-use super::reply::{Answer, Verdict};
+use super::reply::{ParsedReply, ReplyBody};
 use super::{Concern, ConcernKind, Decision, Outcome, Pending, Prompt, PromptKind, Request};
-use super::{Recoverer, Reply, Step, fill, guards, repair};
-use crate::check::shape::Shape;
-use crate::check::text::clip;
+use super::{Recoverer, Reply, Step, fill, guards, input, repair};
+use crate::check::text::{clip, place};
 use crate::check::{Checked, Class, Defect, DefectKind, Findings, Received, Risk};
-use crate::check::{envelope, pointer, value};
-use crate::{ErrorKind, Schema};
-use serde_json::Value;
+use crate::check::{envelope, value};
+use crate::error::ErrorKind;
+use crate::json::{Json, Tape, pointer};
+use crate::schema::{Schema, Subschemas};
 
 const MIN_CONFIDENCE: f64 = 0.9;
 
@@ -19,12 +18,12 @@ const MIN_CONFIDENCE: f64 = 0.9;
 pub(super) struct Session {
     pub(super) recoverer: Recoverer,
     pub(super) request: Request,
-    /// Of the call as it came.
+    /// The check of the call as it came.
     pub(super) checked: Checked,
     /// The arguments before any model's answer.
     original: Draft,
     pub(super) draft: Draft,
-    /// Of `draft`.
+    /// The check of `draft`.
     pub(super) findings: Findings,
     /// Why the last reply was refused.
     pub(super) feedback: String,
@@ -34,7 +33,7 @@ pub(super) struct Session {
     pub(super) exchanges: Vec<Exchange>,
 }
 
-/// What comes next.
+/// What the session does next.
 enum Next {
     Ask(PromptKind),
     Decide(Decision),
@@ -44,7 +43,8 @@ enum Next {
 impl Session {
     pub(super) fn start(recoverer: Recoverer, request: Request) -> Step {
         let checked = recoverer.checker.check_from(&request.text, request.origin.as_ref());
-        let (original, draft, findings, feedback, exchanges) = Default::default();
+        let (original, findings, feedback, exchanges) = Default::default();
+        let draft = Draft { arguments: "null".into(), ..Draft::default() };
         let mut session = Box::new(Self {
             recoverer,
             request,
@@ -73,8 +73,8 @@ impl Session {
         self.recoverer.checker.tool_name(self.name())
     }
 
-    pub(super) fn schema(&self) -> Option<&Value> {
-        self.recoverer.checker.tool_named(self.name()).and_then(Schema::as_json)
+    pub(super) fn schema(&self) -> Option<&Schema> {
+        self.recoverer.checker.tool_named(self.name())
     }
 
     pub(super) fn risk(&self) -> Risk {
@@ -96,25 +96,26 @@ impl Session {
     /// Makes the first draft, unless there is nothing that a model could be asked about.
     fn read(&mut self) -> Result<(), Concern> {
         let nothing = |why: &str| {
-            Err(Concern::new(
-                ConcernKind::NothingCaptured,
-                "",
-                format!("no argument was captured: {why}"),
-            ))
+            let message = format!("no argument was captured: {why}");
+            Err(Concern::new(ConcernKind::NothingCaptured, "", message))
         };
-        let hopeless =
+        let unrecoverable =
             |path: &str, why: &str| Err(Concern::new(ConcernKind::Unrecoverable, path, why));
+        let source = self.request.origin.as_ref().map(|origin| origin.head.source);
+        if source.is_some_and(|source| !input::is_for_client(source, &self.recoverer.checker)) {
+            return nothing("the model made no call for the client to run");
+        }
         let defects = self.checked.defects();
         let received = match &self.checked.received {
             Ok(received) => received,
             Err(error) if matches!(error.kind(), ErrorKind::Empty | ErrorKind::NoJson) => {
                 return nothing(&error.to_string());
             }
-            Err(error) => return hopeless("", &error.to_string()),
+            Err(error) => return unrecoverable("", &error.to_string()),
         };
         let mut draft = Draft::of(received, &self.request.text);
         let captured = draft.captured_any(received);
-        let bound = draft.bind(&self.request, &Shape::of(self.schema()));
+        let bound = draft.bind(&self.request, &Subschemas::of(self.schema()));
         guards::of_reading(&mut draft, received, &self.request);
         if let Some(defect) = defects.iter().find(|defect| defect.kind == DefectKind::StreamFailed)
         {
@@ -125,7 +126,7 @@ impl Session {
             // Policy comes first: no one should be asked to sort out a call that is forbidden.
             let forbidden = defects.iter().any(|defect| defect.class == Class::Authority);
             if !forbidden || !self.request.binds.is_empty() {
-                return hopeless(&defect.path, &defect.message);
+                return unrecoverable(&defect.path, &defect.message);
             }
             self.findings = self.checked.findings.clone();
             return Ok(());
@@ -134,7 +135,7 @@ impl Session {
             return nothing("the call is cut too early");
         }
         if self.draft.gaps.unlisted {
-            return hopeless("", "more than 100 values are unknown");
+            return unrecoverable("", "more than 100 values are unknown");
         }
         self.findings = self.check(&self.draft);
         bound
@@ -143,7 +144,7 @@ impl Session {
     /// Holds a draft to every check, as the text that would be handed over.
     fn check(&self, draft: &Draft) -> Findings {
         let mut findings = Findings::default();
-        match value::read(&draft.arguments.to_string()) {
+        match value::read(&draft.arguments) {
             Some((value, _)) => {
                 self.recoverer.checker.judge(self.name(), &value, &draft.gaps, &mut findings)
             }
@@ -196,14 +197,10 @@ impl Session {
         }
         if draft.answered {
             guards::of_ruled_out(&mut draft, &self.request, self.tool());
-            guards::of_changes(
-                &mut draft,
-                &self.request,
-                self.recoverer.checker.rules.significant(self.tool()),
-            );
+            let significant = self.recoverer.checker.rules.significant(self.tool());
+            guards::of_changes(&mut draft, &self.request, significant);
         }
-        let value =
-            value::read(&draft.arguments.to_string()).map(|(value, _)| value).unwrap_or_default();
+        let value = value::read(&draft.arguments).map(|(value, _)| value).unwrap_or_default();
         if envelope::of_call(&self.recoverer.checker, &value).is_some()
             && self.recoverer.checker.tools().len() < 2
         {
@@ -212,16 +209,14 @@ impl Session {
         self.draft = draft;
     }
 
+    /// The one place that decides `execute`.
     fn pass(&self) -> Next {
-        Next::Decide(if self.draft.concerns.is_empty() {
-            Decision::Execute
-        } else {
-            Decision::Review
-        })
+        let is_clear = self.draft.concerns.is_empty();
+        Next::Decide(if is_clear { Decision::Execute } else { Decision::Review })
     }
 
     fn stop(&mut self, decision: Decision, concern: Concern) -> Next {
-        // An answer that led nowhere is not handed over.
+        // A model's values are handed over only if they passed, or as evidence of a forbidden call.
         if concern.kind != ConcernKind::Authority && self.draft.answered {
             self.draft = self.original.clone();
         }
@@ -232,13 +227,15 @@ impl Session {
     fn step(mut self: Box<Self>, mut next: Next) -> Step {
         loop {
             next = match next {
-                Next::Decide(decision) => return Step::Done(Outcome::new(self, decision, None)),
+                Next::Decide(decision) => {
+                    return Step::Done(Outcome { session: self, decision, question: None });
+                }
                 Next::Clarify(asked) => {
                     let question = asked.unwrap_or_else(|| self.question());
-                    self.draft
-                        .concerns
-                        .insert(0, Concern::new(ConcernKind::Unanswered, "", &question));
-                    return Step::Done(Outcome::new(self, Decision::Clarify, Some(question)));
+                    let concern = Concern::new(ConcernKind::Unanswered, "", &question);
+                    self.draft.concerns.insert(0, concern);
+                    let (decision, question) = (Decision::Clarify, Some(question));
+                    return Step::Done(Outcome { session: self, decision, question });
                 }
                 Next::Ask(kind)
                     if kind != PromptKind::Judge && self.used >= self.recoverer.attempts =>
@@ -271,23 +268,16 @@ impl Session {
     }
 
     pub(super) fn without_model(mut self: Box<Self>) -> Outcome {
-        self.stop(
-            Decision::Escalate,
-            Concern::new(ConcernKind::NoModel, "", "the call needs a model, and none is set"),
-        );
-        Outcome::new(self, Decision::Escalate, None)
+        let problem = "the call needs a model, and none is set";
+        self.stop(Decision::Escalate, Concern::new(ConcernKind::NoModel, "", problem));
+        Outcome { session: self, decision: Decision::Escalate, question: None }
     }
 
     /// A question for the user, when the model asked none.
     fn question(&self) -> String {
-        let names: Vec<_> = self
-            .draft
-            .gaps
-            .unknown
-            .iter()
-            .take(10)
-            .map(|unknown| pointer::name(unknown.path.trim_start_matches('/')).into_owned())
-            .collect();
+        let unknown = self.draft.gaps.unknown.iter().take(10);
+        let names: Vec<_> =
+            unknown.map(|unknown| place(unknown.path.trim_start_matches('/'))).collect();
         match (self.findings.defects.first(), names.is_empty()) {
             (_, false) => format!("What should the value be for: {}?", names.join(", ")),
             (Some(defect), _) => format!(
@@ -307,8 +297,8 @@ impl Session {
         let mut exchange = Exchange::new(prompt);
         self.used += usize::from(kind != PromptKind::Judge);
         let next = match &reply {
-            _ if kind == PromptKind::Judge => self.hear_judge(reply.as_ref()),
-            Ok(reply) => match self.hear(kind, reply, &mut exchange) {
+            _ if kind == PromptKind::Judge => self.take_verdict(reply.as_ref()),
+            Ok(reply) => match self.take_reply(kind, reply, &mut exchange) {
                 Ok(next) => next,
                 Err(why) => {
                     self.feedback = format!("{}\nWhy: {why}", clip(reply.text.trim(), 500));
@@ -327,48 +317,44 @@ impl Session {
     }
 
     /// Takes the answer to a `fill` or a `repair` prompt. The error is fed back to the model.
-    fn hear(
+    fn take_reply(
         &mut self,
         kind: PromptKind,
         reply: &Reply,
         exchange: &mut Exchange,
     ) -> Result<Next, String> {
-        let shape = Shape::of(self.schema());
-        let answer = Answer::read(reply, self.tool(), &shape, &self.draft.arguments)?;
-        let mut draft = match answer.verdict {
-            Verdict::Question(question) => return Ok(Next::Clarify(question)),
-            Verdict::Unrepairable => {
+        let schema = Subschemas::of(self.schema());
+        let received = Tape::new(&self.draft.arguments);
+        let answer = ParsedReply::read(reply, self.tool(), &schema, received.root())?;
+        let mut draft = match answer.body {
+            ReplyBody::Question(question) => return Ok(Next::Clarify(question)),
+            ReplyBody::Unrepairable => {
                 let concern =
                     Concern::new(ConcernKind::Unrepairable, "", "the model calls it unrepairable");
                 return Ok(self.stop(Decision::Reject, concern));
             }
-            Verdict::Arguments(arguments, absent) if kind == PromptKind::Fill => {
-                fill::merge(&self.draft, &self.request, &shape, &arguments, &absent)?
-            }
-            Verdict::Arguments(arguments, _) => repair::apply(
+            ReplyBody::Arguments(arguments, absent) if kind == PromptKind::Fill => fill::merge(
                 &self.draft,
                 &self.request,
-                &shape,
-                &self.findings.defects,
-                &arguments,
+                &schema,
+                Tape::new(&arguments).root(),
+                &absent,
             )?,
+            ReplyBody::Arguments(arguments, _) => {
+                let (defects, corrected) = (&self.findings.defects, Tape::new(&arguments));
+                repair::apply(&self.draft, &self.request, &schema, defects, corrected.root())?
+            }
         };
         draft.answered = true;
-        guards::of_supplied(&mut draft, &self.request, self.tool(), &shape);
+        guards::of_supplied(&mut draft, &self.request, self.tool(), &schema);
         if !answer.certain {
-            draft.concern(
-                ConcernKind::Guessed,
-                "",
-                "the model's reply was stopped, or has more than one reading",
-            );
+            let problem = "the model's reply was stopped, or has more than one reading";
+            draft.concern(ConcernKind::Guessed, "", problem);
         }
         let sure = answer.confidence.map(|confidence| (MIN_CONFIDENCE..=1.0).contains(&confidence));
         if !sure.unwrap_or(kind == PromptKind::Fill) {
-            draft.concern(
-                ConcernKind::LowConfidence,
-                "",
-                "the model does not state a confidence from 0.9 to 1",
-            );
+            let problem = "the model does not state a confidence from 0.9 to 1";
+            draft.concern(ConcernKind::LowConfidence, "", problem);
         }
         let findings = self.check(&draft);
         exchange.record(&draft, &findings);
@@ -381,46 +367,43 @@ impl Session {
     }
 
     /// What is wrong that the model should have got right. An authority defect is never fed back, or
-    /// a model could feel its way to the limit.
+    /// a model could find the limit by trial.
     fn failure(&self, kind: PromptKind, draft: &Draft, findings: &Findings) -> Option<String> {
         if findings.defects.iter().any(|defect| defect.class == Class::Authority) {
             return None;
         }
         // A fill is not to blame for what is wrong with the received values.
+        let arguments = Tape::new(&draft.arguments);
         let is_at_fault = |defect: &&Defect| {
             let paths = || defect.fields.iter().chain([&defect.path]);
             let is_filled = |path: &String| {
                 draft.filled.iter().any(|filled| pointer::overlap(&filled.path, path))
             };
             let is_lost = |path: &String| {
-                draft.arguments.get(path).is_none()
+                arguments.root().at(path).is_none()
                     && self.draft.gaps.is_open(pointer::parent(path))
             };
             kind == PromptKind::Repair
                 || !self.findings.defects.contains(defect)
                     && paths().any(|path| is_filled(path) || is_lost(path))
         };
-        let messages: Vec<_> = findings
-            .defects
-            .iter()
-            .filter(is_at_fault)
-            .take(10)
-            .map(|defect| &*defect.message)
-            .collect();
+        let faults = findings.defects.iter().filter(is_at_fault).take(10);
+        let messages: Vec<_> = faults.map(|defect| &*defect.message).collect();
         (!messages.is_empty()).then(|| messages.join("; "))
     }
 
-    fn hear_judge(&mut self, reply: Result<&Reply, &String>) -> Next {
+    fn take_verdict(&mut self, reply: Result<&Reply, &String>) -> Next {
         let problem = match reply.map_err(String::clone).and_then(Reply::object) {
-            Ok((verdict, certain)) => match verdict.child("drift") {
-                Some(Node::Bool(false)) if certain => return self.pass(),
-                Some(Node::Bool(true)) => {
-                    let reason =
-                        verdict.child("reason").and_then(Node::as_str).unwrap_or("no reason given");
-                    format!("the judge sees a drift from the user's intent: {}", clip(reason, 300))
+            Ok((verdict, certain)) => {
+                let verdict = Tape::new(&verdict);
+                let reason = verdict.root().child("reason").and_then(Json::as_str);
+                let reason = clip(reason.as_deref().unwrap_or("no reason given"), 300);
+                match verdict.root().child("drift").unwrap_or_default().text {
+                    "false" if certain => return self.pass(),
+                    "true" => format!("the judge sees a drift from the user's intent: {reason}"),
+                    _ => "the judge gave no clear verdict".into(),
                 }
-                _ => "the judge gave no clear verdict".into(),
-            },
+            }
             Err(error) => format!("the judge gave no verdict: {error}"),
         };
         self.draft.concerns.push(Concern::new(ConcernKind::Drift, "", problem));

@@ -10,11 +10,11 @@ use super::PromptKind;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Template {
     pub(super) kind: PromptKind,
-    pieces: Vec<Piece>,
+    parts: Vec<TemplatePart>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-enum Piece {
+enum TemplatePart {
     Text(String),
     Insert(&'static str),
     Open(&'static str),
@@ -58,7 +58,7 @@ impl Template {
     /// # Errors
     /// If a placeholder is not known or stands inside a fence, or a section is not closed.
     pub fn parse(kind: PromptKind, source: &str) -> Result<Self, TemplateError> {
-        let (mut pieces, mut section, mut fenced, mut rest) = (Vec::new(), None, false, source);
+        let (mut parts, mut section, mut fenced, mut rest) = (Vec::new(), None, false, source);
         let refuse = |rest: &str, problem: String| {
             let line = 1 + source[..source.len() - rest.len()].matches('\n').count();
             Err(TemplateError { line, problem })
@@ -70,50 +70,42 @@ impl Template {
             }
             let here = &rest[text.len()..];
             let bare = tag.trim_start_matches(['#', '/']);
+            let shown = format!("{{{{{tag}}}}}");
             let Some(name) = kind.placeholders().find(|name| *name == bare) else {
                 let known = kind.placeholders().collect::<Vec<_>>().join(", ");
-                return refuse(
-                    here,
-                    format!("a {kind} prompt has no {{{{{bare}}}}}; it has {known}"),
-                );
+                return refuse(here, format!("a {kind} prompt has no {shown}; it has {known}"));
             };
-            let piece = match (tag.as_bytes()[0], section) {
-                (b'#', None) => Piece::Open(name),
-                (b'/', Some(open)) if open == name => Piece::Close,
+            let part = match (tag.as_bytes()[0], section) {
+                (b'#', None) => TemplatePart::Open(name),
+                (b'/', Some(open)) if open == name => TemplatePart::Close,
                 (b'#' | b'/', _) => {
-                    return refuse(
-                        here,
-                        format!("{{{{{tag}}}}} is out of place; sections do not nest"),
-                    );
+                    return refuse(here, format!("{shown} is out of place; sections do not nest"));
                 }
                 _ if fenced => {
-                    return refuse(
-                        here,
-                        format!("{{{{{tag}}}}} is inside a fence, but brings its own"),
-                    );
+                    return refuse(here, format!("{shown} is inside a fence, but brings its own"));
                 }
-                _ => Piece::Insert(name),
+                _ => TemplatePart::Insert(name),
             };
             rest = after;
-            if !matches!(piece, Piece::Insert(_)) {
+            if !matches!(part, TemplatePart::Insert(_)) {
                 section = section.xor(Some(name));
             }
-            pieces.extend([Piece::Text(text.into()), piece]);
+            parts.extend([TemplatePart::Text(text.into()), part]);
         }
         if let Some(name) = section {
             return refuse("", format!("{{{{#{name}}}}} is not closed"));
         }
-        pieces.push(Piece::Text(rest.into()));
-        if kind != PromptKind::Judge && !pieces.contains(&Piece::Insert("feedback")) {
-            let label = Piece::Text("\nYour last reply was refused:".into());
-            pieces.extend([
-                Piece::Open("feedback"),
+        parts.push(TemplatePart::Text(rest.into()));
+        if kind != PromptKind::Judge && !parts.contains(&TemplatePart::Insert("feedback")) {
+            let label = TemplatePart::Text("\nYour last reply was refused:".into());
+            parts.extend([
+                TemplatePart::Open("feedback"),
                 label,
-                Piece::Insert("feedback"),
-                Piece::Close,
+                TemplatePart::Insert("feedback"),
+                TemplatePart::Close,
             ]);
         }
-        Ok(Self { kind, pieces })
+        Ok(Self { kind, parts })
     }
 
     pub(super) fn built_in(kind: PromptKind) -> Self {
@@ -123,19 +115,21 @@ impl Template {
     /// `value` gives a placeholder's text, which is empty if it has none.
     pub(super) fn render(&self, value: impl Fn(&str) -> String) -> String {
         let (mut out, mut skipping, mut ends_line) = (String::new(), false, false);
-        for piece in &self.pieces {
-            match piece {
-                Piece::Open(name) => skipping = value(name).is_empty(),
-                Piece::Close => skipping = false,
+        for part in &self.parts {
+            match part {
+                TemplatePart::Open(name) => skipping = value(name).is_empty(),
+                TemplatePart::Close => skipping = false,
                 _ if skipping => {}
                 // A tag on a line of its own leaves no blank line.
-                Piece::Text(text) if ends_line && (out.is_empty() || out.ends_with('\n')) => {
+                TemplatePart::Text(text)
+                    if ends_line && (out.is_empty() || out.ends_with('\n')) =>
+                {
                     out.push_str(text.strip_prefix('\n').unwrap_or(text));
                 }
-                Piece::Text(text) => out.push_str(text),
-                Piece::Insert(name) => push_fenced(&mut out, &value(name)),
+                TemplatePart::Text(text) => out.push_str(text),
+                TemplatePart::Insert(name) => push_fenced(&mut out, &value(name)),
             }
-            ends_line = !matches!(piece, Piece::Text(_));
+            ends_line = !matches!(part, TemplatePart::Text(_));
         }
         out
     }

@@ -2,7 +2,7 @@
 
 use std::io::IsTerminal;
 
-use json_suture::recover::{Decision, PromptKind, Step};
+use crate::recover::{Decision, PromptKind, Step};
 
 use super::recover::request::{PolicyFlags, RequestFlags};
 use crate::cli::flags::one_of;

@@ -79,7 +79,7 @@ impl std::fmt::Debug for Client {
 }
 
 /// A request that failed, and whether and when to send it again.
-struct Fault {
+struct FailedRequest {
     error: HttpError,
     retry: bool,
     wait: Option<Duration>,
@@ -223,7 +223,7 @@ impl Client {
         let mut retried = 0;
         loop {
             let old_name = self.wants_max_tokens.load(Ordering::Relaxed);
-            let Fault { error, retry, wait } = match self.send(prompt, old_name) {
+            let FailedRequest { error, retry, wait } = match self.send(prompt, old_name) {
                 Ok(reply) => return Ok(reply),
                 Err(fault) => fault,
             };
@@ -242,7 +242,7 @@ impl Client {
         }
     }
 
-    fn send(&self, prompt: &str, old_name: bool) -> Result<Reply, Fault> {
+    fn send(&self, prompt: &str, old_name: bool) -> Result<Reply, FailedRequest> {
         let request = self.agent.post(&self.url).config().timeout_global(Some(self.timeout));
         let mut request = request.build();
         if let Some(headers) = request.headers_mut() {
@@ -276,7 +276,7 @@ impl Client {
         Err(fault)
     }
 
-    fn transport(&self, error: &ureq::Error) -> Fault {
+    fn transport(&self, error: &ureq::Error) -> FailedRequest {
         use ureq::Error as E;
         match error {
             E::BodyExceedsLimit(_) => self.fault(
@@ -295,10 +295,10 @@ impl Client {
     }
 
     /// Names the server but not the path or the query, which may hold a secret.
-    fn fault(&self, why: &str, retry: bool) -> Fault {
+    fn fault(&self, why: &str, retry: bool) -> FailedRequest {
         let server = self.url.authority().map_or("", |authority| authority.as_str());
         let error = HttpError::new(format!("{server}: {}", clip(&self.hide_key(why), 500)));
-        Fault { error, retry, wait: None }
+        FailedRequest { error, retry, wait: None }
     }
 
     /// Some servers quote the key back.

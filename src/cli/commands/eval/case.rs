@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use json_suture::Schema;
-use json_suture::check::{Checker, Rules};
-use json_suture::recover::Request;
+use crate::check::{Checker, Rules};
+use crate::json::Tape;
+use crate::recover::Request;
+use crate::recover::compare::repeats;
+use crate::schema::Schema;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
@@ -52,12 +54,10 @@ impl Case {
             checker = checker.rules(Rules::from_value(rules)?);
         }
         let request = Request::new(self.text()).query(&self.query).context(&self.context);
-        Ok((
-            checker,
-            self.bind
-                .iter()
-                .try_fold(request, |request, (path, json)| request.bind(path, json.get()))?,
-        ))
+        let bind = |request: Request, (path, json): (&String, &Box<RawValue>)| {
+            request.bind(path, json.get())
+        };
+        Ok((checker, self.bind.iter().try_fold(request, bind)?))
     }
 
     /// The case with its text cut after at least one character, at a place that `random` picks.
@@ -69,26 +69,7 @@ impl Case {
 
     /// Whether `arguments` are the intended ones.
     pub fn is_met_by(&self, arguments: &str) -> bool {
-        match (serde_json::from_str(self.arguments.get()), serde_json::from_str(arguments)) {
-            (Ok(Value::Null), _) => false,
-            (Ok(intended), Ok(given)) => same(&intended, &given),
-            _ => false,
-        }
-    }
-}
-
-/// Equality in which `1` and `1.0` are one number.
-fn same(a: &Value, b: &Value) -> bool {
-    match (a, b) {
-        (Value::Number(x), Value::Number(y)) if x.is_f64() || y.is_f64() => {
-            x.as_f64() == y.as_f64()
-        }
-        (Value::Array(a), Value::Array(b)) => {
-            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b))
-        }
-        (Value::Object(a), Value::Object(b)) => {
-            a.len() == b.len() && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| same(a, b)))
-        }
-        _ => a == b,
+        let (intended, given) = (Tape::new(self.arguments.get()), Tape::new(arguments));
+        !intended.root().is_null() && repeats(given.root(), intended.root())
     }
 }

@@ -6,8 +6,8 @@ use std::cell::RefCell;
 use std::collections::{HashMap, VecDeque};
 use std::path::{Path, PathBuf};
 
+use crate::recover::{self, Concern, ConcernKind, Decision, Prompt, Reply};
 use clap::ValueHint;
-use json_suture::recover::{self, Decision, Prompt, Reply};
 
 use super::recover::audit::AuditFlags;
 use super::recover::model::{ModelFlags, Models};
@@ -16,6 +16,7 @@ use crate::cli::input::Input;
 use crate::cli::outcome::{Outcome, Stop, Verdict};
 use crate::cli::output::Output;
 use crate::cli::{lines, terminal};
+use crate::json::{ToJson, object};
 use case::Case;
 
 const MAX_LINE: usize = 64 << 20;
@@ -64,7 +65,7 @@ pub struct Args {
 }
 
 #[derive(Default, serde::Serialize)]
-struct Tally {
+struct Scores {
     cases: usize,
     needed_no_model: usize,
     passed_validation: usize,
@@ -75,14 +76,13 @@ struct Tally {
     decisions: std::collections::BTreeMap<&'static str, usize>,
 }
 
-impl Tally {
+impl Scores {
     /// Counts a case, and says whether it has the intended arguments.
     fn add(&mut self, case: &Case, outcome: &recover::Outcome) -> bool {
         let decision = outcome.decision();
         let passed = matches!(decision, Decision::Execute | Decision::Review);
         let intended = passed && case.is_met_by(outcome.arguments());
-        let no_model =
-            outcome.concerns().iter().any(|concern| concern.kind == recover::ConcernKind::NoModel);
+        let no_model = find_concern(outcome, ConcernKind::NoModel).is_some();
         self.cases += 1;
         self.needed_no_model += usize::from(outcome.attempts() == 0 && !no_model);
         self.passed_validation += usize::from(passed);
@@ -93,6 +93,10 @@ impl Tally {
         *self.decisions.entry(decision.as_str()).or_default() += 1;
         intended
     }
+}
+
+fn find_concern(outcome: &recover::Outcome, kind: ConcernKind) -> Option<&Concern> {
+    outcome.concerns().iter().find(|concern| concern.kind == kind)
 }
 
 pub fn run(args: &Args) -> Outcome {
@@ -106,9 +110,9 @@ pub fn run(args: &Args) -> Outcome {
         return Err(Stop::Error("the set has no cases".into()));
     }
     let mut state = args.seed;
-    let mut tally = Tally {
+    let mut scores = Scores {
         decisions: Decision::ALL.iter().map(|d| (d.as_str(), 0)).collect(),
-        ..Tally::default()
+        ..Scores::default()
     };
     let mut output = Output::stdout();
     let total = args.cuts.unwrap_or(set.len());
@@ -123,43 +127,33 @@ pub fn run(args: &Args) -> Outcome {
         };
         let (checker, request) = case.prepare().map_err(Stop::Error)?;
         let outcome = models.recover(policy.recoverer(checker), request);
-        let intended = tally.add(&case, &outcome);
+        let intended = scores.add(&case, &outcome);
         if outcome.decision() == Decision::Execute && !intended {
-            progress.suspend(|| {
-                terminal::note(format_args!(
-                    "wrong execute: case {}: {}",
-                    case.id,
-                    outcome.arguments()
-                ))
-            });
+            let note = format!("wrong execute: case {}: {}", case.id, outcome.arguments());
+            progress.suspend(|| terminal::note(note));
         }
         let outcome = args.audit.record(outcome);
-        if let Some(concern) = outcome
-            .concerns()
-            .iter()
-            .find(|concern| concern.kind == recover::ConcernKind::Unaudited)
-        {
+        if let Some(concern) = find_concern(&outcome, ConcernKind::Unaudited) {
             return Err(Stop::Error(concern.message.clone()));
         }
         if !args.cases {
             progress.inc(1);
             continue;
         }
-        let text = serde_json::Value::from(case.text());
-        let line = format!(
-            r#"{{"id":{},"text":{text},"intended":{intended},{}"#,
-            case.id,
-            &outcome.report()[1..]
-        );
-        printed = output.json(&line).and_then(|()| output.flush());
+        let line = object(|members| {
+            outcome.put_members(
+                members.put("id", &case.id).put("text", case.text()).put("intended", intended),
+            );
+        });
+        printed = output.json(&line.to_json()).and_then(|()| output.flush());
         if printed.is_err() {
             break;
         }
     }
     progress.finish_and_clear();
-    let counts = serde_json::to_string(&tally).map_err(|error| Stop::Error(error.to_string()))?;
+    let counts = serde_json::to_string(&scores).map_err(|error| Stop::Error(error.to_string()))?;
     let printed = printed.and_then(|()| output.json(&counts)).and_then(|()| output.flush());
-    Verdict::passed_if(tally.wrong_execute == 0).after(printed)
+    Verdict::passed_if(scores.wrong_execute == 0).after(printed)
 }
 
 /// SplitMix64, so that a seed picks the same cuts in every release.
@@ -190,12 +184,12 @@ fn read<T>(
 
 fn replay(path: &Path) -> Result<Models, Stop> {
     #[derive(serde::Deserialize)]
-    struct Record {
+    struct AuditRecord {
         version: Option<u32>,
-        exchanges: Vec<Exchange>,
+        exchanges: Vec<LoggedExchange>,
     }
     #[derive(serde::Deserialize)]
-    struct Exchange {
+    struct LoggedExchange {
         prompt: String,
         fallback: bool,
         reply: Option<String>,
@@ -203,15 +197,15 @@ fn replay(path: &Path) -> Result<Models, Stop> {
         cut: bool,
     }
     let records = read(Some(path), |line| {
-        match serde_json::from_slice::<Record>(line).map_err(|error| error.to_string())? {
-            Record { version: Some(version @ (0 | 2..)), .. } => {
+        match serde_json::from_slice::<AuditRecord>(line).map_err(|error| error.to_string())? {
+            AuditRecord { version: Some(version @ (0 | 2..)), .. } => {
                 Err(format!("the record has version {version}, and only 1 is known"))
             }
             record => Ok(record),
         }
     })?;
     let (mut replies, mut has_fallback) = (HashMap::<_, VecDeque<_>>::new(), false);
-    for Exchange { prompt, fallback, reply, cut } in
+    for LoggedExchange { prompt, fallback, reply, cut } in
         records.into_iter().flat_map(|record| record.exchanges)
     {
         has_fallback |= fallback;

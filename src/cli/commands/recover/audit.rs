@@ -5,8 +5,8 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use crate::recover::Outcome;
 use clap::ValueHint;
-use json_suture::recover::Outcome;
 
 #[derive(clap::Args)]
 pub struct AuditFlags {

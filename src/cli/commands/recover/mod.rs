@@ -3,9 +3,8 @@
 pub mod audit;
 pub mod model;
 pub mod request;
-mod streamed;
 
-use json_suture::recover::Decision;
+use crate::recover::Decision;
 
 use super::check::print;
 use crate::cli::outcome::{Outcome, Verdict};

@@ -5,7 +5,7 @@ pub use with_http::ModelFlags;
 #[cfg(not(feature = "http"))]
 pub use without_http::ModelFlags;
 
-use json_suture::recover::{Outcome, Prompt, Recoverer, Reply, Request};
+use crate::recover::{Outcome, Prompt, Recoverer, Reply, Request};
 
 type Ask = dyn Fn(&Prompt) -> Result<Reply, String>;
 
@@ -42,8 +42,8 @@ mod with_http {
     use std::time::Duration;
 
     use crate::cli::flags::one_of;
-    use json_suture::recover::Prompt;
-    use json_suture::recover::http::{Api, Client, HttpError};
+    use crate::recover::Prompt;
+    use crate::recover::http::{Api, Client, HttpError};
 
     use super::Models;
     use crate::cli::outcome::Stop;

@@ -2,16 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::check::{Checker, Risk};
+use crate::recover::{PromptKind, Recoverer, Request, Template};
 use clap::ValueHint;
-use json_suture::check::{Checker, Risk};
-use json_suture::recover::{PromptKind, Recoverer, Request, Template};
 
-use super::streamed;
 use crate::cli::commands::check::CheckFlags;
 use crate::cli::flags::one_of;
 use crate::cli::input::Input;
 use crate::cli::outcome::Stop;
 use crate::cli::size::Size;
+use crate::recover::input;
 
 const MAX_TEXT_FILE: usize = 16 << 20;
 
@@ -20,6 +20,10 @@ pub struct RequestFlags {
     /// The call, or the output of `suture stream`; stdin if absent or `-`
     #[arg(value_hint = ValueHint::FilePath)]
     file: Option<PathBuf>,
+
+    /// What the input is [default: a stream if it has its members and the tool does not]
+    #[arg(long, value_name = "FORM", value_parser = ["call", "stream"])]
+    input: Option<String>,
 
     /// What the user asked for
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
@@ -45,8 +49,9 @@ pub struct RequestFlags {
     check: CheckFlags,
 }
 
+/// What `--resume` needs of the output that asked the question.
 #[derive(serde::Deserialize)]
-struct Earlier {
+struct Clarification {
     question: String,
     answers: Vec<Answered>,
 }
@@ -60,14 +65,18 @@ struct Answered {
 impl RequestFlags {
     /// One request for each call of the input, and at least one.
     pub fn load(&self) -> Result<(Checker, Vec<Request>), Stop> {
-        let (checker, schema) = self.check.load_with_schema()?;
+        let checker = self.check.load()?;
         let text = self.check.read_call(self.file.as_deref())?;
-        let has_tools = schema.is_some_and(|schema| schema.tools()[0].name().is_some());
-        let requests = match streamed::calls(&text, has_tools) {
-            None => vec![Request::new(text)],
-            // Nothing was captured, which is a decision too.
-            Some(calls) if calls.is_empty() => vec![Request::new("")],
-            Some(calls) => calls.iter().map(Request::streamed).collect(),
+        let unclear = |why| Stop::Error(format!("give --input call or --input stream: {why}"));
+        let is_stream = match &self.input {
+            Some(form) => form == "stream",
+            None => input::is_stream(&text, &checker).map_err(unclear)?,
+        };
+        let requests = match is_stream {
+            true => input::stream_requests(&text, &checker).map_err(|why| {
+                Stop::Error(format!("cannot read the input as lines of `suture stream`: {why}"))
+            })?,
+            false => vec![Request::new(text)],
         };
         if requests.len() > 1 && (self.answer.is_some() || !self.bind.is_empty()) {
             return Err(Stop::Error(format!(
@@ -93,17 +102,13 @@ impl RequestFlags {
         }
         let mut question = String::new();
         if let Some(path) = &self.resume {
-            let earlier: Earlier =
-                serde_json::from_str(&read_text("output", path)?).map_err(|_| {
-                    Stop::Error(format!(
-                        "cannot resume {}: it is not the output of a `clarify`",
-                        path.display()
-                    ))
-                })?;
-            request = earlier
-                .answers
-                .into_iter()
-                .fold(request, |request, old| request.answer(old.question, old.answer));
+            let problem =
+                format!("cannot resume {}: it is not the output of a `clarify`", path.display());
+            let earlier = serde_json::from_str(&read_text("output", path)?);
+            let earlier: Clarification = earlier.map_err(|_| Stop::Error(problem))?;
+            for old in earlier.answers {
+                request = request.answer(old.question, old.answer);
+            }
             question = earlier.question;
         }
         Ok(self.answer.iter().fold(request, |request, answer| request.answer(&question, answer)))

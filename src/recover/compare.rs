@@ -1,0 +1,61 @@
+//! Compares and walks JSON values by what they mean, whatever their spelling.
+
+use crate::json::{Json, ToJson, pointer};
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+/// Whether `given`, in a reply, says what `received` does. Order and spelling aside, a model may
+/// also round a number that is longer than a float.
+pub(crate) fn repeats(given: Json<'_>, received: Json<'_>) -> bool {
+    let (a, b) = (given.text, received.text);
+    if given.is_number() && received.is_number() {
+        canonical(a) == canonical(b) || a.contains(['.', 'e', 'E']) && a.parse::<f64>() == b.parse()
+    } else if given.is_container() && a.as_bytes().first() == b.as_bytes().first() {
+        let received: HashMap<_, _> = children(received).collect();
+        children(given).count() == received.len()
+            && children(given).all(|(key, a)| received.get(&key).is_some_and(|b| repeats(a, *b)))
+    } else {
+        a == b || given.as_str().is_some_and(|text| Some(text) == received.as_str())
+    }
+}
+
+/// The members of an object or the elements of an array, each with its key.
+pub(super) fn children(json: Json<'_>) -> impl Iterator<Item = (Cow<'_, str>, Json<'_>)> {
+    let items = json.items().enumerate().map(|(index, item)| (index.to_string().into(), item));
+    json.members().chain(items)
+}
+
+/// Calls `each` on every scalar and empty container in `json`, which is at `path`.
+pub(super) fn leaves<'a>(json: Json<'a>, path: &str, each: &mut impl FnMut(&str, Json<'a>)) {
+    if children(json).next().is_none() {
+        each(path, json);
+    }
+    children(json).for_each(|(key, child)| leaves(child, &pointer::child(path, &key), each));
+}
+
+/// A scalar as a person would have typed it, with one spelling for each number.
+pub(super) fn plain(json: Json<'_>) -> String {
+    let unquoted = || if json.is_number() { canonical(json.text) } else { json.to_json() };
+    json.as_str().map_or_else(unquoted, Cow::into_owned)
+}
+
+/// The text of a string, or the spelling of a number.
+pub(super) fn spelling(json: Json<'_>) -> Option<Cow<'_, str>> {
+    json.as_str().or(json.is_number().then_some(json.text.into()))
+}
+
+/// One spelling for all of `100`, `100.0` and `1e2`, with no loss of digits.
+pub(super) fn canonical(number: &str) -> String {
+    let (sign, number) = number.strip_prefix('-').map_or(("", number), |rest| ("-", rest));
+    let (mantissa, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let all = [whole, fraction].concat();
+    let digits = all.trim_end_matches('0');
+    let shift = (all.len() - digits.len()) as i64 - fraction.len() as i64;
+    let exponent = exponent.parse::<i64>().unwrap_or(i64::MAX).saturating_add(shift);
+    match (digits.trim_start_matches('0'), exponent) {
+        ("", _) => "0".into(),
+        (digits, 0..=40) => format!("{sign}{digits}{}", "0".repeat(exponent as usize)),
+        (digits, _) => format!("{sign}{digits}e{exponent}"),
+    }
+}
