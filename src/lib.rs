@@ -27,6 +27,7 @@
 mod named;
 
 mod complete;
+mod encoding;
 mod error;
 mod json;
 mod options;

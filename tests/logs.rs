@@ -319,10 +319,18 @@ fn pretty_printing_is_detected_at_the_start() {
 #[test]
 fn utf16_is_transcoded() {
     for spell in [u16::to_le_bytes, u16::to_be_bytes] {
-        for log in ["\u{feff}{\"a\":\"😀\"}\r\n{\"b\":2}", "{\"a\":\"😀\"}\n{\"b\":2}"] {
+        for start in ["\u{feff}", "", "\n", "\"中\"\n", "up\n"] {
+            let log = format!("{start}{{\"a\":\"😀\"}}\r\n{{\"b\":2}}");
             let log: Vec<u8> = log.encode_utf16().flat_map(spell).collect();
             assert_eq!(run(&LogOptions::new(), log), [r#"{"a":"😀"}"#, r#"{"b":2}"#]);
         }
+    }
+}
+
+#[test]
+fn a_hole_at_the_start_of_a_log_is_not_utf16() {
+    for start in ["\0", "\0\n", "x\0", "x\0\0", "\"\0\0\0", "\0\0\0"] {
+        assert_eq!(run(&unmarked(), format!("{start}{{\"a\":1}}")), [r#"{"a":1}"#], "{start:?}");
     }
 }
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import io
 import os
 from collections.abc import Callable, Iterable
-from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, TypeAlias
 
 from . import _native
@@ -88,12 +87,6 @@ def read_logs(
     return LogReader(source, _native.LogOptions(schema, options), on_reject)
 
 
-def _is_same_file(one: Path, other: Path) -> bool:
-    if one.exists() and other.exists():
-        return one.is_file() and one.samefile(other)
-    return one.resolve() == other.resolve()
-
-
 def recover_logs(
     source: StrPath | Iterable[StrPath],
     output: StrPath,
@@ -108,9 +101,4 @@ def recover_logs(
     `output` may be one of the inputs. It uses every core, unless `threads` says otherwise.
     """
     inputs = [source] if isinstance(source, str | os.PathLike) else list(source)
-    if not inputs:
-        raise ValueError("there is no log to read")
-    for path in [*inputs, output]:
-        if rejects is not None and _is_same_file(Path(rejects), Path(path)):
-            raise ValueError(f"the rejects would replace {os.fspath(path)}")
     return Stats(_native.LogOptions(schema, options).copy(inputs, output, rejects, threads))

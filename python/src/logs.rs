@@ -4,14 +4,14 @@ use crate::convert::{bytes, value};
 use crate::error::bad_value;
 use crate::options::{fold, named};
 use crate::schema;
-use json_suture::logs::{self, AtomicFile, Entry, LogError, Stats};
+use json_suture::logs::{self, Entry, Job, JobError, LogError};
 use json_suture::{Cut, Options};
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::PyDict;
-use std::fs::File;
 use std::io::{self, Read};
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -66,16 +66,22 @@ impl LogOptions {
         rejects: Option<PathBuf>,
         threads: usize,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let options = self.0.clone().threads(threads);
-        let job = Job { options, inputs, output, rejects, stop: Arc::default() };
-        let (stop, (done, result)) = (Arc::clone(&job.stop), mpsc::channel());
+        let mut job = Job::new(self.0.clone().threads(threads), inputs.into_iter().map(file_path));
+        (job.output, job.rejects) = (Some(output), rejects);
+        let (stop, (done, result)) = (Arc::new(AtomicBool::new(false)), mpsc::channel());
+        let stopped = Arc::clone(&stop);
         // Only the main thread gets signals, so it waits while another works.
-        std::thread::Builder::new().spawn(move || drop(done.send(job.run())))?;
+        std::thread::Builder::new().spawn(move || {
+            drop(done.send(job.run(io::sink(), |_| match stopped.load(Ordering::Relaxed) {
+                true => ControlFlow::Break(()),
+                false => ControlFlow::Continue(()),
+            })))
+        })?;
         let stats = py.detach(move || {
             loop {
                 match result.recv_timeout(POLL) {
                     Err(RecvTimeoutError::Timeout) => {}
-                    result => return result.map_err(bad_value)?,
+                    result => return result.map_err(bad_value)?.map_err(job_error),
                 }
                 if let Err(signal) = Python::attach(|py| py.check_signals()) {
                     stop.store(true, Ordering::Relaxed);
@@ -89,48 +95,15 @@ impl LogOptions {
     }
 }
 
-struct Job {
-    options: logs::LogOptions,
-    inputs: Vec<PathBuf>,
-    output: PathBuf,
-    rejects: Option<PathBuf>,
-    stop: Arc<AtomicBool>,
+/// In Python, `-` is a file like any other.
+fn file_path(path: PathBuf) -> PathBuf {
+    if path.as_os_str() == "-" { Path::new(".").join(path) } else { path }
 }
 
-impl Job {
-    fn run(self) -> PyResult<Stats> {
-        let create = |path: &Path| AtomicFile::create(path).map_err(|error| os_error(error, path));
-        let mut output = create(&self.output)?;
-        let mut rejects = self.rejects.as_deref().map(create).transpose()?;
-        let mut writer = self.options.writer(&mut output);
-        if let Some(rejects) = &mut rejects {
-            writer = writer.rejects(rejects);
-        }
-        for path in &self.inputs {
-            if self.inputs.len() > 1 {
-                writer.set_file(&path.to_string_lossy());
-            }
-            let file = File::open(path).map_err(|error| os_error(error, path))?;
-            writer.copy(Stoppable(file, &self.stop)).map_err(|error| self.blame(error, path))?;
-        }
-        let stats = writer.finish().map_err(|error| self.blame(error, &self.output))?;
-        // The output may replace an input, so the original bytes are made safe first.
-        let files = rejects.zip(self.rejects.as_ref()).into_iter().chain([(output, &self.output)]);
-        for (file, path) in files {
-            running(&self.stop)
-                .and_then(|()| file.commit())
-                .map_err(|error| os_error(error, path))?;
-        }
-        Ok(stats)
-    }
-
-    fn blame(&self, error: LogError, input: &Path) -> PyErr {
-        match (error, &self.rejects) {
-            (LogError::Read(error), _) => os_error(error, input),
-            (LogError::Write(error), _) => os_error(error, &self.output),
-            (LogError::Rejects(error), Some(path)) => os_error(error, path),
-            (error, _) => bad_value(error),
-        }
+fn job_error(error: JobError) -> PyErr {
+    match error {
+        JobError::Read(path, error) | JobError::Write(Some(path), error) => os_error(error, &path),
+        error => bad_value(error),
     }
 }
 
@@ -143,19 +116,6 @@ fn os_error(error: io::Error, path: &Path) -> PyErr {
             PyOSError::new_err((number, message, path.as_os_str().to_owned()))
         }
         None => io::Error::new(error.kind(), format!("{}: {message}", path.display())).into(),
-    }
-}
-
-fn running(stop: &AtomicBool) -> io::Result<()> {
-    if stop.load(Ordering::Relaxed) { Err(io::Error::other("stopped")) } else { Ok(()) }
-}
-
-struct Stoppable<'a>(File, &'a AtomicBool);
-
-impl Read for Stoppable<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        running(self.1)?;
-        self.0.read(buffer)
     }
 }
 

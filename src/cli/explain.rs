@@ -10,7 +10,7 @@ use json_suture::{Recovery, Repair, Status};
 use crate::cli::failed::Failed;
 use crate::cli::position::Position;
 use crate::cli::terminal::{self, push_safe, safe};
-use crate::cli::utf16::Utf16;
+use crate::encoding::Encoding;
 
 /// Bytes of a line shown on each side of a mark, and the most that one excerpt's marks may span.
 const CONTEXT: usize = 32;
@@ -32,14 +32,15 @@ struct Mark {
 
 impl<'a> Source<'a> {
     pub fn new(name: &str, bytes: &'a [u8]) -> Self {
-        let text = match Utf16::detect(bytes) {
+        let text = match Encoding::detect(bytes, true) {
             // The parser's offsets count the decoded text, without its BOM.
-            Some(mut decoder) => {
-                let mut decoded = Vec::new();
-                decoder.decode(if bytes[0] >= 0xfe { &bytes[2..] } else { bytes }, &mut decoded);
-                Cow::Owned(decoded)
+            Some(Encoding::Utf16(mut utf16)) => {
+                let chars = utf16.decode(if bytes[0] >= 0xfe { &bytes[2..] } else { bytes });
+                let text: String =
+                    chars.map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)).collect();
+                Cow::Owned(text.into_bytes())
             }
-            None => Cow::Borrowed(bytes),
+            _ => Cow::Borrowed(bytes),
         };
         Self { name: safe(name), text, cursor: Cell::new(Position::START) }
     }

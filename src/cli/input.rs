@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::cli::outcome::Stop;
 use crate::cli::terminal;
+use crate::encoding::read::Utf8Reader;
 
 /// How much to read at a time: enough to hide the system call, little enough to stay in cache.
 pub const BLOCK_SIZE: usize = 64 << 10;
@@ -45,6 +46,12 @@ impl Input {
             terminal::note("reading from the terminal; end with Ctrl-D, or see `suture --help`");
         }
         Ok(Self { name: "stdin".into(), size: None, reader: Box::new(io::stdin()) })
+    }
+
+    /// From now on, gives UTF-16 as UTF-8.
+    pub fn decode(&mut self) {
+        let reader = std::mem::replace(&mut self.reader, Box::new(io::empty()));
+        self.reader = Box::new(Utf8Reader::new(reader));
     }
 
     /// The path as given, or `stdin`.

@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use json_suture::{Options, Status};
-
 use crate::cli::input::Input;
 use crate::cli::outcome::Stop;
 use crate::cli::position::Locator;
 use crate::cli::terminal;
+use crate::complete::Status;
+use crate::options::Options;
 
 /// A kind of configuration file, and its size limit.
 pub struct JsonFile<'a> {

@@ -3,7 +3,6 @@
 use crate::cli::input::{BLOCK_SIZE, Input};
 use crate::cli::outcome::Stop;
 use crate::cli::output::Output;
-use crate::cli::utf16::Utf16;
 
 /// A line that is not blank.
 pub struct Line<'a> {
@@ -21,43 +20,31 @@ pub fn for_each(
     output: &mut Output,
     mut each: impl FnMut(Line<'_>, &mut Output) -> Result<(), Stop>,
 ) -> Result<(), Stop> {
-    let mut splitter = Splitter { limit, number: 0, held: Vec::new(), over_limit: false };
+    let mut buffer = LineBuffer { limit, number: 0, held: Vec::new(), over_limit: false };
     let mut block = vec![0; BLOCK_SIZE];
-    let mut length = input.read(&mut block)?;
-    if length == 1 {
-        // Telling the encoding takes two bytes.
-        length += input.read(&mut block[1..])?;
-    }
-    let mut utf16 = Utf16::detect(&block[..length]);
-    let mut decoded = Vec::new();
-    while length > 0 {
+    input.decode();
+    while let length @ 1.. = input.read(&mut block)? {
         let mut rest = &block[..length];
-        if let Some(decoder) = &mut utf16 {
-            decoded.clear();
-            decoder.decode(rest, &mut decoded);
-            rest = &decoded;
-        }
         while let Some(end) = memchr::memchr(b'\n', rest) {
-            splitter.hold(&rest[..end]);
-            splitter.end_line(|line| each(line, output))?;
+            buffer.hold(&rest[..end]);
+            buffer.end_line(|line| each(line, output))?;
             rest = &rest[end + 1..];
         }
-        splitter.hold(rest);
+        buffer.hold(rest);
         output.flush()?;
-        length = input.read(&mut block)?;
     }
-    splitter.end_line(|line| each(line, output))?;
+    buffer.end_line(|line| each(line, output))?;
     output.flush()
 }
 
-struct Splitter {
+struct LineBuffer {
     limit: usize,
     number: usize,
     held: Vec<u8>,
     over_limit: bool,
 }
 
-impl Splitter {
+impl LineBuffer {
     fn hold(&mut self, bytes: &[u8]) {
         self.over_limit |= self.held.len() + bytes.len() > self.limit;
         if !self.over_limit {

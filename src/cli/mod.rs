@@ -16,9 +16,6 @@ mod position;
 mod schema;
 mod size;
 mod terminal;
-#[allow(clippy::duplicate_mod)]
-#[path = "../logs/source/utf16.rs"]
-mod utf16;
 
 use std::ffi::OsString;
 

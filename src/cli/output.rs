@@ -40,7 +40,7 @@ impl Output {
     }
 }
 
-fn write_error(error: io::Error) -> Stop {
+pub fn write_error(error: io::Error) -> Stop {
     match error.kind() {
         io::ErrorKind::BrokenPipe => Stop::ClosedPipe,
         _ => Stop::Error(format!("cannot write to stdout: {error}")),
@@ -49,7 +49,7 @@ fn write_error(error: io::Error) -> Stop {
 
 /// The same value, spelled so that a terminal shows all of it: JSON allows C1 controls and
 /// reordering marks in strings, and between tokens a carriage return that would overwrite the line.
-fn for_terminal(json: &str) -> String {
+pub fn for_terminal(json: &str) -> String {
     let mut out = String::with_capacity(json.len());
     for c in json.chars() {
         match c {

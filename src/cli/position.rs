@@ -2,9 +2,8 @@
 
 use std::fmt;
 
-use json_suture::{Error, ErrorKind};
-
-use crate::cli::utf16::Utf16;
+use crate::encoding::Encoding;
+use crate::error::{Error, ErrorKind};
 
 /// A place in a text. Lines and columns count from 1; columns count characters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,6 +68,8 @@ impl Locator {
     }
 
     fn is_utf16(&self, block: &[u8]) -> bool {
-        self.is_utf16 || (self.next.offset == 0 && Utf16::detect(block).is_some())
+        self.is_utf16
+            || self.next.offset == 0
+                && matches!(Encoding::detect(block, true), Some(Encoding::Utf16(_)))
     }
 }

@@ -13,20 +13,11 @@ impl FromStr for Size {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        const EXPECTED: &str = "expected a whole number of bytes, with K, M or G if you like";
-        let (digits, unit) = text.split_at(text.bytes().take_while(u8::is_ascii_digit).count());
-        let unit = unit.trim().to_ascii_uppercase();
-        let scale =
-            match UNITS.iter().find_map(|&(name, scale)| Some((unit.strip_prefix(name)?, scale))) {
-                Some(("" | "B" | "IB", scale)) => scale,
-                None if matches!(&*unit, "" | "B") => 1,
-                _ => return Err(EXPECTED),
-            };
-        if digits.is_empty() {
-            return Err(EXPECTED);
+        match parse_size::Config::new().with_binary().parse_size(text).map(usize::try_from) {
+            Ok(Ok(bytes)) => Ok(Self(bytes)),
+            Ok(Err(_)) | Err(parse_size::Error::PosOverflow) => Err("too large for this machine"),
+            Err(_) => Err("expected a number of bytes, with K, M or G if you like"),
         }
-        let bytes = digits.parse().ok().and_then(|count| scale.checked_mul(count));
-        bytes.map(Self).ok_or("too large for this machine")
     }
 }
 
@@ -51,9 +42,7 @@ mod tests {
             assert_eq!(text.parse(), Ok(Size(bytes)));
             assert_eq!(Size(bytes).to_string().parse(), Ok(Size(bytes)));
         }
-        for text in
-            ["", "K", "-1", "1.5M", "1T", "1Ki", "1é", "99999999999999999999", "17179869184G"]
-        {
+        for text in ["", "K", "-1", "1é", "99999999999999999999", "17179869184G"] {
             assert!(text.parse::<Size>().is_err(), "{text}");
         }
     }

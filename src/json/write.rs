@@ -45,6 +45,13 @@ impl Object<'_> {
         out.push('}');
     }
 
+    /// Goes on with the object that `out` ends with, which has a member and is not closed.
+    #[cfg(feature = "logs")]
+    #[inline]
+    pub(crate) fn resume(out: &mut String) -> Object<'_> {
+        Object { out, is_empty: false }
+    }
+
     /// Adds a member. `key` is one of our own names, and so needs no escaping.
     #[inline]
     pub(crate) fn put(&mut self, key: &'static str, value: impl ToJson) -> &mut Self {

@@ -1,8 +1,9 @@
 //! A block of input and what became of it: the unit that threads pass around and reuse.
 
-use super::{
-    Entry, Format, LogError, Record, RecordStatus, Reject, RejectAction, RejectReason, Stats,
-};
+use super::entry::{Entry, Record, RecordStatus, Reject, RejectAction, RejectReason};
+use super::error::LogError;
+use super::options::Format;
+use super::stats::Stats;
 use crate::scan::utf8_prefix;
 use std::ops::Range;
 use std::sync::Arc;
@@ -11,6 +12,7 @@ use std::sync::Arc;
 /// so that they need not be held whole, and the parts do not depend on how the input was read.
 pub(super) const PART: u64 = 1 << 20;
 
+/// Whole lines of input, as a rule, and their output.
 #[derive(Default)]
 pub(super) struct Batch {
     /// Only the first `len` bytes are input. The rest is room, kept so that it is zeroed once.
@@ -23,6 +25,7 @@ pub(super) struct Batch {
     pub(super) out: Out,
 }
 
+/// One step of a batch's output.
 pub(super) enum Item {
     /// Intact lines of the input. If the last has no newline, it is the start of the next record.
     Lines(Range<usize>),
@@ -35,7 +38,7 @@ pub(super) enum Item {
     Gap,
 }
 
-/// What became of some bytes.
+/// What became of some bytes of the input, as the statistics count it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Fate {
     Framing,
@@ -54,6 +57,7 @@ impl Fate {
     }
 }
 
+/// The records, rejects and counts that are made from a block.
 #[derive(Default)]
 pub(super) struct Out {
     pub(super) items: Vec<Item>,
@@ -63,7 +67,7 @@ pub(super) struct Out {
     pub(super) text_only: bool,
     pub(super) text: String,
     pub(super) stats: Stats,
-    /// Whether anybody wants the bytes of rejects.
+    /// Whether rejects are kept with their bytes, or only counted.
     pub(super) rejects: bool,
     pub(super) file: Option<Arc<str>>,
     /// While an envelope's payload is read, the fate of its bytes so far. They are accounted for

@@ -1,9 +1,10 @@
 //! The work on a block that needs nothing from other blocks, and so runs on any thread.
 
 use super::batch::{Batch, Fate, Item, Out};
-use super::join::{Envelope, STREAMS};
-use super::line::{Mender, Origin, each_segment};
-use super::{Format, LogOptions, RecordStatus, RejectReason};
+use super::entry::{RecordStatus, RejectReason};
+use super::join::{ContainerLine, STREAMS};
+use super::line::{LineReader, Origin, each_segment};
+use super::options::{Format, LogOptions};
 use crate::scan::mask::{Doubt, Survey};
 use crate::scan::utf8_prefix;
 use std::ops::Range;
@@ -12,7 +13,7 @@ use std::ops::Range;
 const MIN_SURVEY: usize = 256;
 
 pub(super) struct Worker {
-    mender: Mender,
+    reader: LineReader,
     survey: Survey,
     /// The streams whose last line in this block is known to have ended a record.
     settled: [bool; STREAMS],
@@ -20,13 +21,17 @@ pub(super) struct Worker {
 
 impl Worker {
     pub(super) fn new(options: &LogOptions) -> Self {
-        Self { mender: Mender::new(options), survey: Survey::default(), settled: [false; STREAMS] }
+        Self {
+            reader: LineReader::new(options),
+            survey: Survey::default(),
+            settled: [false; STREAMS],
+        }
     }
 
     pub(super) fn process(&mut self, batch: &mut Batch) {
-        self.mender.options.format = batch.format;
+        self.reader.options.format = batch.format;
         let (input, offset, out) = (&batch.buffer[..batch.len], batch.offset, &mut batch.out);
-        let LogOptions { format, max_record_size, ref core, .. } = self.mender.options;
+        let LogOptions { format, max_record_size, ref core, .. } = self.reader.options;
         out.clear();
         out.stats.bytes.input = input.len() as u64;
         if format.spans_lines() {
@@ -70,7 +75,7 @@ impl Worker {
             let keep = |kept: &[u8], out: &mut Out| {
                 out.items.push(Item::Lines(done..start + kept.len()));
             };
-            if self.mender.close(&input[start..end], comma, &origin, out, keep) {
+            if self.reader.close(&input[start..end], comma, &origin, out, keep) {
                 out.framing(1);
             } else {
                 pass(done..start, out);
@@ -90,13 +95,13 @@ impl Worker {
     fn line(&mut self, input: &[u8], range: Range<usize>, offset: u64, out: &mut Out) {
         out.framing(usize::from(range.end < input.len()));
         let (line, start) = (&input[range.clone()], offset + range.start as u64);
-        let LogOptions { format, max_record_size, .. } = self.mender.options;
+        let LogOptions { format, max_record_size, .. } = self.reader.options;
         let plain = format != Format::Docker && line.len() <= max_record_size;
-        if plain && self.mender.cut_or_intact(line, &Origin::at(start), out) {
+        if plain && self.reader.cut_or_intact(line, &Origin::at(start), out) {
             return;
         }
         each_segment(line, start, max_record_size, out, |segment, start, out| {
-            let envelope = Envelope::parse(segment, format);
+            let envelope = ContainerLine::parse(segment, format);
             let deferred = match &envelope {
                 Some(envelope) => {
                     let settled =
@@ -116,10 +121,10 @@ impl Worker {
                 let from = (start - offset) as usize;
                 out.items.push(Item::Deferred(from..from + segment.len()));
             } else if let Some(envelope) = envelope {
-                let fate = self.mender.payload(&envelope.text, &envelope.origin(start), out);
+                let fate = self.reader.payload(&envelope.text, &envelope.origin(start), out);
                 out.account(fate, segment, start);
             } else {
-                self.mender.segment(segment, &Origin::at(start), out);
+                self.reader.segment(segment, &Origin::at(start), out);
             }
         });
     }

@@ -3,8 +3,8 @@
 use super::batch::{Batch, PART};
 use super::detect::layout;
 use super::line::{RECORD_SEPARATOR, SEAM_LOOKAHEAD, find_boundary, find_seam};
+use super::options::{Format, LogOptions};
 use super::source::Source;
-use super::{Format, LogOptions};
 use std::io::{self, Read};
 
 /// How much is read at a time. A block stays in a core's cache from the read to the write.

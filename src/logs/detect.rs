@@ -1,7 +1,7 @@
 //! Tells a pretty-printed input by its start, which read line by line would be nothing but damage.
 
-use super::Format;
 use super::line::{BOM, RECORD_SEPARATOR};
+use super::options::Format;
 
 /// No more than this is looked at.
 pub(super) const HEAD: usize = 64;

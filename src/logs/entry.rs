@@ -1,8 +1,8 @@
 //! What comes out of a log: records, and the original bytes of what was mended or skipped.
 
-use crate::Status;
-use crate::scan::Quoted;
-use std::fmt::Write;
+use crate::complete::Status;
+use crate::json::{ToJson, object};
+use base64::prelude::{BASE64_STANDARD, Engine};
 
 /// One thing found in a log. A mended record is followed by the [`Reject`] that has its bytes.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -105,39 +105,15 @@ named_enum! {
 impl Reject {
     /// Its line in a rejects file, without the newline.
     pub fn report(&self) -> String {
-        let mut out = String::from(r#"{"version":1"#);
-        // Writing to a `String` cannot fail.
-        if let Some(file) = &self.file {
-            let _ = write!(out, r#","file":{}"#, Quoted(file));
-        }
-        let Self { offset, bytes, reason, action, .. } = self;
-        let length = bytes.len();
-        let _ = write!(
-            out,
-            r#","offset":{offset},"length":{length},"action":"{action}","reason":"{reason}","#
-        );
-        let _ = match std::str::from_utf8(bytes) {
-            Ok(text) => write!(out, r#""text":{}}}"#, Quoted(text)),
-            Err(_) => write!(out, r#""base64":"{}"}}"#, base64(bytes)),
-        };
-        out
+        let report = object(|members| {
+            members.put("version", 1_u32).put_some("file", self.file.as_ref());
+            members.put("offset", self.offset).put("length", self.bytes.len());
+            members.put("action", self.action).put("reason", self.reason);
+            match std::str::from_utf8(&self.bytes) {
+                Ok(text) => members.put("text", text),
+                Err(_) => members.put("base64", BASE64_STANDARD.encode(&self.bytes)),
+            };
+        });
+        report.to_json()
     }
-}
-
-fn base64(bytes: &[u8]) -> String {
-    const DIGITS: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    let digits = bytes.chunks(3).flat_map(|group| {
-        let bits = (0..3).fold(0, |bits, at| bits << 8 | usize::from(*group.get(at).unwrap_or(&0)));
-        (0..4).map(move |at| match at <= group.len() {
-            true => char::from(DIGITS[bits >> (18 - 6 * at) & 63]),
-            false => '=',
-        })
-    });
-    digits.collect()
-}
-
-#[test]
-fn base64_matches_rfc_4648() {
-    let encoded = ["", "f", "fo", "foo", "foobar"].map(|text| base64(text.as_bytes()));
-    assert_eq!(encoded, ["", "Zg==", "Zm8=", "Zm9v", "Zm9vYmFy"]);
 }

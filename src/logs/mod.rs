@@ -14,16 +14,16 @@
 //!
 //! [`LogOptions::records`] is an iterator over any reader. [`LogOptions::writer`] uses every core,
 //! and takes several inputs, byte ranges and a place for rejects. [`LogOptions::line`] is for lines
-//! that something else has already split.
+//! that something else has already split. A [`Job`] goes from files to files, and can follow them.
 
 mod atomic;
 mod batch;
 mod block;
-mod brackets;
 mod chunk;
 mod detect;
 mod entry;
 mod error;
+pub(crate) mod job;
 mod join;
 mod line;
 mod options;
@@ -35,6 +35,8 @@ mod writer;
 pub use atomic::AtomicFile;
 pub use entry::{Entry, Record, RecordStatus, Reject, RejectAction, RejectReason};
 pub use error::LogError;
+pub use job::error::{FileRole, JobError};
+pub use job::spec::{Job, Progress};
 pub use options::{Format, LogOptions};
 pub use records::Records;
 pub use stats::{ByteCounts, RecordCounts, Stats};

@@ -1,13 +1,6 @@
-//! The settings of a log reader, and the ways to start one.
+//! The settings of a log reader.
 
-use super::batch::Batch;
-use super::block::Worker;
-use super::join::Joiner;
-use super::source::Source;
-use super::{Entry, LogError, Records, Stats, Writer};
-use crate::{Cut, Options};
-use std::io::{Read, Seek, Write};
-use std::ops::Range;
+use crate::options::{Cut, Options};
 
 named_enum! {
     /// How records are laid out in a log.
@@ -44,9 +37,9 @@ impl Format {
 #[must_use]
 pub struct LogOptions {
     pub(super) core: Options,
-    pub(super) format: Format,
+    pub(crate) format: Format,
     pub(super) mark: bool,
-    pub(super) keep_text: bool,
+    pub(crate) keep_text: bool,
     pub(super) keep_envelope: bool,
     pub(super) max_record_size: usize,
     pub(super) threads: usize,
@@ -115,80 +108,10 @@ impl LogOptions {
         self
     }
 
-    /// Sets how many threads a [`Writer`] uses, up to 256. Zero, the default, means one for each
+    /// Sets how many threads a [`Writer`](super::Writer) uses, up to 256. Zero, the default, means one for each
     /// core. The output is the same for any number.
     pub fn threads(mut self, threads: usize) -> Self {
         self.threads = threads;
         self
-    }
-
-    /// The records and rejects of `input`, which may be compressed.
-    pub fn records<R: Read>(&self, input: R) -> Records<R> {
-        Records::new(self, Source::whole(input), false)
-    }
-
-    /// The records and rejects of the lines that start in `range`. Adjacent ranges add up to the
-    /// whole, and offsets count from the start of `input`.
-    ///
-    /// # Errors
-    /// If `input` cannot be read, or its format or compression cannot be split.
-    pub fn records_range<R: Read + Seek>(
-        &self,
-        input: R,
-        range: Range<u64>,
-    ) -> Result<Records<R>, LogError> {
-        Ok(Records::new(self, Source::range(input, range, self.format)?, true))
-    }
-
-    /// Goes on from `offset`, which [`Records::resume_offset`] gave for the same input and format.
-    /// [`Format::Auto`] is always read by lines here.
-    ///
-    /// # Errors
-    /// If `input` cannot be read, is compressed or UTF-16, or the format is [`Format::Array`].
-    pub fn records_from<R: Read + Seek>(
-        &self,
-        input: R,
-        offset: u64,
-    ) -> Result<Records<R>, LogError> {
-        Ok(Records::new(self, Source::resume(input, offset, self.format)?, false))
-    }
-
-    /// The records and rejects of one line, with or without its line ending, that starts at
-    /// `offset` in its file. Nothing is rejoined with other lines.
-    ///
-    /// ```
-    /// use json_suture::logs::{Entry, LogOptions};
-    ///
-    /// let entries = LogOptions::new().line(r#"{"w":1}{"w":2}"#, 100);
-    /// let Entry::Record(second) = &entries[1] else { unreachable!() };
-    /// assert_eq!((second.json.as_str(), second.offset), (r#"{"w":2}"#, 107));
-    /// ```
-    pub fn line(&self, line: impl AsRef<[u8]>, offset: u64) -> Vec<Entry> {
-        let mut batch = Batch::of(line.as_ref(), offset);
-        batch.format = self.format;
-        let (mut worker, mut joiner) = (Worker::new(self), Joiner::new(self));
-        worker.process(&mut batch);
-        joiner.resolve(&mut batch);
-        joiner.finish(&mut batch.out);
-        std::iter::from_fn(|| batch.next_entry()).collect()
-    }
-
-    /// A writer of clean JSON Lines to `output`, which needs no buffer.
-    pub fn writer<'a>(&self, output: impl Write + Send + 'a) -> Writer<'a> {
-        Writer::new(self, Box::new(output))
-    }
-
-    /// Writes the records of `input` to `output`.
-    ///
-    /// # Errors
-    /// If reading or writing fails.
-    pub fn run(
-        &self,
-        input: impl Read + Send,
-        output: impl Write + Send,
-    ) -> Result<Stats, LogError> {
-        let mut writer = self.writer(output);
-        writer.copy(input)?;
-        writer.finish()
     }
 }

@@ -3,10 +3,67 @@
 use super::batch::{Batch, Out};
 use super::block::Worker;
 use super::chunk::{BLOCK, Chunker};
+use super::entry::Entry;
+use super::error::LogError;
 use super::join::Joiner;
+use super::options::{Format, LogOptions};
 use super::source::Source;
-use super::{Entry, Format, LogError, LogOptions, Stats};
-use std::io::Read;
+use super::stats::Stats;
+use std::io::{Read, Seek};
+use std::ops::Range;
+
+impl LogOptions {
+    /// The records and rejects of `input`, which may be compressed.
+    pub fn records<R: Read>(&self, input: R) -> Records<R> {
+        Records::new(self, Source::whole(input), false)
+    }
+
+    /// The records and rejects of the lines that start in `range`. Adjacent ranges add up to the
+    /// whole, and offsets count from the start of `input`.
+    ///
+    /// # Errors
+    /// If `input` cannot be read, or its format or compression cannot be split.
+    pub fn records_range<R: Read + Seek>(
+        &self,
+        input: R,
+        range: Range<u64>,
+    ) -> Result<Records<R>, LogError> {
+        Ok(Records::new(self, Source::range(input, range, self.format)?, true))
+    }
+
+    /// Goes on from `offset`, which [`Records::resume_offset`] gave for the same input and format.
+    /// [`Format::Auto`] is always read by lines here.
+    ///
+    /// # Errors
+    /// If `input` cannot be read, is compressed or UTF-16, or the format is [`Format::Array`].
+    pub fn records_from<R: Read + Seek>(
+        &self,
+        input: R,
+        offset: u64,
+    ) -> Result<Records<R>, LogError> {
+        Ok(Records::new(self, Source::resume(input, offset, self.format)?, false))
+    }
+
+    /// The records and rejects of one line, with or without its line ending, that starts at
+    /// `offset` in its file. Nothing is rejoined with other lines.
+    ///
+    /// ```
+    /// use json_suture::logs::{Entry, LogOptions};
+    ///
+    /// let entries = LogOptions::new().line(r#"{"w":1}{"w":2}"#, 100);
+    /// let Entry::Record(second) = &entries[1] else { unreachable!() };
+    /// assert_eq!((second.json.as_str(), second.offset), (r#"{"w":2}"#, 107));
+    /// ```
+    pub fn line(&self, line: impl AsRef<[u8]>, offset: u64) -> Vec<Entry> {
+        let mut batch = Batch::of(line.as_ref(), offset);
+        batch.format = self.format;
+        let (mut worker, mut joiner) = (Worker::new(self), Joiner::new(self));
+        worker.process(&mut batch);
+        joiner.resolve(&mut batch);
+        joiner.finish(&mut batch.out);
+        std::iter::from_fn(|| batch.next_entry()).collect()
+    }
+}
 
 /// The records and rejects of a log, in order, on the calling thread.
 ///
@@ -44,7 +101,7 @@ pub struct Records<R> {
 }
 
 impl<R: Read> Records<R> {
-    pub(super) fn new(options: &LogOptions, source: Source<R>, in_range: bool) -> Self {
+    fn new(options: &LogOptions, source: Source<R>, in_range: bool) -> Self {
         Self {
             options: options.clone(),
             chunker: Chunker::new(source, options, BLOCK),

@@ -1,8 +1,8 @@
 //! The account of a run.
 
-use super::RecordStatus;
+use super::entry::RecordStatus;
+use crate::json::{ToJson, object};
 use crate::parse::LISTED;
-use crate::scan::Quoted;
 
 /// What became of the input.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -88,20 +88,23 @@ impl Stats {
 
     /// The account as one line of JSON.
     pub fn report(&self) -> String {
-        let RecordCounts { intact, repaired, guessed, partial, text } = self.records;
-        let records = format!(
-            r#"{{"total":{},"intact":{intact},"repaired":{repaired},"guessed":{guessed},"partial":{partial},"text":{text}}}"#,
-            self.records.total()
-        );
-        let ByteCounts { input, intact, mended, skipped, framing } = self.bytes;
-        let bytes = format!(
-            r#"{{"input":{input},"intact":{intact},"mended":{mended},"skipped":{skipped},"framing":{framing}}}"#
-        );
-        let warnings: Vec<_> = self.warnings.iter().map(|text| Quoted(text).to_string()).collect();
-        format!(
-            r#"{{"version":1,"records":{records},"bytes":{bytes},"skipped":{},"warnings":[{}]}}"#,
-            self.skipped,
-            warnings.join(",")
-        )
+        let Self { records, bytes, skipped, warnings } = self;
+        let records = object(|members| {
+            members.put("total", records.total()).put("intact", records.intact);
+            members.put("repaired", records.repaired).put("guessed", records.guessed);
+            members.put("partial", records.partial).put("text", records.text);
+        });
+        let bytes = object(|members| {
+            members
+                .put("input", bytes.input)
+                .put("intact", bytes.intact)
+                .put("mended", bytes.mended);
+            members.put("skipped", bytes.skipped).put("framing", bytes.framing);
+        });
+        let report = object(|members| {
+            members.put("version", 1_u32).put("records", &records).put("bytes", &bytes);
+            members.put("skipped", skipped).put("warnings", warnings);
+        });
+        report.to_json()
     }
 }

@@ -7,9 +7,11 @@
 use super::batch::{Batch, Item};
 use super::block::Worker;
 use super::chunk::{BLOCK, Chunker};
+use super::error::LogError;
 use super::join::Joiner;
+use super::options::LogOptions;
 use super::source::Source;
-use super::{LogError, LogOptions, Stats};
+use super::stats::Stats;
 use std::collections::BTreeMap;
 use std::io::{self, IoSlice, Read, Seek, Write};
 use std::ops::Range;
@@ -22,7 +24,7 @@ const BATCHES: usize = 3;
 /// With many threads, blocks shrink so that all of them fit in this.
 const IN_FLIGHT: usize = 12 << 20;
 
-type Output<'a> = Box<dyn Write + Send + 'a>;
+type BoxedWrite<'a> = Box<dyn Write + Send + 'a>;
 
 /// Writes the records of one or more inputs as JSON Lines. End with [`finish`](Self::finish).
 ///
@@ -41,30 +43,48 @@ type Output<'a> = Box<dyn Write + Send + 'a>;
 pub struct Writer<'a> {
     options: LogOptions,
     file: Option<Arc<str>>,
-    sink: Sink<'a>,
+    ordered: OrderedStage<'a>,
 }
 
-/// What takes the batches in order.
-struct Sink<'a> {
+impl LogOptions {
+    /// A writer of clean JSON Lines to `output`, which needs no buffer.
+    pub fn writer<'a>(&self, output: impl Write + Send + 'a) -> Writer<'a> {
+        let ordered = OrderedStage {
+            joiner: Joiner::new(self),
+            output: Box::new(output),
+            rejects: None,
+            stats: Stats::default(),
+        };
+        Writer { options: self.clone(), file: None, ordered }
+    }
+
+    /// Writes the records of `input` to `output`.
+    ///
+    /// # Errors
+    /// If reading or writing fails.
+    pub fn run(
+        &self,
+        input: impl Read + Send,
+        output: impl Write + Send,
+    ) -> Result<Stats, LogError> {
+        let mut writer = self.writer(output);
+        writer.copy(input)?;
+        writer.finish()
+    }
+}
+
+/// Takes the batches in order, rejoins their split records, and writes them.
+struct OrderedStage<'a> {
     joiner: Joiner,
-    output: Output<'a>,
-    rejects: Option<Output<'a>>,
+    output: BoxedWrite<'a>,
+    rejects: Option<BoxedWrite<'a>>,
     stats: Stats,
 }
 
 impl<'a> Writer<'a> {
-    pub(super) fn new(options: &LogOptions, output: Output<'a>) -> Self {
-        let (joiner, stats) = (Joiner::new(options), Stats::default());
-        Self {
-            options: options.clone(),
-            file: None,
-            sink: Sink { joiner, output, rejects: None, stats },
-        }
-    }
-
     /// Also writes each [`Reject`](super::Reject) to `rejects`, as a line of JSON.
     pub fn rejects(mut self, rejects: impl Write + Send + 'a) -> Self {
-        self.sink.rejects = Some(Box::new(rejects));
+        self.ordered.rejects = Some(Box::new(rejects));
         self
     }
 
@@ -101,14 +121,14 @@ impl<'a> Writer<'a> {
     /// If writing fails.
     pub fn finish(mut self) -> Result<Stats, LogError> {
         let mut batch = self.batch();
-        self.sink.joiner.finish(&mut batch.out);
-        self.sink.write(&mut batch)?;
-        Ok(self.sink.stats)
+        self.ordered.joiner.finish(&mut batch.out);
+        self.ordered.write(&mut batch)?;
+        Ok(self.ordered.stats)
     }
 
     fn batch(&self) -> Batch {
         let mut batch = Batch::default();
-        (batch.out.rejects, batch.out.file) = (self.sink.rejects.is_some(), self.file.clone());
+        (batch.out.rejects, batch.out.file) = (self.ordered.rejects.is_some(), self.file.clone());
         batch.out.text_only = true;
         batch
     }
@@ -126,7 +146,7 @@ impl<'a> Writer<'a> {
             input: Mutex::new((Chunker::new(source, &self.options, block), 0)),
             queue: Mutex::new(Queue { free, ..Queue::default() }),
             freed: Condvar::new(),
-            sink: Mutex::new(&mut self.sink),
+            ordered: Mutex::new(&mut self.ordered),
             ended: AtomicBool::new(false),
             in_range,
         };
@@ -142,23 +162,24 @@ impl<'a> Writer<'a> {
             return Err(error);
         }
         last.out.stats.warnings = lock(&shared.input).0.source.warnings(self.file.as_deref());
-        self.sink.joiner.end_input(&mut last.out);
-        self.sink.write(&mut last)
+        self.ordered.joiner.end_input(&mut last.out);
+        self.ordered.write(&mut last)
     }
 }
 
 impl std::fmt::Debug for Writer<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Writer").field("stats", &self.sink.stats).finish_non_exhaustive()
+        f.debug_struct("Writer").field("stats", &self.ordered.stats).finish_non_exhaustive()
     }
 }
 
+/// What the threads share.
 struct Shared<'a, 'b, R> {
     /// With the number of the next block.
     input: Mutex<(Chunker<R>, u64)>,
     queue: Mutex<Queue>,
     freed: Condvar,
-    sink: Mutex<&'b mut Sink<'a>>,
+    ordered: Mutex<&'b mut OrderedStage<'a>>,
     /// No more is to be read.
     ended: AtomicBool,
     in_range: bool,
@@ -181,9 +202,9 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 /// Stops the other threads when one leaves, for whatever reason.
-struct Leaving<'a>(&'a AtomicBool, &'a Mutex<Queue>, &'a Condvar);
+struct StopOnExit<'a>(&'a AtomicBool, &'a Mutex<Queue>, &'a Condvar);
 
-impl Drop for Leaving<'_> {
+impl Drop for StopOnExit<'_> {
     fn drop(&mut self) {
         let _queue = lock(self.1);
         self.0.store(true, Relaxed);
@@ -193,7 +214,7 @@ impl Drop for Leaving<'_> {
 
 impl<R: Read> Shared<'_, '_, R> {
     fn work(&self, options: &LogOptions) {
-        let _leaving = Leaving(&self.ended, &self.queue, &self.freed);
+        let _stop = StopOnExit(&self.ended, &self.queue, &self.freed);
         if let Err(error) = self.take_blocks(&mut Worker::new(options)) {
             lock(&self.queue).error.get_or_insert(error);
         }
@@ -221,7 +242,7 @@ impl<R: Read> Shared<'_, '_, R> {
                 if self.in_range {
                     batch.out.require_whole_lines()?;
                 }
-                lock(&self.sink).write(&mut batch)?;
+                lock(&self.ordered).write(&mut batch)?;
                 queue = lock(&self.queue);
                 queue.due += 1;
                 queue.free.push(batch);
@@ -244,7 +265,7 @@ impl<R: Read> Shared<'_, '_, R> {
     }
 }
 
-impl Sink<'_> {
+impl OrderedStage<'_> {
     fn write(&mut self, batch: &mut Batch) -> Result<(), LogError> {
         self.joiner.resolve(batch);
         self.stats.merge(&batch.out.stats);
@@ -268,7 +289,7 @@ impl Sink<'_> {
 }
 
 /// Intact lines go from the buffer that they were read into, without a copy.
-fn write_slices(output: &mut Output<'_>, mut slices: &mut [IoSlice<'_>]) -> io::Result<()> {
+fn write_slices(output: &mut BoxedWrite<'_>, mut slices: &mut [IoSlice<'_>]) -> io::Result<()> {
     while !slices.is_empty() {
         match output.write_vectored(slices) {
             Ok(0) => return Err(io::ErrorKind::WriteZero.into()),

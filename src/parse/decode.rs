@@ -1,7 +1,9 @@
-//! Bytes, as files are saved, to whole characters.
+//! Turns chunks of bytes, in UTF-8 or UTF-16 and split anywhere, into whole characters.
 
-use super::RepairKind;
-use crate::{Error, scan};
+use super::kind::RepairKind;
+use crate::encoding::Encoding;
+use crate::error::Error;
+use crate::scan;
 
 /// Takes what the decoder makes of the bytes.
 pub(super) trait Downstream {
@@ -12,32 +14,22 @@ pub(super) trait Downstream {
     fn recoded(&mut self, kind: RepairKind, guess: bool) -> Result<(), Error>;
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Encoding {
-    /// Nothing has arrived.
-    Unknown,
-    /// Only this byte has.
-    After(u8),
-    Utf8,
-    Utf16 {
-        big_endian: bool,
-    },
-}
-
 #[derive(Clone, Debug)]
 pub(super) struct Decoder {
-    encoding: Encoding,
-    /// UTF-16 bytes that make no character yet.
-    wide: Vec<u8>,
+    /// `None` until the first bytes have told it.
+    encoding: Option<Encoding>,
+    /// Those bytes so far, and how many there are.
+    start: ([u8; 4], usize),
     /// A line ending that is ignored if nothing follows it. Nothing if that is not wanted.
     newline: Option<&'static [u8]>,
     /// The start of a character whose end has not arrived.
     pub(super) carry: Vec<u8>,
 }
 
-/// A first byte that cannot be passed on until the second says what it is.
-fn needs_second(first: u8) -> bool {
-    matches!(first, 0 | 0xfe | 0xff)
+/// How many of the first bytes are passed on before the encoding is known: an ASCII character is
+/// the same in each.
+fn passed_early(start: &[u8]) -> usize {
+    usize::from(matches!(start, [1..=0x7f, ..]))
 }
 
 /// Whether `bytes`, which no whole character starts, are nothing or the start of one.
@@ -55,86 +47,60 @@ pub(super) fn is_unfinished_char(bytes: &[u8]) -> bool {
 impl Decoder {
     pub(super) const fn new(ignore_final_newline: bool) -> Self {
         Self {
-            encoding: Encoding::Unknown,
-            wide: Vec::new(),
+            encoding: None,
+            start: ([0; 4], 0),
             newline: if ignore_final_newline { Some(b"") } else { None },
             carry: Vec::new(),
         }
     }
 
-    /// Takes note of the input's first bytes, which were whole characters and went another way.
+    /// Takes note of the input's first bytes, which the parser has had without the decoder.
     pub(super) fn skip(&mut self, first: &[u8]) {
-        self.encoding = match first {
-            [] => Encoding::Unknown,
-            [byte] => Encoding::After(*byte),
-            _ => Encoding::Utf8,
-        };
+        match *first {
+            [] => {}
+            [byte] => self.start = ([byte, 0, 0, 0], 1),
+            _ => self.encoding = Some(Encoding::Utf8),
+        }
     }
 
     /// Whether the input is UTF-8, and nothing of it is held back, or would be.
     #[inline(always)]
     pub(super) fn is_clear(&self) -> bool {
-        matches!(self.encoding, Encoding::Utf8) && self.carry.is_empty() && self.newline.is_none()
+        matches!(self.encoding, Some(Encoding::Utf8))
+            && self.carry.is_empty()
+            && self.newline.is_none()
     }
 
     #[inline]
     pub(super) fn feed(&mut self, bytes: &[u8], to: &mut impl Downstream) -> Result<(), Error> {
-        match (self.encoding, bytes) {
-            (Encoding::Utf8, _) => {}
-            (Encoding::Unknown, [first, 1..=255, ..]) if !needs_second(*first) => {
-                self.encoding = Encoding::Utf8
+        match self.encoding {
+            Some(Encoding::Utf8) => {}
+            None if self.start.1 == 0 && Encoding::detect(bytes, false) == Some(Encoding::Utf8) => {
+                self.encoding = Some(Encoding::Utf8)
             }
-            _ => return self.sniff(bytes, to),
+            _ => return self.transcode(bytes, to),
         }
         self.lines(bytes, to)
     }
 
-    /// JSON and the text around it start with ASCII or a BOM, so two bytes tell UTF-16.
+    /// Takes bytes that are not known to be UTF-8.
     #[cold]
-    fn sniff(&mut self, bytes: &[u8], to: &mut impl Downstream) -> Result<(), Error> {
-        let Some((&byte, rest)) = bytes.split_first() else { return Ok(()) };
-        match self.encoding {
-            Encoding::Utf8 => return self.lines(bytes, to),
-            Encoding::Utf16 { big_endian } => return self.transcode(bytes, big_endian, to),
-            Encoding::Unknown => {
-                self.encoding = Encoding::After(byte);
-                if !needs_second(byte) {
-                    self.lines(&[byte], to)?;
-                }
+    fn transcode(&mut self, mut bytes: &[u8], to: &mut impl Downstream) -> Result<(), Error> {
+        while let (None, [byte, rest @ ..]) = (&self.encoding, bytes) {
+            let (start, len) = &mut self.start;
+            (start[*len], *len) = (*byte, *len + 1);
+            if *len == 1 && passed_early(bytes) == 1 {
+                self.lines(&[*byte], to)?;
             }
-            Encoding::After(first) => {
-                self.encoding = match (first, byte) {
-                    (0xff, 0xfe) | (1..=0x7f, 0) => Encoding::Utf16 { big_endian: false },
-                    (0xfe, 0xff) | (0, 1..=0x7f) => Encoding::Utf16 { big_endian: true },
-                    _ => Encoding::Utf8,
-                };
-                if self.encoding == Encoding::Utf8 {
-                    self.lines(&[first, byte][usize::from(!needs_second(first))..], to)?;
-                } else {
-                    to.recoded(RepairKind::Utf16, false)?;
-                    if first == 0 {
-                        self.lines(&[byte], to)?;
-                    }
-                }
-            }
+            self.detect(false, to)?;
+            bytes = rest;
         }
-        self.sniff(rest, to)
-    }
-
-    fn transcode(
-        &mut self,
-        bytes: &[u8],
-        big_endian: bool,
-        to: &mut impl Downstream,
-    ) -> Result<(), Error> {
-        self.wide.extend_from_slice(bytes);
-        let unit = if big_endian { u16::from_be_bytes } else { u16::from_le_bytes };
-        let mut units: Vec<u16> =
-            self.wide.chunks_exact(2).map(|pair| unit([pair[0], pair[1]])).collect();
-        units.pop_if(|last| (0xd800..0xdc00).contains(last));
-        self.wide.drain(..units.len() * 2);
-        let mut text = String::with_capacity(units.len());
-        for decoded in char::decode_utf16(units) {
+        if bytes.is_empty() {
+            return Ok(());
+        }
+        let Some(Encoding::Utf16(utf16)) = &mut self.encoding else { return self.lines(bytes, to) };
+        let mut text = String::with_capacity(bytes.len() / 2);
+        for decoded in utf16.decode(bytes) {
             if decoded.is_err() {
                 self.lines(std::mem::take(&mut text).as_bytes(), to)?;
                 to.recoded(RepairKind::Utf16, true)?;
@@ -142,6 +108,24 @@ impl Decoder {
             text.push(decoded.unwrap_or(char::REPLACEMENT_CHARACTER));
         }
         self.lines(text.as_bytes(), to)
+    }
+
+    /// Sets the encoding if the first bytes tell it, and passes on those that were held back.
+    #[cold]
+    fn detect(&mut self, ended: bool, to: &mut impl Downstream) -> Result<(), Error> {
+        let (start, len) = self.start;
+        let start = &start[..len];
+        self.encoding = Encoding::detect(start, ended);
+        let done = match self.encoding {
+            None => return Ok(()),
+            Some(Encoding::Utf8) => passed_early(start),
+            Some(Encoding::Utf16(_)) => {
+                to.recoded(RepairKind::Utf16, false)?;
+                // The first unit is a byte order mark, or was passed on early, unless it is big-endian ASCII.
+                if start[0] == 0 { 0 } else { 2 }
+            }
+        };
+        self.transcode(&start[done..], to)
     }
 
     /// Holds back a line ending at the end of `bytes`, if that is wanted.
@@ -193,13 +177,10 @@ impl Decoder {
         }
     }
 
-    /// Passes on a lone first byte that was waiting for a second.
+    /// Passes on the first bytes of an input that was too short to tell its encoding earlier.
     #[inline]
     pub(super) fn finish(&mut self, to: &mut impl Downstream) -> Result<(), Error> {
-        match self.encoding {
-            Encoding::After(first) if needs_second(first) => self.characters(&[first], to),
-            _ => Ok(()),
-        }
+        if self.encoding.is_none() { self.detect(true, to) } else { Ok(()) }
     }
 
     /// Passes on the final line ending after all.

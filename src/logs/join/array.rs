@@ -1,10 +1,9 @@
 //! Cuts one top-level array into its elements, without holding more than one of them.
 
-use super::trim_line_endings;
-use crate::logs::RejectReason;
+use crate::json::Brackets;
 use crate::logs::batch::{Out, PART};
-use crate::logs::brackets::Brackets;
-use crate::logs::line::{BOM, Mender, Origin, RECORD_SEPARATOR};
+use crate::logs::entry::RejectReason;
+use crate::logs::line::{BOM, LineReader, Origin, RECORD_SEPARATOR, trim_line_endings};
 
 #[derive(Default)]
 pub(super) struct Elements {
@@ -25,7 +24,13 @@ pub(super) struct Elements {
 }
 
 impl Elements {
-    pub(super) fn take(&mut self, bytes: &[u8], offset: u64, mender: &mut Mender, out: &mut Out) {
+    pub(super) fn take(
+        &mut self,
+        bytes: &[u8],
+        offset: u64,
+        reader: &mut LineReader,
+        out: &mut Out,
+    ) {
         for (&byte, offset) in bytes.iter().zip(offset..) {
             let indent = self.indent;
             self.indent = match byte {
@@ -36,7 +41,7 @@ impl Elements {
             let indent = indent.filter(|_| self.indent.is_none() && byte != b'\r');
             if self.first.is_some() && self.ends_before(byte, indent) {
                 self.lost |= self.brackets.depth > 0 || self.brackets.in_string || byte == 0;
-                self.flush(matches!(byte, b',' | b']'), mender, out);
+                self.flush(matches!(byte, b',' | b']'), reader, out);
             }
             if self.first.is_none() {
                 match byte {
@@ -53,18 +58,18 @@ impl Elements {
                     continue;
                 }
             }
-            self.push(byte, mender, out);
+            self.push(byte, reader, out);
         }
     }
 
     #[inline]
-    fn push(&mut self, byte: u8, mender: &mut Mender, out: &mut Out) {
+    fn push(&mut self, byte: u8, reader: &mut LineReader, out: &mut Out) {
         self.text.push(byte);
         self.brackets.take(byte);
-        self.oversized |= self.text.len() > mender.options.max_record_size || self.first == Some(0);
+        self.oversized |= self.text.len() > reader.options.max_record_size || self.first == Some(0);
         let end = self.offset + self.text.len() as u64;
         if self.brackets.depth == 0 && matches!(self.first, Some(b'{' | b'[')) {
-            self.flush(true, mender, out);
+            self.flush(true, reader, out);
         } else if self.oversized && end.is_multiple_of(PART) {
             self.reject(out);
             self.offset = end;
@@ -113,22 +118,22 @@ impl Elements {
     }
 
     /// `delimited` says that a number is known to end here.
-    pub(super) fn flush(&mut self, delimited: bool, mender: &mut Mender, out: &mut Out) {
+    pub(super) fn flush(&mut self, delimited: bool, reader: &mut LineReader, out: &mut Out) {
         let Some(first) = self.first else { return };
         if self.oversized {
             self.reject(out);
         } else if matches!(first, b'{' | b'[') {
             let in_string = self.brackets.in_string;
             let text = if in_string { &self.text } else { trim_line_endings(&self.text) };
-            mender.text(text, &Origin::at(self.offset), out);
+            reader.text(text, &Origin::at(self.offset), out);
             out.framing(self.text.len() - text.len());
         } else {
             let text = self.text.trim_ascii_end();
             let text = if text.is_empty() { &self.text } else { text };
             let fate = if self.in_array && !self.lost {
-                mender.scalar(text, delimited, self.offset, out)
+                reader.scalar(text, delimited, self.offset, out)
             } else {
-                mender.stray(text, self.offset, out)
+                reader.stray(text, self.offset, out)
             };
             out.account(fate, text, self.offset);
             out.framing(self.text.len() - text.len());

@@ -1,8 +1,14 @@
 //! The envelopes of CRI and Docker, and the lines that they split, rejoined for each stream.
 
 use crate::logs::batch::{Fate, Out};
-use crate::logs::line::{BOM, Mender, Origin};
-use crate::logs::{Entry, Format, LogOptions, RecordStatus, RejectReason};
+use crate::logs::entry::{Entry, RecordStatus, RejectReason};
+use crate::logs::line::{BOM, LineReader, Origin};
+use crate::logs::options::{Format, LogOptions};
+use nom::branch::alt;
+use nom::bytes::complete::{tag, take_till};
+use nom::combinator::{eof, map_res, opt, peek, rest, value, verify};
+use nom::sequence::{preceded, terminated};
+use nom::{IResult, Parser};
 use std::borrow::Cow;
 use std::sync::Arc;
 
@@ -14,7 +20,7 @@ const MAX_TIME: usize = 64;
 const REPLACEMENT: &[u8] = "\u{fffd}".as_bytes();
 
 /// One line of a container's log.
-pub(in crate::logs) struct Envelope<'a> {
+pub(in crate::logs) struct ContainerLine<'a> {
     time: Cow<'a, str>,
     pub(in crate::logs) stream: usize,
     pub(in crate::logs) text: Cow<'a, [u8]>,
@@ -28,36 +34,28 @@ struct DockerLine<'a> {
     log: Cow<'a, str>,
     /// These are null in an envelope that was cut just before them.
     #[serde(borrow)]
-    stream: Option<Text<'a>>,
+    stream: Option<BorrowedStr<'a>>,
     #[serde(borrow)]
-    time: Option<Text<'a>>,
+    time: Option<BorrowedStr<'a>>,
 }
 
 /// serde borrows a `Cow` only where it is a field's own type.
 #[derive(serde::Deserialize, Default)]
-struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+struct BorrowedStr<'a>(#[serde(borrow)] Cow<'a, str>);
 
-impl<'a> Envelope<'a> {
+impl<'a> ContainerLine<'a> {
     pub(in crate::logs) fn parse(line: &'a [u8], format: Format) -> Option<Self> {
         let line = line.strip_prefix(BOM.as_bytes()).unwrap_or(line);
         match format {
-            Format::Auto | Format::Cri => Self::cri(line.strip_suffix(b"\r").unwrap_or(line)),
+            Format::Auto | Format::Cri => {
+                let line = line.strip_suffix(b"\r").unwrap_or(line);
+                let (text, (time, stream, last)) =
+                    (cri_time, cri_stream, cri_tag).parse(line).ok()?;
+                Some(Self { time: time.into(), stream, text: text.into(), last })
+            }
             Format::Docker => Self::docker(line),
             _ => None,
         }
-    }
-
-    /// `TIME STREAM TAG TEXT`, where the tag is `P` or `F` and may have more after a colon.
-    fn cri(line: &'a [u8]) -> Option<Self> {
-        let [b'0'..=b'9', _, _, _, b'-', _, _, b'-', _, _, b'T', ..] = line else { return None };
-        let mut fields = line.splitn(4, |byte| *byte == b' ');
-        let (time, stream) = (std::str::from_utf8(fields.next()?).ok()?, fields.next()?);
-        let stream = STREAM_NAMES[..2].iter().position(|name| name.as_bytes() == stream)?;
-        let ([tag @ (b'P' | b'F')] | [tag @ (b'P' | b'F'), b':', ..]) = fields.next()? else {
-            return None;
-        };
-        let text = fields.next().unwrap_or_default().into();
-        Some(Self { time: time.into(), stream, text, last: *tag == b'F' })
     }
 
     fn docker(line: &'a [u8]) -> Option<Self> {
@@ -83,8 +81,30 @@ impl<'a> Envelope<'a> {
     }
 }
 
+// A CRI line is `TIME STREAM TAG TEXT`. Each of these parsers takes a field and the space after it.
+
+/// `2026-03-01T10:00:00.1Z`. Only the shape of the date is checked, since runtimes differ in the rest.
+fn cri_time(input: &[u8]) -> IResult<&[u8], &str, ()> {
+    let is_date =
+        |text: &[u8]| matches!(text, [b'0'..=b'9', _, _, _, b'-', _, _, b'-', _, _, b'T', ..]);
+    let time = preceded(peek(verify(rest, is_date)), take_till(|byte| byte == b' '));
+    terminated(map_res(time, std::str::from_utf8), tag(" ")).parse(input)
+}
+
+/// `stdout` or `stderr`, as an index into [`STREAM_NAMES`].
+fn cri_stream(input: &[u8]) -> IResult<&[u8], usize, ()> {
+    alt((value(0, tag("stdout ")), value(1, tag("stderr ")))).parse(input)
+}
+
+/// `F` for the end of the container's line or `P` for a part of it, perhaps with more tags: `F:x`.
+fn cri_tag(input: &[u8]) -> IResult<&[u8], bool, ()> {
+    let more_tags = opt((tag(":"), take_till(|byte| byte == b' ')));
+    let is_last = alt((value(true, tag("F")), value(false, tag("P"))));
+    terminated(is_last, (more_tags, alt((tag(" "), eof)))).parse(input)
+}
+
 /// A line as it was in the input.
-struct Source {
+struct RawLine {
     bytes: Vec<u8>,
     offset: u64,
     file: Option<Arc<str>>,
@@ -92,10 +112,10 @@ struct Source {
 
 /// The pieces so far of one stream's line.
 #[derive(Default)]
-struct Pending {
+struct SplitLine {
     text: Vec<u8>,
     time: String,
-    sources: Vec<Source>,
+    sources: Vec<RawLine>,
     /// The bytes of all its sources, with those that were already rejected as too long.
     size: usize,
     garbled: bool,
@@ -104,22 +124,28 @@ struct Pending {
 }
 
 #[derive(Default)]
-pub(super) struct Streams([Pending; STREAMS]);
+pub(super) struct Streams([SplitLine; STREAMS]);
 
 impl Streams {
     pub(super) fn is_idle(&self) -> bool {
         self.0.iter().all(|pending| pending.size == 0)
     }
 
-    pub(super) fn take(&mut self, line: &[u8], offset: u64, mender: &mut Mender, out: &mut Out) {
-        match Envelope::parse(line, mender.options.format) {
-            Some(envelope) => self.add(&envelope, line, offset, mender, out),
-            None => self.take_damaged(line, offset, mender, out),
+    pub(super) fn take(
+        &mut self,
+        line: &[u8],
+        offset: u64,
+        reader: &mut LineReader,
+        out: &mut Out,
+    ) {
+        match ContainerLine::parse(line, reader.options.format) {
+            Some(envelope) => self.add(&envelope, line, offset, reader, out),
+            None => self.take_damaged(line, offset, reader, out),
         }
     }
 
     /// Docker's envelopes are a JSON log themselves, with all the same damage.
-    fn take_damaged(&mut self, line: &[u8], offset: u64, mender: &mut Mender, out: &mut Out) {
+    fn take_damaged(&mut self, line: &[u8], offset: u64, reader: &mut LineReader, out: &mut Out) {
         let options =
             LogOptions::new().format(Format::Lines).mark(false).max_record_size(usize::MAX);
         let entries = options.line(line, offset);
@@ -128,14 +154,14 @@ impl Streams {
                 Entry::Record(record) => Some(record),
                 Entry::Reject(_) => None,
             })
-            .filter_map(|record| Some((record, Envelope::docker(record.json.as_bytes())?)))
+            .filter_map(|record| Some((record, ContainerLine::docker(record.json.as_bytes())?)))
             .collect();
         if envelopes.is_empty() {
             if !line.trim_ascii().is_empty() {
                 // It may be what is left of a piece of any line that is waiting.
-                self.finish(mender, out);
+                self.finish(reader, out);
             }
-            return mender.segment(line, &Origin::at(offset), out);
+            return reader.segment(line, &Origin::at(offset), out);
         }
         // Each envelope answers for the bytes up to the next, so that none is left out.
         let starts = envelopes.iter().skip(1).map(|(record, _)| (record.offset - offset) as usize);
@@ -147,22 +173,22 @@ impl Streams {
                 // The rest of its text is lost, so the next piece does not go on from it.
                 if envelope.stream == STREAMS - 1 {
                     // Its stream is lost too, so any line that is waiting may now have a hole in it.
-                    self.finish(mender, out);
+                    self.finish(reader, out);
                 }
                 envelope.last = true;
             }
             self.0[envelope.stream].mended |= source.trim_ascii() != record.json.as_bytes();
-            self.add(envelope, source, offset + start as u64, mender, out);
+            self.add(envelope, source, offset + start as u64, reader, out);
             start = end;
         }
     }
 
     fn add(
         &mut self,
-        envelope: &Envelope,
+        envelope: &ContainerLine,
         line: &[u8],
         offset: u64,
-        mender: &mut Mender,
+        reader: &mut LineReader,
         out: &mut Out,
     ) {
         let pending = &mut self.0[envelope.stream];
@@ -172,9 +198,9 @@ impl Streams {
         pending.garbled |=
             pending.text.ends_with(REPLACEMENT) && envelope.text.starts_with(REPLACEMENT);
         pending.text.extend_from_slice(&envelope.text);
-        pending.sources.push(Source { bytes: line.to_vec(), offset, file: out.file.clone() });
+        pending.sources.push(RawLine { bytes: line.to_vec(), offset, file: out.file.clone() });
         pending.size = pending.size.saturating_add(line.len());
-        if pending.size > mender.options.max_record_size {
+        if pending.size > reader.options.max_record_size {
             pending.text = Vec::new();
             account(
                 std::mem::take(&mut pending.sources),
@@ -183,18 +209,18 @@ impl Streams {
             );
         }
         if envelope.last {
-            self.flush(envelope.stream, mender, out);
+            self.flush(envelope.stream, reader, out);
         }
     }
 
-    fn flush(&mut self, stream: usize, mender: &mut Mender, out: &mut Out) {
-        let Pending { text, time, sources, garbled, mended, .. } =
+    fn flush(&mut self, stream: usize, reader: &mut LineReader, out: &mut Out) {
+        let SplitLine { text, time, sources, garbled, mended, .. } =
             std::mem::take(&mut self.0[stream]);
         let Some(first) = sources.first() else { return };
         let envelope = Some((&*time, STREAM_NAMES[stream]));
         let file = std::mem::replace(&mut out.file, first.file.clone());
         let fate =
-            match mender.payload(&text, &Origin { offset: first.offset, envelope, garbled }, out) {
+            match reader.payload(&text, &Origin { offset: first.offset, envelope, garbled }, out) {
                 Fate::Framing if mended => Fate::Skipped(RejectReason::Envelope),
                 Fate::Intact if mended => Fate::Mended(RejectReason::Envelope),
                 fate => fate,
@@ -203,14 +229,14 @@ impl Streams {
         account(sources, fate, out);
     }
 
-    pub(super) fn finish(&mut self, mender: &mut Mender, out: &mut Out) {
+    pub(super) fn finish(&mut self, reader: &mut LineReader, out: &mut Out) {
         let mut streams: [usize; STREAMS] = std::array::from_fn(|stream| stream);
         streams.sort_by_key(|stream| self.0[*stream].sources.first().map(|source| source.offset));
-        streams.into_iter().for_each(|stream| self.flush(stream, mender, out));
+        streams.into_iter().for_each(|stream| self.flush(stream, reader, out));
     }
 }
 
-fn account(sources: Vec<Source>, fate: Fate, out: &mut Out) {
+fn account(sources: Vec<RawLine>, fate: Fate, out: &mut Out) {
     for source in sources {
         let file = std::mem::replace(&mut out.file, source.file);
         if !source.bytes.is_empty() {

@@ -6,15 +6,15 @@ mod envelope;
 mod multiline;
 
 use super::batch::{Batch, Item, Out};
-use super::line::Mender;
-use super::{Format, LogOptions};
+use super::line::LineReader;
+use super::options::{Format, LogOptions};
 use array::Elements;
 use envelope::Streams;
-pub(super) use envelope::{Envelope, STREAMS};
+pub(super) use envelope::{ContainerLine, STREAMS};
 use multiline::Multiline;
 
 pub(super) struct Joiner {
-    mender: Mender,
+    reader: LineReader,
     streams: Streams,
     multiline: Multiline,
     elements: Elements,
@@ -23,7 +23,7 @@ pub(super) struct Joiner {
 impl Joiner {
     pub(super) fn new(options: &LogOptions) -> Self {
         Self {
-            mender: Mender::new(options),
+            reader: LineReader::new(options),
             streams: Streams::default(),
             multiline: Multiline::default(),
             elements: Elements::default(),
@@ -32,8 +32,8 @@ impl Joiner {
 
     /// Replaces the batch's deferred items with what they come to.
     pub(super) fn resolve(&mut self, batch: &mut Batch) {
-        let (mender, out) = (&mut self.mender, &mut batch.out);
-        mender.options.format = batch.format;
+        let (reader, out) = (&mut self.reader, &mut batch.out);
+        reader.options.format = batch.format;
         if !out.items.iter().any(|item| matches!(item, Item::Deferred(_) | Item::Gap)) {
             return;
         }
@@ -42,7 +42,7 @@ impl Joiner {
             let range = match item {
                 Item::Deferred(range) => range,
                 Item::Gap => {
-                    self.streams.finish(mender, out);
+                    self.streams.finish(reader, out);
                     continue;
                 }
                 _ => {
@@ -51,15 +51,15 @@ impl Joiner {
                 }
             };
             let (offset, bytes) = (batch.offset + range.start as u64, &batch.buffer[range]);
-            match mender.options.format {
-                Format::Array => self.elements.take(bytes, offset, mender, out),
+            match reader.options.format {
+                Format::Array => self.elements.take(bytes, offset, reader, out),
                 Format::JsonSeq | Format::Multiline if batch.oversized => {
-                    self.multiline.take_oversized(bytes, offset, mender, out);
+                    self.multiline.take_oversized(bytes, offset, reader, out);
                 }
                 Format::JsonSeq | Format::Multiline => {
-                    self.multiline.take(bytes, offset, mender, out)
+                    self.multiline.take(bytes, offset, reader, out)
                 }
-                _ => self.streams.take(bytes, offset, mender, out),
+                _ => self.streams.take(bytes, offset, reader, out),
             }
         }
     }
@@ -71,20 +71,12 @@ impl Joiner {
 
     /// Ends one input. Split lines in envelopes wait, since rotation can put the rest in the next.
     pub(super) fn end_input(&mut self, out: &mut Out) {
-        self.multiline.flush(&mut self.mender, out);
-        std::mem::take(&mut self.elements).flush(false, &mut self.mender, out);
+        self.multiline.flush(&mut self.reader, out);
+        std::mem::take(&mut self.elements).flush(false, &mut self.reader, out);
     }
 
     pub(super) fn finish(&mut self, out: &mut Out) {
         self.end_input(out);
-        self.streams.finish(&mut self.mender, out);
+        self.streams.finish(&mut self.reader, out);
     }
-}
-
-/// Line endings are the log's, and say nothing of a last number. Spaces before them stay, since they
-/// show that it is whole.
-fn trim_line_endings(text: &[u8]) -> &[u8] {
-    let content = text.trim_ascii_end().len();
-    let spaces = text[content..].iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
-    &text[..content + spaces]
 }

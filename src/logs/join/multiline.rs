@@ -1,11 +1,12 @@
 //! Gathers the lines of a pretty-printed record. It only counts brackets and looks at indentation;
 //! what it gathers is then read as one line would be.
 
-use super::trim_line_endings;
-use crate::logs::RejectReason;
+use crate::json::Brackets;
 use crate::logs::batch::Out;
-use crate::logs::brackets::Brackets;
-use crate::logs::line::{BOM, Mender, Origin, RECORD_SEPARATOR, each_segment, find_boundary};
+use crate::logs::entry::RejectReason;
+use crate::logs::line::{
+    BOM, LineReader, Origin, RECORD_SEPARATOR, each_segment, find_boundary, trim_line_endings,
+};
 
 #[derive(Default)]
 pub(super) struct Multiline {
@@ -29,24 +30,24 @@ impl Multiline {
         &mut self,
         mut bytes: &[u8],
         mut offset: u64,
-        mender: &mut Mender,
+        reader: &mut LineReader,
         out: &mut Out,
     ) {
         while let Some(first) = bytes.first() {
             let is_boundary = |byte: &u8| matches!(*byte, 0 | RECORD_SEPARATOR);
             let len = if is_boundary(first) {
-                self.flush(mender, out);
+                self.flush(reader, out);
                 let len = bytes.iter().take_while(|byte| is_boundary(byte)).count();
                 each_segment(&bytes[..len], offset, 0, out, |_, _, _| {});
                 len
             } else {
                 let end = find_boundary(bytes).unwrap_or(bytes.len());
-                if end > mender.options.max_record_size {
-                    self.take_oversized(&bytes[..end], offset, mender, out);
+                if end > reader.options.max_record_size {
+                    self.take_oversized(&bytes[..end], offset, reader, out);
                     end
                 } else {
                     let len = end + usize::from(bytes.get(end) == Some(&b'\n'));
-                    self.line(&bytes[..len], offset, mender, out);
+                    self.line(&bytes[..len], offset, reader, out);
                     len
                 }
             };
@@ -58,14 +59,14 @@ impl Multiline {
         &mut self,
         bytes: &[u8],
         offset: u64,
-        mender: &mut Mender,
+        reader: &mut LineReader,
         out: &mut Out,
     ) {
-        self.flush(mender, out);
+        self.flush(reader, out);
         out.skip_run(RejectReason::TooLong, bytes, offset);
     }
 
-    fn line(&mut self, line: &[u8], offset: u64, mender: &mut Mender, out: &mut Out) {
+    fn line(&mut self, line: &[u8], offset: u64, reader: &mut LineReader, out: &mut Out) {
         let content = line.strip_prefix(BOM.as_bytes()).unwrap_or(line);
         let indent = content.len() - content.trim_ascii_start().len();
         let content = content.trim_ascii();
@@ -73,7 +74,7 @@ impl Multiline {
             if indent > self.margin {
                 self.indented = true;
             } else if !self.goes_on_with(content) {
-                self.flush(mender, out);
+                self.flush(reader, out);
             }
         }
         let first = self.is_idle();
@@ -84,7 +85,7 @@ impl Multiline {
             content.iter().for_each(|byte| self.brackets.take(*byte));
         }
         self.text.extend_from_slice(line);
-        self.oversized |= !first && self.text.len() > mender.options.max_record_size;
+        self.oversized |= !first && self.text.len() > reader.options.max_record_size;
         if self.oversized {
             out.skip_run(RejectReason::TooLong, &self.text, self.offset);
             self.offset += self.text.len() as u64;
@@ -94,7 +95,7 @@ impl Multiline {
             // Torn inside a string, by a record whose first line is its brace.
             self.brackets = Brackets::inside(1);
         } else if self.brackets.in_string || self.is_idle() {
-            self.flush(mender, out);
+            self.flush(reader, out);
         }
     }
 
@@ -117,10 +118,10 @@ impl Multiline {
         }
     }
 
-    pub(super) fn flush(&mut self, mender: &mut Mender, out: &mut Out) {
+    pub(super) fn flush(&mut self, reader: &mut LineReader, out: &mut Out) {
         let mut text = std::mem::take(&mut self.text);
         let lines = trim_line_endings(&text);
-        mender.text(lines, &Origin::at(self.offset), out);
+        reader.text(lines, &Origin::at(self.offset), out);
         out.framing(text.len() - lines.len());
         text.clear();
         *self = Self { text, ..Self::default() };

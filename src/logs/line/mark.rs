@@ -1,15 +1,33 @@
 //! The `_suture` member, which says what happened to a record.
 
-use super::Origin;
-use crate::complete::Closed;
-use crate::logs::RecordStatus;
+use crate::complete::{Closed, Recovery, Status};
+use crate::json::{Object, Tape, ToJson, array};
 use crate::logs::batch::Out;
-use crate::parse::{Container, Sink, replay};
-use crate::scan::{push_escaped, unescape};
-use crate::{Recovery, Status};
+use crate::logs::entry::RecordStatus;
 use std::collections::HashSet;
 
 const NAME: &str = "_suture";
+
+/// Where some text came from.
+#[derive(Clone, Copy)]
+pub(in crate::logs) struct Origin<'a> {
+    pub(in crate::logs) offset: u64,
+    /// The time and stream of its envelope. Everything in an envelope has the envelope's offset.
+    pub(in crate::logs) envelope: Option<(&'a str, &'a str)>,
+    /// The envelope broke a character in two.
+    pub(in crate::logs) garbled: bool,
+}
+
+impl Origin<'_> {
+    pub(in crate::logs) fn at(offset: u64) -> Self {
+        Self { offset, envelope: None, garbled: false }
+    }
+
+    pub(super) fn plus(&self, bytes: usize) -> Self {
+        let bytes = if self.envelope.is_some() { 0 } else { bytes as u64 };
+        Self { offset: self.offset + bytes, ..*self }
+    }
+}
 
 /// What the parser does not know about a record.
 #[derive(Clone, Copy)]
@@ -53,57 +71,58 @@ impl<'a> Mark<'a> {
         out: &mut Out,
     ) {
         open_member(&mut out.text, start);
-        out.text.extend([r#"":{"version":1,"status":""#, status.as_str(), r#"","offset":"#]);
-        let text = self.place(out);
-        if let Some(value) = value {
-            let unknown = value.unknown().iter().map(|one| &*one.path);
-            let open = value.open().iter().map(|one| &*one.path);
-            let inferred = value.inferred().iter().map(|one| &*one.path);
-            paths(text, unknown, open, inferred, push_escaped);
-            self.repairs(text, value);
-        }
-        self.end(text);
+        Object::write(&mut out.text, |mark| {
+            mark.put("version", 1_u32).put("status", status).put("offset", self.origin.offset);
+            put_text(mark, "file", out.file.as_deref().unwrap_or_default());
+            if let Some(value) = value {
+                mark.put("unknown", array(value.unknown().iter().map(|one| &one.path)));
+                put_list(mark, "open", value.open().iter().map(|one| &*one.path));
+                put_list(mark, "inferred", value.inferred().iter().map(|one| &*one.path));
+                put_list(mark, "repairs", self.repairs(value).into_iter());
+            }
+            self.put_surroundings(mark);
+        });
+        out.text.push('}');
     }
 
     /// Writes what follows `kept` in an object whose only damage is a cut, with the member.
+    ///
+    /// Nearly every mark is one of these, so the fixed parts are copied whole. Tests compare the
+    /// result with that of [`append`](Self::append).
     #[inline(always)]
     pub(super) fn complete(&self, kept: &[u8], cut: &Closed, out: &mut Out) {
-        let members = cut.append.strip_suffix('}').unwrap_or_default();
-        out.text.push_str(members);
+        let (text, members) = (&mut out.text, cut.append.strip_suffix('}').unwrap_or_default());
+        text.push_str(members);
         if !(members.is_empty() && kept.trim_ascii_end() == b"{") {
-            out.text.push(',');
+            text.push(',');
         }
-        out.text.push_str(r#""_suture":{"version":1,"status":"partial","offset":"#);
-        let text = self.place(out);
-        let (unknown, inferred) = (cut.unknown.into_iter(), cut.inferred.into_iter());
-        paths(text, unknown, cut.open(), inferred, String::push_str);
-        self.end(text);
-    }
-
-    #[inline(always)]
-    fn place<'o>(&self, out: &'o mut Out) -> &'o mut String {
-        let text = &mut out.text;
-        number(text, self.origin.offset);
-        string(text, "file", out.file.as_deref().unwrap_or_default());
-        text
-    }
-
-    #[inline(always)]
-    fn end(&self, text: &mut String) {
-        if self.has_surroundings() {
-            let parts = [("prefix", self.prefix), ("suffix", self.suffix), ("marker", self.marker)];
-            for (name, bytes) in parts {
-                string(text, name, &String::from_utf8_lossy(bytes));
-            }
+        text.push_str(r#""_suture":{"version":1,"status":"partial","offset":"#);
+        text.push_str(itoa::Buffer::new().format(self.origin.offset));
+        put_text(&mut Object::resume(text), "file", out.file.as_deref().unwrap_or_default());
+        push_paths(text, r#","unknown":["#, cut.unknown.into_iter());
+        push_paths(text, r#","open":["#, cut.open());
+        if cut.inferred.is_some() {
+            push_paths(text, r#","inferred":["#, cut.inferred.into_iter());
         }
-        if let Some((time, stream)) = self.origin.envelope {
-            string(text, "time", time);
-            string(text, "stream", stream);
+        if self.has_surroundings() || self.origin.envelope.is_some() {
+            self.put_surroundings(&mut Object::resume(text));
         }
         text.push_str("}}");
     }
 
-    fn repairs(&self, text: &mut String, value: &Recovery) {
+    fn put_surroundings(&self, mark: &mut Object<'_>) {
+        for (name, bytes) in
+            [("prefix", self.prefix), ("suffix", self.suffix), ("marker", self.marker)]
+        {
+            put_text(mark, name, &String::from_utf8_lossy(bytes));
+        }
+        let (time, stream) = self.origin.envelope.unwrap_or_default();
+        put_text(mark, "time", time);
+        put_text(mark, "stream", stream);
+    }
+
+    /// The kinds of repair, each once.
+    fn repairs(&self, value: &Recovery) -> Vec<&'static str> {
         let mut kinds = Vec::new();
         kinds.extend(self.coloured.then_some("colour"));
         kinds.extend(self.origin.garbled.then_some("split_character"));
@@ -112,49 +131,52 @@ impl<'a> Mark<'a> {
                 kinds.push(repair.kind.as_str());
             }
         }
-        if !kinds.is_empty() {
-            list(text, r#","repairs":["#, kinds.into_iter(), String::push_str);
-        }
+        kinds
     }
 }
 
 #[inline(always)]
-fn paths<'a>(
-    text: &mut String,
-    unknown: impl Iterator<Item = &'a str>,
-    open: impl ExactSizeIterator<Item = &'a str>,
-    inferred: impl ExactSizeIterator<Item = &'a str>,
-    push: impl Fn(&mut String, &str) + Copy,
-) {
-    list(text, r#","unknown":["#, unknown, push);
-    if open.len() > 0 {
-        list(text, r#","open":["#, open, push);
-    }
-    if inferred.len() > 0 {
-        list(text, r#","inferred":["#, inferred, push);
-    }
+fn put_text(mark: &mut Object<'_>, name: &'static str, text: &str) {
+    mark.put_some(name, (!text.is_empty()).then_some(text));
 }
 
-/// Reopens the object at `start`, or wraps another value in one, and writes a free key up to its
-/// closing quote.
-#[inline]
+fn put_list<'a>(
+    mark: &mut Object<'_>,
+    name: &'static str,
+    items: impl ExactSizeIterator<Item = &'a str> + Clone,
+) {
+    mark.put_some(name, (items.len() > 0).then(|| array(items)));
+}
+
+/// Writes a member that starts with `opening`, and lists paths that need no escapes.
+#[inline(always)]
+fn push_paths<'a>(text: &mut String, opening: &str, mut paths: impl Iterator<Item = &'a str>) {
+    text.push_str(opening);
+    let Some(first) = paths.next() else { return text.push(']') };
+    text.push('"');
+    text.push_str(first);
+    for path in paths {
+        text.push_str("\",\"");
+        text.push_str(path);
+    }
+    text.push_str("\"]");
+}
+
+/// Reopens the object at `start`, or wraps another value in one, and writes the mark's key and colon.
 fn open_member(text: &mut String, start: usize) {
     let json = text[start..].trim_ascii_end();
-    let Some(members) = json.strip_suffix('}') else {
+    let mut name = None;
+    if let Some(members) = json.strip_suffix('}') {
+        let is_empty = members.trim_ascii_end().ends_with('{');
+        name = may_have_name(json.as_bytes()).then(|| free_name(json));
+        text.truncate(start + members.len());
+        text.extend((!is_empty).then_some(','));
+    } else {
         text.insert_str(start, r#"{"value":"#);
-        text.push_str(",\"");
-        return text.push_str(NAME);
-    };
-    let empty = members.trim_ascii_end().ends_with('{');
-    let number =
-        may_have_name(json.as_bytes()).then(|| free_number(json)).filter(|number| *number > 1);
-    text.truncate(start + members.len());
-    text.push_str(if empty { "\"" } else { ",\"" });
-    text.push_str(NAME);
-    if let Some(number) = number {
-        text.push('_');
-        self::number(text, number as u64);
+        text.push(',');
     }
+    name.as_deref().unwrap_or(NAME).write(text);
+    text.push(':');
 }
 
 /// Whether the name is anywhere in `json`, or could be with its escapes decoded.
@@ -169,75 +191,11 @@ pub(super) fn may_have_name(json: &[u8]) -> bool {
 
 /// The first of `_suture`, `_suture_2`, `_suture_3` and so on that the object lacks.
 #[cold]
-fn free_number(json: &str) -> usize {
-    let mut keys = Keys::default();
-    replay(json, &mut keys);
-    let taken = |number: &usize| match number {
-        1 => keys.taken.contains(NAME),
-        _ => keys.taken.contains(&format!("{NAME}_{number}")),
-    };
-    (1..).take_while(taken).count() + 1
-}
-
-#[derive(Default)]
-struct Keys {
-    depth: usize,
-    taken: HashSet<String>,
-}
-
-impl Sink for Keys {
-    fn open(&mut self, _: Container) {
-        self.depth += 1;
-    }
-
-    fn close(&mut self, _: Container) {
-        self.depth -= 1;
-    }
-
-    fn key(&mut self, body: &str) {
-        let key = unescape(body);
-        if self.depth == 1 && key.starts_with(NAME) {
-            self.taken.insert(key.into_owned());
-        }
-    }
-}
-
-/// `write!` takes several times as long.
-#[inline(always)]
-fn number(text: &mut String, mut value: u64) {
-    let (mut digits, mut start) = ([0; 20], 20);
-    while start == 20 || value > 0 {
-        start -= 1;
-        (digits[start], value) = (b'0' + (value % 10) as u8, value / 10);
-    }
-    text.extend(digits[start..].iter().map(|digit| char::from(digit & 0x7f)));
-}
-
-/// Writes a member, unless its value is empty.
-#[inline(always)]
-fn string(text: &mut String, name: &str, value: &str) {
-    if !value.is_empty() {
-        text.extend([",\"", name, "\":\""]);
-        push_escaped(text, value);
-        text.push('"');
-    }
-}
-
-/// Writes a member that starts with `opening`. `push` writes the inside of each string.
-#[inline(always)]
-fn list<'a>(
-    text: &mut String,
-    opening: &str,
-    mut values: impl Iterator<Item = &'a str>,
-    push: impl Fn(&mut String, &str),
-) {
-    text.push_str(opening);
-    let Some(first) = values.next() else { return text.push(']') };
-    text.push('"');
-    push(text, first);
-    for value in values {
-        text.push_str("\",\"");
-        push(text, value);
-    }
-    text.push_str("\"]");
+fn free_name(json: &str) -> String {
+    let tape = Tape::new(json);
+    let keys = tape.root().members().map(|(key, _)| key);
+    let taken: HashSet<_> = keys.filter(|key| key.starts_with(NAME)).collect();
+    let mut names =
+        std::iter::once(NAME.into()).chain((2..).map(|number| format!("{NAME}_{number}")));
+    names.find(|name: &String| !taken.contains(name.as_str())).unwrap_or_default()
 }

@@ -7,49 +7,33 @@ mod segment;
 mod split;
 
 use super::batch::{Fate, Out};
-use super::{LogOptions, RecordStatus, RejectReason};
-use crate::complete::Cuts;
-use crate::scan::{push_escaped, utf8_prefix};
-use crate::{Error, ErrorKind, Options, Parser, Recovery, RepairKind, Status};
+use super::entry::{RecordStatus, RejectReason};
+use super::options::LogOptions;
+use crate::complete::{Cuts, Parser, Recovery, Status};
+use crate::error::{Error, ErrorKind};
+use crate::json::Object;
+use crate::options::Options;
+use crate::parse::RepairKind;
+use crate::scan::utf8_prefix;
 use mark::{Mark, may_have_name};
 use noise::{Colours, without_marker};
-use split::{Piece, Shape, Splitter};
+use split::{Condition, LinePart, Splitter};
 use std::borrow::Cow;
 use std::ops::Range;
 
+pub(super) use mark::Origin;
+pub(super) use noise::{BOM, trim_line_endings};
 pub(super) use segment::{
     RECORD_SEPARATOR, SEAM_LOOKAHEAD, each_segment, find_boundary, find_seam,
 };
-
-pub(super) const BOM: &str = "\u{feff}";
 
 /// All that is made from a segment is held at once, and a mark is many times the size of `{`. So a
 /// segment has this many records mended at most, or one in [`BYTES_PER_RECORD`] if that is more.
 const MAX_RECORDS: usize = 100_000;
 const BYTES_PER_RECORD: usize = 32;
 
-/// Where some text came from.
-#[derive(Clone, Copy)]
-pub(super) struct Origin<'a> {
-    pub(super) offset: u64,
-    /// The time and stream of its envelope. Everything in an envelope has the envelope's offset.
-    pub(super) envelope: Option<(&'a str, &'a str)>,
-    /// The envelope broke a character in two.
-    pub(super) garbled: bool,
-}
-
-impl Origin<'_> {
-    pub(super) fn at(offset: u64) -> Self {
-        Self { offset, envelope: None, garbled: false }
-    }
-
-    fn plus(&self, bytes: usize) -> Self {
-        let bytes = if self.envelope.is_some() { 0 } else { bytes as u64 };
-        Self { offset: self.offset + bytes, ..*self }
-    }
-}
-
-pub(super) struct Mender {
+/// Turns lines into records.
+pub(super) struct LineReader {
     pub(super) options: LogOptions,
     strict: Options,
     cuts: Cuts,
@@ -58,7 +42,7 @@ pub(super) struct Mender {
     room: usize,
 }
 
-impl Mender {
+impl LineReader {
     pub(super) fn new(options: &LogOptions) -> Self {
         let splitter = Splitter::new(options.core.syntax.max_depth);
         let (strict, cuts) = (options.core.clone().strict(true), Cuts::new(&options.core));
@@ -186,7 +170,7 @@ impl Mender {
                 .body
                 .as_ref()
                 .is_some_and(|(body, _)| colours.source(body.clone()).len() > body.len());
-            let is_intact = piece.body == Some((piece.range.clone(), Shape::Whole))
+            let is_intact = piece.body == Some((piece.range.clone(), Condition::Whole))
                 && !(piece.doubtful || coloured || origin.garbled);
             if self.room == 0 && !is_intact {
                 out.framing(if excess.is_none() { between } else { 0 });
@@ -226,22 +210,24 @@ impl Mender {
         parser.finish_all().map(Some)
     }
 
-    fn piece(&self, text: &[u8], piece: &Piece, mark: Mark, out: &mut Out) -> Fate {
+    fn piece(&self, text: &[u8], piece: &LinePart, mark: Mark, out: &mut Out) -> Fate {
         let whole_piece = &text[piece.range.clone()];
-        let Some((range, shape)) = piece.body.clone() else {
+        let Some((range, condition)) = piece.body.clone() else {
             return self.not_json(whole_piece, mark, out);
         };
         let body = &text[range.clone()];
-        let json = if shape == Shape::Whole { body } else { without_marker(body) };
+        let json = if condition == Condition::Whole { body } else { without_marker(body) };
         let values = match self.values(json) {
             Ok(None) => return Fate::Skipped(RejectReason::TooLong),
             Err(error) if error.kind() == ErrorKind::Depth => {
                 return Fate::Skipped(RejectReason::TooDeep);
             }
-            Err(error) if error.kind() == ErrorKind::Syntax && shape != Shape::MaybeProse => {
+            Err(error)
+                if error.kind() == ErrorKind::Syntax && condition != Condition::MaybeProse =>
+            {
                 return Fate::Skipped(RejectReason::Syntax);
             }
-            Ok(Some(values)) if values.iter().all(|value| is_record(value, shape)) => values,
+            Ok(Some(values)) if values.iter().all(|value| is_record(value, condition)) => values,
             _ => return self.not_json(whole_piece, mark, out),
         };
         let mark = Mark {
@@ -267,9 +253,9 @@ impl Mender {
             return Fate::Skipped(RejectReason::NotJson);
         }
         let start = out.text.len();
-        out.text.push_str(r#"{"text":""#);
-        push_escaped(&mut out.text, &String::from_utf8_lossy(text));
-        out.text.push_str("\"}");
+        Object::write(&mut out.text, |members| {
+            members.put("text", String::from_utf8_lossy(text));
+        });
         if self.options.mark {
             mark.append(start, RecordStatus::Text, None, out);
         }
@@ -315,6 +301,7 @@ impl Mender {
         }
     }
 
+    /// Reads text that is between the elements of a top-level array.
     pub(super) fn stray(&self, text: &[u8], offset: u64, out: &mut Out) -> Fate {
         self.not_json(text, Mark::of(&Origin::at(offset)), out)
     }
@@ -326,12 +313,13 @@ fn is_plain(marker: &[u8]) -> bool {
 }
 
 /// The mender makes JSON of nearly anything in brackets, and a log is full of prose that has them.
-fn is_record(value: &Recovery, shape: Shape) -> bool {
+fn is_record(value: &Recovery, condition: Condition) -> bool {
     use RepairKind::{MissingColon, MissingComma, Prose, StrayText, UnquotedValue};
     let like_prose =
         |kind| matches!(kind, UnquotedValue | StrayText | Prose | MissingComma | MissingColon);
     value.json().trim_ascii_start().starts_with(['{', '['])
-        && (shape != Shape::MaybeProse || !value.repairs().iter().any(|one| like_prose(one.kind)))
+        && (condition != Condition::MaybeProse
+            || !value.repairs().iter().any(|one| like_prose(one.kind)))
 }
 
 /// `bytes` with `?` for each byte that is not UTF-8, so that places in it stay the same.

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+pub(in crate::logs) const BOM: &str = "\u{feff}";
 const ESCAPE: u8 = 0x1b;
 /// No truncation marker is longer than this.
 const MAX_MARKER: usize = 64;
@@ -101,4 +102,12 @@ fn strip_bracketed(text: &[u8]) -> Option<&[u8]> {
         || inside.starts_with("cut ") && !inside.contains('"')
         || !inside.contains('"') && words.iter().any(|word| inside.contains(word));
     is_marker.then(|| &text[..text.len() - len - 1])
+}
+
+/// Line endings are the log's, and say nothing of a last number. Spaces before them stay, since they
+/// show that it is whole.
+pub(in crate::logs) fn trim_line_endings(text: &[u8]) -> &[u8] {
+    let content = text.trim_ascii_end().len();
+    let spaces = text[content..].iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
+    &text[..content + spaces]
 }

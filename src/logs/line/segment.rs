@@ -1,8 +1,8 @@
 //! The places in a line that no record reaches across. They need no context, so the chunker and the
 //! workers agree on them however the input was read.
 
-use crate::logs::RejectReason;
 use crate::logs::batch::Out;
+use crate::logs::entry::RejectReason;
 
 /// Starts each record of json-seq. Like a NUL, it is never part of JSON.
 pub(in crate::logs) const RECORD_SEPARATOR: u8 = 0x1e;

@@ -5,22 +5,21 @@
 //! record closes more brackets or strings, it was nested all along, and the line is only sloppy.
 //! Each search goes on from where its last probe stopped, so the time is linear.
 
-use super::BOM;
-use super::noise::up_to_number;
-use crate::logs::brackets::Brackets;
+use super::noise::{BOM, up_to_number};
+use crate::json::Brackets;
 use crate::parse::{Halt, Machine, State};
 use std::ops::Range;
 
 /// A record with the text around it, or text alone.
-pub(super) struct Piece {
+pub(super) struct LinePart {
     pub(super) range: Range<usize>,
-    pub(super) body: Option<(Range<usize>, Shape)>,
+    pub(super) body: Option<(Range<usize>, Condition)>,
     /// The text around it suggests that it is nested in a record whose start is lost.
     pub(super) doubtful: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Shape {
+pub(super) enum Condition {
     Whole,
     Damaged,
     /// A record only if it needs little mending.
@@ -29,7 +28,7 @@ pub(super) enum Shape {
 
 /// How the text after a brace begins.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Opening {
+enum AfterBrace {
     Quoted,
     /// With a key in other quotes or none.
     Sloppy,
@@ -39,7 +38,7 @@ enum Opening {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum End {
+enum ProbeEnd {
     Whole,
     Cut,
     Stuck,
@@ -49,7 +48,7 @@ enum End {
 /// How far the text from an opener is JSON.
 #[derive(Clone, Copy)]
 struct Probe {
-    end: End,
+    end: ProbeEnd,
     stop: usize,
     /// It got past a key and its colon, or past a first element.
     under_way: bool,
@@ -57,7 +56,7 @@ struct Probe {
 
 pub(super) struct Splitter(Machine);
 
-struct Line<'a> {
+struct LineScan<'a> {
     text: &'a str,
     machine: &'a mut Machine,
 }
@@ -68,20 +67,20 @@ impl Splitter {
     }
 
     /// Gives the pieces in order. What is between them has no meaning.
-    pub(super) fn split(&mut self, text: &str, mut take: impl FnMut(Piece)) {
-        let mut line = Line { text, machine: &mut self.0 };
+    pub(super) fn split(&mut self, text: &str, mut take: impl FnMut(LinePart)) {
+        let mut line = LineScan { text, machine: &mut self.0 };
         let mut at = line.skip_blank(0);
         let mut next = line.array(at).or_else(|| line.find(at));
         if next.is_none() && at < text.len() {
             // The indentation of a stack trace is part of it.
             let start = text.len() - text.trim_start_matches(BOM).len();
-            return take(Piece { range: start..text.len(), body: None, doubtful: false });
+            return take(LinePart { range: start..text.len(), body: None, doubtful: false });
         }
         let mut in_list = None;
         while let Some((start, probe)) = next {
             // An orphan tail ends as a record does, and a prefix does not.
             if text[at..start].trim_ascii_end().ends_with('}') {
-                take(Piece { range: at..start, body: None, doubtful: false });
+                take(LinePart { range: at..start, body: None, doubtful: false });
                 at = start;
             }
             let mut piece = line.piece(at, start, probe);
@@ -98,7 +97,7 @@ impl Splitter {
             }
             take(piece);
             if !rest.is_empty() && !is_suffix {
-                take(Piece { range: at..at + rest.len(), body: None, doubtful: false });
+                take(LinePart { range: at..at + rest.len(), body: None, doubtful: false });
             }
         }
     }
@@ -113,7 +112,7 @@ fn closes_more(text: &str) -> bool {
     })
 }
 
-impl Line<'_> {
+impl LineScan<'_> {
     fn skip_blank(&self, at: usize) -> usize {
         let blank = [' ', '\t', '\r', '\n', '\u{feff}'];
         self.text.len() - self.text[at..].trim_start_matches(blank).len()
@@ -146,7 +145,7 @@ impl Line<'_> {
 
     /// Where to look on, when the opener at `start` was not a record's.
     fn past(&self, start: usize, probe: Probe) -> usize {
-        let torn = self.last_brace(start, probe).filter(|_| probe.end == End::Stuck);
+        let torn = self.last_brace(start, probe).filter(|_| probe.end == ProbeEnd::Stuck);
         torn.unwrap_or(probe.stop.max(start + 1))
     }
 
@@ -157,10 +156,10 @@ impl Line<'_> {
         machine.state = State::Value;
         let (used, halt) = machine.feed(&self.text[start..], &mut ());
         let (end, stop) = match halt {
-            _ if machine.is_done() => (End::Whole, start + machine.token + 1),
-            Halt::Hungry => (End::Cut, self.text.len()),
-            Halt::Stuck => (End::Stuck, start + used),
-            Halt::TooDeep => (End::TooDeep, start + used),
+            _ if machine.is_done() => (ProbeEnd::Whole, start + machine.token + 1),
+            Halt::Hungry => (ProbeEnd::Cut, self.text.len()),
+            Halt::Stuck => (ProbeEnd::Stuck, start + used),
+            Halt::TooDeep => (ProbeEnd::TooDeep, start + used),
         };
         let before_value = matches!(
             machine.state,
@@ -171,7 +170,7 @@ impl Line<'_> {
         Probe { end, stop, under_way: !(first_child && (before_value || in_array)) }
     }
 
-    fn opening(&self, brace: usize) -> Opening {
+    fn opening(&self, brace: usize) -> AfterBrace {
         let rest = self.text[brace + 1..].trim_ascii_start();
         let after_word =
             rest.trim_start_matches(|c: char| c.is_alphanumeric() || "_-.@$".contains(c));
@@ -184,15 +183,15 @@ impl Line<'_> {
             .find(|byte| *byte != b'{' && !byte.is_ascii_whitespace())
             .unwrap_or(b'"');
         if rest.starts_with('"') {
-            Opening::Quoted
+            AfterBrace::Quoted
         } else if keyed || rest.starts_with(['\'', '“', '‘']) || rest.starts_with("u'") {
-            Opening::Sloppy
+            AfterBrace::Sloppy
         } else if after_braces == b'"'
             || ["}", "\\\"", "/*", "//", ","].iter().any(|start| rest.starts_with(start))
         {
-            Opening::Blank
+            AfterBrace::Blank
         } else {
-            Opening::Prose
+            AfterBrace::Prose
         }
     }
 
@@ -221,10 +220,10 @@ impl Line<'_> {
         let inside = self.text[start..].strip_prefix('[')?.trim_ascii();
         let probe = self.probe(start);
         let is_record = match probe.end {
-            End::Whole => self.skip_separator(probe.stop) == self.text.len(),
-            End::Cut => !inside.is_empty(),
-            End::TooDeep => true,
-            End::Stuck => {
+            ProbeEnd::Whole => self.skip_separator(probe.stop) == self.text.len(),
+            ProbeEnd::Cut => !inside.is_empty(),
+            ProbeEnd::TooDeep => true,
+            ProbeEnd::Stuck => {
                 let listed = probe.under_way || inside.starts_with(['\'', '"']);
                 let torn = probe.under_way && self.stuck_at_brace(start, probe);
                 inside.starts_with(['{', '"']) || torn || listed && inside.ends_with(']')
@@ -240,19 +239,21 @@ impl Line<'_> {
             let brace = self.next_brace(at)?;
             at = brace + 1;
             match self.opening(brace) {
-                Opening::Prose => continue,
+                AfterBrace::Prose => continue,
                 _ if brace == from => return Some((brace, self.probe(brace))),
-                Opening::Blank => continue,
+                AfterBrace::Blank => continue,
                 // `Point{x=1}` is how other languages print.
-                Opening::Sloppy if self.text[..brace].ends_with(char::is_alphanumeric) => continue,
-                Opening::Quoted | Opening::Sloppy => {}
+                AfterBrace::Sloppy if self.text[..brace].ends_with(char::is_alphanumeric) => {
+                    continue;
+                }
+                AfterBrace::Quoted | AfterBrace::Sloppy => {}
             }
             quoted |= self.text[seen..brace].contains('"');
             seen = brace;
             let probe = self.probe(brace);
             let before = self.text[from..brace].trim_ascii_end();
             let nested = match probe.end {
-                End::Whole => match self.byte(self.skip_blank(probe.stop)) {
+                ProbeEnd::Whole => match self.byte(self.skip_blank(probe.stop)) {
                     Some(b'}' | b']') => true,
                     Some(b',') => self.before_nested(from, brace) || !self.stands_alone(probe.stop),
                     _ => false,
@@ -266,29 +267,29 @@ impl Line<'_> {
         }
     }
 
-    fn piece(&mut self, from: usize, start: usize, probe: Probe) -> Piece {
-        let (end, shape) = match probe.end {
-            End::Whole => (probe.stop, Shape::Whole),
-            End::Cut => (self.text.len(), Shape::Damaged),
-            End::Stuck | End::TooDeep => {
+    fn piece(&mut self, from: usize, start: usize, probe: Probe) -> LinePart {
+        let (end, condition) = match probe.end {
+            ProbeEnd::Whole => (probe.stop, Condition::Whole),
+            ProbeEnd::Cut => (self.text.len(), Condition::Damaged),
+            ProbeEnd::Stuck | ProbeEnd::TooDeep => {
                 let maybe_prose = match self.text.as_bytes()[start..] {
                     [b'[', b'{', ..] => false,
                     [b'[', ..] => true,
-                    _ => from < start && self.opening(start) != Opening::Quoted,
+                    _ => from < start && self.opening(start) != AfterBrace::Quoted,
                 };
                 let end = self.tear(start, probe).unwrap_or(self.text.len());
-                (end, if maybe_prose { Shape::MaybeProse } else { Shape::Damaged })
+                (end, if maybe_prose { Condition::MaybeProse } else { Condition::Damaged })
             }
         };
         let doubtful = self.text[from..start].contains('"') && self.before_nested(from, start);
-        Piece { range: from..end, body: Some((start..end, shape)), doubtful }
+        LinePart { range: from..end, body: Some((start..end, condition)), doubtful }
     }
 
     /// Where the record at `start`, which is stuck, gives way to another.
     fn tear(&mut self, start: usize, stuck: Probe) -> Option<usize> {
         // In a string, the next record's first quote closes it, and its first key is what sticks.
         if let Some(brace) = self.last_brace(start, stuck)
-            && self.opening(brace) == Opening::Quoted
+            && self.opening(brace) == AfterBrace::Quoted
         {
             let probe = self.probe(brace);
             let at_first_key = self.text[brace + 1..stuck.stop].trim_ascii_start() == "\"";
@@ -300,15 +301,15 @@ impl Line<'_> {
         loop {
             let brace = self.next_brace(at)?;
             at = brace + 1;
-            let adjacent = brace == stuck.stop && stuck.end == End::Stuck;
+            let adjacent = brace == stuck.stop && stuck.end == ProbeEnd::Stuck;
             match self.opening(brace) {
-                Opening::Prose => continue,
+                AfterBrace::Prose => continue,
                 _ if adjacent => {}
-                Opening::Quoted if !self.before_nested(start, brace) => {}
+                AfterBrace::Quoted if !self.before_nested(start, brace) => {}
                 _ => continue,
             }
             let probe = self.probe(brace);
-            if adjacent && probe.end == End::Stuck || self.is_next_record(brace, probe, true) {
+            if adjacent && probe.end == ProbeEnd::Stuck || self.is_next_record(brace, probe, true) {
                 // What stuck may be the next record's prefix, of which the mender would make members.
                 let between = &self.text[stuck.stop..brace];
                 let is_prefix = between.ends_with([' ', '\t', '\r', '\n'])
@@ -322,11 +323,11 @@ impl Line<'_> {
 
     fn is_next_record(&self, brace: usize, probe: Probe, likely: bool) -> bool {
         match probe.end {
-            End::Whole => self.stands_alone(probe.stop),
-            End::Cut => likely || probe.under_way,
-            End::TooDeep => true,
+            ProbeEnd::Whole => self.stands_alone(probe.stop),
+            ProbeEnd::Cut => likely || probe.under_way,
+            ProbeEnd::TooDeep => true,
             // It may have been torn in its turn, before its first value.
-            End::Stuck => probe.under_way || likely && self.stuck_at_brace(brace, probe),
+            ProbeEnd::Stuck => probe.under_way || likely && self.stuck_at_brace(brace, probe),
         }
     }
 }

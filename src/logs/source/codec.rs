@@ -1,8 +1,55 @@
-//! gzip and zstd behind one interface, which keeps what was decoded before an error.
+//! The compressed formats behind one interface, which keeps what was decoded before an error.
 
 use std::io;
 
-pub(super) struct Step {
+named_enum! {
+    /// A compressed format. Its name is also that of the Cargo feature that it needs.
+    pub enum Compression {
+        Gzip = "gzip",
+        Zstd = "zstd",
+    }
+}
+
+impl Compression {
+    /// The compression, if any, of an input that begins with `start`. `None` if that takes more bytes.
+    pub(super) fn detect(start: &[u8], ended: bool) -> Option<Option<Self>> {
+        let found = Self::ALL.iter().copied().find(|format| format.starts_member(start));
+        (found.is_some() || ended || start.len() >= 4 || start.starts_with(b"{")).then_some(found)
+    }
+
+    /// What each member starts with.
+    pub(super) fn magic(self) -> &'static [u8] {
+        match self {
+            Self::Gzip => b"\x1f\x8b\x08",
+            Self::Zstd => b"\x28\xb5\x2f\xfd",
+        }
+    }
+
+    /// Whether a member starts here, or a frame that zstd's decoder knows how to skip.
+    pub(super) fn starts_member(self, bytes: &[u8]) -> bool {
+        bytes.starts_with(self.magic())
+            || self == Self::Zstd && matches!(bytes, [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..])
+    }
+
+    pub(super) fn codec(self) -> io::Result<Box<dyn Codec>> {
+        match self {
+            #[cfg(feature = "gzip")]
+            Self::Gzip => Ok(Box::new(flate2::Decompress::new_gzip(15))),
+            #[cfg(feature = "zstd")]
+            Self::Zstd => {
+                Ok(Box::new(Zstd { decoder: zstd::stream::raw::Decoder::new()?, wanted: 1 }))
+            }
+            #[allow(unreachable_patterns)]
+            _ => {
+                let message = format!("it is {self}, and this build lacks the `{self}` feature");
+                Err(io::Error::new(io::ErrorKind::Unsupported, message))
+            }
+        }
+    }
+}
+
+/// What one call of a decoder did.
+pub(super) struct Inflated {
     pub(super) used: usize,
     pub(super) made: usize,
     /// Whether the member has ended, or what is wrong with it.
@@ -11,37 +58,15 @@ pub(super) struct Step {
 
 /// The decoder of one member.
 pub(super) trait Codec: Send + Sync {
-    fn name(&self) -> &'static str;
-    /// What each member starts with.
-    fn magic(&self) -> &'static [u8];
-    /// Whether something other than a member starts here that the decoder knows how to skip.
-    fn is_skippable(&self, _: &[u8]) -> bool {
-        false
-    }
-    fn run(&mut self, input: &[u8], output: &mut [u8]) -> Step;
-}
-
-pub(super) type NewCodec = fn() -> io::Result<Box<dyn Codec>>;
-
-#[cfg(feature = "gzip")]
-pub(super) fn gzip() -> io::Result<Box<dyn Codec>> {
-    Ok(Box::new(flate2::Decompress::new_gzip(15)))
+    fn run(&mut self, input: &[u8], output: &mut [u8]) -> Inflated;
 }
 
 #[cfg(feature = "gzip")]
 impl Codec for flate2::Decompress {
-    fn name(&self) -> &'static str {
-        "gzip"
-    }
-
-    fn magic(&self) -> &'static [u8] {
-        b"\x1f\x8b\x08"
-    }
-
-    fn run(&mut self, input: &[u8], output: &mut [u8]) -> Step {
+    fn run(&mut self, input: &[u8], output: &mut [u8]) -> Inflated {
         let (used, made) = (self.total_in(), self.total_out());
         let status = self.decompress(input, output, flate2::FlushDecompress::None);
-        Step {
+        Inflated {
             used: (self.total_in() - used) as usize,
             made: (self.total_out() - made) as usize,
             ended: status
@@ -49,11 +74,6 @@ impl Codec for flate2::Decompress {
                 .map_err(|error| error.to_string()),
         }
     }
-}
-
-#[cfg(feature = "zstd")]
-pub(super) fn zstd() -> io::Result<Box<dyn Codec>> {
-    Ok(Box::new(Zstd { decoder: zstd::stream::raw::Decoder::new()?, wanted: 1 }))
 }
 
 #[cfg(feature = "zstd")]
@@ -65,20 +85,8 @@ struct Zstd {
 
 #[cfg(feature = "zstd")]
 impl Codec for Zstd {
-    fn name(&self) -> &'static str {
-        "zstd"
-    }
-
-    fn magic(&self) -> &'static [u8] {
-        b"\x28\xb5\x2f\xfd"
-    }
-
-    fn is_skippable(&self, bytes: &[u8]) -> bool {
-        matches!(bytes, [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..])
-    }
-
     /// A call that fails does not say what it had decoded, so each is given one block at most.
-    fn run(&mut self, input: &[u8], output: &mut [u8]) -> Step {
+    fn run(&mut self, input: &[u8], output: &mut [u8]) -> Inflated {
         use zstd::stream::raw::Operation;
         // What is decoded already comes out first. The three bytes are the next block's header.
         let len = self.wanted.saturating_sub(3).clamp(1, input.len().max(1)).min(input.len());
@@ -90,9 +98,9 @@ impl Codec for Zstd {
             Ok(status) => {
                 self.wanted = status.remaining;
                 let ended = Ok(status.remaining == 0);
-                Step { used: status.bytes_read, made: status.bytes_written, ended }
+                Inflated { used: status.bytes_read, made: status.bytes_written, ended }
             }
-            Err(error) => Step { used: 0, made: 0, ended: Err(error.to_string()) },
+            Err(error) => Inflated { used: 0, made: 0, ended: Err(error.to_string()) },
         }
     }
 }

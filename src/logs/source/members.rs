@@ -4,7 +4,7 @@
 //! decoder would read the new header as data and make up text, so it is only given input that has
 //! been searched for headers. One counts if text can be decoded from it.
 
-use super::codec::{Codec, NewCodec, Step};
+use super::codec::{Codec, Compression, Inflated};
 use crate::parse::LISTED;
 use std::io::{self, Read};
 
@@ -14,7 +14,7 @@ const LOOKAHEAD: usize = 132 << 10;
 const SAMPLE: usize = 64;
 
 pub(super) struct Members {
-    new_codec: NewCodec,
+    format: Compression,
     codec: Box<dyn Codec>,
     buffer: Vec<u8>,
     /// The offset of `buffer` in the compressed input.
@@ -34,10 +34,10 @@ pub(super) struct Members {
 }
 
 impl Members {
-    pub(super) fn new(new_codec: NewCodec) -> io::Result<Box<Self>> {
+    pub(super) fn new(format: Compression) -> io::Result<Box<Self>> {
         Ok(Box::new(Self {
-            new_codec,
-            codec: new_codec()?,
+            format,
+            codec: format.codec()?,
             buffer: Vec::new(),
             base: 0,
             at: 0,
@@ -56,7 +56,7 @@ impl Members {
         output: &mut [u8],
         warnings: &mut Vec<String>,
     ) -> io::Result<usize> {
-        let name = self.codec.name();
+        let name = self.format;
         let mut warn = |warning| warnings.extend((warnings.len() < LISTED).then_some(warning));
         loop {
             let Some(start) = self.member else {
@@ -76,7 +76,7 @@ impl Members {
                 }
                 continue;
             };
-            let Step { used, made, ended } =
+            let Inflated { used, made, ended } =
                 self.codec.run(&self.buffer[self.at..self.clear], output);
             self.at += used;
             let stalled = ended == Ok(false) && used + made == 0;
@@ -126,13 +126,13 @@ impl Members {
     fn find_member(&mut self, input: &mut impl Read) -> io::Result<bool> {
         loop {
             self.fill(input, 4)?;
-            let (rest, magic) = (&self.buffer[self.at..], self.codec.magic());
+            let (rest, magic) = (&self.buffer[self.at..], self.format.magic());
             if rest.is_empty() {
                 return Ok(false);
             }
-            if rest.starts_with(magic) || self.codec.is_skippable(rest) {
+            if self.format.starts_member(rest) {
                 (self.member, self.clear) = (Some(self.offset()), self.at + magic.len());
-                self.codec = (self.new_codec)()?;
+                self.codec = self.format.codec()?;
                 return Ok(true);
             }
             let len = memchr::memchr(magic[0], &rest[1..]).map_or(rest.len(), |at| at + 1);
@@ -142,7 +142,7 @@ impl Members {
 
     /// Gives the decoder more input, unless the file or the member ends here.
     fn clear_more(&mut self, input: &mut impl Read) -> io::Result<bool> {
-        let magic = self.codec.magic();
+        let magic = self.format.magic();
         let waiting = self.clear - self.at;
         self.fill(input, waiting + 1)?;
         if self.buffer.get(self.clear) == Some(&magic[0]) {
@@ -150,7 +150,7 @@ impl Members {
         }
         if self.buffer[self.clear..].starts_with(magic) {
             self.fill(input, waiting + LOOKAHEAD)?;
-            if self.starts_member(&self.buffer[self.clear..])? {
+            if self.decodes_to_text(&self.buffer[self.clear..])? {
                 return Ok(false);
             }
         }
@@ -161,10 +161,10 @@ impl Members {
     }
 
     /// The magic bytes turn up by chance once in 16 MB of gzip, but text does not follow them.
-    fn starts_member(&self, mut bytes: &[u8]) -> io::Result<bool> {
-        let (mut codec, mut sample, mut len) = ((self.new_codec)()?, [0; SAMPLE], 0);
+    fn decodes_to_text(&self, mut bytes: &[u8]) -> io::Result<bool> {
+        let (mut codec, mut sample, mut len) = (self.format.codec()?, [0; SAMPLE], 0);
         while len < SAMPLE {
-            let Step { used, made, ended } = codec.run(bytes, &mut sample[len..]);
+            let Inflated { used, made, ended } = codec.run(bytes, &mut sample[len..]);
             (bytes, len) = (&bytes[used..], len + made);
             match ended {
                 Ok(false) if used + made > 0 => {}

@@ -38,7 +38,7 @@ impl<T: Clone> SchemaCache<T> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use json_suture::Schema;
+    use crate::schema::Schema;
 
     #[test]
     fn compiles_once_and_stays_bounded() {

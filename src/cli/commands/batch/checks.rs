@@ -1,19 +1,17 @@
 //! `--rules`, `--facts`, `--check` and `--summary`: classifies each call of a batch too.
 
-use json_suture::Options;
-use json_suture::check::{Checked, Checker, Summary};
-
 use super::cache::SchemaCache;
-use super::request::BadLine;
-use super::{Args, Job, refuse};
+use super::request::{BadLine, Task};
+use crate::check::{Checked, Checker, Summary};
 use crate::cli::commands::check::{RuleFlags, print_summary, unusable_schema};
 use crate::cli::failed::Failed;
 use crate::cli::lines::Line;
 use crate::cli::outcome::Stop;
-use crate::cli::schema::Loaded;
+use crate::cli::schema::{Loaded, SchemaFlags};
+use crate::options::Options;
 
 #[derive(clap::Args)]
-pub struct Flags {
+pub struct CheckFlags {
     #[command(flatten)]
     rules: RuleFlags,
 
@@ -23,7 +21,7 @@ pub struct Flags {
 
     /// Print only the counts of classes; a line may also be an audit record
     #[arg(long, help_heading = "Rules")]
-    summary: bool,
+    pub summary: bool,
 }
 
 pub struct Checks {
@@ -38,7 +36,7 @@ pub struct Checks {
     summarize: bool,
 }
 
-impl Flags {
+impl CheckFlags {
     pub fn load(&self, options: &Options, schema: Option<&Loaded>) -> Result<Option<Checks>, Stop> {
         if !(self.check || self.summary || self.rules.given()) {
             return Ok(None);
@@ -63,32 +61,24 @@ impl Flags {
             summarize: self.summary,
         }))
     }
-
-    /// A line's report with its defects, or nothing if only the summary is wanted.
-    pub fn extend(&self, report: String, checked: Option<Checked>) -> Option<String> {
-        (!self.summary).then(|| match checked {
-            Some(checked) => format!("{},{}", &report[..report.len() - 1], &checked.report()[1..]),
-            None => report,
-        })
-    }
 }
 
 /// Checks and counts a line. A schema that the validator refuses makes it a bad line.
 pub fn apply<'a>(
     checks: Option<&mut Checks>,
-    args: &Args,
+    flags: &SchemaFlags,
     line: &Line<'_>,
-    job: Result<Job<'a>, Failed>,
-) -> (Result<Job<'a>, Failed>, Option<Checked>) {
-    let Some(checks) = checks else { return (job, None) };
-    let checked = job.and_then(|job| {
-        let checker = checks.checker(args, &job).map_err(|bad| refuse(line, bad))?;
-        Ok((checker.check(&job.text), job))
+    task: Result<Task<'a>, Failed>,
+) -> (Result<Task<'a>, Failed>, Option<Checked>) {
+    let Some(checks) = checks else { return (task, None) };
+    let checked = task.and_then(|task| {
+        let checker = checks.checker(flags, &task).map_err(|bad| bad.failed(line))?;
+        Ok((checker.check(&task.text), task))
     });
     match checked {
-        Ok((checked, job)) => {
+        Ok((checked, task)) => {
             checks.summary.add(&checked);
-            (Ok(job), Some(checked))
+            (Ok(task), Some(checked))
         }
         Err(failed) => {
             checks.skipped += 1;
@@ -105,11 +95,11 @@ impl Checks {
             && line.bytes.filter(is_record).is_some_and(|line| self.summary.add_report(line))
     }
 
-    fn checker(&mut self, args: &Args, job: &Job<'_>) -> Result<Checker, BadLine> {
-        let tool = job.request.tool()?;
-        let checker = match job.request.schema() {
+    fn checker(&mut self, flags: &SchemaFlags, task: &Task<'_>) -> Result<Checker, BadLine> {
+        let tool = task.request.tool()?;
+        let checker = match task.request.schema() {
             Some(json) => {
-                let schema = || args.schema.compile(json);
+                let schema = || flags.compile(json);
                 let compile =
                     || self.plain.clone().schema(schema()?).map_err(|error| error.to_string());
                 self.cache.get(json, compile).map_err(BadLine::schema)?
@@ -117,7 +107,7 @@ impl Checks {
             None if tool.is_some() => self.file.clone(),
             None => self.chosen.clone(),
         };
-        let checker = job.request.ended()?.into_iter().fold(checker, Checker::ended);
+        let checker = task.request.ended()?.into_iter().fold(checker, Checker::ended);
         match tool {
             Some(name) => checker.tool(&name).map_err(BadLine::schema),
             None => Ok(checker),

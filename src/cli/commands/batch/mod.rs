@@ -8,7 +8,6 @@ mod request;
 use std::path::PathBuf;
 
 use clap::ValueHint;
-use json_suture::{Options, Recovery, Schema, Status};
 
 use crate::cli::failed::Failed;
 use crate::cli::flags::{LimitFlags, RecoveryFlags, one_of};
@@ -16,12 +15,15 @@ use crate::cli::input::Input;
 use crate::cli::lines::{self, Line};
 use crate::cli::outcome::{Outcome, Verdict};
 use crate::cli::output::Output;
-use crate::cli::position::Locator;
 use crate::cli::schema::{Loaded, SchemaFlags};
 use crate::cli::size::Size;
 use crate::cli::terminal;
+use crate::complete::{Recovery, Status};
+use crate::json::{Raw, ToJson, object};
+use crate::options::Options;
+use crate::schema::Schema;
 use cache::SchemaCache;
-use request::{BadLine, Request};
+use request::{BadLine, BatchRequest, Task};
 
 const AFTER_HELP: &str = r#"Each line is {"id", "text", "schema"?, "tool"?, "ended"?}; the last three override the flags.
 A bad line gets a `failed` report, and the run goes on.
@@ -50,7 +52,7 @@ pub struct Args {
 
     #[cfg(feature = "check")]
     #[command(flatten)]
-    checks: checks::Flags,
+    checks: checks::CheckFlags,
 
     #[command(flatten)]
     recovery: RecoveryFlags,
@@ -64,14 +66,14 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let mut batch = Batch {
+    let mut maker = TaskMaker {
         args,
         options: args.recovery.apply(args.limits.apply(Options::new())),
         schema: args.schema.load()?,
         cache: SchemaCache::default(),
     };
     #[cfg(feature = "check")]
-    let mut checks = args.checks.load(&batch.options, batch.schema.as_ref())?;
+    let mut checks = args.checks.load(&maker.options, maker.schema.as_ref())?;
     let mut input = Input::open(args.file.as_deref())?;
     let required = args.require;
     let (mut total, mut failed, mut below) = (0_u64, 0_u64, 0_u64);
@@ -81,19 +83,29 @@ pub fn run(args: &Args) -> Outcome {
             if checks.as_mut().is_some_and(|checks| checks.count_record(&line)) {
                 return Ok(());
             }
-            let (id, job) = batch.job(&line);
+            let (id, task) = maker.task(&line);
             #[cfg(feature = "check")]
-            let (job, checked) = checks::apply(checks.as_mut(), args, &line, job);
-            let result = job.and_then(|job| job.recover());
+            let (task, checked) = checks::apply(checks.as_mut(), &args.schema, &line, task);
+            let result = task.and_then(|task| task.recover());
             let status = result.as_ref().ok().map(Recovery::status);
             total += 1;
             failed += u64::from(status.is_none());
             // `None` orders below every status, so a failed line misses any requirement.
             below += u64::from(status < required);
-            let report = result.map_or_else(|failed| failed.report(), |recovery| recovery.report());
             #[cfg(feature = "check")]
-            let Some(report) = args.checks.extend(report, checked) else { return Ok(()) };
-            output.json(&format!(r#"{{"id":{id},{}"#, &report[1..]))
+            if args.checks.summary {
+                return Ok(());
+            }
+            let report = object(|members| {
+                members.put("id", Raw(id));
+                match &result {
+                    Ok(recovery) => recovery.put_members(members),
+                    Err(failed) => failed.put_members(members),
+                }
+                #[cfg(feature = "check")]
+                checked.iter().for_each(|checked| checked.findings.put_members(members));
+            });
+            output.json(&report.to_json())
         });
     let passed = below == 0;
     #[cfg(feature = "check")]
@@ -115,50 +127,32 @@ pub fn run(args: &Args) -> Outcome {
     Verdict::passed_if(passed).after(printed)
 }
 
-struct Batch<'a> {
+/// Makes a task of each line, from its own members and the flags.
+struct TaskMaker<'a> {
     args: &'a Args,
     options: Options,
     schema: Option<Loaded>,
     cache: SchemaCache<Schema>,
 }
 
-/// What a line asks for.
-struct Job<'a> {
-    #[cfg_attr(not(feature = "check"), allow(dead_code))]
-    request: Request<'a>,
-    text: Vec<u8>,
-    options: Options,
-}
-
-impl Job<'_> {
-    fn recover(&self) -> Result<Recovery, Failed> {
-        let failed = |error| Failed::from_parser(&error, Locator::new().locate(&error, &self.text));
-        self.options.repair(&self.text).map_err(failed)
-    }
-}
-
-fn refuse(line: &Line<'_>, bad: BadLine) -> Failed {
-    Failed::new(bad.kind, format!("line {}: {}", line.number, bad.why), bad.offset)
-}
-
-impl Batch<'_> {
-    /// The line's `id`, as JSON text, and its job.
-    fn job<'a>(&mut self, line: &Line<'a>) -> (&'a str, Result<Job<'a>, Failed>) {
+impl TaskMaker<'_> {
+    /// The line's `id`, as JSON text, and its task.
+    fn task<'a>(&mut self, line: &Line<'a>) -> (&'a str, Result<Task<'a>, Failed>) {
         let request = match line.bytes {
-            Some(bytes) => Request::parse(bytes),
+            Some(bytes) => BatchRequest::parse(bytes),
             None => Err(BadLine::too_long(self.args.max_line_size.0)),
         };
         let request = match request {
             Ok(request) => request,
-            Err(bad) => return ("null", Err(refuse(line, bad))),
+            Err(bad) => return ("null", Err(bad.failed(line))),
         };
-        let job = request.text().and_then(|text| Ok((text, self.options(&request)?)));
+        let task = request.text().and_then(|text| Ok((text, self.options(&request)?)));
         let id = request.id();
-        let job = job.map(|(text, options)| Job { request, text, options });
-        (id, job.map_err(|bad| refuse(line, bad)))
+        let task = task.map(|(text, options)| Task { request, text, options });
+        (id, task.map_err(|bad| bad.failed(line)))
     }
 
-    fn options(&mut self, request: &Request<'_>) -> Result<Options, BadLine> {
+    fn options(&mut self, request: &BatchRequest<'_>) -> Result<Options, BadLine> {
         let mut options = self.options.clone();
         if let Some(ended) = request.ended()? {
             options = options.ended(ended);
@@ -170,7 +164,7 @@ impl Batch<'_> {
     }
 
     /// A line's own schema replaces both `--schema` and `--tool`; its own tool replaces only `--tool`.
-    fn schema(&mut self, request: &Request<'_>) -> Result<Option<Schema>, BadLine> {
+    fn schema(&mut self, request: &BatchRequest<'_>) -> Result<Option<Schema>, BadLine> {
         let tool = request.tool()?;
         let schema = match (request.schema(), &self.schema) {
             (Some(json), _) => {

@@ -2,16 +2,22 @@
 
 use std::fmt::{self, Display};
 
-use json_suture::ErrorKind;
 use serde::de::{Deserializer, Visitor};
 use serde_json::value::RawValue;
 
+use crate::cli::failed::Failed;
+use crate::cli::lines::Line;
+use crate::cli::position::Locator;
+use crate::complete::Recovery;
+use crate::error::ErrorKind;
+use crate::options::Options;
+
 /// Why a line is not a usable request.
 pub struct BadLine {
-    pub kind: &'static str,
-    pub why: String,
+    kind: &'static str,
+    why: String,
     /// In the line; 0 when no one byte is at fault.
-    pub offset: usize,
+    offset: usize,
 }
 
 impl BadLine {
@@ -28,6 +34,10 @@ impl BadLine {
         Self { kind: ErrorKind::Size.as_str(), why, offset: limit }
     }
 
+    pub fn failed(self, line: &Line<'_>) -> Failed {
+        Failed::new(self.kind, format!("line {}: {}", line.number, self.why), self.offset)
+    }
+
     fn at(offset: usize, why: impl Display) -> Self {
         Self { offset, ..Self::request(format_args!("{why} at byte {offset}")) }
     }
@@ -36,7 +46,7 @@ impl BadLine {
 /// Members stay as they were spelled, so that `id` is echoed exactly, even when another is bad.
 /// A null member counts as absent, and other members are ignored.
 #[derive(serde::Deserialize)]
-pub struct Request<'a> {
+pub struct BatchRequest<'a> {
     #[serde(borrow)]
     id: Option<&'a RawValue>,
     text: Option<&'a RawValue>,
@@ -45,7 +55,7 @@ pub struct Request<'a> {
     ended: Option<&'a RawValue>,
 }
 
-impl<'a> Request<'a> {
+impl<'a> BatchRequest<'a> {
     pub fn parse(line: &'a [u8]) -> Result<Self, BadLine> {
         let line = std::str::from_utf8(line)
             .map_err(|error| BadLine::at(error.valid_up_to(), "invalid UTF-8"))?;
@@ -80,20 +90,27 @@ impl<'a> Request<'a> {
         typed(self.ended, r#""ended" must be true or false"#)
     }
 
-    /// The text as bytes, since a producer that counts in UTF-16 can cut it inside a character.
+    /// The text, with each lone surrogate as its JSON escape, which is how the Python binding passes
+    /// one on. A producer that counts in UTF-16 can cut a text inside a character.
     pub fn text(&self) -> Result<Vec<u8>, BadLine> {
         let raw = self.text.ok_or_else(|| BadLine::request(r#""text" is missing"#))?;
-        let mut text = raw
-            .deserialize_bytes(Bytes)
-            .map_err(|_| BadLine::request(r#""text" must be a string"#))?;
-        // serde_json spells a lone surrogate as three bytes. A high one at the end becomes the first
-        // byte of its character, which is how the same cut looks in UTF-8.
-        if let [.., 0xED, second @ 0xA0..=0xAF, _] = text[..] {
-            let plane = (second & 0x0F) + 1;
-            text.truncate(text.len() - 3);
-            text.push(0xF0 | plane >> 2);
-        }
-        Ok(text)
+        raw.deserialize_bytes(TextVisitor)
+            .map_err(|_| BadLine::request(r#""text" must be a string"#))
+    }
+}
+
+/// What a line asks for.
+pub struct Task<'a> {
+    #[cfg_attr(not(feature = "check"), allow(dead_code))]
+    pub request: BatchRequest<'a>,
+    pub text: Vec<u8>,
+    pub options: Options,
+}
+
+impl Task<'_> {
+    pub fn recover(&self) -> Result<Recovery, Failed> {
+        let failed = |error| Failed::from_parser(&error, Locator::new().locate(&error, &self.text));
+        self.options.repair(&self.text).map_err(failed)
     }
 }
 
@@ -104,9 +121,9 @@ fn typed<T: serde::de::DeserializeOwned>(
     raw.map(|raw| serde_json::from_str(raw.get()).map_err(|_| BadLine::request(rule))).transpose()
 }
 
-struct Bytes;
+struct TextVisitor;
 
-impl Visitor<'_> for Bytes {
+impl Visitor<'_> for TextVisitor {
     type Value = Vec<u8>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -114,6 +131,17 @@ impl Visitor<'_> for Bytes {
     }
 
     fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Vec<u8>, E> {
-        Ok(bytes.to_vec())
+        let (mut text, mut done) = (Vec::with_capacity(bytes.len()), 0);
+        for at in memchr::memchr_iter(0xED, bytes) {
+            // serde_json spells a lone surrogate as the three bytes that UTF-8 would give it.
+            if let [_, second @ 0xA0..=0xBF, third, ..] = bytes[at..] {
+                let unit = 0xD000 | u16::from(second & 0x3F) << 6 | u16::from(third & 0x3F);
+                text.extend(&bytes[done..at]);
+                text.extend(format!("\\u{unit:04x}").bytes());
+                done = at + 3;
+            }
+        }
+        text.extend(&bytes[done..]);
+        Ok(text)
     }
 }

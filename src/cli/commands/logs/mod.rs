@@ -1,27 +1,23 @@
 //! `suture logs`.
 
-mod append;
-mod checkpoint;
-mod files;
-mod follow;
-mod summary;
-mod tail;
+mod status;
 
-use std::fs::File;
-use std::io::{self, IsTerminal, Read, Write};
-use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::io::{self, IsTerminal, Write};
+use std::ops::{ControlFlow, Range};
+use std::path::PathBuf;
 
 use clap::ValueHint;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use json_suture::logs::{AtomicFile, Format, LogError, LogOptions, Stats};
-use json_suture::{Cut, Options};
 
 use crate::cli::flags::one_of;
 use crate::cli::outcome::{Outcome, Stop, Verdict};
+use crate::cli::output::{for_terminal, write_error};
 use crate::cli::schema::SchemaFlags;
 use crate::cli::size::Size;
 use crate::cli::terminal;
+use crate::logs::job::error::{input_name, is_stdin};
+use crate::logs::{FileRole, Format, Job, JobError, LogOptions};
+use crate::options::{Cut, Options};
+use status::StatusPrinter;
 
 const AFTER_HELP: &str = "Examples:
   suture logs app.log | jq .msg                          clean JSON Lines, mended records marked
@@ -111,151 +107,97 @@ fn parse_range(text: &str) -> Result<Range<u64>, &'static str> {
     if range.start > range.end { Err("START is after END") } else { Ok(range) }
 }
 
-fn is_stdin(path: &Path) -> bool {
-    path.as_os_str() == "-"
-}
-
-fn read_error(path: &Path, error: &io::Error) -> Stop {
-    Stop::Error(format!("cannot read {}: {error}", input_name(path)))
-}
-
-fn input_name(path: &Path) -> String {
-    if is_stdin(path) { "stdin".into() } else { path.display().to_string() }
-}
-
-/// No path is stdout.
-fn write_error(path: Option<&Path>, error: &io::Error) -> Stop {
-    match path {
-        None if error.kind() == io::ErrorKind::BrokenPipe => Stop::ClosedPipe,
-        None => Stop::Error(format!("cannot write to stdout: {error}")),
-        Some(path) => Stop::Error(format!("cannot write {}: {error}", path.display())),
-    }
-}
-
 impl Args {
-    fn inputs(&self) -> Vec<&Path> {
-        let named = self.files.iter().map(PathBuf::as_path);
-        named.chain(self.files.is_empty().then_some(Path::new("-"))).collect()
-    }
-
-    fn output(&self) -> Option<&Path> {
-        self.output.as_deref().filter(|path| !is_stdin(path))
-    }
-
-    fn appends(&self) -> bool {
-        self.follow || self.checkpoint.is_some()
-    }
-
-    fn options(&self) -> Result<LogOptions, Stop> {
+    fn job(&self) -> Result<Job, Stop> {
+        if self.rejects.as_deref().is_some_and(is_stdin) {
+            return Err(Stop::Error(
+                "--rejects needs a file, since stdout is for the records".into(),
+            ));
+        }
         let mut options = Options::new().cut(self.cut).max_depth(self.max_depth);
         if let Some(schema) = self.schema.load()? {
             options = options.schema(schema.chosen);
         }
-        Ok(LogOptions::with_options(options)
-            .format(self.format)
-            .mark(!self.no_mark)
-            .keep_text(self.keep_text)
-            .keep_envelope(self.keep_envelope)
-            .max_record_size(self.max_record_size.0)
-            .threads(self.threads.unwrap_or(0)))
-    }
-
-    fn stop(&self, input: &Path, error: LogError) -> Stop {
-        match error {
-            LogError::Read(error) => read_error(input, &error),
-            LogError::Write(error) => write_error(self.output(), &error),
-            LogError::Rejects(error) => write_error(self.rejects.as_deref(), &error),
-            error => {
-                let flags = if self.appends() { "--follow and --checkpoint" } else { "--range" };
-                Stop::Error(format!("{} {error}; read it without {flags}", input_name(input)))
-            }
-        }
+        Ok(Job {
+            options: LogOptions::with_options(options)
+                .format(self.format)
+                .mark(!self.no_mark)
+                .keep_text(self.keep_text)
+                .keep_envelope(self.keep_envelope)
+                .max_record_size(self.max_record_size.0)
+                .threads(self.threads.unwrap_or(0)),
+            inputs: if self.files.is_empty() { vec!["-".into()] } else { self.files.clone() },
+            output: self.output.clone().filter(|path| !is_stdin(path)),
+            rejects: self.rejects.clone(),
+            checkpoint: self.checkpoint.clone(),
+            range: self.range.clone(),
+            follow: self.follow,
+        })
     }
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let options = args.options()?;
-    let size = files::check(args)?;
-    let stats = match (args.appends(), size) {
-        (true, Some(_)) => return follow::run(args, &options).map(|()| Verdict::Passed),
-        // A pipe is followed by reading it.
-        (true, None) => {
-            let open =
-                |path: &Path| append::open(path).map_err(|error| write_error(Some(path), &error));
-            let mut output = args.output().map(open).transpose()?;
-            let mut rejects = args.rejects.as_deref().map(open).transpose()?;
-            copy(args, &options, size, output.as_mut(), rejects.as_mut())?
-        }
-        (false, _) => {
-            let create = |path: &Path| {
-                AtomicFile::create(path).map_err(|error| write_error(Some(path), &error))
-            };
-            let mut output = args.output().map(create).transpose()?;
-            let mut rejects = args.rejects.as_deref().map(create).transpose()?;
-            let stats = copy(args, &options, size, output.as_mut(), rejects.as_mut())?;
-            // The output may replace an input, so the original bytes are made safe first.
-            for (file, path) in [(rejects, args.rejects.as_deref()), (output, args.output())] {
-                file.map_or(Ok(()), AtomicFile::commit)
-                    .map_err(|error| write_error(path, &error))?;
-            }
-            stats
-        }
-    };
-    summary::print(args, &stats);
+    let job = args.job()?;
+    let is_typed = job.inputs.iter().any(|path| is_stdin(path)) && io::stdin().is_terminal();
+    if is_typed {
+        terminal::note("reading from the terminal; end with Ctrl-D, or see `suture logs --help`");
+    }
+    let mut printer = StatusPrinter::new(&job, args.stats, is_typed);
+    let result = job.run(stdout(), |progress| {
+        printer.progress(progress);
+        ControlFlow::Continue(())
+    });
+    printer.summary(&result.map_err(|error| explain(&job, error))?);
     Ok(Verdict::Passed)
 }
 
-fn copy<W: Write + Send>(
-    args: &Args,
-    options: &LogOptions,
-    size: Option<u64>,
-    output: Option<&mut W>,
-    rejects: Option<&mut W>,
-) -> Result<Stats, Stop> {
-    let progress = progress_bar(args, size);
-    let mut writer = match output {
-        Some(file) => options.writer(file),
-        None => options.writer(files::stdout()),
+/// The error, in terms of flags.
+fn explain(job: &Job, error: JobError) -> Stop {
+    let flag = |role| match role {
+        FileRole::Output if job.output.is_none() => "stdout".into(),
+        FileRole::Output => "-o".into(),
+        role => format!("--{role}"),
     };
-    if let Some(rejects) = rejects {
-        writer = writer.rejects(rejects);
-    }
-    let inputs = args.inputs();
-    for &path in &inputs {
-        if inputs.len() > 1 {
-            writer.set_file(&input_name(path));
+    Stop::Error(match error {
+        JobError::Write(None, error) => return write_error(error),
+        JobError::Unsplittable(..) if job.appends() => {
+            format!("{error}; read it without --follow and --checkpoint")
         }
-        let open = || File::open(path).map_err(|error| read_error(path, &error));
-        let copied = match &args.range {
-            Some(range) => writer.copy_range(progress.wrap_read(open()?), range.clone()),
-            None if is_stdin(path) => writer.copy(progress.wrap_read(stdin())),
-            None => writer.copy(progress.wrap_read(open()?)),
-        };
-        copied.map_err(|error| args.stop(path, error))?;
-    }
-    writer.finish().map_err(|error| args.stop(inputs[0], error))
-}
-
-fn stdin() -> impl Read + Send {
-    if io::stdin().is_terminal() {
-        terminal::note("reading from the terminal; end with Ctrl-D, or see `suture logs --help`");
-    }
-    io::stdin()
-}
-
-/// Hidden unless stderr is a terminal that nothing else is writing to or being typed at.
-fn progress_bar(args: &Args, size: Option<u64>) -> ProgressBar {
-    let typed = size.is_none() && io::stdin().is_terminal();
-    if typed || args.output().is_none() && io::stdout().is_terminal() {
-        return ProgressBar::hidden();
-    }
-    let (bar, template) = match size {
-        Some(size) => (
-            ProgressBar::new(args.range.as_ref().map_or(size, |range| range.end.min(size))),
-            "{wide_bar} {bytes}/{total_bytes} {bytes_per_sec} {eta}",
+        JobError::Unsplittable(..) => format!("{error}; read it without --range"),
+        JobError::SameFile { path, written, other: FileRole::Input } => format!(
+            "{} is the input {}; only -o may be, and only when all of it is read once",
+            flag(written),
+            input_name(&path)
         ),
-        None => (ProgressBar::no_length(), "{spinner} {bytes} {bytes_per_sec}"),
-    };
-    let style = ProgressStyle::with_template(template).expect("the templates are valid");
-    bar.with_style(style).with_finish(ProgressFinish::AndClear)
+        JobError::SameFile { written, other, .. } => {
+            format!("{} and {} are the same file", flag(other), flag(written))
+        }
+        error => error.to_string(),
+    })
+}
+
+/// Stdout, for whole lines. It goes around the standard library's line buffer, which would copy them.
+fn stdout() -> Box<dyn Write + Send> {
+    if io::stdout().is_terminal() {
+        return Box::new(TerminalWriter(Vec::new()));
+    }
+    #[cfg(unix)]
+    if let Ok(handle) = std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned() {
+        return Box::new(std::fs::File::from(handle));
+    }
+    Box::new(io::stdout())
+}
+
+/// Shows what a terminal would otherwise obey. A write may end inside a line, and a flush does not.
+struct TerminalWriter(Vec<u8>);
+
+impl Write for TerminalWriter {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        let lines = std::mem::take(&mut self.0);
+        io::stdout().write_all(for_terminal(&String::from_utf8_lossy(&lines)).as_bytes())
+    }
 }

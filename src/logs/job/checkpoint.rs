@@ -1,28 +1,25 @@
-//! The `--checkpoint` file: how far each input was read, and how long the outputs then were.
+//! The checkpoint file: how far each input was read, and how long the outputs then were.
 
+use super::error::{JobError, read_error, write_error};
+use super::tail::{Tail, siblings};
+use crate::logs::atomic::AtomicFile;
+use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-
-use json_suture::logs::AtomicFile;
-use serde::{Deserialize, Serialize};
-
-use super::tail::{Tail, siblings};
-use super::{read_error, write_error};
-use crate::cli::outcome::Stop;
 
 const VERSION: u32 = 1;
 /// Far more than any checkpoint, and little enough to refuse a log given by mistake.
 const MAX_SIZE: u64 = 16 << 20;
 
-#[derive(Serialize, Deserialize)]
-pub struct Checkpoint {
+#[derive(Serialize, Deserialize, Default)]
+pub(super) struct Checkpoint {
     version: u32,
-    pub inputs: Vec<Position>,
+    pub(super) inputs: Vec<Bookmark>,
     /// The input whose lines the outputs may have past these lengths.
-    pub current: Option<String>,
-    pub output_length: Option<u64>,
-    pub rejects_length: Option<u64>,
+    pub(super) current: Option<String>,
+    pub(super) output_length: Option<u64>,
+    pub(super) rejects_length: Option<u64>,
 }
 
 /// All that a checkpoint of any version is known to have.
@@ -32,36 +29,24 @@ struct Version {
 }
 
 #[derive(Serialize, Deserialize, PartialEq, Clone)]
-pub struct Position {
-    pub path: String,
+pub(super) struct Bookmark {
+    pub(super) path: String,
     /// The device and inode.
     id: Option<(u64, u64)>,
-    pub offset: u64,
+    pub(super) offset: u64,
     fingerprint: String,
-}
-
-impl Default for Checkpoint {
-    fn default() -> Self {
-        Self {
-            version: VERSION,
-            inputs: Vec::new(),
-            current: None,
-            output_length: None,
-            rejects_length: None,
-        }
-    }
 }
 
 impl Checkpoint {
     /// A file that is missing or empty is the checkpoint of a first run.
-    pub fn load(path: &Path) -> Result<Self, Stop> {
+    pub(super) fn load(path: &Path) -> Result<Self, JobError> {
         let mut bytes = Vec::new();
         match std::fs::File::open(path).and_then(|file| file.take(MAX_SIZE).read_to_end(&mut bytes))
         {
             Err(error) if error.kind() != io::ErrorKind::NotFound => {
-                return Err(read_error(path, &error));
+                return Err(read_error(path)(error));
             }
-            _ if bytes.is_empty() => return Ok(Self::default()),
+            _ if bytes.is_empty() => return Ok(Self { version: VERSION, ..Self::default() }),
             _ => {}
         }
         let problem = match (serde_json::from_slice(&bytes), serde_json::from_slice(&bytes)) {
@@ -71,36 +56,36 @@ impl Checkpoint {
             (_, Ok(checkpoint)) => return Ok(checkpoint),
             (_, Err(error)) => error.to_string(),
         };
-        Err(Stop::Error(format!(
+        Err(JobError::Refused(format!(
             "cannot use {} as a checkpoint: {problem}; name a new file to start again",
             path.display()
         )))
     }
 
-    pub fn save(&self, path: &Path) -> Result<(), Stop> {
+    pub(super) fn save(&self, path: &Path) -> Result<(), JobError> {
         let save = || {
             let mut file = AtomicFile::create(path)?;
             file.write_all((serde_json::to_string(self)? + "\n").as_bytes())?;
             file.commit()
         };
-        save().map_err(|error| write_error(Some(path), &error))
+        save().map_err(write_error(Some(path)))
     }
 }
 
 /// The name under which an input is kept, which does not depend on the working directory.
-pub fn key(path: &Path) -> String {
+pub(super) fn key(path: &Path) -> String {
     std::path::absolute(path).as_deref().unwrap_or(path).display().to_string()
 }
 
-impl Position {
-    pub fn new(path: &Path, tail: &mut Tail, offset: u64) -> io::Result<Self> {
+impl Bookmark {
+    pub(super) fn new(path: &Path, tail: &mut Tail, offset: u64) -> io::Result<Self> {
         let fingerprint = format!("{:016x}", tail.fingerprint(offset)?);
         Ok(Self { path: key(path), id: tail.identity()?, offset, fingerprint })
     }
 
     /// The file that this is a position in, which may have been renamed or copied since, and the
     /// files that came after it, ending with `path`.
-    pub fn find(&self, path: &Path) -> Option<(Tail, VecDeque<PathBuf>)> {
+    pub(super) fn find(&self, path: &Path) -> Option<(Tail, VecDeque<PathBuf>)> {
         let mut files = siblings(path);
         files.push((path.to_owned(), true));
         let matching = |index: usize, same_file: bool| {
