@@ -419,6 +419,13 @@ mod batch {
     }
 
     #[test]
+    fn a_lone_surrogate_is_kept_as_its_escape() {
+        let run = suture(&["batch"], r#"{"text":"[\"\ud800é\udfff\ud7ff\"]"}"#);
+        assert!(run.stdout.contains("[\"\\ud800é\\udfff\u{d7ff}\"]"), "{run:?}");
+        assert!(run.stdout.contains(r#""status":"intact""#), "{run:?}");
+    }
+
+    #[test]
     fn only_require_makes_it_exit_1() {
         let requests = jsonl(&[json!({"text": "[]"}), json!({"text": "["}), json!({"text": ""})]);
         assert_eq!(suture(&["batch"], &requests).code, 0);

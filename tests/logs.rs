@@ -324,6 +324,8 @@ fn utf16_is_transcoded() {
             let log: Vec<u8> = log.encode_utf16().flat_map(spell).collect();
             assert_eq!(run(&LogOptions::new(), log), [r#"{"a":"😀"}"#, r#"{"b":2}"#]);
         }
+        let log: Vec<u8> = r#"{ "a": 1 }"#.encode_utf16().flat_map(spell).collect();
+        assert_eq!(run(&LogOptions::new(), log), [r#"{ "a": 1 }"#]);
     }
 }
 

@@ -7,16 +7,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::cli::outcome::Stop;
 use crate::cli::terminal;
-use crate::encoding::read::Utf8Reader;
 
 /// How much to read at a time: enough to hide the system call, little enough to stay in cache.
 pub const BLOCK_SIZE: usize = 64 << 10;
 
 /// An open source of bytes.
 pub struct Input {
-    name: String,
+    pub(super) name: String,
     size: Option<u64>,
-    reader: Box<dyn Read + Send>,
+    pub(super) reader: Box<dyn Read + Send>,
 }
 
 impl Input {
@@ -46,12 +45,6 @@ impl Input {
             terminal::note("reading from the terminal; end with Ctrl-D, or see `suture --help`");
         }
         Ok(Self { name: "stdin".into(), size: None, reader: Box::new(io::stdin()) })
-    }
-
-    /// From now on, gives UTF-16 as UTF-8.
-    pub fn decode(&mut self) {
-        let reader = std::mem::replace(&mut self.reader, Box::new(io::empty()));
-        self.reader = Box::new(Utf8Reader::new(reader));
     }
 
     /// The path as given, or `stdin`.
@@ -88,6 +81,6 @@ impl Input {
     }
 }
 
-fn read_error(name: &str, error: &io::Error) -> Stop {
+pub(super) fn read_error(name: &str, error: &io::Error) -> Stop {
     Stop::Error(format!("cannot read {name}: {error}"))
 }

@@ -1,8 +1,11 @@
 //! Reads JSON Lines requests in bounded memory, as editors and shells save them.
 
-use crate::cli::input::{BLOCK_SIZE, Input};
+use std::io::{BufRead, BufReader, Read};
+
+use crate::cli::input::{BLOCK_SIZE, Input, read_error};
 use crate::cli::outcome::Stop;
 use crate::cli::output::Output;
+use crate::encoding::read::Utf8Reader;
 
 /// A line that is not blank.
 pub struct Line<'a> {
@@ -20,48 +23,26 @@ pub fn for_each(
     output: &mut Output,
     mut each: impl FnMut(Line<'_>, &mut Output) -> Result<(), Stop>,
 ) -> Result<(), Stop> {
-    let mut buffer = LineBuffer { limit, number: 0, held: Vec::new(), over_limit: false };
-    let mut block = vec![0; BLOCK_SIZE];
-    input.decode();
-    while let length @ 1.. = input.read(&mut block)? {
-        let mut rest = &block[..length];
-        while let Some(end) = memchr::memchr(b'\n', rest) {
-            buffer.hold(&rest[..end]);
-            buffer.end_line(|line| each(line, output))?;
-            rest = &rest[end + 1..];
+    let failed = |error| read_error(&input.name, &error);
+    let mut reader = BufReader::with_capacity(BLOCK_SIZE, Utf8Reader::new(&mut input.reader));
+    let mut line = Vec::new();
+    for number in 1.. {
+        if memchr::memchr(b'\n', reader.buffer()).is_none() {
+            output.flush()?;
         }
-        buffer.hold(rest);
-        output.flush()?;
-    }
-    buffer.end_line(|line| each(line, output))?;
-    output.flush()
-}
-
-struct LineBuffer {
-    limit: usize,
-    number: usize,
-    held: Vec<u8>,
-    over_limit: bool,
-}
-
-impl LineBuffer {
-    fn hold(&mut self, bytes: &[u8]) {
-        self.over_limit |= self.held.len() + bytes.len() > self.limit;
-        if !self.over_limit {
-            self.held.extend_from_slice(bytes);
-        }
-    }
-
-    fn end_line(&mut self, each: impl FnOnce(Line<'_>) -> Result<(), Stop>) -> Result<(), Stop> {
-        self.number += 1;
+        line.clear();
+        let mut bounded = (&mut reader).take((limit as u64).saturating_add(1));
+        bounded.read_until(b'\n', &mut line).map_err(failed)?;
         // On any line, since `cat` joins files that each start with a mark.
-        let bytes =
-            self.held.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.held).trim_ascii_end();
-        if self.over_limit || !bytes.is_empty() {
-            each(Line { number: self.number, bytes: (!self.over_limit).then_some(bytes) })?;
+        let bytes = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii_end();
+        if line.is_empty() {
+            break;
+        } else if line.len() > limit && !line.ends_with(b"\n") {
+            reader.skip_until(b'\n').map_err(failed)?;
+            each(Line { number, bytes: None }, output)?;
+        } else if !bytes.is_empty() {
+            each(Line { number, bytes: Some(bytes) }, output)?;
         }
-        self.held.clear();
-        self.over_limit = false;
-        Ok(())
     }
+    output.flush()
 }
