@@ -26,6 +26,7 @@
 #[macro_use]
 mod named;
 
+mod call;
 mod complete;
 mod encoding;
 mod error;

@@ -1,7 +1,8 @@
 //! From a call's text to its tool, its arguments and its `parse` defects.
 
 use super::text::clip;
-use super::{Checker, Class, Defect, DefectKind, Gaps, Origin, envelope, pointer, value};
+use super::{Checker, Class, Defect, DefectKind, Gaps, Origin, pointer, value};
+use crate::call::envelope;
 use crate::stream::Source;
 use crate::{Error, Inferred, Options, Reason, Recovery, Schema, Status, Unknown};
 use serde_json::Value;
@@ -71,22 +72,10 @@ pub(super) fn read(
     text: &[u8],
     defects: &mut Vec<Defect>,
 ) -> Result<(Received, Option<Value>), Error> {
-    let (mut recovery, mut value, mut ambiguities) = recover(&checker.options, text, defects)?;
-    let mut captured = true;
-    // Where no name showed it to be an envelope, the schema has completed it as if it were arguments.
-    if recovery.truncated()
-        && envelope::may_be_one(checker, &value)
-        && envelope::of_call(checker, &value).is_none()
-    {
-        let unguided = Options { schema: None, ..checker.options.clone() };
-        let plain = recover(&unguided, text, &mut Vec::new())?;
-        captured = !envelope::ends_in_name(checker, &plain.1, &plain.0);
-        if envelope::of_call(checker, &plain.1).is_some() {
-            (recovery, value, ambiguities) = plain;
-        }
-    }
+    let (recovery, mut value, mut ambiguities) = recover(&checker.options, text, defects)?;
+    let mut captured = !envelope::ends_in_name(checker.tools(), &value, &recovery);
     let mut received = Received::new(recovery);
-    if let Some(envelope) = envelope::of_call(checker, &value) {
+    if let Some(envelope) = envelope::of_call(checker.tools(), &value) {
         (received.name, received.prefix) = (envelope.name.map(String::from), envelope.path);
         let cut = received.recovery.unknown().iter().find(|entry| entry.path == received.prefix);
         let quoted = match envelope.arguments {
@@ -111,7 +100,7 @@ pub(super) fn read(
         } else if absent {
             value = Value::Object(Default::default());
         }
-    } else if envelope::is_malformed(checker, &value) {
+    } else if envelope::is_malformed(checker.tools(), &value) {
         let message =
             r#"the call has more than a "name" and "arguments"; put every argument inside those"#;
         defects.push(Defect::new(Class::Schema, DefectKind::Envelope, "", message.into()));

@@ -148,10 +148,6 @@ impl Checker {
         name.or_else(|| self.tool_named(None)?.name())
     }
 
-    pub(super) fn names_tool(&self, name: Option<&str>) -> bool {
-        self.tools().iter().any(|tool| tool.name() == name)
-    }
-
     fn position(&self, name: Option<&str>) -> Option<usize> {
         match self.tools() {
             [only] if name.is_none() || only.name().is_none() => Some(0),

@@ -20,7 +20,6 @@ mod checked;
 mod checker;
 mod contract;
 mod defect;
-pub(crate) mod envelope;
 mod gaps;
 mod lint;
 mod origin;

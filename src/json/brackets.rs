@@ -1,7 +1,9 @@
 //! A rough count of nesting, for text that is too damaged or too long to give to the parser.
 
+use crate::scan::string_run;
+
 /// The depth of brackets outside strings.
-#[derive(Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Brackets {
     pub(crate) depth: usize,
     pub(crate) in_string: bool,
@@ -23,6 +25,22 @@ impl Brackets {
             b'{' | b'[' => self.depth += 1,
             b'}' | b']' => self.depth = self.depth.saturating_sub(1),
             _ => {}
+        }
+    }
+
+    /// Takes `bytes` up to the closer of the outermost container, and gives how many that is.
+    pub(crate) fn end_in(&mut self, bytes: &[u8]) -> Option<usize> {
+        let mut rest = bytes;
+        loop {
+            if self.in_string && !self.escaped {
+                rest = string_run(rest).ok()?.0;
+            }
+            let byte;
+            (byte, rest) = rest.split_first()?;
+            self.take(*byte);
+            if self.depth == 0 && !self.in_string && matches!(byte, b'}' | b']') {
+                return Some(bytes.len() - rest.len());
+            }
         }
     }
 }

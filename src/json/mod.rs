@@ -14,7 +14,8 @@ mod write;
 
 pub(crate) use brackets::Brackets;
 pub(crate) use string::{
-    Quoted, begins_char, floor_boundary, has_lone_surrogate, push_escaped, quoted_len, unescape,
+    Quoted, begins_char, floor_boundary, has_lone_surrogate, push_escaped, push_unescaped,
+    quoted_len, unescape,
 };
 pub(crate) use tape::{Json, Tape};
 pub(crate) use write::{Compact, Object, Raw, ToJson, array, object};

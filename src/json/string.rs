@@ -6,32 +6,36 @@ use std::fmt::{self, Write};
 
 /// The text of a string's body, up to any unfinished escape. Lone surrogates become U+FFFD.
 pub(crate) fn unescape(body: &str) -> Cow<'_, str> {
-    decode(body, &mut false)
+    if memchr::memchr(b'\\', body.as_bytes()).is_none() {
+        return Cow::Borrowed(body);
+    }
+    let mut text = String::with_capacity(body.len());
+    push_unescaped(&mut text, body);
+    Cow::Owned(text)
 }
 
 /// Whether the body has half of a surrogate pair, which [`unescape`] would hide.
 pub(crate) fn has_lone_surrogate(body: &str) -> bool {
-    let mut found = false;
-    decode(body, &mut found);
-    found
+    body.contains('\\') && push_unescaped(&mut String::new(), body)
 }
 
-#[inline]
-fn decode<'a>(mut body: &'a str, lone_surrogate: &mut bool) -> Cow<'a, str> {
-    let mut text = String::new();
+/// Appends what [`unescape`] gives, and says whether there was a lone surrogate.
+pub(crate) fn push_unescaped(out: &mut String, mut body: &str) -> bool {
+    let mut lone_surrogate = false;
     while let Some(at) = memchr::memchr(b'\\', body.as_bytes()) {
-        text.push_str(&body[..at]);
+        out.push_str(&body[..at]);
         let (left, decoded) = match escape(&body.as_bytes()[at..]) {
             Ok((rest, decoded)) => (rest.len(), decoded),
             // A high surrogate at the very end has no partner to wait for.
             Err(_) if body.len() - at == 6 => (0, None),
-            Err(_) => return Cow::Owned(text),
+            Err(_) => return lone_surrogate,
         };
-        *lone_surrogate |= decoded.is_none();
-        text.push(decoded.unwrap_or(char::REPLACEMENT_CHARACTER));
+        lone_surrogate |= decoded.is_none();
+        out.push(decoded.unwrap_or(char::REPLACEMENT_CHARACTER));
         body = &body[body.len() - left..];
     }
-    if text.is_empty() { Cow::Borrowed(body) } else { Cow::Owned(text + body) }
+    out.push_str(body);
+    lone_surrogate
 }
 
 /// Appends `text` as the body of a JSON string.

@@ -1,14 +1,15 @@
 //! Anthropic Messages.
 
 use super::Source;
-use super::json::Json;
-use super::reply::Reply;
+use super::reply::{CallParts, ReplyState};
+use crate::json::Json;
 
-impl Reply {
+const KEYS: [&str; 3] = ["id", "name", "input"];
+
+impl ReplyState {
     pub(super) fn anthropic(&mut self, kind: &str, event: Json<'_>) {
         let (position, delta) = (event.get("index").count(), event.get("delta"));
         match kind {
-            "message" => self.message(event),
             "message_start" => {
                 self.begin();
                 self.message(event.get("message"));
@@ -19,9 +20,8 @@ impl Reply {
                 let Some(at) = source_of(block).and_then(|source| self.open(source, 0)) else {
                     return;
                 };
-                self.slots[at].position = position;
-                self.identify(at, block.get("id"), block.get("name"));
-                let input = block.get("input");
+                let parts @ CallParts { arguments: input, .. } = CallParts::of(block, KEYS);
+                self.extend(Some(at), CallParts { arguments: Json::default(), position, ..parts });
                 if input.is_container() && input.text.contains('"') {
                     self.slots[at].placeholder = input.text.into();
                 }
@@ -31,22 +31,18 @@ impl Reply {
                 let piece = delta.get("partial_json");
                 let at = match position {
                     _ if !piece.exists() => None,
-                    None => self.unnamed(0, !event.whole),
+                    None => self.unnamed(0, !event.is_whole),
                     _ => self
                         .find(0, |slot| slot.position == position)
                         .or_else(|| self.open(Source::Call, 0)),
                 };
-                if let Some(at) = at {
-                    self.slots[at].position = position.or(self.slots[at].position);
-                    self.arguments(at, piece);
-                }
+                self.extend(at, CallParts::piece(piece, position));
             }
             "message_delta" => {
                 self.usage(event.get("usage").get("output_tokens"));
-                if let Some(reason) = delta.get("stop_reason").word() {
-                    self.stop(0, Some(&reason));
-                }
+                self.stop_if(0, delta.get("stop_reason"));
             }
+            _ if !kind.contains('_') => self.message(event),
             _ => {}
         }
     }
@@ -55,11 +51,7 @@ impl Reply {
         for block in message.get("content").items() {
             self.text(0, block.get("text"));
             if let Some(source) = source_of(block) {
-                self.whole_call(
-                    source,
-                    0,
-                    [block.get("id"), block.get("name"), block.get("input")],
-                );
+                self.whole_call(source, 0, CallParts::of(block, KEYS));
             }
         }
         if let Some(reason) = message.get("stop_reason").word() {

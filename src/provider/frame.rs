@@ -2,60 +2,28 @@
 //!
 //! They are told apart line by line, since Gemini puts a bare JSON error amid its server-sent events.
 
-use crate::scan;
+use crate::json::Brackets;
+use bytes::{Buf, BytesMut};
+use nom::bytes::complete::{tag, take_till};
+use nom::combinator::opt;
+use nom::sequence::terminated;
+use nom::{IResult, Parser};
 
 const BOM: &[u8] = b"\xef\xbb\xbf";
 
 /// One event's data, with its name if it had one.
 #[derive(Clone, Copy)]
-pub(super) struct Frame<'a> {
+pub(super) struct RawEvent<'a> {
     pub(super) name: &'a str,
     pub(super) data: &'a [u8],
     /// Where it starts in the input.
     pub(super) offset: usize,
     /// The input ended inside it.
-    pub(super) last: bool,
-}
-
-/// An event, which starts at this offset, is over the limit.
-pub(super) struct TooLarge(pub(super) usize);
-
-/// Finds where a container ends, over any number of chunks, without judging what is in it.
-#[derive(Clone, Copy, Debug, Default)]
-struct Extent {
-    depth: usize,
-    in_string: bool,
-    escaped: bool,
-}
-
-impl Extent {
-    /// How many of `bytes` there are up to and including the closer, if it is among them.
-    fn end_in(&mut self, bytes: &[u8]) -> Option<usize> {
-        let mut at = 0;
-        while at < bytes.len() {
-            if self.in_string && !self.escaped {
-                at = bytes.len() - scan::string_run(&bytes[at..]).ok()?.0.len();
-            }
-            match bytes[at] {
-                _ if self.escaped => self.escaped = false,
-                b'"' => self.in_string = !self.in_string,
-                b'\\' => self.escaped = self.in_string,
-                b'{' | b'[' => self.depth += 1,
-                b'}' | b']' if self.depth <= 1 => {
-                    self.depth = 0;
-                    return Some(at + 1);
-                }
-                b'}' | b']' => self.depth -= 1,
-                _ => {}
-            }
-            at += 1;
-        }
-        None
-    }
+    pub(super) is_last: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum State {
+enum FramerState {
     #[default]
     LineStart,
     AfterReturn,
@@ -66,47 +34,46 @@ enum State {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Framer {
-    state: State,
-    line: Vec<u8>,
+    state: FramerState,
+    line: BytesMut,
     name: String,
-    data: Vec<u8>,
-    extent: Extent,
-    /// Where the event under way starts.
-    start: usize,
+    data: BytesMut,
+    brackets: Brackets,
+    /// Where the event under way starts, and how many bytes have been taken.
+    pub(super) start: usize,
     pub(super) offset: usize,
+    pub(super) max_event_size: usize,
 }
 
 impl Framer {
-    pub(super) fn feed(
-        &mut self,
-        mut bytes: &[u8],
-        limit: usize,
-        on: &mut impl FnMut(Frame<'_>),
-    ) -> Result<(), TooLarge> {
+    /// Takes the next bytes of a body. `None` means that the event at `start` is over the limit.
+    pub(super) fn feed(&mut self, mut bytes: &[u8], on: &mut impl FnMut(RawEvent)) -> Option<()> {
         while !bytes.is_empty() {
-            let used = self.step(bytes, limit, on)?;
+            let used = self.step(bytes, on)?;
             self.offset += used;
             bytes = &bytes[used..];
         }
-        Ok(())
+        Some(())
+    }
+
+    /// As [`feed`](Self::feed), for an event that needs no framing.
+    pub(super) fn pass(&mut self, data: &[u8], on: &mut impl FnMut(RawEvent)) -> Option<()> {
+        (self.start, self.offset) = (self.offset, self.offset + data.len());
+        let event = RawEvent { name: "", data, offset: self.start, is_last: false };
+        (data.len() <= self.max_event_size).then(|| on(event))
     }
 
     /// Takes some of `bytes`, or changes state.
-    fn step(
-        &mut self,
-        bytes: &[u8],
-        limit: usize,
-        on: &mut impl FnMut(Frame<'_>),
-    ) -> Result<usize, TooLarge> {
+    fn step(&mut self, bytes: &[u8], on: &mut impl FnMut(RawEvent)) -> Option<usize> {
         let byte = bytes[0];
-        let room = limit.saturating_sub(self.line.len() + self.data.len());
+        let room = self.max_event_size.saturating_sub(self.line.len() + self.data.len());
         let window = &bytes[..bytes.len().min(room.saturating_add(1))];
         match self.state {
-            State::AfterReturn => {
-                self.state = State::LineStart;
-                return Ok(usize::from(byte == b'\n'));
+            FramerState::AfterReturn => {
+                self.state = FramerState::LineStart;
+                return Some(usize::from(byte == b'\n'));
             }
-            State::LineStart => match byte {
+            FramerState::LineStart => match byte {
                 b'\r' | b'\n' => {
                     self.deliver(false, on);
                     self.end_line(byte);
@@ -120,70 +87,57 @@ impl Framer {
                     if self.data.is_empty() {
                         self.start = self.offset;
                     }
-                    self.state = if byte == b'{' { State::Bare } else { State::Line };
-                    return Ok(0);
+                    self.state = if byte == b'{' { FramerState::Bare } else { FramerState::Line };
+                    return Some(0);
                 }
             },
-            State::Line => {
+            FramerState::Line => {
                 let end = memchr::memchr2(b'\n', b'\r', window);
-                let piece = &window[..end.unwrap_or(window.len())];
+                let piece =
+                    &window[..Some(end.unwrap_or(window.len())).filter(|len| *len <= room)?];
                 // The usual event is one line and an empty one, and is read where it lies.
-                if let Some(data) = piece.strip_prefix(b"data: ").filter(|data| !data.is_empty())
+                if let Ok((data @ [_, ..], b"data")) = field_name(piece)
                     && bytes[piece.len()..].starts_with(b"\n\n")
-                    && piece.len() <= room
                     && self.line.is_empty()
                     && self.data.is_empty()
                 {
-                    on(Frame { name: &self.name, data, offset: self.start, last: false });
-                    self.name.clear();
-                    self.state = State::LineStart;
-                    return Ok(piece.len() + 2);
+                    on(RawEvent { name: &self.name, data, offset: self.start, is_last: false });
+                    self.deliver(false, on);
+                    return Some(piece.len() + 2);
                 }
-                self.line.extend_from_slice(&piece[..piece.len().min(room)]);
-                if piece.len() > room {
-                    return Err(TooLarge(self.start));
-                }
-                let Some(end) = end else { return Ok(piece.len()) };
+                self.line.extend_from_slice(piece);
+                let Some(end) = end else { return Some(piece.len()) };
                 self.field(false, on);
                 self.end_line(bytes[end]);
-                return Ok(end + 1);
+                return Some(end + 1);
             }
             // No string has a line break in it, so this line was torn, and the next is a new event.
-            State::Bare if byte == b'\n' && self.extent.in_string => {
-                self.deliver(false, on);
-                self.state = State::LineStart;
+            FramerState::Bare if byte == b'\n' && self.brackets.in_string => {
+                self.deliver(false, on)
             }
-            State::Bare => {
+            FramerState::Bare => {
                 // A short window, since one line may hold a whole array of events.
                 let window = &window[..window.len().min(512)];
                 let line = memchr::memchr(b'\n', &window[1..]).map_or(window, |at| &window[..=at]);
-                let end = self.extent.end_in(line);
-                let piece = &line[..end.unwrap_or(line.len())];
-                self.data.extend_from_slice(&piece[..piece.len().min(room)]);
-                if piece.len() > room {
-                    return Err(TooLarge(self.start));
-                }
+                let end = self.brackets.end_in(line);
+                let len = Some(end.unwrap_or(line.len())).filter(|len| *len <= room)?;
+                self.data.extend_from_slice(&line[..len]);
                 if end.is_some() {
                     self.deliver(false, on);
-                    self.state = State::LineStart;
                 }
-                return Ok(piece.len());
+                return Some(len);
             }
         }
-        Ok(1)
+        Some(1)
     }
 
     fn end_line(&mut self, byte: u8) {
-        self.state = if byte == b'\r' { State::AfterReturn } else { State::LineStart };
+        self.state = if byte == b'\r' { FramerState::AfterReturn } else { FramerState::LineStart };
     }
 
-    fn field(&mut self, last: bool, on: &mut impl FnMut(Frame<'_>)) {
-        let mut line = std::mem::take(&mut self.line);
-        let (field, value) = match memchr::memchr(b':', &line) {
-            Some(at) => (&line[..at], &line[at + 1..]),
-            None => (&line[..], &[][..]),
-        };
-        let value = value.strip_prefix(b" ").unwrap_or(value);
+    fn field(&mut self, is_last: bool, on: &mut impl FnMut(RawEvent)) {
+        let mut line = self.line.split();
+        let Ok((value, field)) = field_name(&line) else { return };
         match field {
             b"event" => self.name = String::from_utf8_lossy(value).into_owned(),
             // llama.cpp has a field of its own for errors.
@@ -197,34 +151,41 @@ impl Framer {
                     self.name = "error".into();
                 }
                 if !self.data.is_empty() {
-                    self.data.push(b'\n');
+                    self.data.extend_from_slice(b"\n");
                 }
-                self.data.extend_from_slice(value);
+                let is_whole = self.brackets.end_in(value).is_some();
+                // The first line of data is handed over and not copied.
+                line.advance(line.len() - value.len());
+                self.data.unsplit(line);
                 // What is whole need not wait for its empty line, which some servers leave out.
-                if self.extent.end_in(value).is_some() {
-                    self.deliver(last, on);
+                if is_whole {
+                    self.deliver(is_last, on);
                 }
             }
             _ => {}
         }
-        line.clear();
-        self.line = line;
     }
 
-    fn deliver(&mut self, last: bool, on: &mut impl FnMut(Frame<'_>)) {
+    fn deliver(&mut self, is_last: bool, on: &mut impl FnMut(RawEvent)) {
         if !self.data.is_empty() {
-            on(Frame { name: &self.name, data: &self.data, offset: self.start, last });
+            on(RawEvent { name: &self.name, data: &self.data, offset: self.start, is_last });
         }
-        self.data.clear();
+        // Letting go of the buffer lets `line` use it again.
+        self.data = BytesMut::new();
         self.name.clear();
-        self.extent = Extent::default();
+        (self.brackets, self.state) = (Brackets::default(), FramerState::LineStart);
     }
 
     /// Delivers the event that the input ended in. The standard would drop it.
-    pub(super) fn finish(&mut self, on: &mut impl FnMut(Frame<'_>)) {
-        if self.state == State::Line {
+    pub(super) fn finish(&mut self, on: &mut impl FnMut(RawEvent)) {
+        if self.state == FramerState::Line {
             self.field(true, on);
         }
         self.deliver(true, on);
     }
+}
+
+/// The `data: ` or `event:` that starts a line of server-sent events. The rest is the field's value.
+fn field_name(line: &[u8]) -> IResult<&[u8], &[u8], ()> {
+    terminated(take_till(|byte| byte == b':'), opt((tag(":"), opt(tag(" "))))).parse(line)
 }

@@ -1,12 +1,12 @@
 //! Gemini, whose events are each shaped like a whole response.
 
-use super::json::Json;
-use super::leak::malformed;
-use super::reply::Reply;
+use super::reply::{CallParts, ReplyState};
 use super::slot::Slot;
-use super::{Ending, FailureKind, Source};
+use super::{Ending, Source};
+use crate::call::TextCall;
+use crate::json::Json;
 
-impl Reply {
+impl ReplyState {
     pub(super) fn gemini(&mut self, event: Json<'_>) {
         self.usage(event.get("usageMetadata").get("candidatesTokenCount"));
         for candidate in event.get("candidates").items() {
@@ -21,20 +21,19 @@ impl Reply {
                 }
             }
             if let Some(reason) = candidate.get("finishReason").word() {
-                let message = candidate.get("finishMessage").body().map(crate::scan::unescape);
-                if let Some(leak) = message.as_deref().and_then(malformed) {
-                    self.leaked(choice, leak, Some(&reason), Ending::Failed);
+                let message = candidate.get("finishMessage").to_text();
+                if let Some(call) = TextCall::in_gemini_message(&message) {
+                    self.deliver_text_call(choice, call, Some(&reason), Ending::Failed);
                 }
                 self.stop(choice, Some(&reason));
             }
         }
-        if let Some(reason) = event.get("promptFeedback").get("blockReason").word() {
-            self.stop(0, Some(&reason));
-        }
+        self.stop_if(0, event.get("promptFeedback").get("blockReason"));
     }
 
     fn function_call(&mut self, choice: usize, call: Json<'_>) {
-        let parts @ [id, name, args] = [call.get("id"), call.get("name"), call.get("args")];
+        let parts @ CallParts { id, name, arguments: args, .. } =
+            CallParts::of(call, ["id", "name", "args"]);
         let (partial, continues) = (call.get("partialArgs"), call.get("willContinue").is_true());
         let goes_on = |slot: &Slot| {
             slot.partial_args.as_ref().is_some_and(|args| !args.ended)
@@ -48,7 +47,7 @@ impl Reply {
             }
             None => {
                 let Some(at) = self.open(Source::Call, choice) else { return };
-                self.identify(at, id, name);
+                self.extend(Some(at), CallParts { id, name, ..CallParts::default() });
                 self.slots[at].partial_args = Some(Box::default());
                 at
             }
@@ -62,7 +61,7 @@ impl Reply {
             slot.push(if slot.text.is_empty() { "{" } else { "" }, &mut self.out);
             slot.push(&text, &mut self.out);
         }
-        if !continues && call.whole && !slot.frozen {
+        if !continues && call.is_whole && !slot.has_gap {
             let end = writer.end();
             match slot.text.is_empty() {
                 true => slot.take(args, &mut self.out),
@@ -71,11 +70,7 @@ impl Reply {
         }
         (slot.parsed, slot.partial_args) = (true, Some(writer));
         if !readable {
-            let message = format!(
-                "the event at byte {} has partialArgs without a usable path or value",
-                self.offset
-            );
-            self.fail(FailureKind::BadEvent, message, None);
+            self.bad_event("has partialArgs without a usable path or value");
         }
     }
 }

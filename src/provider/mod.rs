@@ -1,16 +1,14 @@
 //! Providers' streams and replies to tool calls.
 //!
-//! `frame` splits bytes into events, and `dispatch` hands each to its format's reader. The readers
-//! only say which call a piece of text belongs to. What the text amounts to is decided in `slot`,
-//! and how a reply ends in `reply`, alike for every format.
+//! `frame` splits bytes into events, and `dispatch` hands each to the adapter of its format. An
+//! adapter only says which call a piece of text belongs to. `slot` joins the pieces of one call and
+//! recovers them, and `reply` decides how a reply ends, both alike for every format.
 
 mod adapt;
 mod anthropic;
 mod dispatch;
 mod frame;
 mod gemini;
-mod json;
-mod leak;
 mod ollama;
 mod openai;
 mod partial_args;
@@ -24,9 +22,8 @@ pub use update::{Call, End, Ending, Failure, FailureKind, Format, Head, Source, 
 
 use crate::options::Options;
 use crate::stream::Live;
-use dispatch::Formats;
-use frame::{Frame, Framer, TooLarge};
-use reply::Reply;
+use frame::Framer;
+use reply::ReplyState;
 
 /// Decodes a provider's stream, or its whole reply, into tool calls. It does no I/O.
 ///
@@ -50,9 +47,7 @@ use reply::Reply;
 #[derive(Clone, Debug)]
 pub struct Decoder {
     framer: Framer,
-    reply: Reply,
-    formats: Formats,
-    max_event_size: usize,
+    reply: ReplyState,
     finished: bool,
 }
 
@@ -76,21 +71,16 @@ impl Decoder {
     /// A decoder that recovers each call with `options`. From a list of tools, each call gets the
     /// schema of the one that it names. [`Options::ended`] is ignored: the JSON decides.
     pub fn with_options(options: Options) -> Self {
-        let out = slot::Outbox::new(options);
-        let reply = Reply { out, max_open: Self::DEFAULT_MAX_OPEN_CALLS, ..Reply::default() };
-        Self {
-            framer: Framer::default(),
-            reply,
-            formats: Formats::default(),
-            max_event_size: Self::DEFAULT_MAX_EVENT_SIZE,
-            finished: false,
-        }
+        let mut reply = ReplyState::default();
+        (reply.out.options, reply.max_open) = (options, Self::DEFAULT_MAX_OPEN_CALLS);
+        Self { framer: Framer::default(), reply, finished: false }
+            .max_event_size(Self::DEFAULT_MAX_EVENT_SIZE)
     }
 
     /// Reads only events of this format.
     #[must_use]
     pub fn format(mut self, format: Format) -> Self {
-        self.formats.named = Some(format);
+        self.reply.named_format = Some(format);
         self
     }
 
@@ -112,7 +102,7 @@ impl Decoder {
     /// Stops at an event, or a reply that is not streamed, of more than `bytes`.
     #[must_use]
     pub fn max_event_size(mut self, bytes: usize) -> Self {
-        self.max_event_size = bytes;
+        self.framer.max_event_size = bytes;
         self
     }
 
@@ -125,39 +115,30 @@ impl Decoder {
 
     /// Takes the next bytes of the response's body, which may be split anywhere.
     pub fn feed(&mut self, chunk: impl AsRef<[u8]>) {
-        if self.finished {
-            return;
+        if !self.finished {
+            let fits = self.framer.feed(chunk.as_ref(), &mut |event| self.reply.take(event));
+            self.check_limits(fits.is_some());
         }
-        let Self { framer, reply, formats, .. } = self;
-        let framed = framer
-            .feed(chunk.as_ref(), self.max_event_size, &mut |frame| reply.frame(frame, formats));
-        self.check_limits(framed);
     }
 
     /// Takes one event that is already framed, such as an SDK's chunk object written as JSON, or a
     /// whole reply. Offsets then count the bytes of these events.
     pub fn feed_event(&mut self, json: impl AsRef<[u8]>) {
-        let (data, offset) = (json.as_ref(), self.framer.offset);
-        if self.finished {
-            return;
+        if !self.finished {
+            let fits = self.framer.pass(json.as_ref(), &mut |event| self.reply.take(event));
+            self.check_limits(fits.is_some());
         }
-        if data.len() > self.max_event_size {
-            return self.check_limits(Err(TooLarge(offset)));
-        }
-        self.reply.frame(Frame { name: "", data, offset, last: false }, &mut self.formats);
-        self.framer.offset += data.len();
-        self.check_limits(Ok(()));
     }
 
-    fn check_limits(&mut self, framed: Result<(), TooLarge>) {
-        if let (Err(TooLarge(offset)), None) = (framed, &self.reply.refused) {
-            let limit = self.max_event_size;
+    fn check_limits(&mut self, event_fits: bool) {
+        if !event_fits && self.reply.passed_limit.is_none() {
+            let Framer { start, max_event_size: limit, .. } = self.framer;
             let message =
-                format!("the event at byte {offset} passes the event size limit of {limit} bytes");
-            (self.reply.offset, self.reply.refused) =
-                (offset, Some((FailureKind::EventSize, message)));
+                format!("the event at byte {start} passes the event size limit of {limit} bytes");
+            self.reply.offset = start;
+            self.reply.passed_limit = Some((FailureKind::EventSize, message));
         }
-        if self.reply.refused.is_some() {
+        if self.reply.passed_limit.is_some() {
             self.finish();
         }
     }
@@ -168,37 +149,10 @@ impl Decoder {
         if std::mem::replace(&mut self.finished, true) {
             return;
         }
-        let Self { framer, reply, formats, .. } = self;
-        if reply.refused.is_none() {
-            framer.finish(&mut |frame| reply.frame(frame, formats));
+        if self.reply.passed_limit.is_none() {
+            self.framer.finish(&mut |event| self.reply.take(event));
         }
-        let len = framer.offset;
-        if let Some((kind, message)) = reply.refused.take() {
-            reply.close(None, Ending::Failed);
-            reply.fail(kind, message, None);
-        } else if formats.seen.is_none()
-            && !reply.delivered
-            && (formats.other.is_some() || !reply.cut)
-        {
-            let message = match formats.named.zip(formats.other) {
-                Some((named, other)) => {
-                    format!("the events are in the format {other}, not {named}")
-                }
-                None if len == 0 => "the input is empty".into(),
-                None => format!("no provider's event was found in {len} bytes"),
-            };
-            reply.offset = len;
-            reply.fail(FailureKind::UnknownFormat, message, None);
-        } else if reply.ended.is_none() || !reply.slots.is_empty() {
-            (reply.offset, reply.stop_reason) = (len, None);
-            reply.close(None, Ending::Dropped);
-        }
-        reply.out.updates.push_back(Update::End(End {
-            format: formats.seen,
-            ending: reply.ended.unwrap_or(Ending::Dropped),
-            stop_reason: reply.stop_reason.take(),
-            output_tokens: reply.output_tokens,
-        }));
+        self.reply.finish(self.framer.offset);
     }
 
     /// Whether it takes no more input: it was finished, or has stopped at a limit.
@@ -218,7 +172,6 @@ impl Decoder {
 
     /// The calls that are under way, and any text that has had JSON in it, with their values so far.
     pub fn open(&self) -> impl Iterator<Item = (&Head, &Live)> {
-        let begun = |slot: &&slot::Slot| slot.announced;
-        self.reply.slots.iter().filter(begun).map(|slot| (&slot.head, &slot.live))
+        self.reply.slots.iter().filter(|slot| slot.announced).map(|slot| (&slot.head, &slot.live))
     }
 }

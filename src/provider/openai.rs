@@ -1,18 +1,17 @@
 //! OpenAI's two formats: Chat Completions, with what its imitators get wrong, and Responses.
 
 use super::Source;
-use super::json::Json;
-use super::reply::Reply;
+use super::reply::{CallParts, ReplyState};
 use super::slot::Slot;
-use crate::scan::unescape;
+use crate::json::Json;
 
-impl Reply {
+impl ReplyState {
     pub(super) fn chat(&mut self, event: Json<'_>) {
         self.usage(event.get("usage").get("completion_tokens"));
         for entry in event.get("choices").items() {
             let choice = match entry.get("index").count() {
                 Some(choice) => choice,
-                None if !entry.whole && self.slots.iter().any(|slot| slot.head.choice > 0) => {
+                None if !entry.is_whole && self.slots.iter().any(|slot| slot.head.choice > 0) => {
                     return;
                 }
                 None => 0,
@@ -31,29 +30,25 @@ impl Reply {
             self.refuse(body.get("refusal"));
             let old = Some(body.get("function_call")).filter(|call| call.exists());
             for call in body.get("tool_calls").items().chain(old) {
-                let function = call.get("function").or(|| call);
-                let parts @ [id, _, arguments] =
-                    [call.get("id"), function.get("name"), function.get("arguments")];
+                let parts @ CallParts { id, arguments, .. } = CallParts::of_function(call);
                 let same =
                     |slot: &Slot| id.exists() && slot.head.id.as_deref() == id.word().as_deref();
                 if call.get("custom").exists() {
                     // Free text, which is no JSON to recover.
                 } else if delta.exists() {
-                    self.chat_delta(choice, call, parts);
+                    self.chat_delta(choice, call.is_whole, parts);
                 } else if let Some(at) = self.slots[..streamed].iter().position(same) {
                     self.slots[at].settle(arguments, &mut self.out);
                 } else {
                     self.whole_call(Source::Call, choice, parts);
                 }
             }
-            if let Some(reason) = entry.get("finish_reason").word() {
-                self.stop(choice, Some(&reason));
-            }
+            self.stop_if(choice, entry.get("finish_reason"));
         }
     }
 
-    fn chat_delta(&mut self, choice: usize, call: Json<'_>, [id, name, arguments]: [Json<'_>; 3]) {
-        let position = call.get("index").count();
+    fn chat_delta(&mut self, choice: usize, is_whole: bool, parts: CallParts<'_>) {
+        let CallParts { id, name, arguments, position } = parts;
         let (new_id, new_name) = (id.word(), name.word());
         let differs = |old: &Option<String>, new: Option<&str>| {
             old.as_deref().zip(new).is_some_and(|(old, new)| old != new)
@@ -68,7 +63,7 @@ impl Reply {
             slot.is_unfinished() || !differs(&slot.head.name, new_name.as_deref())
         });
         let at = match found {
-            _ if !call.whole && new_id.is_none() && position.is_none() => {
+            _ if !is_whole && new_id.is_none() && position.is_none() => {
                 arguments.exists().then(|| self.unnamed(choice, true)).flatten()
             }
             Some(at) => Some(at),
@@ -77,28 +72,26 @@ impl Reply {
             }
             None => None,
         };
-        if let Some(at) = at {
-            self.slots[at].position = position.or(self.slots[at].position);
-            self.identify(at, id, name);
-            self.arguments(at, arguments);
-        }
+        self.extend(at, parts);
     }
 
     pub(super) fn responses(&mut self, kind: &str, event: Json<'_>) {
-        match kind.strip_prefix("response.").unwrap_or(kind) {
+        match kind.strip_prefix("response.").unwrap_or_default() {
             "created" => self.begin(),
             "output_item.added" | "output_item.done" => {
                 self.item(event.get("item"), event.get("output_index").count());
             }
             "function_call_arguments.delta" | "mcp_call_arguments.delta" => {
                 let piece = event.get("delta");
-                if let Some(at) = piece.exists().then(|| self.call_of(event)).flatten() {
-                    self.arguments(at, piece);
-                }
+                let at = piece.exists().then(|| self.call_of(event)).flatten();
+                self.extend(at, CallParts::piece(piece, None));
             }
-            "function_call_arguments.done" | "mcp_call_arguments.done" if event.whole => {
+            "function_call_arguments.done" | "mcp_call_arguments.done" if event.is_whole => {
                 if let Some(at) = self.call_of(event) {
-                    self.identify(at, Json::default(), event.get("name"));
+                    self.extend(
+                        Some(at),
+                        CallParts { name: event.get("name"), ..CallParts::default() },
+                    );
                     self.slots[at].settle(event.get("arguments"), &mut self.out);
                 }
             }
@@ -115,7 +108,7 @@ impl Reply {
     fn call_of(&mut self, event: Json<'_>) -> Option<usize> {
         let (item, position) = (event.get("item_id").word(), event.get("output_index").count());
         if item.is_none() && position.is_none() {
-            return self.unnamed(0, !event.whole);
+            return self.unnamed(0, !event.is_whole);
         }
         self.find_item(item.as_deref(), item.as_deref(), position).or_else(|| {
             let at = self.open(Source::Call, 0)?;
@@ -146,8 +139,8 @@ impl Reply {
         let arguments = item.get("arguments");
         let found = self.find_item(own.as_deref(), id.word().as_deref(), position);
         // An item that was cut before its id may be one that was streamed.
-        if found.is_none() && !item.whole && id.word().is_none() {
-            let text = arguments.body().map(unescape).unwrap_or_default();
+        if found.is_none() && !item.is_whole && id.word().is_none() {
+            let text = arguments.to_text();
             let repeats =
                 |slot: &Slot| slot.text.starts_with(&*text) || text.starts_with(&slot.text);
             if self.find(0, repeats).is_some() {
@@ -156,9 +149,12 @@ impl Reply {
         }
         let Some(at) = found.or_else(|| self.open(source, 0)) else { return };
         let slot = &mut self.slots[at];
-        (slot.item, slot.position) =
-            (slot.item.take().or(own.map(String::from)), slot.position.or(position));
-        self.identify(at, id, item.get("name"));
+        slot.item = slot.item.take().or(own.map(String::from));
+        let position = slot.position.or(position);
+        self.extend(
+            Some(at),
+            CallParts { id, name: item.get("name"), position, ..CallParts::default() },
+        );
         self.slots[at].settle(arguments, &mut self.out);
     }
 

@@ -1,37 +1,40 @@
 //! Gemini's `partialArgs`, which name a path and a value, written out as JSON text.
 
-use super::json::Json;
-use crate::Options;
-use crate::scan::{Quoted, push_escaped, unescape};
+use crate::json::{Json, ToJson, unescape};
+use crate::options::Options;
+use nom::branch::alt;
+use nom::bytes::complete::{escaped, is_not, tag};
+use nom::character::complete::{anychar, char, multispace0, u32};
+use nom::sequence::{delimited, preceded};
+use nom::{IResult, Parser};
 use std::collections::HashMap;
-use std::fmt::Write;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-enum Step {
+enum PathStep {
     Key(String),
     Index(usize),
 }
 
 #[derive(Clone, Debug)]
-struct Entry {
+struct PartialArg {
     /// Each step, and its position among its siblings in the order of first arrival.
-    path: Vec<(usize, Step)>,
+    path: Vec<(usize, PathStep)>,
     /// A scalar's JSON, or the escaped body of a string.
     json: String,
     is_string: bool,
     continues: bool,
 }
 
-/// Writes entries that come in the order of the text.
+/// Writes entries for as long as they come in the order that JSON text would have them in.
 #[derive(Clone, Debug, Default)]
-struct Writer {
-    path: Vec<(usize, Step)>,
+struct InOrderWriter {
+    path: Vec<(usize, PathStep)>,
     in_string: bool,
 }
 
-impl Writer {
+impl InOrderWriter {
     /// Adds the entry's text to `out`, unless the text has already passed its place, or has a gap before it.
-    fn write(&mut self, entry: &Entry, out: &mut String) -> bool {
+    fn write(&mut self, entry: &PartialArg, out: &mut String) -> bool {
         if self.in_string {
             if self.path != entry.path || !entry.is_string {
                 return false;
@@ -50,13 +53,13 @@ impl Writer {
         true
     }
 
-    fn move_to(&mut self, path: &[(usize, Step)], out: &mut String) -> bool {
+    fn move_to(&mut self, path: &[(usize, PathStep)], out: &mut String) -> bool {
         let shared = self.path.iter().zip(path).take_while(|(old, new)| old == new).count();
         let follows = match (self.path.get(shared), path.get(shared)) {
             (Some((old, was)), Some((new, is))) => {
                 *new == old + 1 && std::mem::discriminant(was) == std::mem::discriminant(is)
             }
-            (None, Some((_, Step::Key(_)))) => self.path.is_empty(),
+            (None, Some((_, PathStep::Key(_)))) => self.path.is_empty(),
             _ => false,
         };
         if !follows || path[shared + 1..].iter().any(|(position, _)| *position > 0) {
@@ -68,10 +71,11 @@ impl Writer {
         }
         for (depth, (_, step)) in path.iter().enumerate().skip(shared) {
             if depth > shared {
-                out.push(if matches!(step, Step::Key(_)) { '{' } else { '[' });
+                out.push(if matches!(step, PathStep::Key(_)) { '{' } else { '[' });
             }
-            if let Step::Key(key) = step {
-                let _ = write!(out, "{}:", Quoted(key));
+            if let PathStep::Key(key) = step {
+                key.write(out);
+                out.push(':');
             }
         }
         self.path = path.to_vec();
@@ -81,7 +85,7 @@ impl Writer {
     /// Closes all but the first `depth` containers.
     fn close(&self, depth: usize, out: &mut String) {
         let steps = self.path.iter().skip(depth).rev();
-        out.extend(steps.map(|(_, step)| if matches!(step, Step::Key(_)) { '}' } else { ']' }));
+        out.extend(steps.map(|(_, step)| if matches!(step, PathStep::Key(_)) { '}' } else { ']' }));
     }
 
     fn end(&self, out: &mut String) {
@@ -102,10 +106,10 @@ impl Writer {
 /// The arguments of one call, whose opening brace is already written.
 #[derive(Clone, Debug, Default)]
 pub(super) struct PartialArgs {
-    writer: Writer,
-    entries: Vec<Entry>,
+    writer: InOrderWriter,
+    entries: Vec<PartialArg>,
     /// For a container's number and a step: the child's number and position.
-    children: HashMap<(usize, Step), (usize, usize)>,
+    children: HashMap<(usize, PathStep), (usize, usize)>,
     /// How many children each container has.
     counts: HashMap<usize, usize>,
     /// An entry came out of order, so the text must be written again at the end.
@@ -131,10 +135,10 @@ impl PartialArgs {
         if !stopped && (self.disordered || self.broken) {
             self.writer.break_off(&mut text);
         }
-        (text, !self.broken || stopped || !arg.whole)
+        (text, !self.broken || stopped || !arg.is_whole)
     }
 
-    fn entry(&mut self, arg: Json<'_>) -> Option<Entry> {
+    fn entry(&mut self, arg: Json<'_>) -> Option<PartialArg> {
         let mut parent = 0;
         let steps = parse_path(&arg.get("jsonPath").word()?)?.into_iter().map(|step| {
             let number = self.children.len() + 1;
@@ -143,25 +147,27 @@ impl PartialArgs {
             (parent, position) =
                 *self.children.entry((parent, step.clone())).or_insert_with(|| {
                     *count += 1;
-                    (number, if let Step::Index(index) = step { index } else { *count - 1 })
+                    (number, if let PathStep::Index(index) = step { index } else { *count - 1 })
                 });
             (position, step)
         });
         let path: Vec<_> = steps.collect();
         // An entry that was cut may have had `willContinue` next.
-        let continues = arg.get("willContinue").is_true() || !arg.whole;
+        let continues = arg.get("willContinue").is_true() || !arg.is_whole;
         let scalar = arg.get("numberValue").or(|| arg.get("boolValue"));
         let goes_on = self.entries.last().is_some_and(|last| last.continues && last.path == path);
         let (json, is_string) = match arg.get("stringValue").body() {
             Some(body) => (body, true),
-            None if scalar.whole && scalar.body().is_none() && !scalar.is_container() => {
+            None if scalar.is_whole && scalar.body().is_none() && !scalar.is_container() => {
                 (scalar.text, false)
             }
             None if scalar.exists() => return None,
             None if goes_on => ("", true),
-            None => arg.member("nullValue").filter(|_| arg.whole).map(|_| ("null", false))?,
+            None => {
+                (arg.member("nullValue").exists() && arg.is_whole).then_some(("null", false))?
+            }
         };
-        Some(Entry { path, json: json.into(), is_string, continues: continues && is_string })
+        Some(PartialArg { path, json: json.into(), is_string, continues: continues && is_string })
     }
 
     /// The text that ends the arguments.
@@ -181,7 +187,7 @@ impl PartialArgs {
         }
         self.entries
             .sort_by(|a, b| a.path.iter().map(|step| step.0).cmp(b.path.iter().map(|step| step.0)));
-        let (mut writer, mut text) = (Writer::default(), String::from("{"));
+        let (mut writer, mut text) = (InOrderWriter::default(), String::from("{"));
         match self.entries.iter().all(|entry| writer.write(entry, &mut text)) {
             true => writer.end(&mut text),
             false => writer.break_off(&mut text),
@@ -191,39 +197,28 @@ impl PartialArgs {
 }
 
 /// The steps of an RFC 9535 path that names one value.
-fn parse_path(path: &str) -> Option<Vec<Step>> {
+fn parse_path(path: &str) -> Option<Vec<PathStep>> {
     let (mut rest, mut steps) = (path.strip_prefix('$')?, Vec::new());
     while !rest.is_empty() && steps.len() < Options::DEFAULT_MAX_DEPTH {
-        if let Some(after) = rest.strip_prefix('.') {
-            let key;
-            (key, rest) = after.split_at(after.find(['.', '[']).unwrap_or(after.len()));
-            steps.push(Step::Key(Some(key).filter(|key| !key.is_empty())?.into()));
-            continue;
-        }
-        let inside = rest.strip_prefix('[')?.trim_ascii_start();
-        let after = match inside.chars().next()? {
-            quote @ ('\'' | '"') => {
-                let (mut body, mut chars) = (String::new(), inside[1..].chars());
-                loop {
-                    match chars.next()? {
-                        c if c == quote => break,
-                        '\\' => match chars.next()? {
-                            '\'' => body.push('\''),
-                            c => body.extend(['\\', c]),
-                        },
-                        c => push_escaped(&mut body, c.encode_utf8(&mut [0; 4])),
-                    }
-                }
-                steps.push(Step::Key(unescape(&body).into_owned()));
-                chars.as_str()
-            }
-            _ => {
-                let (digits, after) = inside.split_at(inside.find(']')?);
-                steps.push(Step::Index(digits.trim_ascii().parse::<u32>().ok()? as usize));
-                after
-            }
-        };
-        rest = after.trim_ascii_start().strip_prefix(']')?;
+        let step;
+        (rest, step) = path_step(rest).ok()?;
+        steps.push(step);
     }
     Some(steps).filter(|steps| rest.is_empty() && !steps.is_empty())
+}
+
+/// `.name`, `['a.b']`, `["a.b"]` or `[0]`.
+fn path_step(input: &str) -> IResult<&str, PathStep, ()> {
+    let dotted = preceded(char('.'), is_not(".[")).map(|key: &str| PathStep::Key(key.into()));
+    let quoted = |quote, stops| {
+        delimited(char(quote), alt((escaped(is_not(stops), '\\', anychar), tag(""))), char(quote))
+    };
+    // Apart from `\'`, the escapes are JSON's.
+    let key = alt((quoted('\'', "'\\"), quoted('"', "\"\\"))).map(|body: &str| {
+        let parts: Vec<_> = body.split(r"\\").map(|part| part.replace(r"\'", "'")).collect();
+        PathStep::Key(unescape(&parts.join(r"\\")).into())
+    });
+    let inside = alt((key, u32.map(|index| PathStep::Index(index as usize))));
+    let bracketed = delimited((char('['), multispace0), inside, (multispace0, char(']')));
+    alt((dotted, bracketed)).parse(input)
 }

@@ -1,10 +1,10 @@
 //! The open calls and text of a reply, whatever format they come in, and how they end.
 
-use super::json::Json;
-use super::leak::{Leak, leaks};
 use super::slot::{Outbox, Slot};
-use super::{Ending, Failure, FailureKind, Source, Update};
-use crate::RepairKind;
+use super::{End, Ending, Failure, FailureKind, Format, Source, Update};
+use crate::call::{TextCall, calls_in_text};
+use crate::json::Json;
+use crate::parse::RepairKind;
 
 /// The stop reasons that mean the model had said everything. Any other may mean a cut.
 const FINISHED: [&str; 10] = [
@@ -34,16 +34,49 @@ fn among(reasons: &[&str], reason: Option<&str>) -> bool {
     reason.is_some_and(|reason| reasons.iter().any(|known| known.eq_ignore_ascii_case(reason)))
 }
 
+/// A call's id, name and arguments, as far as one event has them.
+#[derive(Clone, Copy, Default)]
+pub(super) struct CallParts<'a> {
+    pub(super) id: Json<'a>,
+    pub(super) name: Json<'a>,
+    pub(super) arguments: Json<'a>,
+    /// The provider's number for the call.
+    pub(super) position: Option<usize>,
+}
+
+impl<'a> CallParts<'a> {
+    /// The members of `call` with these keys for the id, the name and the arguments.
+    pub(super) fn of(call: Json<'a>, keys: [&str; 3]) -> Self {
+        let [id, name, arguments] = keys.map(|key| call.get(key));
+        Self { id, name, arguments, position: None }
+    }
+
+    /// `{"id", "index", "function": {"name", "arguments"}}`, which many copy from OpenAI.
+    pub(super) fn of_function(call: Json<'a>) -> Self {
+        let inner = Self::of(call.get("function").or(|| call), ["id", "name", "arguments"]);
+        Self { id: call.get("id"), position: call.get("index").count(), ..inner }
+    }
+
+    pub(super) fn piece(arguments: Json<'a>, position: Option<usize>) -> Self {
+        Self { arguments, position, ..Self::default() }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
-pub(super) struct Reply {
+pub(super) struct ReplyState {
     pub(super) out: Outbox,
     pub(super) max_open: usize,
     /// The calls and texts that have no stop reason yet, in the order in which they began.
     pub(super) slots: Vec<Slot>,
-    /// Where the current event starts, and whether it is cut, and whether it is an error.
+    /// The format that the user named, the one that the events are in, and one that was passed over
+    /// because it is not the named one.
+    pub(super) named_format: Option<Format>,
+    pub(super) format: Option<Format>,
+    pub(super) other_format: Option<Format>,
+    /// Where the current event starts.
     pub(super) offset: usize,
-    pub(super) cut: bool,
-    pub(super) failing: bool,
+    pub(super) event_is_cut: bool,
+    pub(super) event_is_error: bool,
     pub(super) refusal: String,
     /// How the last choice ended, unless something has begun since.
     pub(super) ended: Option<Ending>,
@@ -52,20 +85,20 @@ pub(super) struct Reply {
     /// Whether a call, content or an error has been delivered since the reply began.
     pub(super) delivered: bool,
     /// A limit was passed, so the rest of the input is ignored.
-    pub(super) refused: Option<(FailureKind, String)>,
+    pub(super) passed_limit: Option<(FailureKind, String)>,
 }
 
-impl Reply {
+impl ReplyState {
     pub(super) fn fail(&mut self, kind: FailureKind, message: String, code: Option<String>) {
         let (offset, stop_reason) = (self.offset, self.stop_reason.clone());
-        self.out.updates.push_back(Update::Error(Failure {
-            kind,
-            message,
-            code,
-            offset,
-            stop_reason,
-        }));
+        let failure = Failure { kind, message, code, offset, stop_reason };
+        self.out.updates.push_back(Update::Error(failure));
         self.delivered = true;
+    }
+
+    pub(super) fn bad_event(&mut self, problem: &str) {
+        let message = format!("the event at byte {} {problem}", self.offset);
+        self.fail(FailureKind::BadEvent, message, None);
     }
 
     /// Notes that a reply is under way, which needs a stop reason of its own.
@@ -78,74 +111,58 @@ impl Reply {
     /// Opens a call or a text, and gives its place in `slots`, unless too many are open.
     pub(super) fn open(&mut self, source: Source, choice: usize) -> Option<usize> {
         let is_text = source == Source::Content;
-        let alike =
-            self.slots.iter().filter(|slot| (slot.head.source == Source::Content) == is_text);
+        let alike = self.slots.iter().filter(|slot| slot.is_call() != is_text);
         if alike.count() >= self.max_open.max(usize::from(is_text)) {
             let message = format!(
                 "the open calls pass the limit of {} at byte {}",
                 self.max_open, self.offset
             );
-            self.refused = Some((FailureKind::OpenCalls, message));
+            self.passed_limit = Some((FailureKind::OpenCalls, message));
             return None;
         }
         self.begin();
         let mut slot = Slot::new(source, choice, &self.out);
-        slot.salvaged = self.cut;
+        slot.from_cut_event = self.event_is_cut;
         self.slots.push(slot);
         Some(self.slots.len() - 1)
     }
 
     /// The latest call of `choice` that `fits`.
     pub(super) fn find(&self, choice: usize, fits: impl Fn(&Slot) -> bool) -> Option<usize> {
-        let is_call =
-            |slot: &Slot| slot.head.source != Source::Content && slot.head.choice == choice;
-        self.slots.iter().rposition(|slot| is_call(slot) && fits(slot))
+        self.slots
+            .iter()
+            .rposition(|slot| slot.is_call() && slot.head.choice == choice && fits(slot))
     }
 
-    /// The call of a piece that names none: the latest. But where the event was cut before it could
-    /// name one, only a call that alone is unfinished, or else a new one if none is.
+    /// The call that a piece with no id and no index belongs to: the latest. If the event was `cut`,
+    /// it may have been about to name one, so it belongs to the only unfinished call or a new one.
     pub(super) fn unnamed(&mut self, choice: usize, cut: bool) -> Option<usize> {
         let found = self.find(choice, |slot| !cut || slot.is_unfinished());
-        let rivals = self
-            .slots
-            .iter()
-            .filter(|slot| slot.head.source != Source::Content && slot.is_unfinished());
+        let rivals = self.slots.iter().filter(|slot| slot.is_call() && slot.is_unfinished());
         if cut && rivals.count() > 1 {
-            let message = format!(
-                "the event at byte {} was cut before it said which call it is for",
-                self.offset
-            );
-            self.fail(FailureKind::BadEvent, message, None);
+            self.bad_event("was cut before it said which call it is for");
             return None;
         }
         found.or_else(|| self.open(Source::Call, choice))
     }
 
-    pub(super) fn identify(&mut self, at: usize, id: Json<'_>, name: Json<'_>) {
-        self.slots[at].identify(id.word().as_deref(), name.word().as_deref(), &mut self.out);
-    }
-
-    pub(super) fn arguments(&mut self, at: usize, piece: Json<'_>) {
-        self.slots[at].take(piece, &mut self.out);
+    /// Adds an event's id, name and piece of the arguments to a call, if one was found or opened.
+    pub(super) fn extend(&mut self, at: Option<usize>, parts: CallParts<'_>) {
+        let (Some(at), CallParts { id, name, arguments, position }) = (at, parts) else { return };
+        let slot = &mut self.slots[at];
+        slot.position = position.or(slot.position);
+        slot.identify(id.word().as_deref(), name.word().as_deref(), &mut self.out);
+        slot.take(arguments, &mut self.out);
     }
 
     /// A call that arrives all at once.
-    pub(super) fn whole_call(
-        &mut self,
-        source: Source,
-        choice: usize,
-        [id, name, arguments]: [Json<'_>; 3],
-    ) {
-        if let Some(at) = self.open(source, choice) {
-            self.identify(at, id, name);
-            self.arguments(at, arguments);
-        }
+    pub(super) fn whole_call(&mut self, source: Source, choice: usize, parts: CallParts<'_>) {
+        let at = self.open(source, choice);
+        self.extend(at, parts);
     }
 
     pub(super) fn text_of(&self, choice: usize) -> Option<usize> {
-        self.slots
-            .iter()
-            .position(|slot| slot.head.source == Source::Content && slot.head.choice == choice)
+        self.slots.iter().position(|slot| !slot.is_call() && slot.head.choice == choice)
     }
 
     /// Takes a piece of the reply's text.
@@ -164,8 +181,8 @@ impl Reply {
     pub(super) fn refuse(&mut self, piece: Json<'_>) {
         /// Enough to say why.
         const KEPT: usize = 4096;
-        if let Some(body) = piece.body().filter(|_| self.refusal.len() < KEPT) {
-            self.refusal.push_str(&crate::scan::unescape(body));
+        if piece.body().is_some() && self.refusal.len() < KEPT {
+            self.refusal.push_str(&piece.to_text());
         }
     }
 
@@ -173,23 +190,26 @@ impl Reply {
         self.output_tokens = tokens.count().or(self.output_tokens);
     }
 
+    /// Ends a choice, if the event has a reason for that.
+    pub(super) fn stop_if(&mut self, choice: usize, reason: Json<'_>) {
+        if let Some(reason) = reason.word() {
+            self.stop(choice, Some(&reason));
+        }
+    }
+
     /// Ends a choice with the provider's reason. `None` is a normal finish that gave no reason.
     pub(super) fn stop(&mut self, choice: usize, reason: Option<&str>) {
         let ending = match reason {
-            _ if self.failing || among(&ERRORS, reason) => Ending::Failed,
+            _ if self.event_is_error || among(&ERRORS, reason) => Ending::Failed,
             Some(_) if !among(&FINISHED, reason) => Ending::Cut,
-            _ if self.cut => Ending::Dropped,
+            _ if self.event_is_cut => Ending::Dropped,
             _ => Ending::Finished,
         };
         self.stop_reason = reason.map(String::from);
         self.close(Some(choice), ending);
-        if among(&ERRORS, reason) && !self.failing {
-            let reason = reason.unwrap_or_default();
-            self.fail(
-                FailureKind::Provider,
-                format!("the provider gave the reply up: {reason}"),
-                Some(reason.into()),
-            );
+        if among(&ERRORS, reason) && !self.event_is_error {
+            let message = format!("the provider gave the reply up: {}", reason.unwrap_or_default());
+            self.fail(FailureKind::Provider, message, reason.map(String::from));
         }
     }
 
@@ -203,16 +223,15 @@ impl Reply {
         let (mut lost, mut calls, mut any) = (false, false, false);
         for slot in slots {
             let found = match slot.head.source {
-                Source::Content => leaks(&slot.text, self.out.options.schema.as_ref()),
+                Source::Content => calls_in_text(&slot.text, self.out.options.schema.as_ref()),
                 _ => Vec::new(),
             };
-            let (choice, is_call) =
-                (slot.head.choice, slot.head.source != Source::Content || !found.is_empty());
+            let (choice, is_call) = (slot.head.choice, slot.is_call() || !found.is_empty());
             let all = match found.is_empty() {
                 true => vec![self.deliver(slot, reason.as_deref(), ending, false)],
                 false => found
                     .into_iter()
-                    .map(|leak| self.leaked(choice, leak, reason.as_deref(), ending))
+                    .map(|call| self.deliver_text_call(choice, call, reason.as_deref(), ending))
                     .collect(),
             };
             any |= all.contains(&true);
@@ -238,19 +257,47 @@ impl Reply {
         self.fail(FailureKind::NoCall, format!("{what}, and no call had arrived"), None);
     }
 
+    /// Ends the input, which was `len` bytes long.
+    pub(super) fn finish(&mut self, len: usize) {
+        let no_event = self.format.is_none() && !self.delivered;
+        if let Some((kind, message)) = self.passed_limit.take() {
+            self.close(None, Ending::Failed);
+            self.fail(kind, message, None);
+        } else if no_event && (self.other_format.is_some() || !self.event_is_cut) {
+            let message = match self.named_format.zip(self.other_format) {
+                Some((named, other)) => {
+                    format!("the events are in the format {other}, not {named}")
+                }
+                None if len == 0 => "the input is empty".into(),
+                None => format!("no provider's event was found in {len} bytes"),
+            };
+            self.offset = len;
+            self.fail(FailureKind::UnknownFormat, message, None);
+        } else if self.ended.is_none() || !self.slots.is_empty() {
+            (self.offset, self.stop_reason) = (len, None);
+            self.close(None, Ending::Dropped);
+        }
+        self.out.updates.push_back(Update::End(End {
+            format: self.format,
+            ending: self.ended.unwrap_or(Ending::Dropped),
+            stop_reason: self.stop_reason.take(),
+            output_tokens: self.output_tokens,
+        }));
+    }
+
     /// Delivers a call that was found in text, and says whether there was enough of it.
-    pub(super) fn leaked(
+    pub(super) fn deliver_text_call(
         &mut self,
         choice: usize,
-        leak: Leak,
+        call: TextCall,
         reason: Option<&str>,
         ending: Ending,
     ) -> bool {
         let mut slot = Slot::new(Source::Leaked, choice, &self.out);
-        slot.identify(leak.id.as_deref(), leak.name.as_deref(), &mut self.out);
-        slot.push(&leak.arguments, &mut self.out);
-        slot.frozen = !leak.closed;
-        self.deliver(slot, reason, ending, leak.guessed)
+        slot.identify(call.id.as_deref(), call.name.as_deref(), &mut self.out);
+        slot.push(&call.arguments.text, &mut self.out);
+        slot.has_gap = !call.arguments.is_closed;
+        self.deliver(slot, reason, ending, call.arguments.is_guess)
     }
 
     fn deliver(&mut self, slot: Slot, reason: Option<&str>, ending: Ending, guessed: bool) -> bool {

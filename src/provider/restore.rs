@@ -1,17 +1,18 @@
 //! A call from its report, for when another process has decoded the stream.
 
-use super::json::{Document, Json};
-use super::slot::Outbox;
 use super::{Call, Ending, Head, Source};
-use crate::scan::unescape;
-use crate::{Options, RepairKind, Status};
+use crate::call::JsonPrefix;
+use crate::complete::Status;
+use crate::json::{Json, unescape};
+use crate::options::Options;
+use crate::parse::RepairKind;
 
 impl Call {
     /// Reads back the [`report`](super::Update::report) of a call or of content, such as a line of
     /// `suture stream`, and recovers its text again with `options`. Any other line gives `None`.
     pub fn from_report(line: &str, options: &Options) -> Option<Self> {
-        let document = Document::read(line.trim_ascii());
-        let line = Some(document.root()).filter(|line| line.whole)?;
+        let prefix = JsonPrefix::read(line.trim_ascii());
+        let line = Some(prefix.root()).filter(|line| line.is_whole)?;
         let word = |key| line.get(key).word().map(String::from);
         let source = match &*word("event")? {
             "call" if line.get("source").is(Source::Leaked.as_str()) => Source::Leaked,
@@ -21,11 +22,11 @@ impl Call {
             _ => return None,
         };
         // A tool's arguments may well have an `event` and a `text`.
-        line.member("stop_reason")?;
+        line.child("stop_reason")?;
         let text = unescape(line.get("text").body()?).into_owned();
         let [index, choice] = ["index", "choice"].map(|key| line.get(key).count().unwrap_or(0));
         let head = Head { index, choice, source, id: word("id"), name: word("name") };
-        let mut live = Outbox::new(options.clone()).live_for(&head);
+        let mut live = head.live(options);
         // The parser keeps its error, and gives it again at the end.
         let _ = live.feed(&text);
         let mut call = Self {

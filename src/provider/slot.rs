@@ -1,11 +1,14 @@
 //! One call's arguments, or one choice's text, while they arrive.
 
-use super::json::Json;
 use super::partial_args::PartialArgs;
 use super::{Call, Ending, Head, Source, Update};
-use crate::scan::unescape;
-use crate::stream::{Live, Violation};
-use crate::{Error, ErrorKind, Options, Recovery, RepairKind, Status};
+use crate::complete::{Recovery, Status};
+use crate::error::{Error, ErrorKind};
+use crate::json::{Json, unescape};
+use crate::options::Options;
+use crate::parse::RepairKind;
+use crate::schema::Violation;
+use crate::stream::Live;
 use std::borrow::Cow;
 use std::collections::VecDeque;
 
@@ -20,29 +23,28 @@ pub(super) struct Outbox {
     count: usize,
 }
 
-impl Outbox {
-    pub(super) fn new(options: Options) -> Self {
-        Self { options, ..Self::default() }
-    }
-
-    pub(super) fn live_for(&self, head: &Head) -> Live {
-        let mut live = Live::with_options(self.options_for(head));
-        if head.source != Source::Content {
+impl Head {
+    /// A parser for this call's text.
+    pub(super) fn live(&self, options: &Options) -> Live {
+        let mut live = Live::with_options(self.options(options));
+        if self.source != Source::Content {
             live.expect_json();
         }
         live
     }
 
-    /// The options for the text of `head`. The JSON decides what is whole, so it has never `ended`.
-    fn options_for(&self, head: &Head) -> Options {
-        let schema = self.options.schema.as_ref().and_then(|schema| match head.source {
+    /// The decoder's options with this call's own schema. Only the JSON decides what is whole, so
+    /// `ended` is off.
+    fn options(&self, options: &Options) -> Options {
+        let schema = options.schema.as_ref().and_then(|schema| match self.source {
             Source::Content => schema.as_json().map(|_| schema.clone()),
-            _ => schema.arguments_of(head.name.as_deref()),
+            _ => schema.arguments_of(self.name.as_deref()),
         });
-        Options { schema, ..self.options.clone() }.ended(false).ignore_final_newline(false)
+        Options { schema, ..options.clone() }.ended(false).ignore_final_newline(false)
     }
 }
 
+/// A call, or a choice's text, that is still arriving.
 #[derive(Clone, Debug)]
 pub(super) struct Slot {
     pub(super) head: Head,
@@ -57,23 +59,23 @@ pub(super) struct Slot {
     /// The server parsed the arguments, and would have closed them if they were cut.
     pub(super) parsed: bool,
     /// They came in an event that was cut, so their stop reason may have been lost.
-    pub(super) salvaged: bool,
+    pub(super) from_cut_event: bool,
     /// Text may have been lost, so none that follows can be joined on.
-    pub(super) frozen: bool,
-    /// Where the last piece starts, for as long as each has started with the one before.
+    pub(super) has_gap: bool,
+    /// Where the last piece starts, as long as each piece has repeated the one before it.
     resent: Option<usize>,
     /// The first half of a surrogate pair, as its escape, which ended the last piece.
     half: String,
-    /// Whether the index has been given out, and the violation sent.
+    /// The index has been given out.
     pub(super) announced: bool,
-    warned: bool,
+    violation_sent: bool,
 }
 
 impl Slot {
     pub(super) fn new(source: Source, choice: usize, out: &Outbox) -> Self {
         let head = Head { index: 0, choice, source, id: None, name: None };
         Self {
-            live: out.live_for(&head),
+            live: head.live(&out.options),
             head,
             position: None,
             item: None,
@@ -81,13 +83,17 @@ impl Slot {
             placeholder: String::new(),
             partial_args: None,
             parsed: false,
-            salvaged: false,
-            frozen: false,
+            from_cut_event: false,
+            has_gap: false,
             resent: Some(0),
             half: String::new(),
             announced: false,
-            warned: false,
+            violation_sent: false,
         }
+    }
+
+    pub(super) fn is_call(&self) -> bool {
+        self.head.source != Source::Content
     }
 
     /// Keeps the first id and the first name: servers repeat them, or send empty ones later.
@@ -106,9 +112,7 @@ impl Slot {
     /// Takes the next piece, which is a string, or else all the arguments, parsed.
     pub(super) fn take(&mut self, piece: Json<'_>, out: &mut Outbox) {
         match piece.body() {
-            Some(_) if out.cumulative && self.head.source != Source::Content => {
-                self.settle(piece, out)
-            }
+            Some(_) if out.cumulative && self.is_call() => self.settle(piece, out),
             Some(body) => {
                 let text = self.decode(body);
                 self.push(&text, out);
@@ -141,17 +145,17 @@ impl Slot {
     /// Takes a string that repeats all the arguments so far.
     pub(super) fn settle(&mut self, all: Json<'_>, out: &mut Outbox) {
         let Some(text) = all.body().map(unescape) else { return self.take(all, out) };
-        self.frozen &= !all.whole;
+        self.has_gap &= !all.is_whole;
         if let Some(rest) = text.strip_prefix(&self.text) {
             self.push(rest, out);
-        } else if all.whole && !self.text.starts_with(&*text) {
+        } else if all.is_whole && !self.text.starts_with(&*text) {
             self.replace(&text, out);
         }
         self.resent = None;
     }
 
     pub(super) fn push(&mut self, piece: &str, out: &mut Outbox) {
-        if self.frozen || piece.is_empty() {
+        if self.has_gap || piece.is_empty() {
             return;
         }
         let resends = |last: &usize| piece.starts_with(&self.text[*last..]);
@@ -172,13 +176,14 @@ impl Slot {
         if self.text.len() <= out.options.syntax.max_size {
             self.text.push_str(piece);
         } else {
-            self.frozen = true;
+            self.has_gap = true;
         }
         // Pieces that may be resent, or a `{}` that may only hold the place, prove nothing yet.
         let doubtful = self.resent.is_some_and(|last| last > 0) || self.text == "{}";
-        if let Some(violation) = self.violation(out).filter(|_| !doubtful && !self.warned).cloned()
+        if let Some(violation) =
+            self.violation(out).filter(|_| !doubtful && !self.violation_sent).cloned()
         {
-            self.warned = true;
+            self.violation_sent = true;
             announce(&mut self.head, &mut self.announced, out);
             out.updates.push_back(Update::Violation { index: self.head.index, violation });
         }
@@ -187,17 +192,17 @@ impl Slot {
     /// A tool's schema says nothing against a reply that does not call the tool.
     fn violation(&self, out: &Outbox) -> Option<&Violation> {
         let is_tool = out.options.schema.as_ref().is_some_and(|schema| schema.name().is_some());
-        self.live.violation().filter(|_| self.head.source != Source::Content || !is_tool)
+        self.live.violation().filter(|_| self.is_call() || !is_tool)
     }
 
     /// Starts again with other text.
     pub(super) fn replace(&mut self, text: &str, out: &mut Outbox) {
-        let frozen = std::mem::take(&mut self.frozen);
-        self.live = out.live_for(&self.head);
+        let has_gap = std::mem::take(&mut self.has_gap);
+        self.live = self.head.live(&out.options);
         self.text.clear();
         self.resent = Some(0);
         self.push(text, out);
-        self.frozen |= frozen;
+        self.has_gap |= has_gap;
     }
 
     /// Whether more of the arguments could still come.
@@ -225,13 +230,13 @@ impl Slot {
         Some(guess)
     }
 
-    /// Takes back the closer of arguments that were parsed, unless they are full.
+    /// Takes back the closer that the server added, unless the schema leaves room for nothing more.
     fn reopen(&mut self, out: &mut Outbox) {
         let Some(open) = self.text.trim_ascii_end().strip_suffix(['}', ']']) else { return };
         // The space shows that a last number is whole, as far as anyone can tell.
         let space = if open.ends_with(|c: char| c.is_ascii_digit()) { " " } else { "" };
         let open = [open, space].concat();
-        let full = out.options_for(&self.head).repair(&open).is_ok_and(|recovery| {
+        let full = self.head.options(&out.options).repair(&open).is_ok_and(|recovery| {
             recovery.status() == Status::Repaired && recovery.inferred().is_empty()
         });
         if !full && !self.is_unfinished() {
@@ -240,7 +245,7 @@ impl Slot {
     }
 
     fn needs_nothing(&self, out: &Outbox) -> bool {
-        let mut live = out.live_for(&self.head);
+        let mut live = self.head.live(&out.options);
         live.feed("{}").is_ok() && live.violation().is_none()
     }
 
@@ -248,7 +253,7 @@ impl Slot {
     /// whether that was a guess.
     fn conclude(&mut self, reason: Option<&str>, ending: Ending, out: &mut Outbox) -> Option<bool> {
         if let Some(args) = self.partial_args.take() {
-            self.frozen |= !args.ended;
+            self.has_gap |= !args.ended;
             if let Some(text) = args.reordered() {
                 self.replace(&text, out);
             }
@@ -261,12 +266,12 @@ impl Slot {
         let may_be_cut = match ending {
             Ending::Finished => false,
             Ending::Cut => true,
-            Ending::Dropped => self.salvaged,
+            Ending::Dropped => self.from_cut_event,
             // A server that gives up with a reason may close what it has, as it does at a cut.
             Ending::Failed => reason.is_some(),
         };
         if self.text.trim_ascii().is_empty() {
-            if ending == Ending::Finished && !self.frozen && self.needs_nothing(out) {
+            if ending == Ending::Finished && !self.has_gap && self.needs_nothing(out) {
                 self.replace("{}", out);
             }
         } else if !self.parsed {
@@ -284,13 +289,13 @@ impl Slot {
         ending: Ending,
         out: &mut Outbox,
     ) -> Option<Call> {
-        let is_content = self.head.source == Source::Content;
+        let is_content = !self.is_call();
         if !is_content && !self.announced {
             return None;
         }
         let resent = if is_content { None } else { self.conclude(reason, ending, out) };
         let violation = self.violation(out).cloned();
-        let Self { mut head, mut announced, live, text, frozen, .. } = self;
+        let Self { mut head, mut announced, live, text, has_gap, .. } = self;
         let mut last = None;
         let mut recovery = match out.events {
             true => live.finish_with(|patch| last = Some(patch.into_owned())),
@@ -307,7 +312,7 @@ impl Slot {
             }
             Err(error) if error.kind() == ErrorKind::Empty => {
                 let why = match ending {
-                    Ending::Finished if !frozen => "and the tool needs some",
+                    Ending::Finished if !has_gap => "and the tool needs some",
                     _ => "and they may have been lost",
                 };
                 *error = Error::new(ErrorKind::Empty, 0, format!("no arguments arrived, {why}"));

@@ -1,8 +1,11 @@
 //! What a decoder gives.
 
-use crate::scan::Quoted;
-use crate::stream::{Patch, Violation};
-use crate::{Error, Recovery, RepairKind};
+use crate::complete::Recovery;
+use crate::error::Error;
+use crate::json::{Object, ToJson, object};
+use crate::parse::RepairKind;
+use crate::schema::Violation;
+use crate::stream::Patch;
 use std::fmt::{self, Display, Formatter};
 
 named_enum! {
@@ -193,33 +196,11 @@ pub enum Update {
     End(End),
 }
 
-/// Displays a JSON string, or `null`.
-struct Text<'a>(Option<&'a str>);
-
-impl Display for Text<'_> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        match self.0 {
-            Some(text) => Quoted(text).fmt(f),
-            None => f.write_str("null"),
-        }
-    }
-}
-
 impl Head {
-    fn members(&self) -> String {
-        let Self { index, choice, source, .. } = self;
-        let (id, name) = (Text(self.id.as_deref()), Text(self.name.as_deref()));
-        format!(r#""index":{index},"choice":{choice},"source":"{source}","id":{id},"name":{name}"#)
+    fn put_members(&self, line: &mut Object<'_>) {
+        line.put("index", self.index).put("choice", self.choice).put("source", self.source);
+        line.put("id", &self.id).put("name", &self.name);
     }
-}
-
-fn stop_members(reason: &Option<String>, ending: Ending) -> String {
-    format!(r#""stop_reason":{},"ending":"{ending}""#, Text(reason.as_deref()))
-}
-
-/// The members of a one-line object.
-fn inside(object: &str) -> &str {
-    &object[1..object.len() - 1]
 }
 
 impl Call {
@@ -230,57 +211,49 @@ impl Call {
         }
     }
 
-    fn members(&self) -> String {
-        let report = self.recovery.as_ref().map_or_else(Error::report, Recovery::report);
-        let violation =
-            self.violation.as_ref().map(|one| format!(r#","violation":{}"#, one.report()));
-        format!(
-            r#"{},{},{}{},"text":{}"#,
-            self.head.members(),
-            stop_members(&self.stop_reason, self.ending),
-            inside(&report),
-            violation.unwrap_or_default(),
-            Quoted(&self.text)
-        )
-    }
-}
-
-impl Failure {
-    fn members(&self) -> String {
-        let Self { kind, offset, .. } = self;
-        let (message, reason) = (Quoted(&self.message), Text(self.stop_reason.as_deref()));
-        let code = self.code.as_deref().map(|code| format!(r#","code":{}"#, Quoted(code)));
-        let code = code.unwrap_or_default();
-        format!(
-            r#""stop_reason":{reason},"status":"failed","error":{{"kind":"{kind}","message":{message}{code},"offset":{offset}}}"#
-        )
+    fn put_members(&self, line: &mut Object<'_>) {
+        self.head.put_members(line);
+        line.put("stop_reason", &self.stop_reason).put("ending", self.ending);
+        match &self.recovery {
+            Ok(recovery) => recovery.put_members(line),
+            Err(error) => error.put_members(line),
+        }
+        let violation = self.violation.as_ref().map(|one| object(|inner| one.put_members(inner)));
+        line.put_some("violation", violation).put("text", &self.text);
     }
 }
 
 impl Update {
     /// One line of JSON, whose `event` says which update it is.
     pub fn report(&self) -> String {
-        let indexed = |index, report: String| format!(r#""index":{index},{}"#, inside(&report));
-        let (event, members) = match self {
-            Self::Start(head) => ("start", head.members()),
-            Self::Patch { index, patch } => ("patch", indexed(index, patch.report())),
+        let line = object(|line| match self {
+            Self::Start(head) => head.put_members(line.put("event", "start")),
+            Self::Patch { index, patch } => {
+                patch.put_members(line.put("event", "patch").put("index", index));
+            }
             Self::Text { choice, text } => {
-                ("text", format!(r#""choice":{choice},"text":{}"#, Quoted(text)))
+                line.put("event", "text").put("choice", choice).put("text", text);
             }
             Self::Violation { index, violation } => {
-                ("violation", indexed(index, violation.report()))
+                violation.put_members(line.put("event", "violation").put("index", index));
             }
-            Self::Call(call) => ("call", call.members()),
-            Self::ServerCall(call) => ("server_call", call.members()),
-            Self::Content(call) => ("content", call.members()),
-            Self::Error(failure) => ("error", failure.members()),
+            Self::Call(call) => call.put_members(line.put("event", "call")),
+            Self::ServerCall(call) => call.put_members(line.put("event", "server_call")),
+            Self::Content(call) => call.put_members(line.put("event", "content")),
+            Self::Error(failure) => {
+                let error = object(|error| {
+                    error.put("kind", failure.kind).put("message", &failure.message);
+                    error.put_some("code", failure.code.as_ref()).put("offset", failure.offset);
+                });
+                line.put("event", "error").put("stop_reason", &failure.stop_reason);
+                line.put("status", "failed").put("error", error);
+            }
             Self::End(end) => {
-                let format = Text(end.format.map(Format::as_str));
-                let tokens = end.output_tokens.map_or("null".into(), |count| count.to_string());
-                let stop = stop_members(&end.stop_reason, end.ending);
-                ("end", format!(r#""format":{format},{stop},"output_tokens":{tokens}"#))
+                line.put("event", "end").put("format", end.format);
+                line.put("stop_reason", &end.stop_reason).put("ending", end.ending);
+                line.put("output_tokens", end.output_tokens);
             }
-        };
-        format!(r#"{{"event":"{event}",{members}}}"#)
+        });
+        line.to_json()
     }
 }

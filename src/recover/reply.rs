@@ -1,8 +1,9 @@
 //! Reads what a model answered.
 
 use super::compare::{children, plain};
+use crate::call::envelope;
 use crate::check::text::clip;
-use crate::check::{envelope, value};
+use crate::check::value;
 use crate::complete::Status;
 use crate::json::{Json, Tape, ToJson, object, pointer};
 use crate::options::Options;

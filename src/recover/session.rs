@@ -5,9 +5,10 @@ use super::draft::Draft;
 use super::reply::{ParsedReply, ReplyBody};
 use super::{Concern, ConcernKind, Decision, Outcome, Pending, Prompt, PromptKind, Request};
 use super::{Recoverer, Reply, Step, fill, guards, input, repair};
+use crate::call::envelope;
 use crate::check::text::{clip, place};
+use crate::check::value;
 use crate::check::{Checked, Class, Defect, DefectKind, Findings, Received, Risk};
-use crate::check::{envelope, value};
 use crate::error::ErrorKind;
 use crate::json::{Json, Tape, pointer};
 use crate::schema::{Schema, Subschemas};
@@ -201,7 +202,7 @@ impl Session {
             guards::of_changes(&mut draft, &self.request, significant);
         }
         let value = value::read(&draft.arguments).map(|(value, _)| value).unwrap_or_default();
-        if envelope::of_call(&self.recoverer.checker, &value).is_some()
+        if envelope::of_call(self.recoverer.checker.tools(), &value).is_some()
             && self.recoverer.checker.tools().len() < 2
         {
             draft.concern(ConcernKind::Guessed, "", "they could themselves be read as a tool call");

@@ -1,7 +1,7 @@
 //! Turns a normalized schema into a [`Guide`], in bounded time and space.
 
 use super::dialect::Refs;
-use super::envelope::ARGUMENT_KEYS;
+use super::envelope::{ARGUMENT_KEYS, WRAPPER_KEYS};
 use super::guide::{
     Atom, AtomId, Branch, CountRange, EXACT, Guide, MAX_BRANCHES, NEVER, NameId, NodeId, OPAQUE,
     Scalar, StringFormat, Union, both, types,
@@ -310,16 +310,24 @@ impl Guide {
         names.filter(|name| distinct.insert(*name)).map(|name| self.name(name)).collect()
     }
 
+    /// Adds an envelope for each key of the arguments, and then the same inside each wrapper.
     fn add_envelopes(&mut self, name: NodeId, arguments: NodeId) {
-        for key in ARGUMENT_KEYS {
-            let mut properties = vec![(self.name("name"), name), (self.name(key), arguments)];
-            let required = properties.iter().map(|(name, _)| *name).collect();
-            properties.sort_unstable();
-            let atom =
-                self.add_atom(Atom { properties, required, lists_members: true, ..Atom::ANY });
-            let node = self.add_node(vec![vec![atom]]);
-            self.envelopes.push(node);
+        let plain = ARGUMENT_KEYS.map(|key| self.add_object(&[("name", name), (key, arguments)]));
+        self.envelopes = plain.into();
+        for key in WRAPPER_KEYS {
+            let wrapped = plain.map(|inner| self.add_object(&[(key, inner)]));
+            self.envelopes.extend(wrapped);
         }
+    }
+
+    /// An object that needs all of `members`.
+    fn add_object(&mut self, members: &[(&str, NodeId)]) -> NodeId {
+        let mut properties: Vec<_> =
+            members.iter().map(|(key, node)| (self.name(key), *node)).collect();
+        let required = properties.iter().map(|(name, _)| *name).collect();
+        properties.sort_unstable();
+        let atom = self.add_atom(Atom { properties, required, lists_members: true, ..Atom::ANY });
+        self.add_node(vec![vec![atom]])
     }
 
     /// The branches of an `enum`: one for all its scalars, and one for each container.

@@ -1,33 +1,63 @@
-//! Tells a `{"name", "arguments"}` envelope from bare arguments, and picks the guide for either.
+//! The keys of a call's envelope, `{"name": …, "arguments": …}`, and the choice of a guide for
+//! text that may be an envelope or bare arguments.
 
 use super::guide::{Guide, NodeId};
 use super::{Contents, Schema, Tracker};
+use crate::json::unescape;
 use crate::parse::{Container, Sink, replay};
-use crate::scan::unescape;
 use std::sync::Arc;
 
 /// What providers and chat templates call the arguments in an envelope.
 pub(crate) const ARGUMENT_KEYS: [&str; 4] = ["arguments", "parameters", "input", "args"];
+/// OpenAI and Gemini put the envelope inside one more object, under one of these keys.
+pub(crate) const WRAPPER_KEYS: [&str; 2] = ["function", "functionCall"];
 
-/// What the root's members say about being an envelope.
-#[derive(Default)]
-struct Outline {
-    depth: usize,
-    in_name: bool,
-    text: String,
-    name: Option<String>,
-    /// An index into [`ARGUMENT_KEYS`].
-    arguments: Option<usize>,
-    /// A key that no envelope has.
-    foreign: bool,
-    members: usize,
+/// The role of a key in an envelope.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum EnvelopeKey {
+    Name,
+    Arguments,
+    Wrapper,
+    /// An id, a type, or something else that does not change what is called.
+    Metadata,
 }
 
-impl Sink for Outline {
+impl EnvelopeKey {
+    /// `None` is a key that no envelope has.
+    pub(crate) fn of(key: &str) -> Option<Self> {
+        match key {
+            "name" => Some(Self::Name),
+            "id" | "type" | "call_id" | "index" | "status" | "caller" => Some(Self::Metadata),
+            _ if ARGUMENT_KEYS.contains(&key) => Some(Self::Arguments),
+            _ => WRAPPER_KEYS.contains(&key).then_some(Self::Wrapper),
+        }
+    }
+}
+
+/// What the keys of the root, and of a wrapper in it, say about being an envelope.
+#[derive(Default)]
+struct EnvelopeScan<'g> {
+    /// The guide of the only tool, whose bare arguments the text might be.
+    only: Option<&'g Guide>,
+    depth: usize,
+    in_wrapper: bool,
+    /// The name, while its string is being read.
+    partial_name: Option<String>,
+    name: Option<String>,
+    /// Indexes into [`ARGUMENT_KEYS`] and [`WRAPPER_KEYS`].
+    arguments: Option<usize>,
+    wrapper: Option<usize>,
+    /// There is a key that no envelope has, or one that is a member of the tool's arguments.
+    has_foreign_key: bool,
+    has_declared_key: bool,
+    has_keys: bool,
+}
+
+impl Sink for EnvelopeScan<'_> {
     fn open(&mut self, container: Container) {
-        self.foreign |= self.depth == 0 && container == Container::Array;
+        self.has_foreign_key |= self.depth == 0 && container == Container::Array;
         self.depth += 1;
-        self.in_name = false;
+        self.partial_name = None;
     }
 
     fn close(&mut self, _: Container) {
@@ -35,84 +65,102 @@ impl Sink for Outline {
     }
 
     fn key(&mut self, body: &str) {
-        if self.depth == 1 {
-            let key = unescape(body);
-            let arguments = ARGUMENT_KEYS.iter().position(|known| *known == key);
-            self.in_name = key == "name";
-            self.foreign |=
-                arguments.is_none() && !["name", "id", "type", "call_id"].contains(&&*key);
-            self.arguments = self.arguments.or(arguments);
-            self.members += 1;
+        self.in_wrapper &= self.depth > 1;
+        if self.depth > 1 + usize::from(self.in_wrapper) {
+            return;
+        }
+        let key = unescape(body);
+        let role = EnvelopeKey::of(&key);
+        let declared = role.is_some() && self.wrapper.is_none() && self.declares(&key);
+        let has_payload = self.arguments.or(self.wrapper).is_some();
+        self.has_keys = true;
+        self.has_declared_key |= declared;
+        self.partial_name = (role == Some(EnvelopeKey::Name)).then(String::new);
+        match role {
+            Some(EnvelopeKey::Name | EnvelopeKey::Metadata) => {}
+            Some(EnvelopeKey::Arguments) => {
+                self.arguments = self.arguments.or(ARGUMENT_KEYS.iter().position(|k| *k == key));
+            }
+            Some(EnvelopeKey::Wrapper) if !(declared || has_payload || self.has_foreign_key) => {
+                self.wrapper = WRAPPER_KEYS.iter().position(|known| *known == key);
+                (self.in_wrapper, self.name, self.has_declared_key) = (true, None, false);
+            }
+            _ => self.has_foreign_key = true,
         }
     }
 
     fn text(&mut self, piece: &str) {
-        if self.in_name {
-            self.text.push_str(piece);
-        }
+        self.partial_name.iter_mut().for_each(|name| name.push_str(piece));
     }
 
     fn string_end(&mut self) {
-        if self.in_name {
-            self.name = Some(std::mem::take(&mut self.text));
-        }
+        self.name = self.partial_name.take().or(self.name.take());
+    }
+}
+
+impl EnvelopeScan<'_> {
+    /// Whether the only tool's arguments may have a member called `key`.
+    fn declares(&self, key: &str) -> bool {
+        self.only.is_some_and(|guide| {
+            let mut atoms = guide.nodes[guide.root].iter().flat_map(|branch| guide.all(branch));
+            guide.name_ids.get(key).is_some_and(|id| atoms.any(|atom| atom.property(*id).is_some()))
+        })
     }
 }
 
 impl Schema {
     /// A tracker at the root of `json`, a prefix of valid JSON, unless no tool can be picked.
     pub(crate) fn tracker_for(&self, json: &str) -> Option<Tracker> {
-        let (guide, root) = self.guide_for(json)?;
+        let (guide, root) = self.guide_for(&self.scan_envelope(json))?;
         Some(Tracker::new(Arc::clone(guide), root))
     }
 
     /// As [`tracker_for`](Self::tracker_for), but only once more text cannot change the choice.
     pub(super) fn sure_tracker(&self, json: &str) -> Option<Tracker> {
-        let mut outline = Outline::default();
-        replay(json, &mut outline);
-        let unnamed = self.single().is_some_and(|tool| tool.name.is_none());
-        let closed = outline.depth == 0 && json.ends_with('}');
-        let (guide, root) = self.guide_for(json)?;
+        let scan = self.scan_envelope(json);
+        let (guide, root) = self.guide_for(&scan)?;
         let sure = match root == guide.root {
-            true => unnamed || outline.foreign || closed,
-            false => outline.name.is_some() && outline.arguments.is_some(),
+            true => scan.has_foreign_key || scan.depth == 0 && json.ends_with('}'),
+            false => scan.name.is_some() && scan.arguments.is_some(),
         };
         sure.then(|| Tracker::new(Arc::clone(guide), root))
     }
 
-    fn guide_for(&self, json: &str) -> Option<(&Arc<Guide>, NodeId)> {
-        let bare = match self.tools() {
-            [only] => only.single().map(|tool| (&tool.guide, tool.guide.root)),
-            _ => None,
-        };
-        if self.single().is_some_and(|tool| tool.name.is_none()) {
-            return bare;
-        }
-        let mut outline = Outline::default();
-        replay(json, &mut outline);
-        let declared = |key| bare.is_some_and(|(guide, _)| guide.declares(key));
-        let key = outline.arguments.unwrap_or(0);
-        // A tool may have arguments called `name` and `input`.
-        let may_be_bare =
-            || declared("name") && outline.arguments.is_none_or(|key| declared(ARGUMENT_KEYS[key]));
-        let named = self.tools().iter().find(|tool| tool.name() == outline.name.as_deref());
-        match (named.and_then(Self::single), &*self.0) {
-            (Some(tool), _) if !may_be_bare() => Some((&tool.guide, tool.guide.envelopes[key])),
-            (_, Contents::One(_)) => bare,
-            _ if outline.foreign || may_be_bare() && outline.members > 0 => bare,
-            // With a single tool, the input may yet turn out to be either.
-            _ if bare.is_some() && (outline.members == 0 || outline.name.is_some()) => None,
-            (_, Contents::List(_, unnamed)) => Some((unnamed, unnamed.envelopes[key])),
-        }
+    fn only_guide(&self) -> Option<&Arc<Guide>> {
+        let [only] = self.tools() else { return None };
+        only.single().map(|tool| &tool.guide)
     }
-}
 
-impl Guide {
-    /// Whether the arguments may have a member called `key`.
-    fn declares(&self, key: &str) -> bool {
-        let atoms = self.nodes[self.root].iter().flat_map(|branch| self.all(branch));
-        self.name_ids
-            .get(key)
-            .is_some_and(|name| atoms.into_iter().any(|atom| atom.property(*name).is_some()))
+    fn scan_envelope(&self, json: &str) -> EnvelopeScan<'_> {
+        let only = self.only_guide().map(Arc::as_ref);
+        let mut scan = EnvelopeScan { only, ..EnvelopeScan::default() };
+        match self.single() {
+            // A schema without a name always describes the whole text.
+            Some(tool) if tool.name.is_none() => scan.has_foreign_key = true,
+            _ => replay(json, &mut scan),
+        }
+        scan
+    }
+
+    fn guide_for(&self, scan: &EnvelopeScan<'_>) -> Option<(&Arc<Guide>, NodeId)> {
+        let bare = self.only_guide().map(|guide| (guide, guide.root));
+        let layout = scan.wrapper.map_or(0, |at| at + 1) * ARGUMENT_KEYS.len();
+        let layout = layout + scan.arguments.unwrap_or(0);
+        // A tool may have arguments called `name` and `input`.
+        let may_be_bare = scan.has_declared_key
+            && (scan.name.is_none() || scan.declares("name"))
+            && scan.arguments.is_none_or(|at| scan.declares(ARGUMENT_KEYS[at]));
+        let named = self
+            .tools()
+            .iter()
+            .find(|tool| scan.name.is_some() && tool.name() == scan.name.as_deref());
+        match (named.and_then(Self::single), &*self.0) {
+            (Some(tool), _) if !may_be_bare => Some((&tool.guide, tool.guide.envelopes[layout])),
+            _ if may_be_bare || scan.has_foreign_key && scan.wrapper.is_none() => bare,
+            (_, Contents::One(_)) => bare.filter(|_| !scan.has_keys),
+            // With a single tool, the input may yet turn out to be either.
+            _ if bare.is_some() && (!scan.has_keys || scan.name.is_some()) => None,
+            (_, Contents::List(_, unnamed)) => Some((unnamed, unnamed.envelopes[layout])),
+        }
     }
 }

@@ -237,7 +237,7 @@ pub(super) struct Guide {
     pub(super) names: Vec<String>,
     pub(super) name_ids: HashMap<String, NameId>,
     pub(super) root: NodeId,
-    /// The root inside a call's envelope, for each of [`ARGUMENT_KEYS`](super::envelope::ARGUMENT_KEYS).
+    /// The root inside each layout of a call's envelope, in the order of `add_envelopes`.
     pub(super) envelopes: Vec<NodeId>,
     /// The length in bytes of the longest listed string.
     pub(super) longest: usize,

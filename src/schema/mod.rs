@@ -6,7 +6,7 @@ mod dialect;
 mod ending;
 mod envelope;
 mod guide;
-#[cfg(feature = "check")]
+#[cfg_attr(not(feature = "check"), expect(dead_code, reason = "most of it serves `check`"))]
 mod subschemas;
 mod tools;
 mod track;
@@ -14,8 +14,7 @@ mod viable;
 mod watch;
 
 pub(crate) use ending::{Finish, ForcedBy, Prefix, Remainder};
-pub(crate) use envelope::ARGUMENT_KEYS;
-#[cfg(feature = "check")]
+pub(crate) use envelope::{ARGUMENT_KEYS, EnvelopeKey, WRAPPER_KEYS};
 pub(crate) use subschemas::Subschemas;
 pub(crate) use track::Tracker;
 pub(crate) use watch::Watch;

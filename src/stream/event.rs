@@ -30,7 +30,7 @@ pub enum Event<'a> {
     Bool(bool),
     /// `null`.
     Null,
-    /// The value here, whole or under way, was misread. The next takes its place.
+    /// The value here, whole or under child, was misread. The next takes its place.
     Retract,
     /// The string here had not ended after all, and more of it follows.
     Reopen,

@@ -2,8 +2,10 @@
 
 use super::event::Walk;
 use super::{Event, Path};
+use crate::complete::Status;
+use crate::error::{Error, ErrorKind};
+use crate::options::Options;
 use crate::parse::{Found, Outcome, Reader, Sink, State, Syntax};
-use crate::{Error, ErrorKind, Options, Status};
 
 /// Memory is given back at multiples of this offset, so the chunking does not decide where.
 const PERIOD: usize = 4096;
@@ -35,17 +37,20 @@ pub struct Events {
     left: usize,
     max_token_size: usize,
     ended: bool,
-    tally: Tally,
+    tally: StatusSoFar,
 }
 
 /// The worst status of the values so far and of the text around them, and whether there was a value.
 #[derive(Clone, Copy, Debug)]
-struct Tally(Status, bool);
+struct StatusSoFar {
+    worst: Status,
+    has_value: bool,
+}
 
-impl Tally {
+impl StatusSoFar {
     fn add(&mut self, outcome: Outcome) {
-        self.1 |= matches!(outcome, Outcome::Value(_));
-        self.0 = self.0.min(match outcome {
+        self.has_value |= matches!(outcome, Outcome::Value(_));
+        self.worst = self.worst.min(match outcome {
             Outcome::Value(found) if !found.machine.is_done() => Status::Partial,
             Outcome::Value(found) => found.log.as_deref().map_or(Status::Intact, Status::of_log),
             Outcome::Rest(log) => Status::of_log(&log),
@@ -77,7 +82,7 @@ impl Events {
             left: PERIOD,
             max_token_size: Self::DEFAULT_MAX_TOKEN_SIZE,
             ended: options.ended,
-            tally: Tally(Status::Intact, false),
+            tally: StatusSoFar { worst: Status::Intact, has_value: false },
         }
     }
 
@@ -174,13 +179,13 @@ impl Events {
                 }
                 while let Some(frame) = machine.stack.pop() {
                     walk.close(frame.container);
-                    self.tally.0 = self.tally.0.min(Status::Repaired);
+                    self.tally.worst = self.tally.worst.min(Status::Repaired);
                 }
             }
             self.tally.add(outcome);
         }
-        let (Tally(status, found), len) = (self.tally, self.reader.received());
+        let (StatusSoFar { worst, has_value }, len) = (self.tally, self.reader.received());
         let message = || format!("no JSON was found in {len} bytes");
-        found.then_some(status).ok_or_else(|| Error::new(ErrorKind::NoJson, len, message()))
+        has_value.then_some(worst).ok_or_else(|| Error::new(ErrorKind::NoJson, len, message()))
     }
 }

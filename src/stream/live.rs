@@ -1,10 +1,12 @@
 //! A value that fills in as its text arrives.
 
 use super::event::Walk;
-use super::tree::{Tree, value_of};
-use super::{Event, Patch, Path, Violation};
-use crate::schema::Watch;
-use crate::{Error, Options, Parser, Recovery};
+use super::tree::{LiveTree, value_of};
+use super::{Event, Patch, Path};
+use crate::complete::{Parser, Recovery};
+use crate::error::Error;
+use crate::options::Options;
+use crate::schema::{Violation, Watch};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use std::borrow::Cow;
@@ -34,7 +36,7 @@ use std::borrow::Cow;
 pub struct Live {
     parser: Parser,
     path: Path,
-    tree: Tree,
+    tree: LiveTree,
     watch: Option<Box<Watch>>,
 }
 
@@ -61,7 +63,7 @@ impl Live {
         Self {
             parser: Parser::with_options(options),
             path: Path::default(),
-            tree: Tree::default(),
+            tree: LiveTree::default(),
             watch,
         }
     }

@@ -1,7 +1,7 @@
 //! The changes to a live value, for keeping a copy of it elsewhere.
 
 use super::{Path, Segment};
-use crate::scan::Quoted;
+use crate::json::{Object, Raw, ToJson, object};
 use serde_json::Value;
 use std::borrow::Cow;
 
@@ -75,13 +75,15 @@ impl Patch<'_> {
 
     /// One line of JSON: `{"op":"set","path":…,"value":…}`, or the same with `append`.
     pub fn report(&self) -> String {
-        let path = self.path().to_string();
-        let path = Quoted(&path);
+        object(|report| self.put_members(report)).to_json()
+    }
+
+    pub(crate) fn put_members(&self, report: &mut Object<'_>) {
+        let op = if matches!(self, Self::Set { .. }) { "set" } else { "append" };
+        report.put("op", op).put("path", self.path().to_string());
         match self {
-            Self::Set { json, .. } => format!(r#"{{"op":"set","path":{path},"value":{json}}}"#),
-            Self::Append { text, .. } => {
-                format!(r#"{{"op":"append","path":{path},"value":{}}}"#, Quoted(text))
-            }
-        }
+            Self::Set { json, .. } => report.put("value", Raw(json)),
+            Self::Append { text, .. } => report.put("value", text),
+        };
     }
 }

@@ -1,20 +1,19 @@
 //! Where a value is in its document.
 
+use crate::json::{pointer, push_unescaped};
 use crate::parse::Container;
-use crate::scan;
-use crate::scan::push_pointer_key;
-use std::fmt::{self, Write};
+use std::fmt;
 
 /// The keys and indices that lead to a value. It displays as a JSON Pointer, and compares with one.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct Path {
     /// The decoded keys, end to end.
     keys: String,
-    levels: Vec<Level>,
+    levels: Vec<PathLevel>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Level {
+enum PathLevel {
     /// Where the key starts and ends in `keys`.
     Key(usize, usize),
     /// How many elements have begun.
@@ -34,8 +33,8 @@ impl Path {
     /// The steps from the root.
     pub fn segments(&self) -> impl DoubleEndedIterator<Item = Segment<'_>> + ExactSizeIterator {
         self.levels.iter().map(|level| match *level {
-            Level::Key(start, end) => Segment::Key(&self.keys[start..end]),
-            Level::Count(count) => Segment::Index(count.saturating_sub(1)),
+            PathLevel::Key(start, end) => Segment::Key(&self.keys[start..end]),
+            PathLevel::Count(count) => Segment::Index(count.saturating_sub(1)),
         })
     }
 
@@ -53,14 +52,14 @@ impl Path {
     #[inline]
     pub(super) fn enter(&mut self, container: Container) {
         self.levels.push(match container {
-            Container::Object => Level::Key(self.keys.len(), self.keys.len()),
-            Container::Array => Level::Count(0),
+            Container::Object => PathLevel::Key(self.keys.len(), self.keys.len()),
+            Container::Array => PathLevel::Count(0),
         });
     }
 
     #[inline]
     pub(super) fn leave(&mut self) {
-        if let Some(Level::Key(start, _)) = self.levels.pop() {
+        if let Some(PathLevel::Key(start, _)) = self.levels.pop() {
             self.keys.truncate(start);
         }
     }
@@ -68,33 +67,28 @@ impl Path {
     /// Moves on to the value that begins now.
     #[inline]
     pub(super) fn advance(&mut self) {
-        if let Some(Level::Count(count)) = self.levels.last_mut() {
+        if let Some(PathLevel::Count(count)) = self.levels.last_mut() {
             *count += 1;
         }
     }
 
     /// Gives the last value's place to the next.
     pub(super) fn step_back(&mut self) {
-        if let Some(Level::Count(count)) = self.levels.last_mut() {
+        if let Some(PathLevel::Count(count)) = self.levels.last_mut() {
             *count = count.saturating_sub(1);
         }
     }
 
     /// Takes a key as it was spelled. It is decoded in place, so that no key allocates.
     #[inline]
-    pub(super) fn set_key(&mut self, mut body: &str) {
-        let Some(Level::Key(start, end)) = self.levels.last_mut() else { return };
+    pub(super) fn set_key(&mut self, body: &str) {
+        let Some(PathLevel::Key(start, end)) = self.levels.last_mut() else { return };
         self.keys.truncate(*start);
-        while let Some(at) = body.bytes().position(|byte| byte == b'\\') {
-            // In a whole key, only a lone high surrogate can look unfinished.
-            let escape = scan::escape(&body.as_bytes()[at..]);
-            let (next, decoded) =
-                escape.map_or((at + 6, None), |(rest, c)| (body.len() - rest.len(), c));
-            self.keys.push_str(&body[..at]);
-            self.keys.push(decoded.unwrap_or(char::REPLACEMENT_CHARACTER));
-            body = body.get(next..).unwrap_or_default();
+        if body.bytes().any(|byte| byte == b'\\') {
+            push_unescaped(&mut self.keys, body);
+        } else {
+            self.keys.push_str(body);
         }
-        self.keys.push_str(body);
         *end = self.keys.len();
     }
 
@@ -106,14 +100,14 @@ impl Path {
 
 impl fmt::Display for Path {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut pointer = String::new();
+        let mut path = String::new();
         for segment in self.segments() {
             match segment {
-                Segment::Key(key) => push_pointer_key(&mut pointer, key),
-                Segment::Index(index) => write!(pointer, "/{index}")?,
+                Segment::Key(key) => pointer::push_key(&mut path, key),
+                Segment::Index(index) => pointer::push_index(&mut path, index),
             }
         }
-        f.pad(&pointer)
+        f.pad(&path)
     }
 }
 
@@ -125,30 +119,13 @@ impl fmt::Debug for Path {
 
 /// Compares with a JSON Pointer, without building one.
 impl PartialEq<str> for Path {
-    fn eq(&self, pointer: &str) -> bool {
-        let mut parts = pointer.split('/');
-        parts.next() == Some("")
-            && self.segments().all(|segment| parts.next().is_some_and(|part| segment.is(part)))
-            && parts.next().is_none()
-    }
-}
-
-impl Segment<'_> {
-    fn is(self, part: &str) -> bool {
-        match self {
-            Self::Index(index) => {
-                part.parse() == Ok(index) && (part == "0" || !part.starts_with(['0', '+']))
-            }
-            Self::Key(key) => {
-                let mut spelled = part.bytes();
-                let mut next_is = |byte| spelled.next() == Some(byte);
-                let same = key.bytes().all(|byte| match byte {
-                    b'~' => next_is(b'~') && next_is(b'0'),
-                    b'/' => next_is(b'~') && next_is(b'1'),
-                    _ => next_is(byte),
-                });
-                same && spelled.next().is_none()
-            }
-        }
+    fn eq(&self, other: &str) -> bool {
+        let mut keys = pointer::keys(other);
+        let same = self.segments().all(|segment| match (segment, keys.next()) {
+            (Segment::Key(own), Some(key)) => own == key,
+            (Segment::Index(index), Some(key)) => pointer::index(&key) == Some(index),
+            (_, None) => false,
+        });
+        same && keys.next().is_none() && (other.is_empty() || other.starts_with('/'))
     }
 }

@@ -7,26 +7,26 @@ use crate::scan::Delta;
 use serde_json::{Map, Value};
 use std::borrow::Cow;
 
-/// The way from a container to its latest child, which no sibling can move while it is open.
+/// Where a container's latest child is. No sibling can move it while it is open.
 #[derive(Clone, Debug)]
-enum Way {
+enum Child {
     Index(usize),
     /// The member's position. In a small object, or for a long key, that is quicker than a look-up.
-    Rank(usize),
+    Position(usize),
     Key(String),
 }
 
-impl Way {
+impl Child {
     fn to_member(members: &Map<String, Value>, key: &str) -> Self {
         let few = members.len() <= 4 + key.len() / 16;
-        let rank = few.then(|| members.keys().position(|known| known == key)).flatten();
-        rank.map_or_else(|| Self::Key(key.into()), Self::Rank)
+        let position = few.then(|| members.keys().position(|known| known == key)).flatten();
+        position.map_or_else(|| Self::Key(key.into()), Self::Position)
     }
 
     fn follow<'v>(&self, value: &'v Value) -> Option<&'v Value> {
         match self {
             Self::Index(index) => value.get(index),
-            Self::Rank(rank) => value.as_object()?.values().nth(*rank),
+            Self::Position(position) => value.as_object()?.values().nth(*position),
             Self::Key(key) => value.get(key),
         }
     }
@@ -35,7 +35,9 @@ impl Way {
     fn follow_mut<'v>(&self, value: &'v mut Value) -> Option<&'v mut Value> {
         match (self, value) {
             (Self::Index(index), Value::Array(elements)) => elements.get_mut(*index),
-            (Self::Rank(rank), Value::Object(members)) => members.values_mut().nth(*rank),
+            (Self::Position(position), Value::Object(members)) => {
+                members.values_mut().nth(*position)
+            }
             (Self::Key(key), Value::Object(members)) => members.get_mut(key),
             _ => None,
         }
@@ -43,29 +45,30 @@ impl Way {
 }
 
 #[inline]
-fn descend<'v>(root: &'v mut Value, ways: &[Way]) -> Option<&'v mut Value> {
-    ways.iter().try_fold(root, |value, way| way.follow_mut(value))
+fn descend<'v>(root: &'v mut Value, children: &[Child]) -> Option<&'v mut Value> {
+    children.iter().try_fold(root, |value, child| child.follow_mut(value))
 }
 
+/// The value so far, and which parts of it are still open.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Tree {
+pub(super) struct LiveTree {
     pub(super) root: Value,
-    /// The way to the latest value.
-    spine: Vec<Way>,
-    /// How many values on the spine, counting from the root, are not whole.
+    /// The steps from the root to the latest value.
+    branch: Vec<Child>,
+    /// How many values on the branch, counting from the root, are not whole.
     open: usize,
     started: bool,
     /// The root is the answer, so any later top-level value is left to the recovery.
-    settled: bool,
-    /// Text for the latest string. Escapes come one by one, and are not each worth a descent.
+    has_answer: bool,
+    /// Text for the latest string. It is gathered so that each escape does not walk the tree.
     pending: String,
-    /// Something was taken back.
+    /// The mender took back something that had been shown.
     pub(super) revised: bool,
 }
 
 /// Valid JSON as a value. Unlike serde_json, it takes lone surrogates and numbers beyond `f64`.
 pub(super) fn value_of(json: &str) -> Value {
-    let (mut tree, mut path) = (Tree::default(), Path::default());
+    let (mut tree, mut path) = (LiveTree::default(), Path::default());
     replay(
         json,
         &mut Walk(&mut path, |path: &Path, event: Event<'_>| tree.take(path, event, &mut |_| {})),
@@ -73,9 +76,9 @@ pub(super) fn value_of(json: &str) -> Value {
     tree.root
 }
 
-impl Tree {
+impl LiveTree {
     pub(super) fn take(&mut self, path: &Path, event: Event<'_>, on: &mut impl FnMut(Patch<'_>)) {
-        if self.settled {
+        if self.has_answer {
             if event != Event::Reset {
                 return;
             }
@@ -100,7 +103,7 @@ impl Tree {
             Event::Null => (Value::Null, "null", false),
             Event::ObjectEnd | Event::ArrayEnd | Event::StringEnd => {
                 self.open = path.depth();
-                self.settled = self.open == 0 && is_answer(&self.root);
+                self.has_answer = self.open == 0 && is_answer(&self.root);
                 return;
             }
             Event::Retract | Event::Reopen => {
@@ -126,24 +129,24 @@ impl Tree {
 
     fn set(&mut self, path: &Path, value: Value, is_open: bool) {
         self.started = true;
-        self.spine.truncate(path.depth().saturating_sub(1));
-        let way = match (descend(&mut self.root, &self.spine), path.last()) {
+        self.branch.truncate(path.depth().saturating_sub(1));
+        let child = match (descend(&mut self.root, &self.branch), path.last()) {
             (Some(root), None) => return *root = value,
             (Some(Value::Array(elements)), Some(Segment::Index(index))) => {
                 elements.truncate(index);
                 elements.push(value);
-                Way::Index(elements.len() - 1)
+                Child::Index(elements.len() - 1)
             }
             (Some(Value::Object(members)), Some(Segment::Key(key))) => {
                 members.insert(key.into(), value);
                 if !is_open {
                     return;
                 }
-                Way::to_member(members, key)
+                Child::to_member(members, key)
             }
             _ => return,
         };
-        self.spine.push(way);
+        self.branch.push(child);
     }
 
     /// Adds the text that is waiting to the string at `path`.
@@ -158,7 +161,7 @@ impl Tree {
 
     #[inline(always)]
     pub(super) fn append(&mut self, path: &Path, text: Delta, on: &mut impl FnMut(Patch<'_>)) {
-        if let Some(Value::String(string)) = descend(&mut self.root, &self.spine) {
+        if let Some(Value::String(string)) = descend(&mut self.root, &self.branch) {
             text.push_to(string);
         }
         on(Patch::Append { path: Cow::Borrowed(path), text: text.as_str().into() });
@@ -166,7 +169,7 @@ impl Tree {
 
     #[inline]
     fn push_pending(&mut self) {
-        if let Some(Value::String(string)) = descend(&mut self.root, &self.spine) {
+        if let Some(Value::String(string)) = descend(&mut self.root, &self.branch) {
             string.push_str(&self.pending);
         }
     }
@@ -175,22 +178,23 @@ impl Tree {
         let Some(target) = self.root.pointer(pointer).filter(|_| self.started) else {
             return false;
         };
-        let mut ways = self.spine.iter();
-        let spine = std::iter::successors(Some(&self.root), |value| ways.next()?.follow(value));
-        spine.take(self.open).all(|value| !std::ptr::eq(value, target))
+        let mut children = self.branch.iter();
+        let branch =
+            std::iter::successors(Some(&self.root), |value| children.next()?.follow(value));
+        branch.take(self.open).all(|value| !std::ptr::eq(value, target))
     }
 
     /// Removes the innermost value that is not whole, unless that is the root, and says if it did.
     pub(super) fn prune(&mut self) -> bool {
-        self.spine.truncate(self.open.saturating_sub(1));
-        let Some(way) = self.spine.pop() else { return false };
-        self.open = self.spine.len() + 1;
-        match (descend(&mut self.root, &self.spine), way) {
-            (Some(Value::Array(elements)), Way::Index(index)) => elements.truncate(index),
-            (Some(Value::Object(members)), Way::Key(key)) => drop(members.remove(&key)),
-            (Some(Value::Object(members)), Way::Rank(rank)) => {
-                let mut ranks = 0..;
-                members.retain(|_, _| ranks.next() != Some(rank));
+        self.branch.truncate(self.open.saturating_sub(1));
+        let Some(child) = self.branch.pop() else { return false };
+        self.open = self.branch.len() + 1;
+        match (descend(&mut self.root, &self.branch), child) {
+            (Some(Value::Array(elements)), Child::Index(index)) => elements.truncate(index),
+            (Some(Value::Object(members)), Child::Key(key)) => drop(members.remove(&key)),
+            (Some(Value::Object(members)), Child::Position(position)) => {
+                let mut positions = 0..;
+                members.retain(|_, _| positions.next() != Some(position));
             }
             _ => return false,
         }

@@ -156,6 +156,8 @@ fn calls_that_leak_into_the_text_are_found() {
             &[one, one][..],
         ),
         (format!("<think><tool_call>{call}</tool_call></think><tool_call>{call}"), &[one]),
+        (format!("<thinking><tool_call>{call}</tool_call></thinking>No."), &[]),
+        (format!("[THINK]{call}[/THINK]<Reasoning>{call}</Reasoning>{call}"), &[one]),
         (format!("[TOOL_CALLS] [{call}, {call}]"), &[one, one]),
         (format!("<|python_tag|>{}<|eom_id|>", call.replace("arguments", "parameters")), &[one]),
         (call.into(), &[one]),

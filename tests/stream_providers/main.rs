@@ -3,6 +3,7 @@
 mod adapters;
 mod captures;
 mod decoder;
+mod envelopes;
 mod formats;
 
 use json_suture::stream::{Call, Decoder, Ending, FailureKind, Format, Source, Update};

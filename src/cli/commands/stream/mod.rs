@@ -211,10 +211,8 @@ impl Printer<'_> {
         }
         notes.extend(call.violation.as_ref().map(ToString::to_string));
         self.passed &= !(self.args.abort && call.violation.is_some());
-        let serves =
-            |tool: &Schema| tool.name().is_none() || tool.name() == call.head.name.as_deref();
-        let unlisted =
-            self.schema.as_ref().is_some_and(|schema| !schema.tools().iter().any(serves));
+        let name = call.head.name.as_deref();
+        let unlisted = self.schema.as_ref().is_some_and(|all| all.arguments_of(name).is_none());
         if unlisted && call.head.source != Source::Content {
             notes.push("--schema has no such tool".into());
         }

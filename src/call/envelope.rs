@@ -1,0 +1,81 @@
+//! Tells a `{"name", "arguments"}` envelope from bare arguments, in a value that has been read.
+
+use crate::complete::Recovery;
+use crate::json::pointer;
+use crate::schema::{ARGUMENT_KEYS, EnvelopeKey, Schema, Subschemas};
+use serde_json::Value;
+
+pub(crate) struct CallEnvelope<'a> {
+    pub(crate) name: Option<&'a str>,
+    /// Where the arguments are, or would be.
+    pub(crate) path: String,
+    pub(crate) arguments: Option<&'a Value>,
+}
+
+/// The envelope that `value` is, as a call to one of `tools`.
+pub(crate) fn of_call<'a>(tools: &[Schema], value: &'a Value) -> Option<CallEnvelope<'a>> {
+    let declares = |key: &str| match tools {
+        // With no schema to go by, only the plainest envelope is taken for one.
+        [] => key != "arguments",
+        [only] => Subschemas::of(Some(only)).declares(key),
+        _ => false,
+    };
+    find(value, &declares).filter(|envelope| {
+        // `{"name": "x"}` alone is a call only if it can be nothing else.
+        envelope.arguments.is_some() || named(tools, envelope.name).is_some() || tools.len() > 1
+    })
+}
+
+/// Whether `value` names a tool and has arguments, but is no envelope because of its other members.
+/// One reader would take it for a call, and another for the arguments.
+pub(crate) fn is_malformed(tools: &[Schema], value: &Value) -> bool {
+    named(tools, value["name"].as_str()).is_some_and(|tool| {
+        let declared = Subschemas::of(Some(tool));
+        ARGUMENT_KEYS.iter().any(|key| value.get(key).is_some() && !declared.declares(key))
+    })
+}
+
+/// Whether the text ends in what could be the only tool's name, with nothing but an envelope before it.
+pub(crate) fn ends_in_name(tools: &[Schema], value: &Value, recovery: &Recovery) -> bool {
+    let cut = recovery.unknown().iter().find(|unknown| unknown.path == "/name");
+    let raw = cut.map(|cut| cut.raw.as_deref().unwrap_or_default());
+    let [only] = tools else { return false };
+    raw.zip(only.name()).is_some_and(|(raw, name)| name.starts_with(raw))
+        && !Subschemas::of(Some(only)).declares("name")
+        && find(value, &|_| false).is_some()
+}
+
+fn named<'t>(tools: &'t [Schema], name: Option<&str>) -> Option<&'t Schema> {
+    tools.iter().find(|tool| name.is_some() && tool.name() == name)
+}
+
+/// The envelope that `value` is, unless a tool that `declares` these keys would take it as it is.
+pub(crate) fn find<'a>(
+    value: &'a Value,
+    declares: &dyn Fn(&str) -> bool,
+) -> Option<CallEnvelope<'a>> {
+    let mut payload = None;
+    for (key, member) in value.as_object()? {
+        let carries =
+            matches!(EnvelopeKey::of(key)?, EnvelopeKey::Arguments | EnvelopeKey::Wrapper);
+        if carries && payload.replace((key, member)).is_some() {
+            return None;
+        }
+    }
+    let name = value.get("name");
+    match payload {
+        Some((key, inner)) if EnvelopeKey::of(key) == Some(EnvelopeKey::Wrapper) => {
+            let inner = find(inner, &|_| false).filter(|_| !declares(key))?;
+            Some(CallEnvelope { path: pointer::child("", key) + &inner.path, ..inner })
+        }
+        Some((key, _)) if declares(key) && (name.is_none() || declares("name")) => None,
+        Some((key, _)) if name.is_none() && key != "arguments" => None,
+        None if name.is_none() || declares("name") => None,
+        _ => Some(CallEnvelope {
+            // A name of another type is the name of no tool.
+            name: name.filter(|name| !name.is_null()).map(|name| name.as_str().unwrap_or_default()),
+            path: pointer::child("", payload.map_or("arguments", |(key, _)| key)),
+            arguments: payload.map(|(_, arguments)| arguments),
+        }),
+    }
+}

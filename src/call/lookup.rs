@@ -1,0 +1,51 @@
+//! Lookups for objects that providers and models write, where a missing, null or cut member is normal.
+
+use crate::json::{Json, unescape};
+use std::borrow::Cow;
+
+impl<'a> Json<'a> {
+    /// A member, even if it is `null`. Google's Python SDK spells `camelCase` keys in `snake_case`,
+    /// so underscores and case do not count after the first letter.
+    pub(crate) fn member(self, key: &str) -> Self {
+        fn letters(key: &str) -> impl Iterator<Item = u8> {
+            key.bytes().filter(|byte| *byte != b'_').map(|byte| byte.to_ascii_lowercase())
+        }
+        let is_key = |name: Self| {
+            name.text.as_bytes().get(1) == key.as_bytes().first()
+                && name.body().is_some_and(|name| name == key || letters(name).eq(letters(key)))
+        };
+        self.entries().find(|(name, _)| is_key(*name)).unwrap_or_default().1
+    }
+
+    /// A member, which does not exist if it is `null`.
+    pub(crate) fn get(self, key: &str) -> Self {
+        Some(self.member(key)).filter(|value| !value.is_null()).unwrap_or_default()
+    }
+
+    pub(crate) fn or(self, other: impl FnOnce() -> Self) -> Self {
+        if self.exists() { self } else { other() }
+    }
+
+    pub(crate) fn is_true(self) -> bool {
+        self.text == "true"
+    }
+
+    /// Whether it is the string `word`.
+    pub(crate) fn is(self, word: &str) -> bool {
+        self.is_whole && self.body() == Some(word)
+    }
+
+    pub(crate) fn count(self) -> Option<usize> {
+        self.text.parse().ok().filter(|_| self.is_whole)
+    }
+
+    /// A string that is whole and not empty. Half a name or half a stop reason is of no use.
+    pub(crate) fn word(self) -> Option<Cow<'a, str>> {
+        self.as_str().filter(|word| !word.is_empty())
+    }
+
+    /// As much of a string as there is. Any other value gives its JSON text.
+    pub(crate) fn to_text(self) -> Cow<'a, str> {
+        self.body().map_or(self.text.into(), unescape)
+    }
+}
