@@ -202,3 +202,40 @@ fn links_lead_somewhere_and_the_readme_lists_every_page() {
         }
     }
 }
+
+/// Every `.rs` file at or below `path`.
+fn sources(path: &Path) -> Vec<PathBuf> {
+    match fs::read_dir(path) {
+        Ok(entries) => entries.flat_map(|entry| sources(&entry.unwrap().path())).collect(),
+        Err(_) => vec![path.with_extension("rs")],
+    }
+}
+
+#[test]
+fn each_module_imports_only_from_those_above_it() {
+    let page = read("docs/architecture.md");
+    let rows = page.lines().filter_map(|line| line.strip_prefix("| `")?.split_once("` |"));
+    let layers: Vec<&str> = rows.flat_map(|(names, _)| names.split("`, `")).collect();
+    let mut faults = Vec::new();
+    for entry in fs::read_dir(Path::new(ROOT).join("src")).unwrap() {
+        let path = entry.unwrap().path();
+        let module = path.file_stem().unwrap().to_str().unwrap();
+        if ["lib", "bin"].contains(&module) {
+            continue;
+        }
+        let allowed = &layers[..=layers.iter().position(|name| *name == module).expect(module)];
+        for file in sources(&path).into_iter().filter(|file| !file.ends_with("tests.rs")) {
+            let text = fs::read_to_string(&file).unwrap();
+            let code = text.split("#[cfg(test)]\nmod tests {").next().unwrap().lines();
+            for line in code.filter(|line| !line.contains("//") && !line.contains("$crate")) {
+                let Some((_, used)) = line.split_once("crate::") else { continue };
+                let name = used.split(|c: char| !c.is_alphanumeric()).next().unwrap();
+                let is_export = module == "stream" && line.starts_with("pub use crate::provider");
+                if !allowed.contains(&name) && !is_export {
+                    faults.push(format!("{}: {line}", file.display()));
+                }
+            }
+        }
+    }
+    assert_eq!(faults, [""; 0]);
+}

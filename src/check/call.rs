@@ -1,10 +1,14 @@
 //! From a call's text to its tool, its arguments and its `parse` defects.
 
 use super::text::clip;
-use super::{Checker, Class, Defect, DefectKind, Gaps, Origin, pointer, value};
+use super::{Checker, Class, Defect, DefectKind, Gaps, Origin, value};
 use crate::call::envelope;
-use crate::stream::Source;
-use crate::{Error, Inferred, Options, Reason, Recovery, Schema, Status, Unknown};
+use crate::complete::{Inferred, Reason, Recovery, Status, Unknown};
+use crate::error::Error;
+use crate::json::pointer;
+use crate::options::Options;
+use crate::provider::Source;
+use crate::schema::Schema;
 use serde_json::Value;
 
 /// A call as it came, taken out of its envelope.

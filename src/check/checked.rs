@@ -34,14 +34,6 @@ impl Findings {
             .put("unevaluated", &self.unevaluated)
             .put("passed", self.passed());
     }
-
-    pub(crate) fn write(&self, object: super::text::Object) -> super::text::Object {
-        object
-            .json("primary", self.defects.first().map(|first| first.class).to_json())
-            .json("defects", self.defects.to_json())
-            .json("unevaluated", self.unevaluated.to_json())
-            .json("passed", self.passed())
-    }
 }
 
 impl Checked {

@@ -2,7 +2,9 @@
 
 use super::contract::Contract;
 use super::{Checked, Defect, DefectKind, Findings, Gaps, Origin, Rules, call, value};
-use crate::{Cut, Options, Schema, SchemaError, stream};
+use crate::options::{Cut, Options};
+use crate::provider::Call;
+use crate::schema::{Schema, SchemaError};
 use serde_json::{Map, Value};
 use std::sync::Arc;
 
@@ -97,10 +99,10 @@ impl Checker {
         self.check_from(call.as_ref(), None)
     }
 
-    /// Checks a call that a [`Decoder`](stream::Decoder) gave, as a call to the tool that it names.
+    /// Checks a call that a [`Decoder`](crate::stream::Decoder) gave, as a call to the tool that it names.
     /// The decoder's guesses and a reply that failed are `parse` defects. As in the decoder,
     /// [`Options::ended`] is ignored.
-    pub fn check_streamed(&self, call: &stream::Call) -> Checked {
+    pub fn check_streamed(&self, call: &Call) -> Checked {
         self.check_from(call.text.as_bytes(), Some(&Origin::of(call)))
     }
 

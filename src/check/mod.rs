@@ -23,12 +23,7 @@ mod defect;
 mod gaps;
 mod lint;
 mod origin;
-pub(crate) mod pointer {
-    pub(crate) use super::text::place as name;
-    pub(crate) use crate::json::pointer::*;
-}
 mod rules;
-pub(crate) mod shape;
 mod summary;
 pub(crate) mod text;
 pub(crate) mod value;

@@ -1,8 +1,9 @@
 //! What a stream showed of a call, and its text does not.
 
 use super::{Defect, DefectKind};
-use crate::stream::{Call, Ending, Head};
-use crate::{Recovery, RepairKind};
+use crate::complete::Recovery;
+use crate::parse::RepairKind;
+use crate::provider::{Call, Ending, Head};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Origin {

@@ -39,7 +39,7 @@ impl Summary {
     #[must_use]
     pub fn add_report(&mut self, line: &[u8]) -> bool {
         #[derive(serde::Deserialize)]
-        struct Record {
+        struct StoredReport {
             version: Option<u32>,
             defects: Vec<Value>,
             passed: bool,
@@ -47,7 +47,7 @@ impl Summary {
             #[serde(default)]
             answers: Vec<serde::de::IgnoredAny>,
         }
-        let record = serde_json::from_slice::<Record>(line).ok();
+        let record = serde_json::from_slice::<StoredReport>(line).ok();
         let Some(record) = record.filter(|record| matches!(record.version, None | Some(1))) else {
             return false;
         };

@@ -1,11 +1,11 @@
 //! Takes one input through the parser.
 
-use json_suture::{Options, Parser, Recovery};
-
 use crate::cli::failed::Failed;
 use crate::cli::input::{BLOCK_SIZE, Input};
 use crate::cli::outcome::Stop;
 use crate::cli::position::Locator;
+use crate::complete::{Parser, Recovery};
+use crate::options::Options;
 
 /// Streams `input`, and copies it to `kept` for callers that need the text itself; otherwise the
 /// parser holds the only copy.

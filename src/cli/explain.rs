@@ -5,11 +5,11 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
-use json_suture::{Recovery, Repair, Status};
 
 use crate::cli::failed::Failed;
 use crate::cli::position::Position;
 use crate::cli::terminal::{self, push_safe, safe};
+use crate::complete::{Recovery, Repair, Status};
 use crate::encoding::Encoding;
 
 /// Bytes of a line shown on each side of a mark, and the most that one excerpt's marks may span.
@@ -25,7 +25,7 @@ pub struct Source<'a> {
     cursor: Cell<Position>,
 }
 
-struct Mark {
+struct Highlight {
     span: Range<usize>,
     label: String,
 }
@@ -46,12 +46,12 @@ impl<'a> Source<'a> {
     }
 
     pub fn explain(&self, recovery: &Recovery) {
-        let mut marks: Vec<Mark> = recovery.repairs().iter().map(repair_mark).collect();
+        let mut marks: Vec<Highlight> = recovery.repairs().iter().map(repair_mark).collect();
         if let Some(start) = recovery.cut_offset() {
             let end = self.text.trim_ascii_end().len();
             let label =
                 if start < end { "the input ends inside this" } else { "the input ends here" };
-            marks.push(Mark { span: start.min(end)..end, label: label.into() });
+            marks.push(Highlight { span: start.min(end)..end, label: label.into() });
         }
         let level =
             if recovery.status() >= Status::Repaired { Level::NOTE } else { Level::WARNING };
@@ -62,7 +62,7 @@ impl<'a> Source<'a> {
     pub fn explain_failure(&self, failed: &Failed) {
         let mark = failed
             .place()
-            .map(|at| Mark { span: at..at + 1, label: "reading stopped here".into() });
+            .map(|at| Highlight { span: at..at + 1, label: "reading stopped here".into() });
         let (title, marks) = (failed.to_string(), Vec::from_iter(mark));
         terminal::print(&self.render(Level::ERROR, &title, marks, &[], renderer()));
     }
@@ -71,7 +71,7 @@ impl<'a> Source<'a> {
         &self,
         level: Level<'static>,
         title: &str,
-        mut marks: Vec<Mark>,
+        mut marks: Vec<Highlight>,
         notes: &[String],
         renderer: Renderer,
     ) -> String {
@@ -115,7 +115,7 @@ impl<'a> Source<'a> {
     }
 
     /// The part of one line around `marks`, which are sorted and not empty.
-    fn excerpt(&self, marks: &[Mark], line: usize) -> Element<'static> {
+    fn excerpt(&self, marks: &[Highlight], line: usize) -> Element<'static> {
         let (first, last) = (marks[0].span.start, marks[marks.len() - 1].span.start);
         let before =
             self.text[..first].iter().rev().take(CONTEXT).take_while(|&&b| b != b'\n').count();
@@ -171,10 +171,10 @@ fn show(bytes: &[u8], shown: &mut String) -> Vec<usize> {
     columns
 }
 
-fn repair_mark(repair: &Repair) -> Mark {
+fn repair_mark(repair: &Repair) -> Highlight {
     let length = repair.text.as_ref().map_or(1, String::len);
     let guess = if repair.guess { " (a guess)" } else { "" };
-    Mark {
+    Highlight {
         span: repair.offset..repair.offset + length,
         label: format!("{}{guess}", repair.kind.description()),
     }
@@ -232,7 +232,7 @@ mod tests {
     use super::*;
 
     fn render(text: &[u8], spans: &[Range<usize>]) -> String {
-        let marks = spans.iter().map(|span| Mark { span: span.clone(), label: "here".into() });
+        let marks = spans.iter().map(|span| Highlight { span: span.clone(), label: "here".into() });
         Source::new("f", text).render(Level::NOTE, "title", marks.collect(), &[], Renderer::plain())
     }
 

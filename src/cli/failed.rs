@@ -2,10 +2,9 @@
 
 use std::fmt;
 
-use json_suture::{Error, ErrorKind};
-
 use crate::cli::position::{self, Position};
 use crate::error::put_failure;
+use crate::error::{Error, ErrorKind};
 use crate::json::{Object, ToJson, object};
 
 /// Why an input has no value.

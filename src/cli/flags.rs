@@ -1,10 +1,12 @@
 //! Flags that several subcommands share, and the library options they stand for.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use json_suture::{Cut, Family, NameError, Options};
 use std::str::FromStr;
 
 use crate::cli::size::Size;
+use crate::named::NameError;
+use crate::options::{Cut, Options};
+use crate::parse::Family;
 
 /// Reads one of the library's enums by name, and lists the names in help and completions.
 pub fn one_of<T>(

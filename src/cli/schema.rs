@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use clap::ValueHint;
-use json_suture::{Schema, SchemaError};
 
 use crate::cli::json_file::JsonFile;
 use crate::cli::outcome::Stop;
 use crate::cli::size::Size;
+use crate::schema::{Schema, SchemaError};
 
 const LIMIT_FLAG: &str = "--max-schema-size";
 

@@ -51,33 +51,33 @@ pub(super) fn normalize(root: &mut Value) -> Result<Refs, SchemaError> {
     if root.is_object() && !super::tools::is_schema(root) && root["ref"].is_null() {
         return Err(SchemaError::invalid("", "expected a JSON Schema, but no key is a keyword"));
     }
-    let mut walk = Walk::default();
-    walk.targets.insert(String::new(), String::new());
-    walk.visit(root, "", "")?;
+    let mut normalizer = Normalizer::default();
+    normalizer.targets.insert(String::new(), String::new());
+    normalizer.visit(root, "", "")?;
     let mut refs = Refs::new();
-    while let Some((path, base, reference)) = walk.refs.pop() {
+    while let Some((path, base, reference)) = normalizer.refs.pop() {
         let dangling = || {
             SchemaError::invalid(child(&path, "$ref"), format!("{reference:?} points at nothing"))
         };
         let (document, fragment) = reference.split_once('#').unwrap_or((&reference, ""));
         let (document, fragment) = (join(&base, document), percent_decode(fragment));
-        let Some(start) = walk.targets.get(&document) else {
+        let Some(start) = normalizer.targets.get(&document) else {
             return Err(SchemaError::RemoteRef { path: child(&path, "$ref"), reference });
         };
         let target = if fragment.is_empty() || fragment.starts_with('/') {
             format!("{start}{fragment}")
         } else {
-            walk.targets.get(&format!("{document}#{fragment}")).ok_or_else(dangling)?.clone()
+            normalizer.targets.get(&format!("{document}#{fragment}")).ok_or_else(dangling)?.clone()
         };
         // A target may be outside every keyword, as in `#/components/schemas/Pet`.
-        walk.visit(root.pointer_mut(&target).ok_or_else(dangling)?, &target, &document)?;
+        normalizer.visit(root.pointer_mut(&target).ok_or_else(dangling)?, &target, &document)?;
         refs.insert(path, target);
     }
     Ok(refs)
 }
 
 #[derive(Default)]
-struct Walk {
+struct Normalizer {
     visited: HashSet<String>,
     path_bytes: usize,
     /// The pointer of each `$id`, and of each `$id#anchor`.
@@ -86,7 +86,7 @@ struct Walk {
     refs: Vec<(String, String, String)>,
 }
 
-impl Walk {
+impl Normalizer {
     fn visit(&mut self, schema: &mut Value, path: &str, base: &str) -> Result<(), SchemaError> {
         self.path_bytes += path.len() + base.len();
         if self.path_bytes > MAX_PATH_BYTES {

@@ -3,10 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use clap::ValueHint;
-use json_suture::check::{Checker, Rules, Summary};
-use json_suture::{Options, Schema};
 use serde_json::{Map, Value};
 
+use crate::check::{Checker, Rules, Summary};
 use crate::cli::flags::LimitFlags;
 use crate::cli::input::Input;
 use crate::cli::json_file::JsonFile;
@@ -16,6 +15,8 @@ use crate::cli::schema::SchemaFlags;
 use crate::cli::size::Size;
 use crate::cli::{lines, terminal};
 use crate::json::{ToJson, object};
+use crate::options::Options;
+use crate::schema::Schema;
 
 const AFTER_HELP: &str = r#"The classes, in blocking order, are parse, schema, domain and authority. The exit status is 1 if
 there is a defect, or a rule that cannot be evaluated. A call may nest 128 levels at most.
@@ -149,7 +150,7 @@ impl CheckFlags {
     }
 }
 
-pub fn unusable_schema(error: json_suture::SchemaError) -> Stop {
+pub fn unusable_schema(error: crate::schema::SchemaError) -> Stop {
     Stop::Error(format!("cannot use the schema: {error}"))
 }
 

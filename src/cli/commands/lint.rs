@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 
 use clap::ValueHint;
-use json_suture::Schema;
-use json_suture::check::{Checker, Lint, lint};
 
 use super::check::{print, unusable_schema};
+use crate::check::{Checker, Lint, lint};
 use crate::cli::outcome::{Outcome, Verdict};
 use crate::cli::size::Size;
 use crate::cli::{schema, terminal};
 use crate::json::{Raw, ToJson, array, object};
+use crate::schema::Schema;
 
 const AFTER_HELP: &str = "The exit status is 1 if there is a finding.
 

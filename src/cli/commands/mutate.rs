@@ -4,13 +4,13 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use clap::ValueHint;
-use json_suture::check::Class;
-use json_suture::damage::{Fixture, Fixtures};
 
 use super::check::CheckFlags;
+use crate::check::Class;
 use crate::cli::outcome::{Outcome, Stop, Verdict};
 use crate::cli::output::Output;
 use crate::cli::terminal;
+use crate::damage::{Fixture, Fixtures};
 
 const AFTER_HELP: &str = r#"Each line is {"text", "class", "mutation"}, where the class is the primary one that `suture check`
 gives the text with the same flags. The exit status is 1 if the call itself does not pass.

@@ -5,8 +5,6 @@ mod screen;
 use std::path::PathBuf;
 
 use clap::ValueHint;
-use json_suture::stream::{Call, Decoder, Ending, FailureKind, Format, Source, Update};
-use json_suture::{Cut, Options, Schema, Status};
 
 use crate::cli::failed::Failed;
 use crate::cli::flags::{LimitFlags, RefusalFlags, one_of};
@@ -16,6 +14,10 @@ use crate::cli::output::Output;
 use crate::cli::schema::SchemaFlags;
 use crate::cli::size::Size;
 use crate::cli::terminal;
+use crate::complete::Status;
+use crate::options::{Cut, Options};
+use crate::schema::Schema;
+use crate::stream::{Call, Decoder, Ending, FailureKind, Format, Source, Update};
 use screen::Screen;
 
 const EXAMPLES: &str = r#"Examples:
@@ -99,12 +101,12 @@ pub fn run(args: &Args) -> Outcome {
     let mut input = Input::open(args.file.as_deref())?;
     let screen = args.watch.then(Screen::open).flatten();
     let mut printer =
-        Printer { args, schema, output: Output::stdout(), screen, passed: true, any: false };
+        UpdatePrinter { args, schema, output: Output::stdout(), screen, passed: true, any: false };
     let printed = printer.pump(&mut input, &mut decoder);
     Verdict::passed_if(printer.passed).after(printed)
 }
 
-struct Printer<'a> {
+struct UpdatePrinter<'a> {
     args: &'a Args,
     schema: Option<Schema>,
     output: Output,
@@ -114,7 +116,7 @@ struct Printer<'a> {
     any: bool,
 }
 
-impl Printer<'_> {
+impl UpdatePrinter<'_> {
     fn pump(&mut self, input: &mut Input, decoder: &mut Decoder) -> Result<(), Stop> {
         let mut block = vec![0; BLOCK_SIZE];
         while !decoder.is_finished() {

@@ -3,10 +3,10 @@
 use std::collections::VecDeque;
 use std::io::{self, IsTerminal, Write};
 
-use json_suture::stream::{Decoder, Head, Source};
 use serde_json::Value;
 
 use crate::cli::terminal;
+use crate::stream::{Decoder, Head, Source};
 
 /// The picture fits the smallest usual terminal, and costs the same however large the value is.
 const ROWS: usize = 20;
