@@ -2,7 +2,7 @@
 
 use super::plan::{EntryKind, Plan};
 use crate::options::Options;
-use crate::parse::{Container, Found, Frame, Halt, LISTED, Machine, State};
+use crate::parse::{Found, Halt, LISTED, Machine};
 use crate::scan::{string_run, utf8_prefix};
 
 pub(crate) struct Cuts {
@@ -53,15 +53,13 @@ impl Cuts {
         if text.len() < input.len() || !is_object {
             return None;
         }
-        machine.text.clear();
-        machine.stack.clear();
-        machine.state = State::Value;
         if comma > 0 {
-            machine.stack.push(Frame { container: Container::Object, index: 0, key: 0 });
-            machine.state = State::Next;
+            machine.restart_after_member();
+        } else {
+            machine.restart();
         }
         let (used, Halt::Hungry) = machine.feed(text, &mut ()) else { return None };
-        let depth = machine.stack.len();
+        let depth = machine.stack().len();
         if depth > LISTED || depth > 0 && options.schema.is_some() {
             return None;
         }
@@ -78,10 +76,10 @@ impl Cuts {
             plan.make(found, options, None, None);
             (keep, append) = (plan.keep, plan.append.as_str());
             let token = plan.unguided.findings(0).next().map(|finding| finding.what);
-            for (index, frame) in found.machine.stack.iter().enumerate() {
+            for (index, frame) in found.machine.stack().iter().enumerate() {
                 ends.push(path.len());
                 if token.is_some() || index + 1 < depth {
-                    frame.push_to(path, &found.machine.text[frame.key..]);
+                    frame.push_to(path, &found.machine.text()[frame.key..]);
                 }
             }
             unknown = matches!(token, Some(EntryKind::Unknown(..))).then_some(path.as_str());

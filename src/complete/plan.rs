@@ -72,10 +72,10 @@ pub(super) struct Plan {
 
 /// The tracker's state just before the token at the cut.
 pub(super) fn track(machine: &Machine, schema: &Schema) -> Option<Box<Tracker>> {
-    let mut tracker = schema.tracker_for(&machine.text)?;
+    let mut tracker = schema.tracker_for(machine.text())?;
 
-    tracker.focus(machine.stack.iter().map(|frame| frame.index));
-    replay(&machine.text[..machine.cut_at()], &mut tracker);
+    tracker.focus(machine.stack().iter().map(|frame| frame.index));
+    replay(&machine.text()[..machine.cut_at()], &mut tracker);
     Some(Box::new(tracker))
 }
 
@@ -90,7 +90,7 @@ impl Plan {
         choice: Option<usize>,
     ) {
         let machine = &found.machine;
-        self.keep = machine.text.len();
+        self.keep = machine.text().len();
         let (separator, promised, gap) = (",", false, false);
         Planner { machine, options, tracker, choice, plan: self, separator, promised, gap }
             .run(found);
@@ -115,10 +115,10 @@ impl Planner<'_> {
     #[inline(always)]
     fn run(&mut self, found: &Found) {
         let (machine, partial) = (self.machine, found.partial.as_slice());
-        let (text, depth) = (&machine.text, machine.stack.len());
+        let (text, depth) = (machine.text(), machine.stack().len());
         let mut ended = self.options.ended && !found.torn;
         let mut cut_key = None;
-        match machine.state {
+        match machine.state() {
             State::InString if found.bare => {
                 // It may be a value of any type, in any spelling, so nothing can finish it.
                 if let Some(tracker) = &mut self.tracker {
@@ -128,17 +128,19 @@ impl Planner<'_> {
                 ended = false;
             }
             State::InString => {
-                let decoded = self.tracker.is_some().then(|| unescape(&text[machine.token + 1..]));
+                let decoded =
+                    self.tracker.is_some().then(|| unescape(&text[machine.token_start() + 1..]));
                 self.cut_value(Prefix::String(decoded.as_deref().unwrap_or_default(), partial));
                 ended = false;
             }
             State::InNumber if ended && machine.after_value() => {}
             State::InNumber => {
-                self.cut_value(Prefix::Number(&text[machine.token..]));
+                self.cut_value(Prefix::Number(&text[machine.token_start()..]));
                 ended = false;
             }
             State::InKey => {
-                cut_key = self.tracker.is_some().then(|| unescape(&text[machine.token + 1..]));
+                cut_key =
+                    self.tracker.is_some().then(|| unescape(&text[machine.token_start() + 1..]));
                 self.cut_key(Prefix::String(cut_key.as_deref().unwrap_or_default(), partial));
                 ended = false;
             }
@@ -152,7 +154,7 @@ impl Planner<'_> {
                 ended = false;
             }
             State::Colon | State::Value if machine.container() == Some(Container::Object) => {
-                self.missing_value(None, if machine.state == State::Colon { ":" } else { "" });
+                self.missing_value(None, if machine.state() == State::Colon { ":" } else { "" });
                 ended = false;
             }
             State::Colon | State::Key | State::Value => {
@@ -163,7 +165,7 @@ impl Planner<'_> {
             State::FirstKey | State::FirstItem => self.separator = "",
             State::Next => {}
         }
-        for (depth, frame) in machine.stack.iter().enumerate().rev() {
+        for (depth, frame) in machine.stack().iter().enumerate().rev() {
             match ended {
                 true => {}
                 false if self.tracker.is_none() => {
@@ -207,7 +209,7 @@ impl Planner<'_> {
     /// Removes the innermost child, which starts at `start`, and the comma before it.
     #[inline(always)]
     fn drop_child(&mut self, start: usize) {
-        let text = &self.machine.text[..start];
+        let text = &self.machine.text()[..start];
         self.plan.keep = text.trim_ascii_end().strip_suffix(',').map_or(start, str::len);
         // A child that is added in its place gets the same spacing, which keeps the edit small.
         self.separator = &text[self.plan.keep..];
@@ -242,7 +244,7 @@ impl Planner<'_> {
                     ForcedBy::Range => InferredBy::Range,
                 };
                 self.plan.append.push_str(&fit.rest);
-                self.note(self.machine.stack.len(), None, EntryKind::Inferred(by));
+                self.note(self.machine.stack().len(), None, EntryKind::Inferred(by));
             }
             Err(candidates) => self.lose_value(matches!(start, Prefix::String(..)), candidates),
         }
@@ -250,18 +252,18 @@ impl Planner<'_> {
 
     #[inline(always)]
     fn lose_value(&mut self, is_string: bool, candidates: Vec<String>) {
-        let Machine { stack, token, .. } = self.machine;
-        let raw = token + usize::from(self.machine.state == State::InString);
+        let (stack, token) = (self.machine.stack(), self.machine.token_start());
+        let raw = token + usize::from(self.machine.state() == State::InString);
         self.note(stack.len(), None, EntryKind::Unknown(Reason::Cut, Some(raw), candidates));
         match (self.options.cut, stack.last()) {
             (Cut::Keep, _) if is_string => self.plan.append.push_str("\""),
             (_, Some(frame)) if frame.container == Container::Array => {
-                self.drop_child(*token);
+                self.drop_child(token);
                 self.gap = true;
             }
             (Cut::Drop, Some(frame)) => self.drop_child(frame.key),
             _ => {
-                self.plan.keep = *token;
+                self.plan.keep = token;
                 self.plan.append.push_str("null");
             }
         }
@@ -272,7 +274,7 @@ impl Planner<'_> {
         if self.tracker.is_some() {
             return self.cut_guided_key(start);
         }
-        self.drop_child(self.machine.token);
+        self.drop_child(self.machine.token_start());
     }
 
     fn cut_guided_key(&mut self, start: Prefix<'_>) {
@@ -290,7 +292,7 @@ impl Planner<'_> {
             }
             _ => {
                 self.plan.choices = keys.len();
-                self.drop_child(self.machine.token);
+                self.drop_child(self.machine.token_start());
                 self.promised = true;
             }
         }
@@ -300,11 +302,11 @@ impl Planner<'_> {
     /// `lead` is what the text lacks before a value.
     #[inline(always)]
     fn missing_value(&mut self, key: Option<String>, lead: &str) {
-        let Some(frame) = self.machine.stack.last() else { return };
-        let depth = self.machine.stack.len() - usize::from(key.is_some());
+        let Some(frame) = self.machine.stack().last() else { return };
+        let depth = self.machine.stack().len() - usize::from(key.is_some());
         let forced = self.forced(Prefix::Nothing).map(|fit| (fit.json, InferredBy::Const));
         let filled = forced.or_else(|candidates| {
-            let text = &self.machine.text[frame.key..];
+            let text = &self.machine.text()[frame.key..];
             let received =
                 || unescape(&text[1..quoted_len(text).map_or(1, |len| len - 1)]).into_owned();
             let wanted = self.options.use_defaults.then(|| key.clone().unwrap_or_else(received));
@@ -390,7 +392,7 @@ impl Planner<'_> {
 
     fn fill_elements(&mut self, depth: usize) {
         let begun = !self.promised && !self.separator.is_empty();
-        let mut index = self.machine.stack[depth].index + usize::from(begun);
+        let mut index = self.machine.stack()[depth].index + usize::from(begun);
         while let Some(json) = self.tracker.as_mut().and_then(|tracker| tracker.forced_element()) {
             self.add_child(None, &json);
             self.note(depth, Some(index.to_string()), EntryKind::Inferred(InferredBy::Const));

@@ -8,7 +8,6 @@ use crate::options::Options;
 use crate::parse::{Found, Frame, Listed, Log, RepairKind};
 use crate::schema::Tracker;
 use serde::de::{Deserialize, Error as _};
-use std::mem::take;
 use std::sync::OnceLock;
 
 /// How many of the keys or values that fit are tried, beyond the proposals that were asked for.
@@ -48,15 +47,17 @@ impl Recovery {
     #[inline(always)]
     pub(super) fn new(found: &mut Found, options: &Options) -> Self {
         let mut status = found.log.as_deref().map_or(Status::Intact, Status::of_log);
-        let (mut keep, mut len) = (found.machine.text.len(), found.machine.text.len());
+        let (mut keep, mut len) = (found.machine.text().len(), found.machine.text().len());
         let (mut cut, mut unguided, mut extras) = (None, Unguided::default(), None);
-        if !found.machine.is_done() {
+        let (text, stack) = if found.machine.is_done() {
+            found.machine.take_parts()
+        } else {
             let mut tracker =
                 options.schema.as_ref().and_then(|schema| track(&found.machine, schema));
             let proposals = tracker.as_deref().map(|tracker| propose(found, options, tracker));
             let mut plan = Plan::default();
             plan.make(found, options, tracker.as_deref_mut(), None);
-            let (text, append) = (&mut found.machine.text, plan.append.as_str());
+            let ((mut text, stack), append) = (found.machine.take_parts(), plan.append.as_str());
             let dropped = text.as_bytes()[plan.keep..].iter().chain(&found.partial);
             let mut shared = dropped.zip(append.bytes()).take_while(|(a, b)| *a == b).count();
             while !append.is_char_boundary(shared) {
@@ -71,9 +72,9 @@ impl Recovery {
             extras = proposals.map(|proposals| {
                 Box::new(Extras { guided: plan.guided, proposals, others: Listed::default() })
             });
-        }
-        let (text, stack, log) =
-            (take(&mut found.machine.text), take(&mut found.machine.stack), found.log.take());
+            (text, stack)
+        };
+        let log = found.log.take();
         Self {
             text,
             len,
@@ -269,8 +270,9 @@ fn propose(found: &Found, options: &Options, tracker: &Tracker) -> Vec<String> {
     let mut plans: Vec<_> = (0..choices).map(|choice| attempt(Some(choice))).collect();
     plans.sort_by_key(|plan| plan.keep + plan.append.as_str().len());
     plans.dedup_by(|a, b| (a.keep, a.append.as_str()) == (b.keep, b.append.as_str()));
-    let texts =
-        plans.iter().map(|plan| [&found.machine.text[..plan.keep], plan.append.as_str()].concat());
+    let texts = plans
+        .iter()
+        .map(|plan| [&found.machine.text()[..plan.keep], plan.append.as_str()].concat());
     texts.take(options.proposals).collect()
 }
 

@@ -13,8 +13,6 @@ mod mend;
 mod once;
 mod path;
 mod reader;
-mod rewind;
-mod skim;
 
 pub use kind::{Family, RepairKind};
 pub(crate) use log::{Entry, LISTED, Listed, Log, Note};

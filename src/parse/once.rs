@@ -22,8 +22,7 @@ impl Found {
             return stopped(0);
         }
         // With room for a typical completion.
-        self.machine.text = String::with_capacity(input.len() + 32);
-        self.machine.stack = Vec::with_capacity(8);
+        self.machine.allocate(input.len() + 32);
         let opens = matches!(input.first(), Some(b'{' | b'['));
         if !opens || input.len() > BLOCK || syntax.ignore_final_newline {
             return stopped(0);
@@ -38,7 +37,7 @@ impl Found {
             return Ok(());
         }
         // A NUL may yet show that the input is UTF-16.
-        let sloppy = halt == Halt::Stuck && !self.machine.stack.is_empty() && input[used] != 0;
+        let sloppy = halt == Halt::Stuck && !self.machine.stack().is_empty() && input[used] != 0;
         if !sloppy || text.len() < input.len() || !syntax.allows_habits() {
             return stopped(used);
         }

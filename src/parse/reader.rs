@@ -182,11 +182,11 @@ impl Reader {
     pub(crate) fn feed_plain(&mut self, chunk: &[u8]) -> Option<Delta> {
         let delta = Delta::plain(chunk)?;
         let (machine, received) = (&mut self.core.machine, self.received + chunk.len());
-        if machine.state != State::InString || !self.split.is_empty() || received > self.direct {
+        if machine.state() != State::InString || !self.split.is_empty() || received > self.direct {
             return None;
         }
         self.received = received;
-        delta.push_to(&mut machine.text);
+        machine.push_delta(delta);
         Some(delta)
     }
 
@@ -203,8 +203,8 @@ impl Reader {
         self.split.clear();
         rest.iter().for_each(|byte| self.split.push(*byte));
         self.received += spelled.len();
-        spelled.push_to(&mut machine.text);
-        Some(if machine.state == State::InString { decoded } else { Delta::EMPTY })
+        machine.push_delta(spelled);
+        Some(if machine.state() == State::InString { decoded } else { Delta::EMPTY })
     }
 
     /// Leaves the direct way, on which only `received` is counted.

@@ -236,7 +236,7 @@ struct PrefixValidator {
 impl PrefixValidator {
     /// Takes one byte, or a run that cannot matter, and says how many.
     fn take(&mut self, bytes: &[u8]) -> Result<usize, Interruption> {
-        let (byte, state) = (bytes[0], self.machine.state);
+        let (byte, state) = (bytes[0], self.machine.state());
         if state == State::InString && self.partial.is_empty() && self.slack > 0 {
             // A window, so that a chunk that stalls is not searched to its end again for each byte.
             let window = &bytes[..bytes.len().min(self.slack).min(256)];
@@ -277,7 +277,7 @@ impl PrefixValidator {
             b'n' => (types::NULL, Some(Scalar::Null)),
             _ => return Ok(()),
         };
-        if self.machine.state == State::FirstItem && !self.tracker.allows_element() {
+        if self.machine.state() == State::FirstItem && !self.tracker.allows_element() {
             return Err(self.broken(ViolationKind::TooMany, 1));
         }
         self.number = self.tracker.peek();
@@ -293,7 +293,7 @@ impl PrefixValidator {
     }
 
     fn number_ends(&self) -> Result<(), Interruption> {
-        let number = self.machine.text[self.machine.token..].parse().map(Scalar::Number);
+        let number = self.machine.last_token().parse().map(Scalar::Number);
         match (&self.number, number) {
             (Some(branches), Ok(number))
                 if self.machine.after_value() && !self.tracker.allows_scalar(branches, number) =>
@@ -306,7 +306,8 @@ impl PrefixValidator {
 
     /// Judges where `byte`, which came in the state `before`, has led.
     fn after(&mut self, before: State, byte: u8) -> Result<(), Interruption> {
-        let Machine { text, state, token, .. } = &self.machine;
+        let (text, state, token) =
+            (self.machine.text(), self.machine.state(), self.machine.token_start());
         if self.tracker.fit() == 0 {
             return Err(match (before, byte) {
                 (State::InKey, _) => self.broken(ViolationKind::Key, 1),
@@ -317,14 +318,14 @@ impl PrefixValidator {
         }
         let affordable = self.work < WORK.saturating_add(text.len().saturating_mul(WORK_PER_BYTE));
         match state {
-            State::Next if self.machine.stack.is_empty() => return Err(Interruption::Unjudged),
+            State::Next if self.machine.stack().is_empty() => return Err(Interruption::Unjudged),
             State::InString if affordable => {
                 let slack = self.tracker.string_slack(&self.partial, &mut self.work);
                 self.slack = slack.ok_or_else(|| self.broken(ViolationKind::Value, 0))?;
             }
             State::InString => self.slack = 0,
             State::Key | State::InKey if affordable && !self.tracker.allows_any_key() => {
-                let key = (*state == State::InKey).then(|| unescape(&text[token + 1..]));
+                let key = (state == State::InKey).then(|| unescape(&text[token + 1..]));
                 let start = key
                     .as_deref()
                     .map_or(Prefix::Nothing, |key| Prefix::String(key, &self.partial));
@@ -343,7 +344,7 @@ impl PrefixValidator {
 
     /// A violation at the value under way, or `up` levels above it.
     fn broken(&self, kind: ViolationKind, up: usize) -> Interruption {
-        let (Machine { text, stack, .. }, mut path) = (&self.machine, String::new());
+        let (text, stack, mut path) = (self.machine.text(), self.machine.stack(), String::new());
         for frame in &stack[..stack.len().saturating_sub(up)] {
             frame.push_to(&mut path, &text[frame.key..]);
         }

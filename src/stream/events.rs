@@ -168,16 +168,16 @@ impl Events {
     pub fn finish(mut self, on: impl FnMut(&Path, Event<'_>)) -> Result<Status, Error> {
         let (mut walk, mut outcomes) = (Walk(&mut self.path, on), Vec::new());
         let only = self.reader.finish(self.ended, &mut walk, &mut outcomes)?;
-        for mut outcome in outcomes.into_iter().chain(only.map(Outcome::Value)) {
+        for outcome in outcomes.into_iter().chain(only.map(Outcome::Value)) {
             // Only the value that the input ended in can be both untorn and unfinished.
-            if let Outcome::Value(Found { machine, torn: false, .. }) = &mut outcome
+            if let Outcome::Value(Found { machine, torn: false, .. }) = &outcome
                 && machine.after_value()
-                && (self.ended || machine.stack.is_empty())
+                && (self.ended || machine.stack().is_empty())
             {
-                if machine.state == State::InNumber {
-                    walk.number(&machine.text[machine.token..]);
+                if machine.state() == State::InNumber {
+                    walk.number(machine.last_token());
                 }
-                while let Some(frame) = machine.stack.pop() {
+                for frame in machine.stack().iter().rev() {
                     walk.close(frame.container);
                     self.tally.worst = self.tally.worst.min(Status::Repaired);
                 }

@@ -151,21 +151,19 @@ impl LineScan<'_> {
 
     fn probe(&mut self, start: usize) -> Probe {
         let machine = &mut *self.machine;
-        machine.text.clear();
-        machine.stack.clear();
-        machine.state = State::Value;
+        machine.restart();
         let (used, halt) = machine.feed(&self.text[start..], &mut ());
         let (end, stop) = match halt {
-            _ if machine.is_done() => (ProbeEnd::Whole, start + machine.token + 1),
+            _ if machine.is_done() => (ProbeEnd::Whole, start + machine.token_start() + 1),
             Halt::Hungry => (ProbeEnd::Cut, self.text.len()),
             Halt::Stuck => (ProbeEnd::Stuck, start + used),
             Halt::TooDeep => (ProbeEnd::TooDeep, start + used),
         };
         let before_value = matches!(
-            machine.state,
+            machine.state(),
             State::FirstKey | State::InKey | State::Colon | State::FirstItem
         );
-        let first_child = matches!(machine.stack[..], [root] if root.index == 0);
+        let first_child = matches!(machine.stack()[..], [root] if root.index == 0);
         let in_array = self.text.as_bytes()[start] == b'[';
         Probe { end, stop, under_way: !(first_child && (before_value || in_array)) }
     }

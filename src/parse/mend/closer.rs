@@ -45,7 +45,7 @@ fn agreement(mut look: Look<'_>, mut open: &[Frame]) -> Seen<(usize, bool)> {
 
 impl<'a, S: Sink> Step<'a, S> {
     pub(super) fn closer(&mut self, c: char, after: Look<'a>) -> Done {
-        let stack = &self.machine.stack;
+        let stack = self.machine.stack();
         let Some((top, outer)) = stack.split_last() else { return Ok(()) };
         if c == top.container.closer() {
             // The machine will take it, once the last member is in order.
@@ -106,14 +106,14 @@ impl<'a, S: Sink> Step<'a, S> {
                     .guess(closer_missing),
             )?;
             self.machine.drop_comma();
-        } else if matches!(self.machine.state, State::Colon | State::Value) {
+        } else if matches!(self.machine.state(), State::Colon | State::Value) {
             self.missing_value()?;
         }
         Ok(())
     }
 
     pub(super) fn close(&mut self) -> Done {
-        let depth = self.machine.stack.len();
+        let depth = self.machine.stack().len();
         let parens = &mut self.mender.value.parens;
         parens.truncate(parens.partition_point(|(at, _)| *at < depth));
         self.put(if self.machine.container() == Some(Container::Object) { "}" } else { "]" })
@@ -121,7 +121,7 @@ impl<'a, S: Sink> Step<'a, S> {
 
     /// What a `)` would close here.
     pub(super) fn paren(&self) -> Option<Paren> {
-        let (parens, depth) = (&self.mender.value.parens, self.machine.stack.len());
+        let (parens, depth) = (&self.mender.value.parens, self.machine.stack().len());
         // The machine closes containers without telling, which leaves deeper entries behind.
         let (at, paren) = *parens[..parens.partition_point(|(at, _)| *at <= depth)].last()?;
         let fits = paren == Paren::Wrapper || self.machine.container() == Some(Container::Array);
@@ -129,7 +129,7 @@ impl<'a, S: Sink> Step<'a, S> {
     }
 
     fn forget_closed_parens(&mut self) {
-        let (parens, depth) = (&mut self.mender.value.parens, self.machine.stack.len());
+        let (parens, depth) = (&mut self.mender.value.parens, self.machine.stack().len());
         parens.truncate(parens.partition_point(|(at, _)| *at <= depth));
     }
 
@@ -138,7 +138,7 @@ impl<'a, S: Sink> Step<'a, S> {
         if self.mender.value.parens.len() >= self.syntax.max_depth {
             return Err(Error::too_deep(self.at, self.syntax.max_depth).into());
         }
-        self.mender.value.parens.push((self.machine.stack.len(), paren));
+        self.mender.value.parens.push((self.machine.stack().len(), paren));
         Ok(())
     }
 

@@ -42,7 +42,7 @@ fn remark(look: &mut Look<'_>) -> Seen<()> {
 impl<'a, S: Sink> Step<'a, S> {
     /// Removes the ellipsis that `after` is past.
     pub(super) fn ellipsis(&mut self, mut after: Look<'a>) -> Done {
-        if self.in_member_value() || self.machine.state == State::Colon {
+        if self.in_member_value() || self.machine.state() == State::Colon {
             self.missing_value()?;
             return self.remove(Kind::Ellipsis, after, false);
         }
@@ -50,7 +50,7 @@ impl<'a, S: Sink> Step<'a, S> {
             remark(&mut after)?;
         }
         // Its comma goes with it, unless that is the only one between its neighbours.
-        if self.machine.state != State::Next {
+        if self.machine.state() != State::Next {
             let mut beyond = after;
             beyond.spaces()?;
             if beyond.eat(",")? {

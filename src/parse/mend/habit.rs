@@ -35,7 +35,7 @@ impl Mender {
         input: &str,
     ) -> Result<Box<Log>, (Box<Self>, usize)> {
         let (mut log, mut value, at) =
-            (Box::default(), Current::after(machine), machine.text.len());
+            (Box::default(), Current::after(machine), machine.text().len());
         let mut habits = Habits {
             machine,
             log: &mut log,
@@ -49,7 +49,7 @@ impl Mender {
         if used < input.len() || !machine.is_done() {
             return Err((Self::with(log, value), used));
         }
-        machine.text.truncate(machine.text.trim_ascii_end().len());
+        machine.trim_end();
         Ok(log)
     }
 }
@@ -59,8 +59,9 @@ impl<'t, S: Sink> Habits<'_, 't, S> {
     #[inline]
     pub(super) fn run(&mut self) -> Halt {
         loop {
-            let opening = matches!(self.machine.state, State::FirstKey | State::FirstItem);
-            let taken = match (self.machine.state, self.machine.container(), self.rest.as_bytes()) {
+            let opening = matches!(self.machine.state(), State::FirstKey | State::FirstItem);
+            let taken = match (self.machine.state(), self.machine.container(), self.rest.as_bytes())
+            {
                 (_, None, _) => false,
                 (
                     State::Key | State::FirstKey | State::Value | State::FirstItem,
@@ -109,7 +110,7 @@ impl<'t, S: Sink> Habits<'_, 't, S> {
     /// Whether a quote with `next` after it surely closes its string.
     #[inline(always)]
     fn closes_before(&self, next: &[u8]) -> bool {
-        match (self.machine.state, next) {
+        match (self.machine.state(), next) {
             (State::Key | State::FirstKey, next) => next.starts_with(b":"),
             (_, [b'}' | b']', ..] | [b',', b'\'', ..] | [b',', b' ', b'\'', ..]) => true,
             (_, [b',', b' ', next, ..]) => {
@@ -192,7 +193,7 @@ impl<'t, S: Sink> Habits<'_, 't, S> {
 
     #[inline(always)]
     fn took_token(&mut self, kind: Kind, len: usize) -> bool {
-        self.log.add(kind.at(self.at), &self.machine.stack);
+        self.log.add(kind.at(self.at), self.machine.stack());
         self.value.token_at = self.at;
         self.advance(len);
         true
@@ -207,16 +208,16 @@ impl<'t, S: Sink> Habits<'_, 't, S> {
         };
         self.value.token_at = self.at;
         let note = Kind::ForeignLiteral.at(self.at).removing(self.advance(len));
-        self.log.add(note, &self.machine.stack);
+        self.log.add(note, self.machine.stack());
         self.machine.feed(json, self.sink);
         true
     }
 
     fn trailing_comma(&mut self) -> bool {
-        let recent = self.machine.text.bytes().rev().take(self.value.verbatim);
+        let recent = self.machine.text().bytes().rev().take(self.value.verbatim);
         let Some(back) = recent.into_iter().position(|byte| byte == b',') else { return false };
         self.log
-            .add(Kind::TrailingComma.at(self.at - back - 1).in_container(), &self.machine.stack);
+            .add(Kind::TrailingComma.at(self.at - back - 1).in_container(), self.machine.stack());
         self.machine.drop_comma();
         true
     }
@@ -229,7 +230,7 @@ impl<'t, S: Sink> Habits<'_, 't, S> {
             return false;
         }
         let note = Kind::Comment.at(self.at).in_container().removing(self.advance(len).trim_end());
-        self.log.add(note, &self.machine.stack);
+        self.log.add(note, self.machine.stack());
         true
     }
 }

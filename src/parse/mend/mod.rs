@@ -72,8 +72,8 @@ struct Current {
 impl Current {
     /// For a machine that has had the input as it came.
     fn after(machine: &Machine) -> Self {
-        let start = machine.text.len() - machine.text.trim_ascii_start().len();
-        Self { start, verbatim: machine.text.len(), ..Self::default() }
+        let start = machine.text().len() - machine.text().trim_ascii_start().len();
+        Self { start, verbatim: machine.text().len(), ..Self::default() }
     }
 }
 
@@ -257,7 +257,7 @@ impl<'a, S: Sink> Step<'a, S> {
         let doubled = self.mender.value.doubled_braces.last().copied();
         let text = match doubled {
             None => self.rest,
-            Some(depth) if depth > self.machine.stack.len() => return self.second_brace(),
+            Some(depth) if depth > self.machine.stack().len() => return self.second_brace(),
             // The machine must not take the second brace of a pair.
             Some(_) => {
                 let near = self.look().rest;
@@ -301,8 +301,8 @@ impl<'a, S: Sink> Step<'a, S> {
 
     /// Works out where the last token and comma were in the input, while that can still be done.
     fn locate(&mut self) {
-        let (value, text) = (&mut self.mender.value, &self.machine.text);
-        let token = text.len() - self.machine.token;
+        let (value, text) = (&mut self.mender.value, self.machine.text());
+        let token = text.len() - self.machine.token_start();
         if (1..=value.verbatim).contains(&token) {
             value.token_at = self.at - token;
             value.settled = false;
@@ -375,14 +375,14 @@ impl<'a, S: Sink> Step<'a, S> {
         if halt == Halt::TooDeep {
             return Err(Error::too_deep(self.at, self.syntax.max_depth).into());
         }
-        debug_assert_eq!(used, json.len(), "{json:?} after {:?}", self.machine.text);
+        debug_assert_eq!(used, json.len(), "{json:?} after {:?}", self.machine.text());
         Ok(())
     }
 
     fn note(&mut self, note: Note<'_>) -> Done {
         self.syntax.permit(note.kind, note.offset)?;
         let outside = matches!(self.mender.mode, Mode::Outside | Mode::Reasoning);
-        self.mender.log.add(if outside { note.outside() } else { note }, &self.machine.stack);
+        self.mender.log.add(if outside { note.outside() } else { note }, self.machine.stack());
         Ok(())
     }
 

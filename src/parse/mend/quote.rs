@@ -38,7 +38,7 @@ impl<'a, S: Sink> Step<'a, S> {
             }
         }
         let close_call = gap.comma || next.is_some_and(|c| matches!(c, ',' | ':' | '}' | ']'));
-        let is_key = matches!(self.machine.state, State::InKey | State::Colon);
+        let is_key = matches!(self.machine.state(), State::InKey | State::Colon);
         let closes = match self.machine.container() {
             // Inside both a quotation and brackets, as in embedded JSON or a call.
             _ if text.quoting && text.brackets > 0 => false,
@@ -154,7 +154,7 @@ impl<'a, S: Sink> Step<'a, S> {
 
     /// Whether a run of closers, and what follows it, suits the open containers.
     fn closers_fit(&self, mut look: Look<'a>) -> Seen<bool> {
-        let mut open = self.machine.stack.iter().rev().map(|frame| frame.container).peekable();
+        let mut open = self.machine.stack().iter().rev().map(|frame| frame.container).peekable();
         while let Some(&container) = open.peek() {
             match look.solid()? {
                 Some(c) if c == container.closer() => open.next(),
@@ -190,7 +190,7 @@ impl<'a, S: Sink> Step<'a, S> {
         after: Look<'a>,
     ) -> Seen<bool> {
         if text.quoting_other
-            || self.machine.stack.is_empty()
+            || self.machine.stack().is_empty()
             || after.before(",:}]")? != Match::Yes
         {
             return Ok(false);
@@ -199,7 +199,9 @@ impl<'a, S: Sink> Step<'a, S> {
         let mut ahead = after;
         let lost = match ahead.string_rest(own)? {
             Match::Yes => ahead.peek()?.is_some_and(char::is_alphanumeric),
-            Match::Cut => after.rest.trim_end().ends_with(self.machine.stack[0].container.closer()),
+            Match::Cut => {
+                after.rest.trim_end().ends_with(self.machine.stack()[0].container.closer())
+            }
             Match::No => {
                 after.rest[..ahead.at - after.at].ends_with('\n')
                     && ahead.before("\"'“}]")? == Match::Yes
@@ -239,10 +241,10 @@ impl<'a, S: Sink> Step<'a, S> {
         between: &str,
     ) -> Done<bool> {
         let Style::Plain(quote) = text.style else { return Ok(false) };
-        if text.quoting || text.brackets > 1 || self.machine.stack.is_empty() {
+        if text.quoting || text.brackets > 1 || self.machine.stack().is_empty() {
             return Ok(false);
         }
-        let wanted = match (self.machine.state, self.next_token_ends(after, quote)?) {
+        let wanted = match (self.machine.state(), self.next_token_ends(after, quote)?) {
             (State::InKey, _) => None,
             (_, Some(':')) => Some(State::InKey),
             (_, Some(',' | ']')) => Some(State::InString),
@@ -253,7 +255,7 @@ impl<'a, S: Sink> Step<'a, S> {
         };
         let split = match wanted {
             None => self.split_key(&body),
-            Some(state) => self.split_value(&body, "\"", |probe| probe.state == state),
+            Some(state) => self.split_value(&body, "\"", |probe| probe.state() == state),
         };
         let Some((own, tail)) = split else { return Ok(false) };
         self.close_early(text, own, &tail)?;
@@ -265,14 +267,14 @@ impl<'a, S: Sink> Step<'a, S> {
 
     /// Mends a quote that is one too many or on the wrong side of a colon, and says if it was.
     pub(super) fn quote_was_misplaced(&mut self) -> Done<bool> {
-        let due = self.machine.state == State::Colon || self.machine.last_token() == "\"{\"";
+        let due = self.machine.state() == State::Colon || self.machine.last_token() == "\"{\"";
         if !due || self.mender.value.settled {
             return Ok(false);
         }
         let Some(body) = self.last_short_string() else { return Ok(false) };
         let (mut look, at) = (self.look(), self.mender.value.token_at);
-        let spaced = self.machine.text.ends_with(' ');
-        match self.machine.state {
+        let spaced = self.machine.text().ends_with(' ');
+        match self.machine.state() {
             // `"key"": 1`
             State::Colon if !spaced && !body.is_empty() && look.starts("\":")? => {
                 look.skip(1);

@@ -149,9 +149,10 @@ impl<'a, S: Sink> Step<'a, S> {
 
     /// Brings the count of brackets up to date, which only a doubt about a quote needs.
     pub(super) fn count_brackets(&self, text: &mut Text) {
-        let len = self.machine.text.len();
-        let from = text.counted.max(self.machine.token).max(len.saturating_sub(REACH)).min(len);
-        text.brackets += bracket_balance(&self.machine.text.as_bytes()[from..]);
+        let len = self.machine.text().len();
+        let from =
+            text.counted.max(self.machine.token_start()).max(len.saturating_sub(REACH)).min(len);
+        text.brackets += bracket_balance(&self.machine.text().as_bytes()[from..]);
         text.counted = len;
     }
 
@@ -181,7 +182,7 @@ impl<'a, S: Sink> Step<'a, S> {
     }
 
     fn inner_quote(&mut self, mut text: Text, c: char, at: usize, close_call: bool) -> Done {
-        let in_word = self.machine.text.ends_with(char::is_alphanumeric) && !self.after_escape();
+        let in_word = self.machine.text().ends_with(char::is_alphanumeric) && !self.after_escape();
         // An apostrophe inside a word has only one reading.
         let apostrophe = in_word && c != '"' && !close_call;
         if !apostrophe {
@@ -197,7 +198,7 @@ impl<'a, S: Sink> Step<'a, S> {
 
     /// Whether the string so far ends in an escape such as `\n`, whose letter is no letter.
     fn after_escape(&self) -> bool {
-        self.machine.text.bytes().rev().nth(1) == Some(b'\\')
+        self.machine.text().bytes().rev().nth(1) == Some(b'\\')
     }
 
     pub(super) fn close_string(&mut self, text: Text, after: Look<'_>) -> Done {
@@ -235,7 +236,7 @@ impl<'a, S: Sink> Step<'a, S> {
         // The choice below must not wait once the string has been reopened.
         self.next_token_ends(look, Quote::Double)?;
         let between = self.machine.reopen(len, self.sink);
-        if len > 0 && self.machine.state != State::InKey
+        if len > 0 && self.machine.state() != State::InKey
             || !self.opens_next_after(text, look, &between)?
         {
             let at = self.at - len - 1;
@@ -253,7 +254,7 @@ impl<'a, S: Sink> Step<'a, S> {
 
     /// After `""`: Python's triple quotes, or quotes that were doubled as in CSV.
     fn opens_with_run(&mut self, mut look: Look<'a>) -> Done<bool> {
-        let is_key = self.machine.state == State::Colon;
+        let is_key = self.machine.state() == State::Colon;
         let marks = if look.eat("\"")? {
             "\"\"\""
         } else if is_key && look.peek()?.is_some_and(char::is_alphanumeric)
@@ -264,7 +265,7 @@ impl<'a, S: Sink> Step<'a, S> {
             return Ok(false);
         };
         let mut inside = look;
-        if self.machine.stack.is_empty()
+        if self.machine.stack().is_empty()
             && inside.solid()? == Some('{')
             && inside.eat("{")?
             && super::outside::starts_object(inside)?

@@ -13,7 +13,7 @@ impl<'a, S: Sink> Step<'a, S> {
             self.mender.mode = Mode::Text(Text::new(Style::Plain(Quote::Double)));
             return Ok(());
         }
-        if self.machine.stack.is_empty() {
+        if self.machine.stack().is_empty() {
             return self.stuck_at_root();
         }
         if self.bracket_was_prose()? || self.quote_was_misplaced()? || self.token_goes_on()? {
@@ -28,7 +28,7 @@ impl<'a, S: Sink> Step<'a, S> {
             return Ok(());
         }
         let in_object = self.machine.container() == Some(Container::Object);
-        match (self.machine.state, c) {
+        match (self.machine.state(), c) {
             (_, '}' | ']') => self.closer(c, after),
             (_, ')') if self.paren().is_some() => self.close_paren(after),
             (State::Colon, ',') if self.is_set(after)? => self.make_set(),
@@ -36,7 +36,7 @@ impl<'a, S: Sink> Step<'a, S> {
                 self.begin_set(self.at)
             }
             (State::FirstKey, '[')
-                if self.machine.stack.len() == 1 && { after }.solid()? == Some('{') =>
+                if self.machine.stack().len() == 1 && { after }.solid()? == Some('{') =>
             {
                 self.braces_around_array(after)
             }
@@ -72,8 +72,9 @@ impl<'a, S: Sink> Step<'a, S> {
         let mut look = self.look();
         match c {
             '/' | '#' => {
-                let value_can_come = matches!(self.machine.state, State::Value | State::FirstItem);
-                let value_can_come = value_can_come && !self.machine.text.ends_with(['\n', '\t']);
+                let value_can_come =
+                    matches!(self.machine.state(), State::Value | State::FirstItem);
+                let value_can_come = value_can_come && !self.machine.text().ends_with(['\n', '\t']);
                 let Some(end) = look.comment(value_can_come)? else { return Ok(false) };
                 self.begin_comment(end, look);
             }
@@ -105,7 +106,7 @@ impl<'a, S: Sink> Step<'a, S> {
     }
 
     pub(super) fn in_member_value(&self) -> bool {
-        self.machine.state == State::Value && self.machine.container() == Some(Container::Object)
+        self.machine.state() == State::Value && self.machine.container() == Some(Container::Object)
     }
 
     pub(super) fn remove(&mut self, kind: Kind, up_to: Look<'_>, guess: bool) -> Done {
@@ -123,7 +124,7 @@ impl<'a, S: Sink> Step<'a, S> {
 
     pub(super) fn missing_value(&mut self) -> Done {
         self.note(Kind::MissingValue.at(self.at))?;
-        self.put(if self.machine.state == State::Colon { ":null" } else { "null" })
+        self.put(if self.machine.state() == State::Colon { ":null" } else { "null" })
     }
 
     fn missing_comma(&mut self, c: char, in_object: bool) -> Done {
@@ -142,8 +143,10 @@ impl<'a, S: Sink> Step<'a, S> {
         }
         // A sign may be arithmetic, and quotes that touch may be inside one string.
         let gap = self.gap().map(|(_, gap)| gap).unwrap_or_default();
-        let doubled =
-            !in_object && !gap.space && Quote::of(c).is_some() && self.machine.text.ends_with('"');
+        let doubled = !in_object
+            && !gap.space
+            && Quote::of(c).is_some()
+            && self.machine.text().ends_with('"');
         let guess = doubled || !gap.newline && matches!(c, '+' | '-');
         self.note(Kind::MissingComma.at(self.at).in_container().guess(guess))?;
         self.put(",")
@@ -167,7 +170,7 @@ impl<'a, S: Sink> Step<'a, S> {
 
     /// `["a","k":1`: either the array should have ended, or an object should have begun.
     fn key_in_array(&mut self) -> Done {
-        let stack = &self.machine.stack;
+        let stack = self.machine.stack();
         let in_member =
             stack.iter().rev().nth(1).is_some_and(|parent| parent.container == Container::Object);
         let closes = in_member && stack.last().is_some_and(|array| array.index > 0);
@@ -183,16 +186,16 @@ impl<'a, S: Sink> Step<'a, S> {
 
     /// A brace where a key should be.
     fn brace_for_key(&mut self, after: Look<'a>) -> Done {
-        if self.machine.state == State::FirstKey {
+        if self.machine.state() == State::FirstKey {
             // Doubled for a template, as in `{{"a":1}}`. The root's closer will be one too many.
-            let (value, depth) = (&mut self.mender.value, self.machine.stack.len());
+            let (value, depth) = (&mut self.mender.value, self.machine.stack().len());
             value.template |= depth == 1;
             if value.template && depth > value.doubled_braces.last().map_or(1, |depth| *depth) {
                 value.doubled_braces.push(depth);
             }
             return self.remove(Kind::StrayText, after, true);
         }
-        let parent = self.machine.stack.iter().rev().nth(1);
+        let parent = self.machine.stack().iter().rev().nth(1);
         if parent.is_none_or(|parent| parent.container == Container::Object) {
             return self.tear();
         }
@@ -203,11 +206,11 @@ impl<'a, S: Sink> Step<'a, S> {
 
     /// Whether `{"a",` goes on as a Python set.
     fn is_set(&self, mut after: Look<'a>) -> Done<bool> {
-        let first = self.machine.stack.last().is_some_and(|object| object.index == 0);
+        let first = self.machine.stack().last().is_some_and(|object| object.index == 0);
         if !first || self.mender.value.bare_keys || self.last_short_string().is_none() {
             return Ok(false);
         }
-        let opening = self.machine.text[..self.machine.token]
+        let opening = self.machine.text()[..self.machine.token_start()]
             .bytes()
             .rev()
             .take(REACH)
@@ -269,7 +272,7 @@ impl<'a, S: Sink> Step<'a, S> {
         } else if block || !look.peek()?.is_some_and(super::look::is_newline) {
             return self.buffer_char();
         }
-        let elides = !self.machine.stack.is_empty() && elides(&self.mender.buffer);
+        let elides = !self.machine.stack().is_empty() && elides(&self.mender.buffer);
         self.end_removal(if elides { Kind::Ellipsis } else { Kind::Comment }, false)
     }
 
@@ -290,7 +293,7 @@ impl<'a, S: Sink> Step<'a, S> {
 
     /// What the machine accepted after the last token, if that is short and has no colon.
     pub(super) fn gap(&self) -> Option<(usize, Gap)> {
-        let recent = self.machine.text.bytes().rev().take(REACH);
+        let recent = self.machine.text().bytes().rev().take(REACH);
         let mut gap = Gap::default();
         for (len, byte) in recent.enumerate() {
             match byte {
@@ -306,7 +309,7 @@ impl<'a, S: Sink> Step<'a, S> {
 
     /// Takes the last token up again if it only seemed to have ended, and says whether it did.
     pub(super) fn token_goes_on(&mut self) -> Done<bool> {
-        let state = self.machine.state;
+        let state = self.machine.state();
         if state == State::InNumber {
             return self.scalar_goes_on(Gap::default());
         }

@@ -39,7 +39,7 @@ impl Mender {
 impl<S: Sink> Step<'_, S> {
     pub(super) fn stuck_at_root(&mut self) -> Done {
         if !self.machine.started() {
-            self.machine.text.clear();
+            self.machine.restart();
             self.begin(Mode::Outside);
             return Ok(());
         }
@@ -110,7 +110,7 @@ impl<S: Sink> Step<'_, S> {
     pub(super) fn demote(&mut self) -> Done {
         let machine = std::mem::replace(self.machine, Machine::new(self.syntax.max_depth));
         self.begin(Mode::Outside);
-        self.mender.buffer.push_str(machine.text.trim_ascii_start());
+        self.mender.buffer.push_str(machine.text().trim_ascii_start());
         self.mender.buffer_at = self.mender.value.start;
         let around = &mut self.mender.around;
         (around.prose, around.inline, around.framed, around.after_value) =
@@ -124,11 +124,11 @@ impl<S: Sink> Step<'_, S> {
 
     /// `[INFO] ...` and `{name} ...` start like JSON. Says whether this was such a start.
     pub(super) fn bracket_was_prose(&mut self) -> Done<bool> {
-        let [root] = self.machine.stack[..] else { return Ok(false) };
-        if root.index > 0 || self.mender.log.touches_value() || self.machine.text.len() > REACH {
+        let [root] = self.machine.stack()[..] else { return Ok(false) };
+        if root.index > 0 || self.mender.log.touches_value() || self.machine.text().len() > REACH {
             return Ok(false);
         }
-        let (sofar, mut look) = (self.machine.text.trim_ascii_start(), self.look());
+        let (sofar, mut look) = (self.machine.text().trim_ascii_start(), self.look());
         if sofar == "["
             && let Some(marker) = tag(&mut look, crate::parse::marker::after_bracket)?
         {
@@ -160,7 +160,7 @@ impl<S: Sink> Step<'_, S> {
 
     /// A closing fence or tag: the closers were only forgotten.
     pub(super) fn producer_ended(&mut self) -> Done {
-        while !self.machine.stack.is_empty() {
+        while !self.machine.stack().is_empty() {
             self.tidy(true)?;
             self.note(Kind::MissingCloser.at(self.at).in_container())?;
             self.close()?;
@@ -188,10 +188,10 @@ impl<S: Sink> Step<'_, S> {
         let mut machine = std::mem::replace(self.machine, Machine::new(self.syntax.max_depth));
         let value = std::mem::take(&mut self.mender.value);
         if machine.is_done() {
-            machine.text.truncate(machine.text.trim_ascii_end().len());
+            machine.trim_end();
         }
         let around = &mut self.mender.around;
-        let text = machine.text.trim_ascii_start();
+        let text = machine.text().trim_ascii_start();
         let in_sentence = around.prose && around.inline || sentence_follows && machine.is_done();
         let flat_array = in_sentence
             && text.strip_prefix('[').is_some_and(|inside| !inside.contains(['{', '[', '"']));
@@ -242,8 +242,8 @@ impl<S: Sink> Step<'_, S> {
     fn last_line_lacks_quote(&mut self, text: super::string::Text) -> Done<bool> {
         if text.control.is_none()
             || text.mended
-            || self.machine.state != State::InString
-            || self.machine.stack.is_empty()
+            || self.machine.state() != State::InString
+            || self.machine.stack().is_empty()
         {
             return Ok(false);
         }

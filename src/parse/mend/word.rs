@@ -72,7 +72,7 @@ impl<'a, S: Sink> Step<'a, S> {
     }
 
     fn word_is_key(&self) -> bool {
-        matches!(self.machine.state, State::Key | State::FirstKey)
+        matches!(self.machine.state(), State::Key | State::FirstKey)
     }
 
     pub(super) fn word(&mut self, mut word: Word) -> Done {
@@ -185,7 +185,7 @@ impl<'a, S: Sink> Step<'a, S> {
     /// Whether the word ends at spaces that `look` is past.
     fn word_ends_before(&self, look: Look<'a>) -> Seen<bool> {
         let Some(next) = look.peek()? else { return Ok(self.word_is_scalar()) };
-        if { look }.comment(true)?.is_some() || self.machine.stack.is_empty() {
+        if { look }.comment(true)?.is_some() || self.machine.stack().is_empty() {
             return Ok(true);
         }
         if self.word_is_key() {
@@ -292,7 +292,7 @@ impl<'a, S: Sink> Step<'a, S> {
             && word.starts_with(char::is_alphabetic)
             && self.word_is_scalar();
         if !is_key
-            && (ended || self.machine.stack.is_empty() || named && !self.mender.value.bare_values)
+            && (ended || self.machine.stack().is_empty() || named && !self.mender.value.bare_values)
         {
             return self.end_word(None).map(|()| false);
         }

@@ -1,7 +1,10 @@
 //! The strict state machine: it accepts the prefixes of valid JSON, and can pause at any byte.
 
-use super::skim::WORTH_SKIMMING;
+mod edit;
+mod skim;
+
 use crate::scan::{self, Literal, Phase};
+use skim::WORTH_SKIMMING;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Container {
@@ -99,13 +102,13 @@ impl Sink for () {
 #[derive(Clone, Debug)]
 pub(crate) struct Machine {
     /// All that was accepted: a prefix of valid JSON that ends on a whole character.
-    pub(crate) text: String,
-    pub(crate) stack: Vec<Frame>,
-    pub(crate) state: State,
+    text: String,
+    stack: Vec<Frame>,
+    state: State,
     /// Where the last token other than a comma or colon starts in `text`.
-    pub(crate) token: usize,
-    pub(super) phase: Phase,
-    pub(super) max_depth: usize,
+    token: usize,
+    phase: Phase,
+    max_depth: usize,
 }
 
 /// Sends the events of `json`, a prefix of valid JSON, to `sink`, as though a space followed it.
@@ -127,6 +130,65 @@ impl Machine {
             phase: Phase::Start,
             max_depth,
         }
+    }
+
+    /// All that was accepted: a prefix of valid JSON that ends on a whole character.
+    #[inline]
+    pub(crate) fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The open containers, the outermost first.
+    #[inline]
+    pub(crate) fn stack(&self) -> &[Frame] {
+        &self.stack
+    }
+
+    #[inline]
+    pub(crate) fn state(&self) -> State {
+        self.state
+    }
+
+    /// Where the last token other than a comma or colon starts in the text.
+    #[inline]
+    pub(crate) fn token_start(&self) -> usize {
+        self.token
+    }
+
+    /// The last token, with any whitespace and separator after it.
+    #[inline]
+    pub(crate) fn last_token(&self) -> &str {
+        &self.text[self.token..]
+    }
+
+    /// Gives a new machine room for `text` bytes and for typical nesting.
+    #[inline]
+    pub(crate) fn allocate(&mut self, text: usize) {
+        debug_assert!(self.text.is_empty());
+        (self.text, self.stack) = (String::with_capacity(text), Vec::with_capacity(8));
+    }
+
+    /// Starts on a new input, and keeps the buffers.
+    #[inline]
+    pub(crate) fn restart(&mut self) {
+        self.text.clear();
+        self.stack.clear();
+        (self.state, self.token) = (State::Value, 0);
+    }
+
+    /// Starts at a comma of a root object whose earlier members are known to be valid.
+    #[cfg(feature = "logs")]
+    #[inline]
+    pub(crate) fn restart_after_member(&mut self) {
+        self.restart();
+        self.stack.push(Frame { container: Container::Object, index: 0, key: 0 });
+        self.state = State::Next;
+    }
+
+    /// Gives up the text and the stack. The machine must be restarted before any other use.
+    #[inline]
+    pub(crate) fn take_parts(&mut self) -> (String, Vec<Frame>) {
+        (std::mem::take(&mut self.text), std::mem::take(&mut self.stack))
     }
 
     /// Whether a value has begun.

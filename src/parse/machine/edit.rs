@@ -1,27 +1,22 @@
 //! The mender's ways into the machine. Each leaves the text a prefix of valid JSON.
 
-use super::mend::REACH;
 use super::{Container, Machine, Sink, State};
-use crate::scan::{floor_boundary, push_escaped, quoted_len};
+use crate::parse::mend::REACH;
+use crate::scan::{Delta, floor_boundary, push_escaped, quoted_len};
 
 impl Machine {
-    pub(super) fn in_string(&self) -> bool {
+    pub(in crate::parse) fn in_string(&self) -> bool {
         matches!(self.state, State::InKey | State::InString)
     }
 
-    /// The last token, and the whitespace and separator after it.
-    pub(super) fn last_token(&self) -> &str {
-        &self.text[self.token..]
-    }
-
     /// Whether the last thing accepted, whitespace aside, is a comma.
-    pub(super) fn after_comma(&self) -> bool {
+    pub(in crate::parse) fn after_comma(&self) -> bool {
         self.state == State::Key
             || self.state == State::Value && self.container() == Some(Container::Array)
     }
 
     /// Adds text to the string or key under way.
-    pub(super) fn push_text(&mut self, text: &str, sink: &mut impl Sink) {
+    pub(in crate::parse) fn push_text(&mut self, text: &str, sink: &mut impl Sink) {
         push_escaped(&mut self.text, text);
         if self.state == State::InString && !text.is_empty() {
             sink.text(text);
@@ -30,16 +25,27 @@ impl Machine {
 
     /// As [`push_text`](Self::push_text), for text with nothing to escape.
     #[inline]
-    pub(super) fn push_plain(&mut self, text: &str, sink: &mut impl Sink) {
+    pub(in crate::parse) fn push_plain(&mut self, text: &str, sink: &mut impl Sink) {
         self.text.push_str(text);
         if self.state == State::InString && !text.is_empty() {
             sink.text(text);
         }
     }
 
+    /// Adds a short chunk that only lengthens the string or key under way.
+    #[inline(always)]
+    pub(in crate::parse) fn push_delta(&mut self, delta: Delta) {
+        delta.push_to(&mut self.text);
+    }
+
+    /// Drops the whitespace after a whole value.
+    pub(in crate::parse) fn trim_end(&mut self) {
+        self.text.truncate(self.text.trim_ascii_end().len());
+    }
+
     /// Adds a whole key or string, whichever is due, with nothing to escape in `body`.
     #[inline(always)]
-    pub(super) fn push_string(&mut self, body: &str, sink: &mut impl Sink) {
+    pub(in crate::parse) fn push_string(&mut self, body: &str, sink: &mut impl Sink) {
         self.token = self.text.len();
         self.text.push('"');
         if let (State::Key | State::FirstKey, Some(frame)) = (self.state, self.stack.last_mut()) {
@@ -59,7 +65,7 @@ impl Machine {
 
     /// Adds a colon or a comma, and a space, if that is the one that is due.
     #[inline(always)]
-    pub(super) fn push_separator(&mut self, separator: u8) -> bool {
+    pub(in crate::parse) fn push_separator(&mut self, separator: u8) -> bool {
         match (self.state, separator, self.stack.last_mut()) {
             (State::Colon, b':', _) => {
                 self.text.push_str(": ");
@@ -77,7 +83,7 @@ impl Machine {
     }
 
     /// Adds a valid escape, as it was spelled, to the string or key under way.
-    pub(super) fn push_escape(
+    pub(in crate::parse) fn push_escape(
         &mut self,
         spelled: &str,
         decoded: Option<char>,
@@ -90,7 +96,7 @@ impl Machine {
     }
 
     /// Ends a whole number without waiting for a delimiter.
-    pub(super) fn end_number(&mut self, sink: &mut impl Sink) {
+    pub(in crate::parse) fn end_number(&mut self, sink: &mut impl Sink) {
         if self.state == State::InNumber && self.phase.is_whole() {
             sink.number(self.last_token());
             self.state = State::Next;
@@ -98,7 +104,7 @@ impl Machine {
     }
 
     /// Takes back the last comma, if nothing but whitespace has followed it.
-    pub(super) fn drop_comma(&mut self) {
+    pub(in crate::parse) fn drop_comma(&mut self) {
         if self.after_comma()
             && let Some(frame) = self.stack.last_mut()
         {
@@ -111,7 +117,7 @@ impl Machine {
     }
 
     /// Takes back the last token, a scalar or a key, and gives its text and what followed it.
-    pub(super) fn rewind(&mut self, sink: &mut impl Sink) -> String {
+    pub(in crate::parse) fn rewind(&mut self, sink: &mut impl Sink) -> String {
         match self.state {
             State::Colon => sink.retract_key(),
             State::InKey | State::InNumber => {}
@@ -127,7 +133,7 @@ impl Machine {
     }
 
     /// Takes back the opening of an object that has no member yet.
-    pub(super) fn rewind_object(&mut self, sink: &mut impl Sink) {
+    pub(in crate::parse) fn rewind_object(&mut self, sink: &mut impl Sink) {
         if let (State::FirstKey, Some(at)) = (self.state, self.text.rfind('{')) {
             self.text.truncate(at);
             self.token = at;
@@ -148,7 +154,7 @@ impl Machine {
     }
 
     /// Takes back the quote that closed the last string or key, and gives the `gap` bytes after it.
-    pub(super) fn reopen(&mut self, gap: usize, sink: &mut impl Sink) -> String {
+    pub(in crate::parse) fn reopen(&mut self, gap: usize, sink: &mut impl Sink) -> String {
         let after = self.text.split_off(self.text.len() - gap);
         self.text.pop();
         if self.state == State::Colon {
@@ -167,7 +173,7 @@ impl Machine {
     }
 
     /// The body, still escaped, of the last token if that is a string, closed or not.
-    pub(super) fn last_string(&self) -> Option<&str> {
+    pub(in crate::parse) fn last_string(&self) -> Option<&str> {
         let token = self.last_token();
         let body = token.strip_prefix('"')?;
         if self.in_string() { Some(body) } else { quoted_len(token).map(|len| &token[1..len - 1]) }
@@ -175,7 +181,7 @@ impl Machine {
 
     /// Drops the text that the mender cannot look back at, after which it is no longer JSON. Gives
     /// how many bytes went, and the length of the token that had to stay whole, if any.
-    pub(super) fn shed(&mut self) -> (usize, usize) {
+    pub(in crate::parse) fn shed(&mut self) -> (usize, usize) {
         let before = self.text.len();
         let whole = matches!(self.state, State::InKey | State::Colon | State::InNumber);
         // Of a long string, or a long gap after a token, the first byte says what the token was.
@@ -190,7 +196,7 @@ impl Machine {
     }
 
     /// The machine after `text`, were it in `state` now, if it would accept all of it.
-    pub(super) fn probe(&self, state: State, text: &str) -> Option<Self> {
+    pub(in crate::parse) fn probe(&self, state: State, text: &str) -> Option<Self> {
         // The text cannot close more containers than it has bytes.
         let stack = self.stack[self.stack.len().saturating_sub(text.len() + 1)..].to_vec();
         let mut probe = Self { stack, state, ..Self::new(usize::MAX) };
