@@ -19,3 +19,10 @@ pub(crate) use log::{Entry, LISTED, Listed, Log, Note};
 pub(crate) use machine::{Container, Frame, Halt, Machine, Sink, State, replay};
 pub(crate) use once::Unfinished;
 pub(crate) use reader::{BLOCK, Found, Outcome, Reader, Standing, Syntax};
+
+/// How far ahead or back, in bytes, any decision of the mender looks.
+const REACH: usize = 1024;
+
+/// Stands in the text for a byte that was not UTF-8. It is one byte long, so offsets hold, and a
+/// control character, so the machine stops at it.
+const BAD_BYTE: char = '\u{1a}';

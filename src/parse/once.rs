@@ -38,10 +38,10 @@ impl Found {
         }
         // A NUL may yet show that the input is UTF-16.
         let sloppy = halt == Halt::Stuck && !self.machine.stack().is_empty() && input[used] != 0;
-        if !sloppy || text.len() < input.len() || !syntax.allows_habits() {
+        if !sloppy || text.len() < input.len() || !syntax.allows_fast_path() {
             return stopped(used);
         }
-        let log = Mender::by_habit(&mut self.machine, text);
+        let log = Mender::try_fast_path(&mut self.machine, text);
         self.log = Some(log.map_err(|(mender, used)| Unfinished { used, mender: Some(mender) })?);
         Ok(())
     }

@@ -2,8 +2,8 @@
 
 use super::decode::{Decoder, Downstream, is_unfinished_char};
 use super::machine::Halt;
-use super::mend::{BAD_BYTE, Mender};
-use super::{Log, Machine, RepairKind, Sink, State};
+use super::mend::{Mender, Sequel};
+use super::{BAD_BYTE, Log, Machine, RepairKind, Sink, State};
 use crate::error::{Error, ErrorKind};
 use crate::scan::{self, Delta};
 
@@ -327,7 +327,7 @@ impl Reader {
             partial = std::mem::take(held).into_bytes();
         }
         if let Some(mut mender) = mender.take() {
-            mender.finish(machine, sink, syntax, *offset, partial, ended)?;
+            mender.run(machine, sink, syntax, ("", *offset), Sequel::Finish { partial, ended })?;
             return Ok(mender.conclude(outcomes));
         }
         if !machine.started() && partial.is_empty() {
@@ -374,7 +374,8 @@ impl<S: Sink> Driver<'_, S> {
             return Err(Error::syntax(*offset, format_args!("expected {}", machine.expected())));
         }
         let mender = mender.get_or_insert_with(|| Mender::boxed(machine));
-        let used = mender.run(machine, self.1, syntax, text, *offset, last)?;
+        let sequel = if last { Sequel::Nothing } else { Sequel::More };
+        let used = mender.run(machine, self.1, syntax, (text, *offset), sequel)?;
         *offset += used;
         Ok(used)
     }

@@ -1,8 +1,9 @@
 //! The mender's ways into the machine. Each leaves the text a prefix of valid JSON.
 
 use super::{Container, Machine, Sink, State};
-use crate::parse::mend::REACH;
-use crate::scan::{Delta, floor_boundary, push_escaped, quoted_len};
+use crate::json::{floor_boundary, push_escaped, quoted_len};
+use crate::parse::REACH;
+use crate::scan::Delta;
 
 impl Machine {
     pub(in crate::parse) fn in_string(&self) -> bool {
@@ -16,7 +17,7 @@ impl Machine {
     }
 
     /// Adds text to the string or key under way.
-    pub(in crate::parse) fn push_text(&mut self, text: &str, sink: &mut impl Sink) {
+    pub(in crate::parse) fn push_text(&mut self, text: &str, sink: &mut (impl Sink + ?Sized)) {
         push_escaped(&mut self.text, text);
         if self.state == State::InString && !text.is_empty() {
             sink.text(text);
@@ -25,7 +26,7 @@ impl Machine {
 
     /// As [`push_text`](Self::push_text), for text with nothing to escape.
     #[inline]
-    pub(in crate::parse) fn push_plain(&mut self, text: &str, sink: &mut impl Sink) {
+    pub(in crate::parse) fn push_plain(&mut self, text: &str, sink: &mut (impl Sink + ?Sized)) {
         self.text.push_str(text);
         if self.state == State::InString && !text.is_empty() {
             sink.text(text);
@@ -45,7 +46,7 @@ impl Machine {
 
     /// Adds a whole key or string, whichever is due, with nothing to escape in `body`.
     #[inline(always)]
-    pub(in crate::parse) fn push_string(&mut self, body: &str, sink: &mut impl Sink) {
+    pub(in crate::parse) fn push_string(&mut self, body: &str, sink: &mut (impl Sink + ?Sized)) {
         self.token = self.text.len();
         self.text.push('"');
         if let (State::Key | State::FirstKey, Some(frame)) = (self.state, self.stack.last_mut()) {
@@ -87,7 +88,7 @@ impl Machine {
         &mut self,
         spelled: &str,
         decoded: Option<char>,
-        sink: &mut impl Sink,
+        sink: &mut (impl Sink + ?Sized),
     ) {
         self.text.push_str(spelled);
         if self.state == State::InString {
@@ -96,7 +97,7 @@ impl Machine {
     }
 
     /// Ends a whole number without waiting for a delimiter.
-    pub(in crate::parse) fn end_number(&mut self, sink: &mut impl Sink) {
+    pub(in crate::parse) fn end_number(&mut self, sink: &mut (impl Sink + ?Sized)) {
         if self.state == State::InNumber && self.phase.is_whole() {
             sink.number(self.last_token());
             self.state = State::Next;
@@ -117,7 +118,7 @@ impl Machine {
     }
 
     /// Takes back the last token, a scalar or a key, and gives its text and what followed it.
-    pub(in crate::parse) fn rewind(&mut self, sink: &mut impl Sink) -> String {
+    pub(in crate::parse) fn rewind(&mut self, sink: &mut (impl Sink + ?Sized)) -> String {
         match self.state {
             State::Colon => sink.retract_key(),
             State::InKey | State::InNumber => {}
@@ -133,7 +134,7 @@ impl Machine {
     }
 
     /// Takes back the opening of an object that has no member yet.
-    pub(in crate::parse) fn rewind_object(&mut self, sink: &mut impl Sink) {
+    pub(in crate::parse) fn rewind_object(&mut self, sink: &mut (impl Sink + ?Sized)) {
         if let (State::FirstKey, Some(at)) = (self.state, self.text.rfind('{')) {
             self.text.truncate(at);
             self.token = at;
@@ -154,7 +155,11 @@ impl Machine {
     }
 
     /// Takes back the quote that closed the last string or key, and gives the `gap` bytes after it.
-    pub(in crate::parse) fn reopen(&mut self, gap: usize, sink: &mut impl Sink) -> String {
+    pub(in crate::parse) fn reopen(
+        &mut self,
+        gap: usize,
+        sink: &mut (impl Sink + ?Sized),
+    ) -> String {
         let after = self.text.split_off(self.text.len() - gap);
         self.text.pop();
         if self.state == State::Colon {

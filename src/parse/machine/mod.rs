@@ -58,11 +58,14 @@ pub(crate) enum Halt {
     TooDeep,
 }
 
-/// Receives the structure of the accepted text. `()` takes nothing, and costs nothing.
+/// Receives the structure of the accepted text. `()` ignores it, at no cost.
 #[allow(unused_variables)]
 pub(crate) trait Sink {
-    /// If not, it may be told nothing, and the machine need not visit each token.
-    const LISTENS: bool = true;
+    /// If not, it may be sent no events, so the machine need not visit each token.
+    #[inline(always)]
+    fn listens(&self) -> bool {
+        true
+    }
 
     fn open(&mut self, container: Container) {}
     fn close(&mut self, container: Container) {}
@@ -96,7 +99,10 @@ pub(crate) trait Sink {
 }
 
 impl Sink for () {
-    const LISTENS: bool = false;
+    #[inline(always)]
+    fn listens(&self) -> bool {
+        false
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -114,7 +120,7 @@ pub(crate) struct Machine {
 /// Sends the events of `json`, a prefix of valid JSON, to `sink`, as though a space followed it.
 pub(crate) fn replay(json: &str, sink: &mut impl Sink) {
     let mut machine = Machine::new(usize::MAX);
-    machine.run::<false, _>(json, sink);
+    machine.run(json, sink);
     if machine.state == State::InNumber && machine.phase.is_whole() {
         sink.number(&json[machine.token..]);
     }
@@ -239,22 +245,38 @@ impl Machine {
     /// Accepts as much of `input` as it can, and says how much that was.
     #[inline]
     pub(crate) fn feed<S: Sink>(&mut self, input: &str, sink: &mut S) -> (usize, Halt) {
-        if !S::LISTENS && input.len() >= WORTH_SKIMMING {
+        if !sink.listens() && input.len() >= WORTH_SKIMMING {
             return self.feed_long(input);
         }
-        self.run::<true, S>(input, sink)
+        self.feed_tokens(input, sink)
+    }
+
+    /// As [`feed`](Self::feed), for callers that are compiled once for all sinks.
+    #[inline]
+    pub(super) fn feed_dyn(&mut self, input: &str, sink: &mut dyn Sink) -> (usize, Halt) {
+        if sink.listens() { self.feed_tokens(input, sink) } else { self.feed(input, &mut ()) }
+    }
+
+    /// As [`feed`](Self::feed), token by token however long the input is.
+    #[inline(always)]
+    pub(super) fn feed_tokens<S: Sink + ?Sized>(
+        &mut self,
+        input: &str,
+        sink: &mut S,
+    ) -> (usize, Halt) {
+        self.feed_small(input, None, sink)
     }
 
     /// As [`feed`](Self::feed), but quicker to keep the text if it is also given as a `delta`.
     #[inline(always)]
-    pub(super) fn feed_small<S: Sink>(
+    pub(super) fn feed_small<S: Sink + ?Sized>(
         &mut self,
         input: &str,
         delta: Option<scan::Delta>,
         sink: &mut S,
     ) -> (usize, Halt) {
         let base = self.text.len();
-        let (used, halt) = self.run::<false, S>(input, sink);
+        let (used, halt) = self.run(input, sink);
         // A token that began earlier has had some of the input added already.
         match delta {
             Some(delta) if used == input.len() && self.text.len() == base => {
@@ -266,12 +288,8 @@ impl Machine {
     }
 
     /// The states are tested in the order in which they follow each other, so that the compiler
-    /// turns the usual transitions into fall-throughs. Without `KEEP` the caller keeps the text.
-    pub(super) fn run<const KEEP: bool, S: Sink>(
-        &mut self,
-        input: &str,
-        sink: &mut S,
-    ) -> (usize, Halt) {
+    /// turns the usual transitions into fall-throughs. The caller keeps the text.
+    fn run<S: Sink + ?Sized>(&mut self, input: &str, sink: &mut S) -> (usize, Halt) {
         let base = self.text.len();
         let mut rest = input.as_bytes();
         let (mut state, mut token, mut phase) = (self.state, self.token, self.phase);
@@ -375,7 +393,7 @@ impl Machine {
                 {
                     break Halt::Stuck;
                 }
-                if S::LISTENS {
+                if sink.listens() {
                     sink.number(token_text!());
                 }
                 state = State::Next;
@@ -400,7 +418,7 @@ impl Machine {
                             frame.key = token;
                         }
                         if let Some((after, len)) = scan::short_key(rest) {
-                            if S::LISTENS {
+                            if sink.listens() {
                                 sink.key(&input[used!() + 1..][..len]);
                             }
                             (rest, state) = (after, State::Value);
@@ -417,7 +435,7 @@ impl Machine {
                 if let Err(halt) = string(input, &mut rest, &mut ()) {
                     break halt;
                 }
-                if S::LISTENS {
+                if sink.listens() {
                     sink.key(&token_text!()[1..]);
                 }
                 rest = &rest[1..];
@@ -431,12 +449,8 @@ impl Machine {
                 state = State::Value;
             }
         };
-        let used = used!();
-        if KEEP {
-            self.text.push_str(&input[copied..used]);
-        }
         (self.state, self.token, self.phase) = (state, token, phase);
-        (used, halt)
+        (used!(), halt)
     }
 }
 
@@ -449,11 +463,11 @@ impl From<nom::Err<()>> for Halt {
 
 /// Moves `rest`, a suffix of `input`, on to a string's closing quote.
 #[inline(always)]
-fn string<S: Sink>(input: &str, rest: &mut &[u8], sink: &mut S) -> Result<(), Halt> {
+fn string<S: Sink + ?Sized>(input: &str, rest: &mut &[u8], sink: &mut S) -> Result<(), Halt> {
     loop {
         let run = scan::string_run(rest);
         let after = run.as_ref().map_or(&[][..], |(after, _)| after);
-        if S::LISTENS && after.len() < rest.len() {
+        if sink.listens() && after.len() < rest.len() {
             sink.text(&input[input.len() - rest.len()..input.len() - after.len()]);
         }
         *rest = after;
@@ -463,7 +477,7 @@ fn string<S: Sink>(input: &str, rest: &mut &[u8], sink: &mut S) -> Result<(), Ha
             _ => {
                 let (after, decoded) = scan::escape(rest)?;
                 *rest = after;
-                if S::LISTENS {
+                if sink.listens() {
                     sink.escaped(decoded);
                 }
             }

@@ -1,7 +1,7 @@
 //! Lets the bitmask pass take the machine through the middle of a long text.
 
 use super::{Container, Frame, Halt, Machine, State};
-use crate::scan::floor_boundary;
+use crate::json::floor_boundary;
 use crate::scan::mask::{Level, Skim};
 
 /// How far the machine goes by itself first, so that text that keeps needing repairs is not skimmed.
@@ -10,11 +10,11 @@ const LEAD: usize = 384;
 pub(super) const WORTH_SKIMMING: usize = 2048;
 
 impl Machine {
-    /// As [`feed`](Self::feed), for nobody that listens.
+    /// As [`feed`](Self::feed), when no events are wanted.
     #[inline(never)]
     pub(super) fn feed_long(&mut self, input: &str) -> (usize, Halt) {
         if !Skim::pays() {
-            return self.run::<true, _>(input, &mut ());
+            return self.feed_tokens(input, &mut ());
         }
         self.feed_skimming(input, Skim::run)
     }
@@ -30,7 +30,7 @@ impl Machine {
                 Some(at) => at + 1,
                 None => floor_boundary(rest, lead),
             };
-            let (taken, halt) = self.run::<true, _>(&rest[..end], &mut ());
+            let (taken, halt) = self.feed_tokens(&rest[..end], &mut ());
             used += taken;
             if is_last || halt != Halt::Hungry {
                 return (used, halt);
@@ -112,7 +112,7 @@ mod tests {
     #[track_caller]
     fn check(text: &str, max_depth: usize) {
         let mut plain = Machine::new(max_depth);
-        let wanted = plain.run::<true, _>(text, &mut ());
+        let wanted = plain.feed_tokens(text, &mut ());
         for run in [Skim::run, Skim::run_portable] {
             let mut machine = Machine::new(max_depth);
             assert_eq!(machine.feed_skimming(text, run), wanted, "{text}");

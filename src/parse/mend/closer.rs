@@ -1,9 +1,14 @@
 //! Closers that do not fit, and parentheses.
 
-use super::look::{Look, Match, Quote, Seen};
-use super::{Done, Paren, Step};
+use super::lookahead::{Quote, member, quote_mark, string_rest, upcoming};
+use super::window::{Decision, Miss, Parsed, Window, satisfy};
+use super::{Done, Paren, Pass};
 use crate::Error;
-use crate::parse::{Container, Frame, RepairKind as Kind, Sink, State};
+use crate::parse::{Container, Frame, RepairKind as Kind, State};
+use nom::Parser;
+use nom::branch::alt;
+use nom::bytes::streaming::tag;
+use nom::combinator::{not, opt};
 
 /// The readings of a closer of the wrong kind, the likeliest first.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -15,11 +20,11 @@ enum Reading {
 }
 
 /// How far the text agrees with `open`, the containers of one reading, and whether it closes them.
-fn agreement(mut look: Look<'_>, mut open: &[Frame]) -> Seen<(usize, bool)> {
+fn agreement(mut look: Window<'_>, mut open: &[Frame]) -> Decision<(usize, bool)> {
     let mut inner = Vec::new();
     loop {
         let Some(top) = inner.last().copied().or(open.last().map(|frame| frame.container)) else {
-            let more = look.solid()?.is_some_and(|c| matches!(c, ',' | '}' | ']'));
+            let more = look.read(upcoming)?.is_some_and(|c| matches!(c, ',' | '}' | ']'));
             return Ok(if more { (look.at, false) } else { (usize::MAX, true) });
         };
         let at = look.at;
@@ -29,22 +34,22 @@ fn agreement(mut look: Look<'_>, mut open: &[Frame]) -> Seen<(usize, bool)> {
             Some('[') => inner.push(Container::Array),
             Some(c @ ('}' | ']')) if c != top.closer() => return Ok((at, false)),
             Some('}' | ']') if inner.pop().is_none() => open = &open[..open.len() - 1],
-            Some(',') if look.solid()?.is_some_and(|c| !matches!(c, '}' | ']')) => {
-                let member = look.member(true)?;
-                if member != Match::Cut && (member == Match::Yes) != (top == Container::Object) {
+            Some(',') if look.read(upcoming)?.is_some_and(|c| !matches!(c, '}' | ']')) => {
+                let key = { look }.attempt(member(true))?;
+                if key != Err(Miss::Cut) && key.is_ok() != (top == Container::Object) {
                     return Ok((look.at, false));
                 }
             }
             Some(c @ ('"' | '\'')) => {
-                look.string_rest(if c == '"' { Quote::Double } else { Quote::Single })?;
+                look.eat(string_rest(if c == '"' { Quote::Double } else { Quote::Single }))?;
             }
             Some(_) => {}
         }
     }
 }
 
-impl<'a, S: Sink> Step<'a, S> {
-    pub(super) fn closer(&mut self, c: char, after: Look<'a>) -> Done {
+impl<'a> Pass<'a> {
+    pub(super) fn closer(&mut self, c: char, after: Window<'a>) -> Done {
         let stack = self.machine.stack();
         let Some((top, outer)) = stack.split_last() else { return Ok(()) };
         if c == top.container.closer() {
@@ -59,7 +64,7 @@ impl<'a, S: Sink> Step<'a, S> {
         let readings = [
             matching.map(|skipped| (Reading::Forgotten, &outer[..outer.len() - skipped - 1])),
             Some((Reading::Mistyped, outer)),
-            Some((Reading::Extra, &stack[..])),
+            Some((Reading::Extra, stack)),
         ];
         let mut scored = Vec::with_capacity(3);
         for (reading, open) in readings.into_iter().flatten() {
@@ -85,7 +90,7 @@ impl<'a, S: Sink> Step<'a, S> {
     /// Removes the second closer of an object that began with `{{`, and has just been closed.
     pub(super) fn second_brace(&mut self) -> Done {
         let mut after = self.look();
-        if after.eat("}")? {
+        if after.eat(tag("}"))? {
             self.locate();
             self.mender.value.verbatim = 0;
             self.remove(Kind::ExtraCloser, after, true)?;
@@ -142,8 +147,8 @@ impl<'a, S: Sink> Step<'a, S> {
         Ok(())
     }
 
-    pub(super) fn open_paren(&mut self, after: Look<'a>) -> Done {
-        if single_argument(after)? == Match::Yes {
+    pub(super) fn open_paren(&mut self, after: Window<'a>) -> Done {
+        if after.sees(single_argument)? {
             // Python reads `(1)` as 1, but its writer may have meant a tuple.
             self.remove(Kind::Wrapper, after, true)?;
             return self.push_paren(Paren::Wrapper);
@@ -154,7 +159,7 @@ impl<'a, S: Sink> Step<'a, S> {
         self.push_paren(Paren::Tuple)
     }
 
-    pub(super) fn close_paren(&mut self, after: Look<'a>) -> Done {
+    pub(super) fn close_paren(&mut self, after: Window<'a>) -> Done {
         if self.paren() == Some(Paren::Wrapper) {
             self.forget_closed_parens();
             self.mender.value.parens.pop();
@@ -167,26 +172,25 @@ impl<'a, S: Sink> Step<'a, S> {
     }
 }
 
-/// Whether what follows an opening parenthesis is one thing, and then the closing one.
-pub(super) fn single_argument(mut look: Look<'_>) -> Seen<Match> {
+/// After an opening parenthesis, one thing and then the closing one: `"5f1")`, but not `1, 2)`.
+pub(super) fn single_argument(input: Window<'_>) -> Parsed<'_> {
+    let (mut rest, _) = (upcoming, not(tag(")"))).parse(input)?;
     let mut depth = 0usize;
-    if look.solid()? == Some(')') {
-        return Ok(Match::No);
-    }
     // Deep nesting is left unanswered, so that a run of openers is not read again for each.
     while depth < 8 {
-        match look.next()? {
-            None => return Ok(Match::Cut),
-            Some('(' | '[' | '{') => depth += 1,
-            Some(')') if depth == 0 => return Ok(Match::Yes),
-            Some(',' | ']' | '}') if depth == 0 => break,
-            Some(')' | ']' | '}') => depth -= 1,
-            Some(c) => {
-                if let Some(quote) = Quote::of(c) {
-                    look.string_rest(quote)?;
-                }
-            }
+        let string = quote_mark.flat_map(string_rest).map(|_| '"');
+        // Past the lookahead, the closing parenthesis may still come.
+        let (after, Some(c)) = opt(alt((string, satisfy(|_| true)))).parse(rest)? else {
+            return Err(nom::Err::Error(Miss::Cut));
+        };
+        match c {
+            '(' | '[' | '{' => depth += 1,
+            ')' if depth == 0 => return Ok((after, ())),
+            ',' | ']' | '}' if depth == 0 => break,
+            ')' | ']' | '}' => depth -= 1,
+            _ => {}
         }
+        rest = after;
     }
-    Ok(Match::No)
+    Err(nom::Err::Error(Miss::Other))
 }

@@ -1,8 +1,12 @@
 //! The ways in which a writer says that something was left out.
 
-use super::look::{Look, Match, Seen};
-use super::{Done, Step, literal};
-use crate::parse::{RepairKind as Kind, Sink, State};
+use super::lookahead::{before, text_while};
+use super::window::{Parsed, Window};
+use super::{Done, Pass, literal};
+use crate::parse::{RepairKind as Kind, State};
+use nom::Parser;
+use nom::combinator::{peek, verify};
+use nom::sequence::terminated;
 
 const ELLIPSES: [&str; 2] = ["...", "…"];
 /// How `// more items...` and its like begin. Other remarks may merely trail off.
@@ -26,36 +30,28 @@ pub(super) fn without_ellipsis(word: &str) -> &str {
     ELLIPSES.iter().find_map(|dots| word.strip_suffix(dots)).unwrap_or(word)
 }
 
-/// Moves past the words that go with an ellipsis, as in `... 98 more items` or `...rest`.
-fn remark(look: &mut Look<'_>) -> Seen<()> {
-    let mut after = *look;
-    let text = after.eat_while(|c| c.is_alphanumeric() || " _-.()".contains(c))?;
-    if text.contains(char::is_alphabetic)
-        && !literal::is_scalar(text.trim())
-        && after.before(",}]\r\n")? == Match::Yes
-    {
-        *look = after;
-    }
-    Ok(())
+/// The words that go with an ellipsis, as in `... 98 more items` or `...rest`.
+fn remark(input: Window<'_>) -> Parsed<'_, &str> {
+    let words =
+        verify(text_while(|c| c.is_alphanumeric() || " _-.()".contains(c)), |text: &str| {
+            text.contains(char::is_alphabetic) && !literal::is_scalar(text.trim())
+        });
+    terminated(words, peek(before(",}]\r\n"))).parse(input)
 }
 
-impl<'a, S: Sink> Step<'a, S> {
+impl<'a> Pass<'a> {
     /// Removes the ellipsis that `after` is past.
-    pub(super) fn ellipsis(&mut self, mut after: Look<'a>) -> Done {
+    pub(super) fn ellipsis(&mut self, mut after: Window<'a>) -> Done {
         if self.in_member_value() || self.machine.state() == State::Colon {
             self.missing_value()?;
             return self.remove(Kind::Ellipsis, after, false);
         }
         if !self.mender.value.bare_values {
-            remark(&mut after)?;
+            after.eat(remark)?;
         }
         // Its comma goes with it, unless that is the only one between its neighbours.
         if self.machine.state() != State::Next {
-            let mut beyond = after;
-            beyond.spaces()?;
-            if beyond.eat(",")? {
-                after = beyond;
-            }
+            after.eat(before(","))?;
         }
         self.remove(Kind::Ellipsis, after, false)
     }

@@ -1,10 +1,18 @@
 //! Backslashes that JSON does not know.
 
-use super::look::{Look, Quote, Seen};
-use super::string::{ESCAPED, Text};
-use super::{Done, Mode, Step, Stop};
-use crate::parse::{RepairKind as Kind, Sink};
-use crate::scan::{self, unescape};
+use super::lookahead::{Quote, is_quote, text_while};
+use super::string::{ESCAPED, OpenString, Style};
+use super::window::{Parsed, Rule, Window, satisfy};
+use super::{Done, Mode, Pass};
+use crate::json::unescape;
+use crate::parse::RepairKind as Kind;
+use crate::scan;
+use nom::Parser;
+use nom::branch::alt;
+use nom::bytes::streaming::tag;
+use nom::combinator::opt;
+use nom::multi::fold_many_m_n;
+use nom::sequence::{delimited, preceded};
 
 /// What a backslash means in the string under way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,66 +46,56 @@ fn is_path(body: &str) -> bool {
     drive || matches!(body, "." | "..") || body.starts_with(".\\") || body.starts_with("..\\")
 }
 
-fn hex(look: &mut Look<'_>, digits: usize) -> Seen<Option<u32>> {
-    let mut value = 0;
-    for _ in 0..digits {
-        match look.eat_if(|c| c.is_ascii_hexdigit())?.and_then(|c| c.to_digit(16)) {
-            Some(digit) => value = value << 4 | digit,
-            None => return Ok(None),
-        }
-    }
-    Ok(Some(value))
+/// Exactly `digits` hexadecimal digits.
+fn hex<'a>(digits: usize) -> impl Rule<'a, u32> {
+    let digit = satisfy(|_| true).map_opt(|c| c.to_digit(16));
+    fold_many_m_n(digits, digits, digit, || 0, |value, digit| value << 4 | digit)
 }
 
-/// Moves past an escape of Python's or JavaScript's, and gives its character and whether that is a guess.
-fn foreign(look: &mut Look<'_>) -> Seen<Option<(char, bool)>> {
-    look.next()?;
-    let code = match look.next()? {
-        Some('x') => return byte_escapes(look),
-        Some('U') => hex(look, 8)?,
-        Some('u') if look.eat("{")? => {
-            let digits = look.eat_while(|c| c.is_ascii_hexdigit())?;
-            u32::from_str_radix(digits, 16)
-                .ok()
-                .filter(|_| look.rest.starts_with('}'))
-                .inspect(|_| look.skip(1))
-        }
-        Some(c) if Quote::of(c).is_some() => Some(c.into()),
-        _ => None,
-    };
-    Ok(code.and_then(char::from_u32).map(|c| (c, false)))
+/// An escape of Python's or JavaScript's: `\x41`, `\U0001F600`, `\u{41}`, `\'`. Gives its character,
+/// and whether that is a guess.
+fn foreign_escape(input: Window<'_>) -> Parsed<'_, (char, bool)> {
+    let digits = text_while(|c| c.is_ascii_hexdigit());
+    let braced = delimited(tag("\\u{"), digits, tag("}"));
+    let code = alt((
+        preceded(tag("\\U"), hex(8)),
+        braced.map_opt(|digits| u32::from_str_radix(digits, 16).ok()),
+        preceded(tag("\\"), satisfy(is_quote)).map(u32::from),
+    ));
+    alt((byte_escapes, code.map_opt(char::from_u32).map(|c| (c, false)))).parse(input)
 }
 
-/// `\xNN` is a byte of UTF-8 to nginx, and a code point to Python.
-fn byte_escapes(look: &mut Look<'_>) -> Seen<Option<(char, bool)>> {
-    let Some(first) = hex(look, 2)? else { return Ok(None) };
-    let (mut bytes, mut ahead) = (vec![first as u8], *look);
-    while bytes.len() < (first as u8).leading_ones().min(4) as usize && ahead.eat("\\x")? {
-        let Some(byte) = hex(&mut ahead, 2)? else { break };
-        bytes.push(byte as u8);
-    }
-    let decoded = std::str::from_utf8(&bytes).ok().and_then(|text| text.chars().next());
-    if decoded.is_some() {
-        *look = ahead;
-    }
-    Ok(Some((decoded.unwrap_or((first as u8).into()), first > 0x7f)))
+/// `\xc3\xa9` is bytes of UTF-8 to nginx, and `\xe9` a code point to Python.
+fn byte_escapes(input: Window<'_>) -> Parsed<'_, (char, bool)> {
+    let byte = || preceded(tag("\\x"), hex(2)).map(|byte| byte as u8);
+    let (rest, first) = byte().parse(input)?;
+    let more = first.leading_ones().clamp(1, 4) as usize - 1;
+    let bytes = fold_many_m_n(
+        more,
+        more,
+        byte(),
+        || vec![first],
+        |sofar, byte| [sofar, vec![byte]].concat(),
+    );
+    let utf8 = bytes.map_opt(|bytes| std::str::from_utf8(&bytes).ok()?.chars().next());
+    opt(utf8).map(|decoded| (decoded.unwrap_or(first.into()), first > 0x7f)).parse(rest)
 }
 
-impl<S: Sink> Step<'_, S> {
-    pub(super) fn escape(&mut self, text: Text) -> Done {
+impl Pass<'_> {
+    pub(super) fn escape(&mut self, text: OpenString) -> Done {
         let mut after = self.look();
         if text.style == ESCAPED {
             // Everything was escaped once more.
             for (twice, once) in
                 [(r#"\\\""#, '"'), (r"\\\\", '\\'), (r"\\n", '\n'), (r"\\r", '\r'), (r"\\t", '\t')]
             {
-                if after.eat(twice)? {
+                if after.eat(tag(twice))? {
                     self.push_char(once);
                     self.reach(after);
                     return Ok(());
                 }
             }
-            if after.starts(r"\\u")? {
+            if after.sees(tag(r"\\u"))? {
                 self.advance(1);
                 return Ok(());
             }
@@ -108,12 +106,12 @@ impl<S: Sink> Step<'_, S> {
                 if text.backslashes != Backslashes::Escape {
                     let mut beyond = after;
                     let ends_path = text.backslashes == Backslashes::Path
-                        && beyond.eat("\"")?
+                        && beyond.eat(tag("\""))?
                         && self.surely_closes(&text, beyond)?;
                     if ends_path
                         || text
                             .backslashes
-                            .is_text({ after }.eat_while(|c| c.is_ascii_alphabetic())?)
+                            .is_text({ after }.read(text_while(|c| c.is_ascii_alphabetic()))?)
                     {
                         return self.keep_backslash(true);
                     }
@@ -126,23 +124,23 @@ impl<S: Sink> Step<'_, S> {
                 self.machine.push_escape(spelled, decoded, self.sink);
                 Ok(())
             }
-            Err(error) if error.is_incomplete() => Err(Stop::Wait),
+            Err(nom::Err::Incomplete(needed)) => Err(needed.into()),
             Err(_) => self.odd_escape(text),
         }
     }
 
-    fn odd_escape(&mut self, mut text: Text) -> Done {
+    fn odd_escape(&mut self, mut text: OpenString) -> Done {
         let mut after = self.look();
         let in_path =
             text.backslashes == Backslashes::Path || self.last_short_string().is_some_and(is_path);
         if let Some((c, guess)) =
-            foreign(&mut after)?.filter(|(c, _)| !in_path || Quote::of(*c).is_some())
+            after.attempt(foreign_escape)?.ok().filter(|(c, _)| !in_path || is_quote(*c))
         {
             let note = Kind::ForeignEscape.at(self.at).guess(guess);
-            let spelled = after.decoded(self.at, self.reach(after));
+            let spelled = self.take_text(after);
             self.push_char(c);
             // `\'` is how a single-quoted string holds its own quote.
-            let own = Quote::of(c).map(super::string::Style::Plain) == Some(text.style);
+            let own = Quote::of(c).map(Style::Plain) == Some(text.style);
             return if own { Ok(()) } else { self.note(note.removing(&spelled)) };
         }
         let mut guess = false;

@@ -1,38 +1,39 @@
 //! Turns text that is not JSON into JSON, and feeds that to the machine.
 //!
-//! Work goes in steps. A step first decides, by looking at most [`REACH`](look::REACH) bytes
+//! Work goes in steps. A step first decides, by looking at most [`REACH`] bytes
 //! ahead and back, and only then acts. One that needs text that has not arrived has done nothing,
 //! and is tried again. So the chunking cannot change a result, and time stays linear.
 
+mod boundary;
 mod closer;
 mod elision;
 mod escape;
-mod habit;
+mod fast_path;
 mod literal;
-mod look;
-mod marker;
+mod lookahead;
 mod outside;
 mod quote;
 mod string;
 mod structure;
 mod value;
+mod window;
 mod word;
 
-pub(super) use look::{BAD_BYTE, REACH};
-
 use super::machine::Halt;
-use super::{Found, Log, Machine, Note, Outcome, RepairKind, Sink, Syntax};
-use crate::Error;
-use habit::Habits;
-use look::{BadBytes, Look, Wait};
+use super::{BAD_BYTE, Found, Log, Machine, Note, Outcome, REACH, RepairKind, Sink, Syntax};
+use crate::error::Error;
+use fast_path::FastPath;
+use nom::Needed;
+use std::borrow::Cow;
+use window::{BadBytes, Window};
 
 /// What the text at hand is.
 #[derive(Clone, Copy, Debug)]
 enum Mode {
     /// For the machine, until it is stuck.
     Json,
-    Text(string::Text),
-    Word(word::Word),
+    Text(string::OpenString),
+    Word(word::BareWord),
     /// Text to remove, up to what ends it.
     Comment(&'static str),
     Stray,
@@ -50,7 +51,7 @@ enum Paren {
 
 /// What is known about the top-level value under way.
 #[derive(Clone, Debug, Default)]
-struct Current {
+struct ValueState {
     start: usize,
     /// How many of the machine's last bytes came straight from the input.
     verbatim: usize,
@@ -69,7 +70,7 @@ struct Current {
     doubled_braces: Vec<usize>,
 }
 
-impl Current {
+impl ValueState {
     /// For a machine that has had the input as it came.
     fn after(machine: &Machine) -> Self {
         let start = machine.text().len() - machine.text().trim_ascii_start().len();
@@ -86,38 +87,53 @@ pub(super) struct Mender {
     pub(super) log: Box<Log>,
     pub(super) bad_bytes: BadBytes,
     mode: Mode,
-    value: Current,
-    around: outside::Around,
+    value: ValueState,
+    around: outside::Surroundings,
     /// The word, comment or prose under way, and where it starts.
     buffer: String,
     buffer_at: usize,
 }
 
+/// What comes after the text that [`Mender::run`] is given.
+pub(super) enum Sequel {
+    More,
+    /// Nothing, so every lookahead has its answer.
+    Nothing,
+    /// The text is empty, and the input is over but for the start of an escape, character or literal.
+    /// `ended` says that its producer finished it.
+    Finish {
+        partial: Vec<u8>,
+        ended: bool,
+    },
+}
+
 /// Why a step did not finish.
-enum Stop {
-    Wait,
+enum Interrupt {
+    /// It needs text that has not arrived, and has done nothing.
+    Incomplete,
     Fail(Error),
 }
 
-impl From<Wait> for Stop {
-    fn from(_: Wait) -> Self {
-        Self::Wait
+impl From<Needed> for Interrupt {
+    fn from(_: Needed) -> Self {
+        Self::Incomplete
     }
 }
 
-impl From<Error> for Stop {
+impl From<Error> for Interrupt {
     fn from(error: Error) -> Self {
         Self::Fail(error)
     }
 }
 
-type Done<T = ()> = Result<T, Stop>;
+type Done<T = ()> = Result<T, Interrupt>;
 
 /// The mender at work on one stretch of text.
-struct Step<'a, S> {
+struct Pass<'a> {
     mender: &'a mut Mender,
     machine: &'a mut Machine,
-    sink: &'a mut S,
+    /// Not a type parameter: a copy of the mender for each sink was 330 KB of WebAssembly.
+    sink: &'a mut dyn Sink,
     syntax: &'a Syntax,
     rest: &'a str,
     /// Where `rest` starts in the input.
@@ -132,10 +148,10 @@ impl Mender {
     /// Takes over from a machine that has had the input as it came.
     #[cold]
     pub(super) fn boxed(machine: &Machine) -> Box<Self> {
-        Self::with(Box::default(), Current::after(machine))
+        Self::with(Box::default(), ValueState::after(machine))
     }
 
-    fn with(log: Box<Log>, value: Current) -> Box<Self> {
+    fn with(log: Box<Log>, value: ValueState) -> Box<Self> {
         Box::new(Self {
             outcomes: Vec::new(),
             latest: None,
@@ -143,7 +159,7 @@ impl Mender {
             bad_bytes: BadBytes::new(),
             mode: Mode::Json,
             value,
-            around: outside::Around::default(),
+            around: outside::Surroundings::default(),
             buffer: String::new(),
             buffer_at: 0,
         })
@@ -166,72 +182,37 @@ impl Mender {
         0
     }
 
-    /// Takes as much of `text`, which starts at `at`, as can be decided, and says how much.
+    /// Takes as much of `rest`, which starts at `at` in the input, as can be decided, and says how much.
     pub(super) fn run(
         &mut self,
         machine: &mut Machine,
-        sink: &mut impl Sink,
+        sink: &mut dyn Sink,
         syntax: &Syntax,
-        text: &str,
-        at: usize,
-        last: bool,
+        (rest, at): (&str, usize),
+        sequel: Sequel,
     ) -> Result<usize, Error> {
-        let mut bad_bytes = std::mem::take(&mut self.bad_bytes);
-        let mut step = Step {
-            mender: self,
-            machine,
-            sink,
-            syntax,
-            rest: text,
-            at,
-            last,
-            bad_bytes: &bad_bytes,
-            reported: 0,
+        let mut taken = std::mem::take(&mut self.bad_bytes);
+        let (bad_bytes, last) = (&taken, !matches!(sequel, Sequel::More));
+        let mut pass =
+            Pass { mender: self, machine, sink, syntax, rest, at, last, bad_bytes, reported: 0 };
+        let mut done = match sequel {
+            Sequel::Finish { partial, ended } => pass.end_input(partial, ended),
+            _ => Ok(()),
         };
-        while !step.rest.is_empty() {
-            match step.step() {
-                Ok(()) => {}
-                Err(Stop::Wait) => break,
-                Err(Stop::Fail(error)) => return Err(error),
-            }
+        while done.is_ok() && !pass.rest.is_empty() {
+            done = pass.step();
         }
-        let (used, reported) = (step.at - at, step.reported);
-        bad_bytes.drain(..reported);
-        self.bad_bytes = bad_bytes;
+        if let Err(Interrupt::Fail(error)) = done {
+            return Err(error);
+        }
+        let (used, reported) = (pass.at - at, pass.reported);
+        taken.drain(..reported);
+        self.bad_bytes = taken;
         Ok(used)
-    }
-
-    /// Ends the input at `at`, after which there is only `partial`.
-    pub(super) fn finish(
-        &mut self,
-        machine: &mut Machine,
-        sink: &mut impl Sink,
-        syntax: &Syntax,
-        at: usize,
-        partial: Vec<u8>,
-        ended: bool,
-    ) -> Result<(), Error> {
-        let bad_bytes = &BadBytes::new();
-        let mut step = Step {
-            mender: self,
-            machine,
-            sink,
-            syntax,
-            rest: "",
-            at,
-            last: true,
-            bad_bytes,
-            reported: 0,
-        };
-        match step.end_input(partial, ended) {
-            Err(Stop::Fail(error)) => Err(error),
-            // With the end in sight, nothing waits.
-            Ok(()) | Err(Stop::Wait) => Ok(()),
-        }
     }
 }
 
-impl<'a, S: Sink> Step<'a, S> {
+impl<'a> Pass<'a> {
     fn step(&mut self) -> Done {
         match self.mender.mode {
             Mode::Json => self.json(),
@@ -265,21 +246,14 @@ impl<'a, S: Sink> Step<'a, S> {
             }
         };
         let held_back = text.len() < self.rest.len();
-        let (used, mut halt) = self.machine.feed(text, self.sink);
+        let (used, mut halt) = self.machine.feed_dyn(text, self.sink);
         self.advance(used);
         self.mender.value.verbatim += used;
-        if halt == Halt::Stuck && doubled.is_none() && self.syntax.allows_habits() {
-            let Mender { log, value, .. } = self.mender;
-            let mut habits = Habits {
-                machine: self.machine,
-                log,
-                value,
-                sink: self.sink,
-                rest: self.rest,
-                at: self.at,
-            };
-            halt = habits.run();
-            (self.rest, self.at) = (habits.rest, habits.at);
+        if halt == Halt::Stuck && doubled.is_none() && self.syntax.allows_fast_path() {
+            let (Mender { log, value, .. }, machine) = (&mut *self.mender, &mut *self.machine);
+            let mut fast = FastPath { machine, log, value, rest: self.rest, at: self.at };
+            halt = if self.sink.listens() { fast.run(self.sink) } else { fast.run(&mut ()) };
+            (self.rest, self.at) = (fast.rest, fast.at);
         }
         match halt {
             Halt::TooDeep => Err(Error::too_deep(self.at, self.syntax.max_depth).into()),
@@ -288,7 +262,7 @@ impl<'a, S: Sink> Step<'a, S> {
             Halt::Hungry
                 if !(self.last && self.mender.value.bare_values && !self.rest.is_empty()) =>
             {
-                Err(Stop::Wait)
+                Err(Interrupt::Incomplete)
             }
             Halt::Hungry | Halt::Stuck => {
                 self.locate();
@@ -316,8 +290,8 @@ impl<'a, S: Sink> Step<'a, S> {
     }
 
     #[inline]
-    fn look(&self) -> Look<'a> {
-        Look::new(self.rest, self.at, self.last, self.bad_bytes)
+    fn look(&self) -> Window<'a> {
+        Window::new(self.rest, self.at, self.last, self.bad_bytes)
     }
 
     #[inline]
@@ -330,8 +304,15 @@ impl<'a, S: Sink> Step<'a, S> {
 
     /// Moves on to where `look` is, and gives the text that was passed.
     #[inline]
-    fn reach(&mut self, look: Look<'_>) -> &'a str {
+    fn reach(&mut self, look: Window<'_>) -> &'a str {
         self.advance(look.at - self.at)
+    }
+
+    /// As [`reach`](Self::reach), with any bad bytes read as characters.
+    fn take_text(&mut self, up_to: Window<'_>) -> Cow<'a, str> {
+        let text = self.look().text_to(up_to);
+        self.reach(up_to);
+        text
     }
 
     /// Moves past the bytes before the first that `stops` or that is bad. It must stop at all or
@@ -367,7 +348,7 @@ impl<'a, S: Sink> Step<'a, S> {
     /// Gives the machine JSON that it is known to accept.
     #[inline]
     fn put(&mut self, json: &str) -> Done {
-        let (used, halt) = self.machine.feed(json, self.sink);
+        let (used, halt) = self.machine.feed_dyn(json, self.sink);
         self.mender.value.settled = true;
         if self.machine.after_comma() {
             self.mender.value.comma_at = self.at;

@@ -1,10 +1,20 @@
 //! Finding the values in the text around them.
 
+use super::boundary::Boundary;
+use super::closer::single_argument;
 use super::literal;
-use super::look::{Look, Match, Quote, REACH, Seen, is_blank, is_name_char};
-use super::marker::Marker;
-use super::{Current, Done, Mode, Step};
-use crate::parse::{Outcome, RepairKind as Kind, Sink, Standing};
+use super::lookahead::{
+    Quote, bare_scalar, before, comment_start, element, end_of_input, is_blank, is_name_char,
+    is_quote, member, name, quoted, spaces, text_while, upcoming,
+};
+use super::window::{Decision, Parsed, Window, satisfy};
+use super::{Done, Mode, Pass, ValueState};
+use crate::parse::{Outcome, REACH, RepairKind as Kind, Standing};
+use nom::branch::alt;
+use nom::bytes::streaming::tag;
+use nom::combinator::{not, peek, value, verify};
+use nom::sequence::terminated;
+use nom::{Input, Parser};
 
 /// The bytes at which prose needs a closer look.
 const ENDS_PROSE: [bool; 256] = {
@@ -17,7 +27,7 @@ const ENDS_PROSE: [bool; 256] = {
 
 /// What is known about the text outside values. Prose under way is in the buffer.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Around {
+pub(super) struct Surroundings {
     pub(super) fenced: bool,
     /// The whole input is a call with one scalar argument.
     pub(super) called: bool,
@@ -39,42 +49,32 @@ pub(super) struct Around {
 }
 
 /// Whether an object's members start here.
-pub(super) fn starts_object(mut look: Look<'_>) -> Seen<bool> {
-    let own_line = look.before("\r\n")? == Match::Yes;
-    Ok(match look.solid()? {
+pub(super) fn starts_object(mut look: Window<'_>) -> Decision<bool> {
+    let own_line = look.sees(before("\r\n"))?;
+    Ok(match look.read(upcoming)? {
         None | Some('}') => true,
-        Some(c) if Quote::of(c).is_some() => {
-            own_line
-                || look.member(false)? != Match::No
-                || look.token()?.0 == Match::Yes && look.before("0123456789\"'{[")? == Match::Yes
+        Some(c) if is_quote(c) => {
+            let lacks_colon = (quoted, before("0123456789\"'{["));
+            own_line || look.may_see(member(false))? || look.sees(lacks_colon)?
         }
-        Some(_) => look.member(true)? == Match::Yes,
+        Some(_) => look.sees(member(true))?,
     })
 }
 
 /// Whether an array's elements start here.
-fn starts_array(mut look: Look<'_>) -> Seen<bool> {
+fn starts_array(mut look: Window<'_>) -> Decision<bool> {
     // Only a few levels, so that a run of brackets is not read again for each.
     for _ in 0..4 {
-        let touching = look.starts("]")?;
-        let mut inner = look;
-        let next = inner.solid()?;
-        look = inner;
-        inner.next()?;
-        match next {
+        let touching = look.sees(tag("]"))?;
+        match look.read(upcoming)? {
             None => return Ok(true),
             // `[ ]` is a check box.
             Some(']') => return Ok(touching),
-            Some('{') => return starts_object(inner),
-            Some('[' | '(') => look = inner,
-            Some(c) if Quote::of(c).is_some() => {
-                inner = look;
-                return Ok(inner.token()?.0 != Match::Yes || look.element()? != Match::No);
-            }
+            Some('{') => return starts_object(look.take_from(1)),
+            Some('[' | '(') => look = look.take_from(1),
+            Some(c) if is_quote(c) => return Ok(!look.sees(quoted)? || look.may_see(element)?),
             Some(_) => {
-                let word = look.eat_while(is_name_char)?;
-                let next = look.solid()?;
-                return Ok(literal::is_scalar(word) && next.is_none_or(|c| matches!(c, ',' | ']')));
+                return look.sees((bare_scalar, upcoming, not(satisfy(|c| !",]".contains(c)))));
             }
         }
     }
@@ -93,21 +93,20 @@ fn leads_in(prose: &str) -> bool {
         .is_some_and(|(before, _)| before.trim_end().ends_with(',') && before.contains('"'))
 }
 
-/// Moves past single quotes that have an object inside them, as a shell or Python would write it.
-fn quotes_object(look: &mut Look<'_>) -> Seen<bool> {
-    let mut after = *look;
-    after.eat_while(|c| c == '\'')?;
-    let mut inside = after;
-    inside.eat_while(|c| c == '[' || is_blank(c))?;
-    let found =
-        inside.eat("{")? && inside.solid()?.is_some() && inside.member(false)? == Match::Yes;
-    if found {
-        *look = after;
-    }
-    Ok(found)
+/// The single quotes that a shell or Python writes before an object, as in `'{"a": 1}'`.
+fn quotes_before_object(input: Window<'_>) -> Parsed<'_, &str> {
+    let object = (text_while(|c| c == '[' || is_blank(c)), tag("{"), upcoming, member(false));
+    terminated(text_while(|c| c == '\''), peek(object)).parse(input)
 }
 
-impl<'a, S: Sink> Step<'a, S> {
+/// The `cb(` of `cb(2);`, a JSONP call of one scalar that is the whole input.
+fn scalar_call(input: Window<'_>) -> Parsed<'_> {
+    let argument = (peek(element), alt((quoted, value((), name))), tag(")"));
+    let end = (text_while(|c| c == ';' || is_blank(c)), end_of_input);
+    value((), (name, tag("("), peek((argument, end)))).parse(input)
+}
+
+impl<'a> Pass<'a> {
     pub(super) fn outside(&mut self) -> Done {
         if self.mender.buffer.is_empty() {
             self.mender.buffer_at = self.at;
@@ -122,12 +121,12 @@ impl<'a, S: Sink> Step<'a, S> {
         let (mut look, mut after) = (self.look(), self.look());
         let Some(c) = after.next()? else { return Ok(()) };
         if matches!(c, '<' | '[' | '`')
-            && let Some(marker) = self.marker(&mut look)?
+            && let Some(marker) = self.boundary(&mut look)?
         {
             self.end_prose()?;
             let at = self.at;
-            let text = look.decoded(at, self.reach(look));
-            return self.pass_marker(marker, at, &text);
+            let text = self.take_text(look);
+            return self.pass_boundary(marker, at, &text);
         }
         let around = &self.mender.around;
         let expected =
@@ -138,9 +137,7 @@ impl<'a, S: Sink> Step<'a, S> {
             .ends_with(|c: char| c.is_alphanumeric() || matches!(c, '_' | ']' | ')'));
         let starts = match c {
             '{' => expected || starts_object(after)?,
-            '[' => {
-                expected || starts_array(after)? && (!indexes || after.before("{")? == Match::Yes)
-            }
+            '[' => expected || starts_array(after)? && (!indexes || after.sees(before("{"))?),
             _ => false,
         };
         if starts {
@@ -177,13 +174,13 @@ impl<'a, S: Sink> Step<'a, S> {
             }
             '\u{feff}' => self.remove(Kind::Bom, after, false)?,
             _ if is_blank(c) => self.remove(Kind::UnicodeSpace, after, false)?,
-            '/' => match look.comment(false)? {
-                Some(end) => self.begin_comment(end, look),
-                None => return Ok(false),
+            '/' => match look.attempt(comment_start(false))? {
+                Ok(end) => self.begin_comment(end, look),
+                Err(_) => return Ok(false),
             },
             // After prose, the value's own opening may have been what was lost.
             '}' | ']' if after_value => self.remove(Kind::ExtraCloser, after, prose)?,
-            ',' | ';' if after_value && { after }.solid()?.is_none() => {
+            ',' | ';' if after_value && { after }.read(upcoming)?.is_none() => {
                 // A comma may have promised more.
                 self.remove(
                     if c == ',' { Kind::TrailingComma } else { Kind::StrayText },
@@ -191,7 +188,7 @@ impl<'a, S: Sink> Step<'a, S> {
                     c == ',',
                 )?;
             }
-            ',' if after_value => match after.solid()? {
+            ',' if after_value => match after.read(upcoming)? {
                 Some(next)
                     if matches!(next, '{' | '[')
                         || self.in_list() && self.starts_scalar(after)? =>
@@ -200,18 +197,21 @@ impl<'a, S: Sink> Step<'a, S> {
                     self.remove(Kind::ExtraComma, look, true)?;
                 }
                 next => {
-                    let more = after.member(true)? != Match::No || after.element()? != Match::No;
+                    let more = after.may_see(member(true))? || after.may_see(element)?;
                     self.mender.around.continues = more || next.and_then(Quote::of).is_some();
                     return Ok(false);
                 }
             },
             '(' if !after_value && !prose && starts_tuple(after)? => self.begin_value()?,
             '{' | '[' => return Ok(false),
-            '\'' if !after_value && !prose && quotes_object(&mut look)? => {
+            '\'' if !after_value && !prose && look.eat(quotes_before_object)? => {
                 self.remove(Kind::Prose, look, true)?;
             }
             _ if (around.framed || !prose) && self.starts_scalar(look)? => self.begin_value()?,
-            _ if !prose && !after_value && self.scalar_call()? => {}
+            _ if !prose && !after_value && look.eat(scalar_call)? => {
+                self.remove(Kind::Wrapper, look, false)?;
+                (self.mender.around.framed, self.mender.around.called) = (true, true);
+            }
             _ => {
                 self.mender.around.continues =
                     after_value && matches!(c, ':' | '"') && self.is_more(c, look)?;
@@ -227,58 +227,41 @@ impl<'a, S: Sink> Step<'a, S> {
             && self.mender.latest.as_ref().is_none_or(|found| found.standing == Standing::Scalar)
     }
 
-    /// Moves past the opening of a JSONP call whose argument is a scalar, and says if there was one.
-    fn scalar_call(&mut self) -> Done<bool> {
-        let mut look = self.look();
-        if look.eat_while(is_name_char)?.is_empty() || !look.eat("(")? {
-            return Ok(false);
-        }
-        let mut end = look;
-        let whole = end.element()? == Match::Yes && end.token()?.0 == Match::Yes && end.eat(")")?;
-        if !whole || end.eat_while(|c| c == ';' || is_blank(c)).map(|_| !end.at_end())? {
-            return Ok(false);
-        }
-        self.remove(Kind::Wrapper, look, false)?;
-        (self.mender.around.framed, self.mender.around.called) = (true, true);
-        Ok(true)
-    }
-
     /// Whether a quote or colon after a value reads as more of it. A quotation on a later line does not.
-    fn is_more(&self, c: char, look: Look<'a>) -> Seen<bool> {
-        Ok(c == ':' || self.mender.around.inline || look.member(false)? != Match::No)
+    fn is_more(&self, c: char, look: Window<'a>) -> Decision<bool> {
+        Ok(c == ':' || self.mender.around.inline || look.may_see(member(false))?)
     }
 
     /// Whether a scalar starts here that has its line to itself, other values aside.
-    pub(super) fn starts_scalar(&self, mut look: Look<'_>) -> Seen<bool> {
+    pub(super) fn starts_scalar(&self, mut look: Window<'_>) -> Decision<bool> {
         let (start, around) = (look.rest, &self.mender.around);
-        if look.starts("```")? || look.starts("`")? {
+        if look.sees(tag("`"))? {
             return Ok(false);
         }
-        let (found, quoted) = look.token()?;
-        if found != Match::Yes
-            || !quoted && !literal::is_value(&start[..start.len() - look.rest.len()])
-        {
+        let is_quoted = look.eat(quoted)?;
+        if !is_quoted && !look.eat(verify(name, literal::is_value))? {
             // A string that is long or cut, where nothing else could be meant.
             return Ok(start.starts_with('"') && (around.framed || around.values == 0));
         }
-        look.spaces()?;
+        look.eat(spaces)?;
         Ok(match look.peek()? {
             None | Some('\r' | '\n' | '{' | '[') => true,
-            Some('`' | '<') => self.marker(&mut look)?.is_some(),
-            Some(':' | '+') => quoted && around.values == 0,
+            Some('`' | '<') => self.boundary(&mut look)?.is_some(),
+            Some(':' | '+') => is_quoted && around.values == 0,
             Some(',' | ';') => {
                 look.next()?;
-                look.solid()?.is_none() || self.in_list() && look.element()? != Match::No
+                look.read(upcoming)?.is_none() || self.in_list() && look.may_see(element)?
             }
             Some(')') => around.called,
-            Some(_) => look.element()? != Match::No,
+            Some(_) => look.may_see(element)?,
         })
     }
 
     fn begin_value(&mut self) -> Done {
         self.end_prose()?;
         self.mender.release();
-        self.mender.value = Current { start: self.at, token_at: self.at, ..Current::default() };
+        self.mender.value =
+            ValueState { start: self.at, token_at: self.at, ..ValueState::default() };
         self.mender.mode = Mode::Json;
         let mut after = self.look();
         // The machine takes what it can begin with; the rest is begun here.
@@ -309,30 +292,30 @@ impl<'a, S: Sink> Step<'a, S> {
         }
     }
 
-    pub(super) fn pass_marker(&mut self, marker: Marker, at: usize, text: &str) -> Done {
+    pub(super) fn pass_boundary(&mut self, marker: Boundary, at: usize, text: &str) -> Done {
         let around = &mut self.mender.around;
-        around.framed = matches!(marker, Marker::Fence { json: true } | Marker::Call);
+        around.framed = matches!(marker, Boundary::Fence { json: true } | Boundary::Call);
         (around.after_value, around.inline) = (false, false);
         let note = match marker {
-            Marker::Fence { .. } | Marker::FenceEnd => {
-                around.fenced = marker != Marker::FenceEnd;
+            Boundary::Fence { .. } | Boundary::FenceEnd => {
+                around.fenced = marker != Boundary::FenceEnd;
                 Kind::Fence.at(at)
             }
-            Marker::Call | Marker::CallEnd => Kind::Tag.at(at),
-            Marker::Parameter => {
+            Boundary::Call | Boundary::CallEnd => Kind::Tag.at(at),
+            Boundary::Parameter => {
                 around.prose = true;
                 Kind::Tag.at(at).guess(true)
             }
-            Marker::Reasoning => {
+            Boundary::Reasoning => {
                 self.mender.mode = Mode::Reasoning;
                 self.mender.buffer_at = at;
                 self.mender.buffer.push_str(text);
                 return Ok(());
             }
             // Its opening tag was in the prompt, so everything so far was reasoning.
-            Marker::ReasoningEnd => {
+            Boundary::ReasoningEnd => {
                 self.mender.release();
-                self.mender.around = Around { released: true, ..Around::default() };
+                self.mender.around = Surroundings { released: true, ..Surroundings::default() };
                 self.mender.outcomes.push(Outcome::Reset);
                 self.sink.reset();
                 Kind::Reasoning.at(at)
@@ -345,16 +328,16 @@ impl<'a, S: Sink> Step<'a, S> {
         let run = self.run_until(|byte| matches!(byte, b'<' | b'['));
         self.mender.buffer.push_str(run);
         let mut look = self.look();
-        if self.marker(&mut look)? != Some(Marker::ReasoningEnd) {
+        if self.boundary(&mut look)? != Some(Boundary::ReasoningEnd) {
             return self.buffer_char();
         }
-        let tag = look.decoded(self.at, self.reach(look));
+        let tag = self.take_text(look);
         self.mender.buffer.push_str(&tag);
         self.end_removal(Kind::Reasoning, false)
     }
 }
 
 /// Whether a parenthesis at the start of the input opens a tuple, and not a remark.
-fn starts_tuple(after: Look<'_>) -> Seen<bool> {
-    Ok(super::closer::single_argument(after)? != Match::Yes && starts_array(after)?)
+fn starts_tuple(after: Window<'_>) -> Decision<bool> {
+    Ok(!after.sees(single_argument)? && starts_array(after)?)
 }

@@ -1,40 +1,49 @@
 //! Whether a quote ends its string, judged by what follows it.
 
-use super::look::{Gap, Look, Match, Quote, Seen, is_name_char};
-use super::string::{Style, Text, bracket_balance, opening};
-use super::{Done, Mode, Step};
-use crate::parse::{Container, RepairKind as Kind, Sink, State};
-use crate::scan::unescape;
+use super::lookahead::{
+    Gap, Quote, before, blanks, element, ellipsis, end_of_input, is_name_char, is_quote, member,
+    one_of, quote_mark, string_rest, text_while, through, upcoming,
+};
+use super::string::{OpenString, Style, bracket_balance, opening};
+use super::window::{Decision, Miss, Parsed, Rule, Window, satisfy};
+use super::{Done, Mode, Pass};
+use crate::json::unescape;
+use crate::parse::{Container, Machine, RepairKind as Kind, State};
+use nom::branch::alt;
+use nom::bytes::streaming::{tag, take_while1};
+use nom::combinator::{opt, peek, value, verify};
+use nom::sequence::{preceded, terminated};
+use nom::{Input, Parser};
 
-pub(super) enum Verdict<'a> {
+pub(super) enum QuoteRole<'a> {
     Closes,
     /// A plus follows, and then a string of this style, whose text starts here.
-    Joins(Style, Look<'a>),
+    Joins(Style, Window<'a>),
     /// It is text. A close call is followed by something that could be structure.
     Inner {
         close_call: bool,
     },
 }
 
-impl<'a, S: Sink> Step<'a, S> {
+impl<'a> Pass<'a> {
     /// `look` is past the quote, and past `gap`.
     pub(super) fn verdict(
         &self,
-        text: &Text,
-        mut look: Look<'a>,
+        text: &OpenString,
+        mut look: Window<'a>,
         mut gap: Gap,
-    ) -> Seen<Verdict<'a>> {
+    ) -> Decision<QuoteRole<'a>> {
         let start = look;
-        look.blanks(&mut gap)?;
+        gap = look.read(blanks(gap))?;
         let next = look.peek()?;
         if next == Some('+') && !gap.comma && !text.quoting {
             let mut after = look;
             after.next()?;
-            if after.solid()?.is_none() && after.at_end() {
-                return Ok(Verdict::Joins(text.style, after));
+            if after.read(upcoming)?.is_none() && after.at_end() {
+                return Ok(QuoteRole::Joins(text.style, after));
             }
-            if let Some(style) = opening(&mut after)? {
-                return Ok(Verdict::Joins(style, after));
+            if let Ok(style) = after.attempt(opening)? {
+                return Ok(QuoteRole::Joins(style, after));
             }
         }
         let close_call = gap.comma || next.is_some_and(|c| matches!(c, ',' | ':' | '}' | ']'));
@@ -45,18 +54,18 @@ impl<'a, S: Sink> Step<'a, S> {
             None => self.ends_root(text, look, gap)?,
             Some(_) if is_key => self.ends_key(text, look)?,
             Some(container) => {
-                while look.eat_if(|c| matches!(c, ',' | '，' | ';'))?.is_some() {
+                while look.eat(one_of(",，;"))? {
                     gap.comma = true;
-                    look.blanks(&mut gap)?;
+                    gap = look.read(blanks(gap))?;
                 }
                 self.ends_value(text, container, look, gap)?
-                    || !text.mended && (gap.space || gap.comma) && only_junk_is_left(start)?
+                    || !text.mended && (gap.space || gap.comma) && start.sees(junk_to_the_end)?
             }
         };
-        Ok(if closes { Verdict::Closes } else { Verdict::Inner { close_call } })
+        Ok(if closes { QuoteRole::Closes } else { QuoteRole::Inner { close_call } })
     }
 
-    fn ends_root(&self, text: &Text, mut look: Look<'a>, gap: Gap) -> Seen<bool> {
+    fn ends_root(&self, text: &OpenString, mut look: Window<'a>, gap: Gap) -> Decision<bool> {
         let next = look.peek()?;
         if text.mended {
             return Ok(next.is_none() && !text.quoting);
@@ -65,12 +74,12 @@ impl<'a, S: Sink> Step<'a, S> {
             return Ok(true);
         }
         // Only an input that is one quotation from end to end is read as a string.
-        let rest = look.eat_while(|c| !matches!(c, '{' | '[' | '\n'))?.trim_end();
+        let rest = look.read(text_while(|c| !matches!(c, '{' | '[' | '\n')))?.trim_end();
         Ok(!look.rest.trim().is_empty()
             || !rest.ends_with(|c| Quote::of(c).map(Style::Plain) == Some(text.style)))
     }
 
-    fn ends_key(&self, text: &Text, mut look: Look<'a>) -> Seen<bool> {
+    fn ends_key(&self, text: &OpenString, mut look: Window<'a>) -> Decision<bool> {
         let Some(next) = look.peek()? else { return Ok(!text.mended) };
         if matches!(next, ':' | '=' | '：') {
             return Ok(true);
@@ -82,21 +91,20 @@ impl<'a, S: Sink> Step<'a, S> {
             return Ok(false);
         }
         // The colon or the value may be what is missing, unless a later quote has the colon.
-        if Quote::of(next).is_some() {
+        if is_quote(next) {
             return Ok(true);
         }
-        look.eat_while(|c| !matches!(c, ':' | ',' | '{' | '}' | '[' | ']' | '\n')).map(|passed| {
-            !(look.rest.starts_with(':') && passed.trim_end().ends_with(|c| Quote::of(c).is_some()))
-        })
+        let passed = look.read(text_while(|c| !":,{}[]\n".contains(c)))?;
+        Ok(!(look.rest.starts_with(':') && passed.trim_end().ends_with(is_quote)))
     }
 
     fn ends_value(
         &self,
-        text: &Text,
+        text: &OpenString,
         container: Container,
-        look: Look<'a>,
+        look: Window<'a>,
         gap: Gap,
-    ) -> Seen<bool> {
+    ) -> Decision<bool> {
         let sure = !text.mended;
         // The input's last quote never closes a string whose inner quotes were mended.
         let Some(next) = look.peek()? else { return Ok(sure || !look.at_end()) };
@@ -105,17 +113,19 @@ impl<'a, S: Sink> Step<'a, S> {
         match next {
             '}' | ']' => return if sure { Ok(true) } else { self.closers_fit(look) },
             ')' if self.paren().is_some() => return Ok(!text.quoting),
-            '`' | '<' if self.marker(&mut ahead)?.is_some_and(|marker| marker.ends_value()) => {
+            '`' | '<' if self.ends_here(ahead)? => {
                 return Ok(!text.quoting);
             }
-            '.' | '…' if ahead.ellipsis()? => {
-                return Ok(separated || sure && ahead.before(",}]")? == Match::Yes);
+            '.' | '…' if ahead.eat(ellipsis)? => {
+                return Ok(separated || sure && ahead.sees(before(",}]"))?);
             }
-            '.' | '(' if sure && container == Container::Object && aside_before_member(look)? => {
+            '.' | '('
+                if sure && container == Container::Object && look.sees(aside_before_member)? =>
+            {
                 return Ok(true);
             }
-            '\\' if sure && ahead.eat("\\n")? => {
-                return Ok(separated || ahead.before("}]")? == Match::Yes);
+            '\\' if sure && ahead.eat(tag("\\n"))? => {
+                return Ok(separated || ahead.sees(before("}]"))?);
             }
             ':' => {
                 return Ok(sure
@@ -126,58 +136,56 @@ impl<'a, S: Sink> Step<'a, S> {
             '\0' => return Ok(sure),
             _ => {}
         }
-        let quoted = opening(&mut { look })?.is_some();
+        let quoted = look.sees(opening)?;
         if sure && gap.comma && (quoted || container == Container::Array) {
             return Ok(true);
         }
         let found = match container {
             // The start of another object, after this one was torn or left unclosed.
             Container::Object if next == '{' && sure => {
-                ahead.next()?;
-                ahead.solid()?;
-                return Ok(ahead.member(false)? == Match::Yes);
+                return look.sees((tag("{"), upcoming, member(false)));
             }
-            Container::Object => match look.member(self.mender.value.bare_keys)? {
-                Match::No if sure && separated && look.member(true)? == Match::Yes => Match::Yes,
-                found => found,
+            Container::Object => match { look }.attempt(member(self.mender.value.bare_keys))? {
+                Err(Miss::Other) if sure && separated && look.sees(member(true))? => Ok(()),
+                found => found.map(drop),
             },
-            Container::Array => look.element()?,
+            Container::Array => { look }.attempt(element)?,
         };
         let apart =
             gap.comma || !text.quoting && (gap.space || quoted && sure || sure && next == '{');
         Ok(match found {
-            Match::No => false,
-            Match::Cut => separated && !text.quoting && (sure || quoted),
-            Match::Yes => apart && (sure || separated || container == Container::Object),
+            Err(Miss::Other) => false,
+            Err(Miss::Cut) => separated && !text.quoting && (sure || quoted),
+            Ok(()) => apart && (sure || separated || container == Container::Object),
         })
     }
 
     /// Whether a run of closers, and what follows it, suits the open containers.
-    fn closers_fit(&self, mut look: Look<'a>) -> Seen<bool> {
+    fn closers_fit(&self, mut look: Window<'a>) -> Decision<bool> {
         let mut open = self.machine.stack().iter().rev().map(|frame| frame.container).peekable();
         while let Some(&container) = open.peek() {
-            match look.solid()? {
+            match look.read(upcoming)? {
                 Some(c) if c == container.closer() => open.next(),
                 Some(',') => {
                     look.next()?;
-                    return Ok(match (look.solid()?, container) {
+                    return Ok(match (look.read(upcoming)?, container) {
                         (None, _) => false,
                         (Some('}' | ']'), _) => true,
                         (_, Container::Object) => {
-                            look.member(self.mender.value.bare_keys)? != Match::No
+                            look.may_see(member(self.mender.value.bare_keys))?
                         }
-                        (_, Container::Array) => look.element()? != Match::No,
+                        (_, Container::Array) => look.may_see(element)?,
                     });
                 }
-                _ => return Ok(self.marker(&mut look)?.is_some_and(|marker| marker.ends_value())),
+                _ => return Ok(self.ends_here(look)?),
             };
             look.next()?;
         }
         // The root would end here, unless a later quote on the line ends it better.
-        if look.before("{[<`")? == Match::Yes {
+        if look.sees(before("{[<`"))? {
             return Ok(true);
         }
-        let line = look.eat_while(|c| c != '\n')?;
+        let line = look.read(text_while(|c| c != '\n'))?;
         Ok(!["\"}", "\"]", "\",\"", "\", \""].iter().any(|ending| line.contains(ending))
             && !line.starts_with('"'))
     }
@@ -185,66 +193,50 @@ impl<'a, S: Sink> Step<'a, S> {
     /// Whether a quote of another kind closes a string that began with `own`.
     pub(super) fn other_quote_closes(
         &self,
-        text: &Text,
+        text: &OpenString,
         own: Quote,
-        after: Look<'a>,
-    ) -> Seen<bool> {
-        if text.quoting_other
-            || self.machine.stack().is_empty()
-            || after.before(",:}]")? != Match::Yes
-        {
+        after: Window<'a>,
+    ) -> Decision<bool> {
+        if text.quoting_other || self.machine.stack().is_empty() || !after.sees(before(",:}]"))? {
             return Ok(false);
         }
         // The string's own quote wins, unless the next one opens something or there is none.
         let mut ahead = after;
-        let lost = match ahead.string_rest(own)? {
-            Match::Yes => ahead.peek()?.is_some_and(char::is_alphanumeric),
-            Match::Cut => {
+        let lost = match ahead.attempt(string_rest(own))?.and_then(|closed| closed) {
+            Ok(()) => ahead.peek()?.is_some_and(char::is_alphanumeric),
+            Err(Miss::Cut) => {
                 after.rest.trim_end().ends_with(self.machine.stack()[0].container.closer())
             }
-            Match::No => {
-                after.rest[..ahead.at - after.at].ends_with('\n')
-                    && ahead.before("\"'“}]")? == Match::Yes
+            Err(Miss::Other) => {
+                after.rest[..ahead.at - after.at].ends_with('\n') && ahead.sees(before("\"'“}]"))?
             }
         };
         Ok(lost && self.surely_closes(text, after)?)
     }
 
     /// Whether the quote that `after` is past would close the string even if it were in doubt.
-    pub(super) fn surely_closes(&self, text: &Text, after: Look<'a>) -> Seen<bool> {
-        let doubtful = Text { mended: true, ..*text };
-        Ok(matches!(self.verdict(&doubtful, after, Gap::default())?, Verdict::Closes))
-    }
-
-    /// What follows the string whose text starts at `look`, if that is a short one.
-    pub(super) fn next_token_ends(&self, mut look: Look<'a>, quote: Quote) -> Seen<Option<char>> {
-        if !look.peek()?.is_some_and(is_name_char) || look.string_rest(quote)? != Match::Yes {
-            return Ok(None);
-        }
-        look.eat_while(char::is_whitespace)?;
-        match look.next()? {
-            Some(',') => Ok(look.solid()?.and_then(Quote::of).map(|_| ',')),
-            other => Ok(other),
-        }
+    pub(super) fn surely_closes(&self, text: &OpenString, after: Window<'a>) -> Decision<bool> {
+        let doubtful = OpenString { mended: true, ..*text };
+        Ok(matches!(self.verdict(&doubtful, after, Gap::default())?, QuoteRole::Closes))
     }
 
     /// If the string lacks its closing quote, so that this one opens the next, splits it there.
-    pub(super) fn opens_next(&mut self, text: Text, after: Look<'a>) -> Done<bool> {
+    pub(super) fn opens_next(&mut self, text: OpenString, after: Window<'a>) -> Done<bool> {
         self.opens_next_after(text, after, "")
     }
 
     /// As [`opens_next`](Self::opens_next), where the machine had taken `between` after the quote.
     pub(super) fn opens_next_after(
         &mut self,
-        text: Text,
-        after: Look<'a>,
+        text: OpenString,
+        after: Window<'a>,
         between: &str,
     ) -> Done<bool> {
         let Style::Plain(quote) = text.style else { return Ok(false) };
         if text.quoting || text.brackets > 1 || self.machine.stack().is_empty() {
             return Ok(false);
         }
-        let wanted = match (self.machine.state(), self.next_token_ends(after, quote)?) {
+        let wanted = match (self.machine.state(), { after }.attempt(after_word(quote))?.ok()) {
             (State::InKey, _) => None,
             (_, Some(':')) => Some(State::InKey),
             (_, Some(',' | ']')) => Some(State::InString),
@@ -261,7 +253,7 @@ impl<'a, S: Sink> Step<'a, S> {
         self.close_early(text, own, &tail)?;
         self.machine.push_text(between, self.sink);
         self.mender.value.token_at = after.at - between.len() - 1;
-        self.mender.mode = Mode::Text(Text::new(text.style));
+        self.mender.mode = Mode::Text(OpenString::new(text.style));
         Ok(true)
     }
 
@@ -276,13 +268,13 @@ impl<'a, S: Sink> Step<'a, S> {
         let spaced = self.machine.text().ends_with(' ');
         match self.machine.state() {
             // `"key"": 1`
-            State::Colon if !spaced && !body.is_empty() && look.starts("\":")? => {
-                look.skip(1);
+            State::Colon if !spaced && !body.is_empty() && look.sees(tag("\":"))? => {
+                look = look.take_from(1);
                 self.remove(Kind::StrayText, look, true)?;
                 self.mender.value.settled = true;
             }
             // `"key:" 1`
-            State::Colon if spaced && body.ends_with(':') && look.element()? == Match::Yes => {
+            State::Colon if spaced && body.ends_with(':') && look.sees(element)? => {
                 let key = format!("\"{}\":", &body[..body.len() - 1]);
                 self.machine.rewind(self.sink);
                 self.put(&key)?;
@@ -292,9 +284,9 @@ impl<'a, S: Sink> Step<'a, S> {
             State::Next
                 if self.machine.last_token() == "\"{\""
                     && self.machine.container() == Some(Container::Array)
-                    && self.next_token_ends(look, Quote::Double)? == Some(':')
-                    && { look }.eat_through("}")?
-                    && !look.eat_through("}\"")? =>
+                    && { look }.attempt(after_word(Quote::Double))?.ok() == Some(':')
+                    && { look }.read(through("}"))?
+                    && !look.read(through("}\""))? =>
             {
                 self.machine.rewind(self.sink);
                 self.note(Kind::StrayText.at(at).in_container().removing("\"").guess(true))?;
@@ -318,7 +310,7 @@ impl<'a, S: Sink> Step<'a, S> {
         &self,
         body: &'b str,
         then: &str,
-        wanted: impl Fn(&crate::parse::Machine) -> bool,
+        wanted: impl Fn(&Machine) -> bool,
     ) -> Option<(&'b str, String)> {
         let mut own =
             body.trim_end_matches(|c: char| c.is_ascii_whitespace() || ",{}[]".contains(c));
@@ -335,9 +327,9 @@ impl<'a, S: Sink> Step<'a, S> {
     }
 
     /// Replaces the string under way with `own`, and goes on with `tail` as JSON.
-    pub(super) fn close_early(&mut self, text: Text, mut own: &str, tail: &str) -> Done {
+    pub(super) fn close_early(&mut self, text: OpenString, mut own: &str, tail: &str) -> Done {
         let (mut kind, mut backslash) = (Kind::MissingQuote, "");
-        if let Some(last) = own.chars().next_back().filter(|c| Quote::of(*c).is_some())
+        if let Some(last) = own.chars().next_back().filter(|c| is_quote(*c))
             && own.matches(last).count() % 2 == 1
             && !own.contains(['“', '‘'])
         {
@@ -360,21 +352,26 @@ impl<'a, S: Sink> Step<'a, S> {
     }
 }
 
-/// Whether a full stop or a remark in parentheses is all that comes before the next member.
-fn aside_before_member(mut look: Look<'_>) -> Seen<bool> {
-    if look.eat("(")? {
-        look.eat_while(|c| c.is_alphanumeric() || " .-%/".contains(c))?;
-        if !look.eat(")")? {
-            return Ok(false);
-        }
+/// The rest of a short string that starts like a word, and the mark after it: `city":` gives `:`.
+/// A comma counts only if a quote follows it.
+pub(super) fn after_word<'a>(quote: Quote) -> impl Rule<'a, char> {
+    move |input| {
+        let string = (peek(satisfy(is_name_char)), verify(string_rest(quote), Result::is_ok));
+        let comma = terminated(one_of(","), (upcoming, quote_mark));
+        let mark = alt((comma, satisfy(|c| c != ',')));
+        preceded((string, text_while(char::is_whitespace)), mark).parse(input)
     }
-    look.eat(".")?;
-    look.eat(",")?;
-    Ok(!look.eat_while(char::is_whitespace)?.is_empty() && look.member(false)? == Match::Yes)
 }
 
-/// Whether the input ends in a closer with no quote before it, so that no string can go on.
-fn only_junk_is_left(mut look: Look<'_>) -> Seen<bool> {
-    let rest = look.eat_while(|c| Quote::of(c).is_none())?;
-    Ok(look.at_end() && rest.trim_end().ends_with(['}', ']']))
+/// A full stop or a remark in parentheses, and then the next member: `(roughly), "unit":`.
+fn aside_before_member(input: Window<'_>) -> Parsed<'_> {
+    let remark = (tag("("), text_while(|c| c.is_alphanumeric() || " .-%/".contains(c)), tag(")"));
+    let stop = (opt(remark), opt(tag(".")), opt(tag(",")), take_while1(char::is_whitespace));
+    value((), (stop, member(false))).parse(input)
+}
+
+/// The rest of the input, if it ends in a closer and has no quote that could end a string: `junk}`.
+fn junk_to_the_end(input: Window<'_>) -> Parsed<'_, &str> {
+    let junk = terminated(text_while(|c| !is_quote(c)), end_of_input);
+    verify(junk, |junk: &str| junk.trim_end().ends_with(['}', ']'])).parse(input)
 }

@@ -1,10 +1,17 @@
 //! Strings that the machine cannot read alone.
 
-use super::look::{BAD_BYTE, Gap, Look, Quote, REACH, Seen, is_newline};
-use super::quote::Verdict;
-use super::{Done, Mode, Step};
-use crate::parse::{RepairKind as Kind, Sink, State};
+use super::escape::Backslashes;
+use super::lookahead::{Gap, Quote, is_newline, quote_mark, through, upcoming};
+use super::outside::starts_object;
+use super::quote::{QuoteRole, after_word};
+use super::window::{Decision, Parsed, Window};
+use super::{Done, Mode, Pass};
+use crate::parse::{BAD_BYTE, REACH, RepairKind as Kind, State};
 use crate::scan;
+use nom::Parser;
+use nom::branch::alt;
+use nom::bytes::streaming::tag;
+use nom::combinator::value;
 
 /// How a string is delimited.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,7 +25,7 @@ pub(super) const ESCAPED: Style = Style::Run("\\\"");
 
 /// What is known about the string under way.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Text {
+pub(super) struct OpenString {
     pub(super) style: Style,
     /// A quote inside it has been taken as text.
     pub(super) mended: bool,
@@ -33,10 +40,10 @@ pub(super) struct Text {
     pub(super) counted: usize,
     /// Where its first raw control character is.
     pub(super) control: Option<usize>,
-    pub(super) backslashes: super::escape::Backslashes,
+    pub(super) backslashes: Backslashes,
 }
 
-impl Text {
+impl OpenString {
     pub(super) fn new(style: Style) -> Self {
         Self {
             style,
@@ -47,7 +54,7 @@ impl Text {
             brackets: 0,
             counted: 0,
             control: None,
-            backslashes: super::escape::Backslashes::Escape,
+            backslashes: Backslashes::Escape,
         }
     }
 }
@@ -58,28 +65,24 @@ pub(super) fn bracket_balance(text: &[u8]) -> isize {
     text.iter().map(weight).sum()
 }
 
-/// The style of the string that opens at `look`, which moves past the opening.
-pub(super) fn opening(look: &mut Look<'_>) -> Seen<Option<Style>> {
-    match look.peek()? {
-        Some('\\') => return Ok(look.eat("\\\"")?.then_some(ESCAPED)),
-        Some('\'') if look.eat("'''")? => return Ok(Some(Style::Run("'''"))),
-        _ => {}
-    }
-    Ok(look.eat_if(|c| Quote::of(c).is_some())?.and_then(Quote::of).map(Style::Plain))
+/// What opens a string: any quote, `\"`, or Python's three single quotes.
+pub(super) fn opening(input: Window<'_>) -> Parsed<'_, Style> {
+    let triple = value(Style::Run("'''"), tag("'''"));
+    alt((value(ESCAPED, tag("\\\"")), triple, quote_mark.map(Style::Plain))).parse(input)
 }
 
-impl<'a, S: Sink> Step<'a, S> {
-    pub(super) fn opens_string(&self) -> Seen<Option<(Style, Look<'a>)>> {
+impl<'a> Pass<'a> {
+    pub(super) fn opens_string(&self) -> Decision<Option<(Style, Window<'a>)>> {
         let mut look = self.look();
-        Ok(opening(&mut look)?.map(|style| (style, look)))
+        Ok(look.attempt(opening)?.ok().map(|style| (style, look)))
     }
 
-    pub(super) fn begin_string(&mut self, style: Style, after: Look<'_>) -> Done {
+    pub(super) fn begin_string(&mut self, style: Style, after: Window<'_>) -> Done {
         self.put("\"")?;
         self.mender.value.token_at = self.at;
         self.note_style(style)?;
         self.reach(after);
-        self.mender.mode = Mode::Text(Text::new(style));
+        self.mender.mode = Mode::Text(OpenString::new(style));
         Ok(())
     }
 
@@ -93,7 +96,7 @@ impl<'a, S: Sink> Step<'a, S> {
         self.note(kind.at(self.mender.value.token_at))
     }
 
-    pub(super) fn text(&mut self, mut text: Text) -> Done {
+    pub(super) fn text(&mut self, mut text: OpenString) -> Done {
         // Other quotes count only in a string that began with one.
         let bytes = self.rest.as_bytes();
         let run = if text.style == Style::Plain(Quote::Double) {
@@ -105,7 +108,7 @@ impl<'a, S: Sink> Step<'a, S> {
         self.machine.push_plain(run, self.sink);
         let mut after = self.look();
         if let Style::Run(marks) = text.style
-            && after.eat(marks)?
+            && after.eat(tag(marks))?
         {
             return self.close_string(text, after);
         }
@@ -148,7 +151,7 @@ impl<'a, S: Sink> Step<'a, S> {
     }
 
     /// Brings the count of brackets up to date, which only a doubt about a quote needs.
-    pub(super) fn count_brackets(&self, text: &mut Text) {
+    pub(super) fn count_brackets(&self, text: &mut OpenString) {
         let len = self.machine.text().len();
         let from =
             text.counted.max(self.machine.token_start()).max(len.saturating_sub(REACH)).min(len);
@@ -156,14 +159,14 @@ impl<'a, S: Sink> Step<'a, S> {
         text.counted = len;
     }
 
-    fn own_quote(&mut self, mut text: Text, c: char, after: Look<'a>) -> Done {
+    fn own_quote(&mut self, mut text: OpenString, c: char, after: Window<'a>) -> Done {
         if text.mended {
             self.count_brackets(&mut text);
         }
         match self.verdict(&text, after, Gap::default())? {
-            Verdict::Closes => self.close_string(text, after),
-            Verdict::Joins(style, after) => self.join(text, style, after),
-            Verdict::Inner { close_call } => {
+            QuoteRole::Closes => self.close_string(text, after),
+            QuoteRole::Joins(style, after) => self.join(text, style, after),
+            QuoteRole::Inner { close_call } => {
                 let at = self.at;
                 if !self.opens_next(text, after)? {
                     self.inner_quote(text, c, at, close_call)?;
@@ -174,14 +177,14 @@ impl<'a, S: Sink> Step<'a, S> {
         }
     }
 
-    fn join(&mut self, text: Text, style: Style, after: Look<'_>) -> Done {
+    fn join(&mut self, text: OpenString, style: Style, after: Window<'_>) -> Done {
         self.note(Kind::Concatenation.at(self.at))?;
         self.reach(after);
-        self.mender.mode = Mode::Text(Text { style, ..text });
+        self.mender.mode = Mode::Text(OpenString { style, ..text });
         Ok(())
     }
 
-    fn inner_quote(&mut self, mut text: Text, c: char, at: usize, close_call: bool) -> Done {
+    fn inner_quote(&mut self, mut text: OpenString, c: char, at: usize, close_call: bool) -> Done {
         let in_word = self.machine.text().ends_with(char::is_alphanumeric) && !self.after_escape();
         // An apostrophe inside a word has only one reading.
         let apostrophe = in_word && c != '"' && !close_call;
@@ -201,7 +204,7 @@ impl<'a, S: Sink> Step<'a, S> {
         self.machine.text().bytes().rev().nth(1) == Some(b'\\')
     }
 
-    pub(super) fn close_string(&mut self, text: Text, after: Look<'_>) -> Done {
+    pub(super) fn close_string(&mut self, text: OpenString, after: Window<'_>) -> Done {
         self.note_control(text)?;
         if text.quoting {
             // A quotation that never ends may have been cut, with this quote its end.
@@ -212,29 +215,29 @@ impl<'a, S: Sink> Step<'a, S> {
         self.put("\"")
     }
 
-    pub(super) fn note_control(&mut self, text: Text) -> Done {
+    pub(super) fn note_control(&mut self, text: OpenString) -> Done {
         text.control.map_or(Ok(()), |at| self.note(Kind::ControlCharacter.at(at)))
     }
 
     /// The machine closed a string, took `len` more bytes and is stuck. Says whether that quote
     /// was no closing one after all.
     pub(super) fn string_goes_on(&mut self, len: usize, gap: Gap) -> Done<bool> {
-        let mut text = Text::new(Style::Plain(Quote::Double));
+        let mut text = OpenString::new(Style::Plain(Quote::Double));
         let look = self.look();
         if self.machine.last_token() == "\"\"" && self.opens_with_run(look)? {
             return Ok(true);
         }
         let verdict = self.verdict(&text, look, gap)?;
         let close_call = match verdict {
-            Verdict::Closes => return Ok(false),
-            Verdict::Joins(style, after) => {
+            QuoteRole::Closes => return Ok(false),
+            QuoteRole::Joins(style, after) => {
                 self.machine.reopen(len, self.sink);
                 return self.join(text, style, after).map(|()| true);
             }
-            Verdict::Inner { close_call } => close_call,
+            QuoteRole::Inner { close_call } => close_call,
         };
         // The choice below must not wait once the string has been reopened.
-        self.next_token_ends(look, Quote::Double)?;
+        look.sees(after_word(Quote::Double))?;
         let between = self.machine.reopen(len, self.sink);
         if len > 0 && self.machine.state() != State::InKey
             || !self.opens_next_after(text, look, &between)?
@@ -245,7 +248,7 @@ impl<'a, S: Sink> Step<'a, S> {
             if let (Mode::Text(now), Some(index)) =
                 (self.mender.mode, between.find(|c| is_newline(c) || c == '\t'))
             {
-                text = Text { control: Some(at + 1 + index), ..now };
+                text = OpenString { control: Some(at + 1 + index), ..now };
                 self.mender.mode = Mode::Text(text);
             }
         }
@@ -253,9 +256,9 @@ impl<'a, S: Sink> Step<'a, S> {
     }
 
     /// After `""`: Python's triple quotes, or quotes that were doubled as in CSV.
-    fn opens_with_run(&mut self, mut look: Look<'a>) -> Done<bool> {
+    fn opens_with_run(&mut self, mut look: Window<'a>) -> Done<bool> {
         let is_key = self.machine.state() == State::Colon;
-        let marks = if look.eat("\"")? {
+        let marks = if look.eat(tag("\""))? {
             "\"\"\""
         } else if is_key && look.peek()?.is_some_and(char::is_alphanumeric)
             || self.mender.value.doubled_quotes
@@ -266,22 +269,21 @@ impl<'a, S: Sink> Step<'a, S> {
         };
         let mut inside = look;
         if self.machine.stack().is_empty()
-            && inside.solid()? == Some('{')
-            && inside.eat("{")?
-            && super::outside::starts_object(inside)?
+            && inside.eat((upcoming, tag("{")))?
+            && starts_object(inside)?
         {
             // They stand for a fence.
             return self.demote().map(|()| true);
         }
         let mut ahead = look;
-        if !ahead.eat_through(marks)? && (ahead.at_end() || marks.len() == 2) {
+        if !ahead.read(through(marks))? && (ahead.at_end() || marks.len() == 2) {
             return Ok(false);
         }
         self.mender.value.doubled_quotes |= marks.len() == 2;
         self.machine.reopen(0, self.sink);
         self.note_style(Style::Run(marks))?;
         self.reach(look);
-        self.mender.mode = Mode::Text(Text::new(Style::Run(marks)));
+        self.mender.mode = Mode::Text(OpenString::new(Style::Run(marks)));
         Ok(true)
     }
 }

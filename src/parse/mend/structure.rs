@@ -1,16 +1,32 @@
 //! What to do where the machine is stuck between tokens.
 
+use super::boundary::Boundary;
 use super::elision::elides;
-use super::look::{Gap, Look, Match, Quote, REACH, is_blank, is_name_char};
-use super::marker::Marker;
-use super::string::{Style, Text};
-use super::{Done, Mode, Paren, Step};
-use crate::parse::{Container, RepairKind as Kind, Sink, State};
+use super::lookahead::{
+    Gap, Quote, bare_scalar, comment_start, element, ellipsis, is_blank, is_name_char, is_newline,
+    is_quote, member, one_of, upcoming,
+};
+use super::string::{OpenString, Style};
+use super::window::{Miss, Parsed, Window};
+use super::{Done, Mode, Paren, Pass};
+use crate::parse::{Container, REACH, RepairKind as Kind, State};
+use nom::Parser;
+use nom::bytes::streaming::tag;
 
-impl<'a, S: Sink> Step<'a, S> {
+/// After a comma in braces, an element that is no key: the ` 2}` of `{1, 2}`.
+fn set_item(input: Window<'_>) -> Parsed<'_> {
+    let (rest, _) = upcoming(input)?;
+    match member(true).parse(rest) {
+        Err(nom::Err::Error(Miss::Other)) => element(rest),
+        Err(nom::Err::Incomplete(needed)) => Err(nom::Err::Incomplete(needed)),
+        _ => Err(nom::Err::Error(Miss::Other)),
+    }
+}
+
+impl<'a> Pass<'a> {
     pub(super) fn stuck(&mut self) -> Done {
         if self.machine.in_string() {
-            self.mender.mode = Mode::Text(Text::new(Style::Plain(Quote::Double)));
+            self.mender.mode = Mode::Text(OpenString::new(Style::Plain(Quote::Double)));
             return Ok(());
         }
         if self.machine.stack().is_empty() {
@@ -32,11 +48,13 @@ impl<'a, S: Sink> Step<'a, S> {
             (_, '}' | ']') => self.closer(c, after),
             (_, ')') if self.paren().is_some() => self.close_paren(after),
             (State::Colon, ',') if self.is_set(after)? => self.make_set(),
-            (State::FirstKey, '0'..='9' | '-') if self.is_set_of_numbers()? => {
+            (State::FirstKey, '0'..='9' | '-')
+                if self.look().sees((bare_scalar, tag(","), set_item))? =>
+            {
                 self.begin_set(self.at)
             }
             (State::FirstKey, '[')
-                if self.machine.stack().len() == 1 && { after }.solid()? == Some('{') =>
+                if self.machine.stack().len() == 1 && { after }.read(upcoming)? == Some('{') =>
             {
                 self.braces_around_array(after)
             }
@@ -47,7 +65,7 @@ impl<'a, S: Sink> Step<'a, S> {
             }
             (State::Next, ';' | '，') => self.replace(after, ","),
             (State::Colon, '=' | '：') => {
-                after.eat(">")?;
+                after.eat(tag(">"))?;
                 self.replace(after, ":")
             }
             (State::Next, ':') if !in_object && self.last_short_string().is_some() => {
@@ -68,34 +86,35 @@ impl<'a, S: Sink> Step<'a, S> {
     }
 
     /// Handles what may stand anywhere: spaces, comments, ellipses, and the end of a fence or tag.
-    fn aside(&mut self, c: char, after: Look<'a>) -> Done<bool> {
+    fn aside(&mut self, c: char, after: Window<'a>) -> Done<bool> {
         let mut look = self.look();
         match c {
             '/' | '#' => {
                 let value_can_come =
                     matches!(self.machine.state(), State::Value | State::FirstItem);
                 let value_can_come = value_can_come && !self.machine.text().ends_with(['\n', '\t']);
-                let Some(end) = look.comment(value_can_come)? else { return Ok(false) };
+                let Ok(end) = look.attempt(comment_start(value_can_come))? else {
+                    return Ok(false);
+                };
                 self.begin_comment(end, look);
             }
-            '`' | '<' => match self.marker(&mut look)? {
-                Some(marker) if marker.ends_value() => self.producer_ended()?,
-                Some(Marker::Fence { .. } | Marker::Call) => self.tear()?,
+            '`' | '<' => match self.boundary(&mut look)? {
+                Some(Boundary::FenceEnd | Boundary::CallEnd | Boundary::ReasoningEnd) => {
+                    self.producer_ended()?
+                }
+                Some(Boundary::Fence { .. } | Boundary::Call) => self.tear()?,
                 _ => return Ok(false),
             },
             '.' | '…' => {
-                if !look.ellipsis()?
+                if !look.eat(ellipsis)?
                     || look.peek()?.is_some_and(char::is_alphanumeric) && self.in_member_value()
                 {
                     return Ok(false);
                 }
                 self.ellipsis(look)?;
             }
-            '\\' if after.peek()?.is_some_and(|c| matches!(c, 'n' | 'r' | 't'))
-                && !self.in_member_value() =>
-            {
+            '\\' if !self.in_member_value() && look.eat((tag("\\"), one_of("nrt")))? => {
                 // Line breaks that were escaped along with the quotes.
-                look.skip(2);
                 self.remove(Kind::StrayText, look, false)?;
             }
             _ if is_blank(c) => self.remove(Kind::UnicodeSpace, after, false)?,
@@ -109,16 +128,16 @@ impl<'a, S: Sink> Step<'a, S> {
         self.machine.state() == State::Value && self.machine.container() == Some(Container::Object)
     }
 
-    pub(super) fn remove(&mut self, kind: Kind, up_to: Look<'_>, guess: bool) -> Done {
+    pub(super) fn remove(&mut self, kind: Kind, up_to: Window<'_>, guess: bool) -> Done {
         let note = kind.at(self.at).in_container().guess(guess);
-        let text = up_to.decoded(self.at, self.reach(up_to));
+        let text = self.take_text(up_to);
         self.note(note.removing(&text))
     }
 
-    fn replace(&mut self, up_to: Look<'_>, json: &str) -> Done {
+    fn replace(&mut self, up_to: Window<'_>, json: &str) -> Done {
         let note = Kind::WrongSeparator.at(self.at).in_container();
         self.put(json)?;
-        let text = up_to.decoded(self.at, self.reach(up_to));
+        let text = self.take_text(up_to);
         self.note(note.removing(&text))
     }
 
@@ -130,8 +149,7 @@ impl<'a, S: Sink> Step<'a, S> {
     fn missing_comma(&mut self, c: char, in_object: bool) -> Done {
         let starts = match in_object {
             true => {
-                self.look().member(true)? != Match::No
-                    || Quote::of(c).is_some() && self.look().element()? != Match::No
+                self.look().may_see(member(true))? || is_quote(c) && self.look().may_see(element)?
             }
             false => {
                 is_name_char(c) || matches!(c, '{' | '[' | '(') || self.opens_string()?.is_some()
@@ -143,16 +161,13 @@ impl<'a, S: Sink> Step<'a, S> {
         }
         // A sign may be arithmetic, and quotes that touch may be inside one string.
         let gap = self.gap().map(|(_, gap)| gap).unwrap_or_default();
-        let doubled = !in_object
-            && !gap.space
-            && Quote::of(c).is_some()
-            && self.machine.text().ends_with('"');
+        let doubled = !in_object && !gap.space && is_quote(c) && self.machine.text().ends_with('"');
         let guess = doubled || !gap.newline && matches!(c, '+' | '-');
         self.note(Kind::MissingComma.at(self.at).in_container().guess(guess))?;
         self.put(",")
     }
 
-    fn loose_token(&mut self, c: char, after: Look<'a>) -> Done {
+    fn loose_token(&mut self, c: char, after: Window<'a>) -> Done {
         if let Some((style, after)) = self.opens_string()? {
             return self.begin_string(style, after);
         }
@@ -185,7 +200,7 @@ impl<'a, S: Sink> Step<'a, S> {
     }
 
     /// A brace where a key should be.
-    fn brace_for_key(&mut self, after: Look<'a>) -> Done {
+    fn brace_for_key(&mut self, after: Window<'a>) -> Done {
         if self.machine.state() == State::FirstKey {
             // Doubled for a template, as in `{{"a":1}}`. The root's closer will be one too many.
             let (value, depth) = (&mut self.mender.value, self.machine.stack().len());
@@ -205,7 +220,7 @@ impl<'a, S: Sink> Step<'a, S> {
     }
 
     /// Whether `{"a",` goes on as a Python set.
-    fn is_set(&self, mut after: Look<'a>) -> Done<bool> {
+    fn is_set(&self, after: Window<'a>) -> Done<bool> {
         let first = self.machine.stack().last().is_some_and(|object| object.index == 0);
         if !first || self.mender.value.bare_keys || self.last_short_string().is_none() {
             return Ok(false);
@@ -215,26 +230,13 @@ impl<'a, S: Sink> Step<'a, S> {
             .rev()
             .take(REACH)
             .any(|byte| byte == b'{');
-        Ok(opening
-            && after.solid()?.is_some()
-            && after.member(true)? == Match::No
-            && after.element()? == Match::Yes)
+        Ok(opening && after.sees(set_item)?)
     }
 
     fn make_set(&mut self) -> Done {
         let first = self.machine.rewind(self.sink);
         self.begin_set(self.mender.value.token_at)?;
         self.put(&first)
-    }
-
-    /// Whether `{` goes on as `1, 2}`.
-    fn is_set_of_numbers(&self) -> Done<bool> {
-        let mut look = self.look();
-        Ok(super::literal::is_scalar(look.eat_while(is_name_char)?)
-            && look.eat(",")?
-            && look.solid()?.is_some()
-            && look.member(true)? == Match::No
-            && look.element()? == Match::Yes)
     }
 
     fn begin_set(&mut self, at: usize) -> Done {
@@ -245,7 +247,7 @@ impl<'a, S: Sink> Step<'a, S> {
     }
 
     /// `{[{"a":1}]}`, whose last brace will be one too many.
-    fn braces_around_array(&mut self, after: Look<'a>) -> Done {
+    fn braces_around_array(&mut self, after: Window<'a>) -> Done {
         self.machine.rewind_object(self.sink);
         self.note(Kind::StrayText.at(self.mender.value.start).removing("{").guess(true))?;
         self.put("[")?;
@@ -253,7 +255,7 @@ impl<'a, S: Sink> Step<'a, S> {
         Ok(())
     }
 
-    pub(super) fn begin_comment(&mut self, end: &'static str, after: Look<'_>) {
+    pub(super) fn begin_comment(&mut self, end: &'static str, after: Window<'_>) {
         self.begin(Mode::Comment(end));
         self.make_room();
         let opener = self.reach(after);
@@ -266,10 +268,10 @@ impl<'a, S: Sink> Step<'a, S> {
             self.run_until(|byte| if block { byte == b'*' } else { matches!(byte, b'\n' | b'\r') });
         self.mender.buffer.push_str(run);
         let mut look = self.look();
-        if block && look.eat(end)? {
+        if block && look.eat(tag(end))? {
             self.reach(look);
             self.mender.buffer.push_str(end);
-        } else if block || !look.peek()?.is_some_and(super::look::is_newline) {
+        } else if block || !look.peek()?.is_some_and(is_newline) {
             return self.buffer_char();
         }
         let elides = !self.machine.stack().is_empty() && elides(&self.mender.buffer);

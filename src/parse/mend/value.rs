@@ -1,10 +1,18 @@
 //! The ways in which a top-level value ends.
 
-use super::look::{Look, Match, REACH, is_name_char};
-use super::marker::tag;
-use super::{Done, Mender, Mode, Step};
-use crate::parse::{Container, Found, Machine, Outcome, RepairKind as Kind, Sink, Standing, State};
-use crate::scan::unescape;
+use super::boundary::marked;
+use super::lookahead::{
+    before, comment_start, element, is_name_char, one_of, text_while, upcoming,
+};
+use super::string::OpenString;
+use super::window::{Window, satisfy};
+use super::{Done, Mender, Mode, Pass, literal};
+use crate::json::unescape;
+use crate::parse::marker::after_bracket;
+use crate::parse::{
+    Container, Found, Machine, Outcome, REACH, RepairKind as Kind, Standing, State,
+};
+use nom::bytes::streaming::tag;
 
 impl Mender {
     /// Passes the latest value on, now that nothing more will be noted beside it.
@@ -36,7 +44,7 @@ impl Mender {
     }
 }
 
-impl<S: Sink> Step<'_, S> {
+impl Pass<'_> {
     pub(super) fn stuck_at_root(&mut self) -> Done {
         if !self.machine.started() {
             self.machine.restart();
@@ -59,7 +67,10 @@ impl<S: Sink> Step<'_, S> {
             if self.token_goes_on()? {
                 return Ok(());
             }
-            if look.starts(":")? && self.last_short_string().is_some() && self.has_member_value()? {
+            if look.sees(tag(":"))?
+                && self.last_short_string().is_some()
+                && self.has_member_value()?
+            {
                 return self.headless();
             }
         }
@@ -67,8 +78,8 @@ impl<S: Sink> Step<'_, S> {
         let gap = self.gap().map(|(_, gap)| gap).unwrap_or_default();
         let touching = !gap.space && !self.mender.value.settled && first != Some(b'"');
         if touching && look.peek()?.is_some_and(is_name_char) {
-            let word = [self.machine.last_token(), look.eat_while(is_name_char)?].concat();
-            if super::literal::is_value(&word) && look.before("\r\n`")? != Match::No {
+            let word = [self.machine.last_token(), look.read(text_while(is_name_char))?].concat();
+            if literal::is_value(&word) && look.may_see(before("\r\n`"))? {
                 return self
                     .scalar_goes_on(gap)
                     .and_then(|goes_on| if goes_on { Ok(()) } else { self.demote() });
@@ -77,25 +88,25 @@ impl<S: Sink> Step<'_, S> {
         }
         let alone = gap.newline
             || self.mender.value.settled
-            || look.comment(false)?.is_some()
-            || self.marker(&mut look)?.is_some()
-            || look.before(if self.mender.around.called { ")" } else { "{[" })? == Match::Yes
+            || look.sees(comment_start(false))?
+            || self.boundary(&mut look)?.is_some()
+            || look.sees(before(if self.mender.around.called { ")" } else { "{[" }))?
             || self.list_goes_on(look)?
             || self.starts_scalar(look)?;
         if alone && self.machine.after_value() { self.end_value() } else { self.demote() }
     }
 
     /// Whether a separator is next, and then another scalar or the end.
-    fn list_goes_on(&self, mut look: Look<'_>) -> Done<bool> {
-        Ok(look.eat_if(|c| matches!(c, ',' | ';'))?.is_some()
-            && (look.solid()?.is_none() || self.starts_scalar(look)?))
+    fn list_goes_on(&self, mut look: Window<'_>) -> Done<bool> {
+        Ok(look.eat(one_of(",;"))?
+            && (look.read(upcoming)?.is_none() || self.starts_scalar(look)?))
     }
 
     /// Whether the colon here has JSON after it, and not the rest of a sentence.
     fn has_member_value(&self) -> Done<bool> {
         let mut look = self.look();
         look.next()?;
-        Ok(look.solid()?.is_some_and(|c| c == '"') || look.element()? != Match::No)
+        Ok(look.read(upcoming)?.is_some_and(|c| c == '"') || look.may_see(element)?)
     }
 
     /// `"a": 1}`: the members of an object that lacks its opening brace, and maybe more.
@@ -130,29 +141,27 @@ impl<S: Sink> Step<'_, S> {
         }
         let (sofar, mut look) = (self.machine.text().trim_ascii_start(), self.look());
         if sofar == "["
-            && let Some(marker) = tag(&mut look, crate::parse::marker::after_bracket)?
+            && let Ok(marker) = look.attempt(marked(after_bracket))?
         {
             let around = self.mender.around.clone();
             self.demote()?;
             self.mender.buffer.clear();
             self.mender.around = around;
             let text = format!("[{}", self.reach(look));
-            return self.pass_marker(marker, self.mender.value.start, &text).map(|()| true);
+            return self.pass_boundary(marker, self.mender.value.start, &text).map(|()| true);
         }
-        if self.mender.around.framed || sofar[1..].contains(['"', '[', '{']) || { look }
-            .comment(false)?
-            .is_some()
+        if self.mender.around.framed
+            || sofar[1..].contains(['"', '[', '{'])
+            || look.sees(comment_start(false))?
         {
             return Ok(false);
         }
         let structure =
             if root.container == Container::Object { "{}[]\"',:\n" } else { "{}[]\"',\n" };
-        look.eat_while(|c| !structure.contains(c))?;
-        if look.eat_if(|c| c == root.container.closer())?.is_none() {
-            return Ok(false);
-        }
-        look.eat_while(char::is_whitespace)?;
-        if look.peek()?.is_none_or(|c| matches!(c, '}' | ']')) {
+        let closed =
+            (text_while(|c| !structure.contains(c)), satisfy(|c| c == root.container.closer()));
+        let sentence = (text_while(char::is_whitespace), satisfy(|c| !matches!(c, '}' | ']')));
+        if !look.sees((closed, sentence))? {
             return Ok(false);
         }
         self.demote().map(|()| true)
@@ -239,7 +248,7 @@ impl<S: Sink> Step<'_, S> {
     }
 
     /// Closes a string that ran on into the lines that close the whole value, and says if it did.
-    fn last_line_lacks_quote(&mut self, text: super::string::Text) -> Done<bool> {
+    fn last_line_lacks_quote(&mut self, text: OpenString) -> Done<bool> {
         if text.control.is_none()
             || text.mended
             || self.machine.state() != State::InString

@@ -2,10 +2,19 @@
 
 use super::closer::single_argument;
 use super::elision::without_ellipsis;
-use super::look::{Gap, Look, Match, Quote, REACH, Seen, is_blank, is_name_char, is_newline};
+use super::escape::Backslashes;
+use super::lookahead::{
+    Gap, before, comment_start, element, ellipsis, is_blank, is_name_char, is_newline, is_quote,
+    member, quote_mark, spaces, text_while,
+};
 use super::string::opening;
-use super::{Done, Mode, Paren, Step, literal};
-use crate::parse::{Container, RepairKind as Kind, Sink, State};
+use super::window::{Decision, Parsed, Window, satisfy};
+use super::{Done, Mode, Paren, Pass, literal};
+use crate::parse::{Container, REACH, RepairKind as Kind, State};
+use nom::Parser;
+use nom::bytes::streaming::tag;
+use nom::combinator::{not, peek};
+use nom::sequence::preceded;
 
 /// Calls whose one argument is their value, in the shells of MongoDB and Python.
 const WRAPPERS: &str = "ObjectId ISODate NumberLong NumberInt NumberDecimal Decimal128 Long Int32 Double UUID Decimal Date \
@@ -13,21 +22,21 @@ const WRAPPERS: &str = "ObjectId ISODate NumberLong NumberInt NumberDecimal Deci
 
 /// What is known about the word in the buffer.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Word {
+pub(super) struct BareWord {
     /// Brackets that it opened itself, as `f(a, b)` does.
     depth: usize,
     /// It has an odd number of quotes in it.
     quoting: bool,
 }
 
-/// Whether digits that are no key follow a comma directly.
-fn groups_digits(look: Look<'_>) -> Seen<bool> {
-    Ok(look.peek()?.is_some_and(|c| c.is_ascii_digit()) && look.member(true)? != Match::Yes)
+/// After a comma, digits that are no key: the `250` of `1,250`.
+fn digit_group(input: Window<'_>) -> Parsed<'_, char> {
+    preceded(not(member(true)), satisfy(|c| c.is_ascii_digit())).parse(input)
 }
 
-impl<'a, S: Sink> Step<'a, S> {
+impl<'a> Pass<'a> {
     pub(super) fn begin_word(&mut self, sofar: String, at: usize) {
-        self.begin(Mode::Word(Word::default()));
+        self.begin(Mode::Word(BareWord::default()));
         self.mender.buffer.push_str(&sofar);
         self.mender.buffer_at = at;
     }
@@ -43,39 +52,38 @@ impl<'a, S: Sink> Step<'a, S> {
     }
 
     /// Whether what is at `look` is no part of the number or literal before it.
-    fn scalar_ends(&self, mut look: Look<'a>, spaced: bool) -> Seen<bool> {
+    fn scalar_ends(&self, mut look: Window<'a>, spaced: bool) -> Decision<bool> {
         let Some(next) = look.peek()? else { return Ok(true) };
-        let starts_next = |look: Look<'_>| match self.machine.container() {
-            Some(Container::Object) => look.member(true).map(|found| found == Match::Yes),
-            _ => look.element().map(|found| found != Match::No),
+        let starts_next = |look: Window<'_>| match self.machine.container() {
+            Some(Container::Object) => look.sees(member(true)),
+            _ => look.may_see(element),
         };
         Ok(match next {
-            '/' | '#' => look.comment(false)?.is_some(),
+            '/' | '#' => look.sees(comment_start(false))?,
             '.' | '…' => {
-                look.ellipsis()? && (spaced || self.machine.container() != Some(Container::Object))
+                look.eat(ellipsis)?
+                    && (spaced || self.machine.container() != Some(Container::Object))
             }
-            '`' | '<' => self.marker(&mut look)?.is_some(),
-            '\\' => look.starts("\\n")? || look.starts("\\r")?,
+            '`' | '<' => self.boundary(&mut look)?.is_some(),
+            '\\' => look.sees(tag("\\n"))? || look.sees(tag("\\r"))?,
             ')' => self.paren().is_some(),
             ',' | '}' | ']' | '{' | '[' | ';' | '，' => true,
-            _ if Quote::of(next).is_some() => {
-                spaced || starts_next(look)? && !self.closes_word(look)?
-            }
+            _ if is_quote(next) => spaced || starts_next(look)? && !self.closes_word(look)?,
             _ => is_blank(next) || next.is_control() || spaced && starts_next(look)?,
         })
     }
 
     /// Whether the quote at `look` is the closing one of a string that lacks its opening one.
-    fn closes_word(&self, mut look: Look<'a>) -> Seen<bool> {
+    fn closes_word(&self, mut look: Window<'a>) -> Decision<bool> {
         look.next()?;
-        Ok(look.before(if self.word_is_key() { ":" } else { ",}]\r\n" })? == Match::Yes)
+        look.sees(before(if self.word_is_key() { ":" } else { ",}]\r\n" }))
     }
 
     fn word_is_key(&self) -> bool {
         matches!(self.machine.state(), State::Key | State::FirstKey)
     }
 
-    pub(super) fn word(&mut self, mut word: Word) -> Done {
+    pub(super) fn word(&mut self, mut word: BareWord) -> Done {
         let run = self.run_until(|byte| {
             !(byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'.'))
         });
@@ -92,26 +100,18 @@ impl<'a, S: Sink> Step<'a, S> {
             '}' | ']' if free => true,
             ':' | '=' | '：' | '{' if free && is_key => true,
             ')' if free && self.paren().is_some() => true,
-            '`' | '<'
-                if free
-                    && self.marker(&mut { look })?.is_some_and(|marker| marker.ends_value()) =>
-            {
-                true
-            }
+            '`' | '<' if free && self.ends_here(look)? => true,
             '(' if free && !is_key && self.unwraps(after)? => return Ok(()),
             _ if !free => false,
             _ if is_blank(c) => {
-                after.spaces()?;
-                if is_key
-                    && after.peek()?.is_some_and(|c| Quote::of(c).is_some())
-                    && after.member(false)? == Match::Yes
-                {
+                after.eat(spaces)?;
+                if is_key && after.sees((peek(quote_mark), member(false)))? {
                     // A remark before the real key.
                     return self.end_removal(Kind::StrayText, true);
                 }
                 self.word_ends_before(after)?
             }
-            _ if Quote::of(c).is_some() && !word.quoting => {
+            _ if is_quote(c) && !word.quoting => {
                 if self.closes_word(look)? {
                     return self.end_word(Some(after));
                 }
@@ -120,7 +120,7 @@ impl<'a, S: Sink> Step<'a, S> {
                 }
                 is_key && c == '"' || self.is_scalar_before(look)?
             }
-            '/' => after.starts("*")? || self.is_scalar_before(look)?,
+            '/' => after.sees(tag("*"))? || self.is_scalar_before(look)?,
             _ => self.is_scalar_before(look)?,
         };
         if ends {
@@ -132,7 +132,7 @@ impl<'a, S: Sink> Step<'a, S> {
             '"' | '“' | '”' => word.quoting = !word.quoting,
             _ => {}
         }
-        let passed = after.decoded(self.at, self.reach(after));
+        let passed = self.take_text(after);
         self.mender.buffer.push_str(&passed);
         self.mender.mode = Mode::Word(word);
         Ok(())
@@ -144,25 +144,25 @@ impl<'a, S: Sink> Step<'a, S> {
             && literal::is_scalar(&self.mender.buffer)
     }
 
-    fn is_scalar_before(&self, look: Look<'a>) -> Seen<bool> {
+    fn is_scalar_before(&self, look: Window<'a>) -> Decision<bool> {
         Ok(self.word_is_scalar() && self.scalar_ends(look, false)?)
     }
 
     /// Whether a comma in a member's bare value has more of that value after it, and no key.
-    fn comma_is_text(&self, mut after: Look<'a>) -> Seen<bool> {
+    fn comma_is_text(&self, mut after: Window<'a>) -> Decision<bool> {
         if self.machine.container() != Some(Container::Object) {
             return Ok(false);
         }
         let word = &self.mender.buffer;
         if word.len() <= 64 && literal::is_value(word) {
-            return Ok(!word.starts_with(char::is_alphabetic) && groups_digits(after)?);
+            return Ok(!word.starts_with(char::is_alphabetic) && after.sees(digit_group)?);
         }
-        after.spaces()?;
-        let text = after.eat_while(|c| c == ' ' || is_name_char(c))?;
+        after.eat(spaces)?;
+        let text = after.read(text_while(|c| c == ' ' || is_name_char(c)))?;
         let starts_word = text.starts_with(char::is_alphanumeric);
         Ok(starts_word
-            && (after.before(",}\r\n")? == Match::Yes
-                || after.starts("\"")? && self.closes_word(after)?))
+            && (after.sees(before(",}\r\n"))?
+                || after.sees(tag("\""))? && self.closes_word(after)?))
     }
 
     /// `{"n":1,250}` is not 1. Says whether the number and comma just taken began such a word.
@@ -172,7 +172,7 @@ impl<'a, S: Sink> Step<'a, S> {
         if !(is_number
             && token.len() <= REACH
             && token.ends_with(',')
-            && groups_digits(self.look())?)
+            && self.look().sees(digit_group)?)
         {
             return Ok(false);
         }
@@ -183,9 +183,9 @@ impl<'a, S: Sink> Step<'a, S> {
     }
 
     /// Whether the word ends at spaces that `look` is past.
-    fn word_ends_before(&self, look: Look<'a>) -> Seen<bool> {
+    fn word_ends_before(&self, look: Window<'a>) -> Decision<bool> {
         let Some(next) = look.peek()? else { return Ok(self.word_is_scalar()) };
-        if { look }.comment(true)?.is_some() || self.machine.stack().is_empty() {
+        if look.sees(comment_start(true))? || self.machine.stack().is_empty() {
             return Ok(true);
         }
         if self.word_is_key() {
@@ -195,36 +195,34 @@ impl<'a, S: Sink> Step<'a, S> {
             return self.scalar_ends(look, true);
         }
         Ok(match self.machine.container() {
-            Some(Container::Object) => {
-                look.member(false)? == Match::Yes && Quote::of(next).is_some()
-            }
+            Some(Container::Object) => look.sees(member(false))? && is_quote(next),
             _ => matches!(next, '{' | '['),
         })
     }
 
     /// Python's `u"..."` and its like. Only that prefix leaves the meaning as it is.
-    fn prefixed_string(&mut self, mut look: Look<'a>) -> Done {
-        let Some(style) = opening(&mut look)? else { return self.buffer_char() };
+    fn prefixed_string(&mut self, mut look: Window<'a>) -> Done {
+        let Ok(style) = look.attempt(opening)? else { return self.buffer_char() };
         let prefix = std::mem::take(&mut self.mender.buffer);
         self.note(
             Kind::ForeignLiteral.at(self.mender.buffer_at).removing(&prefix).guess(prefix != "u"),
         )?;
         self.begin_string(style, look)?;
         if let (Mode::Text(text), "r") = (&mut self.mender.mode, &*prefix) {
-            text.backslashes = super::escape::Backslashes::Path;
+            text.backslashes = Backslashes::Path;
         }
         Ok(())
     }
 
     /// Drops the call around a value, as in `ObjectId("...")`, and says whether there was one.
-    fn unwraps(&mut self, after: Look<'a>) -> Done<bool> {
+    fn unwraps(&mut self, after: Window<'a>) -> Done<bool> {
         let call = self.mender.buffer.as_str();
         let name = call.strip_prefix("new ").unwrap_or(call);
         if name.len() > 64 || !name.chars().all(is_name_char) {
             return Ok(false);
         }
         let known = WRAPPERS.split(' ').any(|wrapper| wrapper.eq_ignore_ascii_case(name));
-        if !known && after.before("\"'{[")? != Match::Yes || single_argument(after)? == Match::No {
+        if !known && !after.sees(before("\"'{["))? || !after.may_see(single_argument)? {
             return Ok(false);
         }
         let call = std::mem::take(&mut self.mender.buffer) + "(";
@@ -235,7 +233,7 @@ impl<'a, S: Sink> Step<'a, S> {
     }
 
     /// `quote` is past a closing quote whose opening one is missing.
-    pub(super) fn end_word(&mut self, quote: Option<Look<'a>>) -> Done {
+    pub(super) fn end_word(&mut self, quote: Option<Window<'a>>) -> Done {
         let buffer = std::mem::take(&mut self.mender.buffer);
         let (word, at) = (buffer.trim_end_matches(is_blank), self.mender.buffer_at);
         let is_key = self.word_is_key();

@@ -4,48 +4,43 @@
 //! would. It needs those neighbours to have arrived, so feeding byte by byte tests the two against
 //! each other.
 
-use super::look::{BAD_BYTE, Quote};
-use super::{Current, Mender};
+use super::lookahead::is_quote;
+use super::{Mender, ValueState};
 use crate::parse::machine::Halt;
-use crate::parse::{Container, Family, Log, Machine, RepairKind as Kind, Sink, State, Syntax};
+use crate::parse::{
+    BAD_BYTE, Container, Family, Log, Machine, RepairKind as Kind, Sink, State, Syntax,
+};
 use crate::scan;
 
-pub(super) struct Habits<'a, 't, S> {
+pub(super) struct FastPath<'a, 't> {
     pub(super) machine: &'a mut Machine,
     pub(super) log: &'a mut Log,
-    pub(super) value: &'a mut Current,
-    pub(super) sink: &'a mut S,
+    pub(super) value: &'a mut ValueState,
     pub(super) rest: &'t str,
     /// Where `rest` starts in the input.
     pub(super) at: usize,
 }
 
 impl Syntax {
-    pub(in crate::parse) fn allows_habits(&self) -> bool {
+    pub(in crate::parse) fn allows_fast_path(&self) -> bool {
         self.refused & (Family::Quotes.bit() | Family::Structure.bit() | Family::Literals.bit())
             == 0
     }
 }
 
 impl Mender {
-    /// Gives a stuck machine the rest of `input`, which has all arrived. If habits alone do not
+    /// Gives a stuck machine the rest of `input`, which has all arrived. If the fast path does not
     /// finish the value, gives a mender to go on with, and how much of the input has been used.
-    pub(in crate::parse) fn by_habit(
+    pub(in crate::parse) fn try_fast_path(
         machine: &mut Machine,
         input: &str,
     ) -> Result<Box<Log>, (Box<Self>, usize)> {
         let (mut log, mut value, at) =
-            (Box::default(), Current::after(machine), machine.text().len());
-        let mut habits = Habits {
-            machine,
-            log: &mut log,
-            value: &mut value,
-            sink: &mut (),
-            rest: &input[at..],
-            at,
-        };
-        habits.run();
-        let used = habits.at;
+            (Box::default(), ValueState::after(machine), machine.text().len());
+        let mut fast =
+            FastPath { machine, log: &mut log, value: &mut value, rest: &input[at..], at };
+        fast.run(&mut ());
+        let used = fast.at;
         if used < input.len() || !machine.is_done() {
             return Err((Self::with(log, value), used));
         }
@@ -54,10 +49,10 @@ impl Mender {
     }
 }
 
-impl<'t, S: Sink> Habits<'_, 't, S> {
+impl<'t> FastPath<'_, 't> {
     /// Goes on from a stuck machine for as long as it can, and says why the machine stopped last.
     #[inline]
-    pub(super) fn run(&mut self) -> Halt {
+    pub(super) fn run(&mut self, sink: &mut (impl Sink + ?Sized)) -> Halt {
         loop {
             let opening = matches!(self.machine.state(), State::FirstKey | State::FirstItem);
             let taken = match (self.machine.state(), self.machine.container(), self.rest.as_bytes())
@@ -67,11 +62,11 @@ impl<'t, S: Sink> Habits<'_, 't, S> {
                     State::Key | State::FirstKey | State::Value | State::FirstItem,
                     _,
                     [b'\'', ..],
-                ) => self.single_quoted(),
+                ) => self.single_quoted(sink),
                 (State::Key | State::FirstKey, _, [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..]) => {
-                    self.bare_key()
+                    self.bare_key(sink)
                 }
-                (State::Value, _, [b'T' | b'F' | b'N', ..]) => self.python_literal(),
+                (State::Value, _, [b'T' | b'F' | b'N', ..]) => self.python_literal(sink),
                 (State::Key, _, [b'}', ..])
                 | (State::Value, Some(Container::Array), [b']', ..]) => self.trailing_comma(),
                 (_, _, [b'/', b'/', ..]) if opening => self.line_comment(),
@@ -89,8 +84,8 @@ impl<'t, S: Sink> Habits<'_, 't, S> {
                 self.advance(2);
                 continue;
             }
-            // Not `feed`, which would try to skim: a habit comes back too soon for that.
-            let (used, halt) = self.machine.run::<true, S>(self.rest, self.sink);
+            // Not `feed`, which would try to skim: the next repair comes too soon for that.
+            let (used, halt) = self.machine.feed_tokens(self.rest, sink);
             self.advance(used);
             self.value.verbatim = used;
             if halt != Halt::Stuck {
@@ -121,19 +116,19 @@ impl<'t, S: Sink> Habits<'_, 't, S> {
     }
 
     #[inline(always)]
-    fn single_quoted(&mut self) -> bool {
+    fn single_quoted(&mut self, sink: &mut (impl Sink + ?Sized)) -> bool {
         match scan::loose_run(&self.rest.as_bytes()[1..]) {
             Ok((after, b'\'')) if self.closes_before(&after[1..]) => {
                 let len = self.rest.len() - after.len();
-                self.machine.push_string(&self.rest[1..len], self.sink);
+                self.machine.push_string(&self.rest[1..len], sink);
                 self.took_token(Kind::SingleQuotes, len + 1)
             }
             Ok((_, b'\'')) | Err(_) => false,
-            Ok(_) => self.single_quoted_with_escapes(),
+            Ok(_) => self.single_quoted_with_escapes(sink),
         }
     }
 
-    fn single_quoted_with_escapes(&mut self) -> bool {
+    fn single_quoted_with_escapes(&mut self, sink: &mut (impl Sink + ?Sized)) -> bool {
         let mut rest = &self.rest.as_bytes()[1..];
         let len = loop {
             let Ok((after, _)) = scan::loose_run(rest) else { return false };
@@ -148,17 +143,17 @@ impl<'t, S: Sink> Habits<'_, 't, S> {
                     &after[1..]
                 }
                 [b'`' | 0x80.., rest @ ..]
-                    if self.rest[at..].starts_with(|c| c == '`' || Quote::of(c).is_none()) =>
+                    if self.rest[at..].starts_with(|c| c == '`' || !is_quote(c)) =>
                 {
                     rest
                 }
                 _ => return false,
             };
         };
-        self.machine.feed("\"", self.sink);
+        self.machine.feed_tokens("\"", sink);
         let mut body = &self.rest[1..len];
         while let Some(at) = memchr::memchr2(b'\\', b'"', body.as_bytes()) {
-            self.machine.push_plain(&body[..at], self.sink);
+            self.machine.push_plain(&body[..at], sink);
             let (spelled, c, len) = match body.as_bytes()[at..] {
                 [b'\\', b'n', ..] => ("\\n", '\n', 2),
                 [b'\\', b'r', ..] => ("\\r", '\r', 2),
@@ -167,16 +162,16 @@ impl<'t, S: Sink> Habits<'_, 't, S> {
                 [b'\\', ..] => ("\\\\", '\\', 2),
                 _ => ("\\\"", '"', 1),
             };
-            self.machine.push_escape(spelled, Some(c), self.sink);
+            self.machine.push_escape(spelled, Some(c), sink);
             body = &body[at + len..];
         }
-        self.machine.push_plain(body, self.sink);
-        self.machine.feed("\"", self.sink);
+        self.machine.push_plain(body, sink);
+        self.machine.feed_tokens("\"", sink);
         self.took_token(Kind::SingleQuotes, len + 1)
     }
 
     #[inline(always)]
-    fn bare_key(&mut self) -> bool {
+    fn bare_key(&mut self, sink: &mut (impl Sink + ?Sized)) -> bool {
         let bytes = self.rest.as_bytes();
         let len = bytes
             .iter()
@@ -187,7 +182,7 @@ impl<'t, S: Sink> Habits<'_, 't, S> {
             return false;
         }
         self.value.bare_keys = true;
-        self.machine.push_string(&self.rest[..len], self.sink);
+        self.machine.push_string(&self.rest[..len], sink);
         self.took_token(Kind::UnquotedKey, len)
     }
 
@@ -199,7 +194,7 @@ impl<'t, S: Sink> Habits<'_, 't, S> {
         true
     }
 
-    fn python_literal(&mut self) -> bool {
+    fn python_literal(&mut self, sink: &mut (impl Sink + ?Sized)) -> bool {
         let (len, json) = match self.rest.as_bytes() {
             [b'T', b'r', b'u', b'e', b',' | b'}' | b']', ..] => (4, "true"),
             [b'F', b'a', b'l', b's', b'e', b',' | b'}' | b']', ..] => (5, "false"),
@@ -209,7 +204,7 @@ impl<'t, S: Sink> Habits<'_, 't, S> {
         self.value.token_at = self.at;
         let note = Kind::ForeignLiteral.at(self.at).removing(self.advance(len));
         self.log.add(note, self.machine.stack());
-        self.machine.feed(json, self.sink);
+        self.machine.feed_tokens(json, sink);
         true
     }
 
