@@ -3,13 +3,13 @@
 use super::{Recovery, Status};
 use crate::error::{Error, ErrorKind};
 use crate::options::Options;
-use crate::parse::{Entry, Found, Listed, Log, Outcome, RepairKind as Kind, Standing, replay};
+use crate::parse::{Entry, Found, Likelihood, Listed, Log, RepairKind as Kind, TopLevel, replay};
 
 #[derive(Clone, Debug)]
 struct Candidate {
     recovery: Recovery,
     start: usize,
-    standing: Standing,
+    likelihood: Likelihood,
     torn: bool,
     /// How well it obeys the schema. Only a second value makes that worth working out.
     fit: Option<u8>,
@@ -29,11 +29,11 @@ impl Candidate {
                 tracker.fit()
             })
         });
-        (fit, self.standing > Standing::Aside, filled, !self.torn, self.standing)
+        (fit, self.likelihood > Likelihood::Aside, filled, !self.torn, self.likelihood)
     }
 
     fn is_prose(&self) -> bool {
-        self.standing <= Standing::Aside
+        self.likelihood <= Likelihood::Aside
     }
 }
 
@@ -60,11 +60,11 @@ impl Chooser {
         self.earlier.as_ref().map_or(0, Vec::len)
     }
 
-    pub(super) fn take(&mut self, outcome: Outcome, options: &Options) {
+    pub(super) fn take(&mut self, outcome: TopLevel, options: &Options) {
         match outcome {
-            Outcome::Rest(log) => self.outside.absorb(&log),
-            Outcome::Value(found) => self.value(found, options),
-            Outcome::Reset => {
+            TopLevel::Rest(log) => self.outside.absorb(&log),
+            TopLevel::Value(found) => self.value(found, options),
+            TopLevel::Reset => {
                 let earlier = self.earlier.as_mut().map(std::mem::take).unwrap_or_default();
                 let mut drafts = std::mem::take(&mut self.others).items;
                 for draft in earlier.into_iter().chain(self.best.take()) {
@@ -88,11 +88,11 @@ impl Chooser {
     }
 
     fn value(&mut self, mut found: Found, options: &Options) {
-        let (start, standing, torn) = (found.start, found.standing, found.torn);
+        let (start, likelihood, torn) = (found.start, found.likelihood, found.torn);
         let mut new = Candidate {
             recovery: Recovery::new(&mut found, options),
             start,
-            standing,
+            likelihood,
             torn,
             fit: None,
         };
@@ -134,11 +134,11 @@ impl Chooser {
         earlier: &mut Vec<Recovery>,
     ) -> Result<Recovery, Error> {
         earlier.extend(self.earlier.take().into_iter().flatten().map(|one| one.recovery));
-        let Some(best) = self.best.take().filter(|best| best.standing > Standing::Word) else {
+        let Some(best) = self.best.take().filter(|best| best.likelihood > Likelihood::Word) else {
             return Err(self.nothing_found(len));
         };
-        let Candidate { mut recovery, start, standing, .. } = best;
-        if standing == Standing::Aside {
+        let Candidate { mut recovery, start, likelihood, .. } = best;
+        if likelihood == Likelihood::Aside {
             self.outside.add(Kind::Prose.at(start).outside().guess(true), &[]);
         }
         self.others.items.sort_unstable();

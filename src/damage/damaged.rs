@@ -1,10 +1,10 @@
 //! Damaged inputs that carry their right answer.
 
 use super::dice::Dice;
-use super::document::Shape;
-use super::wound::{self, Wound};
+use super::document::ValueType;
+use super::inject::{self, Injection};
 use super::{Answer, Document, Fault, Mistake};
-use crate::RepairKind;
+use crate::parse::RepairKind;
 use arbitrary::{Arbitrary, Error, Result, Unstructured};
 use std::fmt;
 
@@ -45,7 +45,7 @@ impl fmt::Display for Damage {
 }
 
 impl std::str::FromStr for Damage {
-    type Err = crate::NameError;
+    type Err = crate::named::NameError;
 
     fn from_str(name: &str) -> std::result::Result<Self, Self::Err> {
         if name == "cut" { Ok(Self::Cut) } else { name.parse().map(Self::Needs) }
@@ -82,13 +82,17 @@ pub struct Damaged {
 impl Damaged {
     /// Damages `original`, if it has a place for that: an array has no key to unquote.
     pub fn new(original: &Document, damage: Damage, u: &mut Unstructured<'_>) -> Option<Self> {
-        let Wound { bytes, offset, expected } = match damage {
+        let Injection { bytes, offset, expected } = match damage {
             Damage::Cut => {
                 let cuts = original.cuts();
                 let offset = cuts.start + u.below(cuts.len());
-                Wound { bytes: original.text().as_bytes()[..offset].into(), offset, expected: None }
+                Injection {
+                    bytes: original.text().as_bytes()[..offset].into(),
+                    offset,
+                    expected: None,
+                }
             }
-            Damage::Needs(kind) => wound::inflict(original, kind, u)?,
+            Damage::Needs(kind) => inject::damage(original, kind, u)?,
         };
         // Damage can leave other JSON, or the start of some, which no reader could tell.
         let error = serde_json::from_slice::<&serde_json::value::RawValue>(&bytes).err()?;
@@ -106,11 +110,11 @@ impl Damaged {
     pub fn within(host: &Document, damage: Damage, u: &mut Unstructured<'_>) -> Result<Self> {
         let graft = match damage {
             Damage::Cut => "[0]",
-            Damage::Needs(kind) => wound::graft(kind),
+            Damage::Needs(kind) => inject::graft(kind),
         };
         let containers = host.nodes.iter().filter(|node| node.is_container());
-        let grafted = u.one_of(containers).map(|container| match container.shape {
-            Shape::Object => host.append(container, &format!("\"graft\":{graft}")),
+        let grafted = u.one_of(containers).map(|container| match container.value_type {
+            ValueType::Object => host.append(container, &format!("\"graft\":{graft}")),
             _ => host.append(container, graft),
         });
         if let Some(damaged) = Self::new(host, damage, u) {

@@ -2,6 +2,8 @@
 //!
 //! serde_json finds the values, so that the known answers owe nothing to the parser they test.
 
+use crate::json::pointer;
+use crate::options::Options;
 use serde::de::{Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 use std::fmt;
@@ -21,7 +23,7 @@ pub struct Document {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Shape {
+pub(super) enum ValueType {
     Object,
     Array,
     String,
@@ -31,7 +33,7 @@ pub(super) enum Shape {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Node {
-    pub(super) shape: Shape,
+    pub(super) value_type: ValueType,
     pub(super) span: Range<usize>,
     /// A member's key, with its quotes.
     pub(super) key: Option<Range<usize>>,
@@ -46,13 +48,13 @@ impl Node {
     }
 
     pub(super) fn is_container(&self) -> bool {
-        matches!(self.shape, Shape::Object | Shape::Array)
+        matches!(self.value_type, ValueType::Object | ValueType::Array)
     }
 }
 
 impl Document {
     /// How deep a document may nest.
-    pub const MAX_DEPTH: usize = crate::Options::DEFAULT_MAX_DEPTH;
+    pub const MAX_DEPTH: usize = Options::DEFAULT_MAX_DEPTH;
 
     /// Takes a text of your own.
     ///
@@ -65,19 +67,19 @@ impl Document {
             start..start + raw.get().len()
         };
         let node = |key: Option<&RawValue>, value: &RawValue, parent| {
-            let shape = match value.get().bytes().next() {
-                Some(b'{') => Shape::Object,
-                Some(b'[') => Shape::Array,
-                Some(b'"') => Shape::String,
-                Some(b't' | b'f' | b'n') => Shape::Literal,
-                _ => Shape::Number,
+            let value_type = match value.get().bytes().next() {
+                Some(b'{') => ValueType::Object,
+                Some(b'[') => ValueType::Array,
+                Some(b'"') => ValueType::String,
+                Some(b't' | b'f' | b'n') => ValueType::Literal,
+                _ => ValueType::Number,
             };
-            Node { shape, span: span(value), key: key.map(span), parent, children: 0..0 }
+            Node { value_type, span: span(value), key: key.map(span), parent, children: 0..0 }
         };
         let mut nodes = vec![node(None, serde_json::from_str(&text)?, None)];
         // Each level is read again, so depth is refused before that.
         if memchr::memchr2_iter(b'[', b'{', text.as_bytes()).nth(Self::MAX_DEPTH).is_some() {
-            crate::repair(&text).map_err(serde::de::Error::custom)?;
+            Options::new().repair(&text).map_err(serde::de::Error::custom)?;
         }
         let mut index = 0;
         while let Some(parent) = nodes.get(index) {
@@ -134,12 +136,14 @@ impl Document {
         let mut steps = Vec::new();
         while let Some(parent) = self.nodes[index].parent {
             steps.push(match self.key(&self.nodes[index]) {
-                Some(key) => key.replace('~', "~0").replace('/', "~1"),
+                Some(key) => key,
                 None => (index - self.nodes[parent].children.start).to_string(),
             });
             index = parent;
         }
-        steps.iter().rev().flat_map(|step| ["/", step]).collect()
+        let mut path = String::new();
+        steps.iter().rev().for_each(|step| pointer::push_key(&mut path, step));
+        path
     }
 
     /// The text, with `new` in place of `range`.

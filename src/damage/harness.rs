@@ -204,12 +204,12 @@ impl Harness {
 }
 
 /// A panic's message, or the answer.
-type Outcome = Result<Option<Answer>, String>;
+type Attempt = Result<Option<Answer>, String>;
 
 fn trial(
     original: &Document,
     input: &[u8],
-    outcome: &Outcome,
+    outcome: &Attempt,
     judge: impl Fn(&Answer) -> Vec<Mistake>,
 ) -> Trial {
     let mistakes = match outcome {
@@ -222,7 +222,7 @@ fn trial(
     mistakes.into_iter().map(placed).collect()
 }
 
-fn finding(fault: Fault, original: &Document, input: &[u8], outcome: &Outcome) -> Finding {
+fn finding(fault: Fault, original: &Document, input: &[u8], outcome: &Attempt) -> Finding {
     Finding {
         fault,
         count: 1,
@@ -256,7 +256,7 @@ fn shrinks(document: &Document) -> Box<dyn Iterator<Item = Document>> {
     }))
 }
 
-fn catch<A: Into<Answer>>(run: impl FnOnce() -> Option<A>) -> Outcome {
+fn catch<A: Into<Answer>>(run: impl FnOnce() -> Option<A>) -> Attempt {
     thread_local!(static CATCHING: Cell<bool> = const { Cell::new(false) });
     static HOOK: Once = Once::new();
     // One bug can panic thousands of times. Other threads' panics still reach the old hook.

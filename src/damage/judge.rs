@@ -1,8 +1,8 @@
 //! Compares what a function gave with what was sent.
 
 use super::Document;
-use super::document::{Node, Shape, decode};
-use crate::{Recovery, Status};
+use super::document::{Node, ValueType, decode};
+use crate::complete::{Recovery, Status};
 
 named_enum! {
     /// What can be wrong with an [`Answer`].
@@ -185,7 +185,7 @@ impl Judge<'_> {
     /// A number is not known to be whole until something follows it.
     fn is_whole(&self, node: &Node) -> bool {
         self.received >= self.sent.text().len()
-            || self.received >= node.span.end + usize::from(node.shape == Shape::Number)
+            || self.received >= node.span.end + usize::from(node.value_type == ValueType::Number)
     }
 
     /// Whether it is whole, or has anything whole in it.
@@ -196,11 +196,12 @@ impl Judge<'_> {
 
     fn compare(&mut self, sent_at: usize, got_at: usize, pairs: &mut Vec<(usize, usize)>) {
         let (sent, got) = (&self.sent.nodes[sent_at], &self.got.nodes[got_at]);
-        if sent.is_container() && sent.shape == got.shape {
+        if sent.is_container() && sent.value_type == got.value_type {
             return self.compare_children(sent_at, got_at, pairs);
         }
         let (sent_text, got_text) = (self.sent.spelling(sent), self.got.spelling(got));
-        let same = sent.shape == got.shape && is_same(sent.shape, sent_text, got_text);
+        let same =
+            sent.value_type == got.value_type && is_same(sent.value_type, sent_text, got_text);
         let fault = if self.has_arrived(sent) {
             match same {
                 // A duplicate key shares its path with the member that was cut.
@@ -210,10 +211,12 @@ impl Judge<'_> {
             }
         } else {
             let begun = self.received > sent.span.start;
-            let unfinished = match (sent.shape, got.shape) {
+            let unfinished = match (sent.value_type, got.value_type) {
                 _ if same => return,
-                (Shape::String, Shape::String) => decode(sent_text).starts_with(&decode(got_text)),
-                (Shape::Number, Shape::Number) => begun,
+                (ValueType::String, ValueType::String) => {
+                    decode(sent_text).starts_with(&decode(got_text))
+                }
+                (ValueType::Number, ValueType::Number) => begun,
                 _ => got_text == "null" || !begun && got_text == "\"\"",
             };
             match unfinished {
@@ -261,19 +264,20 @@ impl Judge<'_> {
     }
 }
 
-fn is_same(shape: Shape, a: &str, b: &str) -> bool {
+fn is_same(value_type: ValueType, a: &str, b: &str) -> bool {
     let integer =
         |text: &str| text.parse::<i64>().ok().filter(|n| n.unsigned_abs() < 10u64.pow(18));
     a == b
-        || match shape {
-            Shape::String => decode(a) == decode(b),
-            Shape::Number => match (integer(a).zip(integer(b)), a.parse::<f64>(), b.parse::<f64>())
-            {
-                (Some((a, b)), ..) => a == b,
-                // serde_json may be off in the last bits.
-                (None, Ok(a), Ok(b)) => a == b || (a - b).abs() / a.abs() <= 4.0 * f64::EPSILON,
-                _ => false,
-            },
+        || match value_type {
+            ValueType::String => decode(a) == decode(b),
+            ValueType::Number => {
+                match (integer(a).zip(integer(b)), a.parse::<f64>(), b.parse::<f64>()) {
+                    (Some((a, b)), ..) => a == b,
+                    // serde_json may be off in the last bits.
+                    (None, Ok(a), Ok(b)) => a == b || (a - b).abs() / a.abs() <= 4.0 * f64::EPSILON,
+                    _ => false,
+                }
+            }
             _ => false,
         }
 }

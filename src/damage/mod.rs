@@ -26,11 +26,11 @@ mod findings;
 #[cfg(feature = "check")]
 mod fixtures;
 mod harness;
+mod inject;
 mod instance;
 mod judge;
 mod mutator;
 mod spell;
-mod wound;
 
 pub use arbitrary;
 pub use chunking::Chunking;

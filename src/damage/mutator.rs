@@ -2,10 +2,10 @@
 
 use super::Document;
 use super::dice::{Dice, seeded_bytes};
-use super::document::{Shape, decode};
+use super::document::{ValueType, decode};
 use super::spell::WORDS;
-use crate::scan::Quoted;
-use crate::{Cut, Options};
+use crate::json::Quoted;
+use crate::options::{Cut, Options};
 use arbitrary::Unstructured;
 
 const ATTEMPTS: usize = 8;
@@ -67,7 +67,7 @@ pub fn mutate(
 fn mend(bytes: &[u8]) -> Option<String> {
     // serde_json refuses deeper nesting than this.
     let options = Options::new().cut(Cut::Keep).ended(true).max_depth(127);
-    options.repair(bytes).ok().map(crate::Recovery::into_json)
+    options.repair(bytes).ok().map(|recovery| recovery.into_json())
 }
 
 /// Gives mutated bytes, of up to a given length.
@@ -87,8 +87,8 @@ fn token(
         return Some(document.splice(key, &string(&document.key(node)?, scramble)));
     }
     let old = document.spelling(node);
-    let new = match (node.shape, old.parse::<i64>()) {
-        (Shape::String, _) => string(&decode(old), scramble),
+    let new = match (node.value_type, old.parse::<i64>()) {
+        (ValueType::String, _) => string(&decode(old), scramble),
         // Code compares the number, not its digits.
         (_, Ok(number)) if u.one_in(2) => {
             let mut bytes = scramble(&number.to_le_bytes(), 8);
@@ -115,9 +115,9 @@ fn structure(
         _ => string("", scramble),
     };
     let (span, old) = (node.span.clone(), document.spelling(node));
-    Some(match (u.below(8), node.shape) {
-        (0..5, Shape::Object) => document.append(node, &format!("{}:{value}", key(u))),
-        (0..5, Shape::Array) => document.append(node, value),
+    Some(match (u.below(8), node.value_type) {
+        (0..5, ValueType::Object) => document.append(node, &format!("{}:{value}", key(u))),
+        (0..5, ValueType::Array) => document.append(node, value),
         (5, _) => document.splice(document.entry(index)?, ""),
         (6, _) if u.one_in(2) => document.splice(span, &format!("[{old}]")),
         (6, _) => document.splice(span, &format!("{{{}:{old}}}", key(u))),

@@ -35,7 +35,7 @@ const VALUES: usize = 24;
 
 /// How awkward a document is. Each level adds to the one before.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Level {
+pub(super) enum Awkwardness {
     Plain,
     Portable,
     Any,
@@ -47,7 +47,7 @@ impl Document {
     /// # Errors
     /// None at present, even with no bytes left.
     pub fn plain(u: &mut Unstructured<'_>) -> Result<Self> {
-        Speller::new(u, Level::Plain).document()
+        Speller::new(u, Awkwardness::Plain).document()
     }
 
     /// An object or array in awkward spellings that every consumer still reads the same way.
@@ -55,13 +55,13 @@ impl Document {
     /// # Errors
     /// None at present, even with no bytes left.
     pub fn portable(u: &mut Unstructured<'_>) -> Result<Self> {
-        Speller::new(u, Level::Portable).document()
+        Speller::new(u, Awkwardness::Portable).document()
     }
 }
 
 impl<'a> Arbitrary<'a> for Document {
     fn arbitrary(u: &mut Unstructured<'a>) -> Result<Self> {
-        Speller::new(u, Level::Any).document()
+        Speller::new(u, Awkwardness::Any).document()
     }
 }
 
@@ -80,7 +80,7 @@ pub(super) fn awkward_text(u: &mut Unstructured<'_>) -> String {
 
 pub(super) struct Speller<'u, 'a> {
     u: &'u mut Unstructured<'a>,
-    level: Level,
+    level: Awkwardness,
     /// No spaces, a space after each comma and colon, a line for each member, or any spaces.
     layout: usize,
     left: usize,
@@ -88,14 +88,14 @@ pub(super) struct Speller<'u, 'a> {
 }
 
 impl<'u, 'a> Speller<'u, 'a> {
-    pub(super) fn new(u: &'u mut Unstructured<'a>, level: Level) -> Self {
-        let layout = u.below(if level == Level::Plain { 3 } else { 4 });
+    pub(super) fn new(u: &'u mut Unstructured<'a>, level: Awkwardness) -> Self {
+        let layout = u.below(if level == Awkwardness::Plain { 3 } else { 4 });
         Self { u, level, layout, left: VALUES, text: String::new() }
     }
 
     fn document(mut self) -> Result<Document> {
         self.space();
-        if self.level == Level::Any && self.u.one_in(8) {
+        if self.level == Awkwardness::Any && self.u.one_in(8) {
             self.scalar();
         } else {
             self.container(0);
@@ -136,14 +136,14 @@ impl<'u, 'a> Speller<'u, 'a> {
     fn value(&mut self, depth: usize) {
         match self.u.below(32) {
             22..31 if depth < 4 => self.container(depth),
-            31 if depth < 4 && self.level > Level::Plain => self.nest(),
+            31 if depth < 4 && self.level > Awkwardness::Plain => self.nest(),
             _ => self.scalar(),
         }
     }
 
     /// serde_json reads 128 levels by default.
     fn nest(&mut self) {
-        let most = if self.level == Level::Any && self.u.one_in(4) { 500 } else { 70 };
+        let most = if self.level == Awkwardness::Any && self.u.one_in(4) { 500 } else { 70 };
         let (levels, pattern) = (self.u.below(most), self.u.below(256));
         let is_object = |level: usize| pattern >> (level % 8) & 1 == 1;
         self.text.extend((0..levels).map(|at| if is_object(at) { "{\"a\":" } else { "[" }));
@@ -161,7 +161,7 @@ impl<'u, 'a> Speller<'u, 'a> {
                 let start = speller.text.len();
                 speller.string();
                 let mut key = decode(&speller.text[start..]);
-                while speller.level < Level::Any && keys.contains(&key) {
+                while speller.level < Awkwardness::Any && keys.contains(&key) {
                     speller.text.insert_str(speller.text.len() - 1, &index.to_string());
                     key.push_str(&index.to_string());
                 }
@@ -219,8 +219,8 @@ impl<'u, 'a> Speller<'u, 'a> {
             0..4 => &(self.u.below(1400) as i32).to_string(),
             4..11 => return self.string(),
             11..13 => self.u.pick(&["true", "false", "null"]),
-            _ if self.level == Level::Plain => self.u.pick(&["-3", "12.5", "0.25"]),
-            15 if self.level == Level::Any => self.u.pick(NUMBERS_OUT_OF_RANGE),
+            _ if self.level == Awkwardness::Plain => self.u.pick(&["-3", "12.5", "0.25"]),
+            15 if self.level == Awkwardness::Any => self.u.pick(NUMBERS_OUT_OF_RANGE),
             _ => self.u.pick(NUMBERS),
         };
         self.text.push_str(spelled);
@@ -228,18 +228,19 @@ impl<'u, 'a> Speller<'u, 'a> {
 
     fn string(&mut self) {
         let text = match self.level {
-            Level::Plain => self.u.pick(WORDS).into(),
+            Awkwardness::Plain => self.u.pick(WORDS).into(),
             _ => awkward_text(self.u),
         };
         self.quote(&text);
-        if self.level == Level::Any && self.u.one_in(12) {
+        if self.level == Awkwardness::Any && self.u.one_in(12) {
             self.text.insert_str(self.text.len() - 1, self.u.pick(LONE_SURROGATES));
         }
     }
 
     fn quote(&mut self, text: &str) {
         // Escape what must be, all but ASCII, or now this and now that.
-        let habit = if self.level == Level::Plain { 0 } else { self.u.pick(&[0, 0, 0, 1, 2]) };
+        let habit =
+            if self.level == Awkwardness::Plain { 0 } else { self.u.pick(&[0, 0, 0, 1, 2]) };
         self.text.push('"');
         for c in text.chars() {
             let roll = if habit == 2 { self.u.below(6) } else { 0 };

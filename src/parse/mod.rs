@@ -1,8 +1,23 @@
 //! Tokens to events and repairs.
 //!
-//! The [`Machine`] accepts exactly the prefixes of valid JSON and keeps what it accepted, so the
-//! output is valid by construction. The [`Reader`] drives it over chunks of bytes. Only where the
-//! machine is stuck does the mender step in, and all that it can do is feed the machine.
+//! Three parts work together. The [`Machine`] is a strict parser that accepts exactly the prefixes
+//! of valid JSON and keeps the text that it accepted, so the output is valid by construction. The
+//! *mender* rewrites text that is not JSON, and all that it can do is feed the machine or take back
+//! its last token. The [`Reader`] drives both over chunks of bytes.
+//!
+//! Take `{"a": 1, 'b': "say "hi"", "c": "Os`, which arrives in any chunks:
+//!
+//! 1. The reader turns bytes into whole characters (`decode`) and feeds them to the machine, which
+//!    accepts `{"a": 1, ` and sends events to a [`Sink`]. Valid JSON, whole or cut, never gets
+//!    further than this step.
+//! 2. The machine is stuck at `'`, so a mender is made. It feeds the machine `"b"`, records a
+//!    `single_quotes` repair in its [`Log`], and lets the machine go on.
+//! 3. The machine accepts `: "say "` and is stuck at `h`. The mender looks ahead, at most [`REACH`]
+//!    bytes, and sees no comma, key or closer. So it reopens the string and escapes the quote. Had
+//!    the chunk ended too soon to tell, its nom parsers would have said `Incomplete`, and the reader
+//!    would have held the text back until more came.
+//! 4. The input ends inside `"Os`. The reader hands over a [`Found`]: the machine with its text and
+//!    open containers, and the log. Closing that text is the job of `complete`.
 
 mod decode;
 mod kind;
@@ -18,7 +33,7 @@ pub use kind::{Family, RepairKind};
 pub(crate) use log::{Entry, LISTED, Listed, Log, Note};
 pub(crate) use machine::{Container, Frame, Halt, Machine, Sink, State, replay};
 pub(crate) use once::Unfinished;
-pub(crate) use reader::{BLOCK, Found, Outcome, Reader, Standing, Syntax};
+pub(crate) use reader::{BLOCK, Found, Likelihood, Reader, Syntax, TopLevel};
 
 /// How far ahead or back, in bytes, any decision of the mender looks.
 const REACH: usize = 1024;

@@ -35,9 +35,9 @@ impl Syntax {
     }
 }
 
-/// How likely a value is to be the one that was meant, from where it stands in the text.
+/// How likely a value is to be the one that was meant, judged by the text around it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Standing {
+pub(crate) enum Likelihood {
     /// A scalar beside prose, which is prose too.
     Word,
     /// Reads just as well as part of a sentence, like `[1]` or `{}`.
@@ -63,7 +63,7 @@ pub(crate) struct Found {
     pub(crate) offset: usize,
     /// Nothing if the machine's text is the input as it came.
     pub(crate) log: Option<Box<Log>>,
-    pub(crate) standing: Standing,
+    pub(crate) likelihood: Likelihood,
     /// It was cut by the start of another value, not by the end of the input.
     pub(crate) torn: bool,
     /// The unfinished string had no quote, and may be the start of a number or a literal.
@@ -73,14 +73,14 @@ pub(crate) struct Found {
 impl Found {
     #[inline]
     pub(crate) fn new(machine: Machine, offset: usize) -> Self {
-        let (log, standing) = (None, Standing::Plain);
+        let (log, likelihood) = (None, Likelihood::Plain);
         Self {
             machine,
             partial: Vec::new(),
             start: 0,
             offset,
             log,
-            standing,
+            likelihood,
             torn: false,
             bare: false,
         }
@@ -89,7 +89,7 @@ impl Found {
 
 /// What the mender finds at the top level of an input.
 #[derive(Clone, Debug)]
-pub(crate) enum Outcome {
+pub(crate) enum TopLevel {
     Value(Found),
     /// Repairs that are beside no value.
     Rest(Box<Log>),
@@ -105,7 +105,7 @@ pub(crate) struct Reader {
     /// Up to this offset, input may go straight to the machine. Zero while anything is held back,
     /// and once the mender is needed.
     direct: usize,
-    /// On that way, the start of a character, an escape or a literal. It is not yet `received`.
+    /// On that direct path, the start of a character, an escape or a literal. It is not yet `received`.
     split: Vec<u8>,
     failure: Option<Error>,
 }
@@ -207,7 +207,7 @@ impl Reader {
         Some(if machine.state() == State::InString { decoded } else { Delta::EMPTY })
     }
 
-    /// Leaves the direct way, on which only `received` is counted.
+    /// Leaves the direct path, on which only `received` is counted.
     #[inline]
     fn catch_up(&mut self) {
         if std::mem::take(&mut self.direct) > 0 {
@@ -281,7 +281,7 @@ impl Reader {
 
     /// What has been found at the top level and not yet taken. Nothing while the input is JSON.
     #[inline]
-    pub(crate) fn outcomes(&mut self) -> Option<std::vec::Drain<'_, Outcome>> {
+    pub(crate) fn outcomes(&mut self) -> Option<std::vec::Drain<'_, TopLevel>> {
         let outcomes = &mut self.core.mender.as_mut()?.outcomes;
         (!outcomes.is_empty()).then(|| outcomes.drain(..))
     }
@@ -292,7 +292,7 @@ impl Reader {
         &mut self,
         ended: bool,
         sink: &mut S,
-        outcomes: &mut Vec<Outcome>,
+        outcomes: &mut Vec<TopLevel>,
     ) -> Result<Option<Found>, Error> {
         if let Some(failure) = self.failure.take() {
             return Err(failure);

@@ -154,7 +154,7 @@ impl Delta {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::scan::{string_run, unescape};
+    use crate::scan::string_run;
 
     #[test]
     fn it_agrees_with_the_scalar_scans_on_every_byte_at_every_position() {
@@ -194,7 +194,7 @@ mod tests {
         assert!(taken > 500);
         for text in [r"a\nb", r#"\"é"#, "今日", r"\\\"] {
             let (_, decoded) = Delta::in_string(&[], text.as_bytes()).unzip();
-            let wanted = (text != r"\\\").then(|| unescape(text));
+            let wanted = serde_json::from_str::<String>(&format!("\"{text}\"")).ok();
             assert_eq!(decoded.as_ref().map(Delta::as_str), wanted.as_deref());
         }
     }

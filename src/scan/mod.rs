@@ -2,6 +2,7 @@
 
 #[allow(unsafe_code)]
 mod delta;
+pub(crate) mod grammar;
 #[allow(unsafe_code)]
 #[cfg_attr(not(feature = "logs"), allow(dead_code, reason = "only lines need some masks"))]
 pub(crate) mod mask;
@@ -10,10 +11,8 @@ mod token;
 mod vector;
 
 pub(crate) use delta::Delta;
+pub(crate) use grammar::Literal;
 pub(crate) use token::{
-    Literal, Phase, escape, is_space, literal, loose_run, number, peek, short_key, string_run,
+    Phase, escape, is_space, literal, loose_run, number, peek, short_key, string_run,
 };
 pub(crate) use vector::utf8_prefix;
-
-pub(crate) use crate::json::pointer::push_key as push_pointer_key;
-pub(crate) use crate::json::{Quoted, floor_boundary, push_escaped, quoted_len, unescape};

@@ -1,16 +1,11 @@
-//! nom streaming parsers for JSON's tokens.
+//! The tuned twins of the parsers in [`grammar`], which the machine's loop calls.
 //!
 //! Retrying a token after `Incomplete` is quadratic, so only tokens of a few bytes (escapes and
 //! literals) are ever retried. Strings, numbers and whitespace use up their input and resume.
 
+use super::grammar::{self, Literal, Scan};
 use super::vector::{Class, first_outside, skip};
-use nom::bytes::streaming::tag;
-use nom::character::streaming::{one_of, satisfy};
-use nom::sequence::preceded;
-use nom::{Err, IResult, Needed, Parser};
-
-/// The error carries nothing: the caller knows the place and what it expected there.
-pub(crate) type Scan<'a, T> = IResult<&'a [u8], T, ()>;
+use nom::{Err, Needed};
 
 const MORE: Err<()> = Err::Incomplete(Needed::Unknown);
 
@@ -71,39 +66,9 @@ pub(crate) fn escape(input: &[u8]) -> Scan<'_, Option<char>> {
         b't' => '\t',
         b'b' => '\u{8}',
         b'f' => '\u{c}',
-        _ => return unicode_escape(input),
+        _ => return grammar::escape(input),
     };
     Ok((&input[2..], Some(plain)))
-}
-
-fn unicode_escape(input: &[u8]) -> Scan<'_, Option<char>> {
-    let (rest, first) = preceded(tag("\\u"), (hex, hex, hex, hex))
-        .map(|(a, b, c, d)| a << 12 | b << 8 | c << 4 | d)
-        .parse(input)?;
-    if !(0xd800..0xdc00).contains(&first) {
-        return Ok((rest, char::from_u32(first)));
-    }
-    let low = (hex.map_opt(|digit| digit.checked_sub(0xc)), hex, hex);
-    match preceded((tag("\\u"), one_of("dD")), low).parse(rest) {
-        Ok((rest, (a, b, c))) => {
-            let code = 0x10000 + ((first - 0xd800) << 10 | a << 8 | b << 4 | c);
-            Ok((rest, char::from_u32(code)))
-        }
-        Err(Err::Incomplete(needed)) => Err(Err::Incomplete(needed)),
-        Err(_) => Ok((rest, None)),
-    }
-}
-
-#[inline]
-fn hex(input: &[u8]) -> Scan<'_, u32> {
-    satisfy(|c| c.is_ascii()).map_opt(|c| c.to_digit(16)).parse(input)
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Literal {
-    True,
-    False,
-    Null,
 }
 
 impl Literal {
@@ -134,15 +99,8 @@ pub(crate) fn literal(input: &[u8]) -> Scan<'_, Literal> {
         [b't', b'r', b'u', b'e', rest @ ..] => Ok((rest, Literal::True)),
         [b'f', b'a', b'l', b's', b'e', rest @ ..] => Ok((rest, Literal::False)),
         [b'n', b'u', b'l', b'l', rest @ ..] => Ok((rest, Literal::Null)),
-        _ => short_literal(input),
+        _ => grammar::literal(input),
     }
-}
-
-/// Tells a literal that has not all arrived from something else.
-#[cold]
-fn short_literal(input: &[u8]) -> Scan<'_, Literal> {
-    let literal = Literal::starting_with(*input.first().ok_or(MORE)?).ok_or(Err::Error(()))?;
-    tag(literal.as_str()).map(|_| literal).parse(input)
 }
 
 /// The last part of a number that was read.
@@ -218,4 +176,62 @@ pub(crate) fn number<'a>(phase: &mut Phase, mut input: &'a [u8]) -> Scan<'a, u8>
         input = skip(Class::Digit, input);
     }
     Ok((input, first(input)?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Every sequence of up to `len` of the `parts`.
+    fn sequences(parts: &[&str], len: usize) -> Vec<String> {
+        let mut all = vec![String::new()];
+        for _ in 0..len {
+            let longer =
+                all.iter().flat_map(|rest| parts.iter().map(move |p| format!("{p}{rest}")));
+            all = longer.chain([String::new()]).collect();
+        }
+        all
+    }
+
+    /// The bytes left and the output, or else whether more input could help.
+    fn outcome<T>(scan: Scan<'_, T>) -> Result<(usize, T), bool> {
+        scan.map(|(rest, output)| (rest.len(), output)).map_err(|error| error.is_incomplete())
+    }
+
+    #[test]
+    fn numbers_follow_the_grammar_wherever_they_are_split() {
+        for text in sequences(&["-", "+", "0", "7", "12345678901234567", ".", "e", "E", ","], 5) {
+            let (text, wanted) = (text.as_bytes(), outcome(grammar::number(text.as_bytes())));
+            for split in 1..=text.len() {
+                let mut phase = Phase::Start;
+                let got = match outcome(number(&mut phase, &text[..split])) {
+                    Ok((left, _)) => Ok(left + text.len() - split),
+                    Err(_) => outcome(number(&mut phase, &text[split..])).map(|(left, _)| left),
+                };
+                let got = got.and_then(|left| if phase.is_whole() { Ok(left) } else { Err(false) });
+                assert_eq!(got, wanted.map(|(left, _)| left), "{}", text.escape_ascii());
+            }
+        }
+    }
+
+    #[test]
+    fn the_other_tokens_follow_the_grammar() {
+        let left = |scan: Scan<'_, u8>| outcome(scan).map(|(left, _)| left);
+        let plain = |scan: Scan<'_, &[u8]>| outcome(scan).map(|(left, _)| left);
+        let parts =
+            ["tru", "e", "fals", "null", "\"", "\":", "\\", " ", "\n", "é", "sixteen_letters_"];
+        for text in sequences(&parts, 4) {
+            let input = text.as_bytes();
+            assert_eq!(outcome(literal(input)), outcome(grammar::literal(input)), "{text}");
+            assert_eq!(left(peek(input)), plain(grammar::whitespace(input)), "{text}");
+            assert_eq!(left(string_run(input)), plain(grammar::unescaped(input)), "{text}");
+            if let Some((_, len)) = short_key(input).filter(|_| text.starts_with('"')) {
+                let (after, body) = grammar::unescaped(&input[1..]).unwrap();
+                assert!(body.len() == len && after.starts_with(b"\":"), "{text}");
+            }
+        }
+        for input in (0..=255).map(|byte| [b'\\', byte]) {
+            assert_eq!(outcome(escape(&input)), outcome(grammar::escape(&input)), "{input:?}");
+        }
+    }
 }

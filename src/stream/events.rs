@@ -5,7 +5,7 @@ use super::{Event, Path};
 use crate::complete::Status;
 use crate::error::{Error, ErrorKind};
 use crate::options::Options;
-use crate::parse::{Found, Outcome, Reader, Sink, State, Syntax};
+use crate::parse::{Found, Reader, Sink, State, Syntax, TopLevel};
 
 /// Memory is given back at multiples of this offset, so the chunking does not decide where.
 const PERIOD: usize = 4096;
@@ -48,13 +48,13 @@ struct StatusSoFar {
 }
 
 impl StatusSoFar {
-    fn add(&mut self, outcome: Outcome) {
-        self.has_value |= matches!(outcome, Outcome::Value(_));
+    fn add(&mut self, outcome: TopLevel) {
+        self.has_value |= matches!(outcome, TopLevel::Value(_));
         self.worst = self.worst.min(match outcome {
-            Outcome::Value(found) if !found.machine.is_done() => Status::Partial,
-            Outcome::Value(found) => found.log.as_deref().map_or(Status::Intact, Status::of_log),
-            Outcome::Rest(log) => Status::of_log(&log),
-            Outcome::Reset => Status::Guessed,
+            TopLevel::Value(found) if !found.machine.is_done() => Status::Partial,
+            TopLevel::Value(found) => found.log.as_deref().map_or(Status::Intact, Status::of_log),
+            TopLevel::Rest(log) => Status::of_log(&log),
+            TopLevel::Reset => Status::Guessed,
         });
     }
 }
@@ -168,9 +168,9 @@ impl Events {
     pub fn finish(mut self, on: impl FnMut(&Path, Event<'_>)) -> Result<Status, Error> {
         let (mut walk, mut outcomes) = (Walk(&mut self.path, on), Vec::new());
         let only = self.reader.finish(self.ended, &mut walk, &mut outcomes)?;
-        for outcome in outcomes.into_iter().chain(only.map(Outcome::Value)) {
+        for outcome in outcomes.into_iter().chain(only.map(TopLevel::Value)) {
             // Only the value that the input ended in can be both untorn and unfinished.
-            if let Outcome::Value(Found { machine, torn: false, .. }) = &outcome
+            if let TopLevel::Value(Found { machine, torn: false, .. }) = &outcome
                 && machine.after_value()
                 && (self.ended || machine.stack().is_empty())
             {

@@ -7,8 +7,8 @@ mod scalar;
 
 use super::Document;
 use super::dice::{Dice, seeded_bytes};
-use super::spell::{Level, Speller, WORDS, awkward_text};
-use crate::Schema;
+use super::spell::{Awkwardness, Speller, WORDS, awkward_text};
+use crate::schema::Schema;
 use arbitrary::{Error, Result, Unstructured};
 use serde_json::{Map, Value};
 
@@ -78,7 +78,7 @@ impl Instances {
             attempt(&mut Unstructured::new(&seeded_bytes(u64::from(seed) << 8 | index as u64, 512)))
         };
         let value = attempt(u).or_else(|| (1..ATTEMPTS).find_map(retry));
-        Speller::new(u, Level::Portable).respell(&value.ok_or(Error::IncorrectFormat)?)
+        Speller::new(u, Awkwardness::Portable).respell(&value.ok_or(Error::IncorrectFormat)?)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::Pass;
 use super::lookahead::{is_blank, text_while};
-use super::window::{Decision, Miss, Parsed, Rule, Window};
+use super::window::{Decided, Lookahead, Miss, Peeked, Window};
 use crate::parse::marker::{self, Marker, Role};
 use nom::bytes::streaming::{tag, take_while};
 use nom::{Err, IResult, Input, Parser};
@@ -26,7 +26,7 @@ pub(super) enum Boundary {
 /// Runs one of the parsers of [`marker`] on a window.
 pub(super) fn marked<'a>(
     parser: fn(&str) -> IResult<&str, Marker<'_>, ()>,
-) -> impl Rule<'a, Boundary> {
+) -> impl Lookahead<'a, Boundary> {
     move |input: Window<'a>| {
         let (rest, found) = parser(input.rest).map_err(|error| match input.sees_end() {
             Err(needed) if error.is_incomplete() => Err::Incomplete(needed),
@@ -45,7 +45,7 @@ pub(super) fn marked<'a>(
 
 /// Three or more backticks, and any language after them. `fenced` says that a fence is open, and
 /// `in_value` that a value is: that was in a fence, even if the opening one was in the prompt.
-fn fence(input: Window<'_>, fenced: bool, in_value: bool) -> Parsed<'_, Boundary> {
+fn fence(input: Window<'_>, fenced: bool, in_value: bool) -> Peeked<'_, Boundary> {
     let (rest, (_, more)) = (tag("``"), take_while(|c| c == '`')).parse(input)?;
     if more.rest.is_empty() {
         // A closing fence that was cut. One backtick could as well open a string.
@@ -64,7 +64,7 @@ fn fence(input: Window<'_>, fenced: bool, in_value: bool) -> Parsed<'_, Boundary
 
 impl Pass<'_> {
     /// Moves past a boundary, if one is next.
-    pub(super) fn boundary(&self, look: &mut Window<'_>) -> Decision<Option<Boundary>> {
+    pub(super) fn boundary(&self, look: &mut Window<'_>) -> Decided<Option<Boundary>> {
         let (fenced, in_value) = (self.mender.around.fenced, self.machine.started());
         let found = match look.peek()? {
             Some('`') => look.attempt(|input| fence(input, fenced, in_value)),
@@ -74,7 +74,7 @@ impl Pass<'_> {
     }
 
     /// Whether a boundary is next which shows that the producer finished the value before it.
-    pub(super) fn ends_here(&self, mut look: Window<'_>) -> Decision<bool> {
+    pub(super) fn ends_here(&self, mut look: Window<'_>) -> Decided<bool> {
         use Boundary::{CallEnd, FenceEnd, ReasoningEnd};
         Ok(matches!(self.boundary(&mut look)?, Some(FenceEnd | CallEnd | ReasoningEnd)))
     }

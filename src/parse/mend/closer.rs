@@ -1,9 +1,9 @@
 //! Closers that do not fit, and parentheses.
 
 use super::lookahead::{Quote, member, quote_mark, string_rest, upcoming};
-use super::window::{Decision, Miss, Parsed, Window, satisfy};
+use super::window::{Decided, Miss, Peeked, Window, satisfy};
 use super::{Done, Paren, Pass};
-use crate::Error;
+use crate::error::Error;
 use crate::parse::{Container, Frame, RepairKind as Kind, State};
 use nom::Parser;
 use nom::branch::alt;
@@ -20,7 +20,7 @@ enum Reading {
 }
 
 /// How far the text agrees with `open`, the containers of one reading, and whether it closes them.
-fn agreement(mut look: Window<'_>, mut open: &[Frame]) -> Decision<(usize, bool)> {
+fn agreement(mut look: Window<'_>, mut open: &[Frame]) -> Decided<(usize, bool)> {
     let mut inner = Vec::new();
     loop {
         let Some(top) = inner.last().copied().or(open.last().map(|frame| frame.container)) else {
@@ -173,7 +173,7 @@ impl<'a> Pass<'a> {
 }
 
 /// After an opening parenthesis, one thing and then the closing one: `"5f1")`, but not `1, 2)`.
-pub(super) fn single_argument(input: Window<'_>) -> Parsed<'_> {
+pub(super) fn single_argument(input: Window<'_>) -> Peeked<'_> {
     let (mut rest, _) = (upcoming, not(tag(")"))).parse(input)?;
     let mut depth = 0usize;
     // Deep nesting is left unanswered, so that a run of openers is not read again for each.

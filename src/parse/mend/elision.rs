@@ -1,7 +1,7 @@
 //! The ways in which a writer says that something was left out.
 
 use super::lookahead::{before, text_while};
-use super::window::{Parsed, Window};
+use super::window::{Peeked, Window};
 use super::{Done, Pass, literal};
 use crate::parse::{RepairKind as Kind, State};
 use nom::Parser;
@@ -31,7 +31,7 @@ pub(super) fn without_ellipsis(word: &str) -> &str {
 }
 
 /// The words that go with an ellipsis, as in `... 98 more items` or `...rest`.
-fn remark(input: Window<'_>) -> Parsed<'_, &str> {
+fn remark(input: Window<'_>) -> Peeked<'_, &str> {
     let words =
         verify(text_while(|c| c.is_alphanumeric() || " _-.()".contains(c)), |text: &str| {
             text.contains(char::is_alphabetic) && !literal::is_scalar(text.trim())

@@ -2,7 +2,7 @@
 
 use super::lookahead::{Quote, is_quote, text_while};
 use super::string::{ESCAPED, OpenString, Style};
-use super::window::{Parsed, Rule, Window, satisfy};
+use super::window::{Lookahead, Peeked, Window, satisfy};
 use super::{Done, Mode, Pass};
 use crate::json::unescape;
 use crate::parse::RepairKind as Kind;
@@ -47,14 +47,14 @@ fn is_path(body: &str) -> bool {
 }
 
 /// Exactly `digits` hexadecimal digits.
-fn hex<'a>(digits: usize) -> impl Rule<'a, u32> {
+fn hex<'a>(digits: usize) -> impl Lookahead<'a, u32> {
     let digit = satisfy(|_| true).map_opt(|c| c.to_digit(16));
     fold_many_m_n(digits, digits, digit, || 0, |value, digit| value << 4 | digit)
 }
 
 /// An escape of Python's or JavaScript's: `\x41`, `\U0001F600`, `\u{41}`, `\'`. Gives its character,
 /// and whether that is a guess.
-fn foreign_escape(input: Window<'_>) -> Parsed<'_, (char, bool)> {
+fn foreign_escape(input: Window<'_>) -> Peeked<'_, (char, bool)> {
     let digits = text_while(|c| c.is_ascii_hexdigit());
     let braced = delimited(tag("\\u{"), digits, tag("}"));
     let code = alt((
@@ -66,7 +66,7 @@ fn foreign_escape(input: Window<'_>) -> Parsed<'_, (char, bool)> {
 }
 
 /// `\xc3\xa9` is bytes of UTF-8 to nginx, and `\xe9` a code point to Python.
-fn byte_escapes(input: Window<'_>) -> Parsed<'_, (char, bool)> {
+fn byte_escapes(input: Window<'_>) -> Peeked<'_, (char, bool)> {
     let byte = || preceded(tag("\\x"), hex(2)).map(|byte| byte as u8);
     let (rest, first) = byte().parse(input)?;
     let more = first.leading_ones().clamp(1, 4) as usize - 1;

@@ -1,4 +1,5 @@
-//! A fast path for what Python and JavaScript do on every line.
+//! A fast path for what Python and JavaScript write on every line: single quotes, bare keys,
+//! `True`, trailing commas and comments.
 //!
 //! It takes only tokens whose neighbours leave no doubt, and gives just what the general steps
 //! would. It needs those neighbours to have arrived, so feeding byte by byte tests the two against

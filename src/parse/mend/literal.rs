@@ -1,7 +1,7 @@
 //! What a bare word stands for.
 
 use crate::parse::RepairKind as Kind;
-use crate::scan::{self, Phase};
+use crate::scan::grammar;
 use std::borrow::Cow;
 
 const LITERALS: [(&str, &str); 11] = [
@@ -78,8 +78,8 @@ pub(super) fn may_not_be_text(word: &str) -> bool {
 }
 
 fn is_number(text: &str) -> bool {
-    let mut phase = Phase::Start;
-    scan::number(&mut phase, text.as_bytes()).is_err() && phase.is_whole()
+    // The space shows the streaming parser where the number ends.
+    grammar::number([text, " "].concat().as_bytes()).is_ok_and(|(rest, _)| rest.len() == 1)
 }
 
 /// Never through a float, so no digit is lost.

@@ -3,7 +3,7 @@
 //! These know nothing of the machine's state. Parsers that only one repair needs are beside it.
 
 use super::literal::is_scalar;
-use super::window::{Miss, Parsed, Rule, Window, satisfy};
+use super::window::{Lookahead, Miss, Peeked, Window, satisfy};
 use nom::branch::alt;
 use nom::bytes::streaming::{tag, take_until, take_while, take_while1};
 use nom::combinator::{cond, consumed, not, opt, peek, value, verify};
@@ -60,61 +60,61 @@ pub(super) fn is_name_char(c: char) -> bool {
     c.is_alphanumeric() || matches!(c, '_' | '$' | '-' | '.' | '+' | '@')
 }
 
-pub(super) fn one_of<'a>(marks: &'static str) -> impl Rule<'a, char> {
+pub(super) fn one_of<'a>(marks: &'static str) -> impl Lookahead<'a, char> {
     satisfy(move |c| marks.contains(c))
 }
 
 /// The text, maybe empty, of the characters that pass `test`.
 #[inline]
-pub(super) fn text_while<'a>(test: impl Fn(char) -> bool) -> impl Rule<'a, &'a str> {
+pub(super) fn text_while<'a>(test: impl Fn(char) -> bool) -> impl Lookahead<'a, &'a str> {
     take_while(test).map(|run: Window<'a>| run.rest)
 }
 
 /// Everything through the next `needle`, or else all that is visible. Says whether it was found.
-pub(super) fn through<'a>(needle: &'static str) -> impl Rule<'a, bool> {
+pub(super) fn through<'a>(needle: &'static str) -> impl Lookahead<'a, bool> {
     preceded(take_until(needle), opt(tag(needle))).map(|found| found.is_some())
 }
 
 /// The end of the whole input, not just of the window.
-pub(super) fn end_of_input(input: Window<'_>) -> Parsed<'_> {
+pub(super) fn end_of_input(input: Window<'_>) -> Peeked<'_> {
     let ends = input.rest.is_empty() && input.sees_end().map_err(Err::Incomplete)?;
     if ends { Ok((input, ())) } else { Err(Err::Error(Miss::Other)) }
 }
 
 /// Any blanks on this line.
-pub(super) fn spaces(input: Window<'_>) -> Parsed<'_, &str> {
+pub(super) fn spaces(input: Window<'_>) -> Peeked<'_, &str> {
     text_while(|c| is_blank(c) && !is_newline(c)).parse(input)
 }
 
 /// Any spaces, and then one of `marks`.
-pub(super) fn before<'a>(marks: &'static str) -> impl Rule<'a, char> {
+pub(super) fn before<'a>(marks: &'static str) -> impl Lookahead<'a, char> {
     preceded(spaces, one_of(marks))
 }
 
 /// `"`, `'`, `“` and the like.
-pub(super) fn quote_mark(input: Window<'_>) -> Parsed<'_, Quote> {
+pub(super) fn quote_mark(input: Window<'_>) -> Peeked<'_, Quote> {
     satisfy(|_| true).map_opt(Quote::of).parse(input)
 }
 
 /// A bare key or number: `dry_run`, `-1.5e3`.
-pub(super) fn name(input: Window<'_>) -> Parsed<'_, &str> {
+pub(super) fn name(input: Window<'_>) -> Peeked<'_, &str> {
     take_while1(is_name_char).map(|name: Window<'_>| name.rest).parse(input)
 }
 
 /// `...` or `…`.
-pub(super) fn ellipsis(input: Window<'_>) -> Parsed<'_> {
+pub(super) fn ellipsis(input: Window<'_>) -> Peeked<'_> {
     alt((value((), (tag("..."), take_while(|c| c == '.'))), value((), one_of("…")))).parse(input)
 }
 
 /// `//`, `/*` or `#`, giving what ends that comment. `#fff` is a value, so where a value can come,
 /// `#` needs a blank after it.
-pub(super) fn comment_start<'a>(value_can_come: bool) -> impl Rule<'a, &'static str> {
+pub(super) fn comment_start<'a>(value_can_come: bool) -> impl Lookahead<'a, &'static str> {
     let hash = (tag("#"), cond(value_can_come, not(satisfy(|c| !is_blank(c)))));
     alt((value("\n", tag("//")), value("*/", tag("/*")), value("\n", hash)))
 }
 
 /// A whole comment after `gap`. Says whether it ended its line.
-fn comment(gap: Gap, input: Window<'_>) -> Parsed<'_, bool> {
+fn comment(gap: Gap, input: Window<'_>) -> Peeked<'_, bool> {
     let (body, end) = comment_start(!gap.newline).parse(input)?;
     let (rest, (text, closed)) = consumed(through(end)).parse(body)?;
     // In `"see "//host" now"`, the slashes touch a quote and another follows, so they are text.
@@ -126,7 +126,7 @@ fn comment(gap: Gap, input: Window<'_>) -> Parsed<'_, bool> {
 }
 
 /// Any whitespace and comments, added to what `sofar` has seen.
-pub(super) fn blanks<'a>(sofar: Gap) -> impl Rule<'a, Gap> {
+pub(super) fn blanks<'a>(sofar: Gap) -> impl Lookahead<'a, Gap> {
     move |mut input| {
         let mut gap = sofar;
         loop {
@@ -141,14 +141,14 @@ pub(super) fn blanks<'a>(sofar: Gap) -> impl Rule<'a, Gap> {
 }
 
 /// Any whitespace and comments. Gives the character after them, which stays in the input.
-pub(super) fn upcoming(input: Window<'_>) -> Parsed<'_, Option<char>> {
+pub(super) fn upcoming(input: Window<'_>) -> Peeked<'_, Option<char>> {
     let (rest, _) = blanks(Gap { space: true, ..Gap::default() }).parse(input)?;
     Ok((rest, rest.peek().map_err(Err::Incomplete)?))
 }
 
 /// A string after its opening quote, through the closing one: `Oslo"`. It always matches, and
 /// gives a miss if it stopped at a line's end, at the input's, or for its length.
-pub(super) fn string_rest<'a>(quote: Quote) -> impl Rule<'a, Result<(), Miss>> {
+pub(super) fn string_rest<'a>(quote: Quote) -> impl Lookahead<'a, Result<(), Miss>> {
     move |input: Window<'a>| {
         let mut rest = input;
         while rest.at - input.at < SHORT_STRING {
@@ -164,20 +164,20 @@ pub(super) fn string_rest<'a>(quote: Quote) -> impl Rule<'a, Result<(), Miss>> {
 }
 
 /// A short string on one line: `"Oslo"`, `'Oslo'`, `\"Oslo\"`.
-pub(super) fn quoted(input: Window<'_>) -> Parsed<'_> {
+pub(super) fn quoted(input: Window<'_>) -> Peeked<'_> {
     let escaped = (tag("\\\""), take_until("\\\""), tag("\\\"")).map(|_| Ok(()));
     let (rest, closed) = alt((escaped, quote_mark.flat_map(string_rest))).parse(input)?;
     closed.map(|()| (rest, ())).map_err(Err::Error)
 }
 
 /// A number or a literal, in any language's spelling: `12`, `None`.
-pub(super) fn bare_scalar(input: Window<'_>) -> Parsed<'_> {
+pub(super) fn bare_scalar(input: Window<'_>) -> Peeked<'_> {
     let (rest, word) = name(input)?;
     if is_scalar(word) { Ok((rest, ())) } else { Err(Err::Error(Miss::at(rest))) }
 }
 
 /// A key and its colon: `"city":`, `'city' =`, `city":`, and if `bare` is allowed, `city:`.
-pub(super) fn member<'a>(bare: bool) -> impl Rule<'a, char> {
+pub(super) fn member<'a>(bare: bool) -> impl Lookahead<'a, char> {
     move |input| {
         let unquoted = verify((name, opt(quote_mark)), |(_, closing)| bare || closing.is_some());
         let not_a_url = terminated(unquoted, not(tag("://")));
@@ -186,11 +186,11 @@ pub(super) fn member<'a>(bare: bool) -> impl Rule<'a, char> {
 }
 
 /// The start of an array's element: `{`, `[`, or a scalar with a fitting end, as in `"a",` or `1]`.
-pub(super) fn element(input: Window<'_>) -> Parsed<'_> {
+pub(super) fn element(input: Window<'_>) -> Peeked<'_> {
     alt((value((), one_of("{[")), scalar_element)).parse(input)
 }
 
-fn scalar_element(input: Window<'_>) -> Parsed<'_> {
+fn scalar_element(input: Window<'_>) -> Peeked<'_> {
     let (rest, is_quoted) = alt((value(true, quoted), value(false, bare_scalar))).parse(input)?;
     let (rest, gap) = blanks(Gap::default()).parse(rest)?;
     // A run of elements may lack all its commas: `[1 2 3]`.

@@ -20,7 +20,7 @@ mod window;
 mod word;
 
 use super::machine::Halt;
-use super::{BAD_BYTE, Found, Log, Machine, Note, Outcome, REACH, RepairKind, Sink, Syntax};
+use super::{BAD_BYTE, Found, Log, Machine, Note, REACH, RepairKind, Sink, Syntax, TopLevel};
 use crate::error::Error;
 use fast_path::FastPath;
 use nom::Needed;
@@ -41,7 +41,7 @@ enum Mode {
     Reasoning,
 }
 
-/// Something round that is open at a depth of the machine's stack.
+/// What a `)`, or the `}` of a set, closes at a depth of the machine's stack.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Paren {
     Tuple,
@@ -61,7 +61,7 @@ struct ValueState {
     /// The last token's end has been judged already.
     settled: bool,
     parens: Vec<(usize, Paren)>,
-    /// The writer's habits so far, which make more of the same likely.
+    /// What the writer has done so far, which makes more of the same likely.
     bare_keys: bool,
     bare_values: bool,
     doubled_quotes: bool,
@@ -80,7 +80,7 @@ impl ValueState {
 
 #[derive(Clone, Debug)]
 pub(super) struct Mender {
-    pub(super) outcomes: Vec<Outcome>,
+    pub(super) outcomes: Vec<TopLevel>,
     /// The latest value. It waits for the next, because the text after it is noted in its log.
     latest: Option<Found>,
     /// The repairs since the value before the latest, or before the one under way.
@@ -332,7 +332,7 @@ impl<'a> Pass<'a> {
         Ok(())
     }
 
-    /// Spares the buffer its first few doublings.
+    /// Allocates the buffer once, at a size that holds most words and comments.
     fn make_room(&mut self) {
         if self.mender.buffer.capacity() == 0 {
             self.mender.buffer = String::with_capacity(128);

@@ -7,9 +7,9 @@ use super::lookahead::{
     Quote, bare_scalar, before, comment_start, element, end_of_input, is_blank, is_name_char,
     is_quote, member, name, quoted, spaces, text_while, upcoming,
 };
-use super::window::{Decision, Parsed, Window, satisfy};
+use super::window::{Decided, Peeked, Window, satisfy};
 use super::{Done, Mode, Pass, ValueState};
-use crate::parse::{Outcome, REACH, RepairKind as Kind, Standing};
+use crate::parse::{Likelihood, REACH, RepairKind as Kind, TopLevel};
 use nom::branch::alt;
 use nom::bytes::streaming::tag;
 use nom::combinator::{not, peek, value, verify};
@@ -49,7 +49,7 @@ pub(super) struct Surroundings {
 }
 
 /// Whether an object's members start here.
-pub(super) fn starts_object(mut look: Window<'_>) -> Decision<bool> {
+pub(super) fn starts_object(mut look: Window<'_>) -> Decided<bool> {
     let own_line = look.sees(before("\r\n"))?;
     Ok(match look.read(upcoming)? {
         None | Some('}') => true,
@@ -62,7 +62,7 @@ pub(super) fn starts_object(mut look: Window<'_>) -> Decision<bool> {
 }
 
 /// Whether an array's elements start here.
-fn starts_array(mut look: Window<'_>) -> Decision<bool> {
+fn starts_array(mut look: Window<'_>) -> Decided<bool> {
     // Only a few levels, so that a run of brackets is not read again for each.
     for _ in 0..4 {
         let touching = look.sees(tag("]"))?;
@@ -94,13 +94,13 @@ fn leads_in(prose: &str) -> bool {
 }
 
 /// The single quotes that a shell or Python writes before an object, as in `'{"a": 1}'`.
-fn quotes_before_object(input: Window<'_>) -> Parsed<'_, &str> {
+fn quotes_before_object(input: Window<'_>) -> Peeked<'_, &str> {
     let object = (text_while(|c| c == '[' || is_blank(c)), tag("{"), upcoming, member(false));
     terminated(text_while(|c| c == '\''), peek(object)).parse(input)
 }
 
 /// The `cb(` of `cb(2);`, a JSONP call of one scalar that is the whole input.
-fn scalar_call(input: Window<'_>) -> Parsed<'_> {
+fn scalar_call(input: Window<'_>) -> Peeked<'_> {
     let argument = (peek(element), alt((quoted, value((), name))), tag(")"));
     let end = (text_while(|c| c == ';' || is_blank(c)), end_of_input);
     value((), (name, tag("("), peek((argument, end)))).parse(input)
@@ -224,16 +224,20 @@ impl<'a> Pass<'a> {
     /// Whether the input so far is scalars only, which commas may be separating.
     fn in_list(&self) -> bool {
         !self.mender.around.prose
-            && self.mender.latest.as_ref().is_none_or(|found| found.standing == Standing::Scalar)
+            && self
+                .mender
+                .latest
+                .as_ref()
+                .is_none_or(|found| found.likelihood == Likelihood::Scalar)
     }
 
     /// Whether a quote or colon after a value reads as more of it. A quotation on a later line does not.
-    fn is_more(&self, c: char, look: Window<'a>) -> Decision<bool> {
+    fn is_more(&self, c: char, look: Window<'a>) -> Decided<bool> {
         Ok(c == ':' || self.mender.around.inline || look.may_see(member(false))?)
     }
 
     /// Whether a scalar starts here that has its line to itself, other values aside.
-    pub(super) fn starts_scalar(&self, mut look: Window<'_>) -> Decision<bool> {
+    pub(super) fn starts_scalar(&self, mut look: Window<'_>) -> Decided<bool> {
         let (start, around) = (look.rest, &self.mender.around);
         if look.sees(tag("`"))? {
             return Ok(false);
@@ -316,7 +320,7 @@ impl<'a> Pass<'a> {
             Boundary::ReasoningEnd => {
                 self.mender.release();
                 self.mender.around = Surroundings { released: true, ..Surroundings::default() };
-                self.mender.outcomes.push(Outcome::Reset);
+                self.mender.outcomes.push(TopLevel::Reset);
                 self.sink.reset();
                 Kind::Reasoning.at(at)
             }
@@ -338,6 +342,6 @@ impl<'a> Pass<'a> {
 }
 
 /// Whether a parenthesis at the start of the input opens a tuple, and not a remark.
-fn starts_tuple(after: Window<'_>) -> Decision<bool> {
+fn starts_tuple(after: Window<'_>) -> Decided<bool> {
     Ok(!after.sees(single_argument)? && starts_array(after)?)
 }

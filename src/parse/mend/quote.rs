@@ -5,7 +5,7 @@ use super::lookahead::{
     one_of, quote_mark, string_rest, text_while, through, upcoming,
 };
 use super::string::{OpenString, Style, bracket_balance, opening};
-use super::window::{Decision, Miss, Parsed, Rule, Window, satisfy};
+use super::window::{Decided, Lookahead, Miss, Peeked, Window, satisfy};
 use super::{Done, Mode, Pass};
 use crate::json::unescape;
 use crate::parse::{Container, Machine, RepairKind as Kind, State};
@@ -32,7 +32,7 @@ impl<'a> Pass<'a> {
         text: &OpenString,
         mut look: Window<'a>,
         mut gap: Gap,
-    ) -> Decision<QuoteRole<'a>> {
+    ) -> Decided<QuoteRole<'a>> {
         let start = look;
         gap = look.read(blanks(gap))?;
         let next = look.peek()?;
@@ -65,7 +65,7 @@ impl<'a> Pass<'a> {
         Ok(if closes { QuoteRole::Closes } else { QuoteRole::Inner { close_call } })
     }
 
-    fn ends_root(&self, text: &OpenString, mut look: Window<'a>, gap: Gap) -> Decision<bool> {
+    fn ends_root(&self, text: &OpenString, mut look: Window<'a>, gap: Gap) -> Decided<bool> {
         let next = look.peek()?;
         if text.mended {
             return Ok(next.is_none() && !text.quoting);
@@ -79,7 +79,7 @@ impl<'a> Pass<'a> {
             || !rest.ends_with(|c| Quote::of(c).map(Style::Plain) == Some(text.style)))
     }
 
-    fn ends_key(&self, text: &OpenString, mut look: Window<'a>) -> Decision<bool> {
+    fn ends_key(&self, text: &OpenString, mut look: Window<'a>) -> Decided<bool> {
         let Some(next) = look.peek()? else { return Ok(!text.mended) };
         if matches!(next, ':' | '=' | '：') {
             return Ok(true);
@@ -104,7 +104,7 @@ impl<'a> Pass<'a> {
         container: Container,
         look: Window<'a>,
         gap: Gap,
-    ) -> Decision<bool> {
+    ) -> Decided<bool> {
         let sure = !text.mended;
         // The input's last quote never closes a string whose inner quotes were mended.
         let Some(next) = look.peek()? else { return Ok(sure || !look.at_end()) };
@@ -161,7 +161,7 @@ impl<'a> Pass<'a> {
     }
 
     /// Whether a run of closers, and what follows it, suits the open containers.
-    fn closers_fit(&self, mut look: Window<'a>) -> Decision<bool> {
+    fn closers_fit(&self, mut look: Window<'a>) -> Decided<bool> {
         let mut open = self.machine.stack().iter().rev().map(|frame| frame.container).peekable();
         while let Some(&container) = open.peek() {
             match look.read(upcoming)? {
@@ -196,7 +196,7 @@ impl<'a> Pass<'a> {
         text: &OpenString,
         own: Quote,
         after: Window<'a>,
-    ) -> Decision<bool> {
+    ) -> Decided<bool> {
         if text.quoting_other || self.machine.stack().is_empty() || !after.sees(before(",:}]"))? {
             return Ok(false);
         }
@@ -215,7 +215,7 @@ impl<'a> Pass<'a> {
     }
 
     /// Whether the quote that `after` is past would close the string even if it were in doubt.
-    pub(super) fn surely_closes(&self, text: &OpenString, after: Window<'a>) -> Decision<bool> {
+    pub(super) fn surely_closes(&self, text: &OpenString, after: Window<'a>) -> Decided<bool> {
         let doubtful = OpenString { mended: true, ..*text };
         Ok(matches!(self.verdict(&doubtful, after, Gap::default())?, QuoteRole::Closes))
     }
@@ -354,7 +354,7 @@ impl<'a> Pass<'a> {
 
 /// The rest of a short string that starts like a word, and the mark after it: `city":` gives `:`.
 /// A comma counts only if a quote follows it.
-pub(super) fn after_word<'a>(quote: Quote) -> impl Rule<'a, char> {
+pub(super) fn after_word<'a>(quote: Quote) -> impl Lookahead<'a, char> {
     move |input| {
         let string = (peek(satisfy(is_name_char)), verify(string_rest(quote), Result::is_ok));
         let comma = terminated(one_of(","), (upcoming, quote_mark));
@@ -364,14 +364,14 @@ pub(super) fn after_word<'a>(quote: Quote) -> impl Rule<'a, char> {
 }
 
 /// A full stop or a remark in parentheses, and then the next member: `(roughly), "unit":`.
-fn aside_before_member(input: Window<'_>) -> Parsed<'_> {
+fn aside_before_member(input: Window<'_>) -> Peeked<'_> {
     let remark = (tag("("), text_while(|c| c.is_alphanumeric() || " .-%/".contains(c)), tag(")"));
     let stop = (opt(remark), opt(tag(".")), opt(tag(",")), take_while1(char::is_whitespace));
     value((), (stop, member(false))).parse(input)
 }
 
 /// The rest of the input, if it ends in a closer and has no quote that could end a string: `junk}`.
-fn junk_to_the_end(input: Window<'_>) -> Parsed<'_, &str> {
+fn junk_to_the_end(input: Window<'_>) -> Peeked<'_, &str> {
     let junk = terminated(text_while(|c| !is_quote(c)), end_of_input);
     verify(junk, |junk: &str| junk.trim_end().ends_with(['}', ']'])).parse(input)
 }

@@ -4,7 +4,7 @@ use super::escape::Backslashes;
 use super::lookahead::{Gap, Quote, is_newline, quote_mark, through, upcoming};
 use super::outside::starts_object;
 use super::quote::{QuoteRole, after_word};
-use super::window::{Decision, Parsed, Window};
+use super::window::{Decided, Peeked, Window};
 use super::{Done, Mode, Pass};
 use crate::parse::{BAD_BYTE, REACH, RepairKind as Kind, State};
 use crate::scan;
@@ -66,13 +66,13 @@ pub(super) fn bracket_balance(text: &[u8]) -> isize {
 }
 
 /// What opens a string: any quote, `\"`, or Python's three single quotes.
-pub(super) fn opening(input: Window<'_>) -> Parsed<'_, Style> {
+pub(super) fn opening(input: Window<'_>) -> Peeked<'_, Style> {
     let triple = value(Style::Run("'''"), tag("'''"));
     alt((value(ESCAPED, tag("\\\"")), triple, quote_mark.map(Style::Plain))).parse(input)
 }
 
 impl<'a> Pass<'a> {
-    pub(super) fn opens_string(&self) -> Decision<Option<(Style, Window<'a>)>> {
+    pub(super) fn opens_string(&self) -> Decided<Option<(Style, Window<'a>)>> {
         let mut look = self.look();
         Ok(look.attempt(opening)?.ok().map(|style| (style, look)))
     }

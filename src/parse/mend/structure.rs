@@ -7,14 +7,14 @@ use super::lookahead::{
     is_quote, member, one_of, upcoming,
 };
 use super::string::{OpenString, Style};
-use super::window::{Miss, Parsed, Window};
+use super::window::{Miss, Peeked, Window};
 use super::{Done, Mode, Paren, Pass};
 use crate::parse::{Container, REACH, RepairKind as Kind, State};
 use nom::Parser;
 use nom::bytes::streaming::tag;
 
 /// After a comma in braces, an element that is no key: the ` 2}` of `{1, 2}`.
-fn set_item(input: Window<'_>) -> Parsed<'_> {
+fn set_item(input: Window<'_>) -> Peeked<'_> {
     let (rest, _) = upcoming(input)?;
     match member(true).parse(rest) {
         Err(nom::Err::Error(Miss::Other)) => element(rest),

@@ -10,7 +10,7 @@ use super::{Done, Mender, Mode, Pass, literal};
 use crate::json::unescape;
 use crate::parse::marker::after_bracket;
 use crate::parse::{
-    Container, Found, Machine, Outcome, REACH, RepairKind as Kind, Standing, State,
+    Container, Found, Likelihood, Machine, REACH, RepairKind as Kind, State, TopLevel,
 };
 use nom::bytes::streaming::tag;
 
@@ -18,11 +18,11 @@ impl Mender {
     /// Passes the latest value on, now that nothing more will be noted beside it.
     pub(super) fn release(&mut self) {
         if let Some(mut found) = self.latest.take() {
-            if found.standing == Standing::Scalar && self.around.prose {
-                found.standing = Standing::Word;
+            if found.likelihood == Likelihood::Scalar && self.around.prose {
+                found.likelihood = Likelihood::Word;
             }
             let log = Some(std::mem::take(&mut self.log));
-            self.outcomes.push(Outcome::Value(Found { log, ..found }));
+            self.outcomes.push(TopLevel::Value(Found { log, ..found }));
             self.around.released = true;
         }
     }
@@ -30,16 +30,17 @@ impl Mender {
     /// Gives the input's value if there is nothing to choose from, or else the last `outcomes`.
     pub(in crate::parse) fn conclude(
         mut self: Box<Self>,
-        outcomes: &mut Vec<Outcome>,
+        outcomes: &mut Vec<TopLevel>,
     ) -> Option<Found> {
-        let plain = self.latest.as_ref().is_some_and(|found| found.standing >= Standing::Doubtful);
+        let plain =
+            self.latest.as_ref().is_some_and(|found| found.likelihood >= Likelihood::Doubtful);
         if plain && !self.around.released {
             let Self { latest, log, .. } = *self;
             return latest.map(|found| Found { log: Some(log), ..found });
         }
         self.release();
         outcomes.append(&mut self.outcomes);
-        outcomes.push(Outcome::Rest(self.log));
+        outcomes.push(TopLevel::Rest(self.log));
         None
     }
 }
@@ -204,15 +205,15 @@ impl Pass<'_> {
         let in_sentence = around.prose && around.inline || sentence_follows && machine.is_done();
         let flat_array = in_sentence
             && text.strip_prefix('[').is_some_and(|inside| !inside.contains(['{', '[', '"']));
-        let standing = match text.bytes().next() {
-            _ if around.framed => Standing::Framed,
-            Some(b'{' | b'[') if !in_sentence => Standing::Plain,
+        let likelihood = match text.bytes().next() {
+            _ if around.framed => Likelihood::Framed,
+            Some(b'{' | b'[') if !in_sentence => Likelihood::Plain,
             _ if flat_array && machine.is_done() && !text.contains(',') || text == "{}" => {
-                Standing::Aside
+                Likelihood::Aside
             }
-            _ if flat_array || value.bare_values => Standing::Doubtful,
-            Some(b'{' | b'[') => Standing::Plain,
-            _ => Standing::Scalar,
+            _ if flat_array || value.bare_values => Likelihood::Doubtful,
+            Some(b'{' | b'[') => Likelihood::Plain,
+            _ => Likelihood::Scalar,
         };
         around.values += 1;
         around.after_value = true;
@@ -220,7 +221,7 @@ impl Pass<'_> {
         let offset = if machine.in_token() { value.token_at } else { self.at };
         self.mender.latest.insert(Found {
             start: value.start,
-            standing,
+            likelihood,
             ..Found::new(machine, offset)
         })
     }

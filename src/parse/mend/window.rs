@@ -15,10 +15,10 @@ use std::collections::VecDeque;
 /// The offset and value of each byte that [`BAD_BYTE`] stands in for.
 pub(super) type BadBytes = VecDeque<(usize, u8)>;
 
-pub(super) type Parsed<'a, T = ()> = IResult<Window<'a>, T, Miss>;
+pub(super) type Peeked<'a, T = ()> = IResult<Window<'a>, T, Miss>;
 
 /// An answer, or nom's `Incomplete`: it depends on text that has not arrived.
-pub(super) type Decision<T> = Result<T, Needed>;
+pub(super) type Decided<T> = Result<T, Needed>;
 
 /// Why a parser did not match.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,8 +50,8 @@ impl ParseError<Window<'_>> for Miss {
 }
 
 /// A nom parser over a [`Window`].
-pub(super) trait Rule<'a, T>: Parser<Window<'a>, Output = T, Error = Miss> {}
-impl<'a, T, P: Parser<Window<'a>, Output = T, Error = Miss>> Rule<'a, T> for P {}
+pub(super) trait Lookahead<'a, T>: Parser<Window<'a>, Output = T, Error = Miss> {}
+impl<'a, T, P: Parser<Window<'a>, Output = T, Error = Miss>> Lookahead<'a, T> for P {}
 
 /// What lies beyond the visible text.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -89,13 +89,13 @@ impl<'a> Window<'a> {
 
     /// Whether the input ends within reach.
     #[inline]
-    pub(super) fn sees_end(&self) -> Decision<bool> {
+    pub(super) fn sees_end(&self) -> Decided<bool> {
         if self.edge == Edge::Pending { Err(Needed::Unknown) } else { Ok(self.edge == Edge::End) }
     }
 
     /// Moves past the next character. There is none at the end of the input, or out of reach.
     #[inline]
-    pub(super) fn next(&mut self) -> Decision<Option<char>> {
+    pub(super) fn next(&mut self) -> Decided<Option<char>> {
         let (c, len) = match self.rest.as_bytes().first() {
             Some(&byte) if byte.is_ascii() && byte != BAD_BYTE as u8 => (byte.into(), 1),
             Some(_) => self.rare_char(),
@@ -113,7 +113,7 @@ impl<'a> Window<'a> {
     }
 
     #[inline]
-    pub(super) fn peek(mut self) -> Decision<Option<char>> {
+    pub(super) fn peek(mut self) -> Decided<Option<char>> {
         self.next()
     }
 
@@ -125,7 +125,10 @@ impl<'a> Window<'a> {
 
     /// Runs `rule`, and moves past what it matched.
     #[inline]
-    pub(super) fn attempt<T>(&mut self, mut rule: impl Rule<'a, T>) -> Decision<Result<T, Miss>> {
+    pub(super) fn attempt<T>(
+        &mut self,
+        mut rule: impl Lookahead<'a, T>,
+    ) -> Decided<Result<T, Miss>> {
         match rule.parse(*self) {
             Ok((rest, output)) => {
                 *self = rest;
@@ -138,25 +141,25 @@ impl<'a> Window<'a> {
 
     /// Moves past `rule` if it matches, and says whether it did.
     #[inline]
-    pub(super) fn eat<T>(&mut self, rule: impl Rule<'a, T>) -> Decision<bool> {
+    pub(super) fn eat<T>(&mut self, rule: impl Lookahead<'a, T>) -> Decided<bool> {
         Ok(self.attempt(rule)?.is_ok())
     }
 
     /// Moves past `rule` and gives its output, or the default if it does not match.
     #[inline]
-    pub(super) fn read<T: Default>(&mut self, rule: impl Rule<'a, T>) -> Decision<T> {
+    pub(super) fn read<T: Default>(&mut self, rule: impl Lookahead<'a, T>) -> Decided<T> {
         Ok(self.attempt(rule)?.unwrap_or_default())
     }
 
     /// Whether `rule` matches here.
     #[inline]
-    pub(super) fn sees<T>(mut self, rule: impl Rule<'a, T>) -> Decision<bool> {
+    pub(super) fn sees<T>(mut self, rule: impl Lookahead<'a, T>) -> Decided<bool> {
         self.eat(rule)
     }
 
     /// Whether `rule` matches here, or did until the input ended.
     #[inline]
-    pub(super) fn may_see<T>(mut self, rule: impl Rule<'a, T>) -> Decision<bool> {
+    pub(super) fn may_see<T>(mut self, rule: impl Lookahead<'a, T>) -> Decided<bool> {
         Ok(self.attempt(rule)?.err() != Some(Miss::Other))
     }
 
@@ -261,7 +264,7 @@ impl Offset for Window<'_> {
 /// One character that passes `test`. nom's own `satisfy` would take a bad byte to be as long as
 /// the character that it is read as.
 #[inline]
-pub(super) fn satisfy<'a>(test: impl Fn(char) -> bool) -> impl Rule<'a, char> {
+pub(super) fn satisfy<'a>(test: impl Fn(char) -> bool) -> impl Lookahead<'a, char> {
     move |input: Window<'a>| {
         let mut rest = input;
         match rest.next().map_err(Err::Incomplete)? {

@@ -8,7 +8,7 @@ use super::lookahead::{
     member, quote_mark, spaces, text_while,
 };
 use super::string::opening;
-use super::window::{Decision, Parsed, Window, satisfy};
+use super::window::{Decided, Peeked, Window, satisfy};
 use super::{Done, Mode, Paren, Pass, literal};
 use crate::parse::{Container, REACH, RepairKind as Kind, State};
 use nom::Parser;
@@ -30,7 +30,7 @@ pub(super) struct BareWord {
 }
 
 /// After a comma, digits that are no key: the `250` of `1,250`.
-fn digit_group(input: Window<'_>) -> Parsed<'_, char> {
+fn digit_group(input: Window<'_>) -> Peeked<'_, char> {
     preceded(not(member(true)), satisfy(|c| c.is_ascii_digit())).parse(input)
 }
 
@@ -52,7 +52,7 @@ impl<'a> Pass<'a> {
     }
 
     /// Whether what is at `look` is no part of the number or literal before it.
-    fn scalar_ends(&self, mut look: Window<'a>, spaced: bool) -> Decision<bool> {
+    fn scalar_ends(&self, mut look: Window<'a>, spaced: bool) -> Decided<bool> {
         let Some(next) = look.peek()? else { return Ok(true) };
         let starts_next = |look: Window<'_>| match self.machine.container() {
             Some(Container::Object) => look.sees(member(true)),
@@ -74,7 +74,7 @@ impl<'a> Pass<'a> {
     }
 
     /// Whether the quote at `look` is the closing one of a string that lacks its opening one.
-    fn closes_word(&self, mut look: Window<'a>) -> Decision<bool> {
+    fn closes_word(&self, mut look: Window<'a>) -> Decided<bool> {
         look.next()?;
         look.sees(before(if self.word_is_key() { ":" } else { ",}]\r\n" }))
     }
@@ -144,12 +144,12 @@ impl<'a> Pass<'a> {
             && literal::is_scalar(&self.mender.buffer)
     }
 
-    fn is_scalar_before(&self, look: Window<'a>) -> Decision<bool> {
+    fn is_scalar_before(&self, look: Window<'a>) -> Decided<bool> {
         Ok(self.word_is_scalar() && self.scalar_ends(look, false)?)
     }
 
     /// Whether a comma in a member's bare value has more of that value after it, and no key.
-    fn comma_is_text(&self, mut after: Window<'a>) -> Decision<bool> {
+    fn comma_is_text(&self, mut after: Window<'a>) -> Decided<bool> {
         if self.machine.container() != Some(Container::Object) {
             return Ok(false);
         }
@@ -183,7 +183,7 @@ impl<'a> Pass<'a> {
     }
 
     /// Whether the word ends at spaces that `look` is past.
-    fn word_ends_before(&self, look: Window<'a>) -> Decision<bool> {
+    fn word_ends_before(&self, look: Window<'a>) -> Decided<bool> {
         let Some(next) = look.peek()? else { return Ok(self.word_is_scalar()) };
         if look.sees(comment_start(true))? || self.machine.stack().is_empty() {
             return Ok(true);

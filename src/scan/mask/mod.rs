@@ -1,10 +1,21 @@
-//! Bitmask passes, which find out ahead of the parser how much of a text is sound.
+//! Bitmask passes, which find out ahead of the parser how much of a text is valid JSON.
 //!
-//! Each step turns 64 bytes for each 64-bit lane of a vector into eight bit planes, and checks
-//! JSON's grammar on them with logic and additions. The same code runs on a `u64`, which is the
-//! reference, and on NEON and AVX2.
+//! A *mask* has one bit for each of 64 bytes. A *lane* is one 64-bit word of a vector, a *step*
+//! takes 64 bytes for each lane, and a *tile* is a run of steps. The same code runs on a `u64`,
+//! which is the reference, and on NEON and AVX2. For the text below it works out:
 //!
-//! A pass never accepts what the parser would not. It may doubt what is valid, which only costs time.
+//! ```text
+//! text         {"a,b":12,}
+//! quote        .1...1.....   planes: one mask for each bit of a byte, combined into classes
+//! string       .1111......   tokens: the running parity of the quotes that are not escaped
+//! comma        .........1.   tokens: only those outside strings
+//! after comma  ..........1   carry: shifted by one, and by an addition past any spaces
+//! faults       ..........1   grammar: a closer may not follow a comma
+//! ```
+//!
+//! `document` skims the middle of one long text, and hands back to the parser before the first tile
+//! with a fault. `lines` says which lines of a log have none. A pass never accepts what the parser
+//! would not. It may doubt what is valid, which only costs time.
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;

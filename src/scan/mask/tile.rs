@@ -10,11 +10,11 @@ use super::planes::Planes;
 /// One bit for each lane of each step fits in a word.
 pub(super) const STEPS: usize = 64 / MAX_LANES;
 
-pub(super) type Tile<V> = [Step<V>; STEPS];
+pub(super) type Tile<V> = [Masks<V>; STEPS];
 
 /// The masks of 64 bytes in each lane.
 #[derive(Clone, Copy)]
-pub(super) struct Step<V> {
+pub(super) struct Masks<V> {
     pub(super) bytes: Planes<V>,
     /// The bytes that break a rule. In the end, the newlines of the lines that have any.
     pub(super) faults: V,
@@ -44,7 +44,7 @@ pub(super) struct Step<V> {
     pub(super) last_commas_at: V,
 }
 
-impl<V: Lanes> Step<V> {
+impl<V: Lanes> Masks<V> {
     #[inline(always)]
     pub(super) fn new() -> Self {
         let none = V::zero();

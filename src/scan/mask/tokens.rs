@@ -4,7 +4,7 @@ use super::MAX_LANES;
 use super::carry::{Carry, Parity};
 use super::lanes::Lanes;
 use super::planes::Planes;
-use super::tile::{Marks, Step};
+use super::tile::{Marks, Masks};
 
 /// The carries of a check that only runs on the tiles that need it.
 struct Sometimes<V, const N: usize, const JOINED: bool>([Carry<V, JOINED>; N]);
@@ -68,7 +68,7 @@ impl<V: Lanes, const JOINED: bool> Tokens<V, JOINED> {
     #[inline(always)]
     pub(super) fn check<'a>(
         &mut self,
-        tile: &mut [Step<V>],
+        tile: &mut [Masks<V>],
         blocks: impl Fn(usize) -> [&'a [u8; 64]; MAX_LANES],
         rests: [&[u8]; MAX_LANES],
     ) -> bool {
@@ -107,7 +107,7 @@ impl<V: Lanes, const JOINED: bool> Tokens<V, JOINED> {
 
     /// Leaves the `u` of each `\u` in `rest`, and gives them all in one mask.
     #[inline(always)]
-    fn escapes(&mut self, tile: &mut [Step<V>]) -> Option<V> {
+    fn escapes(&mut self, tile: &mut [Masks<V>]) -> Option<V> {
         let ([mut carry], mut seen) = (self.escaped.0, V::zero());
         for step in tile {
             let (bytes, backslash) = (&step.bytes, step.backslash);
@@ -130,7 +130,7 @@ impl<V: Lanes, const JOINED: bool> Tokens<V, JOINED> {
     }
 
     #[inline(always)]
-    fn hex_digits(&mut self, tile: &mut [Step<V>], has_escapes: bool) {
+    fn hex_digits(&mut self, tile: &mut [Masks<V>], has_escapes: bool) {
         let mut carries = self.hex.0;
         for step in tile {
             let (unicode, mut digits) =
@@ -144,7 +144,7 @@ impl<V: Lanes, const JOINED: bool> Tokens<V, JOINED> {
     }
 
     #[inline(always)]
-    fn utf8(&mut self, tile: &mut [Step<V>]) {
+    fn utf8(&mut self, tile: &mut [Masks<V>]) {
         let mut long = V::zero();
         for step in tile.iter_mut() {
             let [.., b5, b6, b7] = step.bytes.0;
@@ -176,7 +176,7 @@ impl<V: Lanes, const JOINED: bool> Tokens<V, JOINED> {
     }
 
     #[inline(always)]
-    fn strings(&mut self, tile: &mut [Step<V>]) {
+    fn strings(&mut self, tile: &mut [Masks<V>]) {
         let mut in_string = Parity(self.in_string());
         for step in tile {
             step.string = in_string.between(step.quote);
@@ -186,7 +186,7 @@ impl<V: Lanes, const JOINED: bool> Tokens<V, JOINED> {
     }
 
     #[inline(always)]
-    fn strings_in_lines(&mut self, tile: &mut [Step<V>]) {
+    fn strings_in_lines(&mut self, tile: &mut [Masks<V>]) {
         let mut in_string = self.in_string;
         for step in tile {
             let mut string = step.quote.parity() ^ in_string;
@@ -209,7 +209,7 @@ impl<V: Lanes, const JOINED: bool> Tokens<V, JOINED> {
     }
 
     #[inline(always)]
-    fn punctuation(&mut self, tile: &mut [Step<V>]) {
+    fn punctuation(&mut self, tile: &mut [Masks<V>]) {
         let mut returns = self.returns;
         for step in tile {
             let (bytes, outside) = (step.bytes, !(step.string | step.quote));
@@ -229,7 +229,7 @@ impl<V: Lanes, const JOINED: bool> Tokens<V, JOINED> {
     /// Leaves what is neither a decimal number nor a word in `rest`. Gives all of that in one mask,
     /// and the starts of the words.
     #[inline(always)]
-    fn numbers(&mut self, tile: &mut [Step<V>]) -> (V, Marks<V>) {
+    fn numbers(&mut self, tile: &mut [Masks<V>]) -> (V, Marks<V>) {
         let [mut scalars, mut digits, mut minus, mut points, mut zeros, mut fraction, mut words] =
             self.scalars;
         let (mut seen, mut literals) = (V::zero(), Marks::new());
@@ -254,7 +254,7 @@ impl<V: Lanes, const JOINED: bool> Tokens<V, JOINED> {
     }
 
     #[inline(always)]
-    fn exponent(&mut self, tile: &mut [Step<V>]) {
+    fn exponent(&mut self, tile: &mut [Masks<V>]) {
         let [mut letter, mut signs, mut power] = self.exponents.0;
         for step in tile {
             let (bytes, digit) = (&step.bytes, step.scalar & step.bytes.digit());
@@ -281,7 +281,7 @@ fn alternate<V: Lanes>(backslash: V, first: V) -> V {
 /// Words are few, so each is compared with the text.
 #[inline(always)]
 fn check_literals<V: Lanes>(
-    tile: &mut [Step<V>],
+    tile: &mut [Masks<V>],
     mut words: Marks<V>,
     rests: [&[u8]; MAX_LANES],
     stride: usize,

@@ -10,7 +10,7 @@ mod nesting;
 use super::MAX_LANES;
 use super::carry::{Carry, Parity};
 use super::lanes::Lanes;
-use super::tile::{STEPS, Step};
+use super::tile::{Masks, STEPS};
 use super::tokens::Tokens;
 pub(crate) use nesting::Level;
 use nesting::{Nesting, WINDOW};
@@ -73,10 +73,10 @@ impl Skim {
     #[inline(always)]
     pub(super) fn run_with<V: Lanes>(&mut self, text: &[u8]) {
         let stride = 64 * V::COUNT;
-        let mut tile = [Step::<V>::new(); STEPS];
+        let mut tile = [Masks::<V>::new(); STEPS];
         let mut tokens = Tokens::<V, true>::new(self.in_string);
         let in_object = self.levels().last().is_some_and(|level| level.is_object);
-        let mut grammar = Grammar::new(in_object, self.in_string);
+        let mut grammar = DocumentGrammar::new(in_object, self.in_string);
         let (mut nesting, mut last_start) = (self.nesting.clone(), self.nesting.clone());
         let mut offset = 0;
         loop {
@@ -133,12 +133,12 @@ fn between_characters(text: &[u8], at: usize) -> usize {
 }
 
 /// Which token may follow which.
-struct Grammar<V> {
+struct DocumentGrammar<V> {
     carries: [Carry<V, true>; 4],
     in_object: Parity,
 }
 
-impl<V: Lanes> Grammar<V> {
+impl<V: Lanes> DocumentGrammar<V> {
     #[inline(always)]
     fn new(in_object: bool, in_string: bool) -> Self {
         let (none, separator) = (Carry::new(false), Carry::new(!in_string));
@@ -148,10 +148,10 @@ impl<V: Lanes> Grammar<V> {
 
     /// `rest` has the brackets that lead from an object to an array, or back.
     #[inline(always)]
-    fn check(&mut self, tile: &mut [Step<V>]) {
+    fn check(&mut self, tile: &mut [Masks<V>]) {
         let [mut values, mut separators, mut keys, mut key_ends] = self.carries;
         for step in tile.iter_mut() {
-            let Step { quote, string, close, space, .. } = *step;
+            let Masks { quote, string, close, space, .. } = *step;
             let separator = step.comma | step.colon;
             let after_value = values.after_run((quote & !string) | close | step.scalar, space);
             step.faults = (step.faults | (after_value & step.starts()))
@@ -160,7 +160,7 @@ impl<V: Lanes> Grammar<V> {
         }
         let mut objects = self.in_object;
         for step in tile {
-            let Step { quote, string, close, space, rest: changes, .. } = *step;
+            let Masks { quote, string, close, space, rest: changes, .. } = *step;
             let (in_object, curly) = (objects.between(changes), step.bytes.0[5]);
             let key = keys.after_run((step.open & curly) | (step.comma & in_object), space);
             let key_run = quote | string | space;

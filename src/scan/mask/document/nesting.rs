@@ -2,7 +2,7 @@
 
 use crate::scan::mask::MAX_LANES;
 use crate::scan::mask::lanes::Lanes;
-use crate::scan::mask::tile::{STEPS, Step};
+use crate::scan::mask::tile::{Masks, STEPS};
 
 /// How many levels are followed.
 pub(super) const WINDOW: usize = 32;
@@ -26,7 +26,7 @@ pub(super) struct Nesting {
 
 /// Where the last key or value in a tile starts.
 #[inline(always)]
-pub(super) fn last_start<V: Lanes>(tile: &[Step<V>]) -> Option<usize> {
+pub(super) fn last_start<V: Lanes>(tile: &[Masks<V>]) -> Option<usize> {
     for (index, step) in tile.iter().enumerate().rev() {
         let starts = step.starts();
         if let Some(lane) = starts.occupied().checked_ilog2() {
@@ -61,7 +61,7 @@ impl Nesting {
     #[inline(always)]
     pub(super) fn walk<V: Lanes>(
         &mut self,
-        tile: &mut [Step<V>],
+        tile: &mut [Masks<V>],
         offset: usize,
         room: usize,
         start: Option<usize>,

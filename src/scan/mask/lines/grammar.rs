@@ -5,7 +5,7 @@
 
 use super::shallow::{self, Shallow};
 use crate::scan::mask::lanes::Lanes;
-use crate::scan::mask::tile::{Step, Tile};
+use crate::scan::mask::tile::{Masks, Tile};
 
 type Carry<V> = crate::scan::mask::carry::Carry<V, false>;
 
@@ -69,7 +69,7 @@ impl<V: Lanes> Grammar<V> {
     fn neighbours(&mut self, tile: &mut Tile<V>) {
         let ([mut values, mut separators], mut lines) = (self.neighbours, self.line_start);
         for step in tile {
-            let Step { quote, string, open, close, space, .. } = *step;
+            let Masks { quote, string, open, close, space, .. } = *step;
             let (line_start, separator) = (lines.after(step.newline), step.comma | step.colon);
             let after_value = values.after_run((quote & !string) | close | step.scalar, space);
             step.faults = (step.faults | (line_start & !(open & step.bytes.0[5])))
@@ -87,9 +87,9 @@ impl<V: Lanes> Grammar<V> {
     /// Leaves the bytes whose innermost container is an object in `rest`, and those where that is
     /// the line's own in `sound_commas`. A closer is inside what it closes.
     #[inline(always)]
-    fn walk(&mut self, step: &mut Step<V>) {
+    fn walk(&mut self, step: &mut Masks<V>) {
         let (zero, root) = (V::zero(), V::splat(ROOT));
-        let Step { rest: open, close, newline, .. } = *step;
+        let Masks { rest: open, close, newline, .. } = *step;
         let mut events = open | (close & !newline.down::<1>()) | newline;
         let (mut stack, mut reached) = (self.stack, self.stack);
         let (mut in_object, mut at_root) = (zero.minus(stack & root), stack.equals(root));
@@ -122,7 +122,7 @@ impl<V: Lanes> Grammar<V> {
         let (mut commas, mut commas_at) = self.last_commas;
         let mut at = V::splat(offset as u64);
         for step in tile {
-            let Step { close, space, newline, rest: in_object, sound_commas: at_root, .. } = *step;
+            let Masks { close, space, newline, rest: in_object, sound_commas: at_root, .. } = *step;
             let (curly, opening_quote) = (step.bytes.0[5], step.quote & step.string);
             let key = keys.after_run((step.open & curly) | (step.comma & in_object), space);
             let key_run = step.quote | step.string | space;

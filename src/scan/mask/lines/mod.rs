@@ -10,7 +10,7 @@ mod shallow;
 
 use super::MAX_LANES;
 use super::lanes::Lanes;
-use super::tile::{Marks, STEPS, Step, Tile};
+use super::tile::{Marks, Masks, STEPS, Tile};
 use super::tokens::Tokens;
 use grammar::Grammar;
 
@@ -81,7 +81,7 @@ impl Survey {
         }
         let longest = starts.windows(2).map(|part| part[1] - part[0]).max().unwrap_or(0);
         let mut padded = [[[b' '; 64]; STEPS]; MAX_LANES];
-        let mut tile = [Step::<V>::new(); STEPS];
+        let mut tile = [Masks::<V>::new(); STEPS];
         let (mut tokens, mut grammar) =
             (Tokens::<V, false>::new(false), Grammar::new(max_depth, self.deep > 0));
         for offset in (0..longest).step_by(64 * STEPS) {

@@ -1,7 +1,8 @@
 //! The pass against the parser, and the CPU's vectors against the portable words.
 
 use super::Survey;
-use crate::{Options, Status};
+use crate::complete::Status;
+use crate::options::Options;
 
 const SEEDS: &[&str] = &[
     r#"{"a":1,"b":[true,false,null,-0.5e+10,0,1E3,{"c":{}},[]],"d":"x\n\\\"\u00e9\/","e":10.25}"#,

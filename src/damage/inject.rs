@@ -2,15 +2,15 @@
 
 use super::Document;
 use super::dice::Dice;
-use super::document::{Node, Shape};
-use crate::RepairKind as Kind;
+use super::document::{Node, ValueType};
+use crate::parse::RepairKind as Kind;
 use arbitrary::Unstructured;
 use std::ops::Range;
 
 /// A part of the text, and what takes its place.
-type Edit = (Range<usize>, Vec<u8>);
+type Replacement = (Range<usize>, Vec<u8>);
 
-pub(super) struct Wound {
+pub(super) struct Injection {
     pub(super) bytes: Vec<u8>,
     pub(super) offset: usize,
     /// The right answer, where the damage destroyed a value.
@@ -30,15 +30,19 @@ pub(super) fn graft(kind: Kind) -> &'static str {
     }
 }
 
-/// Does damage of one kind: in one place, or everywhere if it is the sort that is a writer's habit.
-pub(super) fn inflict(document: &Document, kind: Kind, u: &mut Unstructured<'_>) -> Option<Wound> {
+/// Does damage of one kind: in one place, or everywhere if a writer would do it throughout.
+pub(super) fn damage(
+    document: &Document,
+    kind: Kind,
+    u: &mut Unstructured<'_>,
+) -> Option<Injection> {
     let variant = u.below(12);
     let sites = (0..document.nodes.len()).flat_map(|index| {
         let site = Site { document, node: &document.nodes[index], index, variant };
         let key = site.node.key.clone().and_then(|key| site.string(kind, key, true));
         key.into_iter().chain(site.value(kind)).chain(site.whole(kind))
     });
-    let habit = matches!(
+    let throughout = matches!(
         kind,
         Kind::SingleQuotes
             | Kind::CurlyQuotes
@@ -49,8 +53,8 @@ pub(super) fn inflict(document: &Document, kind: Kind, u: &mut Unstructured<'_>)
             | Kind::Comment
             | Kind::ForeignLiteral
     );
-    let mut edits: Vec<Edit> =
-        if habit && u.one_in(3) { sites.collect() } else { vec![u.one_of(sites)?] };
+    let mut edits: Vec<Replacement> =
+        if throughout && u.one_in(3) { sites.collect() } else { vec![u.one_of(sites)?] };
     edits.sort_by_key(|(range, _)| range.start);
     let (first, text) = (edits.first()?.0.clone(), document.text().as_bytes());
     let (mut bytes, mut done) = (Vec::new(), 0);
@@ -62,7 +66,7 @@ pub(super) fn inflict(document: &Document, kind: Kind, u: &mut Unstructured<'_>)
     bytes.extend(&text[done..]);
     let offset = text.iter().zip(&bytes).take_while(|(old, new)| old == new).count();
     let destroys = matches!(kind, Kind::MissingValue | Kind::NotFinite);
-    Some(Wound { bytes, offset, expected: destroys.then(|| document.splice(first, "null")) })
+    Some(Injection { bytes, offset, expected: destroys.then(|| document.splice(first, "null")) })
 }
 
 struct Site<'a> {
@@ -78,7 +82,7 @@ impl Site<'_> {
     }
 
     /// Damage to a key or a string value.
-    fn string(&self, kind: Kind, span: Range<usize>, is_key: bool) -> Option<Edit> {
+    fn string(&self, kind: Kind, span: Range<usize>, is_key: bool) -> Option<Replacement> {
         let body = &self.document.text()[span.start + 1..span.end - 1];
         let word = is_word(body);
         let new = match kind {
@@ -135,7 +139,7 @@ impl Site<'_> {
     }
 
     /// Damage to a value, or to the punctuation around it.
-    fn value(&self, kind: Kind) -> Option<Edit> {
+    fn value(&self, kind: Kind) -> Option<Replacement> {
         let (document, node) = (self.document, self.node);
         let (text, spelling, span) = (document.text(), document.spelling(node), node.span.clone());
         let parent = node.parent.map(|parent| &document.nodes[parent]);
@@ -147,7 +151,7 @@ impl Site<'_> {
         let (comma, colon) = (before(node.start(), ','), before(span.start, ':'));
         let (start, end) = (node.start()..node.start(), span.end..span.end);
         let closer = span.end - 1..span.end;
-        let (range, new): (_, &str) = match (kind, node.shape) {
+        let (range, new): (_, &str) = match (kind, node.value_type) {
             (Kind::MissingComma, _) => (comma?, self.vary(&[" ", "\n"])),
             (Kind::ExtraComma, _) if parent.is_some() => (start, ","),
             (Kind::TrailingComma, _) if is_last => (end, ","),
@@ -157,28 +161,30 @@ impl Site<'_> {
                 other => (colon?, other),
             },
             (Kind::MissingValue, _) if node.key.is_some() => (span, ""),
-            (Kind::MissingCloser, Shape::Object | Shape::Array)
-                if is_last && parent?.shape != node.shape =>
+            (Kind::MissingCloser, ValueType::Object | ValueType::Array)
+                if is_last && parent?.value_type != node.value_type =>
             {
                 (closer, "")
             }
-            (Kind::MismatchedCloser, Shape::Object) => (closer, "]"),
-            (Kind::MismatchedCloser, Shape::Array) => (closer, "}"),
+            (Kind::MismatchedCloser, ValueType::Object) => (closer, "]"),
+            (Kind::MismatchedCloser, ValueType::Array) => (closer, "}"),
             (Kind::Ellipsis, _) if is_last => (end, self.vary(&[", ...", ", …"])),
-            (Kind::Tuple, Shape::Array) if node.children.len() > 1 => {
+            (Kind::Tuple, ValueType::Array) if node.children.len() > 1 => {
                 (span, &format!("({})", &spelling[1..spelling.len() - 1]))
             }
             (Kind::Comment, _) if parent.is_some() => {
                 (start, self.vary(&["/* a \"note\" */ ", " // a note, [or] two\n", "\n# a note\n"]))
             }
             (Kind::UnicodeSpace, _) => (start, self.vary(&["\u{a0}", "\u{2003}", "\u{3000}"])),
-            (Kind::StrayText, Shape::Object | Shape::Array) if parent.is_some() => (end, " ?!"),
-            (Kind::ForeignLiteral, Shape::Literal) => match spelling {
+            (Kind::StrayText, ValueType::Object | ValueType::Array) if parent.is_some() => {
+                (end, " ?!")
+            }
+            (Kind::ForeignLiteral, ValueType::Literal) => match spelling {
                 "true" => (span, self.vary(&["True", "TRUE"])),
                 "false" => (span, self.vary(&["False", "FALSE"])),
                 _ => (span, self.vary(&["None", "undefined", "NULL"])),
             },
-            (Kind::ForeignNumber, Shape::Number) => {
+            (Kind::ForeignNumber, ValueType::Number) => {
                 match (spelling.parse::<u32>(), self.variant % 3) {
                     (Ok(number), 0) => (span, &format!("{number:#x}")),
                     (Ok(10..), 1) => (span, &format!("{}_{}", &spelling[..1], &spelling[1..])),
@@ -187,26 +193,26 @@ impl Site<'_> {
                     _ => (span, &format!("+{spelling}")),
                 }
             }
-            (Kind::NotFinite, Shape::Number) => {
+            (Kind::NotFinite, ValueType::Number) => {
                 (span, self.vary(&["NaN", "Infinity", "-Infinity"]))
             }
             (Kind::Continuation, _) if node.parent == Some(0) && node.key.is_some() => {
                 (comma?, "},")
             }
-            (_, Shape::String) => return self.string(kind, span, false),
+            (_, ValueType::String) => return self.string(kind, span, false),
             _ => return None,
         };
         Some((range, new.into()))
     }
 
     /// Damage to the document as a whole.
-    fn whole(&self, kind: Kind) -> Option<Edit> {
+    fn whole(&self, kind: Kind) -> Option<Replacement> {
         if self.index > 0 || !self.node.is_container() {
             return None;
         }
         let (text, value) = (self.document.text(), self.document.spelling(self.node));
         let (before, after) = match kind {
-            Kind::MissingOpener if self.node.shape == Shape::Object => {
+            Kind::MissingOpener if self.node.value_type == ValueType::Object => {
                 let start = self.node.span.start;
                 return (!self.node.children.is_empty()).then(|| (start..start + 1, Vec::new()));
             }
