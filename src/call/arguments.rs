@@ -4,15 +4,14 @@
 //! usual recovery decides what is known.
 
 use super::prefix::JsonPrefix;
-use crate::json::{ToJson, push_escaped};
-use crate::parse::marker::{Role, marker};
-use crate::schema::{Schema, Subschemas};
+use super::xml::xml_parameters;
+use crate::parse::marker::{GEMMA_QUOTE, Role, STARTS, marker};
+use crate::schema::Schema;
 use nom::branch::alt;
-use nom::bytes::streaming::{tag, take_till};
 use nom::character::streaming::{anychar, char};
-use nom::combinator::{not, peek, verify};
+use nom::combinator::{not, peek};
 use nom::multi::many0_count;
-use nom::sequence::{delimited, preceded};
+use nom::sequence::preceded;
 use nom::{IResult, Parser};
 
 /// Running out of text is `Incomplete`, which here means that the reply was cut.
@@ -46,11 +45,18 @@ pub(super) fn json_len(text: &str, valid: &JsonPrefix<'_>) -> usize {
     if !valid.is_damaged {
         return valid.len;
     }
-    let ends_json = |at: &usize| {
-        marker(&text[*at..]).is_ok_and(|(_, found)| matches!(found.role, Role::Call | Role::Turn))
-    };
-    let starts = text[valid.len..].match_indices(['<', '[']);
-    starts.map(|(at, _)| valid.len + at).find(ends_json).unwrap_or(text.len())
+    let mut rest = &text[valid.len..];
+    while let Some(at) = rest.find(STARTS) {
+        rest = &rest[at..];
+        if let Some(string) = rest.strip_prefix(GEMMA_QUOTE) {
+            rest = string.split_once(GEMMA_QUOTE).map_or("", |(_, after)| after);
+        } else if marker(rest).is_ok_and(|(_, end)| matches!(end.role, Role::Call | Role::Turn)) {
+            return text.len() - rest.len();
+        } else {
+            rest = rest.strip_prefix(STARTS).unwrap_or_default();
+        }
+    }
+    text.len()
 }
 
 /// Python's `(a=4, b='x')`. Only the parentheses become braces: the mender reads the rest.
@@ -81,64 +87,4 @@ fn python_string(input: &str) -> Parsed<'_, char> {
     let (input, quote) = alt((char('\''), char('"'))).parse(input)?;
     let character = alt((preceded(char('\\'), anychar), preceded(not(char(quote)), anychar)));
     preceded(many0_count(character), char(quote)).parse(input)
-}
-
-/// Qwen's `<parameter=a>4</parameter>`, any number of times, and the call's closing tag.
-fn xml_parameters<'a>(input: &'a str, tool: Option<&Schema>) -> Parsed<'a, Arguments> {
-    let (mut rest, mut found) = (input, Arguments::default());
-    while let Ok((after, key)) = parameter_start(rest) {
-        found.text.push(if found.text.is_empty() { '{' } else { ',' });
-        key.write(&mut found.text);
-        found.text.push(':');
-        let after = after.strip_prefix('\n').unwrap_or(after);
-        let Some((value, after)) = after.split_once("</parameter>") else {
-            found.text.push('"');
-            push_escaped(&mut found.text, after.strip_suffix('\n').unwrap_or(after));
-            return Ok(("", found));
-        };
-        let value = value.strip_suffix('\n').unwrap_or(value);
-        found.push_value(value, &Subschemas::of(tool).child(key));
-        rest = after.trim_start();
-    }
-    let closer = verify(marker, |found| found.role == Role::Call && found.closes).parse(rest);
-    found.is_closed = closer.is_ok();
-    match closer {
-        Err(error) if found.text.is_empty() => return Err(error),
-        Ok(_) if !found.text.is_empty() => found.text.push('}'),
-        // Another parameter had begun.
-        Err(_) if rest.starts_with("<p") => found.text.push(','),
-        _ => {}
-    }
-    Ok((rest, found))
-}
-
-/// `<parameter=a>`. Gives the key.
-fn parameter_start(input: &str) -> Parsed<'_, &str> {
-    delimited(tag("<parameter="), take_till(|c| matches!(c, '<' | '>')), char('>')).parse(input)
-}
-
-impl Arguments {
-    /// Adds a value that was written in XML. Strings have no quotes there, so only the `schema` can
-    /// tell `4` from `"4"`.
-    fn push_value(&mut self, value: &str, schema: &Subschemas<'_>) {
-        // The space shows that a number is whole.
-        let json = [value.trim(), " "].concat();
-        let parsed = JsonPrefix::read(&json);
-        let is_json = parsed.root().is_whole && parsed.root().text == value.trim();
-        let types: &[&str] = match json.as_bytes()[0] {
-            b'{' => &["object"],
-            b'[' => &["array"],
-            b't' | b'f' => &["boolean"],
-            b'n' => &["null"],
-            b'"' => &[],
-            _ => &["number", "integer"],
-        };
-        let (fits_json, fits_string) =
-            (types.iter().any(|name| schema.has_type(name)), schema.has_type("string"));
-        self.is_guess |= is_json && fits_json == fits_string;
-        match is_json && (fits_json || !fits_string) {
-            true => self.text.push_str(&json),
-            false => value.write(&mut self.text),
-        }
-    }
 }

@@ -1,6 +1,6 @@
 //! Lookups for objects that providers and models write, where a missing, null or cut member is normal.
 
-use crate::json::{Json, unescape};
+use crate::json::{Json, unescape_embedded};
 use std::borrow::Cow;
 
 impl<'a> Json<'a> {
@@ -46,6 +46,6 @@ impl<'a> Json<'a> {
 
     /// As much of a string as there is. Any other value gives its JSON text.
     pub(crate) fn to_text(self) -> Cow<'a, str> {
-        self.body().map_or(self.text.into(), unescape)
+        self.body().map_or(self.text.into(), unescape_embedded)
     }
 }

@@ -1,108 +1,208 @@
-//! Tool calls in a reply's text, as chat templates write them.
+//! Finds the tool calls in a reply's text.
+//!
+//! The text is read once, from marker to marker. Reasoning is skipped, and so are JSON values, so
+//! that a marker inside a string does not count. Every new family of models brings its own mark for
+//! reasoning, so a call that an unknown tag may have made a draft is a guess.
 
-use super::arguments::{Arguments, Parsed, arguments, json_len, keyword_arguments};
+use super::arguments::{Arguments, json_len, keyword_arguments};
 use super::prefix::JsonPrefix;
-use crate::json::{Json, Tape};
-use crate::options::Options;
-use crate::parse::marker::{Marker, Role, marker};
-use crate::schema::{ARGUMENT_KEYS, EnvelopeKey, Schema, WRAPPER_KEYS};
+use super::text_call::{
+    TextCall, arguments_after_name, arguments_in, identifier, name_and_id, without_namespace,
+};
+use crate::parse::marker::{Marker, Role, STARTS, any_tag, harmony_fields, marker};
+use crate::schema::Schema;
 use nom::Parser;
-use nom::branch::alt;
-use nom::bytes::streaming::{tag, take_while1};
 use nom::character::streaming::{char, multispace0};
-use nom::combinator::opt;
-use nom::sequence::{preceded, terminated};
+use nom::sequence::preceded;
+use std::collections::HashMap;
 
-/// A call that was written as text. One that was cut inside its name has nothing in it.
+/// What a reply's text has in it.
 #[derive(Debug, Default)]
-pub(crate) struct TextCall {
-    pub(crate) id: Option<String>,
-    pub(crate) name: Option<String>,
-    pub(crate) arguments: Arguments,
+pub(crate) struct TextReading {
+    pub(crate) calls: Vec<TextCall>,
+    /// A message about a call's marker that no call could be read from.
+    pub(crate) unreadable: Option<String>,
+    /// The same for a weaker sign of a call, which matters only if the reply gives nothing else.
+    pub(crate) promised: Option<String>,
+    /// Outside reasoning and JSON, there is a tag or special token that is in no table.
+    has_unknown_tag: bool,
 }
 
-/// The calls in `text`. Markers inside JSON strings and reasoning do not count. A call with no
-/// marker counts if it names one of `tools`.
-pub(crate) fn calls_in_text(mut text: &str, tools: Option<&Schema>) -> Vec<TextCall> {
-    let mut finder = CallFinder { tools, calls: Vec::new() };
-    while let Some(at) = text.find(['<', '[', '{']) {
-        text = finder.step(&text[at..]);
+/// Reads `text`. A call with no marker counts if it names one of `tools`.
+pub(crate) fn read_text(text: &str, tools: Option<&Schema>) -> TextReading {
+    let mut finder = CallFinder { text, tools, ..CallFinder::default() };
+    let mut rest = text.trim_start();
+    if let Some(Ok((after, header))) = rest.starts_with("to=").then(|| harmony_fields(rest)) {
+        rest = finder.take_marker(rest, header, after);
     }
-    finder.calls
+    while let Some(at) = rest.find(|c| c == '{' || STARTS.contains(&c)) {
+        rest = finder.step(&rest[at..]);
+    }
+    finder.finish()
 }
 
-/// Each method adds the calls at the start of its text, and gives the text after them.
-struct CallFinder<'s> {
-    tools: Option<&'s Schema>,
-    calls: Vec<TextCall>,
+/// Whether the JSON in `text` may be only a draft, for all that its markers show.
+#[cfg(feature = "check")]
+pub(crate) fn may_be_draft(text: &str) -> bool {
+    let found = read_text(text, None);
+    let is_sure = |call: &TextCall| call.is_marked && !call.arguments.is_guess;
+    found.has_unknown_tag && (found.calls.is_empty() || !found.calls.iter().all(is_sure))
 }
 
-impl CallFinder<'_> {
-    fn step<'t>(&mut self, text: &'t str) -> &'t str {
+impl TextCall {
+    /// The calls in text that a provider quotes in an error, as what it could not take for a call.
+    /// Text that is no call at all is given as the arguments of one without a name.
+    pub(crate) fn in_attempt(text: &str, tools: Option<&Schema>) -> Vec<Self> {
+        let mut finder = CallFinder { text, tools, ..CallFinder::default() };
+        let prefix = JsonPrefix::read(text);
+        let first = prefix.root().items().next().unwrap_or(prefix.root());
+        if first.get("name").exists() && arguments_in(first).exists() {
+            finder.envelopes(text.trim_start());
+            return finder.found.calls;
+        }
+        let mut calls = read_text(text, tools).calls;
+        if calls.is_empty() && !text.is_empty() {
+            let arguments = Arguments { text: text.into(), ..Arguments::default() };
+            calls.push(Self { arguments, ..Self::default() });
+        }
+        calls
+    }
+}
+
+/// A call's opening marker that has given no call so far.
+struct Unanswered<'t> {
+    marker: &'t str,
+    /// The text after it.
+    rest: &'t str,
+    /// It reads as a word in a sentence: "write `<tool_call>` tags".
+    is_mention: bool,
+}
+
+/// The methods that take text add the calls at its start, and give the text after them.
+#[derive(Default)]
+struct CallFinder<'t> {
+    text: &'t str,
+    tools: Option<&'t Schema>,
+    found: TextReading,
+    unanswered: Option<Unanswered<'t>>,
+    /// For each unknown tag that is open: how many calls came before it, and if it starts a line.
+    open_tags: HashMap<&'t str, (usize, bool)>,
+    /// The calls from the first to the last one that was inside an unknown tag.
+    enclosed: Option<(usize, usize)>,
+}
+
+impl<'t> CallFinder<'t> {
+    fn step(&mut self, text: &'t str) -> &'t str {
         // Llama may leave out this tag's `>`, so it is not always a marker.
         if let Some(rest) = text.strip_prefix("<function=") {
-            return self.named(rest, true);
+            return self.marked(text, None, rest);
         }
-        let Ok((rest, Marker { role, closes, .. })) = marker(text) else {
-            return self.python_list(text).unwrap_or_else(|| self.unmarked(text));
-        };
-        match (role, closes) {
-            (Role::Reasoning, false) => return after_reasoning(rest),
+        match marker(text).or_else(|_| any_tag(text)) {
+            Ok((rest, found)) => self.take_marker(text, found, rest),
+            Err(_) => self.python_list(text).unwrap_or_else(|| self.unmarked(text)),
+        }
+    }
+
+    /// Acts on the marker that `text` starts with, and that `rest` follows.
+    fn take_marker(&mut self, text: &'t str, found: Marker<'t>, rest: &'t str) -> &'t str {
+        match (found.role, found.closes) {
+            (Role::Reasoning, false) => return self.reasoning(rest),
             // The opening tag was in the prompt, so everything so far was reasoning.
-            (Role::Reasoning, true) => self.calls.clear(),
-            (Role::Call, false) => return self.marked(rest),
+            (Role::Reasoning, true) => {
+                *self = Self { text: self.text, tools: self.tools, ..Self::default() };
+            }
+            (Role::Call, false) => return self.marked(text, Some(found), rest),
+            (Role::Call, true) => self.report_unanswered(true),
+            (Role::Calls, false) if !self.is_mention(text, rest) => {
+                self.found.promised = Some(no_call_after(&text[..text.len() - rest.len()]));
+            }
+            (Role::Unknown, _) => self.unknown_tag(text, found, rest),
             _ => {}
         }
         rest
     }
 
-    /// What follows a marker such as `<tool_call>`.
-    fn marked<'t>(&mut self, text: &'t str) -> &'t str {
-        let text = text.trim_start();
-        let text = text.strip_prefix("```json").unwrap_or(text).trim_start();
-        if text.starts_with(['{', '[']) { self.envelopes(text) } else { self.named(text, false) }
+    /// Skips to the end of the reasoning. If there is none, all the text was reasoning.
+    fn reasoning(&mut self, text: &'t str) -> &'t str {
+        let mut has_draft = false;
+        for (rest, found) in text.match_indices(STARTS).flat_map(|(at, _)| marker(&text[at..])) {
+            if found.ends_reasoning() {
+                return rest;
+            }
+            has_draft |= found.role == Role::Call;
+        }
+        if has_draft {
+            let message =
+                "the reply ended inside its reasoning, so the call in that is only a draft";
+            self.found.promised = Some(message.into());
+        }
+        ""
     }
 
-    /// A name and then arguments: `add[ARGS]{"a":4}`. Unless it is sure to be a call, a name that
-    /// no arguments follow is prose that only mentions the marker.
-    fn named<'t>(&mut self, text: &'t str, is_sure: bool) -> &'t str {
-        let mut call = TextCall::default();
-        let read = self.read_named(text, &mut call);
-        let rest = match read {
-            Ok((rest, ())) => rest,
-            Err(nom::Err::Incomplete(_)) => "",
-            Err(_) if is_sure && call.name.is_some() => text,
-            Err(_) => return text,
+    /// The call of the opening marker that `text` starts with, and that `rest` follows.
+    fn marked(&mut self, text: &'t str, opener: Option<Marker<'t>>, rest: &'t str) -> &'t str {
+        // Openers may be nested, as in `<tool_call><function=add>`.
+        if self.unanswered.as_ref().is_some_and(|outer| outer.rest.trim_start().len() > text.len())
+        {
+            self.report_unanswered(false);
+        }
+        let (before, body) = (self.found.calls.len(), rest.trim_start());
+        let body = body.strip_prefix("```json").unwrap_or(body).trim_start();
+        let recipient = opener.and_then(|tag| tag.attribute("to")).map(without_namespace);
+        let after = match recipient.or(opener.and_then(|tag| tag.attribute("name"))) {
+            Some(name) => self.named(name, None, rest, true),
+            None if body.starts_with(['{', '[']) && marker(body).is_err() => {
+                Some(self.envelopes(body))
+            }
+            None => name_and_id(body)
+                .ok()
+                .and_then(|(after, (name, id))| self.named(name, id, after, opener.is_none())),
         };
-        self.calls.push(call);
-        rest
+        // gpt-oss can address a tool from the channel that it reasons in.
+        let is_in_analysis = opener.is_some_and(|tag| tag.inside.contains("<|channel|>analysis"));
+        for call in &mut self.found.calls[before..] {
+            call.is_marked = true;
+            call.arguments.is_guess |= is_in_analysis;
+        }
+        let (marker, is_mention) = (&text[..text.len() - rest.len()], self.is_mention(text, rest));
+        self.unanswered =
+            (self.found.calls.len() == before).then_some(Unanswered { marker, rest, is_mention });
+        after.unwrap_or(rest)
     }
 
-    /// Fills `call` in part by part, so that a cut keeps the parts before it.
-    fn read_named<'t>(&self, input: &'t str, call: &mut TextCall) -> Parsed<'t, ()> {
-        let (input, name) = identifier(input)?;
-        call.name = Some(name.into());
-        let (input, id) = opt(preceded(tag("[CALL_ID]"), identifier)).parse(input)?;
-        call.id = id.map(String::from);
-        let (input, _) = (opt(alt((tag(">"), tag("[ARGS]")))), multispace0).parse(input)?;
+    /// The arguments after a name. If none follow, it is a call only when the name `is_sure`.
+    fn named(
+        &mut self,
+        name: &str,
+        id: Option<&str>,
+        text: &'t str,
+        is_sure: bool,
+    ) -> Option<&'t str> {
         let tool = self.tools.and_then(|tools| tools.arguments_of(Some(name)));
-        let rest;
-        (rest, call.arguments) = arguments(input, tool.as_ref())?;
-        Ok((rest, ()))
+        let (rest, arguments) = match arguments_after_name(text, tool.as_ref()) {
+            Ok(found) => found,
+            Err(nom::Err::Incomplete(_)) => ("", Arguments::default()),
+            Err(_) => is_sure.then(|| (text, Arguments::default()))?,
+        };
+        self.found
+            .calls
+            .push(TextCall { id: id.map(String::from), ..TextCall::named(name, arguments) });
+        Some(rest)
     }
 
     /// `{"name": …, "arguments": …}`, or a list of them.
-    fn envelopes<'t>(&mut self, text: &'t str) -> &'t str {
+    fn envelopes(&mut self, text: &'t str) -> &'t str {
+        let calls = &mut self.found.calls;
         let prefix = JsonPrefix::read(text);
         let (json, len) = (prefix.root(), json_len(text, &prefix));
         let last = json.items().last().unwrap_or(json);
-        self.calls.extend(json.items().filter(|item| item.is_whole).map(TextCall::of_envelope));
+        calls.extend(json.items().filter(|item| item.is_whole).map(TextCall::of_envelope));
         if prefix.is_damaged && !last.is_whole {
             let body = text[last.span_in(text).start..len].trim_end();
             let body = if json.is_array() { body.trim_end_matches(']') } else { body };
-            self.calls.push(TextCall::of_damaged_envelope(body, last));
+            calls.push(TextCall::of_damaged_envelope(body, last));
         } else if json.is_object() || !last.is_whole {
-            self.calls.push(TextCall::of_envelope(last));
+            calls.push(TextCall::of_envelope(last));
         }
         // Llama puts a semicolon between calls, and others nothing at all.
         let mut rest = &text[len..];
@@ -112,27 +212,31 @@ impl CallFinder<'_> {
             if prefix.is_damaged || !prefix.root().get("name").exists() {
                 return rest;
             }
-            self.calls.push(TextCall::of_envelope(prefix.root()));
+            calls.push(TextCall::of_envelope(prefix.root()));
             rest = &next[prefix.len..];
         }
     }
 
     /// JSON with no marker before it. It is a call only if it has arguments and a known name.
-    fn unmarked<'t>(&mut self, text: &'t str) -> &'t str {
+    fn unmarked(&mut self, text: &'t str) -> &'t str {
         let prefix = JsonPrefix::read(text);
         let json = prefix.root();
         for envelope in std::iter::once(json).chain(json.items()) {
             let is_known = envelope.get("name").word().is_some_and(|name| self.knows(&name));
             if is_known && !prefix.is_damaged && arguments_in(envelope).exists() {
-                self.calls.push(TextCall::of_envelope(envelope));
+                self.found.calls.push(TextCall::of_envelope(envelope));
+                self.unanswered = None;
             }
         }
         // The bracket of a marker may look like one more array.
-        &text[json.text.strip_suffix('[').unwrap_or(json.text).len().max(1)..]
+        match json.text.strip_suffix('[').unwrap_or(json.text).len() {
+            0 => text.strip_prefix(|_| true).unwrap_or_default(),
+            len => &text[len..],
+        }
     }
 
     /// Llama's `[add(a=4), now()]`, if the first is a known tool.
-    fn python_list<'t>(&mut self, text: &'t str) -> Option<&'t str> {
+    fn python_list(&mut self, text: &'t str) -> Option<&'t str> {
         let name_after =
             |separator| preceded((multispace0, char(separator), multispace0), identifier);
         name_after('[').parse(text).ok().filter(|(_, name)| self.knows(name))?;
@@ -140,8 +244,8 @@ impl CallFinder<'_> {
         while let Ok((after, (name, arguments))) =
             (name_after(separator), keyword_arguments).parse(rest)
         {
-            self.calls.push(TextCall { id: None, name: Some(name.into()), arguments });
-            (rest, separator) = (after, ',');
+            self.found.calls.push(TextCall::named(name, arguments));
+            (rest, separator, self.unanswered) = (after, ',', None);
         }
         (separator == ',').then_some(rest)
     }
@@ -149,86 +253,66 @@ impl CallFinder<'_> {
     fn knows(&self, name: &str) -> bool {
         self.tools.is_some_and(|all| all.tools().iter().any(|tool| tool.name() == Some(name)))
     }
-}
 
-/// The text after the marker that ends the reasoning. Reasoning that never ends leaves nothing.
-fn after_reasoning(text: &str) -> &str {
-    let mut markers = text.match_indices(['<', '[']).filter_map(|(at, _)| marker(&text[at..]).ok());
-    markers.find(|(_, end)| end.role == Role::Reasoning && end.closes).map_or("", |(rest, _)| rest)
-}
+    fn starts_line(&self, text: &str) -> bool {
+        let before = self.text[..self.text.len() - text.len()].trim_end_matches([' ', '\t']);
+        before.is_empty() || before.ends_with('\n')
+    }
 
-/// A tool's name, or a call's id.
-fn identifier(input: &str) -> Parsed<'_, &str> {
-    take_while1(|c: char| c.is_alphanumeric() || matches!(c, '_' | '-' | '.')).parse(input)
-}
+    fn is_mention(&self, text: &str, rest: &str) -> bool {
+        !self.starts_line(text) && rest.starts_with([' ', '`', '.', ',', ';', ')', '"', '\''])
+    }
 
-fn first_of<'a>(object: Json<'a>, keys: &[&str]) -> Json<'a> {
-    keys.iter().map(|key| object.get(key)).find(|value| value.exists()).unwrap_or_default()
-}
-
-fn arguments_in(envelope: Json<'_>) -> Json<'_> {
-    first_of(envelope, &ARGUMENT_KEYS)
-}
-
-impl TextCall {
-    fn of_envelope(outer: Json<'_>) -> Self {
-        let json = Some(first_of(outer, &WRAPPER_KEYS)).filter(|inner| inner.is_container());
-        let json = json.unwrap_or(outer);
-        let value = arguments_in(json);
-        // Arguments under another key, or beside the name, must not be taken for none.
-        let is_plain = json
-            .members()
-            .all(|(key, _)| EnvelopeKey::of(&key).is_some_and(|role| role != EnvelopeKey::Wrapper));
-        let is_closed = json.is_whole && (value.exists() || is_plain);
-        Self {
-            id: outer.get("id").word().map(String::from),
-            name: json.get("name").word().map(String::from),
-            arguments: Arguments { text: value.to_text().into(), is_closed, is_guess: false },
+    /// Reports the last opener if it gave no call. With its closing tag, it was no mere mention.
+    fn report_unanswered(&mut self, is_closed: bool) {
+        if let Some(opener) = self.unanswered.take().filter(|open| is_closed || !open.is_mention) {
+            self.found.unreadable = Some(no_call_after(opener.marker));
         }
     }
 
-    /// The call in an envelope that is `valid` only at its start. The arguments stay as they were
-    /// written, so that their own report lists what is mended in them.
-    fn of_damaged_envelope(body: &str, valid: Json<'_>) -> Self {
-        let mut call = Self::of_envelope(valid);
-        let repair = |text: &str| Options::new().repair(text).ok();
-        let mended = || Self::of_envelope(Tape::new(repair(body)?.json()).root()).name;
-        call.name = call.name.or_else(mended);
-        let keys = ARGUMENT_KEYS.iter().flat_map(|key| body.match_indices(key));
-        let values = keys.filter_map(|(at, key)| {
-            body[at + key.len()..].trim_start_matches(['"', '\'', ' ']).strip_prefix([':', '='])
-        });
-        let first = values.max_by_key(|text| text.len()).map(str::trim);
-        if let Some(text) = first.filter(|_| !arguments_in(valid).is_whole) {
-            // The last brace is the envelope's, if the arguments end without it.
-            let is_whole = |inner: &&str| repair(inner).is_some_and(|one| !one.truncated());
-            call.arguments.text = text.strip_suffix('}').filter(is_whole).unwrap_or(text).into();
+    fn unknown_tag(&mut self, text: &'t str, tag: Marker<'t>, rest: &'t str) {
+        self.found.has_unknown_tag = true;
+        // Special tokens have no rule for which closes which, so any closes any.
+        let name = if tag.inside.contains(['|', '｜']) { "" } else { tag.name() };
+        if ["tool", "action"].iter().any(|word| tag.inside.to_lowercase().contains(word)) {
+            let promised = || no_call_after(&text[..text.len() - rest.len()]);
+            self.found.promised.get_or_insert_with(promised);
         }
-        call
+        if !tag.closes {
+            let place = (self.found.calls.len(), self.starts_line(text));
+            self.open_tags.entry(name).or_insert(place);
+        } else if let Some((first, _)) = self.open_tags.remove(name) {
+            self.enclose(first);
+        } else if !rest.trim_start().is_empty() {
+            // Its opening tag was in the prompt. At the very end, it only ends the turn.
+            self.enclose(0);
+        }
     }
 
-    /// The attempt in Gemini's message about a malformed call: `print(default_api.add(a=4))`.
-    pub(crate) fn in_gemini_message(message: &str) -> Option<Self> {
-        let before = terminated(tag("Malformed function call:"), multispace0);
-        let name = preceded((before, opt(tag("print(")), opt(tag("default_api."))), identifier);
-        let (_, (name, arguments)) = (name, keyword_arguments).parse(message).ok()?;
-        let arguments = Arguments { is_guess: true, ..arguments };
-        Some(Self { id: None, name: Some(name.into()), arguments })
+    fn enclose(&mut self, first: usize) {
+        let end = self.found.calls.len();
+        if first < end {
+            self.enclosed = Some((self.enclosed.map_or(first, |(old, _)| old.min(first)), end));
+        }
     }
 
-    /// The attempt in Ollama's error about a call that it could not parse.
-    pub(crate) fn in_ollama_error(message: &str) -> Option<Self> {
-        let (_, raw) = message.split_once("error parsing tool call: raw='")?;
-        let raw = raw.rsplit_once("', err=").map_or(raw, |(raw, _)| raw);
-        let prefix = JsonPrefix::read(raw);
-        let json = prefix.root();
-        Some(match json.get("name").exists() && arguments_in(json).exists() {
-            true if prefix.is_damaged => Self::of_damaged_envelope(raw, json),
-            true => Self::of_envelope(json),
-            false => {
-                let arguments = Arguments { text: raw.into(), ..Arguments::default() };
-                Self { arguments, ..Self::default() }
-            }
-        })
+    fn finish(mut self) -> TextReading {
+        self.report_unanswered(false);
+        // Within a line, a tag that never closes is more likely prose, as in `Vec<String>`.
+        let unclosed = self.open_tags.values().filter(|(_, starts_line)| *starts_line);
+        if let Some(first) = unclosed.map(|(first, _)| *first).min() {
+            self.enclose(first);
+        }
+        let (first, end) = self.enclosed.unwrap_or_default();
+        for (index, call) in self.found.calls.iter_mut().enumerate() {
+            call.arguments.is_guess |=
+                (first..end).contains(&index) || self.found.has_unknown_tag && !call.is_marked;
+        }
+        self.found
     }
+}
+
+fn no_call_after(marker: &str) -> String {
+    let marker: String = marker.chars().take(100).collect();
+    format!("no call could be read after {marker} in the reply's text")
 }

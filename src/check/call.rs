@@ -2,11 +2,12 @@
 
 use super::text::clip;
 use super::{Checker, Class, Defect, DefectKind, Gaps, Origin, value};
-use crate::call::envelope;
+use crate::call::{envelope, may_be_draft};
 use crate::complete::{Inferred, Reason, Recovery, Status, Unknown};
 use crate::error::Error;
 use crate::json::pointer;
 use crate::options::Options;
+use crate::parse::RepairKind;
 use crate::provider::Source;
 use crate::schema::Schema;
 use serde_json::Value;
@@ -76,7 +77,11 @@ pub(super) fn read(
     text: &[u8],
     defects: &mut Vec<Defect>,
 ) -> Result<(Received, Option<Value>), Error> {
-    let (recovery, mut value, mut ambiguities) = recover(&checker.options, text, defects)?;
+    let (mut recovery, mut value, mut ambiguities) = recover(&checker.options, text, defects)?;
+    let has_prose = recovery.repairs().iter().any(|repair| repair.kind == RepairKind::Prose);
+    if has_prose && may_be_draft(&String::from_utf8_lossy(text)) {
+        recovery.add_repair(RepairKind::Tag, true);
+    }
     let mut captured = !envelope::ends_in_name(checker.tools(), &value, &recovery);
     let mut received = Received::new(recovery);
     if let Some(envelope) = envelope::of_call(checker.tools(), &value) {

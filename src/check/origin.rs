@@ -3,18 +3,22 @@
 use super::{Defect, DefectKind};
 use crate::complete::Recovery;
 use crate::parse::RepairKind;
-use crate::provider::{Call, Ending, Head};
+use crate::provider::{Call, Head};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Origin {
     pub(crate) head: Head,
     hidden_repair: Option<(RepairKind, bool)>,
-    ending: Ending,
+    concern: Option<String>,
 }
 
 impl Origin {
     pub(crate) fn of(call: &Call) -> Self {
-        Self { head: call.head.clone(), hidden_repair: call.hidden_repair, ending: call.ending }
+        Self {
+            head: call.head.clone(),
+            hidden_repair: call.hidden_repair,
+            concern: call.concern.clone(),
+        }
     }
 
     /// Adds it to the recovery of the text, and to its defects.
@@ -27,12 +31,12 @@ impl Origin {
             if guess {
                 add(
                     DefectKind::Syntax,
-                    "the call did not arrive as JSON, and its reading is a guess",
+                    "the call was read out of other text, and that reading is a guess",
                 );
             }
         }
-        if self.ending == Ending::Failed {
-            add(DefectKind::StreamFailed, "the reply that the call was in ended with an error");
+        if let Some(concern) = &self.concern {
+            add(DefectKind::StreamFailed, concern);
         }
     }
 }

@@ -6,21 +6,36 @@ use std::fmt::{self, Write};
 
 /// The text of a string's body, up to any unfinished escape. Lone surrogates become U+FFFD.
 pub(crate) fn unescape(body: &str) -> Cow<'_, str> {
+    unescaped(body, false)
+}
+
+/// As [`unescape`], for a string that has JSON in it. A lone surrogate stays as its escape, so that
+/// the inner JSON has what was sent.
+pub(crate) fn unescape_embedded(body: &str) -> Cow<'_, str> {
+    unescaped(body, true)
+}
+
+fn unescaped(body: &str, keeps_surrogates: bool) -> Cow<'_, str> {
     if memchr::memchr(b'\\', body.as_bytes()).is_none() {
         return Cow::Borrowed(body);
     }
     let mut text = String::with_capacity(body.len());
-    push_unescaped(&mut text, body);
+    decode(&mut text, body, keeps_surrogates);
     Cow::Owned(text)
 }
 
 /// Whether the body has half of a surrogate pair, which [`unescape`] would hide.
 pub(crate) fn has_lone_surrogate(body: &str) -> bool {
-    body.contains('\\') && push_unescaped(&mut String::new(), body)
+    body.contains('\\') && decode(&mut String::new(), body, false)
 }
 
-/// Appends what [`unescape`] gives, and says whether there was a lone surrogate.
-pub(crate) fn push_unescaped(out: &mut String, mut body: &str) -> bool {
+/// Appends what [`unescape`] gives.
+pub(crate) fn push_unescaped(out: &mut String, body: &str) {
+    decode(out, body, false);
+}
+
+/// Appends the text, and says whether there was a lone surrogate.
+fn decode(out: &mut String, mut body: &str, keeps_surrogates: bool) -> bool {
     let mut lone_surrogate = false;
     while let Some(at) = memchr::memchr(b'\\', body.as_bytes()) {
         out.push_str(&body[..at]);
@@ -31,7 +46,10 @@ pub(crate) fn push_unescaped(out: &mut String, mut body: &str) -> bool {
             Err(_) => return lone_surrogate,
         };
         lone_surrogate |= decoded.is_none();
-        out.push(decoded.unwrap_or(char::REPLACEMENT_CHARACTER));
+        match decoded {
+            None if keeps_surrogates => out.push_str(&body[at..body.len() - left]),
+            _ => out.push(decoded.unwrap_or(char::REPLACEMENT_CHARACTER)),
+        }
         body = &body[body.len() - left..];
     }
     out.push_str(body);

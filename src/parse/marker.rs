@@ -5,9 +5,10 @@
 //! caller that has the whole text reads as "no marker".
 
 use nom::branch::alt;
-use nom::bytes::streaming::{tag, take_while};
+use nom::bytes::streaming::{tag, take_while, take_while_m_n};
 use nom::character::streaming::char;
-use nom::combinator::{map_opt, opt};
+use nom::combinator::{map_opt, opt, peek, recognize, verify};
+use nom::multi::fold_many_m_n;
 use nom::sequence::{delimited, preceded, terminated};
 use nom::{IResult, Parser};
 
@@ -18,53 +19,107 @@ pub(crate) enum Role {
     Reasoning,
     /// A tool call, as a chat template writes it.
     Call,
+    /// Any number of calls, each with markers of its own or with none.
+    Calls,
     /// A value, which need not be a call: `<json>`, `[ARGS]`.
     Wrapper,
     /// One argument of a call that is written in XML, so JSON in it is not the whole call.
     Parameter,
-    /// The end of the model's turn.
+    /// The start or the end of a turn.
     Turn,
+    /// A tag or special token that is in no table. It may be a new family's mark for reasoning.
+    Unknown,
 }
 
-/// A known tag or special token.
+/// A tag or special token.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Marker<'a> {
     pub(crate) role: Role,
     /// It ends the text that `role` describes, as `</think>` does.
     pub(crate) closes: bool,
-    /// What stands between its brackets: `function=add` for `<function=add>`.
+    /// What stands between its brackets: `function=add` for `<function=add>`. For the header of a
+    /// gpt-oss message, all of it.
     pub(crate) inside: &'a str,
 }
 
-/// Tags that come in pairs, `<name …>` and `</name>`, in any letter case.
-const PAIRED_TAGS: [(&str, Role); 19] = [
-    ("think", Role::Reasoning),
-    ("thinking", Role::Reasoning),
-    ("thought", Role::Reasoning),
-    ("reasoning", Role::Reasoning),
-    ("scratchpad", Role::Reasoning),
-    ("tool_call", Role::Call),
-    ("function", Role::Call),
-    ("tool_calls", Role::Wrapper),
-    ("toolcall", Role::Wrapper),
-    ("tool_use", Role::Wrapper),
-    ("tool", Role::Wrapper),
-    ("function_call", Role::Wrapper),
-    ("function_calls", Role::Wrapper),
-    ("arguments", Role::Wrapper),
-    ("json", Role::Wrapper),
-    ("answer", Role::Wrapper),
-    ("output", Role::Wrapper),
-    ("response", Role::Wrapper),
-    ("result", Role::Wrapper),
+/// The characters that a marker can start with.
+pub(crate) const STARTS: [char; 3] = ['<', '[', '◁'];
+/// Gemma 4 writes this on both sides of a string, and escapes nothing in between.
+pub(crate) const GEMMA_QUOTE: &str = "<|\"|>";
+
+/// Tags that come in pairs, `<name …>` and `</name>`, in any letter case. A family's prefix or
+/// suffix does not count: `<seed:think>` is `<think>`.
+const PAIRED_TAGS: [(&[&str], Role); 5] = [
+    (&["think", "thinking", "thought", "thoughts", "reasoning", "scratchpad"], Role::Reasoning),
+    (&["tool_call", "function", "invoke"], Role::Call),
+    (&["tool_calls", "toolcall", "tool_use", "function_call", "function_calls"], Role::Calls),
+    (&["tool", "arguments", "json", "answer", "output", "response", "result"], Role::Wrapper),
+    (&["parameter", "arg_key", "arg_value"], Role::Parameter),
 ];
 
-/// Tags and special tokens that count only as spelled here: name, role, and whether it closes.
-const SINGLE_TAGS: [(&str, Role, bool); 4] = [
-    ("|python_tag|", Role::Call, false),
-    ("parameter", Role::Parameter, false),
-    ("/s", Role::Turn, true),
-    ("end_of_turn", Role::Turn, true),
+/// Special tokens, in lower case and with ASCII for DeepSeek's `｜` and `▁`: role, the tokens that
+/// open it, and those that close it.
+const SPECIAL_TOKENS: [(Role, &[&str], &[&str]); 5] = [
+    (
+        Role::Reasoning,
+        &["|channel", "|think|", "|begin_of_thought|", "|start_thinking|", "|inner_prefix|"],
+        &["channel|", "|end_of_thought|", "|end_thinking|", "|inner_suffix|"],
+    ),
+    (
+        Role::Call,
+        &["|python_tag|", "|tool_call_begin|", "|tool_call"],
+        &["|tool_call_end|", "tool_call|", "|call|"],
+    ),
+    (
+        Role::Calls,
+        &["|tool_calls_begin|", "|tool_calls_section_begin|", "|tool_call|", "|tool_call_start|"],
+        &["|tool_calls_end|", "|tool_calls_section_end|"],
+    ),
+    (
+        Role::Wrapper,
+        &[
+            "|tool_sep|",
+            "|tool_call_argument_begin|",
+            "|message|",
+            "|constrain|",
+            "|begin_of_box|",
+            "|begin_of_solution|",
+            "|start_response|",
+        ],
+        &["|end_of_box|", "|end_of_solution|", "|end_response|"],
+    ),
+    (
+        Role::Turn,
+        &[
+            "|im_start|",
+            "|start_header_id|",
+            "|end_header_id|",
+            "|begin_of_text|",
+            "|assistant|",
+            "|user|",
+            "|observation|",
+            "|turn",
+            "start_of_turn",
+        ],
+        &[
+            "|end|",
+            "|return|",
+            "|im_end|",
+            "|eot_id|",
+            "|eom_id|",
+            "|eot|",
+            "|eom|",
+            "|endoftext|",
+            "|end_of_text|",
+            "|end_of_sentence|",
+            "|tool_response",
+            "turn|",
+            "end_of_turn",
+            "/s",
+            "eos",
+            "seed:eos",
+        ],
+    ),
 ];
 
 /// Mistral's markers, in square brackets: name, role, and whether it closes.
@@ -76,23 +131,84 @@ const BRACKETED: [(&str, Role, bool); 5] = [
     ("/THINK", Role::Reasoning, true),
 ];
 
-/// Any other special token ends the turn if it has one of these in its name, as `<|eot_id|>` and
-/// `<|im_end|>` do.
-const TURN_ENDINGS: [&str; 4] = ["eo", "end", "|call|", "return"];
+impl<'a> Marker<'a> {
+    /// Whether reasoning that is under way stops here. gpt-oss ends it as it ends any message.
+    pub(crate) fn ends_reasoning(&self) -> bool {
+        self.role == Role::Reasoning && self.closes || self.inside == "|end|"
+    }
 
-/// Any marker: `<think>`, `</tool_call>`, `<|eot_id|>`, `[TOOL_CALLS]`.
-pub(crate) fn marker(input: &str) -> IResult<&str, Marker<'_>, ()> {
-    alt((angled, preceded(char('['), after_bracket))).parse(input)
+    /// `plan` for `<plan id="1">` and for `</plan>`.
+    pub(crate) fn name(&self) -> &'a str {
+        self.inside.trim_start_matches('/').split(' ').next().unwrap_or_default()
+    }
+
+    /// The value of `key="value"` in a tag, which may have single quotes or none.
+    pub(crate) fn attribute(&self, key: &str) -> Option<&'a str> {
+        let (at, _) = self.inside.match_indices(key).find(|(at, _)| {
+            let starts_word = *at == 0 || self.inside[..*at].ends_with([' ', '>']);
+            starts_word && self.inside[at + key.len()..].starts_with('=')
+        })?;
+        let value = &self.inside[at + key.len() + 1..];
+        match value.chars().next()? {
+            quote @ ('"' | '\'') => value[1..].split_once(quote).map(|(value, _)| value),
+            _ => value.split([' ', '<']).next(),
+        }
+    }
 }
 
-/// `<tool_call>` or `<|im_end|>`. Reading stops where JSON could start, so `a < b {` is no tag.
-fn angled(input: &str) -> IResult<&str, Marker<'_>, ()> {
-    let inside = take_while(|c| !matches!(c, '<' | '>' | '\n' | '{' | '['));
-    map_opt(delimited(char('<'), inside, char('>')), |inside| {
-        let (role, closes) = known_tag(inside).or_else(|| special_token(inside))?;
+/// Any known marker, such as `<think>` or `[TOOL_CALLS]`, or any special token, such as `<|x|>`.
+pub(crate) fn marker(input: &str) -> IResult<&str, Marker<'_>, ()> {
+    let angled = map_opt(angled, |inside| {
+        let (role, closes) = known_tag(inside).or_else(|| unknown_token(inside))?;
         Some(Marker { role, closes, inside })
+    });
+    alt((harmony_header, angled, preceded(char('['), after_bracket))).parse(input)
+}
+
+/// Whatever is shaped like a tag, known or not: `<plan>`, `</plan>`, `[PLAN]`.
+pub(crate) fn any_tag(input: &str) -> IResult<&str, Marker<'_>, ()> {
+    let shouted = take_while(|c: char| c.is_ascii_uppercase() || matches!(c, '_' | '/' | ' '));
+    let bracketed = verify(delimited(char('['), shouted, char(']')), |name: &str| name.len() > 3);
+    map_opt(alt((angled, bracketed)), |inside: &str| {
+        let name = inside.strip_prefix('/').unwrap_or(inside);
+        // `<ada@example.com>` and `<https://example.com>` are Markdown's links.
+        let is_link = name.split(' ').next()?.contains(['@', '/']);
+        let marker = Marker { role: Role::Unknown, closes: name.len() < inside.len(), inside };
+        // `<s>` starts a text.
+        (name.starts_with(char::is_alphabetic) && !is_link && name != "s").then_some(marker)
     })
     .parse(input)
+}
+
+/// Whether `prose`, which stands next to a value, shares an unknown tag with that value, as
+/// reasoning does with a draft: `<ponder>Maybe ` before it, or ` will do.</ponder>` after it.
+pub(crate) fn may_be_reasoning(prose: &str) -> bool {
+    let (mut open, mut inline, mut text_start, mut has_words) = (None, 0_usize, 0, false);
+    for at in memchr::memchr_iter(b'<', prose.as_bytes()) {
+        let Ok((rest, tag)) = any_tag(&prose[at..]) else { continue };
+        let (before, name) = (&prose[text_start..at], tag.name());
+        has_words |= before.contains(char::is_alphabetic);
+        text_start = prose.len() - rest.len();
+        match open {
+            Some(outer) if tag.closes && outer == name => (open, has_words) = (None, false),
+            // Within a line, it may be prose itself, as in `Vec<u8>`.
+            None if !tag.closes && (at == 0 || before.ends_with('\n')) => {
+                (open, has_words) = (Some(name), false)
+            }
+            None if !tag.closes => inline += 1,
+            None if inline == 0 && has_words => return true,
+            None => inline = inline.saturating_sub(1),
+            _ => {}
+        }
+    }
+    open.is_some() && (has_words || prose[text_start..].contains(char::is_alphabetic))
+}
+
+/// What is inside `<…>`, or Kimi's `◁…▷`. Reading stops where JSON could start, so `a < b {` is no tag.
+fn angled(input: &str) -> IResult<&str, &str, ()> {
+    let inside = || take_while(|c| !matches!(c, '<' | '>' | '◁' | '▷' | '\n' | '{' | '['));
+    alt((delimited(char('<'), inside(), char('>')), delimited(char('◁'), inside(), char('▷'))))
+        .parse(input)
 }
 
 /// The rest of `[TOOL_CALLS]` or `[/THINK]`, whose `[` may have been read as the start of an array.
@@ -105,26 +221,64 @@ pub(crate) fn after_bracket(input: &str) -> IResult<&str, Marker<'_>, ()> {
     Err(nom::Err::Error(()))
 }
 
-/// Looks up `function=add` or `/think` by its name.
-fn known_tag(inside: &str) -> Option<(Role, bool)> {
-    let name = inside.split([' ', '=']).next()?;
-    if let Some(&(_, role, closes)) = SINGLE_TAGS.iter().find(|(known, ..)| *known == name) {
-        return Some((role, closes));
-    }
-    let (name, closes) = name.strip_prefix('/').map_or((name, false), |name| (name, true));
-    let &(_, role) = PAIRED_TAGS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name))?;
-    Some((role, closes))
+/// The header of a gpt-oss message, whose channel and recipient say what the message is:
+/// `<|channel|>analysis<|message|>` or `<|channel|>commentary to=functions.add<|message|>`.
+fn harmony_header(input: &str) -> IResult<&str, Marker<'_>, ()> {
+    preceded(peek(alt((tag("<|start|>"), tag("<|channel|>")))), harmony_fields).parse(input)
 }
 
-/// Classifies a special token that is in no table, such as `|im_start|` or DeepSeek's `｜tool▁sep｜`.
-fn special_token(inside: &str) -> Option<(Role, bool)> {
-    const BARS: [char; 2] = ['|', '｜'];
-    if !(inside.starts_with(BARS) && inside.ends_with(BARS)) {
-        return None;
+/// A gpt-oss header from any point on. A reply starts inside one, since its prompt ends with
+/// `<|start|>assistant`.
+pub(crate) fn harmony_fields(input: &str) -> IResult<&str, Marker<'_>, ()> {
+    // The limits keep prose after a broken header from being read as part of it.
+    let words = || take_while_m_n(0, 160, |c| !matches!(c, '<' | '\n' | '{' | '['));
+    let token = alt((tag("<|start|>"), tag("<|channel|>"), tag("<|constrain|>")));
+    let fields = (words(), fold_many_m_n(1, 6, (token, words()), || (), |(), _| ()));
+    let (rest, inside) = terminated(recognize(fields), opt(tag("<|message|>"))).parse(input)?;
+    let mut header = Marker { role: Role::Unknown, closes: false, inside };
+    let channel = inside.split_once("<|channel|>").map(|(_, channel)| channel.trim_start());
+    header.role = match (channel, header.attribute("to")) {
+        (None, _) => Role::Unknown,
+        // A message to the model is a tool's result that it made up.
+        (_, Some("assistant")) => Role::Reasoning,
+        (_, Some(_)) => Role::Call,
+        (Some(name), None) if name.starts_with("final") || name.starts_with("commentary") => {
+            Role::Wrapper
+        }
+        _ => Role::Reasoning,
+    };
+    Ok((rest, header))
+}
+
+/// Looks up `function=add`, `/seed:think` or `|im_end|`.
+fn known_tag(inside: &str) -> Option<(Role, bool)> {
+    let (name, closes) = inside.strip_prefix('/').map_or((inside, false), |name| (name, true));
+    // DeepSeek's prefix, which later versions put a space after.
+    let name = name.strip_prefix("｜DSML｜").map_or(name, str::trim_start);
+    for part in name.split([' ', '=']).next()?.split(':') {
+        let has_part = |names: &[&str]| names.iter().any(|name| name.eq_ignore_ascii_case(part));
+        if let Some((_, role)) = PAIRED_TAGS.iter().find(|(names, _)| has_part(names)) {
+            return Some((*role, closes));
+        }
     }
-    // Llama's `<|end_header_id|>` comes before the reply.
-    let ends = TURN_ENDINGS.iter().any(|sign| inside.contains(sign)) && !inside.contains("header");
-    Some(if ends { (Role::Turn, true) } else { (Role::Wrapper, false) })
+    let plain = inside.to_ascii_lowercase().replace('｜', "|").replace('▁', "_");
+    SPECIAL_TOKENS.iter().find_map(|(role, opening, closing)| {
+        let closes = closing.contains(&&*plain);
+        (closes || opening.contains(&&*plain)).then_some((*role, closes))
+    })
+}
+
+/// A special token that is in no table: `<|name|>`, or a pair such as `<|name>` and `<name|>`.
+fn unknown_token(inside: &str) -> Option<(Role, bool)> {
+    const BARS: [char; 2] = ['|', '｜'];
+    let name = inside.trim_matches(BARS).trim_start_matches('/');
+    let is_token = name.len() < inside.len() && inside.contains(BARS);
+    let lower = name.to_ascii_lowercase();
+    let closes = !inside.starts_with(BARS)
+        || inside.contains('/')
+        || lower.contains("end")
+        || lower.starts_with("eo");
+    (is_token && name.starts_with(char::is_alphabetic)).then_some((Role::Unknown, closes))
 }
 
 #[cfg(test)]
@@ -136,20 +290,33 @@ mod tests {
         for (text, role, closes) in [
             ("<Thinking>", Role::Reasoning, false),
             ("[/THINK]", Role::Reasoning, true),
+            ("</seed:think>", Role::Reasoning, true),
+            ("◁think▷", Role::Reasoning, false),
+            ("<|START_THINKING|>", Role::Reasoning, false),
+            ("<channel|>", Role::Reasoning, true),
+            ("<|start|>assistant<|channel|>analysis<|message|>", Role::Reasoning, false),
+            ("<|channel|>final <|constrain|>json<|message|>", Role::Wrapper, false),
+            (
+                "<|start|>assistant to=functions.f<|channel|>commentary<|message|>",
+                Role::Call,
+                false,
+            ),
             ("<function=add>", Role::Call, false),
-            ("<|python_tag|>", Role::Call, false),
+            ("<｜DSML｜invoke name=\"add\">", Role::Call, false),
+            ("<｜tool▁call▁end｜>", Role::Call, true),
             ("</tool_call>", Role::Call, true),
-            ("<|end_header_id|>", Role::Wrapper, false),
-            ("<|eot_id|>", Role::Turn, true),
+            ("<|end_header_id|>", Role::Turn, false),
             ("</s>", Role::Turn, true),
+            ("<|plan_end|>", Role::Unknown, true),
+            ("<|plan>", Role::Unknown, false),
         ] {
-            let inside = &text[1..text.len() - 1];
-            assert_eq!(marker(text), Ok(("", Marker { role, closes, inside })));
-            for cut in 0..text.len() {
+            let (rest, found) = marker(text).unwrap();
+            assert_eq!((rest, found.role, found.closes), ("", role, closes), "{text}");
+            for (cut, _) in text.char_indices() {
                 assert!(marker(&text[..cut]).unwrap_err().is_incomplete(), "{text} at {cut}");
             }
         }
-        for text in ["<s>", "<div>", "[1]", "< 3 {"] {
+        for text in ["<s>", "<div>", "[1]", "< 3 {", GEMMA_QUOTE] {
             assert_eq!(marker(text), Err(nom::Err::Error(())), "{text}");
         }
     }

@@ -1,71 +1,90 @@
 //! Anthropic Messages.
 
-use super::Source;
 use super::reply::{CallParts, ReplyState};
+use super::slot::Withdrawal;
+use super::{Ending, Source};
 use crate::json::Json;
 
-const KEYS: [&str; 3] = ["id", "name", "input"];
+pub(super) const EVENTS: [&str; 6] = [
+    "content_block_delta",
+    "content_block_start",
+    "content_block_stop",
+    "message_start",
+    "message_delta",
+    "message_stop",
+];
 
 impl ReplyState {
     pub(super) fn anthropic(&mut self, kind: &str, event: Json<'_>) {
         let (position, delta) = (event.get("index").count(), event.get("delta"));
         match kind {
             "message_start" => {
-                self.begin();
+                self.restart();
                 self.message(event.get("message"));
             }
             "content_block_start" => {
-                let block = event.get("content_block");
-                self.text(0, block.get("text"));
-                let Some(at) = source_of(block).and_then(|source| self.open(source, 0)) else {
-                    return;
-                };
-                let parts @ CallParts { arguments: input, .. } = CallParts::of(block, KEYS);
-                self.extend(Some(at), CallParts { arguments: Json::default(), position, ..parts });
-                if input.is_container() && input.text.contains('"') {
-                    self.slots[at].placeholder = input.text.into();
+                if let Some((source, parts)) = self.block(event.get("content_block")) {
+                    self.start_call(source, CallParts { position, ..parts });
                 }
             }
             "content_block_delta" => {
                 self.text(0, delta.get("text"));
-                let piece = delta.get("partial_json");
-                let at = match position {
-                    _ if !piece.exists() => None,
-                    None => self.unnamed(0, !event.is_whole),
-                    _ => self
-                        .find(0, |slot| slot.position == position)
-                        .or_else(|| self.open(Source::Call, 0)),
-                };
-                self.extend(at, CallParts::piece(piece, position));
+                self.piece_at(position, delta.get("partial_json"));
             }
+            // The `true` may have been cut.
+            "content_block_stop" if event.get("incomplete").text.starts_with('t') => {
+                let found = self.find(0, |slot| position.is_none() || slot.position == position);
+                found.into_iter().for_each(|at| self.slots[at].withdraw(Withdrawal::Incomplete));
+            }
+            "content_block_stop" => {}
             "message_delta" => {
                 self.usage(event.get("usage").get("output_tokens"));
                 self.stop_if(0, delta.get("stop_reason"));
             }
-            _ if !kind.contains('_') => self.message(event),
-            _ => {}
+            "message_stop" => self.stop_all(Ending::Finished),
+            _ => self.message(event),
         }
     }
 
     fn message(&mut self, message: Json<'_>) {
-        for block in message.get("content").items() {
-            self.text(0, block.get("text"));
-            if let Some(source) = source_of(block) {
-                self.whole_call(source, 0, CallParts::of(block, KEYS));
+        let incomplete = message.get("incomplete_content");
+        for block in message.get("content").items().chain(incomplete.items()) {
+            let Some((source, parts)) = self.block(block) else { continue };
+            let Some(slot) = self.whole_call(source, 0, parts) else { continue };
+            if block.get("partial_json").exists() {
+                slot.withdraw(Withdrawal::Incomplete);
             }
+            // With `incomplete_content`, a cut block is there, and those in `content` are whole.
+            slot.parsed &= !incomplete.exists();
+            // A message with no stop reason is an SDK's snapshot, which closes what it has so far.
+            slot.may_lack_reason = true;
         }
-        if let Some(reason) = message.get("stop_reason").word() {
+        if message.get("stop_reason").exists() {
             self.usage(message.get("usage").get("output_tokens"));
-            self.stop(0, Some(&reason));
+            self.stop_if(0, message.get("stop_reason"));
         }
     }
-}
 
-fn source_of(block: Json<'_>) -> Option<Source> {
-    match block.get("type").word().as_deref() {
-        Some("tool_use") => Some(Source::Call),
-        Some(kind) => kind.ends_with("_tool_use").then_some(Source::Server),
-        // The block was cut before its type.
-        None => block.get("input").exists().then_some(Source::Call),
+    /// Takes a block's text, or gives its call.
+    fn block<'a>(&mut self, block: Json<'a>) -> Option<(Source, CallParts<'a>)> {
+        self.text(0, block.get("text"));
+        let parts = CallParts {
+            id: block.get("id").or(|| block.get("tool_use_id")),
+            name: block.get("name"),
+            namespace: block.get("toolset_name"),
+            arguments: block.get("input").or(|| block.get("partial_json")),
+            ..CallParts::default()
+        };
+        match block.get("type").word().as_deref() {
+            Some("tool_use" | "incomplete_tool_use") => Some((Source::Call, parts)),
+            Some("fallback") => {
+                let calls = self.slots.iter_mut().filter(|slot| slot.head.source == Source::Call);
+                calls.for_each(|slot| slot.withdraw(Withdrawal::Fallback));
+                None
+            }
+            Some(kind) => kind.ends_with("_tool_use").then_some((Source::Server, parts)),
+            // The block was cut before its type.
+            None => parts.arguments.exists().then_some((Source::Call, parts)),
+        }
     }
 }

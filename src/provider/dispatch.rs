@@ -1,34 +1,12 @@
 //! Hands each event to the adapter of its format, and reads the errors that any format may send.
 
+use super::detect::detect;
 use super::frame::RawEvent;
 use super::reply::ReplyState;
-use super::{Ending, FailureKind, Format};
+use super::{Ending, FailureKind, Format, bedrock};
 use crate::call::{JsonPrefix, TextCall};
 use crate::json::Json;
 use crate::scan::utf8_prefix;
-
-/// `kind` is the event's type, or else its name.
-fn detect(kind: &str, event: Json<'_>) -> Option<Format> {
-    let has = |key| event.get(key).exists();
-    let in_message = |key| event.get("message").get(key).exists();
-    Some(match kind {
-        _ if has("choices") => Format::OpenAiChat,
-        _ if kind.starts_with("response.") => Format::OpenAiResponses,
-        _ if kind.starts_with("message_") || kind.starts_with("content_block_") => {
-            Format::Anthropic
-        }
-        _ if has("candidates") || has("promptFeedback") || has("usageMetadata") => Format::Gemini,
-        _ if event.get("object").is("response") || event.get("output").is_array() => {
-            Format::OpenAiResponses
-        }
-        _ if event.get("content").is_array() => Format::Anthropic,
-        _ if has("done") || ["role", "content", "tool_calls"].into_iter().any(in_message) => {
-            Format::Ollama
-        }
-        _ if event.get("response").body().is_some() && has("model") => Format::Ollama,
-        _ => return None,
-    })
-}
 
 impl ReplyState {
     /// Takes the data of one event, which may hold several JSON objects, or a list of them.
@@ -44,8 +22,8 @@ impl ReplyState {
             if raw.name == "error" {
                 self.close(None, Ending::Failed);
                 self.fail(FailureKind::Provider, String::from_utf8_lossy(data).into(), None);
-            } else if text.starts_with("[DONE]") && !self.slots.is_empty() {
-                self.close(None, Ending::Dropped);
+            } else if text.starts_with("[DONE]") && self.format.is_some() {
+                self.stop_all(Ending::Finished);
             } else if data.contains(&b'"') && data.contains(&b'}') {
                 self.lose_event();
             }
@@ -68,14 +46,14 @@ impl ReplyState {
     }
 
     fn event(&mut self, name: &str, event: Json<'_>) {
-        let own = event.get("type").word();
+        let own = event.get("type").or(|| event.get("event_type")).word();
         let kind = own.as_deref().unwrap_or(name);
-        let inner = event.get("error").or(|| event.get("response").get("error"));
         let is_error = kind == "error" || name == "error" || event.get("object").is("error");
-        let error = Some(inner).filter(|error| !matches!(error.text, "" | "false" | "\"\"" | "{}"));
-        let error = error.or(is_error.then_some(event));
-        self.event_is_error = error.is_some();
-        match detect(kind, event).filter(|_| !is_error) {
+        let exception = bedrock::exception(event);
+        let error =
+            error_in(event).or(exception.map(|(_, body)| body)).or(is_error.then_some(event));
+        (self.event_is_error, self.event_is_whole_reply) = (error.is_some(), false);
+        match detect(kind, event, self.named_format.or(self.format)).filter(|_| !is_error) {
             Some(format) if self.named_format.is_some_and(|named| named != format) => {
                 self.other_format = Some(format)
             }
@@ -83,28 +61,52 @@ impl ReplyState {
                 self.format = Some(format);
                 match format {
                     Format::OpenAiChat => self.chat(event),
-                    Format::OpenAiResponses => self.responses(kind, event),
+                    Format::OpenAiResponses | Format::OpenAiRealtime => self.responses(kind, event),
                     Format::Anthropic => self.anthropic(kind, event),
                     Format::Gemini => self.gemini(event),
+                    Format::GeminiInteractions => self.interactions(kind, event),
                     Format::Ollama => self.ollama(event),
+                    Format::Bedrock => self.bedrock(event),
+                    Format::Cohere => self.cohere(kind, event),
                 }
             }
             None => {}
         }
         if let Some(error) = error {
-            self.provider_error(error);
+            self.provider_error(error, exception.unwrap_or_default().0);
         }
     }
 
-    fn provider_error(&mut self, error: Json<'_>) {
+    /// `name` is the error's code, for a format that has it outside the error.
+    fn provider_error(&mut self, error: Json<'_>, name: Json<'_>) {
         let message = error.get("message").or(|| error).to_text().into_owned();
-        let codes = ["status", "code", "type"].map(|key| error.get(key));
+        let codes = [name, error.get("status"), error.get("code"), error.get("type")];
         let code = codes.iter().find(|code| code.word().is_some() && !code.is("error"));
         let code = code.or(codes.iter().find(|code| code.count().is_some()));
         self.close(None, Ending::Failed);
-        if let Some(call) = TextCall::in_ollama_error(&message) {
-            self.deliver_text_call(0, call, None, Ending::Failed);
-        }
+        let groq_attempt = error.get("failed_generation").to_text();
+        let attempt = ollama_attempt(&message).unwrap_or(&groq_attempt);
+        let calls = TextCall::in_attempt(attempt, self.out.options.schema.as_ref());
+        self.deliver_attempts(0, calls, Json::default());
         self.fail(FailureKind::Provider, message, code.map(|code| code.to_text().into()));
     }
+}
+
+/// The error that an event has, at any of the places where formats put one.
+fn error_in(event: Json<'_>) -> Option<Json<'_>> {
+    let is_blank = |value: Json<'_>| matches!(value.text, "" | "null" | "false" | "0" | "\"\"");
+    let response = event.get("response");
+    let places =
+        [event, response, response.get("status_details"), event.get("delta"), event.get("x_groq")];
+    // Some servers write every field, and leave the unused ones empty.
+    places.into_iter().map(|place| place.get("error")).find(|error| match error.is_object() {
+        true => !error.is_whole || !error.entries().all(|(_, value)| is_blank(value)),
+        false => !is_blank(*error),
+    })
+}
+
+/// The text that Ollama's error quotes when it could not parse a call.
+fn ollama_attempt(message: &str) -> Option<&str> {
+    let (_, raw) = message.split_once("error parsing tool call: raw='")?;
+    Some(raw.rsplit_once("', err=").map_or(raw, |(raw, _)| raw))
 }

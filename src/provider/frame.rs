@@ -43,11 +43,14 @@ pub(super) struct Framer {
     pub(super) start: usize,
     pub(super) offset: usize,
     pub(super) max_event_size: usize,
+    /// The start of the body, to tell what it is if it has no events.
+    pub(super) first_bytes: Vec<u8>,
 }
 
 impl Framer {
     /// Takes the next bytes of a body. `None` means that the event at `start` is over the limit.
     pub(super) fn feed(&mut self, mut bytes: &[u8], on: &mut impl FnMut(RawEvent)) -> Option<()> {
+        self.first_bytes.extend(bytes.iter().take(16 - self.first_bytes.len()));
         while !bytes.is_empty() {
             let used = self.step(bytes, on)?;
             self.offset += used;

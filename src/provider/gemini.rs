@@ -1,8 +1,8 @@
 //! Gemini, whose events are each shaped like a whole response.
 
+use super::Source;
 use super::reply::{CallParts, ReplyState};
 use super::slot::Slot;
-use super::{Ending, Source};
 use crate::call::TextCall;
 use crate::json::Json;
 
@@ -20,13 +20,10 @@ impl ReplyState {
                     self.function_call(choice, call);
                 }
             }
-            if let Some(reason) = candidate.get("finishReason").word() {
-                let message = candidate.get("finishMessage").to_text();
-                if let Some(call) = TextCall::in_gemini_message(&message) {
-                    self.deliver_text_call(choice, call, Some(&reason), Ending::Failed);
-                }
-                self.stop(choice, Some(&reason));
-            }
+            let reason = candidate.get("finishReason");
+            let attempt = TextCall::in_gemini_message(&candidate.get("finishMessage").to_text());
+            self.deliver_attempts(choice, attempt.into_iter().collect(), reason);
+            self.stop_if(choice, reason);
         }
         self.stop_if(0, event.get("promptFeedback").get("blockReason"));
     }
@@ -43,11 +40,12 @@ impl ReplyState {
         let at = match self.find(choice, goes_on) {
             Some(at) => at,
             None if !continues && !partial.exists() || args.text.contains('"') => {
-                return self.whole_call(Source::Call, choice, parts);
+                self.whole_call(Source::Call, choice, parts);
+                return;
             }
             None => {
                 let Some(at) = self.open(Source::Call, choice) else { return };
-                self.extend(Some(at), CallParts { id, name, ..CallParts::default() });
+                self.extend(Some(at), parts.without_arguments());
                 self.slots[at].partial_args = Some(Box::default());
                 at
             }

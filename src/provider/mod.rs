@@ -1,23 +1,34 @@
 //! Providers' streams and replies to tool calls.
 //!
-//! `frame` splits bytes into events, and `dispatch` hands each to the adapter of its format. An
-//! adapter only says which call a piece of text belongs to. `slot` joins the pieces of one call and
-//! recovers them, and `reply` decides how a reply ends, both alike for every format.
+//! `frame` splits bytes into events, `detect` tells each one's format, and `dispatch` hands it to
+//! that format's adapter. An adapter only says which call a piece of text belongs to, in the steps
+//! that `reply` offers. `slot` joins the pieces of one call and recovers them, and `close` delivers
+//! the calls when the reply ends, both alike for every format.
 
 mod adapt;
 mod anthropic;
+mod bedrock;
+mod chat;
+mod close;
+mod cohere;
+mod detect;
 mod dispatch;
 mod frame;
 mod gemini;
+mod interactions;
 mod ollama;
-mod openai;
 mod partial_args;
+mod reason;
 mod reply;
+mod responses;
 mod restore;
 mod slot;
 mod update;
 
 pub use adapt::Updates;
+#[cfg(feature = "http")]
+#[allow(unused_imports, reason = "for the HTTP drivers")]
+pub(crate) use reason::{is_refusal, is_safe};
 pub use update::{Call, End, Ending, Failure, FailureKind, Format, Head, Source, Update};
 
 use crate::options::Options;
@@ -152,7 +163,8 @@ impl Decoder {
         if self.reply.passed_limit.is_none() {
             self.framer.finish(&mut |event| self.reply.take(event));
         }
-        self.reply.finish(self.framer.offset);
+        self.reply
+            .finish(self.framer.offset, detect::is_aws_event_stream(&self.framer.first_bytes));
     }
 
     /// Whether it takes no more input: it was finished, or has stopped at a limit.

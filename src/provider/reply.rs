@@ -1,38 +1,8 @@
-//! The open calls and text of a reply, whatever format they come in, and how they end.
+//! The open calls and text of a reply, and the steps that every format's adapter is made of.
 
 use super::slot::{Outbox, Slot};
-use super::{End, Ending, Failure, FailureKind, Format, Source, Update};
-use crate::call::{TextCall, calls_in_text};
+use super::{Ending, Failure, FailureKind, Format, Head, Source, Update};
 use crate::json::Json;
-use crate::parse::RepairKind;
-
-/// The stop reasons that mean the model had said everything. Any other may mean a cut.
-const FINISHED: [&str; 10] = [
-    "stop",
-    "tool_calls",
-    "function_call",
-    "completed",
-    "end_turn",
-    "tool_use",
-    "stop_sequence",
-    "pause_turn",
-    "eos",
-    "eos_token",
-];
-const PROMISE_A_CALL: [&str; 3] = ["tool_calls", "function_call", "tool_use"];
-/// The reasons with which a provider says that the calls must not be run.
-const ERRORS: [&str; 6] = [
-    "error",
-    "failed",
-    "schema_enforcement_failed",
-    "malformed_function_call",
-    "malformed_response",
-    "unexpected_tool_call",
-];
-
-fn among(reasons: &[&str], reason: Option<&str>) -> bool {
-    reason.is_some_and(|reason| reasons.iter().any(|known| known.eq_ignore_ascii_case(reason)))
-}
 
 /// A call's id, name and arguments, as far as one event has them.
 #[derive(Clone, Copy, Default)]
@@ -40,6 +10,9 @@ pub(super) struct CallParts<'a> {
     pub(super) id: Json<'a>,
     pub(super) name: Json<'a>,
     pub(super) arguments: Json<'a>,
+    pub(super) namespace: Json<'a>,
+    /// The provider's type for a call that is not a function's.
+    pub(super) kind: Option<&'a str>,
     /// The provider's number for the call.
     pub(super) position: Option<usize>,
 }
@@ -48,7 +21,7 @@ impl<'a> CallParts<'a> {
     /// The members of `call` with these keys for the id, the name and the arguments.
     pub(super) fn of(call: Json<'a>, keys: [&str; 3]) -> Self {
         let [id, name, arguments] = keys.map(|key| call.get(key));
-        Self { id, name, arguments, position: None }
+        Self { id, name, arguments, ..Self::default() }
     }
 
     /// `{"id", "index", "function": {"name", "arguments"}}`, which many copy from OpenAI.
@@ -59,6 +32,10 @@ impl<'a> CallParts<'a> {
 
     pub(super) fn piece(arguments: Json<'a>, position: Option<usize>) -> Self {
         Self { arguments, position, ..Self::default() }
+    }
+
+    pub(super) fn without_arguments(self) -> Self {
+        Self { arguments: Json::default(), ..self }
     }
 }
 
@@ -77,7 +54,10 @@ pub(super) struct ReplyState {
     pub(super) offset: usize,
     pub(super) event_is_cut: bool,
     pub(super) event_is_error: bool,
-    pub(super) refusal: String,
+    /// The event is a whole reply, so the input may end after it even if it has no stop reason.
+    pub(super) event_is_whole_reply: bool,
+    /// For Realtime, the response that the event belongs to.
+    pub(super) response_id: Option<String>,
     /// How the last choice ended, unless something has begun since.
     pub(super) ended: Option<Ending>,
     pub(super) stop_reason: Option<String>,
@@ -122,7 +102,7 @@ impl ReplyState {
         }
         self.begin();
         let mut slot = Slot::new(source, choice, &self.out);
-        slot.from_cut_event = self.event_is_cut;
+        (slot.may_lack_reason, slot.response_id) = (self.event_is_cut, self.response_id.clone());
         self.slots.push(slot);
         Some(self.slots.len() - 1)
     }
@@ -148,29 +128,78 @@ impl ReplyState {
 
     /// Adds an event's id, name and piece of the arguments to a call, if one was found or opened.
     pub(super) fn extend(&mut self, at: Option<usize>, parts: CallParts<'_>) {
-        let (Some(at), CallParts { id, name, arguments, position }) = (at, parts) else { return };
+        let Some(at) = at else { return };
         let slot = &mut self.slots[at];
-        slot.position = position.or(slot.position);
-        slot.identify(id.word().as_deref(), name.word().as_deref(), &mut self.out);
-        slot.take(arguments, &mut self.out);
+        slot.position = parts.position.or(slot.position);
+        let Head { namespace, kind, .. } = &mut slot.head;
+        *namespace = namespace.take().or_else(|| parts.namespace.word().map(String::from));
+        *kind = kind.take().or_else(|| parts.kind.map(String::from));
+        slot.identify(parts.id.word().as_deref(), parts.name.word().as_deref(), &mut self.out);
+        slot.take(parts.arguments, &mut self.out);
     }
 
     /// A call that arrives all at once.
-    pub(super) fn whole_call(&mut self, source: Source, choice: usize, parts: CallParts<'_>) {
-        let at = self.open(source, choice);
-        self.extend(at, parts);
+    pub(super) fn whole_call(
+        &mut self,
+        source: Source,
+        choice: usize,
+        parts: CallParts<'_>,
+    ) -> Option<&mut Slot> {
+        let at = self.open(source, choice)?;
+        self.extend(Some(at), parts);
+        Some(&mut self.slots[at])
+    }
+
+    /// A list of whole calls in OpenAI's shape.
+    pub(super) fn whole_functions(&mut self, calls: Json<'_>) {
+        for call in calls.items() {
+            self.whole_call(Source::Call, 0, CallParts::of_function(call));
+        }
+    }
+
+    /// Opens a call whose arguments follow in pieces. An object that comes with its start only holds
+    /// their place.
+    pub(super) fn start_call(&mut self, source: Source, parts: CallParts<'_>) {
+        let first = parts.arguments;
+        let parts = if first.is_container() { parts.without_arguments() } else { parts };
+        let slot = self.whole_call(source, 0, parts);
+        if let Some(slot) = slot.filter(|_| first.is_container() && first.text.contains('"')) {
+            slot.placeholder = first.text.into();
+        }
+    }
+
+    /// A piece of the arguments of the call that the provider numbered `position`, if there is a piece.
+    pub(super) fn piece_at(&mut self, position: Option<usize>, piece: Json<'_>) {
+        let at = match position {
+            _ if !piece.exists() => return,
+            None => self.unnamed(0, self.event_is_cut),
+            _ => self
+                .find(0, |slot| slot.position == position)
+                .or_else(|| self.open(Source::Call, 0)),
+        };
+        self.extend(at, CallParts::piece(piece, position));
     }
 
     pub(super) fn text_of(&self, choice: usize) -> Option<usize> {
         self.slots.iter().position(|slot| !slot.is_call() && slot.head.choice == choice)
     }
 
+    fn open_text(&mut self, choice: usize) -> Option<usize> {
+        self.text_of(choice).or_else(|| self.open(Source::Content, choice))
+    }
+
+    /// Takes a message's content: a string, or a list of parts.
+    pub(super) fn content(&mut self, choice: usize, content: Json<'_>) {
+        self.text(choice, content);
+        for part in content.items().filter(|part| part.get("type").is("text")) {
+            self.text(choice, part.get("text"));
+        }
+    }
+
     /// Takes a piece of the reply's text.
     pub(super) fn text(&mut self, choice: usize, piece: Json<'_>) {
         let Some(body) = piece.body().filter(|body| !body.is_empty()) else { return };
-        let Some(at) = self.text_of(choice).or_else(|| self.open(Source::Content, choice)) else {
-            return;
-        };
+        let Some(at) = self.open_text(choice) else { return };
         let text = self.slots[at].decode(body);
         if self.out.events && !text.is_empty() {
             self.out.updates.push_back(Update::Text { choice, text: text.to_string() });
@@ -178,140 +207,16 @@ impl ReplyState {
         self.slots[at].push(&text, &mut self.out);
     }
 
-    pub(super) fn refuse(&mut self, piece: Json<'_>) {
+    pub(super) fn refuse(&mut self, choice: usize, piece: Json<'_>) {
         /// Enough to say why.
         const KEPT: usize = 4096;
-        if piece.body().is_some() && self.refusal.len() < KEPT {
-            self.refusal.push_str(&piece.to_text());
+        let at = piece.body().filter(|body| !body.is_empty()).and_then(|_| self.open_text(choice));
+        if let Some(at) = at.filter(|at| self.slots[*at].refusal.len() < KEPT) {
+            self.slots[at].refusal.push_str(&piece.to_text());
         }
     }
 
     pub(super) fn usage(&mut self, tokens: Json<'_>) {
         self.output_tokens = tokens.count().or(self.output_tokens);
-    }
-
-    /// Ends a choice, if the event has a reason for that.
-    pub(super) fn stop_if(&mut self, choice: usize, reason: Json<'_>) {
-        if let Some(reason) = reason.word() {
-            self.stop(choice, Some(&reason));
-        }
-    }
-
-    /// Ends a choice with the provider's reason. `None` is a normal finish that gave no reason.
-    pub(super) fn stop(&mut self, choice: usize, reason: Option<&str>) {
-        let ending = match reason {
-            _ if self.event_is_error || among(&ERRORS, reason) => Ending::Failed,
-            Some(_) if !among(&FINISHED, reason) => Ending::Cut,
-            _ if self.event_is_cut => Ending::Dropped,
-            _ => Ending::Finished,
-        };
-        self.stop_reason = reason.map(String::from);
-        self.close(Some(choice), ending);
-        if among(&ERRORS, reason) && !self.event_is_error {
-            let message = format!("the provider gave the reply up: {}", reason.unwrap_or_default());
-            self.fail(FailureKind::Provider, message, reason.map(String::from));
-        }
-    }
-
-    /// Delivers the calls and the text of one choice, or of all.
-    pub(super) fn close(&mut self, choice: Option<usize>, ending: Ending) {
-        let reason = choice.and(self.stop_reason.clone());
-        let closing = |slot: &mut Slot| choice.is_none_or(|choice| slot.head.choice == choice);
-        let slots: Vec<_> = self.slots.extract_if(.., closing).collect();
-        // A stop reason that is only repeated says nothing new.
-        let repeated = slots.is_empty() && self.ended.is_some();
-        let (mut lost, mut calls, mut any) = (false, false, false);
-        for slot in slots {
-            let found = match slot.head.source {
-                Source::Content => calls_in_text(&slot.text, self.out.options.schema.as_ref()),
-                _ => Vec::new(),
-            };
-            let (choice, is_call) = (slot.head.choice, slot.is_call() || !found.is_empty());
-            let all = match found.is_empty() {
-                true => vec![self.deliver(slot, reason.as_deref(), ending, false)],
-                false => found
-                    .into_iter()
-                    .map(|call| self.deliver_text_call(choice, call, reason.as_deref(), ending))
-                    .collect(),
-            };
-            any |= all.contains(&true);
-            calls |= is_call && all.contains(&true);
-            lost |= is_call && all.contains(&false);
-        }
-        self.ended = Some(ending);
-        let refusal = std::mem::take(&mut self.refusal);
-        if !refusal.is_empty() {
-            return self.fail(FailureKind::Refused, format!("the model refused: {refusal}"), None);
-        }
-        let what = match (ending, reason.as_deref()) {
-            _ if any && (calls || !among(&PROMISE_A_CALL, reason.as_deref())) => {
-                return self.delivered = true;
-            }
-            _ if repeated || self.delivered => return,
-            (Ending::Failed, _) => return,
-            (Ending::Finished, _) if lost => "the reply ended inside a call's name".into(),
-            (Ending::Finished, reason) if !among(&PROMISE_A_CALL, reason) => return,
-            (Ending::Dropped, _) | (_, None) => "the stream was dropped".into(),
-            (_, Some(reason)) => format!("the reply stopped with the reason {reason}"),
-        };
-        self.fail(FailureKind::NoCall, format!("{what}, and no call had arrived"), None);
-    }
-
-    /// Ends the input, which was `len` bytes long.
-    pub(super) fn finish(&mut self, len: usize) {
-        let no_event = self.format.is_none() && !self.delivered;
-        if let Some((kind, message)) = self.passed_limit.take() {
-            self.close(None, Ending::Failed);
-            self.fail(kind, message, None);
-        } else if no_event && (self.other_format.is_some() || !self.event_is_cut) {
-            let message = match self.named_format.zip(self.other_format) {
-                Some((named, other)) => {
-                    format!("the events are in the format {other}, not {named}")
-                }
-                None if len == 0 => "the input is empty".into(),
-                None => format!("no provider's event was found in {len} bytes"),
-            };
-            self.offset = len;
-            self.fail(FailureKind::UnknownFormat, message, None);
-        } else if self.ended.is_none() || !self.slots.is_empty() {
-            (self.offset, self.stop_reason) = (len, None);
-            self.close(None, Ending::Dropped);
-        }
-        self.out.updates.push_back(Update::End(End {
-            format: self.format,
-            ending: self.ended.unwrap_or(Ending::Dropped),
-            stop_reason: self.stop_reason.take(),
-            output_tokens: self.output_tokens,
-        }));
-    }
-
-    /// Delivers a call that was found in text, and says whether there was enough of it.
-    pub(super) fn deliver_text_call(
-        &mut self,
-        choice: usize,
-        call: TextCall,
-        reason: Option<&str>,
-        ending: Ending,
-    ) -> bool {
-        let mut slot = Slot::new(Source::Leaked, choice, &self.out);
-        slot.identify(call.id.as_deref(), call.name.as_deref(), &mut self.out);
-        slot.push(&call.arguments.text, &mut self.out);
-        slot.has_gap = !call.arguments.is_closed;
-        self.deliver(slot, reason, ending, call.arguments.is_guess)
-    }
-
-    fn deliver(&mut self, slot: Slot, reason: Option<&str>, ending: Ending, guessed: bool) -> bool {
-        let Some(mut call) = slot.close(reason, ending, &mut self.out).map(Box::new) else {
-            return false;
-        };
-        if guessed {
-            call.add_hidden_repair(RepairKind::Wrapper, true);
-        }
-        self.out.updates.push_back(match call.head.source {
-            Source::Call | Source::Leaked => Update::Call(call),
-            Source::Server => Update::ServerCall(call),
-            Source::Content => Update::Content(call),
-        });
-        true
     }
 }

@@ -1,5 +1,6 @@
 //! A call from its report, for when another process has decoded the stream.
 
+use super::reason::concern;
 use super::{Call, Ending, Head, Source};
 use crate::call::JsonPrefix;
 use crate::complete::Status;
@@ -18,6 +19,7 @@ impl Call {
             "call" if line.get("source").is(Source::Leaked.as_str()) => Source::Leaked,
             "call" => Source::Call,
             "server_call" => Source::Server,
+            "other_call" => Source::Other,
             "content" => Source::Content,
             _ => return None,
         };
@@ -25,17 +27,22 @@ impl Call {
         line.child("stop_reason")?;
         let text = unescape(line.get("text").body()?).into_owned();
         let [index, choice] = ["index", "choice"].map(|key| line.get(key).count().unwrap_or(0));
-        let head = Head { index, choice, source, id: word("id"), name: word("name") };
+        let [id, name, namespace, kind] = ["id", "name", "namespace", "type"].map(word);
+        let head = Head { index, choice, source, id, name, namespace, kind };
         let mut live = head.live(options);
         // The parser keeps its error, and gives it again at the end.
         let _ = live.feed(&text);
+        let ending = word("ending").and_then(|name| name.parse().ok()).unwrap_or(Ending::Dropped);
+        let stop_reason = word("stop_reason");
         let mut call = Self {
+            // A line that an earlier version wrote has no `concern`.
+            concern: word("concern").or_else(|| concern(stop_reason.as_deref(), ending)),
             head,
             text,
             violation: live.violation().filter(|_| line.get("violation").exists()).cloned(),
             recovery: live.finish(),
-            stop_reason: word("stop_reason"),
-            ending: word("ending").and_then(|name| name.parse().ok()).unwrap_or(Ending::Dropped),
+            stop_reason,
+            ending,
             hidden_repair: None,
         };
         if let Some((kind, guess)) = call.unexplained(line.get("repairs"), line.get("status")) {

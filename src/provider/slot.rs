@@ -1,10 +1,12 @@
 //! One call's arguments, or one choice's text, while they arrive.
 
 use super::partial_args::PartialArgs;
+use super::reason::concern;
 use super::{Call, Ending, Head, Source, Update};
+use crate::call::TextCall;
 use crate::complete::{Recovery, Status};
 use crate::error::{Error, ErrorKind};
-use crate::json::{Json, unescape};
+use crate::json::{Json, unescape_embedded};
 use crate::options::Options;
 use crate::parse::RepairKind;
 use crate::schema::Violation;
@@ -38,9 +40,30 @@ impl Head {
     fn options(&self, options: &Options) -> Options {
         let schema = options.schema.as_ref().and_then(|schema| match self.source {
             Source::Content => schema.as_json().map(|_| schema.clone()),
+            Source::Other => None,
             _ => schema.arguments_of(self.name.as_deref()),
         });
         Options { schema, ..options.clone() }.ended(false).ignore_final_newline(false)
+    }
+}
+
+/// How a provider takes back a call that it had begun to send.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Withdrawal {
+    Incomplete,
+    Fallback,
+    Restart,
+    Refusal,
+}
+
+impl Withdrawal {
+    fn concern(self) -> &'static str {
+        match self {
+            Self::Incomplete => "the provider marked the call as incomplete",
+            Self::Fallback => "the provider took the call back, and another model took over",
+            Self::Restart => "the provider abandoned the reply, and began another",
+            Self::Refusal => "the model refused in the same reply",
+        }
     }
 }
 
@@ -51,6 +74,13 @@ pub(super) struct Slot {
     /// The provider's number for the call, and for Responses its item's id.
     pub(super) position: Option<usize>,
     pub(super) item: Option<String>,
+    /// For Realtime, the response that it is in.
+    pub(super) response_id: Option<String>,
+    pub(super) withdrawal: Option<Withdrawal>,
+    /// For a choice's text, what the model gave as its refusal.
+    pub(super) refusal: String,
+    /// It was written in the text, and reading it there took a guess.
+    is_guess: bool,
     pub(super) text: String,
     pub(super) live: Live,
     /// The arguments that Anthropic opens a block with. They count only if no others come.
@@ -58,8 +88,8 @@ pub(super) struct Slot {
     pub(super) partial_args: Option<Box<PartialArgs>>,
     /// The server parsed the arguments, and would have closed them if they were cut.
     pub(super) parsed: bool,
-    /// They came in an event that was cut, so their stop reason may have been lost.
-    pub(super) from_cut_event: bool,
+    /// If no stop reason comes, one may have been lost, as when they came in an event that was cut.
+    pub(super) may_lack_reason: bool,
     /// Text may have been lost, so none that follows can be joined on.
     pub(super) has_gap: bool,
     /// Where the last piece starts, as long as each piece has repeated the one before it.
@@ -73,23 +103,47 @@ pub(super) struct Slot {
 
 impl Slot {
     pub(super) fn new(source: Source, choice: usize, out: &Outbox) -> Self {
-        let head = Head { index: 0, choice, source, id: None, name: None };
+        let head =
+            Head { index: 0, choice, source, id: None, name: None, namespace: None, kind: None };
         Self {
             live: head.live(&out.options),
             head,
             position: None,
             item: None,
+            response_id: None,
+            withdrawal: None,
+            refusal: String::new(),
+            is_guess: false,
             text: String::new(),
             placeholder: String::new(),
             partial_args: None,
             parsed: false,
-            from_cut_event: false,
+            may_lack_reason: false,
             has_gap: false,
             resent: Some(0),
             half: String::new(),
             announced: false,
             violation_sent: false,
         }
+    }
+
+    pub(super) fn of_text_call(choice: usize, call: TextCall, out: &mut Outbox) -> Self {
+        let mut slot = Self::new(Source::Leaked, choice, out);
+        slot.identify(call.id.as_deref(), call.name.as_deref(), out);
+        slot.push(&call.arguments.text, out);
+        (slot.has_gap, slot.is_guess) = (!call.arguments.is_closed, call.arguments.is_guess);
+        slot
+    }
+
+    /// Keeps the first cause.
+    pub(super) fn withdraw(&mut self, cause: Withdrawal) {
+        self.withdrawal.get_or_insert(cause);
+    }
+
+    /// Whether it is a custom tool's input. That is kept as a JSON string, whose closing quote is
+    /// added only at a normal finish.
+    pub(super) fn is_free_text(&self) -> bool {
+        self.head.kind.as_deref().is_some_and(|kind| kind.starts_with("custom"))
     }
 
     pub(super) fn is_call(&self) -> bool {
@@ -106,6 +160,8 @@ impl Slot {
             announce(&mut self.head, &mut self.announced, out);
             let text = std::mem::take(&mut self.text);
             self.replace(&text, out);
+        } else if self.head.kind.is_some() {
+            announce(&mut self.head, &mut self.announced, out);
         }
     }
 
@@ -113,6 +169,10 @@ impl Slot {
     pub(super) fn take(&mut self, piece: Json<'_>, out: &mut Outbox) {
         match piece.body() {
             Some(_) if out.cumulative && self.is_call() => self.settle(piece, out),
+            Some(body) if self.is_free_text() => {
+                self.push(if self.text.is_empty() { "\"" } else { "" }, out);
+                self.push(body, out);
+            }
             Some(body) => {
                 let text = self.decode(body);
                 self.push(&text, out);
@@ -139,12 +199,16 @@ impl Slot {
         if unit.is_some_and(|unit| (0xd800..0xdc00).contains(&unit)) && slashes() % 2 == 0 {
             self.half = joined.split_off(at);
         }
-        unescape(&joined).into_owned().into()
+        unescape_embedded(&joined).into_owned().into()
     }
 
     /// Takes a string that repeats all the arguments so far.
     pub(super) fn settle(&mut self, all: Json<'_>, out: &mut Outbox) {
-        let Some(text) = all.body().map(unescape) else { return self.take(all, out) };
+        let text = match all.body() {
+            Some(body) if self.is_free_text() => all.text[..=body.len()].into(),
+            Some(body) => unescape_embedded(body),
+            None => return self.take(all, out),
+        };
         self.has_gap &= !all.is_whole;
         if let Some(rest) = text.strip_prefix(&self.text) {
             self.push(rest, out);
@@ -252,6 +316,12 @@ impl Slot {
     /// Settles what the text is, now that no more can come. Says if resent text was dropped, and
     /// whether that was a guess.
     fn conclude(&mut self, reason: Option<&str>, ending: Ending, out: &mut Outbox) -> Option<bool> {
+        if self.head.source == Source::Other {
+            let is_whole =
+                self.is_free_text() && ending == Ending::Finished && !self.text.is_empty();
+            self.push(if is_whole { "\"" } else { "" }, out);
+            return None;
+        }
         if let Some(args) = self.partial_args.take() {
             self.has_gap |= !args.ended;
             if let Some(text) = args.reordered() {
@@ -266,11 +336,16 @@ impl Slot {
         let may_be_cut = match ending {
             Ending::Finished => false,
             Ending::Cut => true,
-            Ending::Dropped => self.from_cut_event,
+            Ending::Dropped => self.may_lack_reason,
             // A server that gives up with a reason may close what it has, as it does at a cut.
             Ending::Failed => reason.is_some(),
         };
-        if self.text.trim_ascii().is_empty() {
+        // Some servers send this first, to hold the place of the arguments.
+        let may_be_placeholder =
+            !self.parsed && self.head.source == Source::Call && self.text.trim_ascii() == "{}";
+        if may_be_placeholder && matches!(ending, Ending::Cut | Ending::Dropped) {
+            self.reopen(out);
+        } else if self.text.trim_ascii().is_empty() {
             if ending == Ending::Finished && !self.has_gap && self.needs_nothing(out) {
                 self.replace("{}", out);
             }
@@ -293,9 +368,11 @@ impl Slot {
         if !is_content && !self.announced {
             return None;
         }
+        let is_incomplete = self.withdrawal == Some(Withdrawal::Incomplete);
+        let ending = if is_incomplete { Ending::Cut } else { ending };
         let resent = if is_content { None } else { self.conclude(reason, ending, out) };
         let violation = self.violation(out).cloned();
-        let Self { mut head, mut announced, live, text, has_gap, .. } = self;
+        let Self { mut head, mut announced, live, text, has_gap, withdrawal, is_guess, .. } = self;
         let mut last = None;
         let mut recovery = match out.events {
             true => live.finish_with(|patch| last = Some(patch.into_owned())),
@@ -322,9 +399,18 @@ impl Slot {
         announce(&mut head, &mut announced, out);
         out.updates.extend(last.map(|patch| Update::Patch { index: head.index, patch }));
         let stop_reason = reason.map(String::from);
+        let concern = match withdrawal {
+            Some(withdrawal) => Some(withdrawal.concern().into()),
+            None if head.source == Source::Other => Some("it is not a call of a function".into()),
+            None => concern(reason, ending),
+        };
+        let ending = if withdrawal.is_some() { Ending::Failed } else { ending };
+        let hidden_repair = None;
         let mut call =
-            Call { head, text, recovery, violation, stop_reason, ending, hidden_repair: None };
-        if let Some(guess) = resent {
+            Call { head, text, recovery, violation, stop_reason, ending, concern, hidden_repair };
+        if is_guess {
+            call.add_hidden_repair(RepairKind::Wrapper, true);
+        } else if let Some(guess) = resent {
             call.add_hidden_repair(RepairKind::RepeatedValue, guess);
         }
         Some(call)

@@ -21,6 +21,14 @@ named_enum! {
         Gemini = "gemini",
         /// Ollama's `/api/chat` and `/api/generate`.
         Ollama = "ollama",
+        /// OpenAI Realtime's server events, one for each WebSocket message.
+        OpenAiRealtime = "openai-realtime",
+        /// Gemini's Interactions API.
+        GeminiInteractions = "gemini-interactions",
+        /// Amazon Bedrock Converse: a whole reply, or its events as JSON.
+        Bedrock = "bedrock",
+        /// Cohere's Chat API, version 2.
+        Cohere = "cohere",
     }
 }
 
@@ -35,6 +43,8 @@ named_enum! {
         Server = "server",
         /// In the text, and not a call.
         Content = "content",
+        /// In something that the client must act on, but that is not a function's call.
+        Other = "other",
     }
 }
 
@@ -43,11 +53,11 @@ named_enum! {
     pub enum Ending {
         /// With a reason that means it had said everything.
         Finished = "finished",
-        /// With a reason that may mean a cut: a token limit, a filter, or one that is not known.
+        /// With a reason that may mean a cut: a token limit, or one that is not known.
         Cut = "cut",
         /// With no reason, or in the middle of an event.
         Dropped = "dropped",
-        /// With an error, or a reason that says not to run the calls.
+        /// With an error, a refusal or a filter, or with the provider taking the call back.
         Failed = "failed",
     }
 }
@@ -57,9 +67,10 @@ named_enum! {
     pub enum FailureKind {
         /// The provider sent an error.
         Provider = "provider",
-        /// The model refused.
+        /// The model refused, or a filter stopped the reply.
         Refused = "refused",
-        /// The reply was cut or dropped, or promised a call, and gave neither a call nor JSON.
+        /// A call could not be read. Or the reply was cut or dropped, or promised a call, and gave
+        /// neither a call nor JSON.
         NoCall = "no_call",
         /// An event could not be read. The calls that were open take no more text.
         BadEvent = "bad_event",
@@ -86,6 +97,10 @@ pub struct Head {
     pub id: Option<String>,
     /// The tool's name, if it arrived whole.
     pub name: Option<String>,
+    /// The group of tools that the name is in, if the provider gave one.
+    pub namespace: Option<String>,
+    /// For [`Source::Other`], the provider's type for it, such as `shell_call`.
+    pub kind: Option<String>,
 }
 
 /// A call's arguments, or the JSON in a reply's text, once nothing more can come.
@@ -108,6 +123,9 @@ pub struct Call {
     pub stop_reason: Option<String>,
     /// What that reason amounts to.
     pub ending: Ending,
+    /// Why it must not run, however whole it is: the provider took it back, say, or gave a stop
+    /// reason that is not known to be safe. A check never passes such a call.
+    pub concern: Option<String>,
     /// A repair that the decoder made, which `text` does not show, and whether it was a guess.
     pub(crate) hidden_repair: Option<(RepairKind, bool)>,
 }
@@ -194,12 +212,16 @@ pub enum Update {
     Error(Failure),
     /// The input is over. Always the last update.
     End(End),
+    /// Something else for the client to act on is over, and [`Head::kind`] says what. Its value is a
+    /// custom tool's input as a string, or else the provider's whole item.
+    OtherCall(Box<Call>),
 }
 
 impl Head {
     fn put_members(&self, line: &mut Object<'_>) {
         line.put("index", self.index).put("choice", self.choice).put("source", self.source);
         line.put("id", &self.id).put("name", &self.name);
+        line.put_some("namespace", self.namespace.as_ref()).put_some("type", self.kind.as_ref());
     }
 }
 
@@ -214,6 +236,7 @@ impl Call {
     fn put_members(&self, line: &mut Object<'_>) {
         self.head.put_members(line);
         line.put("stop_reason", &self.stop_reason).put("ending", self.ending);
+        line.put_some("concern", self.concern.as_ref());
         match &self.recovery {
             Ok(recovery) => recovery.put_members(line),
             Err(error) => error.put_members(line),
@@ -239,6 +262,7 @@ impl Update {
             }
             Self::Call(call) => call.put_members(line.put("event", "call")),
             Self::ServerCall(call) => call.put_members(line.put("event", "server_call")),
+            Self::OtherCall(call) => call.put_members(line.put("event", "other_call")),
             Self::Content(call) => call.put_members(line.put("event", "content")),
             Self::Error(failure) => {
                 let error = object(|error| {

@@ -197,3 +197,180 @@ fn calls_that_leak_into_the_text_are_found() {
         assert_eq!(decode(content(&text, "stop")), wanted, "{text}");
     }
 }
+
+const FIRST: &str = r#"{"s":"a\"é","n":"#;
+const MIX: &str = r#"mix intact {"s":"a\"é","n":12}"#;
+const NOW: &str = "now intact {}";
+
+/// The format and the ending that the whole input is found to have, also when the format is named.
+#[track_caller]
+fn assert_format(input: &str, format: Format) {
+    let updates = run(Decoder::new(), input.as_bytes(), 64);
+    let Some(Update::End(end)) = updates.last() else { panic!() };
+    assert_eq!(
+        (end.format, end.ending, end.output_tokens),
+        (Some(format), Ending::Finished, Some(7))
+    );
+    assert_eq!(run(Decoder::new().format(format), input.as_bytes(), 64), updates);
+}
+
+#[test]
+fn bedrock_events_and_replies_are_read() {
+    let start = |index, call| json!({"contentBlockStart": {"start": {"toolUse": call}, "contentBlockIndex": index}});
+    let piece = |index, text| json!({"contentBlockDelta": {"delta": {"toolUse": {"input": text}}, "contentBlockIndex": index}});
+    let mut events = vec![
+        json!({"messageStart": {"role": "assistant"}}),
+        json!({"contentBlockDelta": {"delta": {"reasoningContent": {"text": "{\"a\":0}"}}, "contentBlockIndex": 0}}),
+        start(1, json!({"toolUseId": "t1", "name": "mix"})),
+        piece(1, FIRST),
+        piece(1, "12}"),
+        json!({"contentBlockStop": {"contentBlockIndex": 1}}),
+        start(2, json!({"toolUseId": "t2", "name": "now"})),
+        json!({"messageStop": {"stopReason": "tool_use"}}),
+        json!({"metadata": {"usage": {"outputTokens": 7}}}),
+    ];
+    assert_eq!(decode_soundly(lines(events.clone())), [MIX, NOW]);
+    assert_format(&lines(events.clone()), Format::Bedrock);
+    events.truncate(4);
+    events.push(json!({"throttlingException": {"message": "slow down"}}));
+    let updates = run(Decoder::new(), lines(events).as_bytes(), 9);
+    assert!(
+        matches!(&updates[..2], [Update::Call(call), Update::Error(error)]
+            if call.ending == Ending::Failed && error.code.as_deref() == Some("throttlingException")),
+        "{updates:?}"
+    );
+
+    let reply = json!({"output": {"message": {"content": [
+        {"toolUse": {"toolUseId": "t0", "name": "run", "input": {"c": "1"}, "type": "server_tool_use"}},
+        {"toolUse": {"toolUseId": "t1", "name": "mix", "input": {"n": 12, "s": "x"}}},
+    ]}}, "stopReason": "tool_use", "usage": {"outputTokens": 7}});
+    assert_eq!(
+        decode_soundly(reply.to_string()),
+        [r#"run intact {"c":"1"}"#, r#"mix intact {"n":12,"s":"x"}"#]
+    );
+    assert_format(&reply.to_string(), Format::Bedrock);
+    assert!(matches!(
+        run(Decoder::new(), reply.to_string().as_bytes(), 9)[0],
+        Update::ServerCall(_)
+    ));
+}
+
+#[test]
+fn bedrocks_binary_framing_is_named() {
+    let frame = b"\0\0\0\x4b\0\0\0\x1b\x0a\x7b\x22\x7d\x0b:event-type\x07\0\x0cmessageStart{\"role\":\"assistant\"}\x01\x02\x03\x04";
+    let updates = run(Decoder::new(), frame, 1);
+    let names_it = |update: &Update| {
+        matches!(update, Update::Error(error)
+        if error.kind == FailureKind::UnknownFormat && error.message.contains("amazon.eventstream"))
+    };
+    assert!(updates.iter().any(names_it), "{updates:?}");
+}
+
+#[test]
+fn cohere_events_and_replies_are_read() {
+    let call = |kind, index, call| json!({"type": kind, "index": index, "delta": {"message": {"tool_calls": call}}});
+    let usage = json!({"tokens": {"output_tokens": 7}});
+    // Cohere writes `type` first.
+    let event = |event: Value| {
+        let rest = json!({"index": event["index"], "delta": event["delta"]}).to_string();
+        format!(
+            "event: {}\ndata: {{\"type\":{},{}\n\n",
+            event["type"].as_str().unwrap(),
+            event["type"],
+            &rest[1..]
+        )
+    };
+    let stream: String = [
+        json!({"type": "message-start", "delta": {"message": {"role": "assistant"}}}),
+        json!({"type": "tool-plan-delta", "delta": {"message": {"tool_plan": "{\"a\":0}"}}}),
+        call(
+            "tool-call-start",
+            0,
+            json!({"id": "c1", "function": {"name": "mix", "arguments": ""}}),
+        ),
+        call("tool-call-delta", 0, json!({"function": {"arguments": FIRST}})),
+        call("tool-call-delta", 0, json!({"function": {"arguments": "12}"}})),
+        call(
+            "tool-call-start",
+            1,
+            json!({"id": "c2", "function": {"name": "now", "arguments": ""}}),
+        ),
+        json!({"type": "message-end", "delta": {"finish_reason": "TOOL_CALL", "usage": usage}}),
+    ]
+    .map(event)
+    .concat();
+    let function = json!({"name": "mix", "arguments": format!("{FIRST}12}}")});
+    let reply = json!({"finish_reason": "TOOL_CALL", "usage": usage, "message": {"tool_calls": [{"id": "c1", "function": function}]}});
+    assert_eq!(decode_soundly(&stream), [MIX, NOW]);
+    assert_eq!(decode_soundly(reply.to_string()), [MIX]);
+    assert_format(&stream, Format::Cohere);
+    assert_format(&reply.to_string(), Format::Cohere);
+    let text =
+        json!({"type": "content-delta", "delta": {"message": {"content": {"text": "{\"a\":1}"}}}});
+    let failed =
+        json!({"type": "message-end", "delta": {"finish_reason": "ERROR", "error": "busy"}});
+    assert_eq!(decode(lines([text, failed])), [r#"(content) intact {"a":1}"#, "provider"]);
+}
+
+#[test]
+fn realtime_responses_end_one_by_one_and_may_overlap() {
+    let item = |id, name, arguments: &str| json!({"type": "function_call", "id": id, "call_id": id, "name": name, "arguments": arguments});
+    let event = |kind: &str, rest: Value| {
+        format!("{{\"type\":\"{kind}\",\"event_id\":\"e\",{}\n", &rest.to_string()[1..])
+    };
+    let added = |response, item| {
+        event(
+            "response.output_item.added",
+            json!({"response_id": response, "output_index": 0, "item": item}),
+        )
+    };
+    let done = |id, item| {
+        event(
+            "response.done",
+            json!({"response": {"id": id, "status": "completed", "output": [item], "usage": {"output_tokens": 7}}}),
+        )
+    };
+    let piece = event(
+        "response.function_call_arguments.delta",
+        json!({"response_id": "r1", "item_id": "a", "delta": FIRST}),
+    );
+    let first = [
+        added("r1", item("a", "mix", "")),
+        piece,
+        done("r1", item("a", "mix", &format!("{FIRST}12}}"))),
+    ];
+    let second = [added("r2", item("b", "now", "")), done("r2", item("b", "now", "{}"))];
+    let session = event("session.created", json!({"session": {}}));
+    let echo = event("conversation.item.created", json!({"item": item("a", "mix", "{}")}));
+    let stream = [session, first.concat(), echo, second.concat()].concat();
+    assert_eq!(decode_soundly(&stream), [MIX, NOW]);
+    assert_format(&stream, Format::OpenAiRealtime);
+    let overlapping = [first[..2].concat(), second.concat(), first[2].clone()].concat();
+    let updates = run(Decoder::with_options(tools()), overlapping.as_bytes(), 9);
+    assert_eq!(updates.iter().filter_map(summary).collect::<Vec<_>>(), [NOW, MIX]);
+}
+
+#[test]
+fn gemini_interactions_are_read() {
+    let step = |id, name, arguments| json!({"type": "function_call", "id": id, "name": name, "arguments": arguments});
+    let piece = |text| json!({"event_type": "step.delta", "index": 1, "delta": {"type": "arguments_delta", "arguments": text}});
+    let usage = json!({"total_output_tokens": 7});
+    let stream = sse([
+        json!({"event_type": "interaction.created", "interaction": {"status": "in_progress"}}),
+        json!({"event_type": "step.start", "index": 1, "step": step("c1", "mix", json!({}))}),
+        piece(FIRST),
+        piece("12}"),
+        json!({"event_type": "step.start", "index": 2, "step": step("c2", "now", json!({}))}),
+        json!({"event_type": "interaction.completed", "interaction": {"status": "requires_action", "usage": usage, "steps": [step("c2", "now", json!({}))]}}),
+    ]);
+    assert_eq!(decode_soundly(&stream), [MIX, NOW]);
+    assert_format(&stream, Format::GeminiInteractions);
+    let reply = |steps| {
+        json!({"object": "interaction", "status": "requires_action", "steps": steps, "usage": usage}).to_string()
+    };
+    let (add, wanted) = (step("c1", "add", json!({"a": 12})), [r#"add intact {"a":12}"#]);
+    assert_eq!(decode_soundly(reply(json!([add]))), wanted);
+    let stored = reply(json!([step("c0", "now", json!({})), {"type": "function_result"}, add]));
+    assert_eq!(summary(&run(Decoder::new(), stored.as_bytes(), 9)[0]).unwrap(), wanted[0]);
+    assert_format(&stored, Format::GeminiInteractions);
+}

@@ -5,6 +5,10 @@ mod captures;
 mod decoder;
 mod envelopes;
 mod formats;
+mod omissions;
+mod templates;
+#[cfg(feature = "check")]
+mod withdrawn;
 
 use json_suture::stream::{Call, Decoder, Ending, FailureKind, Format, Source, Update};
 use json_suture::{Options, Schema, Status};
@@ -20,6 +24,9 @@ fn tools() -> Options {
             "properties": {"state": {"enum": ["on", "off"]}}}},
         {"name": "say", "parameters": {"type": "object", "properties": {"text": {"type": "string"}}}},
         {"name": "now"},
+        {"name": "mix", "parameters": {"type": "object", "required": ["s"], "properties": {
+            "s": {"type": "string"}, "n": {"type": "integer"}, "on": {"type": "boolean"},
+            "list": {"type": "array"}, "either": {"type": ["string", "integer"]}}}},
     ]);
     Options::new().schema(Schema::from_value(&tools).unwrap())
 }
@@ -32,7 +39,10 @@ fn run(mut decoder: Decoder, input: &[u8], size: usize) -> Vec<Update> {
 
 fn calls(updates: &[Update]) -> impl Iterator<Item = &Call> {
     updates.iter().filter_map(|update| match update {
-        Update::Call(call) | Update::Content(call) | Update::ServerCall(call) => Some(&**call),
+        Update::Call(call)
+        | Update::Content(call)
+        | Update::ServerCall(call)
+        | Update::OtherCall(call) => Some(&**call),
         _ => None,
     })
 }
@@ -78,15 +88,64 @@ fn decode(input: impl AsRef<[u8]>) -> Vec<String> {
     updates.iter().filter_map(summary).collect()
 }
 
+/// As [`decode`], and checks at every cut that each value which is not `null` is the one that the
+/// whole input gives there, and that no call is made up.
+#[track_caller]
+fn decode_soundly(input: impl AsRef<[u8]>) -> Vec<String> {
+    fn is_part(part: &Value, whole: &Value) -> bool {
+        match part {
+            Value::Object(members) => {
+                members.iter().all(|(key, value)| is_part(value, &whole[key]))
+            }
+            Value::Array(items) => {
+                items.iter().enumerate().all(|(at, item)| is_part(item, &whole[at]))
+            }
+            _ => part.is_null() || part == whole,
+        }
+    }
+    let (input, decoder) = (input.as_ref(), Decoder::with_options(tools()));
+    let values = |len: usize| -> Vec<(Option<String>, Value)> {
+        let updates = run(decoder.clone(), &input[..len], usize::MAX);
+        let calls = calls(&updates).filter(|call| call.head.source != Source::Content);
+        let value =
+            |call: &Call| call.recovery.as_ref().map_or(Value::Null, |one| one.to_value().unwrap());
+        calls.map(|call| (call.head.name.clone(), value(call))).collect()
+    };
+    let whole = values(input.len());
+    for cut in 0..input.len() {
+        for (at, (name, value)) in values(cut).iter().enumerate() {
+            let fits = whole.get(at).is_some_and(|(full_name, full)| {
+                (name.is_none() || name == full_name) && is_part(value, full)
+            });
+            assert!(fits, "{name:?} {value} from {}", String::from_utf8_lossy(&input[..cut]));
+        }
+    }
+    decode(input)
+}
+
+fn lines(events: impl IntoIterator<Item = Value>) -> String {
+    events.into_iter().map(|event| format!("{event}\n")).collect()
+}
+
+/// A stream of one event, which has only text.
+fn said(text: &str) -> String {
+    json!({"choices": [{"delta": {"content": text}, "finish_reason": "stop"}]}).to_string()
+}
+
 fn summary(update: &Update) -> Option<String> {
-    let (Update::Call(call) | Update::Content(call) | Update::ServerCall(call)) = update else {
+    let Some(call) = calls(std::slice::from_ref(update)).next() else {
         return if let Update::Error(failure) = update {
             Some(failure.kind.to_string())
         } else {
             None
         };
     };
-    let name = call.head.name.clone().unwrap_or_else(|| format!("({})", call.head.source));
+    let name = call
+        .head
+        .name
+        .clone()
+        .or(call.head.kind.clone())
+        .unwrap_or_else(|| format!("({})", call.head.source));
     Some(match &call.recovery {
         Ok(recovery) => format!("{name} {} {}", recovery.status(), recovery.compact()),
         Err(error) => format!("{name} failed {}", error.kind()),

@@ -21,6 +21,19 @@ pub(super) enum Boundary {
     Parameter,
     Reasoning,
     ReasoningEnd,
+    /// The end of a gpt-oss message, which may have been reasoning.
+    MessageEnd,
+    /// A special token that is in no table, and whether it seems to close something.
+    Unknown {
+        closes: bool,
+    },
+}
+
+impl Boundary {
+    pub(super) fn closes(self) -> bool {
+        use Boundary::{CallEnd, FenceEnd, MessageEnd, ReasoningEnd, Unknown};
+        matches!(self, FenceEnd | CallEnd | ReasoningEnd | MessageEnd | Unknown { closes: true })
+    }
 }
 
 /// Runs one of the parsers of [`marker`] on a window.
@@ -35,6 +48,8 @@ pub(super) fn marked<'a>(
         let boundary = match (found.role, found.closes) {
             (Role::Reasoning, false) => Boundary::Reasoning,
             (Role::Reasoning, true) => Boundary::ReasoningEnd,
+            _ if found.ends_reasoning() => Boundary::MessageEnd,
+            (Role::Unknown, closes) => Boundary::Unknown { closes },
             (Role::Parameter, _) => Boundary::Parameter,
             (_, false) => Boundary::Call,
             (_, true) => Boundary::CallEnd,
@@ -75,7 +90,6 @@ impl Pass<'_> {
 
     /// Whether a boundary is next which shows that the producer finished the value before it.
     pub(super) fn ends_here(&self, mut look: Window<'_>) -> Decided<bool> {
-        use Boundary::{CallEnd, FenceEnd, ReasoningEnd};
-        Ok(matches!(self.boundary(&mut look)?, Some(FenceEnd | CallEnd | ReasoningEnd)))
+        Ok(self.boundary(&mut look)?.is_some_and(Boundary::closes))
     }
 }

@@ -4,6 +4,7 @@
 
 use super::literal::is_scalar;
 use super::window::{Lookahead, Miss, Peeked, Window, satisfy};
+use crate::parse::marker::GEMMA_QUOTE;
 use nom::branch::alt;
 use nom::bytes::streaming::{tag, take_until, take_while, take_while1};
 use nom::combinator::{cond, consumed, not, opt, peek, value, verify};
@@ -165,7 +166,8 @@ pub(super) fn string_rest<'a>(quote: Quote) -> impl Lookahead<'a, Result<(), Mis
 
 /// A short string on one line: `"Oslo"`, `'Oslo'`, `\"Oslo\"`.
 pub(super) fn quoted(input: Window<'_>) -> Peeked<'_> {
-    let escaped = (tag("\\\""), take_until("\\\""), tag("\\\"")).map(|_| Ok(()));
+    let run = |marks| (tag(marks), take_until(marks), tag(marks)).map(|_| Ok(()));
+    let escaped = alt((run("\\\""), run(GEMMA_QUOTE)));
     let (rest, closed) = alt((escaped, quote_mark.flat_map(string_rest))).parse(input)?;
     closed.map(|()| (rest, ())).map_err(Err::Error)
 }

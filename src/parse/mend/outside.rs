@@ -9,6 +9,7 @@ use super::lookahead::{
 };
 use super::window::{Decided, Peeked, Window, satisfy};
 use super::{Done, Mode, Pass, ValueState};
+use crate::parse::marker;
 use crate::parse::{Likelihood, REACH, RepairKind as Kind, TopLevel};
 use nom::branch::alt;
 use nom::bytes::streaming::tag;
@@ -16,9 +17,9 @@ use nom::combinator::{not, peek, value, verify};
 use nom::sequence::terminated;
 use nom::{Input, Parser};
 
-/// The bytes at which prose needs a closer look.
+/// The bytes at which prose needs a closer look. The last is the first of `◁`.
 const ENDS_PROSE: [bool; 256] = {
-    let (mut table, mut marks) = ([false; 256], b"{[}]<`\n".as_slice());
+    let (mut table, mut marks) = ([false; 256], b"{[}]<`\n\xe2".as_slice());
     while let [mark, rest @ ..] = marks {
         (table[*mark as usize], marks) = (true, rest);
     }
@@ -120,7 +121,7 @@ impl<'a> Pass<'a> {
         }
         let (mut look, mut after) = (self.look(), self.look());
         let Some(c) = after.next()? else { return Ok(()) };
-        if matches!(c, '<' | '[' | '`')
+        if (c == '`' || marker::STARTS.contains(&c))
             && let Some(marker) = self.boundary(&mut look)?
         {
             self.end_prose()?;
@@ -292,20 +293,25 @@ impl<'a> Pass<'a> {
             "" => Ok(()),
             _ if continues => self.note_buffer(Kind::Continuation, true),
             _ if call || matches!(text, ")" | ");") => self.note_buffer(Kind::Wrapper, false),
-            _ => self.note_buffer(Kind::Prose, false),
+            _ => self.note_buffer(Kind::Prose, marker::may_be_reasoning(text)),
         }
     }
 
     pub(super) fn pass_boundary(&mut self, marker: Boundary, at: usize, text: &str) -> Done {
         let around = &mut self.mender.around;
-        around.framed = matches!(marker, Boundary::Fence { json: true } | Boundary::Call);
+        around.framed = matches!(
+            marker,
+            Boundary::Fence { json: true } | Boundary::Call | Boundary::Unknown { closes: false }
+        );
         (around.after_value, around.inline) = (false, false);
         let note = match marker {
             Boundary::Fence { .. } | Boundary::FenceEnd => {
                 around.fenced = marker != Boundary::FenceEnd;
                 Kind::Fence.at(at)
             }
-            Boundary::Call | Boundary::CallEnd => Kind::Tag.at(at),
+            Boundary::Call | Boundary::CallEnd | Boundary::MessageEnd => Kind::Tag.at(at),
+            // It may be a new family's mark for reasoning.
+            Boundary::Unknown { .. } => Kind::Tag.at(at).guess(true),
             Boundary::Parameter => {
                 around.prose = true;
                 Kind::Tag.at(at).guess(true)
@@ -329,10 +335,11 @@ impl<'a> Pass<'a> {
     }
 
     pub(super) fn reasoning(&mut self) -> Done {
-        let run = self.run_until(|byte| matches!(byte, b'<' | b'['));
+        let run = self.run_until(|byte| matches!(byte, b'<' | b'[' | 0xe2));
         self.mender.buffer.push_str(run);
         let mut look = self.look();
-        if self.boundary(&mut look)? != Some(Boundary::ReasoningEnd) {
+        if !matches!(self.boundary(&mut look)?, Some(Boundary::ReasoningEnd | Boundary::MessageEnd))
+        {
             return self.buffer_char();
         }
         let tag = self.take_text(look);

@@ -6,6 +6,7 @@ use super::outside::starts_object;
 use super::quote::{QuoteRole, after_word};
 use super::window::{Decided, Peeked, Window};
 use super::{Done, Mode, Pass};
+use crate::parse::marker::GEMMA_QUOTE;
 use crate::parse::{BAD_BYTE, REACH, RepairKind as Kind, State};
 use crate::scan;
 use nom::Parser;
@@ -22,6 +23,7 @@ pub(super) enum Style {
 }
 
 pub(super) const ESCAPED: Style = Style::Run("\\\"");
+const GEMMA: Style = Style::Run(GEMMA_QUOTE);
 
 /// What is known about the string under way.
 #[derive(Clone, Copy, Debug)]
@@ -65,10 +67,11 @@ pub(super) fn bracket_balance(text: &[u8]) -> isize {
     text.iter().map(weight).sum()
 }
 
-/// What opens a string: any quote, `\"`, or Python's three single quotes.
+/// What opens a string: any quote, `\"`, Python's three single quotes, or Gemma's token.
 pub(super) fn opening(input: Window<'_>) -> Peeked<'_, Style> {
     let triple = value(Style::Run("'''"), tag("'''"));
-    alt((value(ESCAPED, tag("\\\"")), triple, quote_mark.map(Style::Plain))).parse(input)
+    let runs = alt((value(ESCAPED, tag("\\\"")), triple, value(GEMMA, tag(GEMMA_QUOTE))));
+    alt((runs, quote_mark.map(Style::Plain))).parse(input)
 }
 
 impl<'a> Pass<'a> {
@@ -91,12 +94,16 @@ impl<'a> Pass<'a> {
             Style::Plain(Quote::Double) => return Ok(()),
             Style::Plain(Quote::Single | Quote::Backtick) | Style::Run("'''") => Kind::SingleQuotes,
             Style::Plain(Quote::CurlyDouble | Quote::CurlySingle) => Kind::CurlyQuotes,
+            GEMMA => Kind::Tag,
             Style::Run(_) => Kind::EscapedQuotes,
         };
         self.note(kind.at(self.mender.value.token_at))
     }
 
     pub(super) fn text(&mut self, mut text: OpenString) -> Done {
+        if text.style == GEMMA {
+            return self.raw_text(text);
+        }
         // Other quotes count only in a string that began with one.
         let bytes = self.rest.as_bytes();
         let run = if text.style == Style::Plain(Quote::Double) {
@@ -143,6 +150,19 @@ impl<'a> Pass<'a> {
         self.push_char(c);
         self.reach(after);
         self.mender.mode = Mode::Text(text);
+        Ok(())
+    }
+
+    /// A string in which nothing is escaped, so that only its closing token ends it.
+    fn raw_text(&mut self, text: OpenString) -> Done {
+        let run = self.run_until(|byte| byte == b'<');
+        self.machine.push_text(run, self.sink);
+        let mut after = self.look();
+        if after.eat(tag(GEMMA_QUOTE))? {
+            return self.close_string(text, after);
+        }
+        after.next()?.into_iter().for_each(|c| self.push_char(c));
+        self.reach(after);
         Ok(())
     }
 

@@ -99,10 +99,10 @@ impl<'a> Pass<'a> {
                 self.begin_comment(end, look);
             }
             '`' | '<' => match self.boundary(&mut look)? {
-                Some(Boundary::FenceEnd | Boundary::CallEnd | Boundary::ReasoningEnd) => {
-                    self.producer_ended()?
+                Some(boundary) if boundary.closes() => self.producer_ended()?,
+                Some(Boundary::Fence { .. } | Boundary::Call | Boundary::Unknown { .. }) => {
+                    self.tear()?
                 }
-                Some(Boundary::Fence { .. } | Boundary::Call) => self.tear()?,
                 _ => return Ok(false),
             },
             '.' | '…' => {

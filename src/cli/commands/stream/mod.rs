@@ -48,7 +48,7 @@ pub struct Args {
     #[arg(long, requires = "schema")]
     abort: bool,
 
-    /// Exit 1 if a call's status is below this
+    /// Exit 1 if a call's status is below this, or if it has a concern
     #[arg(long, value_name = "STATUS", value_parser = one_of(Status::ALL, Status::as_str))]
     require: Option<Status>,
 
@@ -149,7 +149,11 @@ impl UpdatePrinter<'_> {
             }
             let is_result = matches!(
                 update,
-                Update::Call(_) | Update::ServerCall(_) | Update::Content(_) | Update::Error(_)
+                Update::Call(_)
+                    | Update::ServerCall(_)
+                    | Update::OtherCall(_)
+                    | Update::Content(_)
+                    | Update::Error(_)
             );
             self.any |= is_result;
             let note = self.judge(&update);
@@ -172,7 +176,9 @@ impl UpdatePrinter<'_> {
     /// Counts the update towards the exit status, and gives what there is to say of it.
     fn judge(&mut self, update: &Update) -> Option<String> {
         match update {
-            Update::Call(call) | Update::Content(call) => self.judge_call(call),
+            Update::Call(call) | Update::OtherCall(call) | Update::Content(call) => {
+                self.judge_call(call)
+            }
             Update::Error(failure) => {
                 self.passed = false;
                 let hint = match failure.kind {
@@ -211,11 +217,13 @@ impl UpdatePrinter<'_> {
                 notes.push(Failed::from_parser(error, None).to_string());
             }
         }
+        notes.extend(call.concern.clone());
+        self.passed &= call.concern.is_none() || self.args.require.is_none();
         notes.extend(call.violation.as_ref().map(ToString::to_string));
         self.passed &= !(self.args.abort && call.violation.is_some());
         let name = call.head.name.as_deref();
         let unlisted = self.schema.as_ref().is_some_and(|all| all.arguments_of(name).is_none());
-        if unlisted && call.head.source != Source::Content {
+        if unlisted && matches!(call.head.source, Source::Call | Source::Leaked) {
             notes.push("--schema has no such tool".into());
         }
         (!notes.is_empty()).then(|| format!("{}: {}", screen::title(&call.head), notes.join("; ")))

@@ -21,7 +21,7 @@ pub struct Screen {
 
 /// What to call a call, or content, for a person.
 pub fn title(head: &Head) -> String {
-    match &head.name {
+    match head.name.as_ref().or(head.kind.as_ref()) {
         Some(name) => name.chars().take(64).collect(),
         None if head.source == Source::Content => "content".into(),
         None => "a call with no name".into(),

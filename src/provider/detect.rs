@@ -1,0 +1,88 @@
+//! Tells an event's format by what only that format has.
+//!
+//! Frameworks' objects borrow keys such as `content`, `message` and `usage_metadata`. Read as a
+//! provider's, they would give calls whose arguments never arrived. So such a key counts only in an
+//! event that was cut, or in a stream that is already known to be in that format.
+
+use super::{Format, anthropic, bedrock, cohere};
+use crate::json::Json;
+
+/// `kind` is the event's type, or else its name. `known` is the format of the events before it.
+pub(super) fn detect(kind: &str, event: Json<'_>, known: Option<Format>) -> Option<Format> {
+    let has = |key: &str| event.get(key).exists();
+    let has_any = |keys: &[&str]| keys.iter().any(|key| has(key));
+    let may_be = |format| !event.is_whole || known == Some(format);
+    let is_object = |name| event.get("object").is(name);
+    Some(match kind {
+        _ if kind.starts_with("response.") => {
+            match known == Some(Format::OpenAiRealtime)
+                || has("event_id")
+                || kind == "response.done"
+            {
+                true if known != Some(Format::OpenAiResponses) => Format::OpenAiRealtime,
+                _ => Format::OpenAiResponses,
+            }
+        }
+        _ if anthropic::EVENTS.contains(&kind) => Format::Anthropic,
+        _ if has("choices") => Format::OpenAiChat,
+        _ if has_any(&["candidates", "promptFeedback"]) => Format::Gemini,
+        _ if has_any(&bedrock::EVENTS) => Format::Bedrock,
+        _ if cohere::EVENTS.contains(&kind)
+            && (event.get("delta").is_object() || may_be(Format::Cohere)) =>
+        {
+            Format::Cohere
+        }
+        _ if kind.starts_with("step.") || kind.starts_with("interaction.") => {
+            Format::GeminiInteractions
+        }
+        _ if kind.starts_with("session.") && has("event_id") => Format::OpenAiRealtime,
+        _ if is_object("interaction") => Format::GeminiInteractions,
+        _ if is_object("response") => Format::OpenAiResponses,
+        _ if has("steps") && (has("status") || may_be(Format::GeminiInteractions)) => {
+            Format::GeminiInteractions
+        }
+        _ if event.get("output").is_array()
+            && (has("status") || may_be(Format::OpenAiResponses)) =>
+        {
+            Format::OpenAiResponses
+        }
+        _ if event.get("output").get("message").exists()
+            && (has("stopReason") || may_be(Format::Bedrock)) =>
+        {
+            Format::Bedrock
+        }
+        _ if event.get("content").is_array() && is_anthropic_message(kind, event) => {
+            Format::Anthropic
+        }
+        _ if has("message") && has("finish_reason") => Format::Cohere,
+        _ if has_any(&["message", "response", "done_reason"]) && is_ollama_line(event) => {
+            Format::Ollama
+        }
+        // These hold only a count of tokens or the end.
+        _ if event.get("usageMetadata").get("promptTokenCount").exists() => Format::Gemini,
+        _ => known.filter(|known| match known {
+            Format::Gemini => has("usageMetadata"),
+            Format::Bedrock => has("metadata"),
+            Format::Cohere => has("message") && !event.is_whole,
+            Format::Ollama => has_any(&["done", "message"]),
+            Format::GeminiInteractions => has_any(&["step", "delta"]) && !event.is_whole,
+            _ => false,
+        })?,
+    })
+}
+
+fn is_anthropic_message(kind: &str, event: Json<'_>) -> bool {
+    let has_own_key = event.member("stop_reason").exists() || event.get("role").is("assistant");
+    kind == "message" || kind.is_empty() && (has_own_key || !event.is_whole)
+}
+
+fn is_ollama_line(event: Json<'_>) -> bool {
+    let has_reply = event.get("message").is_object() || event.get("response").body().is_some();
+    event.get("done").exists() || has_reply && (event.get("model").exists() || !event.is_whole)
+}
+
+/// Whether a body starts as a message of AWS's event stream does: two lengths and a checksum, and
+/// then a header whose name begins with a colon.
+pub(super) fn is_aws_event_stream(first_bytes: &[u8]) -> bool {
+    matches!(first_bytes, [0, _, _, _, 0, _, _, _, _, _, _, _, _, b':', ..])
+}

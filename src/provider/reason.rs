@@ -1,0 +1,92 @@
+//! What providers' stop reasons mean. This is the only list of them.
+
+use super::Ending;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum StopReason {
+    /// The model had said everything.
+    Finished,
+    /// The same, and it made a call.
+    Called,
+    TokenLimit,
+    /// The model refused, or a filter stopped the reply.
+    Refused,
+    /// The provider gave the reply up.
+    Failed,
+    Unknown,
+}
+
+impl StopReason {
+    pub(super) fn of(reason: &str) -> Self {
+        match &*reason.to_ascii_lowercase() {
+            "stop" | "stop_sequence" | "end_turn" | "pause_turn" | "complete" | "completed"
+            | "eos" | "eos_token" => Self::Finished,
+            "tool_calls" | "tool_call" | "tool_use" | "function_call" | "requires_action" => {
+                Self::Called
+            }
+            "length"
+            | "max_tokens"
+            | "max_output_tokens"
+            | "model_length"
+            | "continuation"
+            | "model_context_window_exceeded" => Self::TokenLimit,
+            "refusal"
+            | "content_filter"
+            | "content_filtered"
+            | "guardrail_intervened"
+            | "safety"
+            | "recitation"
+            | "blocklist"
+            | "prohibited_content"
+            | "spii"
+            | "model_armor"
+            | "image_safety"
+            | "image_prohibited_content"
+            | "image_recitation" => Self::Refused,
+            "error"
+            | "failed"
+            | "cancelled"
+            | "schema_enforcement_failed"
+            | "malformed_response"
+            | "malformed_function_call"
+            | "malformed_model_output"
+            | "malformed_tool_use"
+            | "unexpected_tool_call"
+            | "too_many_tool_calls" => Self::Failed,
+            _ => Self::Unknown,
+        }
+    }
+}
+
+impl Ending {
+    /// How a reply with this stop reason ended.
+    pub(crate) fn of(reason: &str) -> Self {
+        match StopReason::of(reason) {
+            StopReason::Finished | StopReason::Called => Self::Finished,
+            StopReason::TokenLimit | StopReason::Unknown => Self::Cut,
+            StopReason::Refused | StopReason::Failed => Self::Failed,
+        }
+    }
+}
+
+/// Whether a whole call may run after this reason: a normal finish, a token limit, or none at all.
+pub(crate) fn is_safe(reason: Option<&str>) -> bool {
+    use StopReason::{Called, Finished, TokenLimit};
+    reason.is_none_or(|reason| matches!(StopReason::of(reason), Finished | Called | TokenLimit))
+}
+
+/// Whether the reason says that the model refused, or that a filter stopped the reply.
+pub(crate) fn is_refusal(reason: &str) -> bool {
+    StopReason::of(reason) == StopReason::Refused
+}
+
+/// Why no call from a reply that ended in this way may run unchecked, if that is so.
+pub(super) fn concern(reason: Option<&str>, ending: Ending) -> Option<String> {
+    match reason.filter(|_| !is_safe(reason)) {
+        Some(reason) => Some(format!(
+            "the reply stopped with the reason {reason:?}, which is not known to let its calls stand"
+        )),
+        None => (ending == Ending::Failed)
+            .then(|| "the reply that the call was in ended with an error".into()),
+    }
+}
