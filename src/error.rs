@@ -27,6 +27,8 @@ named_enum! {
         Depth = "depth",
         /// The input is longer than [`Options::max_size`](crate::Options::max_size).
         Size = "size",
+        /// A call has more values than its checker allows.
+        Values = "values",
     }
 }
 

@@ -2,6 +2,8 @@
 
 #![cfg(feature = "check")]
 
+mod checking;
+
 use json_suture::check::{
     Checked, Checker, Class, DefectKind, LintKind, Rule, Rules, Ruling, lint,
 };

@@ -77,7 +77,7 @@ pub(super) fn read(
     text: &[u8],
     defects: &mut Vec<Defect>,
 ) -> Result<(Received, Option<Value>), Error> {
-    let (mut recovery, mut value, mut ambiguities) = recover(&checker.options, text, defects)?;
+    let (mut recovery, mut value, mut ambiguities) = recover(checker, &checker.options, text, defects)?;
     let has_prose = recovery.repairs().iter().any(|repair| repair.kind == RepairKind::Prose);
     if has_prose && may_be_draft(&String::from_utf8_lossy(text)) {
         recovery.add_repair(RepairKind::Tag, true);
@@ -102,7 +102,7 @@ pub(super) fn read(
             let mut options = checker.options.clone().ignore_final_newline(false);
             options.schema = checker.tool_named(received.name.as_deref()).cloned();
             options.ended &= captured;
-            let (inner, arguments, found) = recover(&options, text.as_bytes(), defects)?;
+            let (inner, arguments, found) = recover(checker, &options, text.as_bytes(), defects)?;
             ambiguities.extend(found);
             (value, captured) = (arguments, true);
             (received.inner, received.prefix) = (Some(Box::new((text, inner))), String::new());
@@ -142,7 +142,7 @@ pub(super) fn read_streamed(
     let schema = checker.options.schema.as_ref().and_then(|schema| schema.arguments_of(name));
     let is_known = schema.is_some() || checker.tools().is_empty();
     let options = Options { schema, ..checker.options.clone() };
-    let (recovery, value, ambiguities) = recover(&options, text, defects)?;
+    let (recovery, value, ambiguities) = recover(&checker, &options, text, defects)?;
     let mut received = Received { name: name.map(String::from), ..Received::new(recovery) };
     origin.apply(&mut received.recovery, defects);
     received.find_gaps(ambiguities, defects);
@@ -154,8 +154,14 @@ pub(super) fn read_streamed(
 
 type Read = (Recovery, Value, Vec<(DefectKind, String)>);
 
-fn recover(options: &Options, text: &[u8], defects: &mut Vec<Defect>) -> Result<Read, Error> {
+fn recover(
+    checker: &Checker,
+    options: &Options,
+    text: &[u8],
+    defects: &mut Vec<Defect>,
+) -> Result<Read, Error> {
     let recovery = options.repair(text)?;
+    value::limit_values(recovery.json(), checker.max_values)?;
     if recovery.status() != Status::Intact {
         explain(options, text, &recovery, defects);
     }

@@ -1,12 +1,14 @@
 //! A schema, rules and facts, compiled once and applied to many calls.
 
 use super::contract::Contract;
-use super::{Checked, Defect, DefectKind, Findings, Gaps, Origin, Rules, call, value};
+use super::formats::Formats;
+use super::{Checked, Class, Defect, DefectKind, Findings, Gaps, Origin, Rules, call, value};
+use crate::error::Error;
 use crate::options::{Cut, Options};
 use crate::provider::Call;
 use crate::schema::{Schema, SchemaError};
 use serde_json::{Map, Value};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// Checks calls. Cheap to clone, and can be shared between threads.
 ///
@@ -16,11 +18,15 @@ use std::sync::Arc;
 #[must_use]
 pub struct Checker {
     pub(crate) options: Options,
-    /// One for each of the schema's tools.
-    contracts: Arc<[Arc<Contract>]>,
+    /// One for each of the schema's tools, compiled when the tool is first called.
+    contracts: Arc<[LazyContract]>,
+    formats: Formats,
+    pub(super) max_values: usize,
     pub(crate) rules: Rules,
     facts: Arc<Value>,
 }
+
+type LazyContract = Arc<OnceLock<Result<Box<Contract>, SchemaError>>>;
 
 impl Default for Checker {
     fn default() -> Self {
@@ -29,11 +35,16 @@ impl Default for Checker {
 }
 
 impl Checker {
+    /// The default of [`max_values`](Self::max_values).
+    pub const DEFAULT_MAX_VALUES: usize = 1_000_000;
+
     /// A checker with no schema, rules or facts, which finds only `parse` defects.
     pub fn new() -> Self {
         Self {
             options: Options::new().max_depth(value::MAX_DEPTH),
             contracts: Arc::new([]),
+            formats: Formats::Strict,
+            max_values: Self::DEFAULT_MAX_VALUES,
             rules: Rules::new(),
             facts: Arc::new(Map::new().into()),
         }
@@ -55,25 +66,58 @@ impl Checker {
     /// Validates against `schema`, formats included. With a list, each call names its tool.
     ///
     /// # Errors
-    /// If the validator refuses the schema, as for a `pattern` that is no regular expression.
+    /// If the validator refuses the schema, as for a `pattern` that is no regular expression. In
+    /// a list of several, such a tool is no error, but no call to it passes.
     pub fn schema(mut self, schema: Schema) -> Result<Self, SchemaError> {
-        let contracts = schema.tools().iter().map(|tool| Contract::compile(tool).map(Arc::new));
-        self.contracts = contracts.collect::<Result<_, _>>()?;
+        self.contracts = schema.tools().iter().map(|_| LazyContract::default()).collect();
         self.options.schema = Some(schema);
+        self.compile_if_alone()
+    }
+
+    /// With no other tool to serve, a schema that the validator refuses is an error at once.
+    fn compile_if_alone(self) -> Result<Self, SchemaError> {
+        if matches!(self.tools(), [only] if only.problem().is_none()) {
+            self.contract(0).map_err(SchemaError::clone)?;
+        }
         Ok(self)
+    }
+
+    fn contract(&self, at: usize) -> Result<&Contract, &SchemaError> {
+        let compile = || Contract::compile(&self.tools()[at], self.formats).map(Box::new);
+        self.contracts[at].get_or_init(compile).as_deref()
+    }
+
+    /// Sets how strictly the keyword `format` is held to.
+    pub fn formats(mut self, formats: Formats) -> Self {
+        if std::mem::replace(&mut self.formats, formats) != formats {
+            self.contracts = self.tools().iter().map(|_| LazyContract::default()).collect();
+        }
+        self
+    }
+
+    /// Refuses a call with more than `count` values, since validation needs them all as a tree.
+    /// A call may also be only 128 MB long, and that limit rises in step with this one.
+    pub fn max_values(mut self, count: usize) -> Self {
+        self.max_values = count;
+        self
+    }
+
+    /// The length in bytes of the longest call that is read under a limit of `max_values`.
+    pub(crate) fn size_limit(max_values: usize) -> usize {
+        max_values.max(Self::DEFAULT_MAX_VALUES).saturating_mul(128)
     }
 
     /// Narrows a list of tools to the one called `name`, without compiling it again.
     ///
     /// # Errors
-    /// If there is no such tool.
+    /// If there is no such tool, or its schema cannot be used.
     pub fn tool(mut self, name: &str) -> Result<Self, SchemaError> {
         let unknown = || SchemaError::UnknownTool { name: name.into(), known: Vec::new() };
         let tool = self.options.schema.as_ref().ok_or_else(unknown)?.tool(name)?;
         self.contracts =
             self.position(Some(name)).map(|at| self.contracts[at].clone()).into_iter().collect();
         self.options.schema = Some(tool);
-        Ok(self)
+        self.compile_if_alone()
     }
 
     /// Sets the rules.
@@ -108,7 +152,9 @@ impl Checker {
 
     pub(crate) fn check_from(&self, text: &[u8], origin: Option<&Origin>) -> Checked {
         let mut findings = Findings::default();
+        let limit = Self::size_limit(self.max_values).min(self.options.syntax.max_size);
         let read = match origin {
+            _ if text.len() > limit => Err(Error::too_long(limit)),
             None => call::read(self, text, &mut findings.defects),
             Some(origin) => call::read_streamed(self, text, origin, &mut findings.defects),
         };
@@ -129,8 +175,13 @@ impl Checker {
 
     /// Adds the findings of the schema and the rules on the arguments of the tool called `name`.
     pub(crate) fn judge(&self, name: Option<&str>, args: &Value, gaps: &Gaps, out: &mut Findings) {
-        if let Some(at) = self.position(name) {
-            self.contracts[at].check(args, gaps, out);
+        match self.position(name).map(|at| self.contract(at)) {
+            Some(Ok(contract)) => contract.check(args, gaps, &mut out.defects),
+            Some(Err(error)) => {
+                let message = format!("the call cannot be checked: {error}");
+                out.defects.push(Defect::new(Class::Schema, DefectKind::UnusableTool, "", message));
+            }
+            None => {}
         }
         self.rules.check(self.tool_name(name), args, &self.facts, gaps, out);
         out.defects.sort_by_key(|defect| defect.class);

@@ -42,6 +42,8 @@ named_enum! {
         Keyword = "keyword",
         /// A rule is violated.
         Rule = "rule",
+        /// The call is to a tool whose schema cannot be used, in a list that has others.
+        UnusableTool = "unusable_tool",
     }
 }
 
@@ -54,6 +56,7 @@ impl DefectKind {
                 | Self::NumberRange
                 | Self::LoneSurrogate
                 | Self::UnknownTool
+                | Self::UnusableTool
                 | Self::Envelope
         )
     }

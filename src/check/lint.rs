@@ -1,5 +1,7 @@
 //! Reviews a tool's schema for what lets bad calls through.
 
+use super::contract::Contract;
+use super::formats::Formats;
 use crate::json::pointer::child;
 use crate::json::{ToJson, object};
 use crate::schema::{Schema, Subschemas};
@@ -19,6 +21,8 @@ named_enum! {
         DateWithoutFormat = "date_without_format",
         /// Two booleans are opposites, and should be one enum.
         ContradictoryBooleans = "contradictory_booleans",
+        /// A tool of a list has a schema that cannot be used, so no call to it passes.
+        UnusableTool = "unusable_tool",
     }
 }
 
@@ -72,9 +76,13 @@ const DATE_WORDS: [&str; 8] =
 pub fn lint(schema: &Schema) -> Vec<Lint> {
     let mut found = Vec::new();
     for tool in schema.tools() {
+        let root = Subschemas::of(Some(tool));
+        let mut review = Review { root, tool: tool.name(), found: &mut found };
+        if let Err(error) = Contract::compile(tool, Formats::Strict) {
+            review.add(LintKind::UnusableTool, "", error.to_string());
+        }
         if let Some(json) = tool.as_json() {
-            let root = Subschemas::of(Some(tool));
-            Review { root, tool: tool.name(), found: &mut found }.visit(json, "", "", None);
+            review.visit(json, "", "", None);
         }
     }
     found

@@ -4,7 +4,8 @@
 use super::defect::{Defect, DefectKind};
 use super::text::place;
 use crate::complete::Status;
-use crate::json::{Json, Tape, has_lone_surrogate, pointer, unescape};
+use crate::error::{Error, ErrorKind};
+use crate::json::{Brackets, Json, Tape, has_lone_surrogate, pointer, unescape};
 use crate::options::Options;
 use crate::parse::LISTED;
 use serde_json::{Map, Number, Value};
@@ -19,6 +20,29 @@ pub(crate) fn read(json: &str) -> Option<(Value, Vec<(DefectKind, String)>)> {
     let mut found = Vec::new();
     let value = convert(Tape::new(json).root(), 0, &mut found)?;
     Some((value, found))
+}
+
+/// Refuses valid JSON with more than `limit` values, before any memory is spent on them.
+#[inline]
+pub(crate) fn limit_values(json: &str, limit: usize) -> Result<(), Error> {
+    if json.len() <= limit {
+        return Ok(());
+    }
+    // Each value but the root is the first in its container, or follows a comma.
+    let (mut brackets, mut count, mut last) = (Brackets::default(), 1, 0);
+    for (offset, byte) in json.bytes().enumerate().filter(|(_, byte)| *byte > b' ') {
+        if !brackets.in_string {
+            count +=
+                usize::from(matches!(last, b'[' | b'{' | b',') && !matches!(byte, b']' | b'}'));
+            last = byte;
+        }
+        if count > limit {
+            let message = format!("the call passes the limit of {limit} values at byte {offset}");
+            return Err(Error::new(ErrorKind::Values, offset, message));
+        }
+        brackets.take(byte);
+    }
+    Ok(())
 }
 
 /// Whether `text` is valid JSON that every consumer reads alike.

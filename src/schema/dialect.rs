@@ -1,6 +1,6 @@
 //! Rewrites providers' dialects as standard JSON Schema, checks its shape, and resolves `$ref`.
 
-use super::SchemaError;
+use super::{SchemaError, pattern};
 use crate::json::pointer::{self, child};
 use serde_json::{Map, Value, json};
 use std::collections::{HashMap, HashSet};
@@ -21,8 +21,8 @@ pub(super) fn is_type_name(name: &str) -> bool {
 }
 
 /// A standard JSON Schema, and where each of its `$ref`s leads.
-pub(super) struct Resolved {
-    pub(super) json: Value,
+pub(crate) struct Resolved {
+    pub(crate) json: Value,
     /// The pointer of each target, by the address of the `$ref`'s value. That value is in a map's
     /// own allocation and is never changed, so the address stays the same when `json` moves.
     targets: HashMap<usize, String>,
@@ -36,10 +36,11 @@ impl Resolved {
         Self { targets: refs.into_iter().filter_map(by_address).collect(), json }
     }
 
-    /// The target of the `$ref` of `part`, which is inside this schema.
+    /// The pointer and the JSON of the target of the `$ref` of `part`, which is inside this schema.
     #[cfg_attr(not(feature = "check"), expect(dead_code, reason = "the guide has its own copy"))]
-    pub(super) fn target(&self, part: &Value) -> Option<&Value> {
-        pointer::get(&self.json, self.targets.get(&Self::address(part)?)?)
+    pub(crate) fn target(&self, part: &Value) -> Option<(&str, &Value)> {
+        let path = self.targets.get(&Self::address(part)?)?;
+        Some((path, pointer::get(&self.json, path)?))
     }
 
     fn address(part: &Value) -> Option<usize> {
@@ -160,9 +161,28 @@ impl Normalizer {
     }
 }
 
-/// Gemini's and OpenAPI's spellings, and the nulls that SDKs write for keywords that are not set.
+/// Rewrites Gemini's, OpenAPI's and JavaScript's spellings, and drops the nulls that SDKs write for
+/// keywords that are not set.
 fn standardize(map: &mut Map<String, Value>) {
     map.retain(|key, value| !value.is_null() || key == "const" || key == "default");
+    let snake_case: Vec<_> = map.keys().filter(|key| key.contains('_')).cloned().collect();
+    for key in snake_case {
+        if let Some(keyword) = super::tools::keyword(&key)
+            && let Some(value) = map.remove(&key)
+        {
+            map.entry(keyword).or_insert(value);
+        }
+    }
+    if let Some(Value::String(text)) = map.get_mut("pattern") {
+        *text = pattern::strict(text);
+    }
+    if let Some(Value::Object(members)) = map.get_mut("patternProperties") {
+        let loose = std::mem::take(members).into_iter();
+        *members = loose.map(|(text, schema)| (pattern::strict(&text), schema)).collect();
+    }
+    if map.get("type").is_some_and(|name| name == "TYPE_UNSPECIFIED") {
+        map.remove("type");
+    }
     if map.get("ref").and_then(Value::as_str).is_some_and(|target| target.starts_with('#'))
         && let Some(target) = map.remove("ref")
     {

@@ -6,6 +6,7 @@ mod dialect;
 mod ending;
 mod envelope;
 mod guide;
+mod pattern;
 #[cfg_attr(not(feature = "check"), expect(dead_code, reason = "most of it serves `check`"))]
 mod subschemas;
 mod tools;
@@ -20,10 +21,11 @@ pub(crate) use track::Tracker;
 pub(crate) use watch::Watch;
 pub use watch::{Violation, ViolationKind};
 
-use dialect::Resolved;
+pub(crate) use dialect::Resolved;
 use guide::Guide;
 use serde_json::Value;
 use std::sync::Arc;
+use tools::{Definition, Definitions};
 
 /// Why a schema was refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -113,6 +115,7 @@ struct Tool {
     name: Option<String>,
     schema: Arc<Resolved>,
     guide: Arc<Guide>,
+    problem: Option<Box<SchemaError>>,
 }
 
 impl std::fmt::Debug for Schema {
@@ -149,28 +152,53 @@ impl Schema {
         Self::from_value(&value.map_err(|error| SchemaError::NotJson(error.to_string()))?)
     }
 
-    /// Compiles a bare JSON Schema, any provider's tool definition, or a list of definitions.
+    /// Compiles a bare JSON Schema, any provider's tool definition, or a list of definitions,
+    /// alone or inside a request or an MCP reply.
     ///
     /// # Errors
-    /// If the value is none of those, misuses a keyword, or has a `$ref` that is not local.
+    /// If the value is none of those, misuses a keyword, or has a `$ref` that is not local. A list
+    /// is refused only if that holds for all of its tools. Otherwise such a tool stays in the list,
+    /// where it guides nothing and no call to it passes a check.
     pub fn from_value(value: &Value) -> Result<Self, SchemaError> {
-        let (definitions, is_list) = tools::definitions(value)?;
-        let mut compiled = Vec::new();
         let mut budget = compile::BUDGET;
-        for definition in definitions {
-            let mut json = definition.schema;
-            let refs =
-                dialect::normalize(&mut json).map_err(|error| error.below(&definition.path))?;
-            let guide = compile::compile(&json, &refs, &mut budget);
-            let schema = Arc::new(Resolved::new(json, refs));
-            let tool = Tool { name: definition.name, schema, guide: Arc::new(guide) };
-            compiled.push(Self(Arc::new(Contents::One(tool))));
-        }
-        if !is_list && let Some(only) = compiled.pop() {
-            return Ok(only);
-        }
+        let mut compile = |definitions: Vec<Definition>| -> Vec<Self> {
+            definitions.into_iter().map(|tool| Self::compile(tool, &mut budget)).collect()
+        };
+        let compiled = match tools::definitions(value)? {
+            Definitions::One(definition) => return Self::compile(definition, &mut budget).usable(),
+            Definitions::BuiltIn(definitions) => compile(definitions),
+            Definitions::List(definitions) => {
+                let compiled = compile(definitions);
+                if compiled.iter().all(|tool| tool.problem().is_some()) {
+                    return compiled[0].clone().usable();
+                }
+                compiled
+            }
+        };
         let unnamed = compile::unnamed_envelope(compiled.iter().filter_map(Self::name));
         Ok(Self(Arc::new(Contents::List(compiled, Arc::new(unnamed)))))
+    }
+
+    /// A tool whose schema is refused keeps its name, and infers nothing.
+    fn compile(Definition { name, schema, path }: Definition, budget: &mut usize) -> Self {
+        let normalized = schema.and_then(|mut json| {
+            let refs = dialect::normalize(&mut json).map_err(|error| error.below(&path))?;
+            Ok((json, refs))
+        });
+        let problem = normalized.as_ref().err().cloned().map(Box::new);
+        let (json, refs) = normalized.unwrap_or((true.into(), Default::default()));
+        let guide = Arc::new(compile::compile(&json, &refs, budget));
+        let schema = Arc::new(Resolved::new(json, refs));
+        Self(Arc::new(Contents::One(Tool { name, schema, guide, problem })))
+    }
+
+    /// Why this tool of a list cannot be used.
+    pub(crate) fn problem(&self) -> Option<&SchemaError> {
+        self.single()?.problem.as_deref()
+    }
+
+    fn usable(self) -> Result<Self, SchemaError> {
+        self.problem().cloned().map_or(Ok(self), Err)
     }
 
     /// Compiles the schema of a Rust type.
@@ -190,19 +218,20 @@ impl Schema {
         let mut tools = self.tools().iter().filter_map(Self::single);
         let tool = tools.find(|tool| tool.name.is_none() || tool.name.as_deref() == name)?;
         let (schema, guide) = (Arc::clone(&tool.schema), Arc::clone(&tool.guide));
-        Some(Self(Arc::new(Contents::One(Tool { name: None, schema, guide }))))
+        Some(Self(Arc::new(Contents::One(Tool { name: None, schema, guide, problem: None }))))
     }
 
     /// The tool called `name`.
     ///
     /// # Errors
-    /// If there is none.
+    /// If there is none, or its schema was refused.
     pub fn tool(&self, name: &str) -> Result<Self, SchemaError> {
         let found = self.tools().iter().find(|tool| tool.name() == Some(name));
-        found.cloned().ok_or_else(|| SchemaError::UnknownTool {
+        let unknown = || SchemaError::UnknownTool {
             name: name.into(),
             known: self.tools().iter().filter_map(Self::name).map(String::from).collect(),
-        })
+        };
+        found.cloned().ok_or_else(unknown)?.usable()
     }
 
     /// The members of a list, or else this schema alone.
@@ -221,6 +250,11 @@ impl Schema {
     /// The arguments' schema as standard JSON Schema, whatever dialect it came in. A list has none.
     pub fn as_json(&self) -> Option<&Value> {
         self.single().map(|tool| &tool.schema.json)
+    }
+
+    #[cfg(feature = "check")]
+    pub(crate) fn resolved(&self) -> Option<&Resolved> {
+        self.single().map(|tool| &*tool.schema)
     }
 
     fn single(&self) -> Option<&Tool> {

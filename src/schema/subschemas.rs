@@ -32,7 +32,7 @@ impl<'a> Subschemas<'a> {
                 continue;
             }
             parts.push(part);
-            pending.extend(self.schema.and_then(|schema| schema.target(part)));
+            pending.extend(self.schema.and_then(|schema| Some(schema.target(part)?.1)));
             for key in ["allOf", "anyOf", "oneOf"] {
                 pending.extend(part[key].as_array().into_iter().flatten());
             }

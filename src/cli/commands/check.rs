@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use clap::ValueHint;
 use serde_json::{Map, Value};
 
-use crate::check::{Checker, Rules, Summary};
-use crate::cli::flags::LimitFlags;
+use crate::check::{Checker, Formats, Rules, Summary};
+use crate::cli::flags::{LimitFlags, one_of};
 use crate::cli::input::Input;
 use crate::cli::json_file::JsonFile;
 use crate::cli::outcome::{Outcome, Stop, Verdict};
@@ -41,7 +41,7 @@ pub struct Args {
     check: CheckFlags,
 }
 
-/// `--rules` and `--facts`.
+/// The settings of a checker, but for its schema.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Rules")]
 pub struct RuleFlags {
@@ -56,6 +56,15 @@ pub struct RuleFlags {
     /// Refuse a larger rules or facts file
     #[arg(long, value_name = "SIZE", default_value_t = Size(4 << 20))]
     max_rules_size: Size,
+
+    /// How strictly `format` is held to; lenient takes what Pydantic and zod write
+    #[arg(long, value_name = "MODE", default_value_t = Formats::Strict, help_heading = "Schema")]
+    #[arg(value_parser = one_of(Formats::ALL, Formats::as_str))]
+    formats: Formats,
+
+    /// Refuse to check a call with more values; its size limit of 128 MB rises in step
+    #[arg(long, value_name = "N", default_value_t = Checker::DEFAULT_MAX_VALUES, help_heading = "Limits")]
+    max_values: usize,
 }
 
 impl RuleFlags {
@@ -69,7 +78,8 @@ impl RuleFlags {
 
     /// A checker with these rules and facts. `tools` is all of `--schema`.
     pub fn load(&self, options: Options, tools: Option<&Schema>) -> Result<Checker, Stop> {
-        let mut checker = Checker::with_options(options).map_err(unusable_schema)?;
+        let checker = Checker::with_options(options).map_err(unusable_schema)?;
+        let mut checker = checker.formats(self.formats).max_values(self.max_values);
         if let Some(path) = &self.rules {
             let file = self.file("rules");
             let rules = Rules::parse(file.read(path)?).map_err(|error| file.refuse(path, error))?;
@@ -136,9 +146,10 @@ impl CheckFlags {
         Ok((self.rules.load(options, loaded.as_ref().map(|loaded| &loaded.file))?, schema))
     }
 
-    /// The call's bytes. Past `--max-size` it stops, with enough for the checker to refuse.
+    /// The call's bytes. Past the size limit it stops, with enough for the checker to refuse.
     pub fn read_call(&self, file: Option<&Path>) -> Result<Vec<u8>, Stop> {
-        let (mut input, limit) = (Input::open(file)?, self.limits.max_size.0);
+        let limit = self.limits.max_size.0.min(Checker::size_limit(self.rules.max_values));
+        let mut input = Input::open(file)?;
         let (mut bytes, mut block) = (Vec::new(), vec![0; crate::cli::input::BLOCK_SIZE]);
         while bytes.len() <= limit {
             match input.read(&mut block)? {
