@@ -35,11 +35,13 @@ impl Exchange {
 impl ToJson for Exchange {
     fn write(&self, out: &mut String) {
         Object::write(out, |members| {
-            let Prompt { kind, fallback, text } = &self.prompt;
+            let Prompt { kind, fallback, text, .. } = &self.prompt;
             members.put("kind", kind).put("fallback", fallback).put("prompt", text);
             match &self.reply {
-                Ok(Reply { model, text, cut }) => {
-                    members.put_some("model", model.as_ref()).put("reply", text).put("cut", cut)
+                Ok(reply) => {
+                    members.put_some("model", reply.model.as_ref()).put("reply", &reply.text);
+                    members.put("cut", reply.is_cut()).put("ending", reply.ending);
+                    members.put_some("output_tokens", reply.output_tokens)
                 }
                 Err(error) => members.put("error", error),
             };

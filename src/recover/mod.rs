@@ -60,7 +60,7 @@ mod template;
 
 pub use entries::{Change, Concern, ConcernKind, Decision, Filled};
 pub use outcome::Outcome;
-pub use prompt::{Prompt, PromptKind};
+pub use prompt::{Message, Prompt, PromptKind, Role};
 pub use recoverer::{Pending, Recoverer, Step};
 pub use reply::Reply;
 pub use request::{BindError, Request};

@@ -21,22 +21,62 @@ named_enum! {
     }
 }
 
-/// One message for a model. It stands alone: no earlier turn needs to be sent with it.
+named_enum! {
+    /// Who a [`Message`] is from.
+    pub enum Role {
+        /// The one who asks.
+        User = "user",
+        /// The model. As the last message this is a prefill: the start of the reply, for the model
+        /// to go on from.
+        Assistant = "assistant",
+    }
+}
+
+/// One turn of a chat.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Message {
+    /// Who it is from.
+    pub role: Role,
+    /// Its text.
+    pub content: String,
+}
+
+/// What to ask a model: send the `messages` and the `schema`, or just the `text`. No earlier turn
+/// needs to be sent with it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Prompt {
     /// What it asks for.
     pub kind: PromptKind,
-    /// The text, to send as a user message.
+    /// The whole prompt as one user message, which needs no schema and no prefill.
     pub text: String,
+    /// The prompt as a chat. It is `text` alone, unless it ends in a [`prefill`](Self::prefill).
+    pub messages: Vec<Message>,
+    /// A JSON Schema for the reply to `text`, for a server that can bind a reply to one. Do not
+    /// send it with a prefill.
+    pub schema: Option<String>,
     /// Whether it is for the fallback model.
     pub fallback: bool,
+}
+
+impl Prompt {
+    pub(super) fn new(kind: PromptKind, text: String) -> Self {
+        let messages = vec![Message { role: Role::User, content: text.clone() }];
+        Self { kind, text, messages, schema: None, fallback: false }
+    }
+
+    /// The start of the reply, if the last message is one.
+    pub fn prefill(&self) -> Option<&str> {
+        let last = self.messages.last().filter(|message| message.role == Role::Assistant);
+        last.map(|message| &*message.content)
+    }
 }
 
 impl Session {
     pub(super) fn prompt(&self, kind: PromptKind) -> Prompt {
         let text = self.recoverer.templates[kind as usize].render(|name| self.placeholder(name));
-        Prompt { kind, text, fallback: self.on_fallback }
+        Prompt { fallback: self.on_fallback, ..Prompt::new(kind, text) }
     }
 
     fn placeholder(&self, name: &str) -> String {

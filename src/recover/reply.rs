@@ -7,6 +7,7 @@ use crate::check::value;
 use crate::complete::Status;
 use crate::json::{Json, Tape, ToJson, object, pointer};
 use crate::options::Options;
+use crate::provider::Ending;
 use crate::schema::Subschemas;
 
 /// Longer replies are refused unread.
@@ -21,16 +22,35 @@ const MAX_PATH: usize = 4096;
 #[must_use]
 pub struct Reply {
     pub(super) text: String,
-    pub(super) cut: bool,
+    pub(super) ending: Ending,
     pub(super) model: Option<String>,
+    pub(super) follows_prefill: bool,
+    pub(crate) output_tokens: Option<usize>,
 }
 
 impl Reply {
-    /// Says that the model was stopped, as by a token limit. Whatever the text holds may then be a
-    /// draft, and is reviewed at best.
-    pub fn cut(mut self, cut: bool) -> Self {
-        self.cut = cut;
+    /// Says that the model was stopped, as by a token limit. A string or a list that the reply
+    /// leaves unfinished is then continued, and JSON that looks whole is reviewed at best.
+    pub fn cut(self, cut: bool) -> Self {
+        self.ending(if cut { Ending::Cut } else { Ending::Finished })
+    }
+
+    /// Says how the reply ended, where [`cut`](Self::cut) is not enough. Nothing from a reply that
+    /// `Failed` is executed, and neither is raw text with no stop reason, which is `Dropped`.
+    pub fn ending(mut self, ending: Ending) -> Self {
+        self.ending = ending;
         self
+    }
+
+    /// Says that the prompt's `text` was sent, and not its prefill.
+    pub fn without_prefill(mut self) -> Self {
+        self.follows_prefill = false;
+        self
+    }
+
+    /// Whether the provider says that the model was stopped before its end.
+    pub(super) fn is_cut(&self) -> bool {
+        !matches!(self.ending, Ending::Finished | Ending::Dropped)
     }
 
     /// Names the model, for the audit record.
@@ -67,7 +87,7 @@ impl Reply {
         if !tape.root().is_object() {
             return Err("the reply must be one JSON object".into());
         }
-        Ok((recovery.json().into(), !self.cut && recovery.status() > Status::Guessed))
+        Ok((recovery.json().into(), !self.is_cut() && recovery.status() > Status::Guessed))
     }
 }
 
@@ -77,7 +97,13 @@ fn longest_path(json: Json<'_>) -> usize {
 
 impl From<String> for Reply {
     fn from(text: String) -> Self {
-        Self { text, cut: false, model: None }
+        Self {
+            text,
+            ending: Ending::Finished,
+            model: None,
+            follows_prefill: true,
+            output_tokens: None,
+        }
     }
 }
 

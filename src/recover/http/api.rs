@@ -1,6 +1,8 @@
-//! The providers' request and response bodies.
+//! The providers' paths, headers and responses.
 
-use serde_json::{Value, json};
+use crate::provider::Ending;
+use crate::recover::reply::Reply;
+use serde_json::Value;
 use ureq::http::header::{AUTHORIZATION, CONTENT_TYPE};
 use ureq::http::{HeaderMap, HeaderName, HeaderValue};
 
@@ -50,16 +52,8 @@ impl Api {
         }
     }
 
-    /// No temperature, stop sequence or prefilled turn: some models refuse each of them.
-    pub(super) fn body(self, model: &str, prompt: &str, tokens: u32, old_name: bool) -> String {
-        let limit =
-            if self == Self::OpenAi && !old_name { "max_completion_tokens" } else { "max_tokens" };
-        json!({"model": model, "messages": [{"role": "user", "content": prompt}], limit: tokens})
-            .to_string()
-    }
-
-    /// The model's text, and whether it was stopped before its end.
-    pub(super) fn reply(self, body: &[u8]) -> Result<(String, bool), String> {
+    /// The model's text, and how it ended.
+    pub(super) fn reply(self, body: &[u8]) -> Result<Reply, String> {
         let value: Value = serde_json::from_slice(body)
             .map_err(|error| format!("the response is not JSON: {error}"))?;
         let (message, stop) = match self {
@@ -80,17 +74,21 @@ impl Api {
             _ if self == Self::OpenAi && message.is_object() => String::new(),
             _ => return Err(format!("the response has no message: {}", error_message(body))),
         };
-        let stopped = [
-            "length",
-            "max_tokens",
-            "content_filter",
-            "refusal",
-            "pause_turn",
-            "model_length",
-            "model_context_window_exceeded",
-            "error",
-        ];
-        Ok((text, stop.as_str().is_some_and(|stop| stopped.contains(&stop))))
+        let ending = match stop.as_str().unwrap_or_default() {
+            "" => Ending::Dropped,
+            "length"
+            | "max_tokens"
+            | "model_length"
+            | "model_context_window_exceeded"
+            | "pause_turn" => Ending::Cut,
+            "content_filter" | "refusal" | "error" => Ending::Failed,
+            _ => Ending::Finished,
+        };
+        let usage = &value["usage"];
+        let tokens = usage["completion_tokens"].as_u64().or(usage["output_tokens"].as_u64());
+        let mut reply = Reply::from(text).ending(ending);
+        reply.output_tokens = tokens.and_then(|tokens| tokens.try_into().ok());
+        Ok(reply)
     }
 }
 

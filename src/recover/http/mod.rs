@@ -7,20 +7,22 @@
 //!
 //! let client = Client::new(Api::OpenAi, "http://127.0.0.1:8080/v1", "local")?.key_from_env()?;
 //! let request = Request::new(r#"{"city":"Os"#).query("Weather in Oslo");
-//! let outcome = Recoverer::new(Checker::new()).run(request, |prompt| client.ask(&prompt.text));
+//! let outcome = Recoverer::new(Checker::new()).run(request, |prompt| client.answer(prompt));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod api;
+mod body;
 mod retry;
 
 pub use api::Api;
 
-use super::Reply;
+use super::prompt::{Prompt, PromptKind};
+use super::reply::Reply;
 use crate::check::text::clip;
+use body::Unsupported;
 use std::net::IpAddr;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 use ureq::http::{HeaderMap, HeaderName, HeaderValue, Uri};
 use ureq::tls::TlsConfig;
@@ -65,8 +67,8 @@ pub struct Client {
     retries: u32,
     max_tokens: u32,
     max_reply_size: usize,
-    /// The server knows only the older name of the token limit.
-    wants_max_tokens: Arc<AtomicBool>,
+    /// What the server has refused for this model, so that it is not sent again.
+    unsupported: Arc<Mutex<Unsupported>>,
 }
 
 impl std::fmt::Debug for Client {
@@ -137,13 +139,14 @@ impl Client {
             retries: Self::DEFAULT_RETRIES,
             max_tokens: Self::DEFAULT_MAX_TOKENS,
             max_reply_size: Self::DEFAULT_MAX_REPLY_SIZE,
-            wants_max_tokens: Arc::default(),
+            unsupported: Arc::default(),
         })
     }
 
     /// Sets the model, as for a fallback at the same endpoint.
     pub fn model(mut self, model: impl Into<String>) -> Self {
         self.model = model.into();
+        self.unsupported = Arc::default();
         self
     }
 
@@ -220,18 +223,30 @@ impl Client {
     /// # Errors
     /// If the retries are used up, or the fault is not one that passes.
     pub fn ask(&self, prompt: &str) -> Result<Reply, HttpError> {
-        let mut retried = 0;
+        self.answer(&Prompt::new(PromptKind::Fill, prompt.into()))
+    }
+
+    /// As [`ask`](Self::ask), with the prompt's reply schema or its prefill. If the server refuses
+    /// one of them, the prompt is sent again without it.
+    ///
+    /// # Errors
+    /// As for [`ask`](Self::ask).
+    pub fn answer(&self, prompt: &Prompt) -> Result<Reply, HttpError> {
+        let remembered = || self.unsupported.lock().unwrap_or_else(PoisonError::into_inner);
+        let (mut unsupported, mut retried) = (*remembered(), 0);
         loop {
-            let old_name = self.wants_max_tokens.load(Ordering::Relaxed);
-            let FailedRequest { error, retry, wait } = match self.send(prompt, old_name) {
-                Ok(reply) => return Ok(reply),
-                Err(fault) => fault,
+            let body = unsupported.body(self.api, &self.model, prompt, self.max_tokens);
+            let FailedRequest { error, retry, wait } = match self.send(body) {
+                Ok(mut reply) => {
+                    // Only a success shows that the parts which were left out were at fault.
+                    *remembered() = unsupported;
+                    reply.follows_prefill = unsupported.sends_prefill(prompt);
+                    return Ok(reply);
+                }
+                Err(failed) => failed,
             };
-            if !old_name
-                && matches!(error.status, Some(400 | 422))
-                && error.message.contains("max_completion_tokens")
+            if error.status.is_some_and(|status| unsupported.learn(prompt, status, &error.message))
             {
-                self.wants_max_tokens.store(true, Ordering::Relaxed);
                 continue;
             }
             match retry::delay(retried, wait).filter(|_| retry && retried < self.retries) {
@@ -242,14 +257,13 @@ impl Client {
         }
     }
 
-    fn send(&self, prompt: &str, old_name: bool) -> Result<Reply, FailedRequest> {
+    fn send(&self, body: String) -> Result<Reply, FailedRequest> {
         let request = self.agent.post(&self.url).config().timeout_global(Some(self.timeout));
         let mut request = request.build();
         if let Some(headers) = request.headers_mut() {
             self.api.headers(headers, self.key.as_deref(), self.key_header.clone());
             headers.extend(self.headers.clone());
         }
-        let body = self.api.body(&self.model, prompt, self.max_tokens, old_name);
         let mut response = request.send(body).map_err(|error| self.transport(&error))?;
         // The reader refuses a body that reaches its limit.
         let limit = (self.max_reply_size as u64).saturating_add(1);
@@ -258,8 +272,8 @@ impl Client {
         if response.status().is_success() {
             let body = body.map_err(|error| self.transport(&error))?;
             return match self.api.reply(&body) {
-                Ok((text, cut)) => {
-                    Ok(Reply::from(self.hide_key(&text)).cut(cut).model(&self.model))
+                Ok(reply) => {
+                    Ok(Reply { text: self.hide_key(&reply.text), ..reply }.model(&self.model))
                 }
                 Err(why) => Err(self.fault(&why, false)),
             };

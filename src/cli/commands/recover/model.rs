@@ -137,7 +137,7 @@ mod with_http {
             let has_fallback = second.is_some();
             let ask = move |prompt: &Prompt| {
                 let client = second.as_ref().filter(|_| prompt.fallback).unwrap_or(&first);
-                client.ask(&prompt.text).map_err(|error| error.to_string())
+                client.answer(prompt).map_err(|error| error.to_string())
             };
             Ok(Models { ask: Some(Box::new(ask)), has_fallback })
         }
