@@ -3,6 +3,7 @@
 #![cfg(all(feature = "cli", feature = "http"))]
 
 mod common;
+mod routes;
 
 use std::io::{Read, Write};
 use std::net::TcpListener;
@@ -113,7 +114,7 @@ fn the_openai_request_and_its_audit_record() {
     let messages = json!([{"role": "user", "content": second["prompt"]}]);
     assert_eq!(
         *body,
-        json!({"model": "first", "messages": messages, "max_completion_tokens": 4096})
+        json!({"model": "first", "messages": messages, "max_completion_tokens": 4096, "max_tokens": 4096})
     );
     assert_eq!((&run.audit["version"], &run.audit["primary"]), (&json!(1), &json!("parse")));
     assert_eq!(
@@ -210,6 +211,32 @@ fn a_server_that_refuses_the_newer_token_limit_gets_the_older() {
         (&run.requests[1].1["max_tokens"], &run.report["decision"]),
         (&json!(64), &json!("execute"))
     );
+}
+
+#[test]
+fn a_server_that_refuses_the_older_token_limit_gets_the_newer_alone() {
+    let message =
+        "'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead.";
+    let refusal = response(400, "", json!({"error": {"message": message}}));
+    let run = recover(CUT, &["--max-tokens", "64"], &[refusal, says(FILL)]);
+    let limits = |at: usize| {
+        ["max_tokens", "max_completion_tokens"].map(|key| run.requests[at].1[key].as_u64())
+    };
+    assert_eq!((limits(0), limits(1)), ([Some(64), Some(64)], [None, Some(64)]));
+}
+
+#[test]
+fn a_refusal_is_reported_and_not_asked_again() {
+    let chat = |message, stop| json!({"choices": [{"message": message, "finish_reason": stop}]});
+    for (api, body) in [
+        ("openai", chat(json!({"content": null, "refusal": "I cannot help with that."}), "stop")),
+        ("openai", chat(json!({"content": FILL}), "content_filter")),
+        ("anthropic", json!({"content": [], "stop_reason": "refusal"})),
+    ] {
+        let run = recover(CUT, &["--api", api], &[response(200, "", body)]);
+        assert_eq!(run.report["decision"], "escalate");
+        assert!(run.report["concerns"].to_string().contains("the model refused"), "{}", run.report);
+    }
 }
 
 #[test]

@@ -1,12 +1,11 @@
 //! A model's HTTP server, on loopback.
 
 use std::io::{BufRead, BufReader, Read};
-use std::net::TcpStream;
 
 use serde_json::json;
 
 /// Reads one request, and gives its head and body.
-pub fn request(stream: &TcpStream) -> (String, Vec<u8>) {
+pub fn request(stream: impl Read) -> (String, Vec<u8>) {
     let (mut stream, mut head) = (BufReader::new(stream), String::new());
     while stream.read_line(&mut head).unwrap() > 2 {}
     let length = head.lines().find_map(|line| line.strip_prefix("content-length: "));

@@ -52,7 +52,7 @@ impl Api {
         }
     }
 
-    /// The model's text, and how it ended.
+    /// The model's text, and how it ended. A refusal is an error, since asking again would not help.
     pub(super) fn reply(self, body: &[u8]) -> Result<Reply, String> {
         let value: Value = serde_json::from_slice(body)
             .map_err(|error| format!("the response is not JSON: {error}"))?;
@@ -62,6 +62,11 @@ impl Api {
             }
             Self::Anthropic => (&value, &value["stop_reason"]),
         };
+        let refusal = message["refusal"].as_str().filter(|text| !text.is_empty());
+        let filtered = stop.as_str().filter(|stop| matches!(*stop, "refusal" | "content_filter"));
+        if let Some(why) = refusal.or(filtered) {
+            return Err(format!("the model refused to answer ({why})"));
+        }
         let call = &message["tool_calls"][0]["function"];
         let text = match &message["content"] {
             Value::String(text) if !text.is_empty() => text.clone(),

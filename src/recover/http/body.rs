@@ -8,7 +8,9 @@ use serde_json::Value;
 /// The optional parts of a request that a server has refused.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Unsupported {
-    /// The newer name of the token limit.
+    /// The token limit goes under both of its names until one is refused: OpenAI's newer models
+    /// refuse the old one, and Ollama ignores the new one without an error.
+    max_tokens: bool,
     max_completion_tokens: bool,
     schema: bool,
     prefill: bool,
@@ -37,6 +39,7 @@ impl Unsupported {
         let (has_prefill, has_schema) =
             (self.sends_prefill(prompt), self.schema_of(prompt).is_some());
         let parts = [
+            (!self.max_completion_tokens && names(&["max_tokens"]), &mut self.max_tokens),
             (names(&["max_completion_tokens"]), &mut self.max_completion_tokens),
             (
                 has_prefill && names(&["continue_final_message", "add_generation_prompt"]),
@@ -66,7 +69,8 @@ impl Unsupported {
         let has_new_limit = is_openai && !self.max_completion_tokens;
         let body = object(|body| {
             body.put("model", model).put("messages", array(messages.clone()));
-            body.put(if has_new_limit { "max_completion_tokens" } else { "max_tokens" }, tokens);
+            body.put_some("max_completion_tokens", has_new_limit.then_some(tokens));
+            body.put_some("max_tokens", (!has_new_limit || !self.max_tokens).then_some(tokens));
             if is_openai && has_prefill && !self.continue_final_message {
                 body.put("continue_final_message", true).put("add_generation_prompt", false);
             }

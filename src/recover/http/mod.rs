@@ -14,6 +14,7 @@
 mod api;
 mod body;
 mod retry;
+mod route;
 
 pub use api::Api;
 
@@ -21,11 +22,10 @@ use super::prompt::{Prompt, PromptKind};
 use super::reply::Reply;
 use crate::check::text::clip;
 use body::Unsupported;
-use std::net::IpAddr;
+use route::Route;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 use ureq::http::{HeaderMap, HeaderName, HeaderValue, Uri};
-use ureq::tls::TlsConfig;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// A shorter key is a dummy for a local server, and hiding it would mangle ordinary words.
@@ -57,6 +57,7 @@ impl HttpError {
 #[must_use]
 pub struct Client {
     agent: ureq::Agent,
+    warning: Option<String>,
     api: Api,
     url: Uri,
     model: String,
@@ -100,7 +101,8 @@ impl Client {
     /// A client for `model` at `base`, a URL that usually ends in `/v1`. It has no key yet.
     ///
     /// # Errors
-    /// If `base` is not an `http` or `https` URL, or has a password in it.
+    /// If `base` is not an `http` or `https` URL, or has a password in it; or if the proxy or the
+    /// certificates that the environment names cannot be used.
     pub fn new(api: Api, base: &str, model: impl Into<String>) -> Result<Self, HttpError> {
         let (path, query) = base.split_at(base.find('?').unwrap_or(base.len()));
         let path = path.trim_end_matches('/').trim_end_matches(api.path());
@@ -114,21 +116,18 @@ impl Client {
                 "the URL must not hold credentials; put the key in the environment",
             ));
         }
-        let host = url.host().unwrap_or_default().trim_matches(['[', ']']);
-        let is_local =
-            host == "localhost" || host.parse::<IpAddr>().is_ok_and(|ip| ip.is_loopback());
-        #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds anywhere")]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let Route { proxy, tls, warning } = Route::to(&url)?;
         let config = ureq::Agent::config_builder()
             .http_status_as_error(false)
             // A redirect would take the key and the conversation somewhere that nobody chose.
             .max_redirects(0)
-            .proxy(ureq::Proxy::try_from_env().filter(|_| !is_local))
+            .proxy(proxy)
             .timeout_connect(Some(CONNECT_TIMEOUT))
             .user_agent(concat!("json-suture/", env!("CARGO_PKG_VERSION")))
-            .tls_config(TlsConfig::builder().unversioned_rustls_crypto_provider(provider).build());
+            .tls_config(tls);
         Ok(Self {
             agent: config.build().new_agent(),
+            warning,
             api,
             url,
             model: model.into(),
@@ -141,6 +140,11 @@ impl Client {
             max_reply_size: Self::DEFAULT_MAX_REPLY_SIZE,
             unsupported: Arc::default(),
         })
+    }
+
+    /// Why a proxy that the environment names is not used for this endpoint, for the user to see.
+    pub fn warning(&self) -> Option<&str> {
+        self.warning.as_deref()
     }
 
     /// Sets the model, as for a fallback at the same endpoint.

@@ -113,6 +113,9 @@ mod with_http {
             };
             let unusable = |error: HttpError| Stop::Error(format!("cannot use the model: {error}"));
             let mut client = Client::new(self.api, url, model).map_err(unusable)?;
+            if let Some(warning) = client.warning() {
+                crate::cli::terminal::note(format_args!("warning: {warning}"));
+            }
             // The name is not repeated, in case it is the key itself.
             let unset = |_| Stop::Error("the variable that --key-env names is not set".into());
             client = match &self.key_env {
