@@ -207,7 +207,7 @@ fn links_lead_somewhere_and_the_readme_lists_every_page() {
 fn sources(path: &Path) -> Vec<PathBuf> {
     match fs::read_dir(path) {
         Ok(entries) => entries.flat_map(|entry| sources(&entry.unwrap().path())).collect(),
-        Err(_) => vec![path.with_extension("rs")],
+        Err(_) => Vec::from_iter((path.extension() == Some("rs".as_ref())).then(|| path.into())),
     }
 }
 

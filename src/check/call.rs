@@ -77,7 +77,8 @@ pub(super) fn read(
     text: &[u8],
     defects: &mut Vec<Defect>,
 ) -> Result<(Received, Option<Value>), Error> {
-    let (mut recovery, mut value, mut ambiguities) = recover(checker, &checker.options, text, defects)?;
+    let (mut recovery, mut value, mut ambiguities) =
+        recover(checker, &checker.options, text, defects)?;
     let has_prose = recovery.repairs().iter().any(|repair| repair.kind == RepairKind::Prose);
     if has_prose && may_be_draft(&String::from_utf8_lossy(text)) {
         recovery.add_repair(RepairKind::Tag, true);

@@ -27,7 +27,6 @@ mod update;
 
 pub use adapt::Updates;
 #[cfg(feature = "http")]
-#[allow(unused_imports, reason = "for the HTTP drivers")]
 pub(crate) use reason::{is_refusal, is_safe};
 pub use update::{Call, End, Ending, Failure, FailureKind, Format, Head, Source, Update};
 

@@ -1,6 +1,6 @@
 //! The providers' paths, headers and responses.
 
-use crate::provider::Ending;
+use crate::provider::{Ending, is_refusal, is_safe};
 use crate::recover::reply::Reply;
 use serde_json::Value;
 use ureq::http::header::{AUTHORIZATION, CONTENT_TYPE};
@@ -63,8 +63,8 @@ impl Api {
             Self::Anthropic => (&value, &value["stop_reason"]),
         };
         let refusal = message["refusal"].as_str().filter(|text| !text.is_empty());
-        let filtered = stop.as_str().filter(|stop| matches!(*stop, "refusal" | "content_filter"));
-        if let Some(why) = refusal.or(filtered) {
+        let stop = stop.as_str().filter(|reason| !reason.is_empty());
+        if let Some(why) = refusal.or(stop.filter(|reason| is_refusal(reason))) {
             return Err(format!("the model refused to answer ({why})"));
         }
         let call = &message["tool_calls"][0]["function"];
@@ -79,15 +79,10 @@ impl Api {
             _ if self == Self::OpenAi && message.is_object() => String::new(),
             _ => return Err(format!("the response has no message: {}", error_message(body))),
         };
-        let ending = match stop.as_str().unwrap_or_default() {
-            "" => Ending::Dropped,
-            "length"
-            | "max_tokens"
-            | "model_length"
-            | "model_context_window_exceeded"
-            | "pause_turn" => Ending::Cut,
-            "content_filter" | "refusal" | "error" => Ending::Failed,
-            _ => Ending::Finished,
+        let ending = match stop {
+            None => Ending::Dropped,
+            Some(reason) if is_safe(stop) => Ending::of(reason),
+            Some(_) => Ending::Failed,
         };
         let usage = &value["usage"];
         let tokens = usage["completion_tokens"].as_u64().or(usage["output_tokens"].as_u64());
