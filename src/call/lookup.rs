@@ -18,6 +18,7 @@ impl<'a> Json<'a> {
     }
 
     /// A member, which does not exist if it is `null`.
+    #[inline]
     pub(crate) fn get(self, key: &str) -> Self {
         Some(self.member(key)).filter(|value| !value.is_null()).unwrap_or_default()
     }

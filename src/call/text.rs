@@ -9,7 +9,8 @@ use super::prefix::JsonPrefix;
 use super::text_call::{
     TextCall, arguments_after_name, arguments_in, identifier, name_and_id, without_namespace,
 };
-use crate::parse::marker::{Marker, Role, STARTS, any_tag, harmony_fields, marker};
+use crate::json::Brackets;
+use crate::parse::marker::{BARE_CHANNELS, Marker, Role, STARTS, any_tag, harmony_fields, marker};
 use crate::schema::Schema;
 use nom::Parser;
 use nom::character::streaming::{char, multispace0};
@@ -32,11 +33,16 @@ pub(crate) struct TextReading {
 pub(crate) fn read_text(text: &str, tools: Option<&Schema>) -> TextReading {
     let mut finder = CallFinder { text, tools, ..CallFinder::default() };
     let mut rest = text.trim_start();
+    finder.found.has_unknown_tag = BARE_CHANNELS.iter().any(|name| rest.starts_with(name));
     if let Some(Ok((after, header))) = rest.starts_with("to=").then(|| harmony_fields(rest)) {
         rest = finder.take_marker(rest, header, after);
     }
     while let Some(at) = rest.find(|c| c == '{' || STARTS.contains(&c)) {
+        let (before, is_in_json) = (finder.found.calls.len(), finder.is_in_json(&rest[at..]));
         rest = finder.step(&rest[at..]);
+        if is_in_json {
+            finder.enclose(before);
+        }
     }
     finder.finish()
 }
@@ -87,7 +93,9 @@ struct CallFinder<'t> {
     unanswered: Option<Unanswered<'t>>,
     /// For each unknown tag that is open: how many calls came before it, and if it starts a line.
     open_tags: HashMap<&'t str, (usize, bool)>,
-    /// The calls from the first to the last one that was inside an unknown tag.
+    /// Where the last damaged JSON seems to end. A marker before that may be in one of its strings.
+    json_end: usize,
+    /// The calls from the first to the last one that was inside an unknown tag or such JSON.
     enclosed: Option<(usize, usize)>,
 }
 
@@ -106,15 +114,21 @@ impl<'t> CallFinder<'t> {
     /// Acts on the marker that `text` starts with, and that `rest` follows.
     fn take_marker(&mut self, text: &'t str, found: Marker<'t>, rest: &'t str) -> &'t str {
         match (found.role, found.closes) {
-            (Role::Reasoning, false) => return self.reasoning(rest),
+            (Role::Reasoning, false) => return self.reasoning(found, rest),
             // The opening tag was in the prompt, so everything so far was reasoning.
             (Role::Reasoning, true) => {
                 *self = Self { text: self.text, tools: self.tools, ..Self::default() };
             }
+            // Without a name, this is as likely to be documentation's tag.
+            (Role::Call, false) if found.inside == "function" => {}
             (Role::Call, false) => return self.marked(text, Some(found), rest),
             (Role::Call, true) => self.report_unanswered(true),
             (Role::Calls, false) if !self.is_mention(text, rest) => {
                 self.found.promised = Some(no_call_after(&text[..text.len() - rest.len()]));
+            }
+            // Another message follows, so the one before may have been reasoning.
+            (Role::Turn | Role::Wrapper, false) if found.starts_message() => {
+                self.found.has_unknown_tag |= !self.found.calls.is_empty() && !rest.is_empty();
             }
             (Role::Unknown, _) => self.unknown_tag(text, found, rest),
             _ => {}
@@ -123,10 +137,16 @@ impl<'t> CallFinder<'t> {
     }
 
     /// Skips to the end of the reasoning. If there is none, all the text was reasoning.
-    fn reasoning(&mut self, text: &'t str) -> &'t str {
+    fn reasoning(&mut self, opener: Marker<'t>, text: &'t str) -> &'t str {
         let mut has_draft = false;
         for (rest, found) in text.match_indices(STARTS).flat_map(|(at, _)| marker(&text[at..])) {
             if found.ends_reasoning() {
+                // After `<think>`, a `</reasoning>` may be part of the thought.
+                if found.inside.starts_with('/')
+                    && !found.name().eq_ignore_ascii_case(opener.name())
+                {
+                    self.open_tags.entry(opener.name()).or_insert((self.found.calls.len(), true));
+                }
                 return rest;
             }
             has_draft |= found.role == Role::Call;
@@ -163,6 +183,10 @@ impl<'t> CallFinder<'t> {
         for call in &mut self.found.calls[before..] {
             call.is_marked = true;
             call.arguments.is_guess |= is_in_analysis;
+        }
+        if self.found.calls[before..].last().is_some_and(|call| !call.arguments.is_closed) {
+            let read = &rest[..rest.len() - after.unwrap_or(rest).len()];
+            read.find('{').into_iter().for_each(|at| self.note_json(&rest[at..]));
         }
         let (marker, is_mention) = (&text[..text.len() - rest.len()], self.is_mention(text, rest));
         self.unanswered =
@@ -228,6 +252,10 @@ impl<'t> CallFinder<'t> {
                 self.unanswered = None;
             }
         }
+        let after_brace = text.strip_prefix('{').map(str::trim_start);
+        if prefix.is_damaged && after_brace.is_some_and(|key| key.starts_with(['"', '\''])) {
+            self.note_json(text);
+        }
         // The bracket of a marker may look like one more array.
         match json.text.strip_suffix('[').unwrap_or(json.text).len() {
             0 => text.strip_prefix(|_| true).unwrap_or_default(),
@@ -248,6 +276,18 @@ impl<'t> CallFinder<'t> {
             (rest, separator, self.unanswered) = (after, ',', None);
         }
         (separator == ',').then_some(rest)
+    }
+
+    /// Notes how far the JSON at the start of `text` goes, by its brackets alone.
+    fn note_json(&mut self, text: &str) {
+        if !self.is_in_json(text) {
+            let len = Brackets::default().end_in(text.as_bytes()).unwrap_or(text.len());
+            self.json_end = self.text.len() - text.len() + len;
+        }
+    }
+
+    fn is_in_json(&self, text: &str) -> bool {
+        self.text.len() - text.len() < self.json_end
     }
 
     fn knows(&self, name: &str) -> bool {
@@ -274,7 +314,8 @@ impl<'t> CallFinder<'t> {
         self.found.has_unknown_tag = true;
         // Special tokens have no rule for which closes which, so any closes any.
         let name = if tag.inside.contains(['|', '｜']) { "" } else { tag.name() };
-        if ["tool", "action"].iter().any(|word| tag.inside.to_lowercase().contains(word)) {
+        let mut words = tag.name().split(|c: char| !c.is_alphabetic()).map(str::to_lowercase);
+        if words.any(|word| matches!(&*word, "tool" | "action")) && !self.is_mention(text, rest) {
             let promised = || no_call_after(&text[..text.len() - rest.len()]);
             self.found.promised.get_or_insert_with(promised);
         }

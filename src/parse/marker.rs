@@ -47,12 +47,18 @@ pub(crate) const STARTS: [char; 3] = ['<', '[', '◁'];
 /// Gemma 4 writes this on both sides of a string, and escapes nothing in between.
 pub(crate) const GEMMA_QUOTE: &str = "<|\"|>";
 
+/// How the reasoning of gpt-oss and Gemma 4 starts when a server has removed the special tokens.
+pub(crate) const BARE_CHANNELS: [&str; 2] = ["analysis", "thought\n"];
+
 /// Tags that come in pairs, `<name …>` and `</name>`, in any letter case. A family's prefix or
 /// suffix does not count: `<seed:think>` is `<think>`.
 const PAIRED_TAGS: [(&[&str], Role); 5] = [
     (&["think", "thinking", "thought", "thoughts", "reasoning", "scratchpad"], Role::Reasoning),
     (&["tool_call", "function", "invoke"], Role::Call),
-    (&["tool_calls", "toolcall", "tool_use", "function_call", "function_calls"], Role::Calls),
+    (
+        &["calls", "tool_calls", "toolcall", "tool_use", "function_call", "function_calls"],
+        Role::Calls,
+    ),
     (&["tool", "arguments", "json", "answer", "output", "response", "result"], Role::Wrapper),
     (&["parameter", "arg_key", "arg_value"], Role::Parameter),
 ];
@@ -135,6 +141,10 @@ impl<'a> Marker<'a> {
     /// Whether reasoning that is under way stops here. gpt-oss ends it as it ends any message.
     pub(crate) fn ends_reasoning(&self) -> bool {
         self.role == Role::Reasoning && self.closes || self.inside == "|end|"
+    }
+
+    pub(crate) fn starts_message(&self) -> bool {
+        self.role == Role::Turn && !self.closes || self.inside.contains("<|channel|>")
     }
 
     /// `plan` for `<plan id="1">` and for `</plan>`.

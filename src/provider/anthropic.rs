@@ -78,8 +78,9 @@ impl ReplyState {
         match block.get("type").word().as_deref() {
             Some("tool_use" | "incomplete_tool_use") => Some((Source::Call, parts)),
             Some("fallback") => {
-                let calls = self.slots.iter_mut().filter(|slot| slot.head.source == Source::Call);
-                calls.for_each(|slot| slot.withdraw(Withdrawal::Fallback));
+                // The provider has already run its own calls.
+                let open = self.slots.iter_mut().filter(|slot| slot.head.source != Source::Server);
+                open.for_each(|slot| slot.withdraw(Withdrawal::Fallback));
                 None
             }
             Some(kind) => kind.ends_with("_tool_use").then_some((Source::Server, parts)),

@@ -116,6 +116,14 @@ fn an_unknown_tag_makes_a_call_a_guess() {
         (format!("<ponder>Maybe {marked}"), "guessed"),
         (format!("Maybe {marked}<|muse_end|>No."), "guessed"),
         ("<|channel|>analysis to=functions.add<|message|>{\"a\":4}".into(), "guessed"),
+        (
+            format!("Maybe {DRAFT}<|end|><|start|>assistant<|channel|>final<|message|>No."),
+            "guessed",
+        ),
+        (format!("analysisMaybe {DRAFT}assistantfinalNo."), "guessed"),
+        (format!("<think>Not </reasoning> but {marked}"), "guessed"),
+        ("{'doc': '<function=add><parameter=a>4</parameter></function>'}".into(), "guessed"),
+        (format!("{{'doc': 1}} {marked}"), "intact"),
         (format!("<ponder>Fine.</ponder>{marked}"), "intact"),
         (format!("A Vec<String> and <b>this</b>: {marked}<|new_end|>"), "intact"),
         (
@@ -156,7 +164,23 @@ fn a_marker_without_a_readable_call_is_an_error() {
         assert_eq!(read(&format!("{good}\n{bad}")), [r#"add intact {"a":4}"#, "no_call"], "{bad}");
     }
     assert_eq!(read("<tool_use><name>add</name></tool_use>"), ["no_call"]);
-    assert_eq!(read("Use `<tool_call>` or <function_calls>, and then stop."), [""; 0]);
+    for prose in [
+        "Use `<tool_call>` or <function_calls>.",
+        "See <function>now</function>.",
+        "It is [TRANSACTION]",
+    ] {
+        assert_eq!(read(prose), [""; 0], "{prose}");
+    }
+}
+
+#[test]
+fn a_marker_in_a_string_of_sloppy_arguments_is_no_sure_call() {
+    let text =
+        "<tool_call>{'name':'say','arguments':{'text':'<tool_call>now</tool_call>'}}</tool_call>";
+    assert_eq!(read(text), [r#"say partial {"text":null}"#, "now guessed {}"]);
+    let both =
+        "<tool_call>{'name':'add','arguments':{'a':4}}</tool_call><tool_call>now</tool_call>";
+    assert_eq!(read(both), [r#"add repaired {"a":4}"#, NOW]);
 }
 
 #[test]
@@ -166,4 +190,27 @@ fn text_that_tells_of_a_call_does_not_make_a_second() {
     let stream =
         chat_of([json!({"content": format!("Sending {DRAFT}")}), call].into_iter(), "tool_calls");
     assert_eq!(decode(stream), [r#"add guessed {"a":4}"#, r#"add intact {"a":4}"#]);
+}
+
+/// Pieces of every family's syntax, split at the spaces.
+const PIECES: &str = r#"<tool_call> </tool_call> <|tool_call> <tool_call|> call:mix <|"|> <think> </think> ◁think▷ ◁
+    <|channel|> <|start|> <|message|> <|end|> analysis commentary to=functions.mix <function=mix> <parameter=s>
+    </parameter> <parameter name="n"> <invoke name='mix'> </invoke> <arg_key>s</arg_key> <arg_value> </arg_value>
+    <｜tool▁call▁begin｜> <｜tool▁sep｜> [TOOL_CALLS] [ARGS] <x> </x> <|x|> mix :0 { } [ ] ( ) < > ' " : , \ é 12 s
+    {"name":"mix","arguments": {"s":"a"} ```json"#;
+
+proptest::proptest! {
+    #[test]
+    fn any_mix_of_markers_is_read_alike_in_any_chunks(
+        picks in proptest::collection::vec((proptest::num::usize::ANY, 0..8_usize), 0..24),
+    ) {
+        let pieces: Vec<_> = PIECES.split_whitespace().collect();
+        let gap = |kind: usize| *[" ", "\n"].get(kind).unwrap_or(&"");
+        let text: String = picks.iter().flat_map(|(at, kind)| [pieces[at % pieces.len()], gap(*kind)]).collect();
+        let mut parser = json_suture::Parser::new();
+        let fed = text.as_bytes().chunks(1).try_for_each(|byte| parser.feed(byte));
+        assert_eq!(fed.and_then(|()| parser.finish()), json_suture::repair(&text), "{text}");
+        let in_pieces = run(Decoder::with_options(tools()), content(&text, "stop").as_bytes(), usize::MAX);
+        assert_eq!(in_pieces.iter().filter_map(summary).collect::<Vec<_>>(), read(&text), "{text}");
+    }
 }
