@@ -237,13 +237,19 @@ fn prompt_prints_what_would_be_asked() {
         &["prompt", "--query", "Buy 2", "--resume", "last", "--answer", "100.5"],
         CUT,
     );
-    for part in ["Buy 2", CUT, "/limit_price", "Which price?", "Yes", "100.5"] {
+    for part in ["Buy 2", "limit_price", "starts with 100", "Which price?", "Yes", "100.5"] {
         assert!(resumed.code == 0 && resumed.stdout.contains(part), "{part} in {resumed:?}");
     }
     assert_eq!(
         run(&sandbox, &["prompt", "--template", "fill=own"], CUT).stdout,
         format!("Mine: \n```\n{CUT}\n```\n")
     );
+    let json = run(&sandbox, &["prompt", "--json", "--prefill"], CUT).json();
+    assert_eq!(
+        (&json["messages"][1]["content"], &json["schema"]["required"][0]),
+        (&json!(r#"{"quantity":2,"#), &json!("limit_price"))
+    );
+    run(&sandbox, &["prompt", "--authored", "quantity"], CUT).assert_refused(2, &["JSON Pointer"]);
     run(&sandbox, &["prompt"], GOOD).assert_refused(0, &["execute"]);
     assert!(
         sandbox.run(&["prompt", "--show-template", "judge"], "").stdout.contains("{{changes}}")
@@ -297,8 +303,13 @@ fn stored_rules_and_audit_records_of_version_1_are_read() {
     assert_eq!(check.json()["defects"][0]["rule"], "positive");
     let summary = sandbox.run(&["check", "--summary", "log"], "").json();
     assert_eq!(summary["decisions"]["counts"], json!({"execute": 1, "reject": 1}));
-    let case = r#"{"arguments":{}}"#;
-    assert_eq!(sandbox.run(&["eval", "--replay", "log"], case).code, 0);
+    // The stored prompt was worded otherwise.
+    let case =
+        &json!({"text": "{\"to\":\"acct_7\",\"cents\":12\n", "query": "Send 1250 cents to acct_7",
+        "arguments": {"to": "acct_7", "cents": 1250}})
+        .to_string();
+    assert_eq!(sandbox.run(&["eval", "--replay", "log"], case).json()["attempts"], 1);
+    assert_eq!(sandbox.run(&["eval", "--replay", "log"], case).json()["model_unreachable"], 0);
     let later = sandbox.with("log", r#"{"version":2,"exchanges":[]}"#);
     later.run(&["eval", "--replay", "log"], case).assert_refused(2, &["version 2"]);
 }

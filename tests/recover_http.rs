@@ -112,9 +112,11 @@ fn the_openai_request_and_its_audit_record() {
     );
     let [first, second] = &run.audit["exchanges"].as_array().unwrap()[..] else { panic!() };
     let messages = json!([{"role": "user", "content": second["prompt"]}]);
+    let named = json!({"name": "reply", "schema": second["schema"], "strict": true});
+    let format = json!({"type": "json_schema", "json_schema": named});
     assert_eq!(
         *body,
-        json!({"model": "first", "messages": messages, "max_completion_tokens": 4096, "max_tokens": 4096})
+        json!({"model": "first", "messages": messages, "max_completion_tokens": 4096, "max_tokens": 4096, "response_format": format})
     );
     assert_eq!((&run.audit["version"], &run.audit["primary"]), (&json!(1), &json!("parse")));
     assert_eq!(
@@ -139,6 +141,7 @@ fn the_anthropic_request() {
         head.starts_with("POST /v1/messages ") && head.contains("anthropic-version: 2023-06-01")
     );
     assert!(head.contains(&format!("x-api-key: {KEY}\r")) && !head.contains("authorization"));
+    assert_eq!(body["output_config"]["format"]["schema"]["required"], json!(["to", "cents"]));
     assert_eq!((&body["max_tokens"], &run.report["decision"]), (&json!(4096), &json!("execute")));
 
     let flags = [
@@ -211,6 +214,76 @@ fn a_server_that_refuses_the_newer_token_limit_gets_the_older() {
         (&run.requests[1].1["max_tokens"], &run.report["decision"]),
         (&json!(64), &json!("execute"))
     );
+}
+
+fn refusal(status: u16, message: &str) -> String {
+    response(status, "", json!({"error": {"message": message}}))
+}
+
+#[test]
+fn a_server_that_refuses_the_schema_is_not_sent_it_again() {
+    for refusal in [refusal(400, "Bad request"), refusal(422, "extra field response_format")] {
+        let run = recover(CUT, &[], &[refusal, says("no"), says(FILL)]);
+        let sent: Vec<_> =
+            run.requests.iter().map(|(_, body)| body["response_format"].is_object()).collect();
+        assert_eq!((sent, &run.report["attempts"]), (vec![true, false, false], &json!(2)));
+    }
+    let run = recover(CUT, &[], &[refusal(400, "too long"), refusal(400, "too long")]);
+    assert_eq!(run.report["decision"], "escalate");
+}
+
+#[test]
+fn a_prefill_is_sent_in_the_form_that_the_server_takes_or_not_at_all() {
+    let responses = [refusal(422, "extra field continue_final_message"), says(r#""cents":1250}"#)];
+    let run = recover(CUT, &["--prefill"], &responses);
+    let [(_, first), (_, second)] = &run.requests[..] else { panic!() };
+    assert_eq!(
+        second["messages"][1],
+        json!({"role": "assistant", "content": r#"{"to":"acct_7","#, "prefix": true})
+    );
+    assert!(first["continue_final_message"] == true && second["continue_final_message"].is_null());
+    assert!(second["response_format"].is_null() && run.report["decision"] == "execute");
+    assert_eq!(run.audit["exchanges"][0]["messages"][1]["role"], "assistant");
+
+    let run = recover(CUT, &["--prefill"], &[refusal(400, "no prefill"), says(FILL)]);
+    let body = &run.requests[1].1;
+    assert!(body["messages"][1].is_null() && body["response_format"].is_object());
+    assert!(run.report["decision"] == "execute" && run.audit["exchanges"][0]["messages"].is_null());
+}
+
+#[test]
+fn the_finish_reason_says_whether_raw_text_goes_on() {
+    let ends = |text: &str, reason: Value| {
+        response(
+            200,
+            "",
+            json!({"choices": [{"message": {"content": text}, "finish_reason": reason}]}),
+        )
+    };
+    let flags = ["--authored", "/to", "--attempts", "1"];
+    for (first, last, decision) in [
+        (json!("length"), json!("stop"), "execute"),
+        (json!("length"), Value::Null, "review"),
+        (json!("content_filter"), json!("stop"), "review"),
+    ] {
+        let run = recover(
+            r#"{"cents":1,"to":"Dear"#,
+            &flags,
+            &[ends("Dear Ada", first), ends("Dear Ada and Bob", last)],
+        );
+        assert_eq!(
+            (&run.report["decision"], &run.report["arguments"]["to"]),
+            (&json!(decision), &json!("Dear Ada and Bob"))
+        );
+        assert_eq!(
+            run.audit["seams"][1],
+            json!({"path": "/to", "offset": 8, "repeated": 8, "proved": true})
+        );
+        assert_eq!(
+            (&run.audit["exchanges"][0]["progress"], &run.audit["rounds"]),
+            (&json!(true), &json!(2))
+        );
+    }
 }
 
 #[test]

@@ -17,19 +17,39 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 
+class Prompt(str):
+    """What a model is asked. As a string it is the whole prompt, to send as one user message."""
+
+    kind: str
+    """`fill`, `continue`, `repair` or `judge`."""
+    messages: list[dict[str, str]]
+    """The prompt as a chat. With `prefill=True` the last message may be the start of the reply."""
+    schema: dict[str, Any] | None
+    """A JSON Schema for the reply, for a server that takes one. Do not send it with a prefill."""
+    prefill: str | None
+    """The start of the reply, if the last message is one."""
+
+
+def _prompt(report: Mapping[str, Any]) -> Prompt:
+    prompt = Prompt(report["text"])
+    prompt.kind, prompt.messages = report["kind"], report["messages"]
+    prompt.schema, prompt.prefill = report["schema"], report["prefill"]
+    return prompt
+
+
 @dataclass(frozen=True)
 class Reply:
     """A model's answer, where its text alone is not enough."""
 
     text: str
     cut: bool = False
-    """It stopped at a token limit."""
+    """It stopped at a token limit, so the text or list that it leaves unfinished goes on."""
     model: str | None = None
     """The model's name, for the audit record."""
 
 
 Answer: TypeAlias = str | bytes | Reply | None
-Model: TypeAlias = Callable[[str], Answer | Awaitable[Answer]]
+Model: TypeAlias = Callable[[Prompt], Answer | Awaitable[Answer]]
 
 
 class Settings(Options, total=False):
@@ -45,6 +65,9 @@ class Settings(Options, total=False):
     facts: Facts | None
     risk: Literal["low", "medium", "high"]
     attempts: int
+    max_rounds: int
+    authored: str | Sequence[str]
+    prefill: bool
     judge: bool
     templates: Mapping[str, str]
     max_prompt_size: int
@@ -57,7 +80,7 @@ class _Raised:
 
 
 # Yields a callable with its argument, and is sent the result.
-_Steps: TypeAlias = Generator[tuple[Callable[[str], Any], str], Any, Outcome]
+_Steps: TypeAlias = Generator[tuple[Callable[[Any], Any], str], Any, Outcome]
 
 
 def _steps(call: Text | Update, schema: Any, model: Model | None, rest: dict[str, Any]) -> _Steps:
@@ -74,6 +97,9 @@ def _steps(call: Text | Update, schema: Any, model: Model | None, rest: dict[str
     about["context"] = json_text(about.get("context", ""))
     about["bind"] = [(path, dumps(item)) for path, item in about.get("bind", {}).items()]
     policy = take("risk", "attempts", "judge", "templates", "max_prompt_size")
+    policy |= take("max_rounds", "authored", "prefill")
+    if isinstance(policy.get("authored"), str):
+        policy["authored"] = [policy["authored"]]
     policy["fallback"] = fallback is not None
     if isinstance(schema, Checker) and rest:
         raise TypeError(f"unexpected keyword argument {next(iter(rest))!r} beside a Checker")
@@ -83,8 +109,9 @@ def _steps(call: Text | Update, schema: Any, model: Model | None, rest: dict[str
 
     # An exception's text may hold a key, so only its type goes into the report.
     errors = []
+    prompt: Any
     while model is not None and (prompt := session.prompt()):
-        answer = yield (fallback if prompt[1] else model), prompt[0]
+        answer = yield (fallback if prompt["fallback"] else model), _prompt(prompt)
         if isinstance(answer, _Raised):
             errors.append(answer.error)
             session.fail(f"it raised {type(answer.error).__name__}")
@@ -136,8 +163,9 @@ def recover(
 ) -> Outcome:
     """Decides what to do with a tool call, and asks `model` only for what cannot be inferred.
 
-    `model` takes a prompt and returns the reply's text. If it is async, it runs in an event loop
-    of its own; where one is running already, use `arecover`.
+    `model` takes a `Prompt`, which is a string, and returns the reply's text, or a `Reply` to say
+    that it was cut. If it is async, it runs in an event loop of its own; where one is running
+    already, use `arecover`.
     """
     steps = _steps(call, schema, model, dict(settings))
     result = _advance(steps, None)

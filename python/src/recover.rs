@@ -50,6 +50,14 @@ fn recoverer(checker: &Checker, policy: &Bound<'_, PyDict>) -> PyResult<Recovere
     fold(Recoverer::new(checker.0.clone()), Some(policy), |mut recoverer, name, value| {
         Ok(Some(match name {
             "attempts" => recoverer.attempts(value.extract()?),
+            "max_rounds" => recoverer.max_rounds(value.extract()?),
+            "prefill" => recoverer.prefill(value.extract()?),
+            "authored" => {
+                for path in value.extract::<Vec<String>>()? {
+                    recoverer = recoverer.authored(&path).map_err(bad_value)?;
+                }
+                recoverer
+            }
             "fallback" => recoverer.fallback(value.extract()?),
             "judge" => recoverer.judge(value.extract()?),
             "max_prompt_size" => recoverer.max_prompt_size(value.extract()?),
@@ -103,10 +111,10 @@ impl Session {
         Ok(Self(Some(step)))
     }
 
-    /// The text to send, and whether it is for the fallback model. None when it is decided.
-    fn prompt(&self) -> Option<(&str, bool)> {
-        let Some(Step::Ask(pending)) = &self.0 else { return None };
-        Some((&pending.prompt().text, pending.prompt().fallback))
+    /// The report of the prompt to send. None when it is decided.
+    fn prompt<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
+        let Some(Step::Ask(pending)) = &self.0 else { return Ok(None) };
+        value(py, &pending.prompt().report()).map(Some)
     }
 
     fn reply(&mut self, text: &Bound<'_, PyAny>, cut: bool, model: Option<&str>) -> PyResult<()> {

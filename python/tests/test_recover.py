@@ -67,3 +67,52 @@ def test_settings():
     assert js.recover(json.dumps(WHOLE), SCHEMA, audit=broken).decision == "review"
     with pytest.raises(TypeError, match="must return"):
         js.recover(CUT, SCHEMA, lambda _: 5)
+
+
+FILE = "".join(f'line {n}: "é"\n' for n in range(100))
+WRITE = {"required": ["content"], "properties": {"content": {"type": "string"}}}
+CUT_FILE = json.dumps({"content": FILE[:300]})[:-2]
+
+
+def test_a_prompt_is_a_string_with_messages_and_a_schema():
+    prompts = []
+    js.recover(CUT, SCHEMA, prompts.append, attempts=1)
+    [prompt] = prompts
+    assert (prompt.kind, prompt.prefill, prompt.schema["required"]) == ("fill", None, ["cents"])
+    assert isinstance(prompt, str) and prompt.messages == [{"role": "user", "content": prompt}]
+
+
+@pytest.mark.parametrize(
+    ("settings", "concerns"),
+    [
+        ({"authored": "/content"}, []),
+        ({"rules": {"authored": ["/content"]}}, []),
+        ({}, ["not_found"]),
+        ({"authored": ["/content"], "max_rounds": 2}, ["rounds_used"]),
+    ],
+)
+def test_a_file_is_finished_in_rounds(settings, concerns):
+    ends = iter(range(300, len(FILE), 400))
+
+    def write(_):
+        at = next(ends)
+        return js.Reply(FILE[at - 40 : at + 400], cut=at + 400 < len(FILE))
+
+    outcome = js.recover(CUT_FILE, WRITE, write, attempts=1, **settings)
+    assert [concern.kind for concern in outcome.concerns] == concerns
+    if outcome.decision != "escalate":
+        assert outcome.arguments == {"content": FILE}
+        assert [seam["proved"] for seam in outcome.seams] == [True] * outcome.rounds == [True] * 3
+
+
+def test_a_prefill_finishes_a_list():
+    whole = json.dumps([{"id": n} for n in range(50)])
+
+    def go_on(prompt):
+        assert prompt.messages[-1] == {"role": "assistant", "content": prompt.prefill}
+        return whole[len(prompt.prefill) :][:200]
+
+    outcome = js.recover(whole[:50], None, go_on, authored="", prefill=True)
+    assert (outcome.decision, outcome.arguments, outcome.rounds) == ("execute", json.loads(whole), 3)
+    with pytest.raises(ValueError, match="JSON Pointer"):
+        js.recover(CUT, SCHEMA, authored="cents")

@@ -1,7 +1,7 @@
 //! The record of one recovery, from which it can be retraced.
 
 use super::draft::Draft;
-use super::{Outcome, Prompt, Reply};
+use super::{Outcome, Prompt, PromptKind, Reply};
 use crate::check::Findings;
 use crate::json::{Object, Raw, ToJson, object};
 use std::time::{SystemTime, UNIX_EPOCH};
@@ -16,16 +16,23 @@ pub(super) struct Exchange {
     /// The diff and the validation as JSON, if the reply got that far.
     result: Option<(String, String)>,
     pub(super) refused: Option<String>,
+    /// The reply was taken, and left more to ask for.
+    pub(super) is_progress: bool,
 }
 
 impl Exchange {
     pub(super) fn new(prompt: Prompt) -> Self {
-        Self { prompt, reply: Err(String::new()), result: None, refused: None }
+        Self { prompt, reply: Err(String::new()), result: None, refused: None, is_progress: false }
+    }
+
+    pub(super) fn is_attempt(&self) -> bool {
+        self.prompt.kind != PromptKind::Judge && !self.is_progress
     }
 
     pub(super) fn record(&mut self, draft: &Draft, findings: &Findings) {
         let diff = object(|members| {
             members.put("filled", &draft.filled).put("changes", &draft.changes);
+            members.put("seams", &draft.seams);
         });
         let validation = object(|members| findings.put_members(members));
         self.result = Some((diff.to_json(), validation.to_json()));
@@ -35,8 +42,12 @@ impl Exchange {
 impl ToJson for Exchange {
     fn write(&self, out: &mut String) {
         Object::write(out, |members| {
-            let Prompt { kind, fallback, text, .. } = &self.prompt;
+            let Prompt { kind, fallback, text, messages, schema } = &self.prompt;
             members.put("kind", kind).put("fallback", fallback).put("prompt", text);
+            let sent_prefill = self.prompt.prefill().is_some()
+                && self.reply.as_ref().is_ok_and(|reply| reply.follows_prefill);
+            members.put_some("messages", sent_prefill.then_some(messages));
+            members.put_some("schema", schema.as_deref().filter(|_| !sent_prefill).map(Raw));
             match &self.reply {
                 Ok(reply) => {
                     members.put_some("model", reply.model.as_ref()).put("reply", &reply.text);
@@ -49,6 +60,7 @@ impl ToJson for Exchange {
                 members.put("diff", Raw(diff)).put("validation", Raw(validation));
             }
             members.put_some("refused", self.refused.as_ref());
+            members.put_some("progress", self.is_progress.then_some(true));
         });
     }
 }

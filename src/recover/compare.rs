@@ -12,10 +12,12 @@ pub(crate) fn repeats(given: Json<'_>, received: Json<'_>) -> bool {
         canonical(a) == canonical(b) || a.contains(['.', 'e', 'E']) && a.parse::<f64>() == b.parse()
     } else if given.is_container() && a.as_bytes().first() == b.as_bytes().first() {
         let received: HashMap<_, _> = children(received).collect();
-        children(given).count() == received.len()
+        children(given).take(received.len() + 1).count() == received.len()
             && children(given).all(|(key, a)| received.get(&key).is_some_and(|b| repeats(a, *b)))
     } else {
-        a == b || given.as_str().is_some_and(|text| Some(text) == received.as_str())
+        // An escape is at most six times as long as its character.
+        let may_match = a.len() <= 6 * b.len() && b.len() <= 6 * a.len();
+        a == b || may_match && given.as_str().is_some_and(|text| Some(text) == received.as_str())
     }
 }
 

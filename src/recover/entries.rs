@@ -34,7 +34,7 @@ named_enum! {
         NotFound = "not_found",
         /// A model's value is found, but may not be the one that was meant for this field.
         Doubtful = "doubtful",
-        /// A filled string only closes the text that was received.
+        /// A model only closed the string or the list that was received.
         OnlyClosed = "only_closed",
         /// Part of a container may have been lost.
         MayLack = "may_lack",
@@ -70,6 +70,12 @@ named_enum! {
         NoModel = "no_model",
         /// The audit record could not be written.
         Unaudited = "unaudited",
+        /// Nothing proves where a continuation joins what came before it.
+        Seam = "seam",
+        /// A model wrote a remark, such as `... rest unchanged`, in place of text or elements.
+        Elided = "elided",
+        /// The call is still cut after the last round.
+        RoundsUsed = "rounds_used",
     }
 }
 
@@ -120,6 +126,29 @@ impl ToJson for Filled {
     fn write(&self, out: &mut String) {
         Object::write(out, |members| {
             members.put("path", &self.path).put("value", Raw(&self.value)).put("found", self.found);
+        });
+    }
+}
+
+/// A place where a model's reply was joined on to a cut string or list.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Seam {
+    /// The string or the list.
+    pub path: String,
+    /// How much of it there was before: bytes of the decoded string, or whole elements.
+    pub offset: usize,
+    /// How many bytes or elements at the start of the reply were dropped as a repeat.
+    pub repeated: usize,
+    /// Whether the join is certain, by a prefill or by a repeat that lines up in only one way.
+    pub proved: bool,
+}
+
+impl ToJson for Seam {
+    fn write(&self, out: &mut String) {
+        Object::write(out, |members| {
+            members.put("path", &self.path).put("offset", self.offset);
+            members.put("repeated", self.repeated).put("proved", self.proved);
         });
     }
 }

@@ -4,24 +4,18 @@ use super::compare::{children, leaves, plain, spelling};
 use super::draft::Draft;
 use super::evidence::{Evidence, split};
 use super::fill::MAX_SUPPLIED;
-use super::{ConcernKind, Request, doubt};
+use super::parsed::is_guess;
+use super::{Concern, ConcernKind, Request, doubt, elision};
 use crate::check::text::clip;
 use crate::check::{Received, Risk, words};
-use crate::complete::{InferredBy, Recovery, Status};
+use crate::complete::{InferredBy, Status};
 use crate::json::{Json, Tape, pointer};
 use crate::schema::Subschemas;
 use std::collections::HashSet;
 
 /// Concerns about how the text was read.
 pub(super) fn of_reading(draft: &mut Draft, received: &Received, request: &Request) {
-    // `partial` hides `guessed`, so the repairs have to be asked.
-    let guessed = |recovery: &Recovery| {
-        let unlisted = recovery.counts().repairs > recovery.repairs().len();
-        recovery.status() == Status::Guessed
-            || recovery.status() == Status::Partial
-                && (unlisted || recovery.repairs().iter().any(|repair| repair.guess))
-    };
-    if guessed(&received.recovery) || guessed(received.innermost()) {
+    if is_guess(&received.recovery) || is_guess(received.innermost()) {
         let problem = "the text has more than one reading, or a default was used";
         draft.concern(ConcernKind::Guessed, "", problem);
     }
@@ -81,26 +75,33 @@ pub(super) fn of_supplied(
     });
     let (quoted, mut searches) = (Evidence::new(quoted), 0);
     for mut filled in std::mem::take(&mut draft.filled) {
-        let (mut found, mut doubt) = (true, None);
+        let (mut found, mut is_missing, mut doubt) = (true, false, None);
+        // A repair rewrites what the model composed, with no seam to hold it to the received text.
+        let is_change = draft.changes.iter().any(|change| change.path == filled.path);
         leaves(Tape::new(&filled.value).root(), &filled.path, &mut |path, leaf| {
             // Each key on the way may be searched for too.
             searches += path[filled.path.len()..].matches('/').count().max(1);
-            if !found || searches > MAX_SUPPLIED {
-                found = false;
+            let is_authored = !is_change && draft.is_authored(path);
+            if is_missing || searches > MAX_SUPPLIED || is_authored && !found {
+                (found, is_missing) = (false, is_missing || !is_authored);
                 return;
             }
             // The schema, not the user, decides the case of a choice.
             let is_choice =
                 schema.at(path).choices().any(|choice| choice.as_str() == leaf.as_str().as_deref());
             let count = evidence.count(leaf, is_choice);
-            found = count > 0;
+            found &= count > 0;
+            if is_authored {
+                return;
+            }
+            is_missing = count == 0;
             if quoted.count(leaf, is_choice) > count {
                 doubt =
                     Some("the conversation has the value only where another argument quotes it");
             } else if has_own_key(path, &filled.path, schema, draft, &evidence) {
                 doubt =
                     Some("neither the schema nor the conversation has the key that it is under");
-            } else if let Some(text) = leaf.as_str().filter(|_| found && !is_choice) {
+            } else if let Some(text) = leaf.as_str().filter(|_| !is_missing && !is_choice) {
                 let field = pointer::keys(path).filter(|key| pointer::index(key).is_none()).last();
                 let names = [tool.unwrap_or_default(), field.as_deref().unwrap_or_default()];
                 let begun = draft.asked.iter().any(|unknown| {
@@ -111,7 +112,7 @@ pub(super) fn of_supplied(
             }
         });
         filled.found = found;
-        if !found {
+        if is_missing {
             let problem = "the model's value is not in the query or the context";
             draft.concern(ConcernKind::NotFound, &filled.path, problem);
         } else if let Some(problem) = doubt {
@@ -119,6 +120,40 @@ pub(super) fn of_supplied(
         }
         draft.filled.push(filled);
     }
+}
+
+/// Concerns about the strings that a model continued or composed.
+pub(super) fn of_continued(draft: &mut Draft) {
+    let mut found = Vec::new();
+    let seams: HashSet<_> = draft.seams.iter().map(|seam| &*seam.path).collect();
+    for filled in &draft.filled {
+        leaves(Tape::new(&filled.value).root(), &filled.path, &mut |path, leaf| {
+            let is_authored = draft.is_authored(path);
+            let Some(text) = leaf.as_str().filter(|_| is_authored || seams.contains(path)) else {
+                return;
+            };
+            let asked = draft.asked.iter().find(|unknown| unknown.path == path);
+            let received = asked.and_then(|unknown| unknown.raw.as_deref()).unwrap_or_default();
+            // A remark may have begun in the line that was cut.
+            let line = received.rfind('\n').unwrap_or(0);
+            let (received, added) = text.split_at_checked(line).unwrap_or(("", &text));
+            if let Some(remark) =
+                elision::find(received, added).or((text == "...").then_some("..."))
+            {
+                let problem = format!("the model wrote {:?} in place of text", clip(remark, 100));
+                found.push((ConcernKind::Elided, path.to_owned(), problem));
+            }
+            // The start of an old version is in the conversation too, so a find proves nothing.
+            let is_listed = |concern: &Concern| {
+                concern.kind == ConcernKind::NotFound && concern.path == filled.path
+            };
+            if !is_authored && !draft.concerns.iter().any(is_listed) {
+                let problem = "a model continued this long text, and it is not marked as authored";
+                found.push((ConcernKind::Doubtful, path.to_owned(), problem.into()));
+            }
+        });
+    }
+    found.iter().for_each(|(kind, path, problem)| draft.concern(*kind, path, problem));
 }
 
 /// Whether the model made up a key on the way to `path`. In a free-form object, keys are data too.
@@ -149,10 +184,8 @@ fn has_own_key(
 /// claim is believed only if every subject of the conversation is in the arguments already.
 pub(super) fn of_ruled_out(draft: &mut Draft, request: &Request, tool: Option<&str>) {
     let Some(path) = draft.ruled_out.first().cloned() else { return };
-    let mut used: HashSet<String> = words(tool.unwrap_or_default()).into_iter().collect();
-    collect_words(Tape::new(&draft.arguments).root(), &mut used);
     let evidence = Evidence::of_all(request);
-    let problem = match evidence.subjects().find(|word| !used.contains(*word)) {
+    let problem = match unaccounted(draft, &evidence, tool).next() {
         Some(word) => {
             format!("the arguments do not account for {:?} in the conversation", clip(word, 40))
         }
@@ -161,6 +194,17 @@ pub(super) fn of_ruled_out(draft: &mut Draft, request: &Request, tool: Option<&s
     };
     let problem = format!("the model ruled out a loss, but {problem}");
     draft.concern(ConcernKind::MayLack, &path, &problem);
+}
+
+/// The subjects of the conversation that are neither in the arguments nor in the tool's name.
+pub(super) fn unaccounted<'a>(
+    draft: &Draft,
+    evidence: &'a Evidence,
+    tool: Option<&str>,
+) -> impl Iterator<Item = &'a str> + use<'a> {
+    let mut used: HashSet<String> = words(tool.unwrap_or_default()).into_iter().collect();
+    collect_words(Tape::new(&draft.arguments).root(), &mut used);
+    evidence.subjects().filter(move |word| !used.contains(*word))
 }
 
 fn collect_words(json: Json<'_>, used: &mut HashSet<String>) {

@@ -15,7 +15,7 @@
 //! let mut step = recoverer.start(request);
 //! let outcome = loop {
 //!     step = match step {
-//!         // Send `pending.prompt().text` to a model here.
+//!         // Send `pending.prompt()` to a model here.
 //!         Step::Ask(pending) => pending.reply(r#"{"cents": 1250}"#),
 //!         Step::Done(outcome) => break outcome,
 //!     };
@@ -29,20 +29,30 @@
 //
 // 1. `session` has the checker read the text, and makes a `Draft`: the arguments
 //    `{"to":"acct_7","cents":null}`, with one gap, at `/cents`, where `12` was received.
-// 2. A gap calls for a `fill` prompt; a defect would call for `repair`. `prompt` words it, and the
-//    caller, who does all the I/O, brings back `{"cents": 1250}`.
-// 3. `reply` finds the arguments in that text, and `fill` merges them into a copy of the draft. A
-//    reply may fill gaps, but never changes what was received. The copy is checked like any call,
-//    and a reply that fails goes back to the model with the reason.
+// 2. A gap calls for a `fill` prompt; a defect would call for `repair`. `target` picks the gap,
+//    `asking` and `prompt` word the question, and the caller, who does all the I/O, brings back
+//    `{"cents": 1250}`.
+// 3. `exchange` has `reading` find the arguments in that text, and `fill` merge them into a copy of
+//    the draft. A reply may fill gaps, but never changes what was received. The copy is checked like
+//    any call, and a reply that fails goes back to the model with the reason.
 // 4. `guards` look for reasons to have a person see the call, such as a value that `evidence`
 //    cannot find in the query. 1250 is there. No concern is left, so `session` decides `execute`.
+//
+// Had the cut been in a long string or a list, step 2 would ask for its rest, and step 3 would have
+// `seam` find where the reply joins on. A reply that is cut too leaves a draft with a later gap, and
+// the steps repeat in rounds.
 
+mod asking;
 mod audit;
 pub(crate) mod compare;
 mod doubt;
 mod draft;
+mod elision;
 mod entries;
 mod evidence;
+mod exchange;
+mod fence;
+mod fields;
 mod fill;
 mod guards;
 #[cfg(feature = "http")]
@@ -50,18 +60,25 @@ pub mod http;
 #[cfg_attr(not(feature = "cli"), allow(dead_code, reason = "only the command reads lines"))]
 pub(crate) mod input;
 mod outcome;
+mod parsed;
+mod prefill;
 mod prompt;
+mod reading;
 mod recoverer;
 mod repair;
 mod reply;
 mod request;
+mod seam;
 mod session;
+mod settle;
+mod target;
 mod template;
+mod wording;
 
-pub use entries::{Change, Concern, ConcernKind, Decision, Filled};
+pub use entries::{Change, Concern, ConcernKind, Decision, Filled, Seam};
 pub use outcome::Outcome;
 pub use prompt::{Message, Prompt, PromptKind, Role};
-pub use recoverer::{Pending, Recoverer, Step};
+pub use recoverer::{Pending, PointerError, Recoverer, Step};
 pub use reply::Reply;
 pub use request::{BindError, Request};
 pub use template::{Template, TemplateError};

@@ -1,7 +1,7 @@
 //! The end of a recovery.
 
 use super::session::Session;
-use super::{Change, Concern, ConcernKind, Decision, Filled, PromptKind, Step};
+use super::{Change, Concern, ConcernKind, Decision, Filled, Seam, Step};
 use crate::check::Checked;
 use crate::complete::Unknown;
 use crate::json::{Object, Raw, ToJson, array, object};
@@ -61,10 +61,29 @@ impl Outcome {
         self.question.as_deref()
     }
 
-    /// How often a model was asked, not counting the judge.
+    /// How often a model was asked, not counting the judge, or a reply that made progress and left
+    /// more to ask for.
     pub fn attempts(&self) -> usize {
         let exchanges = self.session.exchanges.iter();
-        exchanges.filter(|exchange| exchange.prompt.kind != PromptKind::Judge).count()
+        exchanges.filter(|exchange| exchange.is_attempt()).count()
+    }
+
+    /// How many replies were joined on to a string or a list, or were kept although they were cut.
+    pub fn rounds(&self) -> usize {
+        self.session.rounds
+    }
+
+    /// Where replies were joined on, in order.
+    pub fn seams(&self) -> &[Seam] {
+        &self.session.draft.seams
+    }
+
+    /// The tokens that the models wrote, as far as their servers said.
+    #[cfg(feature = "cli")]
+    pub(crate) fn output_tokens(&self) -> usize {
+        let replies =
+            self.session.exchanges.iter().filter_map(|exchange| exchange.reply.as_ref().ok());
+        replies.filter_map(|reply| reply.output_tokens).fold(0, usize::saturating_add)
     }
 
     /// The check of the call as it came.
@@ -99,6 +118,7 @@ impl Outcome {
         let answers = request.answers.iter().map(|(question, answer)| {
             object(move |members| _ = members.put("question", question).put("answer", answer))
         });
+        let head = request.origin.as_ref().map(|origin| &origin.head);
         let status = self.session.received().map_or("failed", |received| {
             received.recovery.status().min(received.innermost().status()).as_str()
         });
@@ -112,10 +132,14 @@ impl Outcome {
             .put("concerns", self.concerns())
             .put("changes", self.changes())
             .put("ruled_out", self.ruled_out())
+            .put("seams", self.seams())
+            .put("rounds", self.rounds())
+            .put("authored", &self.session.draft.authored)
             .put("bound", array(request.binds.iter().map(|bind| &bind.path)))
             .put("answers", array(answers))
             .put("tool", self.tool())
-            .put_some("id", request.origin.as_ref().and_then(|origin| origin.head.id.as_ref()))
+            .put_some("id", head.and_then(|head| head.id.as_ref()))
+            .put_some("namespace", head.and_then(|head| head.namespace.as_ref()))
             .put("risk", self.session.risk())
             .put("status", status);
         self.checked().findings.put_members(members);

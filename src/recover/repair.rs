@@ -3,6 +3,7 @@
 use super::compare::repeats;
 use super::draft::{Draft, admit};
 use super::fill::{MAX_SUPPLIED, too_many};
+use super::session::Session;
 use super::{Change, ConcernKind, Filled, Request};
 use crate::check::Defect;
 use crate::check::text::place;
@@ -14,24 +15,41 @@ use std::collections::HashMap;
 /// What stands at a path after the repair, as JSON, if anything does. The error is for the model.
 type Repaired = Result<Option<String>, String>;
 
-/// The draft with the corrections in it. The error is for the model.
+/// The draft with the corrections in it, unless the model could tell none. `corrected` may leave out
+/// the arguments that stay, unless it `is_all` of them. The error is for the model.
 pub(super) fn apply(
-    base: &Draft,
-    request: &Request,
-    schema: &Subschemas<'_>,
-    defects: &[Defect],
+    session: &Session,
     corrected: Json<'_>,
-) -> Result<Draft, String> {
-    let mut diff = Diff { request, schema, defects, out: base.clone() };
-    let arguments = diff.value("", Some(Tape::new(&base.arguments).root()), Some(corrected))?;
+    is_all: bool,
+) -> Result<Option<Draft>, String> {
+    let Session { request, draft: base, findings, .. } = session;
+    let (schema, old) = (&Subschemas::of(session.schema()), Tape::new(&base.arguments));
+    let unkeyed = session
+        .unkeyed(corrected, old.root())
+        .filter(|value| old.root().is_array() && value.is_array());
+    let corrected = unkeyed
+        .or(corrected.is_object().then_some(corrected))
+        .ok_or("the reply must be one JSON object")?;
+    let mut diff = Diff {
+        request,
+        schema,
+        defects: &findings.defects,
+        is_all,
+        cannot_tell: false,
+        out: base.clone(),
+    };
+    let arguments = diff.value("", Some(old.root()), Some(corrected))?;
     diff.out.arguments = arguments.unwrap_or_default();
-    Ok(diff.out)
+    Ok((!diff.cannot_tell || diff.out.changes.len() > base.changes.len()).then_some(diff.out))
 }
 
 struct Diff<'a> {
     request: &'a Request,
     schema: &'a Subschemas<'a>,
     defects: &'a [Defect],
+    is_all: bool,
+    /// The model gave `null` for an argument that must have a value.
+    cannot_tell: bool,
     out: Draft,
 }
 
@@ -44,6 +62,14 @@ impl Diff<'_> {
                 let problem = "the model tried to change a bound value";
                 self.out.concern(ConcernKind::Pinned, path, problem);
             }
+            return Ok(old.map(|old| old.to_json()));
+        }
+        if given.is_none()
+            && !self.is_all
+            && pointer::parent(path).is_empty()
+            && !self.may_remove(path)
+        {
+            self.cannot_tell |= new.is_some();
             return Ok(old.map(|old| old.to_json()));
         }
         match (old, given) {

@@ -2,9 +2,9 @@
 
 use super::audit::Exchange;
 use super::draft::Draft;
-use super::reply::{ParsedReply, ReplyBody};
-use super::{Concern, ConcernKind, Decision, Outcome, Pending, Prompt, PromptKind, Request};
-use super::{Recoverer, Reply, Step, fill, guards, input, repair};
+use super::settle::UNSETTLED;
+use super::{Concern, ConcernKind, Decision, Outcome, Pending, PromptKind, Request};
+use super::{Recoverer, Step, guards, input};
 use crate::call::envelope;
 use crate::check::text::{clip, place};
 use crate::check::value;
@@ -12,8 +12,6 @@ use crate::check::{Checked, Class, Defect, DefectKind, Findings, Received, Risk}
 use crate::error::ErrorKind;
 use crate::json::{Json, Tape, pointer};
 use crate::schema::{Schema, Subschemas};
-
-const MIN_CONFIDENCE: f64 = 0.9;
 
 #[derive(Clone, Debug)]
 pub(super) struct Session {
@@ -30,15 +28,18 @@ pub(super) struct Session {
     pub(super) feedback: String,
     pub(super) on_fallback: bool,
     /// Attempts with the present model.
-    used: usize,
+    pub(super) used: usize,
+    pub(super) rounds: usize,
     pub(super) exchanges: Vec<Exchange>,
 }
 
 /// What the session does next.
-enum Next {
+pub(super) enum Next {
     Ask(PromptKind),
     Decide(Decision),
     Clarify(Option<String>),
+    /// The model gave no answer to a prompt of this kind, so the fallback is asked if there is one.
+    Fail(PromptKind, Concern),
 }
 
 impl Session {
@@ -57,6 +58,7 @@ impl Session {
             exchanges,
             on_fallback: false,
             used: 0,
+            rounds: 0,
         });
         let next = session.begin();
         session.step(next)
@@ -80,6 +82,24 @@ impl Session {
 
     pub(super) fn risk(&self) -> Risk {
         self.recoverer.risk.max(self.recoverer.checker.rules.risk(self.tool()))
+    }
+
+    /// Whether `key` names an argument, by the schema or by the `received` arguments.
+    pub(super) fn is_argument(&self, received: Json<'_>, key: &str) -> bool {
+        Subschemas::of(self.schema()).declares(key)
+            || received.is_object() && received.child(key).is_some()
+    }
+
+    /// The string or the list in an `answer` that does not say where it belongs: the answer itself,
+    /// or its only member, under a key that is neither an argument nor a path.
+    pub(super) fn unkeyed<'a>(&self, answer: Json<'a>, received: Json<'_>) -> Option<Json<'a>> {
+        let value = match answer.members().take(2).collect::<Vec<_>>()[..] {
+            [(ref key, value)] if !self.is_argument(received, key) && !pointer::is_field(key) => {
+                value
+            }
+            _ => answer,
+        };
+        (value.is_array() || value.body().is_some()).then_some(value)
     }
 
     fn begin(&mut self) -> Next {
@@ -115,6 +135,8 @@ impl Session {
             Err(error) => return unrecoverable("", &error.to_string()),
         };
         let mut draft = Draft::of(received, &self.request.text);
+        let in_rules = self.recoverer.checker.rules.authored(self.tool());
+        draft.authored = self.recoverer.authored.iter().chain(in_rules).cloned().collect();
         let captured = draft.captured_any(received);
         let bound = draft.bind(&self.request, &Subschemas::of(self.schema()));
         guards::of_reading(&mut draft, received, &self.request);
@@ -143,7 +165,7 @@ impl Session {
     }
 
     /// Holds a draft to every check, as the text that would be handed over.
-    fn check(&self, draft: &Draft) -> Findings {
+    pub(super) fn check(&self, draft: &Draft) -> Findings {
         let mut findings = Findings::default();
         match value::read(&draft.arguments) {
             Some((value, _)) => {
@@ -155,7 +177,7 @@ impl Session {
     }
 
     /// What the draft and its findings call for.
-    fn assess(&mut self) -> Next {
+    pub(super) fn assess(&mut self) -> Next {
         let defects = &self.findings.defects;
         let first = |kind, defect: &Defect| Concern::new(kind, &defect.path, &defect.message);
         if let Some(defect) = defects.iter().find(|defect| defect.class == Class::Authority) {
@@ -169,11 +191,7 @@ impl Session {
             return self.stop(Decision::Escalate, first(ConcernKind::Unrecoverable, defect));
         }
         if !self.draft.gaps.is_empty() {
-            return if self.draft.answered {
-                Next::Clarify(None)
-            } else {
-                Next::Ask(PromptKind::Fill)
-            };
+            return Next::Ask(PromptKind::Fill);
         }
         if !defects.is_empty() {
             return Next::Ask(PromptKind::Repair);
@@ -197,6 +215,7 @@ impl Session {
             guards::of_risk(&mut draft, received, self.risk());
         }
         if draft.answered {
+            guards::of_continued(&mut draft);
             guards::of_ruled_out(&mut draft, &self.request, self.tool());
             let significant = self.recoverer.checker.rules.significant(self.tool());
             guards::of_changes(&mut draft, &self.request, significant);
@@ -211,12 +230,12 @@ impl Session {
     }
 
     /// The one place that decides `execute`.
-    fn pass(&self) -> Next {
+    pub(super) fn pass(&self) -> Next {
         let is_clear = self.draft.concerns.is_empty();
         Next::Decide(if is_clear { Decision::Execute } else { Decision::Review })
     }
 
-    fn stop(&mut self, decision: Decision, concern: Concern) -> Next {
+    pub(super) fn stop(&mut self, decision: Decision, concern: Concern) -> Next {
         // A model's values are handed over only if they passed, or as evidence of a forbidden call.
         if concern.kind != ConcernKind::Authority && self.draft.answered {
             self.draft = self.original.clone();
@@ -225,12 +244,17 @@ impl Session {
         Next::Decide(decision)
     }
 
-    fn step(mut self: Box<Self>, mut next: Next) -> Step {
+    pub(super) fn step(mut self: Box<Self>, mut next: Next) -> Step {
         loop {
             next = match next {
                 Next::Decide(decision) => {
                     return Step::Done(Outcome { session: self, decision, question: None });
                 }
+                Next::Fail(kind, _) if self.recoverer.fallback && !self.on_fallback => {
+                    (self.on_fallback, self.used) = (true, 0);
+                    Next::Ask(kind)
+                }
+                Next::Fail(_, concern) => self.give_up(concern),
                 Next::Clarify(asked) => {
                     let question = asked.unwrap_or_else(|| self.question());
                     let concern = Concern::new(ConcernKind::Unanswered, "", &question);
@@ -241,31 +265,42 @@ impl Session {
                 Next::Ask(kind)
                     if kind != PromptKind::Judge && self.used >= self.recoverer.attempts =>
                 {
-                    let mut why = format!("no answer passed in {} attempts", self.exchanges.len());
+                    let attempts =
+                        self.exchanges.iter().filter(|exchange| exchange.is_attempt()).count();
+                    let mut why = format!("no answer passed in {attempts} attempts");
                     if let Some(last) = self.exchanges.last().and_then(|last| last.refused.as_ref())
                     {
                         why = format!("{why}; the last: {}", clip(last, 300));
                     }
-                    self.fall_back(kind, Concern::new(ConcernKind::AttemptsUsed, "", why))
+                    Next::Fail(kind, Concern::new(ConcernKind::AttemptsUsed, "", why))
                 }
                 Next::Ask(kind) => {
                     let (prompt, limit) = (self.prompt(kind), self.recoverer.max_prompt_size);
-                    if prompt.text.len() <= limit {
+                    if prompt.size() <= limit {
                         return Step::Ask(Pending { session: self, prompt });
                     }
                     let why = format!("the prompt would pass the limit of {limit} bytes");
-                    self.stop(Decision::Escalate, Concern::new(ConcernKind::Unrecoverable, "", why))
+                    self.give_up(Concern::new(ConcernKind::Unrecoverable, "", why))
                 }
             };
         }
     }
 
-    fn fall_back(&mut self, kind: PromptKind, concern: Concern) -> Next {
-        if !self.recoverer.fallback || self.on_fallback {
+    /// Escalates. But a finished file is not thrown away for want of an answer about optional members.
+    pub(super) fn give_up(&mut self, concern: Concern) -> Next {
+        let Draft { answered, gaps, arguments, .. } = &self.draft;
+        let lacks_only_members = gaps.unknown.is_empty()
+            && !gaps.is_empty()
+            && self.draft.open_lists(Tape::new(arguments).root()).is_empty();
+        if !(*answered && lacks_only_members) {
             return self.stop(Decision::Escalate, concern);
         }
-        (self.on_fallback, self.used) = (true, 0);
-        Next::Ask(kind)
+        for path in self.draft.lost() {
+            self.draft.concern(ConcernKind::MayLack, &path, UNSETTLED);
+        }
+        self.draft.gaps.open.clear();
+        self.findings = self.check(&self.draft);
+        self.assess()
     }
 
     pub(super) fn without_model(mut self: Box<Self>) -> Outcome {
@@ -287,127 +322,5 @@ impl Session {
             ),
             _ => "The request was cut short. Is there anything more to it?".into(),
         }
-    }
-
-    pub(super) fn advance(
-        mut self: Box<Self>,
-        prompt: Prompt,
-        reply: Result<Reply, String>,
-    ) -> Step {
-        let kind = prompt.kind;
-        let mut exchange = Exchange::new(prompt);
-        self.used += usize::from(kind != PromptKind::Judge);
-        let next = match &reply {
-            _ if kind == PromptKind::Judge => self.take_verdict(reply.as_ref()),
-            Ok(reply) => match self.take_reply(kind, reply, &mut exchange) {
-                Ok(next) => next,
-                Err(why) => {
-                    self.feedback = format!("{}\nWhy: {why}", clip(reply.text.trim(), 500));
-                    exchange.refused = Some(why);
-                    Next::Ask(kind)
-                }
-            },
-            Err(error) => {
-                let why = format!("the model cannot be reached: {error}");
-                self.fall_back(kind, Concern::new(ConcernKind::NoModel, "", why))
-            }
-        };
-        exchange.reply = reply;
-        self.exchanges.push(exchange);
-        self.step(next)
-    }
-
-    /// Takes the answer to a `fill` or a `repair` prompt. The error is fed back to the model.
-    fn take_reply(
-        &mut self,
-        kind: PromptKind,
-        reply: &Reply,
-        exchange: &mut Exchange,
-    ) -> Result<Next, String> {
-        let schema = Subschemas::of(self.schema());
-        let received = Tape::new(&self.draft.arguments);
-        let answer = ParsedReply::read(reply, self.tool(), &schema, received.root())?;
-        let mut draft = match answer.body {
-            ReplyBody::Question(question) => return Ok(Next::Clarify(question)),
-            ReplyBody::Unrepairable => {
-                let concern =
-                    Concern::new(ConcernKind::Unrepairable, "", "the model calls it unrepairable");
-                return Ok(self.stop(Decision::Reject, concern));
-            }
-            ReplyBody::Arguments(arguments, absent) if kind == PromptKind::Fill => fill::merge(
-                &self.draft,
-                &self.request,
-                &schema,
-                Tape::new(&arguments).root(),
-                &absent,
-            )?,
-            ReplyBody::Arguments(arguments, _) => {
-                let (defects, corrected) = (&self.findings.defects, Tape::new(&arguments));
-                repair::apply(&self.draft, &self.request, &schema, defects, corrected.root())?
-            }
-        };
-        draft.answered = true;
-        guards::of_supplied(&mut draft, &self.request, self.tool(), &schema);
-        if !answer.certain {
-            let problem = "the model's reply was stopped, or has more than one reading";
-            draft.concern(ConcernKind::Guessed, "", problem);
-        }
-        let sure = answer.confidence.map(|confidence| (MIN_CONFIDENCE..=1.0).contains(&confidence));
-        if !sure.unwrap_or(kind == PromptKind::Fill) {
-            let problem = "the model does not state a confidence from 0.9 to 1";
-            draft.concern(ConcernKind::LowConfidence, "", problem);
-        }
-        let findings = self.check(&draft);
-        exchange.record(&draft, &findings);
-        if let Some(why) = self.failure(kind, &draft, &findings) {
-            return Err(why);
-        }
-        (self.draft, self.findings) = (draft, findings);
-        self.feedback.clear();
-        Ok(self.assess())
-    }
-
-    /// What is wrong that the model should have got right. An authority defect is never fed back, or
-    /// a model could find the limit by trial.
-    fn failure(&self, kind: PromptKind, draft: &Draft, findings: &Findings) -> Option<String> {
-        if findings.defects.iter().any(|defect| defect.class == Class::Authority) {
-            return None;
-        }
-        // A fill is not to blame for what is wrong with the received values.
-        let arguments = Tape::new(&draft.arguments);
-        let is_at_fault = |defect: &&Defect| {
-            let paths = || defect.fields.iter().chain([&defect.path]);
-            let is_filled = |path: &String| {
-                draft.filled.iter().any(|filled| pointer::overlap(&filled.path, path))
-            };
-            let is_lost = |path: &String| {
-                arguments.root().at(path).is_none()
-                    && self.draft.gaps.is_open(pointer::parent(path))
-            };
-            kind == PromptKind::Repair
-                || !self.findings.defects.contains(defect)
-                    && paths().any(|path| is_filled(path) || is_lost(path))
-        };
-        let faults = findings.defects.iter().filter(is_at_fault).take(10);
-        let messages: Vec<_> = faults.map(|defect| &*defect.message).collect();
-        (!messages.is_empty()).then(|| messages.join("; "))
-    }
-
-    fn take_verdict(&mut self, reply: Result<&Reply, &String>) -> Next {
-        let problem = match reply.map_err(String::clone).and_then(Reply::object) {
-            Ok((verdict, certain)) => {
-                let verdict = Tape::new(&verdict);
-                let reason = verdict.root().child("reason").and_then(Json::as_str);
-                let reason = clip(reason.as_deref().unwrap_or("no reason given"), 300);
-                match verdict.root().child("drift").unwrap_or_default().text {
-                    "false" if certain => return self.pass(),
-                    "true" => format!("the judge sees a drift from the user's intent: {reason}"),
-                    _ => "the judge gave no clear verdict".into(),
-                }
-            }
-            Err(error) => format!("the judge gave no verdict: {error}"),
-        };
-        self.draft.concerns.push(Concern::new(ConcernKind::Drift, "", problem));
-        self.pass()
     }
 }

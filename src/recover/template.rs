@@ -1,12 +1,13 @@
 //! Prompt templates, into which text is inserted so that it stays text.
 
 use super::PromptKind;
+use std::sync::LazyLock;
 
 /// What a prompt is made from: text with `{{name}}` placeholders.
 ///
 /// Each placeholder becomes a fenced block whose fence is longer than any run of backticks in it,
 /// and what is inserted is never expanded again. Text between `{{#name}}` and `{{/name}}` is kept
-/// only if `name` has a value.
+/// only if `name` has a value. Only `{{form}}`, which is one line of quoted keys, has no fence.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Template {
     pub(super) kind: PromptKind,
@@ -36,15 +37,23 @@ impl PromptKind {
             Self::Fill => include_str!("templates/fill.txt"),
             Self::Repair => include_str!("templates/repair.txt"),
             Self::Judge => include_str!("templates/judge.txt"),
+            Self::Continue => include_str!("templates/continue.txt"),
         }
     }
 
     /// The names that a template of this kind may use.
     pub fn placeholders(self) -> impl Iterator<Item = &'static str> {
         let own: &[_] = match self {
-            Self::Fill => &["error", "unknown", "lost", "rest", "feedback"],
-            Self::Repair => &["rules", "violations", "bound", "feedback"],
+            Self::Fill => {
+                &["error", "unknown", "lost", "rest", "feedback", "known", "fields", "form"]
+            }
+            Self::Repair => {
+                &["rules", "violations", "bound", "feedback", "problems", "fields", "form"]
+            }
             Self::Judge => &["changes"],
+            Self::Continue => {
+                &["feedback", "known", "fields", "form", "head", "tail", "last", "begun"]
+            }
         };
         let common = ["query", "context", "answers", "tool", "schema", "text", "arguments", "risk"];
         common.into_iter().chain(own.iter().copied())
@@ -108,8 +117,31 @@ impl Template {
         Ok(Self { kind, parts })
     }
 
-    pub(super) fn built_in(kind: PromptKind) -> Self {
-        Self::parse(kind, kind.default_template()).expect("the built-in templates are valid")
+    pub(super) fn built_in(kind: PromptKind) -> &'static Self {
+        static ALL: LazyLock<Vec<Template>> = LazyLock::new(|| {
+            PromptKind::ALL
+                .iter()
+                .map(|kind| Template::parse_own(*kind, kind.default_template()))
+                .collect()
+        });
+        &ALL[kind as usize]
+    }
+
+    /// The template of the message that comes before a prefill.
+    pub(super) fn before_prefill() -> &'static Self {
+        static ONE: LazyLock<Template> = LazyLock::new(|| {
+            Template::parse_own(PromptKind::Fill, include_str!("templates/prefill.txt"))
+        });
+        &ONE
+    }
+
+    fn parse_own(kind: PromptKind, source: &str) -> Self {
+        Self::parse(kind, source).expect("the built-in templates are valid")
+    }
+
+    /// Whether it inserts the placeholder `name`.
+    pub(super) fn has(&self, name: &'static str) -> bool {
+        self.parts.contains(&TemplatePart::Insert(name))
     }
 
     /// `value` gives a placeholder's text, which is empty if it has none.
@@ -127,6 +159,8 @@ impl Template {
                     out.push_str(text.strip_prefix('\n').unwrap_or(text));
                 }
                 TemplatePart::Text(text) => out.push_str(text),
+                // A model that sees its reply in a fence spends tokens on one.
+                TemplatePart::Insert("form") => out.extend([&value("form"), "\n"]),
                 TemplatePart::Insert(name) => push_fenced(&mut out, &value(name)),
             }
             ends_line = !matches!(part, TemplatePart::Text(_));

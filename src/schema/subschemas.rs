@@ -99,11 +99,13 @@ impl<'a> Subschemas<'a> {
         self.listed("enum").chain(self.values("const"))
     }
 
-    fn values(&self, keyword: &str) -> impl Iterator<Item = &'a Value> {
+    /// What each of them has under `keyword`.
+    pub(crate) fn values(&self, keyword: &str) -> impl Iterator<Item = &'a Value> {
         self.parts.iter().filter_map(move |part| part.get(keyword))
     }
 
-    fn listed(&self, keyword: &str) -> impl Iterator<Item = &'a Value> {
+    /// As [`values`](Self::values), with each list taken apart.
+    pub(crate) fn listed(&self, keyword: &str) -> impl Iterator<Item = &'a Value> {
         self.values(keyword).flat_map(|value| match value {
             Value::Array(items) => items.as_slice(),
             _ => std::slice::from_ref(value),

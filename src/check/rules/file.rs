@@ -27,7 +27,8 @@ pub(super) fn read(text: &[u8]) -> Result<Value, RulesError> {
 }
 
 pub(super) fn sections(file: &Value) -> Result<Sections, RulesError> {
-    let keys = ["rules", "significant", "risk", "tools", "version", "description", "$schema"];
+    let keys =
+        ["rules", "significant", "risk", "authored", "tools", "version", "description", "$schema"];
     let members = object(file, "", &keys)?;
     if members.get("version").is_some_and(|version| version != 1) {
         return Err(refuse("/version", "only version 1 is known"));
@@ -37,7 +38,7 @@ pub(super) fn sections(file: &Value) -> Result<Sections, RulesError> {
         let tools = tools.as_object().ok_or_else(|| refuse("/tools", "expected an object"))?;
         for (name, tool) in tools {
             let path = child("/tools", name);
-            sections.tools.insert(name.clone(), section(object(tool, &path, &keys[..3])?, &path)?);
+            sections.tools.insert(name.clone(), section(object(tool, &path, &keys[..4])?, &path)?);
         }
     }
     Ok(sections)
@@ -86,6 +87,16 @@ fn section(members: &Map<String, Value>, path: &str) -> Result<Section, RulesErr
     }
     if let Some(significant) = members.get("significant") {
         section.significant = fields(significant, &child(path, "significant"), 0)?;
+    }
+    if let Some(authored) = members.get("authored") {
+        let path = child(path, "authored");
+        let expected = || refuse(&path, "expected a list of JSON Pointers");
+        for (index, item) in authored.as_array().ok_or_else(expected)?.iter().enumerate() {
+            let path = format!("{path}/{index}");
+            // Unlike a rule's field, it may be the root.
+            let text = string(item, &path)?;
+            section.authored.push(if text.is_empty() { text.into() } else { field(text, &path)? });
+        }
     }
     if let Some(rules) = members.get("rules") {
         let path = child(path, "rules");

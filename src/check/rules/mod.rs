@@ -52,6 +52,7 @@ struct Sections {
 struct Section {
     rules: Vec<Rule>,
     significant: Vec<String>,
+    authored: Vec<String>,
     risk: Risk,
 }
 
@@ -105,6 +106,12 @@ impl Rules {
 
     pub(crate) fn significant(&self, tool: Option<&str>) -> impl Iterator<Item = &String> {
         self.sections(tool).flat_map(|section| &section.significant)
+    }
+
+    /// A mark loosens a guard, so a call of no known name gets only those for every tool.
+    pub(crate) fn authored(&self, tool: Option<&str>) -> impl Iterator<Item = &String> {
+        let own = tool.and_then(|tool| self.0.tools.get(tool));
+        std::iter::once(&self.0.common).chain(own).flat_map(|section| &section.authored)
     }
 
     pub(super) fn check(

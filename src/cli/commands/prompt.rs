@@ -20,10 +20,14 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
 pub struct Args {
-    /// Print the built-in template of the fill, repair or judge prompt
+    /// Print the built-in template of the fill, continue, repair or judge prompt
     #[arg(long, value_name = "KIND", exclusive = true)]
     #[arg(value_parser = one_of(PromptKind::ALL, PromptKind::as_str))]
     show_template: Option<PromptKind>,
+
+    /// Print the messages and the reply schema too, as one line of JSON
+    #[arg(long)]
+    json: bool,
 
     #[command(flatten)]
     request: RequestFlags,
@@ -40,7 +44,10 @@ pub fn run(args: &Args) -> Outcome {
     let [request] = <[_; 1]>::try_from(requests).map_err(|requests| {
         Stop::Error(format!("the stream has {} calls; give one call line", requests.len()))
     })?;
-    match args.policy.load()?.recoverer(checker).start(request) {
+    match args.policy.load()?.recoverer(checker)?.start(request) {
+        Step::Ask(pending) if args.json => {
+            Verdict::Passed.after(super::check::print(&pending.prompt().report()))
+        }
         Step::Ask(pending) => Verdict::Passed.after(print(&pending.prompt().text)),
         Step::Done(outcome) => {
             let why = outcome.concerns().first().map(|concern| format!(" ({})", concern.message));

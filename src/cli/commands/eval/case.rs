@@ -24,7 +24,7 @@ pub struct Case {
     #[serde(default)]
     facts: Map<String, Value>,
     #[serde(default)]
-    query: String,
+    pub query: String,
     #[serde(default)]
     context: String,
     #[serde(default)]
@@ -54,10 +54,10 @@ impl Case {
             checker = checker.rules(Rules::from_value(rules)?);
         }
         let request = Request::new(self.text()).query(&self.query).context(&self.context);
-        let bind = |request: Request, (path, json): (&String, &Box<RawValue>)| {
-            request.bind(path, json.get())
-        };
-        Ok((checker, self.bind.iter().try_fold(request, bind)?))
+        let mut binds = self.bind.iter();
+        let request =
+            binds.try_fold(request, |request, (path, json)| request.bind(path, json.get()));
+        Ok((checker, request?))
     }
 
     /// The case with its text cut after at least one character, at a place that `random` picks.

@@ -1,16 +1,15 @@
 //! `suture eval`: runs `recover` over a golden set, and counts how it went.
 
 mod case;
+mod replay;
 
-use std::cell::RefCell;
-use std::collections::{HashMap, VecDeque};
 use std::path::{Path, PathBuf};
 
-use crate::recover::{self, Concern, ConcernKind, Decision, Prompt, Reply};
+use crate::recover::{self, Concern, ConcernKind, Decision};
 use clap::ValueHint;
 
 use super::recover::audit::AuditFlags;
-use super::recover::model::{ModelFlags, Models};
+use super::recover::model::ModelFlags;
 use super::recover::request::PolicyFlags;
 use crate::cli::input::Input;
 use crate::cli::outcome::{Outcome, Stop, Verdict};
@@ -18,6 +17,7 @@ use crate::cli::output::Output;
 use crate::cli::{lines, terminal};
 use crate::json::{ToJson, object};
 use case::Case;
+use replay::ReplayLog;
 
 const MAX_LINE: usize = 64 << 20;
 
@@ -73,6 +73,8 @@ struct Scores {
     wrong_execute: usize,
     model_unreachable: usize,
     attempts: usize,
+    rounds: usize,
+    output_tokens: usize,
     decisions: std::collections::BTreeMap<&'static str, usize>,
 }
 
@@ -90,6 +92,8 @@ impl Scores {
         self.wrong_execute += usize::from(decision == Decision::Execute && !intended);
         self.model_unreachable += usize::from(no_model);
         self.attempts += outcome.attempts();
+        self.rounds += outcome.rounds();
+        self.output_tokens = self.output_tokens.saturating_add(outcome.output_tokens());
         *self.decisions.entry(decision.as_str()).or_default() += 1;
         intended
     }
@@ -100,10 +104,8 @@ fn find_concern(outcome: &recover::Outcome, kind: ConcernKind) -> Option<&Concer
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let mut models = args.model.load()?;
-    if let Some(path) = &args.replay {
-        models = replay(path)?;
-    }
+    let models = args.model.load()?;
+    let mut log = args.replay.as_deref().map(ReplayLog::read).transpose()?;
     let policy = args.policy.load()?;
     let set = read(args.file.as_deref(), Case::parse)?;
     if set.is_empty() {
@@ -126,7 +128,10 @@ pub fn run(args: &Args) -> Outcome {
             None => set[index].clone(),
         };
         let (checker, request) = case.prepare().map_err(Stop::Error)?;
-        let outcome = models.recover(policy.recoverer(checker), request);
+        let outcome = match &mut log {
+            Some(log) => log.recover(policy.recoverer(checker)?, request, &case),
+            None => models.recover(policy.recoverer(checker)?, request),
+        };
         let intended = scores.add(&case, &outcome);
         if outcome.decision() == Decision::Execute && !intended {
             let note = format!("wrong execute: case {}: {}", case.id, outcome.arguments());
@@ -180,41 +185,4 @@ fn read<T>(
         Ok(())
     })?;
     Ok(items)
-}
-
-fn replay(path: &Path) -> Result<Models, Stop> {
-    #[derive(serde::Deserialize)]
-    struct AuditRecord {
-        version: Option<u32>,
-        exchanges: Vec<LoggedExchange>,
-    }
-    #[derive(serde::Deserialize)]
-    struct LoggedExchange {
-        prompt: String,
-        fallback: bool,
-        reply: Option<String>,
-        #[serde(default)]
-        cut: bool,
-    }
-    let records = read(Some(path), |line| {
-        match serde_json::from_slice::<AuditRecord>(line).map_err(|error| error.to_string())? {
-            AuditRecord { version: Some(version @ (0 | 2..)), .. } => {
-                Err(format!("the record has version {version}, and only 1 is known"))
-            }
-            record => Ok(record),
-        }
-    })?;
-    let (mut replies, mut has_fallback) = (HashMap::<_, VecDeque<_>>::new(), false);
-    for LoggedExchange { prompt, fallback, reply, cut } in
-        records.into_iter().flat_map(|record| record.exchanges)
-    {
-        has_fallback |= fallback;
-        replies.entry(prompt).or_default().push_back(reply.map(|text| Reply::from(text).cut(cut)));
-    }
-    let replies = RefCell::new(replies);
-    let ask = move |prompt: &Prompt| {
-        let reply = replies.borrow_mut().get_mut(&prompt.text).and_then(VecDeque::pop_front);
-        reply.flatten().ok_or_else(|| "the log has no reply to this prompt".to_owned())
-    };
-    Ok(Models { ask: Some(Box::new(ask)), has_fallback })
 }

@@ -21,6 +21,8 @@ Examples:
   suture recover --schema pay.json --rules rules.json call.json
   suture recover --schema pay.json --query "Send 1250 to acct_7" \
       --llm-url http://127.0.0.1:8080/v1 --model local --audit audit.jsonl call.json
+  suture recover --schema write_file.json --query "Write the report" --authored /content \
+      --llm-url http://127.0.0.1:8080/v1 --model local --prefill call.json
   suture stream reply.sse | suture recover --schema tools.json
   suture recover ... --resume last.json --answer "1250" call.json"#;
 
@@ -43,7 +45,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Outcome {
     let models = args.model.load()?;
     let (checker, requests) = args.request.load()?;
-    let recoverer = args.policy.load()?.recoverer(checker);
+    let recoverer = args.policy.load()?.recoverer(checker)?;
     let (mut passed, mut printed) = (true, Ok(()));
     for request in requests {
         let outcome = args.audit.record(models.recover(recoverer.clone(), request));

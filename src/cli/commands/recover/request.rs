@@ -136,11 +136,23 @@ pub struct PolicyFlags {
     #[arg(long, value_name = "N", default_value_t = Recoverer::DEFAULT_ATTEMPTS)]
     attempts: usize,
 
+    /// Escalate a call that is still cut after this many replies were joined on
+    #[arg(long, value_name = "N", default_value_t = Recoverer::DEFAULT_MAX_ROUNDS)]
+    max_rounds: usize,
+
+    /// A value that the model composes, such as a file; it need not be in the query ("" is the root)
+    #[arg(long, value_name = "POINTER")]
+    authored: Vec<String>,
+
+    /// Start the model's reply with the call so far, where the server allows that
+    #[arg(long)]
+    prefill: bool,
+
     /// Ask, in a separate prompt, whether an answer drifts from the user's intent
     #[arg(long)]
     judge: bool,
 
-    /// Replace the template of the fill, repair or judge prompt
+    /// Replace the template of the fill, continue, repair or judge prompt
     #[arg(long, value_name = "KIND=FILE")]
     template: Vec<String>,
 
@@ -170,12 +182,18 @@ impl PolicyFlags {
 }
 
 impl Policy<'_> {
-    pub fn recoverer(&self, checker: Checker) -> Recoverer {
-        let PolicyFlags { risk, attempts, judge, max_prompt_size, .. } = *self.flags;
+    pub fn recoverer(&self, checker: Checker) -> Result<Recoverer, Stop> {
+        let PolicyFlags { risk, attempts, max_rounds, prefill, judge, max_prompt_size, .. } =
+            *self.flags;
         let recoverer = Recoverer::new(checker).risk(risk).attempts(attempts).judge(judge);
-        self.templates
+        let recoverer =
+            recoverer.max_rounds(max_rounds).prefill(prefill).max_prompt_size(max_prompt_size.0);
+        let recoverer = self.templates.iter().cloned().fold(recoverer, Recoverer::template);
+        let marked = self
+            .flags
+            .authored
             .iter()
-            .cloned()
-            .fold(recoverer.max_prompt_size(max_prompt_size.0), Recoverer::template)
+            .try_fold(recoverer, |recoverer, path| recoverer.authored(path));
+        marked.map_err(|error| Stop::Error(format!("--authored: {error}")))
     }
 }

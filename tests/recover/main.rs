@@ -2,6 +2,10 @@
 
 #![cfg(feature = "check")]
 
+mod lists;
+mod prompts;
+mod strings;
+
 use json_suture::check::{Checker, Risk, Rules};
 use json_suture::recover::ConcernKind::{self, *};
 use json_suture::recover::Decision::{self, *};
@@ -288,19 +292,6 @@ fn a_possibly_lost_part_must_be_filled_or_ruled_out() {
 }
 
 #[test]
-fn only_the_rest_of_a_long_string_is_asked_for() {
-    let (write, start) = (tool(&["text"], json!({"text": {}})), "word ".repeat(60));
-    let cut =
-        Request::new(format!(r#"{{"text":"{start}en"#)).query(format!("Write: {start}end here"));
-    let (outcome, prompts) = script(&write, cut, &[r#"{"text":"d here"}"#]);
-    assert!(prompts[0].text.contains("only the rest"));
-    assert_eq!(
-        (outcome.decision(), outcome.arguments()),
-        (Execute, &*format!(r#"{{"text":"{start}end here"}}"#))
-    );
-}
-
-#[test]
 fn a_bound_value_is_not_asked_for_and_cannot_be_set() {
     let bound = |text: &str| call(text).bind_text("/to", "007").unwrap();
     assert_eq!(
@@ -346,9 +337,7 @@ fn a_violation_is_repaired_by_our_own_diff() {
     );
     let [change] = outcome.changes() else { panic!() };
     assert_eq!((change.from.as_deref(), change.to.as_deref()), (Some("-1250"), Some("1250")));
-    for part in
-        [r#""rule":"positive""#, r#""cents":-1250"#, "earlier turn", QUERY, "\nlow\n", "confidence"]
-    {
+    for part in ["args.cents > 0", r#""cents":-1250"#, "earlier turn", QUERY, "confidence"] {
         assert!(prompts[0].text.contains(part), "{part}");
     }
     assert!(!prompts[0].text.contains("facts.limit"));
@@ -490,8 +479,7 @@ fn the_prompt_has_only_the_named_tool() {
     let text = r#"{"name":"first","arguments":{"alpha":"x"#;
     let Step::Ask(pending) = recoverer.start(call(text)) else { panic!() };
     let prompt = &pending.prompt().text;
-    for part in [QUERY, text, "cut short", r#""/alpha" starts with "x""#, r#"["/beta"]"#, "```json"]
-    {
+    for part in [QUERY, "first", r#""alpha": It starts with "x""#, r#""beta" (optional)"#] {
         assert!(prompt.contains(part), "{part} in {prompt}");
     }
     assert!(!prompt.contains("gamma") && !prompt.contains("second"));
