@@ -45,7 +45,10 @@ impl Decoder {
             }
             let report = value(py, &update.report())?;
             let recovery = match update {
-                Update::Call(call) | Update::ServerCall(call) | Update::OtherCall(call) | Update::Content(call) => {
+                Update::Call(call)
+                | Update::ServerCall(call)
+                | Update::OtherCall(call)
+                | Update::Content(call) => {
                     let open = self.open.remove(&call.head.index);
                     if let (Some((_, mut mirror)), Ok(recovery)) = (open, &call.recovery) {
                         mirror.settle(py, recovery.json())?;

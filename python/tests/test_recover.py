@@ -113,6 +113,10 @@ def test_a_prefill_finishes_a_list():
         return whole[len(prompt.prefill) :][:200]
 
     outcome = js.recover(whole[:50], None, go_on, authored="", prefill=True)
-    assert (outcome.decision, outcome.arguments, outcome.rounds) == ("execute", json.loads(whole), 3)
+    assert (outcome.decision, outcome.arguments, outcome.rounds) == (
+        "execute",
+        json.loads(whole),
+        3,
+    )
     with pytest.raises(ValueError, match="JSON Pointer"):
         js.recover(CUT, SCHEMA, authored="cents")
