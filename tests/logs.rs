@@ -443,3 +443,65 @@ fn a_docker_envelope_that_is_cut_after_its_text_still_gives_the_record() {
         assert_cases(&unmarked().format(Format::Docker), &[(&line[..cut], r#"{"a":1}"#)]);
     }
 }
+
+#[test]
+fn lines_that_are_one_valid_record_are_joined() {
+    let cases = [
+        (
+            "{\"m\":\"boom\",\n\"at\": [\"B.java:9 [?:?]\",\r\n\"C\"] }\r",
+            r#"{"m":"boom","at":["B.java:9 [?:?]","C"]}"#,
+        ),
+        ("{\"st\":[\n{\"f\":1},\n{\"f\":2}\n]}", r#"{"st":[{"f":1},{"f":2}]}"#),
+        ("{\"st\":[\n{\"f\":1}\n]}", r#"{"st":[{"f":1}]}"#),
+        ("{\n  \"a\":\n  {\"b\":1.0}\n\n}", r#"{"a":{"b":1.0}}"#),
+        ("{\"a\":12\n,\"b\":2\n}", r#"{"a":12,"b":2}"#),
+        ("10:00 INFO {\n  \"a\": 1\n}", r#"{"a":1}"#),
+        // A cut line takes in neither an intact line nor a record of several.
+        ("{\"a\":[\n{\"b\":2}", r#"{"a":[]} | {"b":2}"#),
+        ("{\"a\":\n{\"b\":2}\n,\"c\":3}", r#"{"a":null} | {"b":2}"#),
+        ("{\"a\":[\n{\"b\":\n2}", r#"{"a":[]} | {"b":2}"#),
+        ("{\"a\":1,\n{\n\"b\":2}", r#"{"a":1} | {"b":2}"#),
+        // Together they would need mending, or are a part of something larger.
+        ("{\"a\":\"x\ny\"}", r#"{"a":"x"}"#),
+        ("{\"a\":1\n2}", r#"{"a":null}"#),
+        ("{\"a\":1,\n\"b\":2}}", r#"{"a":1}"#),
+        ("func main() {\n}", ""),
+    ];
+    // With enough around them, the lines go through the bitmask pass.
+    for ordinary in [1, 40] {
+        for (lines, expected) in cases {
+            for after in [0, ordinary] {
+                let line = "{\"n\":1}\n";
+                let log = line.repeat(ordinary) + lines + &"\n{\"n\":1}".repeat(after);
+                let got = run(&unmarked(), &log);
+                assert_eq!(got[ordinary..got.len() - after].join(" | "), expected, "{log}");
+            }
+        }
+    }
+    let log = "{\"n\":1}\n{\"a\":1,\n\"b\":2}\n";
+    assert_eq!(run(&LogOptions::new(), log)[1], r#"{"a":1,"b":2}"#);
+    assert_eq!(run(&unmarked().format(Format::Lines), log)[1], r#"{"a":1}"#);
+    assert_eq!(run(&unmarked().max_record_size(10), log)[1], r#"{"a":1}"#);
+}
+
+#[test]
+fn every_mark_has_the_same_members_when_all_records_get_one() {
+    let log = "{\"n\":1}\n".repeat(40) + "{}\r\n[1]\nweb | {'n':2,\"m\":\"cu...\npanic\n{\"n\":3";
+    let records = values(&LogOptions::new().mark_always(true).keep_text(true), &log);
+    let first = json!({
+        "version": 1, "status": "intact", "offset": 0, "file": "",
+        "unknown": [], "open": [], "inferred": [], "repairs": [],
+        "prefix": "", "suffix": "", "marker": "", "time": "", "stream": "",
+    });
+    assert_eq!((records.len(), &records[0]), (45, &json!({"n": 1, "_suture": first})));
+    let shape = |mark: &Value| -> Vec<_> {
+        let members = mark.as_object().unwrap().iter();
+        members.map(|(key, value)| (key.clone(), std::mem::discriminant(value))).collect()
+    };
+    records.iter().for_each(|record| assert_eq!(shape(&record["_suture"]), shape(&first)));
+    assert_eq!(
+        (&records[39]["_suture"]["offset"], &records[41]["value"]),
+        (&json!(312), &json!([1]))
+    );
+    assert_eq!(records[44]["_suture"]["unknown"], json!(["/n"]));
+}

@@ -271,6 +271,277 @@ fn what_version_1_stored_is_still_written_and_read() {
     dir.append("app.log", numbered(6..=6));
     dir.run("logs app.log -o out --checkpoint at", 0);
     assert_eq!(dir.read("out"), [marked, &numbered(6..=6)].concat());
+    // The same checkpoint, when the log has been rotated twice since.
+    fs::write(dir.path("at"), checkpoint.replace("/var/log/app.log", path.to_str().unwrap()))
+        .unwrap();
+    fs::write(dir.path("out"), marked).unwrap();
+    (7..=8).for_each(|n| dir.rotate(ROTATIONS[0], numbered(n..=n)));
+    dir.run("logs app.log -o out --checkpoint at", 0);
+    assert_eq!(dir.read("out"), [marked, &numbered(6..=8)].concat());
     dir.append("later", r#"{"version":2,"inputs":{}}"#);
     assert!(dir.run("logs app.log --checkpoint later", 2).1.contains("it has version 2"));
+}
+
+#[cfg(all(feature = "gzip", feature = "zstd", feature = "xz", feature = "bzip2"))]
+#[test]
+fn files_are_compressed_by_their_extension_and_read_by_their_content() {
+    let log = numbered(1..=30_000);
+    let dir = Dir::with_log(&log);
+    for (name, magic) in
+        [("a.gz", &b"\x1f\x8b"[..]), ("a.zst", b"\x28\xb5"), ("a.xz", b"\xfd7z"), ("a.bz2", b"BZh")]
+    {
+        dir.run(&format!("(logs app.log -o {name}); logs {name} -o {name}"), 0);
+        let bytes = fs::read(dir.path(name)).unwrap();
+        assert!(bytes.starts_with(magic) && bytes.len() < log.len() / 2, "{name}");
+
+        // A writer crashed in its first member, and the next run appended a whole one.
+        let damaged = [&bytes[..bytes.len() / 2], &bytes].concat();
+        fs::write(dir.path("damaged"), &damaged).unwrap();
+        for threads in [1, 2] {
+            assert!(
+                dir.run(&format!("cat {name} {name} | logs --threads {threads}"), 0).0
+                    == log.repeat(2)
+            );
+            let (stdout, stderr) = dir.run(&format!("logs damaged --threads {threads}"), 0);
+            assert!(stdout.ends_with(&log) && stderr.contains("cut short"), "{name}: {stderr}");
+        }
+        assert!(dir.run("logs damaged -o damaged", 2).1.contains("was not replaced"));
+        assert!(
+            dir.run("logs damaged --max-skipped 1M > /dev/null", 1)
+                .1
+                .contains("could not be decoded")
+        );
+        assert_eq!(fs::read(dir.path("damaged")).unwrap(), damaged);
+
+        let (stdout, stderr) = dir.run(&format!(r#""$0" {name}"#), 2);
+        assert!(stdout.is_empty() && stderr.contains("data, not text"), "{stderr}");
+        dir.run(&format!("logs app.log --checkpoint at -o {name}"), 2);
+        assert_eq!(fs::read(dir.path(name)).unwrap(), bytes);
+    }
+    dir.run("echo up | logs --rejects bad.gz", 0);
+    assert!(dir.run("logs bad.gz", 0).0.contains(r#""text":"up""#));
+}
+
+#[test]
+fn binary_input_is_refused_and_never_replaced() {
+    let tar = [&b"app.log"[..], &[0; 250], b"ustar\0", &[0; 249], CLEAN.as_bytes()].concat();
+    let noise = (0..20_000_u64)
+        .map(|n| (n.pow(3).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as u8)
+        .collect();
+    for (bytes, message) in [
+        ([b"PK\x03\x04\n", CLEAN.as_bytes()].concat(), "it is zip data"),
+        ([b"\x04\x22\x4d\x18\n", CLEAN.as_bytes()].concat(), "it is lz4 data"),
+        (tar, "it is tar data"),
+        (noise, "was not replaced"),
+    ] {
+        let dir = Dir::with_log(&bytes);
+        let stderr = dir.run("logs app.log -o app.log", 2).1;
+        assert!(stderr.contains(message), "{stderr}");
+        assert_eq!(fs::read(dir.path("app.log")).unwrap(), bytes);
+        if message.contains("data") {
+            for script in [
+                "logs < app.log",
+                "logs app.log --range 9:",
+                "logs -f app.log",
+                r#""$0" --all app.log"#,
+            ] {
+                assert!(dir.run(script, 2).1.contains(message), "{script}");
+            }
+        }
+    }
+}
+
+#[test]
+fn the_rejects_are_no_more_readable_than_the_input() {
+    let dir = Dir::with_log(LOG);
+    let mode = |name| fs::metadata(dir.path(name)).unwrap().permissions().mode() & 0o777;
+    dir.run("umask 022; chmod 644 app.log; logs app.log --rejects old", 0);
+    assert_eq!(mode("old"), 0o644);
+    dir.run("chmod 640 app.log; logs app.log --rejects old", 0);
+    assert_eq!(mode("old"), 0o640);
+    dir.run("chmod 600 app.log", 0);
+    for (script, name) in [
+        ("logs app.log --rejects new", "new"),
+        ("logs --rejects redirected < app.log", "redirected"),
+        ("logs app.log --checkpoint at --rejects appended", "appended"),
+        ("logs app.log --checkpoint at --rejects old", "old"),
+    ] {
+        dir.run(&format!("umask 022; {script}"), 0);
+        assert_eq!(mode(name), 0o600, "{script}");
+    }
+}
+
+#[test]
+fn skipping_too_much_fails_the_run_and_replaces_no_input() {
+    // 3 of its 27 bytes are skipped.
+    let dir = Dir::with_log(LOG);
+    for (limit, code) in
+        [("3", 0), ("2", 1), ("1K", 0), ("11.2%", 0), ("11%", 1), ("101%", 2), ("x", 2)]
+    {
+        let (stdout, _) =
+            dir.run(&format!("logs app.log --mark never --max-skipped {limit}"), code);
+        assert_eq!(stdout, if code == 2 { "" } else { CLEAN });
+    }
+    assert!(
+        dir.run("logs app.log --no-mark --max-skipped 0 -o out", 1).1.contains("3 of 27 bytes")
+    );
+    dir.run("logs app.log --max-skipped 0 -o app.log --rejects bad", 1);
+    assert_eq!((&*dir.read("out"), &*fs::read(dir.path("app.log")).unwrap()), (CLEAN, LOG));
+    assert_eq!(dir.read("bad").lines().count(), 2);
+    dir.run("logs app.log --max-skipped 0 --follow", 1);
+}
+
+#[test]
+fn a_checkpoint_is_locked_until_its_run_ends() {
+    let dir = Dir::with_log(numbered(1..=1));
+    let script = "logs app.log -o out --checkpoint at";
+    let running = dir.start(&format!("{script} --follow"));
+    // The file is replaced with each record, and stays locked.
+    for last in 2..=4 {
+        dir.append("app.log", numbered(last..=last));
+        dir.wait_for("out", &numbered(1..=last));
+        assert!(dir.run(script, 2).1.contains("locked by another run"));
+    }
+    drop(running);
+    dir.append("app.log", numbered(5..=20_000));
+    dir.run(&format!("for _ in 1 2 3 4; do ({script}) & done; wait"), 0);
+    assert!(dir.read("out") == numbered(1..=20_000));
+}
+
+impl Dir {
+    /// As logrotate does, with the old files shifted up, and `new` in the new one.
+    fn rotate(&self, how: &str, new: String) {
+        let shift = "for n in 4 3 2 1; do for z in '' .gz; do [ ! -e app.log.$n$z ] || mv app.log.$n$z app.log.$((n+1))$z; done; done";
+        self.run(&format!("{shift}; {how}"), 0);
+        self.append("app.log", new);
+    }
+
+    /// Keeps a run from reading while `act` changes the files.
+    fn pause(&self, running: &Running, act: impl FnOnce()) {
+        self.run(&format!("kill -STOP {}", running.0.id()), 0);
+        act();
+        self.run(&format!("kill -CONT {}", running.0.id()), 0);
+    }
+
+    #[track_caller]
+    fn wait_for_warning(&self, text: &str) {
+        let start = Instant::now();
+        while !self.read("err").contains(text) {
+            assert!(start.elapsed() < Duration::from_secs(60), "{}", self.read("err"));
+            std::thread::sleep(Duration::from_millis(10));
+        }
+    }
+}
+
+const ROTATIONS: &[&str] = &[
+    "mv app.log app.log.1",
+    "cp app.log app.log.1; : > app.log",
+    "mv app.log app.log-$((20260301 + $(ls app.log* | wc -l)))",
+    #[cfg(feature = "gzip")]
+    "mv app.log app.log.1; gzip app.log.1",
+    #[cfg(feature = "gzip")]
+    "mv app.log app.log.1; [ ! -e app.log.2 ] || { gzip < app.log.2 > app.log.2.gz; rm app.log.2; }",
+];
+
+#[test]
+fn a_reader_that_is_behind_reads_every_rotated_file_in_order() {
+    for how in ROTATIONS.iter().chain(&["mv app.log app-2026-03-0$(ls app* | wc -l).log"]) {
+        for follows in [true, false] {
+            let dir = Dir::with_log("{\"old\":true}\n");
+            dir.rotate(how, numbered(1..=1));
+            let script = "logs app.log -o out --checkpoint at 2>> err";
+            let running = follows.then(|| dir.start(&format!("{script} --follow")));
+            for last in [1, 5, 9] {
+                let rotate = || {
+                    dir.append("app.log", numbered(last - 3..=last - 3));
+                    (last - 2..=last).for_each(|n| dir.rotate(how, numbered(n..=n)));
+                };
+                match &running {
+                    _ if last == 1 => {}
+                    Some(running) => dir.pause(running, rotate),
+                    None => rotate(),
+                }
+                if !follows {
+                    dir.run(script, 0);
+                    assert_eq!(dir.read("out"), numbered(1..=last), "{how}: {}", dir.read("err"));
+                }
+                dir.wait_for("out", &numbered(1..=last));
+            }
+            assert!(
+                how.starts_with("cp") || !dir.read("err").contains("warning"),
+                "{how}: {}",
+                dir.read("err")
+            );
+        }
+    }
+}
+
+#[test]
+fn a_log_that_was_empty_at_the_checkpoint_is_found_after_a_rotation() {
+    for how in ROTATIONS {
+        let (dir, script) = (Dir::with_log(""), "logs app.log -o out --checkpoint at");
+        dir.run(script, 0);
+        // File times are as coarse as the kernel's tick.
+        std::thread::sleep(Duration::from_millis(20));
+        dir.append("app.log", numbered(1..=1));
+        dir.rotate(how, numbered(2..=2));
+        dir.run(&format!("({script}); {script}"), 0);
+        assert_eq!(dir.read("out"), numbered(1..=2), "{how}");
+    }
+}
+
+#[test]
+fn a_file_of_which_only_half_a_line_was_read_is_found_after_a_rotation() {
+    for how in ROTATIONS {
+        let (dir, script) = (Dir::with_log("{\"n\":1}"), "logs app.log -o out --checkpoint at");
+        dir.run(script, 0);
+        dir.rotate(how, numbered(2..=2));
+        dir.run(script, 0);
+        assert_eq!(dir.read("out"), numbered(1..=2), "{how}");
+    }
+}
+
+#[test]
+fn a_renamed_file_is_still_read_after_the_new_one() {
+    let dir = Dir::with_log(numbered(1..=1));
+    let script = "logs app.log -o out --checkpoint at";
+    let running = dir.start(&format!("{script} --follow"));
+    dir.wait_for("out", &numbered(1..=1));
+    dir.rotate(ROTATIONS[0], numbered(2..=2));
+    dir.wait_for("out", &numbered(1..=2));
+    dir.append("app.log.1", numbered(3..=3));
+    dir.wait_for("out", &numbered(1..=3));
+    drop(running);
+    dir.append("app.log.1", numbered(4..=4));
+    dir.rotate(ROTATIONS[0], numbered(5..=5));
+    dir.run(&format!("({script}); {script}"), 0);
+    assert_eq!(dir.read("out"), numbered(1..=5));
+}
+
+#[test]
+fn following_warns_of_each_file_that_it_may_have_missed() {
+    for (lose, warning) in [
+        ("mv app.log app.log.3; echo {} > app.log.1", "app.log.3 and app.log is gone"),
+        ("rm app.log; echo {} > other", "the old file is gone"),
+        (": > app.log", "no copy was found"),
+    ] {
+        let dir = Dir::with_log(numbered(1..=1));
+        let running = dir.start("logs app.log --follow -o out 2> err");
+        dir.wait_for("out", &numbered(1..=1));
+        dir.pause(&running, || dir.rotate(lose, numbered(2..=2)));
+        dir.wait_for_warning(warning);
+    }
+}
+
+#[test]
+fn a_record_that_spans_lines_waits_for_its_rest_but_not_for_ever() {
+    let (dir, script) =
+        (Dir::with_log("{\"n\":1}\n{\"n\":\n"), "logs app.log --no-mark -o out --checkpoint at");
+    let set_time = |time| File::open(dir.path("app.log")).unwrap().set_modified(time).unwrap();
+    // However slow the machine is, the file has only just been written.
+    set_time(std::time::SystemTime::now() + Duration::from_secs(600));
+    assert!(dir.run(script, 0).1.contains("left for the next run"));
+    dir.append("app.log", "2}\n{\"n\":3,\n");
+    let _running = dir.start(&format!("{script} --follow"));
+    dir.wait_for("out", &numbered(1..=3));
 }

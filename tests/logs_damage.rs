@@ -297,3 +297,57 @@ fn a_mangled_log_of_any_format_is_read_alike_in_any_chunks() {
         assert_eq!(bytes.intact + rejected + bytes.framing, log.len() as u64, "seed {seed}");
     }
 }
+
+/// Ordinary lines among records that span several, some of which have lost their end or their start.
+fn spanning_log(rng: &mut Rng, count: usize) -> (String, Vec<String>) {
+    let (mut log, mut whole) = (String::new(), Vec::new());
+    for id in 0..count {
+        let frames: Vec<_> = (0..rng.below(4)).map(|at| json!({"at": at})).collect();
+        let value = json!({"id": id, "trace": frames});
+        let text = match rng.below(4) {
+            0 if id > 0 => format!("{value:#}"),
+            1 => value.to_string().replace('[', "[\n").replace("},", "},\n").replace(']', "\n]"),
+            _ => value.to_string(),
+        };
+        log += match rng.below(8) {
+            0 => &text[..1 + rng.below(text.len() - 1)],
+            1 => rng.pick(&["{\"cut\":[", "{\"cut\":", "up", "\0\0{", "web | {"]),
+            _ => {
+                whole.push(value.to_string());
+                &text
+            }
+        };
+        log += rng.pick(&["\n", "\n", "\n", "\r\n"]);
+    }
+    (log, whole)
+}
+
+#[test]
+fn records_that_span_lines_are_the_same_in_any_chunks_and_ranges() {
+    for seed in 0..16 {
+        let mut rng = Rng(seed);
+        let (log, whole) = spanning_log(&mut rng, if seed == 0 { 600 } else { 60 });
+        let limit = [1 << 20, 80][seed as usize % 2];
+        let options = LogOptions::new().max_record_size(limit);
+        let expected = entries(&options, log.as_bytes());
+        for most in [1, 300] {
+            assert!(
+                entries(&options, Trickle(log.as_bytes(), Rng(seed), most)) == expected,
+                "{seed}"
+            );
+        }
+        let [records, _] = as_files(&expected.0);
+        let mut lines = std::str::from_utf8(&records).unwrap().lines();
+        assert!(limit == 80 || whole.iter().all(|json| lines.any(|line| line == json)), "{seed}");
+
+        let (mut output, mut start) = (Vec::new(), 0);
+        let mut writer = options.threads(1).writer(&mut output);
+        while start < log.len() as u64 {
+            let end = start + rng.below(log.len() / 50) as u64;
+            writer.copy_range(Cursor::new(&log), start..end).unwrap();
+            start = end;
+        }
+        assert_eq!(writer.finish().unwrap(), expected.1, "{seed}");
+        assert!(output == records, "{seed}");
+    }
+}

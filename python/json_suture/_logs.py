@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import io
 import os
+import threading
+import warnings
 from collections.abc import Callable, Iterable
 from typing import IO, TYPE_CHECKING, Any, TypeAlias
 
@@ -16,7 +18,9 @@ if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
 
 StrPath: TypeAlias = str | os.PathLike[str]
-Source: TypeAlias = StrPath | bytes | IO[bytes] | io.BufferedIOBase | io.RawIOBase
+Source: TypeAlias = (
+    StrPath | Iterable[StrPath] | bytes | IO[bytes] | io.BufferedIOBase | io.RawIOBase
+)
 
 
 class LogReader:
@@ -27,18 +31,35 @@ class LogReader:
         source: Source,
         options: _native.LogOptions,
         on_reject: Callable[[Reject], object] | None,
+        follow: bool = False,
     ) -> None:
         self._opened: IO[bytes] | None = None
+        self._closed = closed = threading.Event()
+        self._on_reject = on_reject
+        rejects = on_reject is not None
+
+        def notify(warning: str | None) -> bool:
+            if warning is not None:
+                warnings.warn(warning, RuntimeWarning, stacklevel=3)
+            return not closed.is_set()
+
         file: Any = source
         if isinstance(source, str | os.PathLike):
+            if follow:
+                self._entries = options.files([source], follow, rejects, notify)
+                return
             file = self._opened = open(source, "rb")  # noqa: SIM115
         elif isinstance(source, bytes | bytearray | memoryview):
             file = io.BytesIO(source)
+        elif isinstance(source, Iterable) and not hasattr(source, "read"):
+            self._entries = options.files(list(file), follow, rejects, notify)
+            return
         elif isinstance(source, io.TextIOBase) or not hasattr(source, "read"):
-            raise TypeError(f"expected a path, bytes or a binary file, not {type(source).__name__}")
+            raise TypeError(f"expected paths, bytes or a binary file, not {type(source).__name__}")
+        if follow:
+            raise TypeError(f"only paths can be followed, not {type(source).__name__}")
         # `read1` gives what a pipe has, where `read` would wait for more.
-        self._entries = options.records(getattr(file, "read1", file.read), on_reject is not None)
-        self._on_reject = on_reject
+        self._entries = options.records(getattr(file, "read1", file.read), rejects)
 
     def __iter__(self) -> Self:
         return self
@@ -60,7 +81,8 @@ class LogReader:
         return Stats(self._entries.stats())
 
     def close(self) -> None:
-        """Closes the file, if it was opened here."""
+        """Closes the file, if it was opened here. Any thread may call it to stop following."""
+        self._closed.set()
         if self._opened is not None:
             self._opened.close()
 
@@ -78,13 +100,16 @@ def read_logs(
     *,
     schema: SchemaLike | None = None,
     on_reject: Callable[[Reject], object] | None = None,
+    follow: bool = False,
     **options: Unpack[LogOptions],
 ) -> LogReader:
-    """Iterates over the records of a path, bytes or a binary file: plain, gzip or zstd.
+    """Iterates over the records of one or more paths, bytes or a binary file, compressed or not.
 
     `on_reject` is called with the original bytes of everything that was mended or skipped.
+    With `follow`, it waits for the files to grow and reads on through rotations until it is
+    closed. A `RuntimeWarning` says when records may have been missed.
     """
-    return LogReader(source, _native.LogOptions(schema, options), on_reject)
+    return LogReader(source, _native.LogOptions(schema, options), on_reject, follow)
 
 
 def recover_logs(
@@ -98,7 +123,8 @@ def recover_logs(
 ) -> Stats:
     """Writes the records of one or more logs to `output` as JSON Lines, whole or not at all.
 
-    `output` may be one of the inputs. It uses every core, unless `threads` says otherwise.
+    `output` may be one of the inputs. It is compressed if it ends in `.gz`, `.zst`, `.xz` or
+    `.bz2`. Every core is used, unless `threads` says otherwise.
     """
     inputs = [source] if isinstance(source, str | os.PathLike) else list(source)
     return Stats(_native.LogOptions(schema, options).copy(inputs, output, rejects, threads))

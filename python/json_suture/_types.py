@@ -33,7 +33,7 @@ class LogOptions(TypedDict, total=False):
 
     format: Literal["auto", "lines", "cri", "docker", "json-seq", "multiline", "array"]
     cut: Cut
-    mark: bool
+    mark: bool | Literal["always"]
     keep_text: bool
     keep_envelope: bool
     max_record_size: int

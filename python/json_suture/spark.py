@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import itertools
 import os
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 from typing import TYPE_CHECKING, Any
 
 try:
     import pyarrow as pa
     import pyarrow.compute as pc
+    import pyarrow.fs
     from pyspark.sql import DataFrame, SparkSession, Window
     from pyspark.sql import functions as F
 except ImportError as error:
@@ -19,6 +21,7 @@ except ImportError as error:
 
 from . import _native
 from ._logs import StrPath
+from ._spark_files import LogFile, list_logs
 from ._types import LogOptions, SchemaLike
 
 if TYPE_CHECKING:
@@ -77,18 +80,29 @@ def recover_logs(
 ) -> RecoveredLogs:
     """Recovers the files, directories or globs in `path`, on any file system that Spark reads.
 
-    Spark splits the files between lines. With `whole_files`, or a `format` in which records may
-    span lines, each file goes to one task instead.
+    Directories are read to any depth. Spark splits the files between lines. With `whole_files`,
+    a `format` in which records may span lines, zstd or xz, each file goes to one task instead.
     """
     paths = [os.fspath(one) for one in ([path] if isinstance(path, str | os.PathLike) else path)]
     compiled = None if schema is None else _native.Schema(schema)
     _native.LogOptions(compiled, options)  # Bad options fail here, and not in every task.
-    if whole_files or options.get("format", "auto") not in ("auto", "lines"):
-        files = spark.read.format("binaryFile").load(paths)
-        rows, work = files.select(F.col("_metadata.file_path"), "content"), _recover_files
-    else:
-        rows, work = _lines(spark, paths), _recover_lines
-    return RecoveredLogs(rows.mapInArrow(partial(work, compiled, options), _ENTRIES))
+    by_line = not whole_files and options.get("format", "auto") in ("auto", "lines")
+    files = list_logs(spark, paths)
+    hidden = [file for file in files if file.is_hidden]
+    listed = [file for file in files if not file.is_hidden]
+    split = [file.glob for file in listed if by_line and not file.needs_decoder]
+    whole = [file.glob for file in listed if not by_line or file.needs_decoder]
+    parts: list[tuple[DataFrame, Callable[..., Iterator[Any]]]] = []
+    if split:
+        parts.append((_lines(spark, split), _recover_lines))
+    if whole:
+        contents = spark.read.format("binaryFile").load(whole)
+        parts.append((contents.select(F.col("_metadata.file_path"), "content"), _recover_files))
+    if hidden:
+        parts.append((spark.range(len(hidden)), partial(_recover_hidden, files=hidden)))
+    frames = [rows.mapInArrow(partial(work, compiled, options), _ENTRIES) for rows, work in parts]
+    frames = frames or [spark.createDataFrame([], _ENTRIES)]
+    return RecoveredLogs(reduce(lambda a, b: a.union(b), frames))
 
 
 def read_logs(
@@ -120,7 +134,7 @@ def _lines(spark: SparkSession, paths: list[str]) -> DataFrame:
     before = F.sum("read").over(in_file.orderBy("split")) - F.col("read")
     # The reader drops a byte order mark. A file's last line may also lack its newline.
     bom = F.when((F.col("size") - F.sum("read").over(in_file)).isin(2, 3), 3).otherwise(0)
-    plain = ~F.col("file").rlike(r"\.(gz|bz2|zstd?|lz4|snappy|deflate)$")
+    plain = ~F.col("file").rlike(r"\.(gz|bz2|lz4|snappy|deflate)$")
     starts = splits.select("file", "split", (before + bom * plain.cast("int")).alias("start"))
     return lines.join(F.broadcast(starts), ["file", "split"], "left").select(
         "file", "start", "line"
@@ -144,24 +158,31 @@ def _runs(batch: Any) -> Iterator[Any]:
 def _recover_lines(
     schema: _native.Schema | None, options: LogOptions, batches: Iterable[Any]
 ) -> Iterator[Any]:
-    native, split, offset = _native.LogOptions(schema, options), None, 0
-    for run in itertools.chain.from_iterable(map(_runs, batches)):
-        file, start = run["file"][0].as_py(), run["start"][0].as_py()
+    native = _native.LogOptions(schema, options)
+    runs = itertools.chain.from_iterable(map(_runs, batches))
+    splits = itertools.groupby(runs, lambda run: (run["file"][0].as_py(), run["start"][0].as_py()))
+    for (file, start), split in splits:
         if start is None:
             raise RuntimeError(f"{file} changed, or was split differently, between two passes")
-        if (file, start) != split:
-            split, offset = (file, start), start
-        # Concatenating gives buffers that hold this run alone.
-        lines = pa.concat_arrays([run["line"]]).cast(pa.large_binary())
-        bounds, data = (b"" if one is None else one.to_pybytes() for one in lines.buffers()[1:])
-        bounds = bounds[: 8 * (len(lines) + 1)]
-        offsets, *texts = map(pa.py_buffer, _native.recover_lines(native, bounds, data, offset))
-        offset += pc.sum(pc.binary_length(lines)).as_py() + len(lines)
-        if count := offsets.size // 8:
-            columns = [pa.Array.from_buffers(pa.int64(), count, [None, offsets])]
-            for pair in zip(texts[::2], texts[1::2], strict=True):
-                columns.append(pa.Array.from_buffers(pa.large_binary(), count, [None, *pair]))
-            yield _batch(file, columns)
+        reader = _native.recover_lines(native, start)
+        for bounds, data in itertools.chain(map(_buffers, split), [(b"", b"")]):
+            try:
+                offsets, *texts = map(pa.py_buffer, reader.feed(bounds, data))
+            except ValueError as error:
+                raise ValueError(f"{file}: {error} (see whole_files)") from None
+            if count := offsets.size // 8:
+                columns = [pa.Array.from_buffers(pa.int64(), count, [None, offsets])]
+                for pair in zip(texts[::2], texts[1::2], strict=True):
+                    columns.append(pa.Array.from_buffers(pa.large_binary(), count, [None, *pair]))
+                yield _batch(file, columns)
+
+
+def _buffers(run: Any) -> tuple[bytes, bytes]:
+    """The offsets and the data of a run's lines."""
+    # Concatenating gives buffers that hold this run alone.
+    lines = pa.concat_arrays([run["line"]]).cast(pa.large_binary())
+    bounds, data = (b"" if one is None else one.to_pybytes() for one in lines.buffers()[1:])
+    return bounds[: 8 * (len(lines) + 1)], data
 
 
 def _recover_files(
@@ -170,15 +191,38 @@ def _recover_files(
     native = _native.LogOptions(schema, options)
     for batch in batches:
         for file, content in zip(*batch.columns, strict=True):
-            entries = _file_entries(pa.BufferReader(content.as_buffer()), native)
-            while rows := list(itertools.islice(entries, _BATCH_ROWS)):
-                yield _batch(file.as_py(), [pa.array(one) for one in zip(*rows, strict=True)])
+            yield from _file_batches(file.as_py(), pa.BufferReader(content.as_buffer()), native)
+
+
+def _recover_hidden(
+    schema: _native.Schema | None, options: LogOptions, batches: Iterable[Any], files: list[LogFile]
+) -> Iterator[Any]:
+    """Reads through pyarrow the files that Spark will not read. A batch has indexes of `files`."""
+    native = _native.LogOptions(schema, options)
+    for batch in batches:
+        for uri in (files[index].uri for index in batch["id"].to_pylist()):
+            system, path = pa.fs.FileSystem.from_uri(re.sub("^s3[an]:", "s3:", uri))
+            with system.open_input_stream(path, compression=None) as stream:
+                yield from _file_batches(uri, stream, native)
+
+
+def _file_batches(name: str, file: Any, options: _native.LogOptions) -> Iterator[Any]:
+    entries = _file_entries(file, options)
+    try:
+        while rows := list(itertools.islice(entries, _BATCH_ROWS)):
+            yield _batch(name, [pa.array(one) for one in zip(*rows, strict=True)])
+    except OSError as error:
+        raise OSError(f"cannot read {name}: {error}") from error
 
 
 def _file_entries(file: Any, options: _native.LogOptions) -> Iterator[tuple[int, bytes, str, str]]:
-    for entry in options.records(file.read, True):
+    entries = options.records(file.read, True)
+    for entry in entries:
         if isinstance(entry, _native.LogRecord):
             yield entry.offset, entry.json.encode(), entry.status, ""
         else:
             report, data = entry
             yield report["offset"], data, report["reason"], report["action"]
+    # Compressed data that could not be decoded has no offset in the text, and so is no true reject.
+    for warning in entries.stats()["warnings"]:
+        yield -1, warning.encode(), "compression", "skipped"

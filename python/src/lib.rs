@@ -20,7 +20,7 @@ mod _native {
     use crate::{
         check::Checker,
         decoder::Decoder,
-        lines::recover_lines,
+        lines::{SplitReader, recover_lines},
         live::Live,
         logs::{LogOptions, LogRecord, Records},
         recover::Session,

@@ -4,12 +4,12 @@ use crate::convert::{bytes, value};
 use crate::error::bad_value;
 use crate::options::{fold, named};
 use crate::schema;
-use json_suture::logs::{self, Entry, Job, JobError, LogError};
+use json_suture::logs::{self, Entry, Job, JobError, JobRecords, LogError, Progress};
 use json_suture::{Cut, Options};
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyString};
 use std::io::{self, Read};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -41,6 +41,14 @@ impl LogOptions {
         let options = fold(start, Some(options), |options, name, value| {
             Ok(Some(match name {
                 "format" => options.format(named(value.extract()?)?),
+                "mark" if value.is_instance_of::<PyString>() => match value.extract()? {
+                    "always" => options.mark_always(true),
+                    other => {
+                        return Err(bad_value(format_args!(
+                            "expected a bool or \"always\", not {other:?}"
+                        )));
+                    }
+                },
                 "mark" => options.mark(value.extract()?),
                 "keep_text" => options.keep_text(value.extract()?),
                 "keep_envelope" => options.keep_envelope(value.extract()?),
@@ -54,8 +62,41 @@ impl LogOptions {
 
     /// The entries of what `read(size)` gives.
     fn records(&self, read: Py<PyAny>, rejects: bool) -> Records {
-        let inner = Mutex::new(self.0.records(Reader(read)));
-        Records { inner, rejects, given: 0 }
+        let entries = Entries::Stream(Box::new(self.0.records(Reader(read))));
+        Records { inner: Mutex::new(entries), rejects, given: 0 }
+    }
+
+    /// The entries of some files. `notify` gets each warning, and `None` at each pause while the
+    /// files are followed. It ends the iteration by returning false.
+    fn files(
+        &self,
+        py: Python<'_>,
+        inputs: Vec<PathBuf>,
+        follow: bool,
+        rejects: bool,
+        notify: Py<PyAny>,
+    ) -> PyResult<Records> {
+        let mut job = Job::new(self.0.clone(), inputs.into_iter().map(file_path));
+        job.follow = follow;
+        let (raise, raised) = mpsc::channel();
+        let progress = move |progress: Progress<'_>| {
+            let warning =
+                if let Progress::Warning(warning) = progress { Some(warning) } else { None };
+            let go_on = Python::attach(|py| {
+                py.check_signals()?;
+                notify.call1(py, (warning,))?.is_truthy(py)
+            });
+            match go_on.map_err(|error| raise.send(error)) {
+                Ok(true) => ControlFlow::Continue(()),
+                _ => ControlFlow::Break(()),
+            }
+        };
+        let records = py.detach(|| job.records(progress)).map_err(job_error)?;
+        Ok(Records {
+            inner: Mutex::new(Entries::Files(Box::new(records), raised)),
+            rejects,
+            given: 0,
+        })
     }
 
     fn copy<'py>(
@@ -136,11 +177,39 @@ impl Read for Reader {
     }
 }
 
+enum Entries {
+    Stream(Box<logs::Records<Reader>>),
+    /// With the exceptions that the callback raised.
+    Files(Box<JobRecords>, mpsc::Receiver<PyErr>),
+}
+
+impl Entries {
+    fn next(&mut self) -> PyResult<Option<Entry>> {
+        match self {
+            Self::Stream(records) => records.next().transpose().map_err(|error| match error {
+                LogError::Read(error) => error.into(),
+                error => bad_value(error),
+            }),
+            Self::Files(records, raised) => match records.next().transpose() {
+                Err(JobError::Stopped) => raised.try_recv().map_or(Ok(None), Err),
+                entry => entry.map_err(job_error),
+            },
+        }
+    }
+
+    fn stats(&self) -> logs::Stats {
+        match self {
+            Self::Stream(records) => records.stats().clone(),
+            Self::Files(records, _) => records.stats(),
+        }
+    }
+}
+
 /// Gives a `LogRecord` for each record, and a report for each reject if those were asked for.
 #[pyclass(module = "json_suture._native")]
 pub struct Records {
     /// Only so that the class is `Sync`: it is never locked.
-    inner: Mutex<logs::Records<Reader>>,
+    inner: Mutex<Entries>,
     rejects: bool,
     given: u64,
 }
@@ -157,20 +226,18 @@ impl Records {
             // The account runs ahead, so it tells whether a record is waiting or needs work.
             let waiting = self.given < inner.stats().records.total();
             let entry = if waiting { inner.next() } else { py.detach(|| inner.next()) };
-            return match entry {
+            return match entry? {
                 None => Ok(None),
-                Some(Ok(Entry::Record(record))) => {
+                Some(Entry::Record(record)) => {
                     self.given += 1;
                     let record = LogRecord { inner: record, value: PyOnceLock::new() };
                     Ok(Some(Bound::new(py, record)?.into_any()))
                 }
-                Some(Ok(Entry::Reject(reject))) if self.rejects => {
+                Some(Entry::Reject(reject)) if self.rejects => {
                     let report = (value(py, &reject.report())?, &*reject.bytes);
                     Ok(Some(report.into_pyobject(py)?.into_any()))
                 }
-                Some(Ok(_)) => continue,
-                Some(Err(LogError::Read(error))) => Err(error.into()),
-                Some(Err(error)) => Err(bad_value(error)),
+                Some(_) => continue,
             };
         }
     }
@@ -211,6 +278,12 @@ impl LogRecord {
     #[getter]
     fn offset(&self) -> u64 {
         self.inner.offset
+    }
+
+    /// JSON Pointers to the values that were cut or are missing.
+    #[getter]
+    fn unknown(&self) -> &[String] {
+        &self.inner.unknown
     }
 
     fn __repr__(&self) -> String {

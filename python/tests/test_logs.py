@@ -1,5 +1,7 @@
+import bz2
 import gzip
 import io
+import lzma
 import os
 import signal
 import threading
@@ -74,3 +76,52 @@ def test_ctrl_c_stops_the_run_and_leaves_the_output_alone(tmp_path):
         js.recover_logs(pipe, output, rejects=tmp_path / "bad")
     assert stopped.wait(60)
     assert output.read_text() == "old" and sorted(os.listdir(tmp_path)) == ["out", "pipe"]
+
+
+def test_several_paths_are_read_as_the_command_reads_them(damaged_log, suture, tmp_path):
+    cri = b"2026-03-01T10:00:00Z stdout "
+    (first := tmp_path / "a.xz").write_bytes(lzma.compress(cri + b'P {"m":"he\n'))
+    (second := tmp_path / "b.bz2").write_bytes(bz2.compress(cri + b'F llo"}\n'))
+    (empty := tmp_path / "empty").touch()
+    paths = [first, empty, second, damaged_log]
+    records = list(js.read_logs(iter(paths), mark="always"))
+    assert [record.json for record in records] == suture("logs", "--mark", "always", *paths)
+    assert (records[0].value["m"], records[0].value["_suture"]["file"]) == ("hello", str(first))
+    with pytest.raises(FileNotFoundError, match="absent"):
+        js.read_logs([first, tmp_path / "absent"])
+
+
+def test_a_record_knows_its_unknown_values_without_a_mark():
+    log = b'{"n":1}\n{"n":2,"a":{"b":12\nweb | {"m":"cu\n' * 20
+    records = js.read_logs(log, mark=False)
+    assert [record.unknown for record in records] == [[], ["/a/b"], ["/m"]] * 20
+
+
+def test_the_output_is_compressed_and_binary_input_is_refused(tmp_path):
+    (log := tmp_path / "app.log").write_bytes(b'{"n":1}\n')
+    for extension, module in (("gz", gzip), ("xz", lzma), ("bz2", bz2)):
+        js.recover_logs(log, output := tmp_path / f"out.{extension}")
+        assert module.decompress(output.read_bytes()) == b'{"n":1}\n'
+    log.write_bytes(data := b'PK\x03\x04\n{"n":1}\n')
+    with pytest.raises(OSError, match=r"app\.log: it is zip data"):
+        js.recover_logs(log, log)
+    assert log.read_bytes() == data
+
+
+@pytest.mark.skipif(os.name != "posix", reason="renames an open file")
+def test_following_reads_every_rotated_file_until_it_is_closed(tmp_path):
+    (log := tmp_path / "app.log").write_text('{"n":1}\n')
+    with js.read_logs(log, follow=True) as reader:
+        assert next(reader).value == {"n": 1}
+        log.rename(tmp_path / "app.log.2")
+        (tmp_path / "app.log.1").write_text('{"n":2}\n')
+        log.write_text('{"n":3}\n')
+        assert [next(reader).value["n"] for _ in range(2)] == [2, 3]
+        log.write_text('{"n":4}\n')
+        with pytest.warns(RuntimeWarning, match="was truncated"):
+            assert next(reader).value == {"n": 4}
+        threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
+        with pytest.raises(KeyboardInterrupt):
+            next(reader)
+        threading.Timer(0.2, reader.close).start()
+        assert list(reader) == [] and reader.stats.records.intact == 4

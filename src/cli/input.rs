@@ -7,11 +7,12 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::cli::outcome::Stop;
 use crate::cli::terminal;
+use crate::encoding::read::Peek;
 
 /// How much to read at a time: enough to hide the system call, little enough to stay in cache.
 pub const BLOCK_SIZE: usize = 64 << 10;
 
-/// An open source of bytes.
+/// An open source of text. Reading it fails if it is in a binary format, such as gzip.
 pub struct Input {
     pub(super) name: String,
     size: Option<u64>,
@@ -30,7 +31,7 @@ impl Input {
         Ok(Self {
             name,
             size: metadata.is_file().then_some(metadata.len()),
-            reader: Box::new(file),
+            reader: Box::new(Peek::text(file)),
         })
     }
 
@@ -44,7 +45,7 @@ impl Input {
         if io::stdin().is_terminal() {
             terminal::note("reading from the terminal; end with Ctrl-D, or see `suture --help`");
         }
-        Ok(Self { name: "stdin".into(), size: None, reader: Box::new(io::stdin()) })
+        Ok(Self { name: "stdin".into(), size: None, reader: Box::new(Peek::text(io::stdin())) })
     }
 
     /// The path as given, or `stdin`.

@@ -4,6 +4,8 @@
 use std::char::DecodeUtf16Error;
 
 #[cfg(any(feature = "cli", feature = "logs"))]
+pub(crate) mod binary;
+#[cfg(any(feature = "cli", feature = "logs"))]
 pub(crate) mod read;
 
 #[derive(Clone, Debug, PartialEq, Eq)]

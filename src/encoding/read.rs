@@ -1,6 +1,7 @@
 //! Readers for text that is split into lines or shown before the parser sees it.
 
 use super::Encoding;
+use super::binary::binary_format;
 use std::collections::VecDeque;
 use std::io::{self, Read};
 
@@ -13,11 +14,18 @@ pub(crate) struct Peek<R> {
     pub(crate) inner: R,
     start: Vec<u8>,
     ended: bool,
+    /// The next read fails if the input starts as a binary format does.
+    pub(crate) refuses_binary: bool,
 }
 
 impl<R: Read> Peek<R> {
     pub(crate) fn new(inner: R) -> Self {
-        Self { inner, start: Vec::new(), ended: false }
+        Self { inner, start: Vec::new(), ended: false, refuses_binary: false }
+    }
+
+    /// One that refuses binary formats by name.
+    pub(crate) fn text(inner: R) -> Self {
+        Self { refuses_binary: true, ..Self::new(inner) }
     }
 
     /// Reads until `detect` has an answer, and no further, since a live input may be slow. `detect`
@@ -28,7 +36,10 @@ impl<R: Read> Peek<R> {
                 return Ok(answer);
             }
             let mut bytes = [0; 64];
-            let len = self.inner.read(&mut bytes)?;
+            let len = match self.inner.read(&mut bytes) {
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+                read => read?,
+            };
             self.start.extend(&bytes[..len]);
             self.ended = len == 0;
         }
@@ -37,6 +48,13 @@ impl<R: Read> Peek<R> {
 
 impl<R: Read> Read for Peek<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.refuses_binary {
+            if let Some(name) = self.detect(binary_format)? {
+                let message = format!("it is {name} data, not text; unpack or convert it first");
+                return Err(io::Error::new(io::ErrorKind::InvalidData, message));
+            }
+            self.refuses_binary = false;
+        }
         if self.start.is_empty() && !self.ended {
             return self.inner.read(buffer);
         }
@@ -46,7 +64,7 @@ impl<R: Read> Read for Peek<R> {
     }
 }
 
-/// Gives its input as UTF-8. A byte order mark is passed on.
+/// Gives its input as UTF-8, and refuses binary formats. A byte order mark is passed on.
 pub(crate) struct Utf8Reader<R> {
     pub(crate) input: Peek<R>,
     /// Detected at the first read, unless it is set before.
@@ -56,7 +74,7 @@ pub(crate) struct Utf8Reader<R> {
 
 impl<R: Read> Utf8Reader<R> {
     pub(crate) fn new(input: R) -> Self {
-        Self { input: Peek::new(input), encoding: None, decoded: VecDeque::new() }
+        Self { input: Peek::text(input), encoding: None, decoded: VecDeque::new() }
     }
 }
 

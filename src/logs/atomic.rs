@@ -26,9 +26,14 @@ impl AtomicFile {
     /// # Errors
     /// If the path's directory cannot be written to.
     pub fn create(path: impl AsRef<Path>) -> io::Result<Self> {
+        Self::with_mode(path.as_ref(), !0)
+    }
+
+    /// The same, but a new file gets no permission bits outside `mode`.
+    #[cfg_attr(not(unix), allow(unused_variables, unused_mut))]
+    pub(super) fn with_mode(path: &Path, mode: u32) -> io::Result<Self> {
         let direct = |path| File::options().append(true).open(path).map(Self::direct);
         let mut path = std::path::absolute(path)?;
-        #[cfg_attr(not(unix), allow(unused_variables))]
         let existing = match fs::metadata(&path) {
             Ok(metadata) if !metadata.is_file() => return direct(path),
             Ok(metadata) => Some(metadata),
@@ -45,11 +50,13 @@ impl AtomicFile {
         }
         let mut options = AtomicWriteFile::options();
         #[cfg(unix)]
-        if existing.is_some() {
+        {
             use atomic_write_file::unix::OpenOptionsExt as _;
             use std::os::unix::fs::OpenOptionsExt as _;
             // Nobody may open it before it has the permissions of the file that it replaces.
-            options.mode(0o600).preserve_owner(false);
+            options
+                .mode(if existing.is_some() { 0o600 } else { 0o666 & mode })
+                .preserve_owner(false);
         }
         let file = options.open(path)?;
         #[cfg(unix)]

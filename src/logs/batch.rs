@@ -22,6 +22,8 @@ pub(super) struct Batch {
     pub(super) format: Format,
     /// The input is a part of a line that passes the limit.
     pub(super) oversized: bool,
+    /// The input starts inside a line.
+    pub(super) mid_line: bool,
     pub(super) out: Out,
 }
 
@@ -31,6 +33,8 @@ pub(super) enum Item {
     Lines(Range<usize>),
     /// A range of [`Out::text`], with its newline.
     Record(Range<usize>, RecordStatus, u64),
+    /// The unknown paths of the next record.
+    Unknown(Vec<String>),
     Reject(Box<Reject>),
     /// Input that only the joiner can read, since it depends on earlier batches.
     Deferred(Range<usize>),
@@ -89,6 +93,14 @@ impl Out {
         self.split_line.map_or(Ok(()), |offset| {
             Err(LogError::unsplittable(format_args!("it has a CRI partial line at byte {offset}")))
         })
+    }
+
+    /// Lists the unknown paths of the record under way, if records are taken one by one.
+    #[inline]
+    pub(super) fn unknown<'a>(&mut self, paths: impl Iterator<Item = &'a str>) {
+        if !self.text_only {
+            self.items.push(Item::Unknown(paths.map(str::to_owned).collect()));
+        }
     }
 
     /// Ends the record that was written to `text` from `start` on.
@@ -164,7 +176,7 @@ impl Batch {
 
     /// Takes out the next record or reject.
     pub(super) fn next_entry(&mut self) -> Option<Entry> {
-        let mut head = "";
+        let (mut head, mut unknown) = ("", Vec::new());
         loop {
             let item = self.out.items.get_mut(self.out.taken)?;
             self.out.taken += 1;
@@ -186,10 +198,19 @@ impl Batch {
                     (&self.out.text[range.start..range.end - 1], status, offset)
                 }
                 Item::Reject(reject) => return Some(Entry::Reject(*reject)),
+                Item::Unknown(paths) => {
+                    unknown = paths;
+                    continue;
+                }
                 Item::Gap => continue,
                 Item::Deferred(_) => unreachable!("the joiner resolves every batch"),
             };
-            return Some(Entry::Record(Record { json: [head, rest].concat(), status, offset }));
+            return Some(Entry::Record(Record {
+                json: [head, rest].concat(),
+                status,
+                offset,
+                unknown,
+            }));
         }
     }
 }

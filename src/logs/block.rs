@@ -1,12 +1,12 @@
 //! The work on a block that needs nothing from other blocks, and so runs on any thread.
 
-use super::batch::{Batch, Fate, Item, Out};
-use super::entry::{RecordStatus, RejectReason};
+use super::batch::{Batch, Item, Out};
+use super::entry::RejectReason;
 use super::join::{ContainerLine, STREAMS};
 use super::line::{LineReader, Origin, each_segment};
 use super::options::{Format, LogOptions};
+use super::span::{SpanFinder, is_break, next_line};
 use crate::scan::mask::{Doubt, Survey};
-use crate::scan::utf8_prefix;
 use std::ops::Range;
 
 /// Less input than this is not worth setting the bitmask pass up for.
@@ -15,6 +15,9 @@ const MIN_SURVEY: usize = 256;
 pub(super) struct Worker {
     reader: LineReader,
     survey: Survey,
+    spans: SpanFinder,
+    /// Where the first line is that may start a record of several lines.
+    spans_from: usize,
     /// The streams whose last line in this block is known to have ended a record.
     settled: [bool; STREAMS],
 }
@@ -24,6 +27,8 @@ impl Worker {
         Self {
             reader: LineReader::new(options),
             survey: Survey::default(),
+            spans: SpanFinder::new(options),
+            spans_from: 0,
             settled: [false; STREAMS],
         }
     }
@@ -41,35 +46,71 @@ impl Worker {
             return out.skip_run(RejectReason::TooLong, input, offset);
         }
         self.settled = [false; STREAMS];
+        self.spans.reset();
+        self.spans_from = if format == Format::Auto { batch.mid_line.into() } else { usize::MAX };
         let mut done = 0;
         if format != Format::Docker && !has_longer_line(input, max_record_size) {
             let lines = memchr::memrchr(b'\n', input).map_or(0, |at| at + 1);
             if lines >= MIN_SURVEY {
                 let mut survey = std::mem::take(&mut self.survey);
                 survey.take(&input[..lines], core.syntax.max_depth);
-                self.surveyed(&survey, &input[..lines], offset, out);
-                (self.survey, done) = (survey, lines);
+                done = self.surveyed(&survey, input, lines, offset, out);
+                self.survey = survey;
             }
         }
         while done < input.len() {
             let end = memchr::memchr(b'\n', &input[done..]).map_or(input.len(), |at| done + at);
-            self.line(input, done..end, offset, out);
-            done = end + 1;
+            if self.may_span(input, done..end)
+                && let Some(next) = self.spans.record_at(input, done)
+            {
+                self.reader.joined(&input[done..next], offset + done as u64, out);
+                done = next;
+            } else {
+                self.line(input, done..end, offset, out);
+                done = end + 1;
+            }
         }
     }
 
-    fn surveyed(&mut self, survey: &Survey, input: &[u8], offset: u64, out: &mut Out) {
-        let (mut done, mut lines, mut bytes) = (0, survey.lines, input.len());
-        let pass = |run: Range<usize>, out: &mut Out| match survey.has_return {
+    /// Reads the first `len` bytes, which are the lines that `survey` is about, and says where it
+    /// stopped. That is further if the last of them is joined with a last line that has no newline.
+    fn surveyed(
+        &mut self,
+        survey: &Survey,
+        input: &[u8],
+        len: usize,
+        offset: u64,
+        out: &mut Out,
+    ) -> usize {
+        // The lines and bytes that are passed on uncopied, and so are counted at the end.
+        let (mut done, mut lines, mut bytes) = (0, survey.lines, len);
+        let copies = survey.has_return || self.reader.options.marks_all();
+        let pass = |reader: &LineReader, run: Range<usize>, out: &mut Out| match copies {
             _ if run.is_empty() => {}
-            true => pass_without_returns(&input[run.clone()], offset + run.start as u64, out),
+            true => reader.intact_lines(&input[run.clone()], offset + run.start as u64, out),
             false => out.items.push(Item::Lines(run)),
         };
-        for Doubt { end, comma } in survey.doubtful() {
+        let mut doubts = survey.doubtful().peekable();
+        while let Some(Doubt { end, comma }) = doubts.next() {
             let start = memchr::memrchr(b'\n', &input[done..end]).map_or(done, |at| done + at + 1);
             let (origin, comma) = (Origin::at(offset + start as u64), comma.saturating_sub(start));
-            if survey.has_return {
-                pass(std::mem::replace(&mut done, start)..start, out);
+            if self.may_span(input, start..end) {
+                // An intact line cannot end the record, so that would have to go on after it.
+                let after_next = next_line(input, end + 1);
+                let next_is_intact = doubts.peek().is_none_or(|doubt| doubt.end >= after_next);
+                if !(next_is_intact && is_break(input, after_next))
+                    && let Some(next) = self.spans.record_at(input, start)
+                {
+                    pass(&self.reader, done..start, out);
+                    self.reader.joined(&input[start..next], origin.offset, out);
+                    while doubts.next_if(|doubt| doubt.end < next).is_some() {}
+                    lines -= memchr::memchr_iter(b'\n', &input[start..next]).count();
+                    (done, bytes) = (next, bytes - (next.min(len) - start));
+                    continue;
+                }
+            }
+            if copies {
+                pass(&self.reader, std::mem::replace(&mut done, start)..start, out);
             }
             // What is kept of a cut line goes out with the lines before it, uncopied.
             let keep = |kept: &[u8], out: &mut Out| {
@@ -78,17 +119,26 @@ impl Worker {
             if self.reader.close(&input[start..end], comma, &origin, out, keep) {
                 out.framing(1);
             } else {
-                pass(done..start, out);
+                pass(&self.reader, done..start, out);
                 self.line(input, start..end, offset, out);
             }
             (done, lines, bytes) = (end + 1, lines - 1, bytes - (end + 1 - start));
         }
-        pass(done..input.len(), out);
-        if !survey.has_return {
+        pass(&self.reader, done..len, out);
+        if !copies {
             out.stats.records.intact += lines as u64;
             out.stats.bytes.intact += (bytes - lines) as u64;
             out.framing(lines);
         }
+        done.max(len)
+    }
+
+    /// Whether the bytes around the end of `line` leave it possible that a record goes on past it.
+    #[inline]
+    fn may_span(&self, input: &[u8], line: Range<usize>) -> bool {
+        !is_break(input, line.end + 1)
+            && line.start >= self.spans_from
+            && line.end + 1 < input.len()
     }
 
     /// Reads `input[range]`, and the newline after it if there is one.
@@ -136,18 +186,4 @@ fn has_longer_line(mut input: &[u8], limit: usize) -> bool {
         input = &input[at + 1..];
     }
     false
-}
-
-/// Copies intact lines, ending each with a bare newline.
-fn pass_without_returns(lines: &[u8], offset: u64, out: &mut Out) {
-    let (text, mut from) = (utf8_prefix(lines), 0);
-    for end in memchr::memchr_iter(b'\n', lines) {
-        let (line, start) = (&text[from..end], out.text.len());
-        let json = line.strip_suffix('\r').unwrap_or(line);
-        out.text.push_str(json);
-        out.record(start, RecordStatus::Intact, offset + from as u64);
-        out.account(Fate::Intact, json.as_bytes(), offset + from as u64);
-        out.framing(line.len() + 1 - json.len());
-        from = end + 1;
-    }
 }

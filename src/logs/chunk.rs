@@ -5,6 +5,7 @@ use super::detect::layout;
 use super::line::{RECORD_SEPARATOR, SEAM_LOOKAHEAD, find_boundary, find_seam};
 use super::options::{Format, LogOptions};
 use super::source::Source;
+use super::span::{SpanFinder, last_break, next_line};
 use std::io::{self, Read};
 
 /// How much is read at a time. A block stays in a core's cache from the read to the write.
@@ -29,6 +30,13 @@ pub(super) struct Chunker<R> {
     format: Format,
     /// The start of the input has yet to say what the format is.
     detecting: bool,
+    /// `rest` starts inside a line.
+    mid_line: bool,
+    spans: SpanFinder,
+    /// `rest` starts with this many bytes of whole lines that may be the start of a longer record.
+    held: usize,
+    /// Those lines are not to wait any longer.
+    releasing: bool,
 }
 
 impl<R: Read> Chunker<R> {
@@ -44,6 +52,10 @@ impl<R: Read> Chunker<R> {
             block,
             max_record_size: options.max_record_size,
             format: options.format,
+            mid_line: false,
+            spans: SpanFinder::new(options),
+            held: 0,
+            releasing: false,
         }
     }
 
@@ -90,9 +102,31 @@ impl<R: Read> Chunker<R> {
         self.rest.clear();
         self.rest.extend_from_slice(&buffer[end..len]);
         (batch.len, batch.offset, batch.oversized) = (end, self.offset, oversized);
-        batch.format = self.format;
+        (batch.format, batch.mid_line) = (self.format, self.mid_line);
+        (self.mid_line, self.held, self.releasing) = (!buffer[..end].ends_with(b"\n"), 0, false);
+        self.spans.reset();
         (self.offset, self.searched) = (self.offset + end as u64, 0);
         Ok(end > 0)
+    }
+
+    /// The text that waits for more lines, since it may be the start of a record that spans them.
+    pub(super) fn held(&self) -> Option<&[u8]> {
+        (self.held > 0 && !self.releasing).then_some(&self.rest)
+    }
+
+    /// Ends that wait, so that each line is read alone.
+    pub(super) fn release(&mut self) {
+        self.releasing = true;
+    }
+
+    /// How many of the first `lines` bytes, which are whole lines, do not wait for more.
+    fn settled(&mut self, bytes: &[u8], lines: usize) -> usize {
+        if self.format != Format::Auto {
+            return lines;
+        }
+        let first_line = || if self.mid_line { next_line(bytes, 0) } else { 0 };
+        let from = if self.held > 0 { 0 } else { last_break(bytes).unwrap_or_else(first_line) };
+        self.spans.settled(&bytes[..lines], from)
     }
 
     /// Where a block can end, and whether it is a part of an oversized line.
@@ -113,7 +147,16 @@ impl<R: Read> Chunker<R> {
             }
         }
         if let Some(at) = memchr::memrchr(b'\n', &bytes[from..]) {
-            return Some((from + at + 1, false));
+            let (lines, end) = (from + at + 1, self.settled(bytes, from + at + 1));
+            if end > 0 {
+                return Some((end, false));
+            }
+            self.held = lines;
+        }
+        if self.held > 0 {
+            let cannot_go_on = bytes.len() > self.max_record_size
+                || find_boundary(&bytes[from.max(self.held)..]).is_some();
+            return (cannot_go_on || self.releasing).then_some((self.held, false));
         }
         // A crash or `copytruncate` can leave gigabytes of NULs with no newline among them.
         let Some(last) = memchr::memrchr2(0, RECORD_SEPARATOR, &bytes[from..]) else {

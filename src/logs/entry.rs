@@ -24,6 +24,8 @@ pub struct Record {
     pub status: RecordStatus,
     /// Where its text starts in the decompressed input, with any prefix or envelope.
     pub offset: u64,
+    /// JSON Pointers to the values that were cut or are missing, as the mark lists them.
+    pub unknown: Vec<String>,
 }
 
 named_enum! {

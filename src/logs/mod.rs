@@ -29,6 +29,7 @@ mod line;
 mod options;
 mod records;
 mod source;
+mod span;
 mod stats;
 mod writer;
 
@@ -36,7 +37,8 @@ pub use atomic::AtomicFile;
 pub use entry::{Entry, Record, RecordStatus, Reject, RejectAction, RejectReason};
 pub use error::LogError;
 pub use job::error::{FileRole, JobError};
-pub use job::spec::{Job, Progress};
+pub use job::records::JobRecords;
+pub use job::spec::{Job, Progress, SkipLimit};
 pub use options::{Format, LogOptions};
 pub use records::Records;
 pub use stats::{ByteCounts, RecordCounts, Stats};

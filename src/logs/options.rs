@@ -6,8 +6,9 @@ named_enum! {
     /// How records are laid out in a log.
     #[derive(Default)]
     pub enum Format {
-        /// A record on each line, with lines in the CRI envelope rejoined. An input that starts as
-        /// pretty-printed JSON does is read as `Multiline`, `JsonSeq` or `Array`.
+        /// A record on each line, with lines in the CRI envelope rejoined, and so are lines that
+        /// together are one valid object. An input that starts as pretty-printed JSON does
+        /// is read as `Multiline`, `JsonSeq` or `Array`.
         #[default]
         Auto = "auto",
         /// A record on each line. A CRI envelope is a prefix like any other.
@@ -39,6 +40,7 @@ pub struct LogOptions {
     pub(super) core: Options,
     pub(crate) format: Format,
     pub(super) mark: bool,
+    pub(super) mark_always: bool,
     pub(crate) keep_text: bool,
     pub(super) keep_envelope: bool,
     pub(super) max_record_size: usize,
@@ -71,6 +73,7 @@ impl LogOptions {
             core: core.max_size(usize::MAX),
             format: Format::Auto,
             mark: true,
+            mark_always: false,
             keep_text: false,
             keep_envelope: false,
             max_record_size: Self::DEFAULT_MAX_RECORD_SIZE,
@@ -88,6 +91,17 @@ impl LogOptions {
     pub fn mark(mut self, mark: bool) -> Self {
         self.mark = mark;
         self
+    }
+
+    /// Gives every record a mark, and every mark all of its members, so that tools that infer
+    /// columns from the first records see them all. It does nothing if [`mark`](Self::mark) is off.
+    pub fn mark_always(mut self, mark_always: bool) -> Self {
+        self.mark_always = mark_always;
+        self
+    }
+
+    pub(super) fn marks_all(&self) -> bool {
+        self.mark && self.mark_always
     }
 
     /// Turns text that is not JSON into records of the form `{"text": ...}`, instead of skipping it.
@@ -109,7 +123,7 @@ impl LogOptions {
     }
 
     /// Sets how many threads a [`Writer`](super::Writer) uses, up to 256. Zero, the default, means one for each
-    /// core. The output is the same for any number.
+    /// core. With more than one, decompression gets another. The output is the same for any number.
     pub fn threads(mut self, threads: usize) -> Self {
         self.threads = threads;
         self

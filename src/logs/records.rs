@@ -18,8 +18,8 @@ impl LogOptions {
         Records::new(self, Source::whole(input), false)
     }
 
-    /// The records and rejects of the lines that start in `range`. Adjacent ranges add up to the
-    /// whole, and offsets count from the start of `input`.
+    /// The records and rejects of the lines that start in `range`. A record that spans lines goes with
+    /// its first. Adjacent ranges add up to the whole, and offsets count from the start of `input`.
     ///
     /// # Errors
     /// If `input` cannot be read, or its format or compression cannot be split.
@@ -28,7 +28,7 @@ impl LogOptions {
         input: R,
         range: Range<u64>,
     ) -> Result<Records<R>, LogError> {
-        Ok(Records::new(self, Source::range(input, range, self.format)?, true))
+        Ok(Records::new(self, Source::range(input, range, self)?, true))
     }
 
     /// Goes on from `offset`, which [`Records::resume_offset`] gave for the same input and format.
@@ -69,7 +69,7 @@ impl LogOptions {
 ///
 /// After a [`LogError::Read`] the next call reads again. So a reader of a file that is still being
 /// written can give [`WouldBlock`](std::io::ErrorKind::WouldBlock) at its end, and a half-written
-/// line waits for the rest.
+/// line waits for the rest. In [`Format::Auto`], so does a line that the next could continue.
 ///
 /// ```
 /// use json_suture::logs::{Entry, LogOptions, RecordStatus, RejectAction};
@@ -97,7 +97,15 @@ pub struct Records<R> {
     batch: Batch,
     stats: Stats,
     in_range: bool,
-    finished: bool,
+    stage: InputStage,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum InputStage {
+    Reading,
+    /// The input has ended, but a line that CRI or Docker split may go on in another.
+    Ended,
+    Finished,
 }
 
 impl<R: Read> Records<R> {
@@ -111,7 +119,7 @@ impl<R: Read> Records<R> {
             batch: Batch { out: Out { rejects: true, ..Out::default() }, ..Batch::default() },
             stats: Stats::default(),
             in_range,
-            finished: false,
+            stage: InputStage::Reading,
         }
     }
 
@@ -141,7 +149,37 @@ impl<R: Read> Records<R> {
     /// Goes on with `input` once the present reader ends, as after a rotation. Offsets start again
     /// at zero, and a line that CRI or Docker split between the two is rejoined.
     pub fn continue_with(&mut self, input: R) {
-        (self.next_input, self.finished) = (Some(input), false);
+        self.next_input = Some(input);
+    }
+
+    /// As [`next`](Iterator::next), but stops at the end of the present input.
+    pub(super) fn next_of_input(&mut self) -> Option<Result<Entry, LogError>> {
+        loop {
+            let entry = self.batch.next_entry();
+            if entry.is_some() || self.stage != InputStage::Reading {
+                return entry.map(Ok);
+            }
+            if let Err(error) = self.read_block() {
+                return Some(Err(error));
+            }
+        }
+    }
+
+    /// Goes on with `input`, after [`next_of_input`](Self::next_of_input) has given `None`.
+    pub(super) fn start_input(&mut self, input: R) {
+        let mut source = Source::whole(input);
+        source.detect = self.chunker.source.detect;
+        (self.chunker, self.stage) =
+            (Chunker::new(source, &self.options, BLOCK), InputStage::Reading);
+    }
+
+    /// Stops waiting for the rest of a record that spans lines, if `give_up` says so of its text so far.
+    pub(super) fn release_lines(&mut self, give_up: impl FnOnce(&[u8]) -> bool) -> bool {
+        let released = self.chunker.held().is_some_and(give_up);
+        if released {
+            self.chunker.release();
+        }
+        released
     }
 
     fn read_block(&mut self) -> Result<(), LogError> {
@@ -152,22 +190,15 @@ impl<R: Read> Records<R> {
                 && let Err(error) = batch.out.require_whole_lines()
             {
                 batch.out.clear();
-                self.finished = true;
+                self.stage = InputStage::Finished;
                 return Err(error);
             }
             self.joiner.resolve(batch);
         } else {
             batch.out.clear();
             batch.out.stats.warnings = self.chunker.source.warnings(batch.out.file.as_deref());
-            if let Some(input) = self.next_input.take() {
-                self.joiner.end_input(&mut batch.out);
-                let mut source = Source::whole(input);
-                source.detect = self.chunker.source.detect;
-                self.chunker = Chunker::new(source, &self.options, BLOCK);
-            } else {
-                self.joiner.finish(&mut batch.out);
-                self.finished = true;
-            }
+            self.joiner.end_input(&mut batch.out);
+            self.stage = InputStage::Ended;
         }
         self.stats.merge(&batch.out.stats);
         Ok(())
@@ -179,12 +210,17 @@ impl<R: Read> Iterator for Records<R> {
 
     fn next(&mut self) -> Option<Self::Item> {
         loop {
-            let entry = self.batch.next_entry();
-            if entry.is_some() || self.finished {
-                return entry.map(Ok);
-            }
-            if let Err(error) = self.read_block() {
-                return Some(Err(error));
+            if let Some(entry) = self.next_of_input() {
+                return Some(entry);
+            } else if let Some(input) = self.next_input.take() {
+                self.start_input(input);
+            } else if std::mem::replace(&mut self.stage, InputStage::Finished) == InputStage::Ended
+            {
+                self.batch.out.clear();
+                self.joiner.finish(&mut self.batch.out);
+                self.stats.merge(&self.batch.out.stats);
+            } else {
+                return None;
             }
         }
     }

@@ -10,7 +10,7 @@ use super::chunk::{BLOCK, Chunker};
 use super::error::LogError;
 use super::join::Joiner;
 use super::options::LogOptions;
-use super::source::Source;
+use super::source::{Source, read_ahead};
 use super::stats::Stats;
 use std::collections::BTreeMap;
 use std::io::{self, IoSlice, Read, Seek, Write};
@@ -94,12 +94,23 @@ impl<'a> Writer<'a> {
     }
 
     /// Writes the records of `input`, which may be compressed. A line that CRI or Docker split
-    /// between this input and the next is rejoined.
+    /// between this input and the next is rejoined. Unless the options ask for one thread,
+    /// decompression gets one of its own.
     ///
     /// # Errors
     /// If reading or writing fails.
     pub fn copy(&mut self, input: impl Read + Send) -> Result<(), LogError> {
-        self.run(Source::whole(input), false)
+        let mut source = Source::whole(input);
+        if self.threads() > 1
+            && source.is_compressed().map_err(LogError::Read)?
+            && let Some(result) =
+                read_ahead(&mut source, |text| self.run(Source::decoded(text), false))
+        {
+            let warnings = source.warnings(self.file.as_deref());
+            self.ordered.stats.merge(&Stats { warnings, ..Stats::default() });
+            return result;
+        }
+        self.run(source, false)
     }
 
     /// Writes the records of the lines that start in `range`. The outputs of adjacent ranges add up
@@ -112,7 +123,7 @@ impl<'a> Writer<'a> {
         input: impl Read + Seek + Send,
         range: Range<u64>,
     ) -> Result<(), LogError> {
-        self.run(Source::range(input, range, self.options.format)?, true)
+        self.run(Source::range(input, range, &self.options)?, true)
     }
 
     /// Writes any record that was still waiting for its end, and gives the account of all inputs.
@@ -126,6 +137,14 @@ impl<'a> Writer<'a> {
         Ok(self.ordered.stats)
     }
 
+    fn threads(&self) -> usize {
+        let threads = match self.options.threads {
+            0 => std::thread::available_parallelism().map_or(1, usize::from),
+            threads => threads,
+        };
+        threads.min(MAX_THREADS)
+    }
+
     fn batch(&self) -> Batch {
         let mut batch = Batch::default();
         (batch.out.rejects, batch.out.file) = (self.ordered.rejects.is_some(), self.file.clone());
@@ -134,11 +153,7 @@ impl<'a> Writer<'a> {
     }
 
     fn run<R: Read + Send>(&mut self, source: Source<R>, in_range: bool) -> Result<(), LogError> {
-        let threads = match self.options.threads {
-            0 => std::thread::available_parallelism().map_or(1, usize::from),
-            threads => threads,
-        };
-        let threads = threads.min(MAX_THREADS);
+        let threads = self.threads();
         let block = BLOCK.min(IN_FLIGHT / BATCHES / threads);
         let free = (0..threads * BATCHES).map(|_| self.batch()).collect();
         let mut last = self.batch();
@@ -276,7 +291,7 @@ impl OrderedStage<'_> {
                 Item::Lines(range) => slices.push(IoSlice::new(&input[range.clone()])),
                 Item::Record(range, ..) => slices.push(IoSlice::new(&text[range.clone()])),
                 Item::Reject(reject) => rejects.extend([&reject.report(), "\n"]),
-                Item::Deferred(_) | Item::Gap => {}
+                Item::Deferred(_) | Item::Gap | Item::Unknown(_) => {}
             }
         }
         write_slices(&mut self.output, &mut slices).map_err(LogError::Write)?;

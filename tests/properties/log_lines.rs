@@ -40,7 +40,8 @@ pub fn logs(data: &[u8]) {
     let (Ok(entries), stats) = fast else { return };
 
     // Offsets count the bytes after decompression or transcoding.
-    let recoded = [&b"\x1f\x8b"[..], b"\x28\xb5\x2f\xfd", b"\xff\xfe", b"\xfe\xff"];
+    let recoded =
+        [&b"\x1f\x8b"[..], b"\x28\xb5\x2f\xfd", b"\xfd7z", b"BZh", b"\xff\xfe", b"\xfe\xff"];
     let plain = !recoded.iter().any(|magic| text.starts_with(magic))
         && !text.iter().take(4).any(|byte| *byte == 0);
     let (mut output, mut intact, mut rejected, mut end) = (String::new(), Vec::new(), 0, 0);

@@ -8,17 +8,26 @@ use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use super::error::{JobError, write_error};
+use super::output::Readers;
 use crate::logs::source::read_at;
 
 const BUFFER: usize = 256 << 10;
 
 /// Opens `path` for appending, and ends its last line if that was cut.
-pub(super) fn open(path: &Path) -> io::Result<File> {
-    let mut file = File::options().create(true).append(true).open(path)?;
+pub(super) fn open(path: &Path, readers: &Readers) -> io::Result<File> {
+    let mut file = open_as_it_is(path, readers)?;
     if ends_mid_line(path)? {
         file.write_all(b"\n")?;
     }
     Ok(file)
+}
+
+fn open_as_it_is(path: &Path, readers: &Readers) -> io::Result<File> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o666 & readers.mode(None));
+    let file = options.create(true).append(true).open(path)?;
+    readers.restrict(&file).map(|()| file)
 }
 
 fn ends_mid_line(path: &Path) -> io::Result<bool> {
@@ -46,16 +55,20 @@ impl<'a> Appender<'a> {
     }
 
     /// `resume` is the file's length at the checkpoint.
-    pub(super) fn file(path: &'a Path, resume: Option<u64>) -> Result<Self, JobError> {
+    pub(super) fn file(
+        path: &'a Path,
+        resume: Option<u64>,
+        readers: &Readers,
+    ) -> Result<Self, JobError> {
         let start = || {
             let len = path.metadata().map_or(0, |metadata| metadata.len());
             let (file, written) = match resume.filter(|resume| *resume < len) {
                 Some(resume) => {
                     let mut written = BufReader::new(File::open(path)?);
                     written.seek(SeekFrom::Start(resume))?;
-                    (File::options().append(true).open(path)?, Some(written))
+                    (open_as_it_is(path, readers)?, Some(written))
                 }
-                None => (open(path)?, None),
+                None => (open(path, readers)?, None),
             };
             let regular = file.metadata()?.is_file().then(|| file.try_clone()).transpose()?;
             Ok(Self { path: Some(path), file: regular, written, ..Self::stream(Box::new(file)) })

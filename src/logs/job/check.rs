@@ -2,6 +2,8 @@
 
 use super::error::{FileRole, JobError, is_stdin, read_error};
 use super::spec::Job;
+use crate::logs::source::Compression;
+use crate::logs::stats::Stats;
 use same_file::Handle;
 use std::fs::{self, Metadata};
 use std::io;
@@ -33,7 +35,7 @@ impl FileKey {
 }
 
 /// Gives the offset at which reading will end, if all inputs are regular files.
-pub(super) fn check(job: &Job) -> Result<Option<u64>, JobError> {
+pub(super) fn check_inputs(job: &Job) -> Result<Option<u64>, JobError> {
     let (inputs, mut size) = (&job.inputs, Some(0));
     for path in inputs {
         let metadata = (!is_stdin(path)).then(|| fs::metadata(path)).transpose();
@@ -56,14 +58,32 @@ pub(super) fn check(job: &Job) -> Result<Option<u64>, JobError> {
     } else if job.follow && size.is_none() && inputs.len() > 1 {
         "following takes regular files, or else one pipe"
     } else {
-        require_distinct(job)?;
         return Ok(size.map(|size| job.range.as_ref().map_or(size, |range| range.end.min(size))));
     };
     Err(JobError::Refused(problem.into()))
 }
 
-/// Only the output may be an input, and only if all of that is read before it is replaced.
-fn require_distinct(job: &Job) -> Result<(), JobError> {
+/// Says whether the output is one of the inputs. Nothing else may be, and the output only if all of
+/// that input is read before it is replaced.
+pub(super) fn check_outputs(job: &Job) -> Result<bool, JobError> {
+    for path in job.output.iter().chain(&job.rejects) {
+        let extension = path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+        let problem = match Compression::of_path(path) {
+            // A kill would leave a cut member, which the usual tools do not read past.
+            Some(_) if job.appends() => {
+                "a compressed file cannot be appended to while following or with a checkpoint"
+            }
+            None if matches!(
+                &*extension,
+                "zip" | "7z" | "lz4" | "br" | "lzma" | "tgz" | "snappy" | "parquet"
+            ) =>
+            {
+                "that format is not written; use .gz, .zst, .xz or .bz2"
+            }
+            _ => continue,
+        };
+        return Err(JobError::Refused(format!("cannot write {}: {problem}", path.display())));
+    }
     let same_file =
         |path: &Path, written, other| Err(JobError::SameFile { path: path.into(), written, other });
     let key = |path: &Option<PathBuf>| FileKey::of(path.as_deref()?);
@@ -74,6 +94,7 @@ fn require_distinct(job: &Job) -> Result<(), JobError> {
         (FileRole::Rejects, key(&job.rejects), &job.rejects),
         (FileRole::Checkpoint, key(&job.checkpoint), &job.checkpoint),
     ];
+    let mut replaces_input = false;
     let replaces_whole = job.output.is_some() && !job.appends() && job.range.is_none();
     for (index, (role, key, path)) in
         outputs.iter().enumerate().filter(|(_, output)| output.1.is_some())
@@ -88,6 +109,24 @@ fn require_distinct(job: &Job) -> Result<(), JobError> {
         if let Some(input) = input.filter(|_| !(*role == FileRole::Output && replaces_whole)) {
             return same_file(input, *role, FileRole::Input);
         }
+        replaces_input |= input.is_some();
     }
-    Ok(())
+    Ok(replaces_input)
+}
+
+/// Refuses to replace an input with an output that lacks most of it, or lacks what no reject has.
+pub(super) fn check_replacement(job: &Job, stats: &Stats) -> Result<(), JobError> {
+    let kept = stats.bytes.intact + stats.bytes.mended;
+    let problem = match stats.warnings.first() {
+        Some(warning) => warning,
+        // It is probably no JSON log, but text or a binary format that has no signature.
+        None if job.max_skipped.is_none() && stats.bytes.skipped > kept.saturating_mul(4) => {
+            "over four fifths of it would be skipped"
+        }
+        None => return Ok(()),
+    };
+    let name = job.output.as_deref().unwrap_or(Path::new("")).display();
+    Err(JobError::Refused(format!(
+        "{name} was not replaced; write the records to another file: {problem}"
+    )))
 }

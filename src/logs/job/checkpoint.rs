@@ -1,22 +1,26 @@
 //! The checkpoint file: how far each input was read, and how long the outputs then were.
 
 use super::error::{JobError, read_error, write_error};
-use super::tail::{Tail, siblings};
+use super::tail::Bookmark;
 use crate::logs::atomic::AtomicFile;
+use same_file::Handle;
 use serde::{Deserialize, Serialize};
-use std::collections::VecDeque;
+use std::fs::{File, TryLockError};
 use std::io::{self, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 const VERSION: u32 = 1;
 /// Far more than any checkpoint, and little enough to refuse a log given by mistake.
 const MAX_SIZE: u64 = 16 << 20;
 
-#[derive(Serialize, Deserialize, Default)]
+#[derive(Serialize, Deserialize, Default, Clone, PartialEq)]
 pub(super) struct Checkpoint {
     version: u32,
     pub(super) inputs: Vec<Bookmark>,
-    /// The input whose lines the outputs may have past these lengths.
+    /// Files that were read to their end and rotated away, but may still be written to.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) renamed: Vec<Bookmark>,
+    /// The file whose lines the outputs may have past these lengths.
     pub(super) current: Option<String>,
     pub(super) output_length: Option<u64>,
     pub(super) rejects_length: Option<u64>,
@@ -28,77 +32,74 @@ struct Version {
     version: u32,
 }
 
-#[derive(Serialize, Deserialize, PartialEq, Clone)]
-pub(super) struct Bookmark {
-    pub(super) path: String,
-    /// The device and inode.
-    id: Option<(u64, u64)>,
-    pub(super) offset: u64,
-    fingerprint: String,
+/// A checkpoint that no other run can use meanwhile.
+///
+/// The lock is on the file itself, so it leaves nothing behind and ends with the process. Each new
+/// version is locked before it takes the old one's place.
+pub(super) struct LockedCheckpoint<'a> {
+    path: &'a Path,
+    /// `None` if the file cannot be locked.
+    lock: Option<File>,
+    pub(super) state: Checkpoint,
 }
 
-impl Checkpoint {
+impl<'a> LockedCheckpoint<'a> {
     /// A file that is missing or empty is the checkpoint of a first run.
-    pub(super) fn load(path: &Path) -> Result<Self, JobError> {
+    pub(super) fn open(path: &'a Path, warnings: &mut Vec<String>) -> Result<Self, JobError> {
+        let name = path.display();
+        let refuse =
+            |why: String| JobError::Refused(format!("cannot use {name} as a checkpoint: {why}"));
+        let (file, is_locked) = loop {
+            let file = File::options().read(true).append(true).create(true).open(path);
+            let file = file.map_err(write_error(Some(path)))?;
+            if !path.is_file() {
+                break (file, false);
+            }
+            match file.try_lock() {
+                Ok(()) if is_at(&file, path).map_err(read_error(path))? => break (file, true),
+                // Another run replaced it between the opening and the lock.
+                Ok(()) => {}
+                Err(TryLockError::WouldBlock) => {
+                    return Err(refuse("it is locked by another run".into()));
+                }
+                Err(TryLockError::Error(error)) => {
+                    warnings.push(format!(
+                        "cannot lock {name}, so runs that overlap repeat records: {error}"
+                    ));
+                    break (file, false);
+                }
+            }
+        };
         let mut bytes = Vec::new();
-        match std::fs::File::open(path).and_then(|file| file.take(MAX_SIZE).read_to_end(&mut bytes))
-        {
-            Err(error) if error.kind() != io::ErrorKind::NotFound => {
-                return Err(read_error(path)(error));
-            }
-            _ if bytes.is_empty() => return Ok(Self { version: VERSION, ..Self::default() }),
-            _ => {}
-        }
-        let problem = match (serde_json::from_slice(&bytes), serde_json::from_slice(&bytes)) {
-            (Ok(Version { version }), _) if version != VERSION => {
-                format!("it has version {version}, not {VERSION}")
-            }
-            (_, Ok(checkpoint)) => return Ok(checkpoint),
-            (_, Err(error)) => error.to_string(),
-        };
-        Err(JobError::Refused(format!(
-            "cannot use {} as a checkpoint: {problem}; name a new file to start again",
-            path.display()
-        )))
+        (&file).take(MAX_SIZE).read_to_end(&mut bytes).map_err(read_error(path))?;
+        let state =
+            parse(&bytes).map_err(|why| refuse(why + "; name a new file to start again"))?;
+        Ok(Self { path, lock: is_locked.then_some(file), state })
     }
 
-    pub(super) fn save(&self, path: &Path) -> Result<(), JobError> {
+    pub(super) fn save(&mut self) -> Result<(), JobError> {
         let save = || {
-            let mut file = AtomicFile::create(path)?;
-            file.write_all((serde_json::to_string(self)? + "\n").as_bytes())?;
-            file.commit()
+            let mut file = AtomicFile::create(self.path)?;
+            file.write_all((serde_json::to_string(&self.state)? + "\n").as_bytes())?;
+            let lock = self.lock.as_ref().map(|_| file.file().try_clone()).transpose()?;
+            lock.iter().try_for_each(File::try_lock)?;
+            file.commit().map(|()| lock)
         };
-        save().map_err(write_error(Some(path)))
+        self.lock = save().map_err(write_error(Some(self.path)))?;
+        Ok(())
     }
 }
 
-/// The name under which an input is kept, which does not depend on the working directory.
-pub(super) fn key(path: &Path) -> String {
-    std::path::absolute(path).as_deref().unwrap_or(path).display().to_string()
+fn is_at(file: &File, path: &Path) -> io::Result<bool> {
+    Ok(Handle::from_file(file.try_clone()?)? == Handle::from_path(path)?)
 }
 
-impl Bookmark {
-    pub(super) fn new(path: &Path, tail: &mut Tail, offset: u64) -> io::Result<Self> {
-        let fingerprint = format!("{:016x}", tail.fingerprint(offset)?);
-        Ok(Self { path: key(path), id: tail.identity()?, offset, fingerprint })
-    }
-
-    /// The file that this is a position in, which may have been renamed or copied since, and the
-    /// files that came after it, ending with `path`.
-    pub(super) fn find(&self, path: &Path) -> Option<(Tail, VecDeque<PathBuf>)> {
-        let mut files = siblings(path);
-        files.push((path.to_owned(), true));
-        let matching = |index: usize, same_file: bool| {
-            let (candidate, rotated) = &files[index];
-            let mut tail = Tail::open(candidate).ok()?;
-            let now = Self::new(path, &mut tail, self.offset).ok()?;
-            let known = if same_file { now.id == self.id } else { *rotated && self.offset > 0 };
-            (known && now.fingerprint == self.fingerprint).then_some((index, tail))
-        };
-        let search =
-            |same_file| (0..files.len()).rev().find_map(|index| matching(index, same_file));
-        let (index, tail) = search(true).or_else(|| search(false))?;
-        let later = files.drain(index + 1..).filter(|(_, rotated)| *rotated);
-        Some((tail, later.map(|(path, _)| path).collect()))
+fn parse(bytes: &[u8]) -> Result<Checkpoint, String> {
+    match serde_json::from_slice(bytes) {
+        _ if bytes.is_empty() => Ok(Checkpoint { version: VERSION, ..Checkpoint::default() }),
+        Ok(Version { version }) if version != VERSION => {
+            Err(format!("it has version {version}, not {VERSION}"))
+        }
+        _ => serde_json::from_slice(bytes).map_err(|error| error.to_string()),
     }
 }

@@ -1,6 +1,7 @@
 //! Why a job on files could not start or go on.
 
 use crate::logs::error::LogError;
+use crate::logs::stats::Stats;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -18,7 +19,7 @@ named_enum! {
     }
 }
 
-/// Why a [`Job`](super::Job) failed. Damage in a log is never one of these.
+/// Why a [`Job`](super::Job) failed.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum JobError {
@@ -45,6 +46,10 @@ pub enum JobError {
     /// The job cannot be done as it is described, for this reason.
     #[error("{0}")]
     Refused(String),
+    /// More was skipped than [`max_skipped`](super::Job::max_skipped) allows, by this account.
+    #[error("more was skipped than the limit allows: {} of {} bytes{}", .0.bytes.skipped, .0.bytes.input,
+        .0.warnings.first().map_or("", |_| ", and compressed data that could not be decoded"))]
+    TooMuchSkipped(Box<Stats>),
     /// The caller's callback asked to stop.
     #[error("stopped")]
     Stopped,

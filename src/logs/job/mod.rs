@@ -6,17 +6,21 @@ mod check;
 mod checkpoint;
 pub(crate) mod error;
 mod follow;
+mod output;
+pub(crate) mod records;
+mod resume;
+mod rotation;
 pub(crate) mod spec;
 mod tail;
 
-use super::atomic::AtomicFile;
 use super::stats::Stats;
 use error::{JobError, input_name, is_stdin, read_error, write_error};
+use output::{OutputFile, Readers};
 use spec::{Job, Observer, Progress};
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::ControlFlow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 impl Job {
     /// Does the job, and gives its account. Without an `output`, the records go to `stdout`.
@@ -31,24 +35,33 @@ impl Job {
     /// ```
     ///
     /// # Errors
-    /// If a file cannot be read or written, the job would lose data, or `progress` stops it.
+    /// If a file cannot be read or written, the job would lose data, more is skipped than
+    /// `max_skipped` allows, or `progress` stops it.
     pub fn run(
         &self,
         stdout: impl Write + Send,
         progress: impl FnMut(Progress<'_>) -> ControlFlow<()> + Send,
     ) -> Result<Stats, JobError> {
-        let (size, mut observer) = (check::check(self)?, Observer(Box::new(progress)));
+        let (size, mut observer) = (check::check_inputs(self)?, Observer(Box::new(progress)));
+        let replaces_input = check::check_outputs(self)?;
         // A pipe is followed by reading it.
         if self.appends() && size.is_some() {
-            return follow::run(self, Box::new(stdout), &mut observer);
+            return resume::run(self, Box::new(stdout), &mut observer);
         }
-        let open = |path: &Path| match self.appends() {
-            true => append::open(path).map(AtomicFile::direct),
-            false => AtomicFile::create(path),
+        let open = |path: &Path, readers: Readers| {
+            let file = match self.appends() {
+                true => append::open(path, &readers).map(OutputFile::direct),
+                false => OutputFile::create(path, &readers),
+            };
+            file.map_err(write_error(Some(path)))
         };
-        let open = |path| open(path).map_err(write_error(Some(path)));
-        let mut output = self.output.as_deref().map(open).transpose()?;
-        let mut rejects = self.rejects.as_deref().map(open).transpose()?;
+        let mut output =
+            self.output.as_deref().map(|path| open(path, Readers::anyone())).transpose()?;
+        let mut rejects = self
+            .rejects
+            .as_deref()
+            .map(|path| open(path, Readers::of(&self.inputs)))
+            .transpose()?;
         let mut writer = match &mut output {
             Some(file) => self.options.writer(file),
             None => self.options.writer(stdout),
@@ -70,12 +83,17 @@ impl Job {
             copied.map_err(|error| self.locate(path, error))?;
         }
         let stats = writer.finish().map_err(|error| self.locate(&self.inputs[0], error))?;
-        // The output may replace an input, so the original bytes are made safe first.
-        for (file, path) in [(rejects, &self.rejects), (output, &self.output)] {
+        let mut commit = |file: Option<OutputFile>, path: &Option<PathBuf>| {
             meter.advance(0)?;
-            file.map_or(Ok(()), AtomicFile::commit).map_err(write_error(path.as_deref()))?;
+            file.map_or(Ok(()), OutputFile::commit).map_err(write_error(path.as_deref()))
+        };
+        // The output may replace an input, so the original bytes are made safe first.
+        commit(rejects, &self.rejects)?;
+        if replaces_input {
+            check::check_replacement(self, &self.check_skipped(stats.clone())?)?;
         }
-        Ok(stats)
+        commit(output, &self.output)?;
+        self.check_skipped(stats)
     }
 }
 

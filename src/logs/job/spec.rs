@@ -16,16 +16,31 @@ pub struct Job {
     /// The logs, in order. `-` is stdin. With several, marks and rejects name their file.
     pub inputs: Vec<PathBuf>,
     /// Where the records go. It is written whole or not at all, and may be one of the inputs,
-    /// except that `follow` and `checkpoint` append to it.
+    /// except that `follow` and `checkpoint` append to it. `.gz`, `.zst`, `.xz` and `.bz2` compress it.
     pub output: Option<PathBuf>,
-    /// Where the rejects go, in the same way.
+    /// Where the rejects go, in the same way. It is no more readable than the inputs are.
     pub rejects: Option<PathBuf>,
-    /// The file that says where the last run stopped. This run starts there, and keeps it up to date.
+    /// The file that says where the last run stopped. This run starts there, keeps it up to
+    /// date, and locks it against other runs.
     pub checkpoint: Option<PathBuf>,
     /// Reads only the lines that start in this range of the one input.
     pub range: Option<Range<u64>>,
     /// Keeps reading as the inputs grow or are rotated, until the callback stops the job.
     pub follow: bool,
+    /// Past this, the job ends with [`JobError::TooMuchSkipped`]. Its files are written all the
+    /// same, except that no input is replaced.
+    pub max_skipped: Option<SkipLimit>,
+}
+
+/// How much of its input a [`Job`] may skip. Compressed data that could not be decoded cannot be
+/// counted, and passes any limit short of 100%.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum SkipLimit {
+    /// This many bytes.
+    Bytes(u64),
+    /// This percentage of the bytes that were read.
+    Percent(f64),
 }
 
 /// What a [`Job`] tells its callback, which may stop it by returning [`ControlFlow::Break`].
@@ -51,6 +66,14 @@ impl Observer<'_> {
     pub(super) fn tell(&mut self, progress: Progress<'_>) -> Result<(), JobError> {
         self.0(progress).continue_value().ok_or(JobError::Stopped)
     }
+
+    /// Passes on `warnings`, and takes them out.
+    pub(super) fn warn(&mut self, warnings: &mut Vec<String>) -> Result<(), JobError> {
+        while !warnings.is_empty() {
+            self.tell(Progress::Warning(&warnings.remove(0)))?;
+        }
+        Ok(())
+    }
 }
 
 impl Job {
@@ -65,11 +88,24 @@ impl Job {
             checkpoint: None,
             range: None,
             follow: false,
+            max_skipped: None,
         }
     }
 
     pub(crate) fn appends(&self) -> bool {
         self.follow || self.checkpoint.is_some()
+    }
+
+    /// Gives `stats` back, if they are within `max_skipped`.
+    pub(super) fn check_skipped(&self, stats: Stats) -> Result<Stats, JobError> {
+        let (skipped, input) = (stats.bytes.skipped, stats.bytes.input);
+        let is_within = match self.max_skipped {
+            None | Some(SkipLimit::Percent(100.0..)) => true,
+            _ if !stats.warnings.is_empty() => false,
+            Some(SkipLimit::Bytes(limit)) => skipped <= limit,
+            Some(SkipLimit::Percent(limit)) => skipped as f64 * 100.0 <= limit * input as f64,
+        };
+        if is_within { Ok(stats) } else { Err(JobError::TooMuchSkipped(Box::new(stats))) }
     }
 
     /// `error` with the name of the file that it is about. `input` is the one that was being read.

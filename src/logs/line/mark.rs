@@ -62,25 +62,29 @@ impl<'a> Mark<'a> {
         }
     }
 
-    /// Adds the member to the JSON that `out.text` ends with, which starts at `start`.
+    /// Adds the member to the JSON that `out.text` ends with, which starts at `start`. With
+    /// `fixed_shape` it has all of its own members, even those that are empty.
     pub(super) fn append(
         &self,
         start: usize,
         status: RecordStatus,
         value: Option<&Recovery>,
+        fixed_shape: bool,
         out: &mut Out,
     ) {
         open_member(&mut out.text, start);
         Object::write(&mut out.text, |mark| {
             mark.put("version", 1_u32).put("status", status).put("offset", self.origin.offset);
-            put_text(mark, "file", out.file.as_deref().unwrap_or_default());
-            if let Some(value) = value {
-                mark.put("unknown", array(value.unknown().iter().map(|one| &one.path)));
-                put_list(mark, "open", value.open().iter().map(|one| &*one.path));
-                put_list(mark, "inferred", value.inferred().iter().map(|one| &*one.path));
-                put_list(mark, "repairs", self.repairs(value).into_iter());
-            }
-            self.put_surroundings(mark);
+            put_text(mark, "file", out.file.as_deref().unwrap_or_default(), fixed_shape);
+            let unknown = value.map_or(&[][..], Recovery::unknown).iter().map(|one| &*one.path);
+            put_list(mark, "unknown", unknown, fixed_shape || value.is_some());
+            let open = value.map_or(&[][..], Recovery::open).iter().map(|one| &*one.path);
+            put_list(mark, "open", open, fixed_shape);
+            let inferred = value.map_or(&[][..], Recovery::inferred).iter().map(|one| &*one.path);
+            put_list(mark, "inferred", inferred, fixed_shape);
+            let repairs = value.map(|value| self.repairs(value)).unwrap_or_default();
+            put_list(mark, "repairs", repairs.iter().copied(), fixed_shape);
+            self.put_surroundings(mark, fixed_shape);
         });
         out.text.push('}');
     }
@@ -98,27 +102,27 @@ impl<'a> Mark<'a> {
         }
         text.push_str(r#""_suture":{"version":1,"status":"partial","offset":"#);
         text.push_str(itoa::Buffer::new().format(self.origin.offset));
-        put_text(&mut Object::resume(text), "file", out.file.as_deref().unwrap_or_default());
+        put_text(&mut Object::resume(text), "file", out.file.as_deref().unwrap_or_default(), false);
         push_paths(text, r#","unknown":["#, cut.unknown.into_iter());
         push_paths(text, r#","open":["#, cut.open());
         if cut.inferred.is_some() {
             push_paths(text, r#","inferred":["#, cut.inferred.into_iter());
         }
         if self.has_surroundings() || self.origin.envelope.is_some() {
-            self.put_surroundings(&mut Object::resume(text));
+            self.put_surroundings(&mut Object::resume(text), false);
         }
         text.push_str("}}");
     }
 
-    fn put_surroundings(&self, mark: &mut Object<'_>) {
+    fn put_surroundings(&self, mark: &mut Object<'_>, even_empty: bool) {
         for (name, bytes) in
             [("prefix", self.prefix), ("suffix", self.suffix), ("marker", self.marker)]
         {
-            put_text(mark, name, &String::from_utf8_lossy(bytes));
+            put_text(mark, name, &String::from_utf8_lossy(bytes), even_empty);
         }
         let (time, stream) = self.origin.envelope.unwrap_or_default();
-        put_text(mark, "time", time);
-        put_text(mark, "stream", stream);
+        put_text(mark, "time", time, even_empty);
+        put_text(mark, "stream", stream, even_empty);
     }
 
     /// The kinds of repair, each once.
@@ -136,16 +140,17 @@ impl<'a> Mark<'a> {
 }
 
 #[inline(always)]
-fn put_text(mark: &mut Object<'_>, name: &'static str, text: &str) {
-    mark.put_some(name, (!text.is_empty()).then_some(text));
+fn put_text(mark: &mut Object<'_>, name: &'static str, text: &str, even_empty: bool) {
+    mark.put_some(name, (even_empty || !text.is_empty()).then_some(text));
 }
 
 fn put_list<'a>(
     mark: &mut Object<'_>,
     name: &'static str,
     items: impl ExactSizeIterator<Item = &'a str> + Clone,
+    even_empty: bool,
 ) {
-    mark.put_some(name, (items.len() > 0).then(|| array(items)));
+    mark.put_some(name, (even_empty || items.len() > 0).then(|| array(items)));
 }
 
 /// Writes a member that starts with `opening`, and lists paths that need no escapes.

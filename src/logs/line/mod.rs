@@ -8,7 +8,7 @@ mod split;
 
 use super::batch::{Fate, Out};
 use super::entry::{RecordStatus, RejectReason};
-use super::options::LogOptions;
+use super::options::{Format, LogOptions};
 use crate::complete::{Cuts, Parser, Recovery, Status};
 use crate::error::{Error, ErrorKind};
 use crate::json::Object;
@@ -40,13 +40,16 @@ pub(super) struct LineReader {
     splitter: Splitter,
     /// How many more records may be mended in the text under way.
     room: usize,
+    /// Intact records may get a mark too.
+    marks_intact: bool,
 }
 
 impl LineReader {
     pub(super) fn new(options: &LogOptions) -> Self {
         let splitter = Splitter::new(options.core.syntax.max_depth);
         let (strict, cuts) = (options.core.clone().strict(true), Cuts::new(&options.core));
-        Self { options: options.clone(), strict, cuts, splitter, room: 0 }
+        let marks_intact = options.keep_envelope || options.marks_all();
+        Self { options: options.clone(), strict, cuts, splitter, room: 0, marks_intact }
     }
 
     /// Reads a line that is one record, whole or cut, and nothing else. Says whether it was.
@@ -89,8 +92,8 @@ impl LineReader {
         out: &mut Out,
         keep: impl FnOnce(&[u8], &mut Out),
     ) -> bool {
-        let LogOptions { ref core, format, mark, keep_envelope, .. } = self.options;
-        if format.spans_lines() || keep_envelope || origin.garbled {
+        let LogOptions { ref core, format, mark, .. } = self.options;
+        if format.spans_lines() || self.marks_intact || origin.garbled {
             return false;
         }
         let body = line.strip_suffix(b"\r").unwrap_or(line);
@@ -106,6 +109,7 @@ impl LineReader {
             _ => (RecordStatus::Partial, Fate::Mended(RejectReason::Cut)),
         };
         keep(kept, out);
+        out.unknown(closed.unknown.into_iter());
         if mark && status == RecordStatus::Partial {
             Mark { marker, ..Mark::of(origin) }.complete(kept, &closed, out);
         } else {
@@ -131,6 +135,32 @@ impl LineReader {
     pub(super) fn text(&mut self, text: &[u8], origin: &Origin, out: &mut Out) {
         self.make_room(text);
         self.segments(text, origin, out);
+    }
+
+    /// Reads the lines of a valid record that spans them, in a log that is otherwise read by lines.
+    pub(super) fn joined(&mut self, lines: &[u8], offset: u64, out: &mut Out) {
+        let text = lines.strip_suffix(b"\n").unwrap_or(lines);
+        let format = std::mem::replace(&mut self.options.format, Format::Multiline);
+        self.text(text, &Origin::at(offset), out);
+        self.options.format = format;
+        out.framing(lines.len() - text.len());
+    }
+
+    /// Copies lines that are known to be intact, with a bare newline and any mark that is wanted.
+    pub(super) fn intact_lines(&self, lines: &[u8], offset: u64, out: &mut Out) {
+        let (text, mut from, marks) = (utf8_prefix(lines), 0, self.options.marks_all());
+        for end in memchr::memchr_iter(b'\n', lines) {
+            let (line, start, offset) = (&text[from..end], out.text.len(), offset + from as u64);
+            let json = line.strip_suffix('\r').unwrap_or(line);
+            out.text.push_str(json);
+            if marks {
+                Mark::of(&Origin::at(offset)).append(start, RecordStatus::Intact, None, true, out);
+            }
+            out.record(start, RecordStatus::Intact, offset);
+            out.account(Fate::Intact, json.as_bytes(), offset);
+            out.framing(line.len() + 1 - json.len());
+            from = end + 1;
+        }
     }
 
     /// Reads one of the parts that [`each_segment`] gives.
@@ -257,7 +287,7 @@ impl LineReader {
             members.put("text", String::from_utf8_lossy(text));
         });
         if self.options.mark {
-            mark.append(start, RecordStatus::Text, None, out);
+            mark.append(start, RecordStatus::Text, None, self.options.mark_always, out);
         }
         out.record(start, RecordStatus::Text, mark.origin.offset);
         Fate::Mended(RejectReason::NotJson)
@@ -274,8 +304,11 @@ impl LineReader {
             out.text.push_str(json);
         }
         let envelope = self.options.keep_envelope && mark.origin.envelope.is_some();
-        if self.options.mark && (status != Status::Intact || envelope) {
-            mark.append(start, status.into(), Some(value), out);
+        if self.options.mark && (status != Status::Intact || envelope || self.options.mark_always) {
+            mark.append(start, status.into(), Some(value), self.options.mark_always, out);
+        }
+        if status != Status::Intact && !out.text_only {
+            out.unknown(value.unknown().iter().map(|one| &*one.path));
         }
         out.record(start, status.into(), mark.origin.offset);
         Fate::Mended(match status {

@@ -8,8 +8,8 @@ use super::codec::{Codec, Compression, Inflated};
 use crate::parse::LISTED;
 use std::io::{self, Read};
 
-/// Enough for a header and the largest block of zstd.
-const LOOKAHEAD: usize = 132 << 10;
+/// How much compressed input is read at a time.
+const READ_SIZE: usize = 132 << 10;
 /// How much text shows that a header is one.
 const SAMPLE: usize = 64;
 
@@ -115,7 +115,7 @@ impl Members {
             (self.base, self.clear, self.at) =
                 (self.offset(), self.clear.saturating_sub(self.at), 0);
             let held = self.buffer.len();
-            self.buffer.resize(held + LOOKAHEAD, 0);
+            self.buffer.resize(held + READ_SIZE, 0);
             let read = input.read(&mut self.buffer[held..]);
             self.buffer.truncate(held + read.as_ref().map_or(0, |read| *read));
             self.ended = read? == 0;
@@ -125,7 +125,7 @@ impl Members {
 
     fn find_member(&mut self, input: &mut impl Read) -> io::Result<bool> {
         loop {
-            self.fill(input, 4)?;
+            self.fill(input, self.format.magic().len())?;
             let (rest, magic) = (&self.buffer[self.at..], self.format.magic());
             if rest.is_empty() {
                 return Ok(false);
@@ -149,7 +149,7 @@ impl Members {
             self.fill(input, waiting + magic.len())?;
         }
         if self.buffer[self.clear..].starts_with(magic) {
-            self.fill(input, waiting + LOOKAHEAD)?;
+            self.fill(input, waiting + self.format.first_block())?;
             if self.decodes_to_text(&self.buffer[self.clear..])? {
                 return Ok(false);
             }

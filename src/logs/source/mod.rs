@@ -1,18 +1,22 @@
 //! An input as plain UTF-8: decompressed and transcoded by what its first bytes say, or else one
 //! range of its lines.
 
+mod ahead;
 mod codec;
 mod members;
 
 use super::detect::{HEAD, layout};
 use super::error::LogError;
-use super::options::Format;
+use super::options::{Format, LogOptions};
+use super::span::{SpanFinder, last_break};
 use crate::encoding::Encoding;
 use crate::encoding::read::{Peek, Utf8Reader};
-use codec::Compression;
 use members::Members;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Take};
 use std::ops::Range;
+
+pub(super) use ahead::read_ahead;
+pub(super) use codec::{Compression, Encoder};
 
 /// Gives its input with any compression undone.
 struct Decompressor<R> {
@@ -22,12 +26,19 @@ struct Decompressor<R> {
     warnings: Vec<String>,
 }
 
-impl<R: Read> Read for Decompressor<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+impl<R: Read> Decompressor<R> {
+    fn is_compressed(&mut self) -> io::Result<bool> {
         if !self.detected {
             self.members = self.input.detect(Compression::detect)?.map(Members::new).transpose()?;
             self.detected = true;
         }
+        Ok(self.members.is_some())
+    }
+}
+
+impl<R: Read> Read for Decompressor<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.is_compressed()?;
         match &mut self.members {
             Some(members) => members.read(&mut self.input, buffer, &mut self.warnings),
             None => self.input.read(buffer),
@@ -60,18 +71,35 @@ impl<R: Read> Source<R> {
         self.text.input.inner.warnings.drain(..).map(|warning| name.clone() + &warning).collect()
     }
 
-    pub(super) fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+    /// Waits for the first bytes, which tell.
+    pub(super) fn is_compressed(&mut self) -> io::Result<bool> {
+        self.text.input.inner.is_compressed()
+    }
+
+    /// Gives `input` as it is, with nothing detected but the format.
+    pub(super) fn decoded(input: R) -> Self {
+        let mut source = Self::whole(input);
+        let text = &mut source.text;
+        text.encoding = Some(Encoding::Utf8);
+        (text.input.refuses_binary, text.input.inner.detected) = (false, true);
+        source
+    }
+}
+
+impl<R: Read> Read for Source<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.text.read(buffer)
     }
 }
 
 impl<R: Read + Seek> Source<R> {
-    /// The lines that start in `range`.
+    /// The lines that start in `range`. All lines of a record that spans several go with its first.
     pub(super) fn range(
         mut input: R,
         range: Range<u64>,
-        mut format: Format,
+        options: &LogOptions,
     ) -> Result<Self, LogError> {
+        let mut format = options.format;
         require_plain(&mut input)?;
         if format == Format::Auto {
             let head = read_at(&mut input, 0, HEAD as u64).map_err(LogError::Read)?;
@@ -80,7 +108,12 @@ impl<R: Read + Seek> Source<R> {
         if !matches!(format, Format::Auto | Format::Lines) {
             return Err(LogError::unsplittable(format_args!("{format} records can span lines")));
         }
-        let lines = whole_lines(&mut input, range).map_err(LogError::Read)?;
+        let mut lines = whole_lines(&mut input, range).map_err(LogError::Read)?;
+        if format == Format::Auto && !lines.is_empty() {
+            for end in [&mut lines.start, &mut lines.end] {
+                *end = past_span(&mut input, *end, options).map_err(LogError::Read)?;
+            }
+        }
         Self::plain(input, lines)
     }
 
@@ -95,8 +128,7 @@ impl<R: Read + Seek> Source<R> {
     /// Exactly the bytes in `range`, with nothing detected.
     fn plain(mut input: R, range: Range<u64>) -> Result<Self, LogError> {
         input.seek(SeekFrom::Start(range.start)).map_err(LogError::Read)?;
-        let mut text = Self::whole(input).text;
-        (text.encoding, text.input.inner.detected) = (Some(Encoding::Utf8), true);
+        let mut text = Self::decoded(input).text;
         text.input.inner.input.inner.set_limit(range.end.saturating_sub(range.start));
         Ok(Self { text, start: range.start, detect: false })
     }
@@ -116,11 +148,13 @@ pub(super) fn read_at(
 
 fn require_plain(input: &mut (impl Read + Seek)) -> Result<(), LogError> {
     input.rewind().map_err(LogError::Read)?;
-    let mut input = Peek::new(input);
-    match input
-        .detect(Compression::detect)
-        .and_then(|format| Ok((format, input.detect(Encoding::detect)?)))
-    {
+    let mut input = Peek::text(input);
+    let detected = input.detect(Compression::detect).and_then(|format| match format {
+        Some(_) => Ok((format, Encoding::Utf8)),
+        // An empty read is enough to refuse another binary format.
+        None => input.read(&mut []).and_then(|_| Ok((None, input.detect(Encoding::detect)?))),
+    });
+    match detected {
         Ok((Some(format), _)) => {
             Err(LogError::unsplittable(format_args!("it is compressed with {format}")))
         }
@@ -145,4 +179,32 @@ fn whole_lines(input: &mut (impl Read + Seek), range: Range<u64>) -> io::Result<
     };
     let start = line_start(range.start, range.end)?;
     Ok(start..if start < range.end { line_start(range.end, len)? } else { start })
+}
+
+/// The line start `offset`, or the end of the record that spans it if there is one. The ranges on
+/// both sides of an offset get the same answer, so each line is in one of them.
+fn past_span(input: &mut (impl Read + Seek), offset: u64, options: &LogOptions) -> io::Result<u64> {
+    let (len, mut reach) = (input.seek(SeekFrom::End(0))?, 4096);
+    while (1..len).contains(&offset) {
+        let (from, to) = (offset.saturating_sub(reach), offset.saturating_add(reach).min(len));
+        let (bytes, at) = (read_at(input, from, to - from)?, (offset - from) as usize);
+        // No record reaches further than the limit, so the window need not either.
+        let is_enough = reach > options.max_record_size as u64 || to - from == len;
+        reach *= 4;
+        let Some(before) = bytes.get(..=at) else { break };
+        let first_line = memchr::memchr(b'\n', before).filter(|_| is_enough).map(|at| at + 1);
+        let Some(start) = last_break(before).or((from == 0).then_some(0)).or(first_line) else {
+            if is_enough { break } else { continue }
+        };
+        let end = if to == len {
+            bytes.len()
+        } else {
+            memchr::memrchr(b'\n', &bytes).map_or(0, |at| at + 1)
+        };
+        let (lines, at) = (&bytes[start..end.max(start)], at - start);
+        if is_enough || to == len || SpanFinder::new(options).settled(lines, 0) >= at {
+            return Ok(from + (start + SpanFinder::new(options).skip_to(lines, at)) as u64);
+        }
+    }
+    Ok(offset)
 }

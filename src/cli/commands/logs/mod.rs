@@ -15,7 +15,7 @@ use crate::cli::schema::SchemaFlags;
 use crate::cli::size::Size;
 use crate::cli::terminal;
 use crate::logs::job::error::{input_name, is_stdin};
-use crate::logs::{FileRole, Format, Job, JobError, LogOptions};
+use crate::logs::{FileRole, Format, Job, JobError, LogOptions, SkipLimit};
 use crate::options::{Cut, Options};
 use status::StatusPrinter;
 
@@ -24,20 +24,21 @@ const AFTER_HELP: &str = "Examples:
   suture logs app.log.gz -o clean.jsonl --rejects bad.jsonl
   suture logs --format docker container-json.log         the container's own records
   suture logs --follow app.log -o clean.jsonl --checkpoint app.checkpoint
+  suture logs app.log --mark always --max-skipped 1% -o clean.jsonl.gz
   suture logs --range 0:1G huge.log                      the lines that start in the first GiB";
 
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
 pub struct Args {
-    /// The logs, plain, gzip or zstd; with none, or `-`, stdin
+    /// The logs, plain, gzip, zstd, xz or bzip2; with none, or `-`, stdin
     #[arg(value_name = "FILE", value_hint = ValueHint::FilePath)]
     files: Vec<PathBuf>,
 
-    /// How records are laid out; `auto` is one a line, and detects CRI and pretty-printing
+    /// How records are laid out; `auto` is one a line, and detects CRI and records that span lines
     #[arg(long, default_value = "auto", value_parser = one_of(Format::ALL, Format::as_str))]
     format: Format,
 
-    /// Write to FILE, whole or not at all; it may be one of the inputs
+    /// Write to FILE, whole or not at all; it may be one of the inputs. .gz, .zst, .xz and .bz2 compress it
     #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     output: Option<PathBuf>,
 
@@ -54,8 +55,12 @@ pub struct Args {
     #[arg(value_parser = one_of(Cut::ALL, Cut::as_str))]
     cut: Cut,
 
-    /// Do not add `_suture` to mended records
-    #[arg(long)]
+    /// Which records get `_suture`; with `always` it has one fixed shape, as data tools need
+    #[arg(long, value_name = "WHEN", default_value = "mended")]
+    mark: MarkWhen,
+
+    /// The same as --mark never
+    #[arg(long, conflicts_with = "mark")]
     no_mark: bool,
 
     /// Turn text that is not JSON, such as a stack trace, into records
@@ -79,6 +84,10 @@ pub struct Args {
     #[arg(conflicts_with_all = ["follow", "checkpoint"])]
     range: Option<Range<u64>>,
 
+    /// Exit 1 if more than this many bytes, or this percentage of the input, is skipped
+    #[arg(long, value_name = "N|N%", value_parser = parse_skip_limit)]
+    max_skipped: Option<SkipLimit>,
+
     /// How many threads to use [default: one for each core]
     #[arg(long, value_name = "N")]
     threads: Option<usize>,
@@ -95,6 +104,21 @@ pub struct Args {
 
     #[command(flatten)]
     schema: SchemaFlags,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum MarkWhen {
+    Always,
+    Mended,
+    Never,
+}
+
+fn parse_skip_limit(text: &str) -> Result<SkipLimit, &'static str> {
+    match text.strip_suffix('%').map(|number| number.trim().parse()) {
+        None => text.parse().map(|Size(bytes)| SkipLimit::Bytes(bytes as u64)),
+        Some(Ok(percent @ 0.0..=100.0)) => Ok(SkipLimit::Percent(percent)),
+        Some(_) => Err("expected a percentage from 0% to 100%, such as 0.5%"),
+    }
 }
 
 fn parse_range(text: &str) -> Result<Range<u64>, &'static str> {
@@ -114,6 +138,11 @@ impl Args {
                 "--rejects needs a file, since stdout is for the records".into(),
             ));
         }
+        if self.keep_envelope && self.mark == MarkWhen::Never {
+            return Err(Stop::Error(
+                "--keep-envelope needs the mark, which --mark never leaves out".into(),
+            ));
+        }
         let mut options = Options::new().cut(self.cut).max_depth(self.max_depth);
         if let Some(schema) = self.schema.load()? {
             options = options.schema(schema.chosen);
@@ -121,7 +150,8 @@ impl Args {
         Ok(Job {
             options: LogOptions::with_options(options)
                 .format(self.format)
-                .mark(!self.no_mark)
+                .mark(!self.no_mark && self.mark != MarkWhen::Never)
+                .mark_always(self.mark == MarkWhen::Always)
                 .keep_text(self.keep_text)
                 .keep_envelope(self.keep_envelope)
                 .max_record_size(self.max_record_size.0)
@@ -132,6 +162,7 @@ impl Args {
             checkpoint: self.checkpoint.clone(),
             range: self.range.clone(),
             follow: self.follow,
+            max_skipped: self.max_skipped,
         })
     }
 }
@@ -147,6 +178,13 @@ pub fn run(args: &Args) -> Outcome {
         printer.progress(progress);
         ControlFlow::Continue(())
     });
+    if let Err(error @ JobError::TooMuchSkipped(stats)) = &result {
+        printer.summary(stats);
+        if !args.stats {
+            terminal::note(format_args!("{error} (see --max-skipped)"));
+        }
+        return Ok(Verdict::NotPassed);
+    }
     printer.summary(&result.map_err(|error| explain(&job, error))?);
     Ok(Verdict::Passed)
 }
