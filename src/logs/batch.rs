@@ -33,8 +33,8 @@ pub(super) enum Item {
     Lines(Range<usize>),
     /// A range of [`Out::text`], with its newline.
     Record(Range<usize>, RecordStatus, u64),
-    /// The unknown paths of the next record.
-    Unknown(Vec<String>),
+    /// The unknown paths of the next record, as a range of [`Out::paths`].
+    Unknown(Range<usize>),
     Reject(Box<Reject>),
     /// Input that only the joiner can read, since it depends on earlier batches.
     Deferred(Range<usize>),
@@ -70,6 +70,7 @@ pub(super) struct Out {
     /// Only the records' text is wanted, so that one item can stand for many in a row.
     pub(super) text_only: bool,
     pub(super) text: String,
+    pub(super) paths: Vec<String>,
     pub(super) stats: Stats,
     /// Whether rejects are kept with their bytes, or only counted.
     pub(super) rejects: bool,
@@ -85,6 +86,7 @@ impl Out {
     pub(super) fn clear(&mut self) {
         self.items.clear();
         self.text.clear();
+        self.paths.clear();
         (self.stats, self.split_line, self.taken) = (Stats::default(), None, 0);
     }
 
@@ -95,12 +97,11 @@ impl Out {
         })
     }
 
-    /// Lists the unknown paths of the record under way, if records are taken one by one.
-    #[inline]
+    /// Lists the unknown paths of the record under way, which is of no use if it is `text_only`.
     pub(super) fn unknown<'a>(&mut self, paths: impl Iterator<Item = &'a str>) {
-        if !self.text_only {
-            self.items.push(Item::Unknown(paths.map(str::to_owned).collect()));
-        }
+        let start = self.paths.len();
+        self.paths.extend(paths.map(str::to_owned));
+        self.items.push(Item::Unknown(start..self.paths.len()));
     }
 
     /// Ends the record that was written to `text` from `start` on.
@@ -199,7 +200,7 @@ impl Batch {
                 }
                 Item::Reject(reject) => return Some(Entry::Reject(*reject)),
                 Item::Unknown(paths) => {
-                    unknown = paths;
+                    unknown = self.out.paths[paths].iter_mut().map(std::mem::take).collect();
                     continue;
                 }
                 Item::Gap => continue,

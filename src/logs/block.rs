@@ -90,24 +90,22 @@ impl Worker {
             true => reader.intact_lines(&input[run.clone()], offset + run.start as u64, out),
             false => out.items.push(Item::Lines(run)),
         };
-        let mut doubts = survey.doubtful().peekable();
+        let mut doubts = survey.doubtful();
         while let Some(Doubt { end, comma }) = doubts.next() {
             let start = memchr::memrchr(b'\n', &input[done..end]).map_or(done, |at| done + at + 1);
             let (origin, comma) = (Origin::at(offset + start as u64), comma.saturating_sub(start));
-            if self.may_span(input, start..end) {
-                // An intact line cannot end the record, so that would have to go on after it.
-                let after_next = next_line(input, end + 1);
-                let next_is_intact = doubts.peek().is_none_or(|doubt| doubt.end >= after_next);
-                if !(next_is_intact && is_break(input, after_next))
-                    && let Some(next) = self.spans.record_at(input, start)
-                {
-                    pass(&self.reader, done..start, out);
-                    self.reader.joined(&input[start..next], origin.offset, out);
-                    while doubts.next_if(|doubt| doubt.end < next).is_some() {}
-                    lines -= memchr::memchr_iter(b'\n', &input[start..next]).count();
-                    (done, bytes) = (next, bytes - (next.min(len) - start));
-                    continue;
+            if self.may_span(input, start..end)
+                && may_end_record(input, end + 1, doubts.clone())
+                && let Some(next) = self.spans.record_at(input, start)
+            {
+                pass(&self.reader, done..start, out);
+                self.reader.joined(&input[start..next], origin.offset, out);
+                for _ in 0..doubts.clone().take_while(|doubt| doubt.end < next).count() {
+                    doubts.next();
                 }
+                lines -= memchr::memchr_iter(b'\n', &input[start..next]).count();
+                (done, bytes) = (next, bytes - (next.min(len) - start));
+                continue;
             }
             if copies {
                 pass(&self.reader, std::mem::replace(&mut done, start)..start, out);
@@ -178,6 +176,25 @@ impl Worker {
             }
         });
     }
+}
+
+/// Whether a line from `at` on may be the last of a record that started before it. Such a line is
+/// among the `doubts`, ends with a brace, and has no break before it. This spares the machine nearly
+/// all cut lines.
+fn may_end_record(input: &[u8], mut at: usize, doubts: impl Iterator<Item = Doubt>) -> bool {
+    const LOOKAHEAD: usize = 8;
+    let mut doubts = doubts.peekable();
+    for _ in 0..LOOKAHEAD {
+        let next = next_line(input, at);
+        let is_doubtful = doubts.next_if(|doubt| doubt.end < next).is_some();
+        if next == input.len() || is_doubtful && input[at..next].trim_ascii_end().ends_with(b"}") {
+            break;
+        } else if is_break(input, next) {
+            return false;
+        }
+        at = next;
+    }
+    true
 }
 
 fn has_longer_line(mut input: &[u8], limit: usize) -> bool {

@@ -124,8 +124,16 @@ impl<R: Read> Chunker<R> {
         if self.format != Format::Auto {
             return lines;
         }
-        let first_line = || if self.mid_line { next_line(bytes, 0) } else { 0 };
-        let from = if self.held > 0 { 0 } else { last_break(bytes).unwrap_or_else(first_line) };
+        // The held lines have been searched, but for the line ending that they end with.
+        let searched = self.held.saturating_sub(3);
+        let from = match last_break(&bytes[searched..]) {
+            Some(at) => {
+                self.spans.reset();
+                searched + at
+            }
+            None if self.mid_line => next_line(bytes, 0),
+            None => 0,
+        };
         self.spans.settled(&bytes[..lines], from)
     }
 

@@ -103,9 +103,9 @@ impl SpanFinder {
     }
 
     /// How much of `lines` can be read without the lines to come: all, or up to an open candidate.
-    /// No candidate reaches across `from`. If the last call gave zero, this one goes on from there.
+    /// No candidate reaches across `from`. A candidate that was open at zero goes on where it was.
     pub(super) fn settled(&mut self, lines: &[u8], from: usize) -> usize {
-        let mut at = if self.fed > 0 { 0 } else { from };
+        let mut at = from;
         while at < lines.len() {
             at = match self.scan(&lines[at..]) {
                 Candidate::Open => return at,

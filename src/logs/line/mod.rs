@@ -109,7 +109,9 @@ impl LineReader {
             _ => (RecordStatus::Partial, Fate::Mended(RejectReason::Cut)),
         };
         keep(kept, out);
-        out.unknown(closed.unknown.into_iter());
+        if !out.text_only {
+            out.unknown(closed.unknown.into_iter());
+        }
         if mark && status == RecordStatus::Partial {
             Mark { marker, ..Mark::of(origin) }.complete(kept, &closed, out);
         } else {

@@ -57,7 +57,7 @@ impl Survey {
     }
 
     /// The lines that may not be one valid JSON object, in order.
-    pub(crate) fn doubtful(&self) -> impl Iterator<Item = Doubt> {
+    pub(crate) fn doubtful(&self) -> impl Iterator<Item = Doubt> + Clone {
         self.doubtful.iter().flatten().copied()
     }
 
