@@ -45,8 +45,12 @@ macro_rules! named_enum {
         }
 
         impl $crate::json::ToJson for $name {
+            #[inline]
             fn write(&self, out: &mut String) {
-                $crate::json::ToJson::write(self.as_str(), out);
+                // No name needs an escape.
+                out.push_str(match self {
+                    $(Self::$variant => concat!('"', $text, '"'),)+
+                });
             }
         }
 

@@ -1,13 +1,14 @@
 //! Completes one cut after another without allocating, for the log reader.
 
-use super::plan::{EntryKind, Plan};
+use super::Status;
+use super::plan::{CutPoint, Fate, Plan};
 use crate::options::Options;
 use crate::parse::{Found, Halt, LISTED, Machine};
 use crate::scan::{string_run, utf8_prefix};
 
 pub(crate) struct Cuts {
     found: Found,
-    plan: Plan,
+    append: String,
     path: String,
     /// Where the path of each open container ends in `path`.
     ends: Vec<usize>,
@@ -34,7 +35,7 @@ impl<'a> Closed<'a> {
 impl Cuts {
     pub(crate) fn new(options: &Options) -> Self {
         let found = Found::new(Machine::new(options.syntax.max_depth), 0);
-        Self { found, plan: Plan::default(), path: String::new(), ends: Vec::new() }
+        Self { found, append: String::new(), path: String::new(), ends: Vec::new() }
     }
 
     /// Nothing unless `input` is an object, whole or cut at a whole character, and `options` have no
@@ -47,7 +48,7 @@ impl Cuts {
         comma: usize,
         options: &Options,
     ) -> Option<Closed<'_>> {
-        let Self { found, plan, path, ends } = self;
+        let Self { found, append, path, ends } = self;
         let (is_object, input) = (input.starts_with(b"{"), &input[comma..]);
         let (text, machine) = (utf8_prefix(input), &mut found.machine);
         if text.len() < input.len() || !is_object {
@@ -69,21 +70,22 @@ impl Cuts {
         }
         path.clear();
         ends.clear();
-        let (mut keep, mut append) = (used, "");
+        append.clear();
+        let mut keep = used;
         let (mut unknown, mut inferred) = (None, None);
         if depth > 0 {
-            *plan = Plan::default();
-            plan.make(found, options, None, None);
-            (keep, append) = (plan.keep, plan.append.as_str());
-            let token = plan.unguided.findings(0).next().map(|finding| finding.what);
+            let mut plan = Plan::keeping(0, Status::Repaired);
+            plan.make(CutPoint::of(found), options, (&mut (), None), append);
+            keep = plan.keep;
+            let token = plan.token;
             for (index, frame) in found.machine.stack().iter().enumerate() {
                 ends.push(path.len());
                 if token.is_some() || index + 1 < depth {
                     frame.push_to(path, &found.machine.text()[frame.key..]);
                 }
             }
-            unknown = matches!(token, Some(EntryKind::Unknown(..))).then_some(path.as_str());
-            inferred = matches!(token, Some(EntryKind::Inferred(_))).then_some(path.as_str());
+            unknown = matches!(token, Some(Fate::Unknown(..))).then_some(path.as_str());
+            inferred = matches!(token, Some(Fate::Inferred(_))).then_some(path.as_str());
         }
         // A mark repeats the path for each level, so a long one is left to the limits of a report.
         let is_plain = path.len() <= 1024 && string_run(path.as_bytes()).is_err();

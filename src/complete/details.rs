@@ -1,9 +1,9 @@
 //! Builds a report's lists, with their paths, from what the parser and the plan recorded.
 
-use super::plan::{EntryKind, PlanEntry};
+use super::notes::{Child, Location};
+use super::plan::Fate;
 use super::{Inferred, Open, Reason, Recovery, Repair, Unknown};
-use crate::json::{pointer, unescape};
-use crate::parse::{Entry, Frame, Listed, Log, RepairKind};
+use crate::parse::{Entry, Listed, Log, RepairKind};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Details {
@@ -13,36 +13,25 @@ pub(super) struct Details {
     pub(super) repairs: Listed<Repair>,
 }
 
-/// Builds paths until they add up to [`Paths::BUDGET`], since each may repeat one huge key.
-struct Paths<'a> {
-    recovery: &'a Recovery,
+/// The most bytes of paths that are listed, since each path may repeat one huge key.
+pub(super) const PATH_BUDGET: usize = 1 << 20;
+
+/// Builds paths until they add up to [`PATH_BUDGET`].
+#[derive(Default)]
+struct Paths {
     spent: usize,
 }
 
-impl Paths<'_> {
-    const BUDGET: usize = 1 << 20;
-
+impl Paths {
     /// Counts an entry, and lists it if there is room. A list always has its first.
-    fn add<'f, T>(
-        &mut self,
-        list: &mut Listed<T>,
-        (frames, child): (impl IntoIterator<Item = &'f Frame>, Option<&str>),
-        make: impl FnOnce(String) -> T,
-    ) {
-        if self.spent > Self::BUDGET && list.total > 0 {
+    fn add<T>(&mut self, list: &mut Listed<T>, at: Location<'_>, make: impl FnOnce(String) -> T) {
+        if self.spent > PATH_BUDGET && list.total > 0 {
             list.total += 1;
             return;
         }
         list.add(|| {
             let mut path = String::new();
-            for frame in frames {
-                if !frame.push_to(&mut path, self.recovery.received(frame.key)) {
-                    break;
-                }
-            }
-            if let Some(child) = child {
-                pointer::push_key(&mut path, child);
-            }
+            at.push_to(&mut path);
             self.spent += path.len();
             make(path)
         });
@@ -50,13 +39,16 @@ impl Paths<'_> {
 
     fn list<T>(
         &mut self,
-        log: &Log,
+        (recovery, log): (&Recovery, &Log),
         entries: &Listed<Entry>,
         make: impl Fn(&Entry, String) -> T,
     ) -> Listed<T> {
-        let mut list = Listed::default();
+        let (mut list, mut frames) = (Listed::default(), Vec::new());
         for entry in &entries.items {
-            self.add(&mut list, (log.path(entry), None), |path| make(entry, path));
+            frames.clear();
+            frames.extend(log.path(entry));
+            let at = Location { recovery, frames: &frames, child: Child::None };
+            self.add(&mut list, at, |path| make(entry, path));
         }
         Listed { total: entries.total, ..list }
     }
@@ -64,36 +56,26 @@ impl Paths<'_> {
 
 impl Details {
     pub(super) fn of(recovery: &Recovery) -> Self {
-        let mut paths = Paths { recovery, spent: 0 };
+        let mut paths = Paths::default();
         let log = recovery.log.as_deref();
-        let mut details = log.map(|log| Self::of_log(&mut paths, log)).unwrap_or_default();
-        let findings = recovery.findings();
-        for PlanEntry { depth, child, what } in &findings {
-            let place = (&recovery.stack[..*depth], child.as_deref());
-            match what {
-                EntryKind::Unknown(reason, raw, candidates) => {
-                    paths.add(&mut details.unknown, place, |path| Unknown {
-                        path,
-                        reason: *reason,
-                        raw: raw.map(|raw| unescape(recovery.received(raw)).into_owned()),
-                        candidates: candidates.clone(),
-                    })
+        let mut details =
+            log.map(|log| Self::of_log(&mut paths, recovery, log)).unwrap_or_default();
+        for value in recovery.noted_values() {
+            match value.fate {
+                Fate::Unknown(reason) => paths.add(&mut details.unknown, value.at, |path| {
+                    let (raw, candidates) =
+                        (value.raw().map(String::from), value.candidates.into());
+                    Unknown { path, reason, raw, candidates }
+                }),
+                Fate::Inferred(by) => {
+                    paths.add(&mut details.inferred, value.at, |path| Inferred { path, by })
                 }
-                EntryKind::Inferred(by) => {
-                    paths.add(&mut details.inferred, place, |path| Inferred { path, by: *by })
-                }
-                EntryKind::Open(_) => {}
             }
         }
         let elided = std::mem::take(&mut details.open);
-        for finding in findings.iter().rev() {
-            if let EntryKind::Open(may_lack) = &finding.what {
-                let place = (&recovery.stack[..finding.depth], None);
-                paths.add(&mut details.open, place, |path| Open {
-                    path,
-                    may_lack: may_lack.clone(),
-                });
-            }
+        for (at, may_lack) in recovery.open_containers() {
+            let make = |path| Open { path, may_lack: may_lack.map(String::from).collect() };
+            paths.add(&mut details.open, at, make);
         }
         details.open.total += elided.total - elided.items.len();
         for open in elided.items {
@@ -104,8 +86,9 @@ impl Details {
         details
     }
 
-    fn of_log(paths: &mut Paths<'_>, log: &Log) -> Self {
-        let unknown = paths.list(log, &log.unknown, |entry, path| {
+    fn of_log(paths: &mut Paths, recovery: &Recovery, log: &Log) -> Self {
+        let source = (recovery, log);
+        let unknown = paths.list(source, &log.unknown, |entry, path| {
             let not_finite = entry.kind == RepairKind::NotFinite;
             Unknown {
                 path,
@@ -114,8 +97,8 @@ impl Details {
                 candidates: Vec::new(),
             }
         });
-        let open = paths.list(log, &log.open, |_, path| Open { path, may_lack: Vec::new() });
-        let mut repairs = paths.list(log, &log.repairs, |entry, path| Repair {
+        let open = paths.list(source, &log.open, |_, path| Open { path, may_lack: Vec::new() });
+        let mut repairs = paths.list(source, &log.repairs, |entry, path| Repair {
             kind: entry.kind,
             offset: entry.offset,
             path,

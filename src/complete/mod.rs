@@ -1,11 +1,12 @@
 //! The state at the cut, and a guide, to a [`Recovery`].
 
-mod append;
 mod choose;
 #[cfg(feature = "logs")]
 mod cuts;
 mod details;
 mod entries;
+mod guided;
+mod notes;
 mod parser;
 mod plan;
 mod recovery;

@@ -1,402 +1,361 @@
 //! Decides how a cut value ends: first the token at the cut, then each container from the inside.
+//!
+//! For `{"to":"Ada","cents":12` the plan keeps the text up to the cut number, and appends `null}`.
+//! It notes that the number is unknown and that the object is open. The notes hold depths and ids
+//! rather than paths and names, which are only built for a report.
 
-use super::append::Append;
 use super::{InferredBy, Reason, Status};
-use crate::json::{ToJson, push_escaped, quoted_len, unescape};
+use crate::json::{ToJson, push_escaped, unescape};
 use crate::options::{Cut, Options};
-use crate::parse::{Container, Found, LISTED, Machine, Sink, State, replay};
+use crate::parse::{Container, Found, Frame, LISTED, State};
 use crate::scan::Literal;
-use crate::schema::{Finish, ForcedBy, Prefix, Remainder, Schema, Tracker};
+use crate::schema::{Finish, ForcedBy, Guidance, NameId, Prefix};
 
-/// Something to report. Its path is that of the first `depth` frames at the cut, then `child`.
-#[derive(Clone, Debug)]
-pub(super) struct PlanEntry {
-    pub(super) depth: usize,
-    pub(super) child: Option<String>,
-    pub(super) what: EntryKind,
+/// The parser's state where the input stopped.
+#[derive(Clone, Copy)]
+pub(super) struct CutPoint<'a> {
+    /// What was received: a prefix of valid JSON.
+    pub(super) text: &'a str,
+    pub(super) stack: &'a [Frame],
+    /// The rest of the state. Its machine may have given up its own text and stack.
+    pub(super) found: &'a Found,
 }
 
-#[derive(Clone, Debug)]
-pub(super) enum EntryKind {
-    /// With where its raw text starts in the received text, and its candidates.
-    Unknown(Reason, Option<usize>, Vec<String>),
-    Inferred(InferredBy),
-    Open(Vec<String>),
+impl<'a> CutPoint<'a> {
+    #[cfg(any(test, feature = "logs"))]
+    #[inline(always)]
+    pub(super) fn of(found: &'a Found) -> Self {
+        Self { text: found.machine.text(), stack: found.machine.stack(), found }
+    }
+
+    /// Where the unfinished token starts, or else the end of the text.
+    #[inline(always)]
+    pub(super) fn whole_len(&self) -> usize {
+        let machine = &self.found.machine;
+        if machine.in_token() { machine.token_start() } else { self.text.len() }
+    }
 }
 
-/// What there is to report without a schema, which takes no allocation.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Unguided {
-    /// What became of the token at the cut, and where its raw text starts.
-    token: Option<TokenFate>,
-    raw: usize,
-    all_open: bool,
-}
-
+/// What became of a value that was not received whole.
 #[derive(Clone, Copy, Debug)]
-enum TokenFate {
+pub(super) enum Fate {
     Unknown(Reason),
     Inferred(InferredBy),
 }
 
-impl Unguided {
-    /// From the cut outward, given how many containers were open there.
-    pub(super) fn findings(self, depth: usize) -> impl Iterator<Item = PlanEntry> {
-        let token = self.token.map(|token| match token {
-            TokenFate::Unknown(reason) => {
-                EntryKind::Unknown(reason, (reason == Reason::Cut).then_some(self.raw), Vec::new())
-            }
-            TokenFate::Inferred(by) => EntryKind::Inferred(by),
-        });
-        let open = (0..depth)
-            .rev()
-            .filter(move |_| self.all_open)
-            .map(|depth| (depth, EntryKind::Open(Vec::new())));
-        let all = token.map(|what| (depth, what)).into_iter().chain(open);
-        all.map(|(depth, what)| PlanEntry { depth, child: None, what })
-    }
+/// What a schema says about the container at some depth of the cut.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Remark {
+    /// A member that it lacked, or whose key was cut.
+    Member(NameId, Fate),
+    /// An element that it lacked, and that was forced.
+    Element(usize),
+    /// An optional member that it may have had.
+    MayLack(NameId),
+    /// It may have had more. This comes after its other remarks.
+    Open,
 }
 
-/// The output is the first `keep` bytes of the received text, then `append`.
-#[derive(Debug, Default)]
+/// What there is to report about a cut.
+#[derive(Clone, Debug)]
 pub(super) struct Plan {
+    /// The output is this much of the received text, and then what the planner appended.
     pub(super) keep: usize,
-    pub(super) append: Append,
-    /// The worst that any finding makes it.
-    pub(super) status: Option<Status>,
-    pub(super) unguided: Unguided,
-    pub(super) guided: Vec<PlanEntry>,
-    /// How many keys or values fit at the cut, if none of them is forced.
-    pub(super) choices: usize,
-}
-
-/// The tracker's state just before the token at the cut.
-pub(super) fn track(machine: &Machine, schema: &Schema) -> Option<Box<Tracker>> {
-    let mut tracker = schema.tracker_for(machine.text())?;
-
-    tracker.focus(machine.stack().iter().map(|frame| frame.index));
-    replay(&machine.text()[..machine.cut_at()], &mut tracker);
-    Some(Box::new(tracker))
+    /// The worst that any note makes it.
+    pub(super) status: Status,
+    /// The value at the cut, and where its text starts if it was [cut](Reason::Cut).
+    pub(super) token: Option<Fate>,
+    pub(super) raw: usize,
+    /// Without a schema, every container is open unless the producer ended.
+    pub(super) all_open: bool,
+    /// With a schema: each remark and its container's depth, from the cut outward.
+    pub(super) remarks: Vec<(usize, Remark)>,
+    /// The values that the schema leaves for the first value noted, which is the one at the cut.
+    pub(super) candidates: Box<[String]>,
 }
 
 impl Plan {
-    /// With a `choice`, takes that one of the keys or values that fit as though it were forced.
+    /// Keeps `len` bytes, and notes nothing.
     #[inline(always)]
-    pub(super) fn make(
+    pub(super) fn keeping(len: usize, status: Status) -> Self {
+        let (remarks, candidates) = Default::default();
+        Self { keep: len, status, token: None, raw: 0, all_open: false, remarks, candidates }
+    }
+
+    /// Plans the end of a cut value, and appends it to `out`. That is either empty or a copy of the
+    /// received text, which is first cut back to what is kept.
+    ///
+    /// Returns how many keys or values fit at the cut, if none is forced. With a `choice`, that one
+    /// of them is taken as though it were.
+    #[inline(always)]
+    pub(super) fn make<G: Guidance>(
         &mut self,
-        found: &Found,
+        cut: CutPoint<'_>,
         options: &Options,
-        tracker: Option<&mut Tracker>,
-        choice: Option<usize>,
-    ) {
-        let machine = &found.machine;
-        self.keep = machine.text().len();
-        let (separator, promised, gap) = (",", false, false);
-        Planner { machine, options, tracker, choice, plan: self, separator, promised, gap }
-            .run(found);
+        (guidance, choice): (&mut G, Option<usize>),
+        out: &mut String,
+    ) -> usize {
+        (self.keep, self.status) = (cut.text.len(), self.status.min(Status::Repaired));
+        let mut planner = Planner {
+            cut,
+            options,
+            plan: self,
+            out_has_text: !out.is_empty(),
+            out,
+            choice,
+            choices: 0,
+            separator: ",",
+            had_more: false,
+            dropped_element: false,
+        };
+        planner.run(guidance);
+        planner.choices
     }
 }
 
 struct Planner<'a> {
-    machine: &'a Machine,
+    cut: CutPoint<'a>,
     options: &'a Options,
-    tracker: Option<&'a mut Tracker>,
-    choice: Option<usize>,
     plan: &'a mut Plan,
+    out: &'a mut String,
+    out_has_text: bool,
+    choice: Option<usize>,
+    choices: usize,
     /// What goes before a child that is added to the current container.
     separator: &'a str,
     /// A comma or a cut key shows that the current container had another child.
-    promised: bool,
-    /// An element was dropped, so that any added after it would be in the wrong place.
-    gap: bool,
+    had_more: bool,
+    /// Any element added after a dropped one would be in the wrong place.
+    dropped_element: bool,
 }
 
 impl Planner<'_> {
     #[inline(always)]
-    fn run(&mut self, found: &Found) {
-        let (machine, partial) = (self.machine, found.partial.as_slice());
-        let (text, depth) = (machine.text(), machine.stack().len());
-        let mut ended = self.options.ended && !found.torn;
-        let mut cut_key = None;
-        match machine.state() {
+    fn run<G: Guidance>(&mut self, guidance: &mut G) {
+        let CutPoint { text, stack, found } = self.cut;
+        let (state, token) = (found.machine.state(), found.machine.token_start());
+        let decoded = match state {
+            State::InString | State::InKey if G::HAS_SCHEMA => unescape(&text[token + 1..]),
+            _ => "".into(),
+        };
+        let string = Prefix::String(&decoded, &found.partial);
+        let mut cut_key = Prefix::Nothing;
+        let in_object = stack.last().is_some_and(|frame| frame.container == Container::Object);
+        // The text can only have ended after a value or an opener.
+        let mut ended = false;
+        let may_end = self.options.ended && !found.torn;
+        match state {
             State::InString if found.bare => {
                 // It may be a value of any type, in any spelling, so nothing can finish it.
-                if let Some(tracker) = &mut self.tracker {
-                    tracker.cut_value(Prefix::Nothing, None);
-                }
-                self.lose_value(false, Vec::new());
-                ended = false;
+                guidance.cut_value(Prefix::Nothing, None);
+                self.lose_value(false);
             }
-            State::InString => {
-                let decoded =
-                    self.tracker.is_some().then(|| unescape(&text[machine.token_start() + 1..]));
-                self.cut_value(Prefix::String(decoded.as_deref().unwrap_or_default(), partial));
-                ended = false;
-            }
-            State::InNumber if ended && machine.after_value() => {}
-            State::InNumber => {
-                self.cut_value(Prefix::Number(&text[machine.token_start()..]));
-                ended = false;
-            }
+            State::InString => self.cut_value(guidance, string),
+            State::InNumber if may_end && found.machine.after_value() => ended = true,
+            State::InNumber => self.cut_value(guidance, Prefix::Number(&text[token..])),
             State::InKey => {
-                cut_key =
-                    self.tracker.is_some().then(|| unescape(&text[machine.token_start() + 1..]));
-                self.cut_key(Prefix::String(cut_key.as_deref().unwrap_or_default(), partial));
-                ended = false;
+                cut_key = string;
+                self.cut_key(guidance, string, &decoded);
             }
-            State::Value | State::FirstItem if !partial.is_empty() => {
-                let literal = Literal::starting_with(partial[0]).unwrap_or(Literal::Null);
-                self.plan.append.push_str(literal.as_str());
-                self.note(depth, None, EntryKind::Inferred(InferredBy::Literal));
-                if let Some(tracker) = &mut self.tracker {
-                    tracker.literal(literal);
+            State::Value | State::FirstItem if !found.partial.is_empty() => {
+                let literal = Literal::starting_with(found.partial[0]).unwrap_or(Literal::Null);
+                self.out.push_str(literal.as_str());
+                self.note(None, Fate::Inferred(InferredBy::Literal));
+                guidance.cut_literal(literal);
+            }
+            State::Colon | State::Value if in_object => {
+                if state == State::Colon {
+                    self.out.push(':');
                 }
-                ended = false;
-            }
-            State::Colon | State::Value if machine.container() == Some(Container::Object) => {
-                self.missing_value(None, if machine.state() == State::Colon { ":" } else { "" });
-                ended = false;
+                self.missing_value(guidance, None);
             }
             State::Colon | State::Key | State::Value => {
                 self.drop_child(text.len());
-                self.promised = true;
-                ended = false;
+                self.had_more = true;
             }
-            State::FirstKey | State::FirstItem => self.separator = "",
-            State::Next => {}
+            State::FirstKey | State::FirstItem => (self.separator, ended) = ("", may_end),
+            State::Next => ended = may_end,
         }
-        for (depth, frame) in machine.stack().iter().enumerate().rev() {
-            match ended {
-                true => {}
-                false if self.tracker.is_none() => {
-                    self.note(depth, None, EntryKind::Open(Vec::new()))
-                }
-                false => {
-                    let key = cut_key.take();
-                    let start =
-                        key.as_deref().map_or(Prefix::Nothing, |key| Prefix::String(key, partial));
-                    self.fill(depth, frame.container, start);
-                }
+        if !(G::HAS_SCHEMA || ended || stack.is_empty()) {
+            (self.plan.all_open, self.plan.status) = (true, Status::Partial);
+        }
+        for (depth, frame) in stack.iter().enumerate().rev() {
+            if G::HAS_SCHEMA && !ended {
+                self.fill(guidance, depth, std::mem::replace(&mut cut_key, Prefix::Nothing));
             }
-            match frame.container {
-                Container::Object => self.plan.append.push_str("}"),
-                Container::Array => self.plan.append.push_str("]"),
-            }
+            self.out.push(if frame.container == Container::Object { '}' } else { ']' });
         }
     }
 
+    /// Notes the fate of a member of the container at some depth, or else of the value at the cut.
     #[inline(always)]
-    fn note(&mut self, depth: usize, child: Option<String>, what: EntryKind) {
-        let status = match what {
-            EntryKind::Inferred(InferredBy::Default) => Status::Guessed,
-            EntryKind::Inferred(_) => Status::Repaired,
-            EntryKind::Unknown(..) | EntryKind::Open(_) => Status::Partial,
-        };
-        self.plan.status = Some(self.plan.status.map_or(status, |sofar| sofar.min(status)));
-        let unguided = &mut self.plan.unguided;
-        // The lists are moved out by name, since dropping a whole `EntryKind` is a call.
-        match what {
-            _ if self.tracker.is_some() => self.plan.guided.push(PlanEntry { depth, child, what }),
-            EntryKind::Unknown(reason, raw, _candidates) => {
-                (unguided.token, unguided.raw) =
-                    (Some(TokenFate::Unknown(reason)), raw.unwrap_or(0))
-            }
-            EntryKind::Inferred(by) => unguided.token = Some(TokenFate::Inferred(by)),
-            EntryKind::Open(_may_lack) => unguided.all_open = true,
+    fn note(&mut self, member: Option<(usize, NameId)>, fate: Fate) {
+        self.plan.status = self.plan.status.min(match fate {
+            Fate::Inferred(InferredBy::Default) => Status::Guessed,
+            Fate::Inferred(_) => Status::Repaired,
+            Fate::Unknown(_) => Status::Partial,
+        });
+        match member {
+            Some((depth, name)) => self.plan.remarks.push((depth, Remark::Member(name, fate))),
+            None => self.plan.token = Some(fate),
         }
+    }
+
+    /// Keeps only `len` bytes of the received text, and none of what was appended.
+    #[inline(always)]
+    fn keep(&mut self, len: usize) {
+        self.out.truncate(if self.out_has_text { len } else { 0 });
+        self.plan.keep = len;
     }
 
     /// Removes the innermost child, which starts at `start`, and the comma before it.
     #[inline(always)]
     fn drop_child(&mut self, start: usize) {
-        let text = &self.machine.text()[..start];
-        self.plan.keep = text.trim_ascii_end().strip_suffix(',').map_or(start, str::len);
+        let text = &self.cut.text[..start];
+        self.keep(text.trim_ascii_end().strip_suffix(',').map_or(start, str::len));
         // A child that is added in its place gets the same spacing, which keeps the edit small.
         self.separator = &text[self.plan.keep..];
     }
 
-    /// The one way to finish the value at the cut, or else the candidates.
+    /// The one way to finish the value at the cut. If there are several, they are its candidates.
     #[inline(always)]
-    fn forced(&mut self, start: Prefix<'_>) -> Result<Finish, Vec<String>> {
-        let Some(tracker) = &mut self.tracker else { return Err(Vec::new()) };
-        let fits = tracker.cut_value(start, self.choice.take());
-        self.only(fits)
-    }
-
-    fn only(&mut self, fits: Vec<Finish>) -> Result<Finish, Vec<String>> {
-        match <[Finish; 1]>::try_from(fits) {
-            Ok([only]) => Ok(only),
-            Err(fits) => {
-                self.plan.choices = self.plan.choices.max(fits.len());
-                Err(fits.into_iter().take(LISTED).map(|fit| fit.json).collect())
-            }
+    fn forced(&mut self, guidance: &mut impl Guidance, start: Prefix<'_>) -> Option<Finish> {
+        let mut finishes = guidance.cut_value(start, self.choice.take());
+        if finishes.len() <= 1 {
+            return finishes.pop();
         }
+        self.choices = finishes.len();
+        self.plan.candidates = finishes.into_iter().take(LISTED).map(|one| one.json).collect();
+        None
     }
 
     #[inline(always)]
-    fn cut_value(&mut self, start: Prefix<'_>) {
-        match self.forced(start) {
-            Ok(fit) => {
-                let by = match fit.force {
-                    ForcedBy::Listed => InferredBy::Enum,
-                    ForcedBy::Format => InferredBy::Format,
-                    ForcedBy::MaxLength => InferredBy::MaxLength,
-                    ForcedBy::Range => InferredBy::Range,
-                };
-                self.plan.append.push_str(&fit.rest);
-                self.note(self.machine.stack().len(), None, EntryKind::Inferred(by));
-            }
-            Err(candidates) => self.lose_value(matches!(start, Prefix::String(..)), candidates),
-        }
+    fn cut_value(&mut self, guidance: &mut impl Guidance, start: Prefix<'_>) {
+        let Some(finish) = self.forced(guidance, start) else {
+            return self.lose_value(matches!(start, Prefix::String(..)));
+        };
+        let by = match finish.force {
+            ForcedBy::Listed => InferredBy::Enum,
+            ForcedBy::Format => InferredBy::Format,
+            ForcedBy::MaxLength => InferredBy::MaxLength,
+            ForcedBy::Range => InferredBy::Range,
+        };
+        self.out.push_str(&finish.rest);
+        self.note(None, Fate::Inferred(by));
     }
 
     #[inline(always)]
-    fn lose_value(&mut self, is_string: bool, candidates: Vec<String>) {
-        let (stack, token) = (self.machine.stack(), self.machine.token_start());
-        let raw = token + usize::from(self.machine.state() == State::InString);
-        self.note(stack.len(), None, EntryKind::Unknown(Reason::Cut, Some(raw), candidates));
-        match (self.options.cut, stack.last()) {
-            (Cut::Keep, _) if is_string => self.plan.append.push_str("\""),
+    fn lose_value(&mut self, is_string: bool) {
+        let machine = &self.cut.found.machine;
+        let token = machine.token_start();
+        self.plan.raw = token + usize::from(machine.state() == State::InString);
+        self.note(None, Fate::Unknown(Reason::Cut));
+        match (self.options.cut, self.cut.stack.last()) {
+            (Cut::Keep, _) if is_string => self.out.push('"'),
             (_, Some(frame)) if frame.container == Container::Array => {
                 self.drop_child(token);
-                self.gap = true;
+                self.dropped_element = true;
             }
             (Cut::Drop, Some(frame)) => self.drop_child(frame.key),
             _ => {
-                self.plan.keep = token;
-                self.plan.append.push_str("null");
+                self.keep(token);
+                self.out.push_str("null");
             }
         }
     }
 
     #[inline(always)]
-    fn cut_key(&mut self, start: Prefix<'_>) {
-        if self.tracker.is_some() {
-            return self.cut_guided_key(start);
-        }
-        self.drop_child(self.machine.token_start());
-    }
-
-    fn cut_guided_key(&mut self, start: Prefix<'_>) {
-        let (mut keys, certain) =
-            self.tracker.as_mut().map(|tracker| tracker.cut_key(start)).unwrap_or_default();
-        let forced = certain && keys.len() == 1;
-        let choice = if forced { Some(0) } else { self.choice.take() };
-        match (choice.filter(|choice| *choice < keys.len()), start, &mut self.tracker) {
-            (Some(choice), Prefix::String(sofar, _), Some(tracker)) => {
-                let key = keys.swap_remove(choice);
-                tracker.member(&key);
-                let mut rest = String::new();
-                push_escaped(&mut rest, &key[sofar.len()..]);
-                self.missing_value(Some(key), &(rest + "\":"));
+    fn cut_key(&mut self, guidance: &mut impl Guidance, start: Prefix<'_>, sofar: &str) {
+        match guidance.cut_key(start, &mut self.choice) {
+            Ok(name) => {
+                push_escaped(self.out, &name.text[sofar.len()..]);
+                self.out.push_str("\":");
+                let member = (self.cut.stack.len() - 1, name.id);
+                self.missing_value(guidance, Some(member));
             }
-            _ => {
-                self.plan.choices = keys.len();
-                self.drop_child(self.machine.token_start());
-                self.promised = true;
+            Err(choices) => {
+                self.drop_child(self.cut.found.machine.token_start());
+                (self.choices, self.had_more) = (choices, true);
             }
         }
     }
 
-    /// Ends a member that has a key but no value. `key` is given if the schema completed it, and
-    /// `lead` is what the text lacks before a value.
+    /// Ends a member that has a key and a colon, but no value. `member` is given if the schema
+    /// completed the key, which the received text then lacks.
     #[inline(always)]
-    fn missing_value(&mut self, key: Option<String>, lead: &str) {
-        let Some(frame) = self.machine.stack().last() else { return };
-        let depth = self.machine.stack().len() - usize::from(key.is_some());
-        let forced = self.forced(Prefix::Nothing).map(|fit| (fit.json, InferredBy::Const));
-        let filled = forced.or_else(|candidates| {
-            let text = &self.machine.text()[frame.key..];
-            let received =
-                || unescape(&text[1..quoted_len(text).map_or(1, |len| len - 1)]).into_owned();
-            let wanted = self.options.use_defaults.then(|| key.clone().unwrap_or_else(received));
-            wanted.and_then(|key| self.default_value(&key)).ok_or(candidates)
+    fn missing_value(&mut self, guidance: &mut impl Guidance, member: Option<(usize, NameId)>) {
+        let forced =
+            self.forced(guidance, Prefix::Nothing).map(|one| (one.json, InferredBy::Const));
+        let filled = forced.or_else(|| {
+            let default = self.options.use_defaults.then(|| guidance.default_value())??;
+            Some((default, InferredBy::Default))
         });
-        let (json, what) = match &filled {
-            Ok((json, by)) => (json.as_str(), EntryKind::Inferred(*by)),
-            Err(candidates) => {
-                ("null", EntryKind::Unknown(Reason::Missing, None, candidates.clone()))
-            }
-        };
-        if filled.is_err() && self.options.cut == Cut::Drop {
-            self.drop_child(frame.key);
-        } else {
-            self.plan.append.push_str(lead);
-            self.plan.append.push_str(json);
+        if let Some((json, by)) = filled {
+            self.out.push_str(&json);
+            return self.note(member, Fate::Inferred(by));
         }
-        self.note(depth, key, what);
+        match self.cut.stack.last() {
+            Some(frame) if self.options.cut == Cut::Drop => self.drop_child(frame.key),
+            _ => self.out.push_str("null"),
+        }
+        self.note(member, Fate::Unknown(Reason::Missing));
     }
 
-    fn default_value(&mut self, key: &str) -> Option<(String, InferredBy)> {
-        let tracker = self.tracker.as_mut().filter(|_| self.options.use_defaults)?;
-        Some((tracker.default_value(key)?, InferredBy::Default))
-    }
-
+    #[inline(always)]
     fn add_child(&mut self, key: Option<&str>, json: &str) {
-        self.plan.append.push_str(std::mem::replace(&mut self.separator, ","));
+        self.out.push_str(std::mem::replace(&mut self.separator, ","));
         if let Some(key) = key {
-            self.plan.append.push_str(&(key.to_json() + ":"));
+            key.write(self.out);
+            self.out.push(':');
         }
-        self.plan.append.push_str(json);
+        self.out.push_str(json);
     }
 
-    /// Adds what the schema says a container must still have had, and reports it unless it is full.
-    fn fill(&mut self, depth: usize, container: Container, cut_key: Prefix<'_>) {
-        if container == Container::Array && !self.gap {
-            self.fill_elements(depth);
+    /// Adds what the schema says a container must still have had, and notes it unless it is full.
+    #[inline(always)]
+    fn fill(&mut self, guidance: &mut impl Guidance, depth: usize, cut_key: Prefix<'_>) {
+        if self.cut.stack[depth].container == Container::Array && !self.dropped_element {
+            self.fill_elements(guidance, depth);
         }
-        let Remainder { required, optional, closed } =
-            self.tracker.as_mut().map(|tracker| tracker.remainder()).unwrap_or_default();
-        let mut may_lack = Vec::new();
-        let members = required
-            .into_iter()
-            .map(|key| (key, true))
-            .chain(optional.into_iter().map(|key| (key, false)));
-        for (key, required) in members {
-            let sole = self
-                .tracker
-                .as_mut()
-                .filter(|_| required)
-                .and_then(|tracker| tracker.sole_value(&key));
-            let what = match sole
-                .map(|json| (json, InferredBy::Const))
-                .or_else(|| self.default_value(&key))
-            {
-                Some((json, by)) => {
-                    self.add_child(Some(&key), &json);
-                    EntryKind::Inferred(by)
+        let mut may_lack = 0;
+        let is_closed = guidance.finish_container(self.options.use_defaults, |absent| {
+            let name = absent.name;
+            let (json, fate) = match (absent.sole_value, absent.default) {
+                (Some(json), _) => (Some(json), Fate::Inferred(InferredBy::Const)),
+                (_, Some(json)) => (Some(json), Fate::Inferred(InferredBy::Default)),
+                _ if absent.is_required => {
+                    let null = (self.options.cut != Cut::Drop).then_some("null");
+                    (null, Fate::Unknown(Reason::Missing))
                 }
-                None if required => {
-                    if self.options.cut != Cut::Drop {
-                        self.add_child(Some(&key), "null");
+                _ => {
+                    may_lack += 1;
+                    if may_lack <= LISTED {
+                        self.plan.remarks.push((depth, Remark::MayLack(name.id)));
                     }
-                    EntryKind::Unknown(Reason::Missing, None, Vec::new())
-                }
-                None => {
-                    may_lack.push(key);
-                    continue;
+                    return;
                 }
             };
-            self.promised &= !cut_key.leads_to(&key);
-            self.note(depth, Some(key), what);
+            if let Some(json) = json {
+                self.add_child(Some(name.text), json);
+            }
+            self.had_more = self.had_more && !cut_key.leads_to(name.text);
+            self.note(Some((depth, name.id)), fate);
+        });
+        if !is_closed || self.had_more || may_lack > 0 {
+            self.plan.remarks.push((depth, Remark::Open));
+            self.plan.status = Status::Partial;
         }
-        if !closed || self.promised || !may_lack.is_empty() {
-            may_lack.truncate(LISTED);
-            self.note(depth, None, EntryKind::Open(may_lack));
-        }
-        if let Some(tracker) = &mut self.tracker {
-            tracker.leave();
-        }
-        (self.separator, self.promised, self.gap) = (",", false, false);
+        (self.separator, self.had_more, self.dropped_element) = (",", false, false);
     }
 
-    fn fill_elements(&mut self, depth: usize) {
-        let begun = !self.promised && !self.separator.is_empty();
-        let mut index = self.machine.stack()[depth].index + usize::from(begun);
-        while let Some(json) = self.tracker.as_mut().and_then(|tracker| tracker.forced_element()) {
+    #[inline(always)]
+    fn fill_elements(&mut self, guidance: &mut impl Guidance, depth: usize) {
+        let begun = !self.had_more && !self.separator.is_empty();
+        let mut index = self.cut.stack[depth].index + usize::from(begun);
+        while let Some(json) = guidance.forced_element() {
             self.add_child(None, &json);
-            self.note(depth, Some(index.to_string()), EntryKind::Inferred(InferredBy::Const));
-            self.promised = false;
+            self.plan.remarks.push((depth, Remark::Element(index)));
+            self.had_more = false;
             index += 1;
         }
     }

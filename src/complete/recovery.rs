@@ -1,17 +1,15 @@
 //! The recovered text, and the verdict on it.
 
 use super::details::Details;
-use super::plan::{Plan, PlanEntry, Unguided, track};
+use super::guided::propose;
+use super::plan::{CutPoint, Plan, Remark};
 use super::{Completion, Counts, Inferred, Open, Repair, Status, Unknown};
 use crate::json::Brackets;
 use crate::options::Options;
 use crate::parse::{Found, Frame, Listed, Log, RepairKind};
-use crate::schema::Tracker;
+use crate::schema::Names;
 use serde::de::{Deserialize, Error as _};
 use std::sync::OnceLock;
-
-/// How many of the keys or values that fit are tried, beyond the proposals that were asked for.
-const SPARE_PROPOSALS: usize = 100;
 
 /// Valid JSON, and an account of everything in it that was not received whole.
 ///
@@ -22,13 +20,12 @@ pub struct Recovery {
     /// The output, then the received text that it leaves out, which the report may quote.
     text: String,
     len: usize,
-    /// How much of the received text the output starts with.
-    keep: usize,
-    status: Status,
     /// The input's offset of the cut, and how much of the input the output starts with.
     cut: Option<(usize, usize)>,
+    /// The containers that were open at the cut.
     pub(super) stack: Vec<Frame>,
-    unguided: Unguided,
+    pub(super) plan: Plan,
+    pub(super) names: Option<Names>,
     pub(super) log: Option<Box<Log>>,
     extras: Option<Box<Extras>>,
     details: OnceLock<Box<Details>>,
@@ -37,63 +34,106 @@ pub struct Recovery {
 /// Boxed, since a small `Recovery` is faster to return.
 #[derive(Clone, Debug, Default)]
 struct Extras {
-    guided: Vec<PlanEntry>,
     proposals: Vec<String>,
     others: Listed<String>,
 }
 
+/// The allocations of a recovery, emptied for the next.
+pub(super) struct Buffers {
+    pub(super) text: String,
+    pub(super) stack: Vec<Frame>,
+    pub(super) remarks: Vec<(usize, Remark)>,
+}
+
 impl Recovery {
-    /// Empties `found`. Small calls are measurably slower if it is moved here instead.
-    #[inline(always)]
+    /// Empties `found`.
     pub(super) fn new(found: &mut Found, options: &Options) -> Self {
-        let mut status = found.log.as_deref().map_or(Status::Intact, Status::of_log);
-        let (mut keep, mut len) = (found.machine.text().len(), found.machine.text().len());
-        let (mut cut, mut unguided, mut extras) = (None, Unguided::default(), None);
-        let (text, stack) = if found.machine.is_done() {
-            found.machine.take_parts()
-        } else {
-            let mut tracker =
-                options.schema.as_ref().and_then(|schema| track(&found.machine, schema));
-            let proposals = tracker.as_deref().map(|tracker| propose(found, options, tracker));
-            let mut plan = Plan::default();
-            plan.make(found, options, tracker.as_deref_mut(), None);
-            let ((mut text, stack), append) = (found.machine.take_parts(), plan.append.as_str());
-            let dropped = text.as_bytes()[plan.keep..].iter().chain(&found.partial);
-            let mut shared = dropped.zip(append.bytes()).take_while(|(a, b)| *a == b).count();
-            while !append.is_char_boundary(shared) {
-                shared -= 1;
-            }
+        let mut recovery = Self::taking(found);
+        if !(recovery.stack.is_empty() && found.machine.after_value()) {
+            // The text may be huge, so the completion is made apart from it and then inserted.
+            let (mut text, mut append) = (std::mem::take(&mut recovery.text), String::new());
+            recovery.complete(&text, found, options, &mut append);
+            recovery.set_cut(found, &text[recovery.plan.keep..], &append);
             text.reserve_exact(append.len());
-            text.insert_str(plan.keep, append);
-            (keep, len) = (plan.keep, plan.keep + append.len());
-            cut = Some((found.offset, keep + shared));
-            (status, unguided) =
-                (status.min(plan.status.unwrap_or(Status::Repaired)), plan.unguided);
-            extras = proposals.map(|proposals| {
-                Box::new(Extras { guided: plan.guided, proposals, others: Listed::default() })
-            });
-            (text, stack)
-        };
-        let log = found.log.take();
-        Self {
-            text,
-            len,
-            keep,
-            status,
-            cut,
-            stack,
-            unguided,
-            log,
-            extras,
-            details: OnceLock::new(),
+            text.insert_str(recovery.plan.keep, &append);
+            (recovery.len, recovery.text) = (recovery.plan.keep + append.len(), text);
         }
+        recovery
+    }
+
+    /// As [`new`](Self::new), for the whole of a small `input`. Since that has the received text
+    /// too, the completion can be written straight over the machine's copy.
+    #[inline(always)]
+    pub(super) fn of_input(
+        found: &mut Found,
+        input: &str,
+        options: &Options,
+        remarks: Vec<(usize, Remark)>,
+    ) -> Self {
+        if found.log.is_some() {
+            return Self::new(found, options);
+        }
+        let mut recovery = Self::taking(found);
+        recovery.plan.remarks = remarks;
+        if !recovery.stack.is_empty() {
+            let (received, mut text) = (&input[..recovery.len], std::mem::take(&mut recovery.text));
+            recovery.complete(received, found, options, &mut text);
+            let dropped = &received[recovery.plan.keep..];
+            recovery.set_cut(found, dropped, &text[recovery.plan.keep..]);
+            recovery.len = text.len();
+            text.push_str(dropped);
+            recovery.text = text;
+        }
+        recovery
+    }
+
+    /// The value as it was found, as though it were whole.
+    #[inline(always)]
+    fn taking(found: &mut Found) -> Self {
+        let ((text, stack), log) = (found.machine.take_parts(), found.log.take());
+        let plan = Plan::keeping(text.len(), log.as_deref().map_or(Status::Intact, Status::of_log));
+        let (len, details) = (text.len(), OnceLock::new());
+        Self { text, len, cut: None, stack, plan, names: None, log, extras: None, details }
+    }
+
+    /// Makes the plan, and appends the completion to `out` as [`Plan::make`] does.
+    #[inline(always)]
+    fn complete(&mut self, text: &str, found: &Found, options: &Options, out: &mut String) {
+        let cut = CutPoint { text, stack: &self.stack, found };
+        let Some(schema) = &options.schema else {
+            self.plan.make(cut, options, (&mut (), None), out);
+            return;
+        };
+        self.names = self.plan.make_guided(cut, (options, schema), out);
+        if options.proposals > 0 {
+            self.extras.get_or_insert_default().proposals = propose(cut, options, schema);
+        }
+    }
+
+    /// Records the cut, where `append` took the place of `dropped`. They may start alike.
+    #[inline(always)]
+    fn set_cut(&mut self, found: &Found, dropped: &str, append: &str) {
+        let dropped = dropped.as_bytes().iter().chain(&found.partial);
+        let mut shared = dropped.zip(append.bytes()).take_while(|(a, b)| *a == b).count();
+        while !append.is_char_boundary(shared) {
+            shared -= 1;
+        }
+        self.cut = Some((found.offset, self.plan.keep + shared));
+    }
+
+    pub(super) fn into_buffers(self) -> Buffers {
+        let Self { mut text, mut stack, plan: Plan { mut remarks, .. }, .. } = self;
+        text.clear();
+        stack.clear();
+        remarks.clear();
+        Buffers { text, stack, remarks }
     }
 
     /// Adds what stood around the value in its input.
     pub(super) fn surround(&mut self, outside: &Log, others: Listed<String>) {
         let log = self.log.get_or_insert_default();
         log.absorb(outside);
-        self.status = self.status.min(Status::of_log(log));
+        self.plan.status = self.plan.status.min(Status::of_log(log));
         if others.total > 0 {
             self.extras.get_or_insert_default().others = others;
         }
@@ -111,7 +151,7 @@ impl Recovery {
     pub(super) fn shrink(&mut self) {
         self.text.shrink_to_fit();
         self.stack.shrink_to_fit();
-        if self.status == Status::Intact {
+        if self.plan.status == Status::Intact {
             self.log = None;
         } else if let Some(log) = &mut self.log {
             log.repairs.items.shrink_to_fit();
@@ -120,21 +160,22 @@ impl Recovery {
 
     /// The part of the output that was received, which is a prefix of valid JSON.
     pub(super) fn received_prefix(&self) -> &str {
-        &self.text[..self.keep]
+        &self.text[..self.plan.keep]
     }
 
     /// The received text from `start` on, up to where the output leaves it. No token spans that place.
+    #[inline]
     pub(super) fn received(&self, start: usize) -> &str {
-        let (kept, dropped) = (&self.text[..self.keep], &self.text[self.len..]);
-        match start.checked_sub(self.keep) {
+        let (kept, dropped) = (&self.text[..self.plan.keep], &self.text[self.len..]);
+        match start.checked_sub(self.plan.keep) {
             Some(start) => dropped.get(start..).unwrap_or_default(),
             None => kept.get(start..).unwrap_or_default(),
         }
     }
 
-    pub(super) fn findings(&self) -> Vec<PlanEntry> {
-        let guided = self.extras.iter().flat_map(|extras| &extras.guided).cloned();
-        self.unguided.findings(self.stack.len()).chain(guided).collect()
+    /// The length of the output and of the received text that it leaves out.
+    pub(super) fn text_len(&self) -> usize {
+        self.text.len()
     }
 
     fn details(&self) -> &Details {
@@ -193,7 +234,7 @@ impl Recovery {
     /// How far the value can be trusted.
     #[inline]
     pub fn status(&self) -> Status {
-        self.status
+        self.plan.status
     }
 
     /// Whether the input ended before the value did.
@@ -207,6 +248,7 @@ impl Recovery {
     }
 
     /// The edit from input to output, if the cut is the only damage.
+    #[inline]
     pub fn completion(&self) -> Option<Completion<'_>> {
         let (_, keep) = self.cut.filter(|_| self.log.is_none())?;
         Some(Completion { keep, append: &self.json()[keep..] })
@@ -254,26 +296,6 @@ impl Recovery {
             others: self.extras.as_ref().map_or(0, |extras| extras.others.total),
         }
     }
-}
-
-#[cold]
-fn propose(found: &Found, options: &Options, tracker: &Tracker) -> Vec<String> {
-    if options.proposals == 0 {
-        return Vec::new();
-    }
-    let attempt = |choice| {
-        let mut plan = Plan::default();
-        plan.make(found, options, Some(&mut tracker.clone()), choice);
-        plan
-    };
-    let choices = attempt(None).choices.min(options.proposals.saturating_add(SPARE_PROPOSALS));
-    let mut plans: Vec<_> = (0..choices).map(|choice| attempt(Some(choice))).collect();
-    plans.sort_by_key(|plan| plan.keep + plan.append.as_str().len());
-    plans.dedup_by(|a, b| (a.keep, a.append.as_str()) == (b.keep, b.append.as_str()));
-    let texts = plans
-        .iter()
-        .map(|plan| [&found.machine.text()[..plan.keep], plan.append.as_str()].concat());
-    texts.take(options.proposals).collect()
 }
 
 impl Status {

@@ -1,25 +1,58 @@
 //! A recovery as one line of JSON, and as one line for people.
 
-use super::{Recovery, Status, Unknown};
-use crate::json::{Compact, Object, ToJson, array, object};
+use super::details::PATH_BUDGET;
+use super::plan::Fate;
+use super::{InferredBy, Reason, Recovery, Repair, Status, Unknown};
+use crate::json::{Compact, Object, Raw, ToJson, array, object};
+use crate::parse::LISTED;
 use std::fmt::{self, Display, Formatter};
 
 /// A list of JSON texts, unless it is empty.
+#[inline]
 fn values(texts: &[String]) -> Option<impl ToJson> {
     (!texts.is_empty()).then(|| array(texts.iter().map(|json| Compact(json))))
 }
 
-/// An array with an object for each of `entries`.
-fn list<T>(entries: &[T], put: impl Fn(&mut Object<'_>, &T) + Copy) -> impl ToJson {
-    array(entries.iter().map(move |entry| object(move |members| put(members, entry))))
+#[inline]
+fn unknown(
+    path: impl ToJson,
+    reason: Reason,
+    raw: Option<impl ToJson>,
+    candidates: &[String],
+) -> impl ToJson {
+    object(move |entry| {
+        entry.put("path", &path).put("reason", reason).put_some("raw", raw.as_ref());
+        entry.put_some("candidates", values(candidates));
+    })
+}
+
+#[inline]
+fn inferred(path: impl ToJson, by: InferredBy) -> impl ToJson {
+    object(move |entry| {
+        entry.put("path", &path).put("by", by);
+    })
+}
+
+#[inline]
+fn open(path: impl ToJson, may_lack: impl ToJson) -> impl ToJson {
+    object(move |entry| {
+        entry.put("path", &path).put("may_lack", &may_lack);
+    })
 }
 
 impl ToJson for Unknown {
     fn write(&self, out: &mut String) {
+        unknown(&self.path, self.reason, self.raw.as_ref(), &self.candidates).write(out);
+    }
+}
+
+impl ToJson for Repair {
+    fn write(&self, out: &mut String) {
         Object::write(out, |entry| {
-            entry.put("path", &self.path).put("reason", self.reason);
-            entry.put_some("raw", self.raw.as_ref());
-            entry.put_some("candidates", values(&self.candidates));
+            entry.put("kind", self.kind).put("offset", self.offset).put("path", &self.path);
+            entry
+                .put_some("text", self.text.as_ref())
+                .put_some("guess", self.guess.then_some(true));
         });
     }
 }
@@ -32,28 +65,69 @@ impl Recovery {
 
     /// The whole report, as one line of JSON.
     pub fn report(&self) -> String {
-        let mut out = String::with_capacity(self.json().len() + 256);
-        Object::write(&mut out, |report| self.put_members(report));
+        let mut out = String::with_capacity(self.text_len() + 512);
+        self.write_report(&mut out);
         out
+    }
+
+    /// Appends the [`report`](Self::report) to `out`, so that one buffer can serve for many.
+    pub fn write_report(&self, out: &mut String) {
+        Object::write(out, |report| self.put_members(report));
     }
 
     /// Adds the report's members to an object that the caller has opened.
     pub(crate) fn put_members(&self, report: &mut Object<'_>) {
         report.put("status", self.status()).put("truncated", self.truncated());
         report.put("value", Compact(self.json()));
-        let inferred = list(self.inferred(), |entry, inferred| {
-            entry.put("path", &inferred.path).put("by", inferred.by);
+        if self.is_brief() {
+            self.put_notes(report);
+        } else {
+            self.put_lists(report);
+        }
+        let completion = self.completion().map(|edit| {
+            object(move |members| {
+                members.put("keep", edit.keep).put("append", edit.append);
+            })
         });
-        let open = list(self.open(), |entry, open| {
-            entry.put("path", &open.path).put("may_lack", &open.may_lack);
+        report.put_some("completion", completion);
+    }
+
+    /// Whether only the plan has something to report, and too little to reach a list's limits.
+    fn is_brief(&self) -> bool {
+        let (depth, name) =
+            (self.stack.len(), self.names.as_ref().map_or(0, |names| names.max_len()));
+        let entries = 1 + depth + self.plan.remarks.len();
+        // A pointer at most doubles a key, and an index takes fewer bytes than its elements.
+        let longest_path = (self.text_len() + name + depth).saturating_mul(2);
+        self.log.is_none()
+            && entries <= LISTED
+            && longest_path.saturating_mul(entries) <= PATH_BUDGET
+    }
+
+    /// Writes what [`put_lists`](Self::put_lists) would, without building the lists.
+    #[inline]
+    fn put_notes(&self, report: &mut Object<'_>) {
+        let unknown = self.noted_values().filter_map(|value| match value.fate {
+            Fate::Unknown(reason) => Some(unknown(value.at, reason, value.raw(), value.candidates)),
+            Fate::Inferred(_) => None,
         });
-        let repairs = list(self.repairs(), |entry, repair| {
-            entry.put("kind", repair.kind).put("offset", repair.offset).put("path", &repair.path);
-            entry.put_some("text", repair.text.as_ref());
-            entry.put_some("guess", repair.guess.then_some(true));
+        let inferred = self.noted_values().filter_map(|value| match value.fate {
+            Fate::Inferred(by) => Some(inferred(value.at, by)),
+            Fate::Unknown(_) => None,
         });
-        report.put("unknown", self.unknown()).put("inferred", inferred).put("open", open);
-        report.put("repairs", repairs).put_some("others", values(self.others()));
+        let open = self.open_containers().map(|(at, may_lack)| open(at, array(may_lack)));
+        report.put("unknown", array(unknown)).put("inferred", array(inferred));
+        report.put("open", array(open)).put("repairs", Raw("[]"));
+        report.put_some("proposals", values(self.proposals()));
+    }
+
+    #[inline(never)]
+    fn put_lists(&self, report: &mut Object<'_>) {
+        let inferred = self.inferred().iter().map(|entry| inferred(&entry.path, entry.by));
+        let open = self.open().iter().map(|entry| open(&entry.path, &entry.may_lack));
+        report.put("unknown", self.unknown()).put("inferred", array(inferred));
+        report.put("open", array(open)).put("repairs", self.repairs());
+        report.put_some("others", values(self.others()));
         report.put_some("proposals", values(self.proposals()));
         let counts = self.counts();
         let unlisted = [
@@ -69,12 +143,6 @@ impl Recovery {
             }
         });
         report.put_some("unlisted", unlisted.iter().any(|list| list.1 > 0).then_some(counts));
-        let completion = self.completion().map(|edit| {
-            object(move |members| {
-                members.put("keep", edit.keep).put("append", edit.append);
-            })
-        });
-        report.put_some("completion", completion);
     }
 }
 

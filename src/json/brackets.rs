@@ -1,5 +1,6 @@
 //! A rough count of nesting, for text that is too damaged or too long to give to the parser.
 
+use super::quoted_len;
 use crate::scan::string_run;
 
 /// The depth of brackets outside strings.
@@ -42,5 +43,19 @@ impl Brackets {
                 return Some(bytes.len() - rest.len());
             }
         }
+    }
+}
+
+/// Steps over the rest of a container's child, and gives the text after the comma that ends it.
+#[inline]
+pub(crate) fn after_comma(text: &str) -> Option<&str> {
+    let (mut brackets, mut at) = (Brackets::default(), 0);
+    loop {
+        match *text.as_bytes().get(at)? {
+            b'"' => at += quoted_len(text.get(at..)?)? - 1,
+            b',' if brackets.depth == 0 => return text.get(at + 1..),
+            byte => brackets.take(byte),
+        }
+        at += 1;
     }
 }

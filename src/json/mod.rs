@@ -12,10 +12,10 @@ mod string;
 mod tape;
 mod write;
 
-pub(crate) use brackets::Brackets;
+pub(crate) use brackets::{Brackets, after_comma};
 pub(crate) use string::{
-    Quoted, begins_char, floor_boundary, has_lone_surrogate, push_escaped, push_unescaped,
-    quoted_len, unescape, unescape_embedded,
+    Quoted, begins_char, floor_boundary, has_lone_surrogate, needs_escapes, push_escaped,
+    push_unescaped, quoted_len, unescape, unescape_embedded,
 };
 pub(crate) use tape::{Json, Tape};
 pub(crate) use write::{Compact, Object, Raw, ToJson, array, object};

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use std::fmt::{self, Write};
 
 /// The text of a string's body, up to any unfinished escape. Lone surrogates become U+FFFD.
+#[inline]
 pub(crate) fn unescape(body: &str) -> Cow<'_, str> {
     unescaped(body, false)
 }
@@ -16,7 +17,7 @@ pub(crate) fn unescape_embedded(body: &str) -> Cow<'_, str> {
 }
 
 fn unescaped(body: &str, keeps_surrogates: bool) -> Cow<'_, str> {
-    if memchr::memchr(b'\\', body.as_bytes()).is_none() {
+    if !needs_escapes(body) {
         return Cow::Borrowed(body);
     }
     let mut text = String::with_capacity(body.len());
@@ -54,6 +55,11 @@ fn decode(out: &mut String, mut body: &str, keeps_surrogates: bool) -> bool {
     }
     out.push_str(body);
     lone_surrogate
+}
+
+/// Whether `text` has a quote, a backslash or a control character.
+pub(crate) fn needs_escapes(text: &str) -> bool {
+    string_run(text.as_bytes()).is_ok()
 }
 
 /// Appends `text` as the body of a JSON string.

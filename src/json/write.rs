@@ -53,7 +53,7 @@ impl Object<'_> {
     }
 
     /// Adds a member. `key` is one of our own names, and so needs no escaping.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn put(&mut self, key: &'static str, value: impl ToJson) -> &mut Self {
         self.start_key().push_str(key);
         self.out.push_str("\":");
@@ -62,7 +62,7 @@ impl Object<'_> {
     }
 
     /// Adds the member only if there is a value.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn put_some(&mut self, key: &'static str, value: Option<impl ToJson>) -> &mut Self {
         match value {
             Some(value) => self.put(key, value),
@@ -78,9 +78,13 @@ impl Object<'_> {
         self
     }
 
-    #[inline]
+    #[inline(always)]
     fn start_key(&mut self) -> &mut String {
-        self.out.push_str(if std::mem::take(&mut self.is_empty) { "\"" } else { ",\"" });
+        if std::mem::take(&mut self.is_empty) {
+            self.out.push('"')
+        } else {
+            self.out.push_str(",\"")
+        }
         self.out
     }
 }
@@ -204,7 +208,24 @@ macro_rules! as_displayed {
     )+};
 }
 
-as_displayed!(bool, u16, u32, u64, u128, usize, serde_json::Value);
+as_displayed!(u16, u32, u64, u128, serde_json::Value);
+
+// These two are in every report, where `core::fmt` would take a tenth of the time.
+impl ToJson for bool {
+    #[inline]
+    fn write(&self, out: &mut String) {
+        if *self { out.push_str("true") } else { out.push_str("false") }
+    }
+}
+
+impl ToJson for usize {
+    fn write(&self, out: &mut String) {
+        if *self >= 10 {
+            (self / 10).write(out);
+        }
+        out.push(char::from(b'0' + (self % 10) as u8));
+    }
+}
 
 #[cfg(test)]
 mod tests {

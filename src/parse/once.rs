@@ -14,15 +14,17 @@ pub(crate) struct Unfinished {
 }
 
 impl Found {
-    /// Fills this with the value of `input`, unless that takes a reader.
+    /// Fills this with the value of `input`, unless that takes a reader. Gives the input as text.
     #[inline(always)]
-    pub(crate) fn read_once(&mut self, input: &[u8], syntax: &Syntax) -> Result<(), Unfinished> {
+    pub(crate) fn read_once<'a>(
+        &mut self,
+        input: &'a [u8],
+        syntax: &Syntax,
+    ) -> Result<&'a str, Unfinished> {
         let stopped = |used| Err(Unfinished { used, mender: None });
         if input.len() > syntax.max_size {
             return stopped(0);
         }
-        // With room for a typical completion.
-        self.machine.allocate(input.len() + 32);
         let opens = matches!(input.first(), Some(b'{' | b'['));
         if !opens || input.len() > BLOCK || syntax.ignore_final_newline {
             return stopped(0);
@@ -34,7 +36,7 @@ impl Found {
             if used < input.len() {
                 self.partial = input[used..].to_vec();
             }
-            return Ok(());
+            return Ok(text);
         }
         // A NUL may yet show that the input is UTF-16.
         let sloppy = halt == Halt::Stuck && !self.machine.stack().is_empty() && input[used] != 0;
@@ -43,7 +45,7 @@ impl Found {
         }
         let log = Mender::try_fast_path(&mut self.machine, text);
         self.log = Some(log.map_err(|(mender, used)| Unfinished { used, mender: Some(mender) })?);
-        Ok(())
+        Ok(text)
     }
 }
 

@@ -29,6 +29,15 @@ fn atoms<'a>(guide: &'a Guide, branches: &'a Branches) -> impl Iterator<Item = &
 impl ReadBudget {
     pub(super) const FULL: Self = Self(16 << 20);
 
+    /// One of `parts` equal parts of the full budget.
+    pub(super) const fn share(parts: usize) -> Self {
+        Self(Self::FULL.0 / parts)
+    }
+
+    pub(super) fn is_spent(&self) -> bool {
+        self.0 == 0
+    }
+
     /// Adding the costs up is work too, so one refusal uses up what was left.
     fn covers(&mut self, mut costs: impl Iterator<Item = usize>) -> bool {
         let left = costs.try_fold(self.0, usize::checked_sub);
@@ -46,6 +55,6 @@ impl ReadBudget {
     pub(super) fn covers_values(&mut self, guide: &Guide, branches: &Branches) -> bool {
         let values = atoms(guide, branches)
             .flat_map(|atom| atom.values.iter().flatten().chain(&atom.default));
-        self.0 > 0 && self.covers(values.map(size))
+        !self.is_spent() && self.covers(values.map(size))
     }
 }

@@ -284,6 +284,7 @@ impl Guide {
             root: OPAQUE,
             envelopes: Vec::new(),
             longest: 0,
+            tables: Default::default(),
         }
     }
 
@@ -299,6 +300,7 @@ impl Guide {
 
     fn name(&mut self, name: &str) -> NameId {
         *self.name_ids.entry(name.into()).or_insert_with(|| {
+            self.longest = self.longest.max(name.len());
             self.names.push(name.into());
             self.names.len() - 1
         })

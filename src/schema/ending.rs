@@ -1,9 +1,11 @@
 //! Answers the planner's questions at a cut: which values and keys fit, and which members are absent.
 
-use super::guide::{ChildKey, Guide, NEVER, NameId, Scalar, StringFormat, types};
+use super::guidance::{Absent, Guidance, Name};
+use super::guide::{AtomId, ChildKey, Guide, NEVER, NameId, Scalar, StringFormat, types};
 use super::track::{Alternative, Branches, OpenContainer, Tracker};
 use crate::json::{ToJson, begins_char, push_escaped};
-use crate::parse::Container;
+use crate::parse::{Container, Sink};
+use crate::scan::Literal;
 use serde_json::Value;
 use std::collections::BTreeSet;
 
@@ -30,20 +32,20 @@ pub(crate) enum ForcedBy {
 pub(crate) struct Finish {
     /// The whole value, as JSON.
     pub(crate) json: String,
-    /// What to add to the text that was received.
+    /// What to add to the text that was received, if there was any.
     pub(crate) rest: String,
     pub(crate) force: ForcedBy,
 }
 
 /// What the innermost open container may still have had after the cut.
 #[derive(Debug, Default)]
-pub(crate) struct Remainder {
+struct Remainder {
     /// Absent members that every branch requires.
-    pub(crate) required: Vec<String>,
-    /// Other absent members that some branch declares.
-    pub(crate) optional: Vec<String>,
+    required: Vec<NameId>,
+    /// Other absent members that some branch declares, by name.
+    optional: Vec<NameId>,
     /// Whether nothing can follow but those members.
-    pub(crate) closed: bool,
+    closed: bool,
 }
 
 impl Prefix<'_> {
@@ -59,9 +61,10 @@ impl Prefix<'_> {
         }
     }
 
-    fn finish_as(self, value: &Value) -> Option<Finish> {
+    /// How to finish as `value`, if it starts so and `is_admitted`, which is the slower test.
+    fn finish_as(self, value: &Value, is_admitted: impl Fn(&Value) -> bool) -> Option<Finish> {
         let rest = match (self, value) {
-            (Self::Nothing, _) => value.to_string(),
+            (Self::Nothing, _) => String::new(),
             (Self::String(sofar, _), Value::String(text)) if self.leads_to(text) => {
                 let mut rest = String::new();
                 push_escaped(&mut rest, &text[sofar.len()..]);
@@ -70,7 +73,7 @@ impl Prefix<'_> {
             (Self::Number(sofar), Value::Number(number)) => finish_number(sofar, number)?,
             _ => return None,
         };
-        Some(Finish { json: value.to_string(), rest, force: ForcedBy::Listed })
+        is_admitted(value).then(|| Finish { json: value.to_json(), rest, force: ForcedBy::Listed })
     }
 }
 
@@ -124,7 +127,7 @@ impl Guide {
     fn fits(&self, branch: &[usize], start: Prefix<'_>) -> Option<Vec<Finish>> {
         let (atoms, kinds) = (self.all(branch), self.types(branch));
         if let Some(values) = atoms.clone().find_map(|atom| atom.values.as_ref()) {
-            let admitted = |value: &&Value| {
+            let admitted = |value: &Value| {
                 let mut others = atoms.clone();
                 Scalar::of(value).is_none_or(|scalar| {
                     others.all(|atom| match &atom.values {
@@ -134,19 +137,20 @@ impl Guide {
                 })
             };
             return Some(
-                values.iter().filter(admitted).filter_map(|value| start.finish_as(value)).collect(),
+                values.iter().filter_map(|value| start.finish_as(value, admitted)).collect(),
             );
         }
         let as_it_is =
             |json, rest: &str, force| Some(vec![Finish { json, rest: rest.into(), force }]);
         match start {
             Prefix::Nothing if kinds == types::NULL => {
-                as_it_is("null".into(), "null", ForcedBy::Listed)
+                as_it_is("null".into(), "", ForcedBy::Listed)
             }
             Prefix::Nothing if kinds != 0 => None,
             Prefix::String(sofar, partial) if kinds & types::STRING != 0 => {
                 let max = atoms.clone().map(|atom| atom.length.max).min().unwrap_or(usize::MAX);
-                let chars = sofar.chars().count() + usize::from(!partial.is_empty());
+                let counted = if max == usize::MAX { "" } else { sofar };
+                let chars = counted.chars().count() + usize::from(!partial.is_empty());
                 let mut formats = atoms.filter_map(|atom| atom.format);
                 match partial.is_empty() {
                     _ if chars > max => Some(Vec::new()),
@@ -174,6 +178,25 @@ impl Guide {
         }
     }
 
+    /// The ways to finish a value of any of `branches`, shortest first. There are none if some
+    /// branch has too many to list.
+    pub(super) fn finishes<'a>(
+        &self,
+        branches: impl Iterator<Item = &'a [AtomId]>,
+        start: Prefix<'_>,
+    ) -> Vec<Finish> {
+        let mut all = Vec::new();
+        for branch in branches {
+            match self.fits(branch, start) {
+                None => return Vec::new(),
+                Some(fits) if all.is_empty() => all = fits,
+                Some(fits) => all.extend(fits),
+            }
+        }
+        shortest_first(&mut all);
+        all
+    }
+
     /// Whether an object of this branch has only the members that the branch mentions.
     fn is_closed(&self, one: &Alternative) -> bool {
         let mut atoms = self.all(&one.atoms);
@@ -183,12 +206,27 @@ impl Guide {
                     && atoms.all(|atom| !atom.opaque && atom.additional.is_none()))
     }
 
+    /// `names` without repeats, in alphabetical order or else the shortest first.
+    fn sorted(&self, mut names: Vec<NameId>, by_length: bool) -> Vec<NameId> {
+        let key = |name: &NameId| (by_length.then(|| self.names[*name].len()), &self.names[*name]);
+        names.sort_unstable_by_key(key);
+        names.dedup();
+        names
+    }
+
     fn unseen(&self, one: &Alternative, level: &OpenContainer) -> Vec<NameId> {
         let names = self.all(&one.atoms).flat_map(|atom| atom.names());
         names
             .filter(|name| !level.seen.contains(name) && self.allows(&one.atoms, Some(*name)))
             .collect()
     }
+}
+
+/// Of equal values the least sure is kept, since its branch may be the one that was meant.
+fn shortest_first(finishes: &mut Vec<Finish>) {
+    finishes
+        .sort_by(|a, b| (a.json.len(), &a.json, b.force).cmp(&(b.json.len(), &b.json, a.force)));
+    finishes.dedup_by(|a, b| a.json == b.json);
 }
 
 /// Whether further digits can put `integer` between `min` and `max`.
@@ -216,59 +254,22 @@ impl Tracker {
         level.is_some_and(|level| self.budget.covers_names(&self.guide, &level.branches))
     }
 
-    /// The union of the branches' fits, shortest first; none if some branch has too many.
     fn union(&self, branches: &Branches, start: Prefix<'_>) -> Vec<Finish> {
-        let each: Option<Vec<_>> =
-            branches.alive().map(|one| self.guide.fits(&one.atoms, start)).collect();
-        let mut fits: Vec<Finish> = each.into_iter().flatten().flatten().collect();
-        // Of equal values, the least sure is kept, since that branch may be the one meant.
-        fits.sort_by(|a, b| {
-            (a.json.len(), &a.json, b.force).cmp(&(b.json.len(), &b.json, a.force))
-        });
-        fits.dedup_by(|a, b| a.json == b.json);
-        fits
-    }
-
-    /// Takes the value at the cut, and gives the ways to finish it. `choice` assumes one of them.
-    pub(crate) fn cut_value(&mut self, start: Prefix<'_>, choice: Option<usize>) -> Vec<Finish> {
-        let Some(branches) = self.begin() else { return Vec::new() };
-        if !self.budget.covers_values(&self.guide, &branches) {
-            return Vec::new();
-        }
-        let mut fits = self.union(&branches, start);
-        let chosen =
-            choice.filter(|choice| *choice < fits.len()).map(|choice| fits.swap_remove(choice));
-        self.settle(&branches, |guide, one| {
-            let wanted =
-                |fit: &Finish| chosen.as_ref().is_none_or(|chosen| chosen.json == fit.json);
-            guide.fits(&one.atoms, start).is_none_or(|fits| fits.iter().any(wanted))
-        });
-        chosen.map_or(fits, |chosen| vec![chosen])
+        self.guide.finishes(branches.alive().map(|one| &one.atoms[..]), start)
     }
 
     /// The declared keys that fit a cut one, shortest first, and whether it must be one of them.
-    pub(crate) fn cut_key(&mut self, start: Prefix<'_>) -> (Vec<String>, bool) {
+    fn fitting_keys(&mut self, start: Prefix<'_>) -> (Vec<NameId>, bool) {
         let (true, Some(level)) = (self.may_read_names(), self.level()) else {
             return (Vec::new(), false);
         };
         let guide = &self.guide;
-        let fitting = |one: &Alternative, level: &OpenContainer| {
-            guide
-                .unseen(one, level)
-                .into_iter()
-                .map(|name| &guide.names[name])
-                .filter(|name| start.leads_to(name))
+        let fitting = |one: &Alternative| {
+            guide.unseen(one, level).into_iter().filter(|name| start.leads_to(&guide.names[*name]))
         };
         let mut branches = level.branches.clone();
-        branches.narrow(|_, one| {
-            guide.allows(&one.atoms, None) || fitting(one, level).next().is_some()
-        });
-        let keys: BTreeSet<_> = branches
-            .alive()
-            .flat_map(|one| fitting(one, level))
-            .map(|key| (key.len(), key))
-            .collect();
-        let keys = keys.into_iter().map(|(_, key)| key.clone()).collect();
+        branches.narrow(|_, one| guide.allows(&one.atoms, None) || fitting(one).next().is_some());
+        let keys = guide.sorted(branches.alive().flat_map(fitting).collect(), true);
         let certain = branches.alive().all(|one| guide.is_closed(one));
         if let Some(level) = self.levels.last_mut() {
             level.branches = branches;
@@ -276,28 +277,19 @@ impl Tracker {
         (keys, certain)
     }
 
-    fn branches_of(&mut self, key: &str) -> Branches {
-        self.branches_at(ChildKey::Name(self.guide.name_ids.get(key).copied()))
-    }
-
-    fn sole(&mut self, branches: &Branches) -> Option<String> {
-        if !self.budget.covers_values(&self.guide, branches) {
+    /// The one value that a child of the innermost container can have.
+    fn sole_value(&mut self, key: ChildKey) -> Option<String> {
+        let branches = self.branches_at(key);
+        if !self.budget.covers_values(&self.guide, &branches) {
             return None;
         }
-        let [only] = <[Finish; 1]>::try_from(self.union(branches, Prefix::Nothing)).ok()?;
+        let [only] = <[Finish; 1]>::try_from(self.union(&branches, Prefix::Nothing)).ok()?;
         Some(only.json)
     }
 
-    /// The one value that the innermost object's member `key` can have.
-    pub(crate) fn sole_value(&mut self, key: &str) -> Option<String> {
-        let branches = self.branches_of(key);
-        self.sole(&branches)
-    }
-
-    /// The default of the innermost object's member `key`, if every branch has the same.
-    pub(crate) fn default_value(&mut self, key: &str) -> Option<String> {
-        self.level()?;
-        let branches = self.branches_of(key);
+    /// The default of a member of the innermost object, if every branch has the same.
+    fn default_of(&mut self, name: Option<NameId>) -> Option<String> {
+        let branches = self.branches_at(ChildKey::Name(name));
         if !self.budget.covers_values(&self.guide, &branches) {
             return None;
         }
@@ -305,28 +297,10 @@ impl Tracker {
             .alive()
             .map(|one| self.guide.all(&one.atoms).find_map(|atom| atom.default.as_ref()));
         let first = defaults.next()??;
-        defaults.all(|other| other == Some(first)).then(|| first.to_string())
+        defaults.all(|other| other == Some(first)).then(|| first.to_json())
     }
 
-    /// Takes the next element of the innermost array, if it must come and can have one value.
-    pub(crate) fn forced_element(&mut self) -> Option<String> {
-        let level = self.level()?;
-        // Only places with a schema of their own, so that a large `minItems` cannot fill memory.
-        let must = |one: &Alternative| {
-            let mut atoms = self.guide.all(&one.atoms);
-            atoms.clone().any(|atom| level.count < atom.elements.min)
-                && atoms.any(|atom| level.count < atom.prefix.len())
-        };
-        if !level.branches.alive().all(must) {
-            return None;
-        }
-        let branches = self.branches_at(ChildKey::Index(level.count));
-        let json = self.sole(&branches)?;
-        self.levels.last_mut()?.count += 1;
-        Some(json)
-    }
-
-    pub(crate) fn remainder(&mut self) -> Remainder {
+    fn remainder(&mut self) -> Remainder {
         let (true, Some(level)) = (self.may_read_names(), self.level()) else {
             return Remainder::default();
         };
@@ -343,18 +317,84 @@ impl Tracker {
             common
         });
         let required = required.unwrap_or_default();
-        let mut optional: BTreeSet<_> =
-            alive.clone().flat_map(|one| guide.unseen(one, level)).collect();
-        for name in &required {
-            optional.remove(name);
-        }
+        let mut listed = BTreeSet::from_iter(required.clone());
+        let unseen = alive.clone().flat_map(|one| guide.unseen(one, level));
+        let optional = guide.sorted(unseen.filter(|name| listed.insert(*name)).collect(), false);
         let count = level.count + required.len();
         let closed = alive.all(|one| {
             guide.is_closed(one) && guide.all(&one.atoms).all(|atom| count >= atom.members.min)
         });
-        let name = |name: NameId| guide.names[name].clone();
-        let mut optional: Vec<_> = optional.into_iter().map(name).collect();
-        optional.sort_unstable();
-        Remainder { required: required.into_iter().map(name).collect(), optional, closed }
+        Remainder { required, optional, closed }
+    }
+}
+
+impl Guidance for Tracker {
+    fn cut_value(&mut self, start: Prefix<'_>, choice: Option<usize>) -> Vec<Finish> {
+        let Some(branches) = self.begin() else { return Vec::new() };
+        if !self.budget.covers_values(&self.guide, &branches) {
+            return Vec::new();
+        }
+        let mut fits = self.union(&branches, start);
+        let chosen =
+            choice.filter(|choice| *choice < fits.len()).map(|choice| fits.swap_remove(choice));
+        self.settle(&branches, |guide, one| {
+            let wanted =
+                |fit: &Finish| chosen.as_ref().is_none_or(|chosen| chosen.json == fit.json);
+            guide.fits(&one.atoms, start).is_none_or(|fits| fits.iter().any(wanted))
+        });
+        chosen.map_or(fits, |chosen| vec![chosen])
+    }
+
+    fn cut_key(
+        &mut self,
+        start: Prefix<'_>,
+        choice: &mut Option<usize>,
+    ) -> Result<Name<'_>, usize> {
+        let (keys, certain) = self.fitting_keys(start);
+        let choice = if certain && keys.len() == 1 { Some(0) } else { choice.take() };
+        let id = *choice.and_then(|choice| keys.get(choice)).ok_or(keys.len())?;
+        self.member(Some(id));
+        Ok(Name { id, text: &self.guide.names[id] })
+    }
+
+    fn cut_literal(&mut self, literal: Literal) {
+        self.literal(literal);
+    }
+
+    fn default_value(&mut self) -> Option<String> {
+        self.default_of(self.level()?.key)
+    }
+
+    fn forced_element(&mut self) -> Option<String> {
+        let level = self.level()?;
+        // Only places with a schema of their own, so that a large `minItems` cannot fill memory.
+        let must = |one: &Alternative| {
+            let mut atoms = self.guide.all(&one.atoms);
+            atoms.clone().any(|atom| level.count < atom.elements.min)
+                && atoms.any(|atom| level.count < atom.prefix.len())
+        };
+        if !level.branches.alive().all(must) {
+            return None;
+        }
+        let json = self.sole_value(ChildKey::Index(level.count))?;
+        self.levels.last_mut()?.count += 1;
+        Some(json)
+    }
+
+    fn finish_container(&mut self, use_defaults: bool, mut visit: impl FnMut(Absent<'_>)) -> bool {
+        let Remainder { required, optional, closed } = self.remainder();
+        for (index, &id) in required.iter().chain(&optional).enumerate() {
+            let is_required = index < required.len();
+            let sole = is_required.then(|| self.sole_value(ChildKey::Name(Some(id)))).flatten();
+            let default = (use_defaults && sole.is_none()).then(|| self.default_of(Some(id)));
+            visit(Absent {
+                name: Name { id, text: &self.guide.names[id] },
+                is_required,
+                sole_value: sole.as_deref(),
+                default: default.flatten().as_deref(),
+            });
+        }
+        self.leave();
+        closed
     }
 }

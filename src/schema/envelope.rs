@@ -111,8 +111,14 @@ impl EnvelopeScan<'_> {
 impl Schema {
     /// A tracker at the root of `json`, a prefix of valid JSON, unless no tool can be picked.
     pub(crate) fn tracker_for(&self, json: &str) -> Option<Tracker> {
-        let (guide, root) = self.guide_for(&self.scan_envelope(json))?;
+        let (guide, root) = self.root_for(json)?;
         Some(Tracker::new(Arc::clone(guide), root))
+    }
+
+    /// The guide and the node that describe `json`. For a single tool, that is its own root
+    /// whenever the text's root has no [`EnvelopeKey`], which the fast path relies on.
+    pub(super) fn root_for(&self, json: &str) -> Option<(&Arc<Guide>, NodeId)> {
+        self.guide_for(&self.scan_envelope(json))
     }
 
     /// As [`tracker_for`](Self::tracker_for), but only once more text cannot change the choice.

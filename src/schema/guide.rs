@@ -8,14 +8,15 @@
 //! [`OPAQUE`] atom. Any value passes it, and since it might declare more members, no object that
 //! it applies to counts as complete.
 
+use super::table::Tables;
 use serde_json::Value;
 use std::cmp::Ordering;
 use std::collections::{BTreeSet, HashMap};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub(super) type AtomId = usize;
 pub(super) type NodeId = usize;
-pub(super) type NameId = usize;
+pub(crate) type NameId = usize;
 /// Atoms that all apply, sorted.
 pub(super) type Branch = Vec<AtomId>;
 pub(super) type Union = Arc<[Branch]>;
@@ -239,8 +240,10 @@ pub(super) struct Guide {
     pub(super) root: NodeId,
     /// The root inside each layout of a call's envelope, in the order of `add_envelopes`.
     pub(super) envelopes: Vec<NodeId>,
-    /// The length in bytes of the longest listed string.
+    /// The length in bytes of the longest name or listed string.
     pub(super) longest: usize,
+    /// For each node, once there has been a cut.
+    pub(super) tables: OnceLock<Box<[Tables]>>,
 }
 
 impl Guide {

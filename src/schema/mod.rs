@@ -5,18 +5,23 @@ mod compile;
 mod dialect;
 mod ending;
 mod envelope;
+mod guidance;
 mod guide;
 mod pattern;
 #[cfg_attr(not(feature = "check"), expect(dead_code, reason = "most of it serves `check`"))]
 mod subschemas;
+mod table;
 mod tools;
 mod track;
 mod viable;
 mod watch;
 
-pub(crate) use ending::{Finish, ForcedBy, Prefix, Remainder};
+pub(crate) use ending::{Finish, ForcedBy, Prefix};
 pub(crate) use envelope::{ARGUMENT_KEYS, EnvelopeKey, WRAPPER_KEYS};
+pub(crate) use guidance::{Guidance, Names};
+pub(crate) use guide::NameId;
 pub(crate) use subschemas::Subschemas;
+pub(crate) use table::TableTracker;
 pub(crate) use track::Tracker;
 pub(crate) use watch::Watch;
 pub use watch::{Violation, ViolationKind};

@@ -5,6 +5,7 @@
 //! bounded, and nothing recurses.
 
 use super::budget::ReadBudget;
+use super::guidance::Names;
 use super::guide::{Branch, ChildKey, Guide, MAX_BRANCHES, NameId, NodeId, OPAQUE, Scalar, types};
 use crate::json::unescape;
 use crate::parse::{Container, Sink};
@@ -41,6 +42,12 @@ impl Branches {
 
     pub(super) fn alive(&self) -> impl Iterator<Item = &Alternative> + Clone {
         self.0.iter().filter(|candidate| candidate.alive)
+    }
+
+    /// The branch, if there has only ever been one.
+    pub(super) fn only(&self) -> Option<&Branch> {
+        let [only] = &self.0[..] else { return None };
+        Some(&only.atoms)
     }
 
     /// Keeps the alternatives that pass, and says whether any did. If none does, the input breaks
@@ -113,6 +120,10 @@ impl Tracker {
     /// Gives the way to the cut. Other children are skipped, unless they can rule out a branch.
     pub(crate) fn focus(&mut self, path_to_cut: impl Iterator<Item = usize>) {
         self.path_to_cut = path_to_cut.collect();
+    }
+
+    pub(crate) fn names(&self) -> Names {
+        Names(Arc::clone(&self.guide))
     }
 
     /// How well the input so far obeys the schema: 0 not, 1 with undeclared members, 2 fully.
@@ -211,7 +222,7 @@ impl Tracker {
     }
 
     /// Leaves a container that the input did not close, so nothing is known to be absent from it.
-    pub(crate) fn leave(&mut self) {
+    pub(super) fn leave(&mut self) {
         if self.skipped > 0 {
             self.skipped -= 1;
         } else if let Some(level) = self.levels.pop() {
@@ -219,11 +230,10 @@ impl Tracker {
         }
     }
 
-    /// Takes `key`, decoded, as the next member's.
-    pub(crate) fn member(&mut self, key: &str) {
+    /// Takes the next member's key. One that the schema never mentions has no `name`.
+    pub(super) fn member(&mut self, name: Option<NameId>) {
         let (0, Some(level)) = (self.skipped, self.levels.last_mut()) else { return };
         let guide = &self.guide;
-        let name = guide.name_ids.get(key).copied();
         level.key = name;
         level.seen.extend(name);
         level.count += 1;
@@ -310,7 +320,7 @@ impl Sink for Tracker {
 
     fn key(&mut self, body: &str) {
         if self.skipped == 0 {
-            self.member(&unescape(body));
+            self.member(self.guide.name_ids.get(&*unescape(body)).copied());
         }
     }
 

@@ -167,11 +167,10 @@ impl Machine {
         &self.text[self.token..]
     }
 
-    /// Gives a new machine room for `text` bytes and for typical nesting.
+    /// A new machine that keeps its text and stack in the given buffers, which are empty.
     #[inline]
-    pub(crate) fn allocate(&mut self, text: usize) {
-        debug_assert!(self.text.is_empty());
-        (self.text, self.stack) = (String::with_capacity(text), Vec::with_capacity(8));
+    pub(crate) fn with_buffers(max_depth: usize, text: String, stack: Vec<Frame>) -> Self {
+        Self { text, stack, state: State::Value, token: 0, phase: Phase::Start, max_depth }
     }
 
     /// Starts on a new input, and keeps the buffers.

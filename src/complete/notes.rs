@@ -1,0 +1,125 @@
+//! Reads a recovery's plan as entries of a report, without building their paths or copying names.
+
+use super::plan::{Fate, Remark};
+use super::{InferredBy, Reason, Recovery};
+use crate::json::{ToJson, needs_escapes, pointer, push_escaped, unescape};
+use crate::parse::Frame;
+use crate::schema::NameId;
+use std::borrow::Cow;
+
+/// A place in the value: the child of each of `frames` in turn, and then `child`.
+#[derive(Clone, Copy)]
+pub(super) struct Location<'a> {
+    pub(super) recovery: &'a Recovery,
+    pub(super) frames: &'a [Frame],
+    pub(super) child: Child<'a>,
+}
+
+/// A child that the received text does not name.
+#[derive(Clone, Copy)]
+pub(super) enum Child<'a> {
+    None,
+    Member(&'a str),
+    Element(usize),
+}
+
+impl Location<'_> {
+    /// Appends its JSON Pointer.
+    #[inline]
+    pub(super) fn push_to(self, path: &mut String) {
+        for frame in self.frames {
+            // A repair inside a cut key belongs to the object.
+            if !frame.push_to(path, self.recovery.received(frame.key)) {
+                break;
+            }
+        }
+        match self.child {
+            Child::None => {}
+            Child::Member(name) => pointer::push_key(path, name),
+            Child::Element(index) => pointer::push_index(path, index),
+        }
+    }
+}
+
+impl ToJson for Location<'_> {
+    fn write(&self, out: &mut String) {
+        out.push('"');
+        // The pointer is built in place, and taken out again only if it needs escapes.
+        let start = out.len();
+        self.push_to(out);
+        if needs_escapes(&out[start..]) {
+            let path = out.split_off(start);
+            push_escaped(out, &path);
+        }
+        out.push('"');
+    }
+}
+
+/// A value that was not received whole.
+pub(super) struct NotedValue<'a> {
+    pub(super) at: Location<'a>,
+    pub(super) fate: Fate,
+    pub(super) candidates: &'a [String],
+}
+
+impl<'a> NotedValue<'a> {
+    /// What was received of it, decoded.
+    #[inline]
+    pub(super) fn raw(&self) -> Option<Cow<'a, str>> {
+        let recovery = self.at.recovery;
+        let is_cut = matches!(self.fate, Fate::Unknown(Reason::Cut));
+        is_cut.then(|| unescape(recovery.received(recovery.plan.raw)))
+    }
+}
+
+impl Recovery {
+    #[inline]
+    fn name(&self, id: NameId) -> &str {
+        self.names.as_ref().map_or("", |names| names.get(id))
+    }
+
+    #[inline]
+    fn location<'a>(&'a self, depth: usize, child: Child<'a>) -> Location<'a> {
+        Location { recovery: self, frames: &self.stack[..depth], child }
+    }
+
+    /// The values that are unknown or inferred, from the cut outward.
+    #[inline]
+    pub(super) fn noted_values(&self) -> impl Iterator<Item = NotedValue<'_>> + Clone {
+        let (mut token, mut remarks) = (self.plan.token, self.plan.remarks.iter());
+        let mut candidates = &*self.plan.candidates;
+        std::iter::from_fn(move || {
+            let (depth, child, fate) = match token.take() {
+                Some(fate) => (self.stack.len(), Child::None, fate),
+                None => remarks.find_map(|&(depth, remark)| match remark {
+                    Remark::Member(id, fate) => Some((depth, Child::Member(self.name(id)), fate)),
+                    Remark::Element(index) => {
+                        Some((depth, Child::Element(index), Fate::Inferred(InferredBy::Const)))
+                    }
+                    Remark::MayLack(_) | Remark::Open => None,
+                })?,
+            };
+            let candidates = std::mem::take(&mut candidates);
+            Some(NotedValue { at: self.location(depth, child), fate, candidates })
+        })
+    }
+
+    /// The containers that may have had more, outermost first, each with the members it may lack.
+    #[inline]
+    pub(super) fn open_containers(
+        &self,
+    ) -> impl Iterator<Item = (Location<'_>, impl Iterator<Item = &str> + Clone)> + Clone {
+        let mut inner = &self.plan.remarks[..];
+        (0..self.stack.len()).filter_map(move |depth| {
+            let start = inner.iter().rposition(|remark| remark.0 > depth).map_or(0, |at| at + 1);
+            let own;
+            (inner, own) = inner.split_at(start);
+            let may_lack = own.iter().filter_map(move |remark| match remark.1 {
+                Remark::MayLack(id) => Some(self.name(id)),
+                _ => None,
+            });
+            let is_open = self.plan.all_open || matches!(own.last(), Some((_, Remark::Open)));
+            is_open.then(|| (self.location(depth, Child::None), may_lack))
+        })
+    }
+}
