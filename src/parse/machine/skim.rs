@@ -108,12 +108,12 @@ mod tests {
     const SEED: &str = r#"{"a,":1,"b\\":[true,false,null,-0.5e+10,0,1E3,{"c\"":{}},[]],"d":"x,\n\\\"\u00e9\/",
       "e" : [ 10.25 , "\ud83d\ude00" , { "é€😀" : null } ] , "" : -12 }"#;
 
-    /// Both ways of skimming must leave the machine as parsing does.
+    /// Every way of skimming must leave the machine as parsing does.
     #[track_caller]
     fn check(text: &str, max_depth: usize) {
         let mut plain = Machine::new(max_depth);
         let wanted = plain.feed_tokens(text, &mut ());
-        for run in [Skim::run, Skim::run_portable] {
+        for run in Skim::each_run() {
             let mut machine = Machine::new(max_depth);
             assert_eq!(machine.feed_skimming(text, run), wanted, "{text}");
             let Machine { text: kept, stack, state, token, phase, .. } = &plain;
@@ -133,11 +133,11 @@ mod tests {
     fn valid_text_is_skimmed_almost_to_its_end() {
         for (middle, in_string) in [(SEED, false), (r"a,\né\u00e9\\", true)] {
             let text = [middle, ","].concat().repeat(2000);
-            for run in [Skim::run, Skim::run_portable] {
+            for run in Skim::each_run() {
                 let mut machine = Machine::new(9);
                 machine.feed(if in_string { "[\"," } else { "[0," }, &mut ());
                 let skimmed = machine.skim(&text, run);
-                assert!(text.len() - skimmed < 300, "{skimmed} bytes of {middle}");
+                assert!(text.len() - skimmed < 600, "{skimmed} bytes of {middle}");
             }
         }
     }

@@ -1,7 +1,7 @@
 //! Four lanes in an AVX2 register.
 
-use super::lanes::{Lanes, logic};
-use super::{MAX_LANES, Skim};
+use super::Skim;
+use super::lanes::{Lanes, logic, planes_of_columns};
 use std::arch::x86_64::*;
 
 /// Takes the survey if the CPU has AVX2, and says whether it did.
@@ -9,7 +9,7 @@ use std::arch::x86_64::*;
 pub(super) fn survey(survey: &mut super::Survey, text: &[u8], max_depth: usize) -> bool {
     #[target_feature(enable = "avx2")]
     fn take(survey: &mut super::Survey, text: &[u8], max_depth: usize) {
-        survey.take_with::<Avx2>(text, max_depth);
+        survey.take_with::<Avx2, { Avx2::STEPS }>(text, max_depth);
     }
     let supported = is_x86_feature_detected!("avx2");
     if supported {
@@ -30,7 +30,7 @@ pub(super) fn can_skim() -> bool {
 pub(super) fn skim(skim: &mut Skim, text: &[u8]) -> bool {
     #[target_feature(enable = "avx2,bmi1,popcnt")]
     fn run(skim: &mut Skim, text: &[u8]) {
-        skim.run_with::<Avx2>(text);
+        skim.run_with::<Avx2, { Avx2::STEPS }>(text);
     }
     let supported = can_skim();
     if supported {
@@ -90,14 +90,14 @@ impl Lanes for Avx2 {
     }
 
     #[inline(always)]
-    fn columns([a, b, c, d]: [&[u8; 64]; MAX_LANES]) -> [Self; 8] {
-        let (even, odd) = (column_pairs(a, c), column_pairs(b, d));
+    fn planes<'a>(block: impl Fn(usize) -> &'a [u8; 64]) -> [Self; 8] {
+        let (even, odd) = (column_pairs(block(0), block(2)), column_pairs(block(1), block(3)));
         let mut columns = [Self::zero(); 8];
         for pair in 0..4 {
             columns[2 * pair] = Self(vector!(_mm256_unpacklo_epi64(even[pair], odd[pair])));
             columns[2 * pair + 1] = Self(vector!(_mm256_unpackhi_epi64(even[pair], odd[pair])));
         }
-        columns
+        planes_of_columns(columns)
     }
 
     #[inline(always)]

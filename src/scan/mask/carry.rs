@@ -77,6 +77,9 @@ impl Parity {
         before ^= before << 1;
         before ^= before << 2;
         before ^= before << 4;
+        if V::COUNT >= 8 {
+            before ^= before << 8;
+        }
         self.0 = before >> V::COUNT & 1 == 1;
         within ^ V::spread(before)
     }

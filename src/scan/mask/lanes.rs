@@ -1,6 +1,6 @@
 //! The operations that the pass needs of a vector of 64-bit words, and their portable form.
 
-use super::MAX_LANES;
+use super::tile::MAX_STEPS;
 use std::ops::{BitAnd, BitOr, BitXor, Not};
 
 /// Independent 64-bit words. In a mask, bit `n` of a word stands for byte `n` of its lane's block.
@@ -8,10 +8,12 @@ pub(super) trait Lanes:
     Copy + BitAnd<Output = Self> + BitOr<Output = Self> + BitXor<Output = Self> + Not<Output = Self>
 {
     const COUNT: usize;
+    /// The steps of a tile. One bit for each lane of each step fits in a word.
+    const STEPS: usize = if Self::COUNT * MAX_STEPS > 64 { 64 / Self::COUNT } else { MAX_STEPS };
 
     fn splat(word: u64) -> Self;
-    /// Word `r` holds bytes `r`, `r + 8`, ... `r + 56` of its lane's block, lowest first.
-    fn columns(blocks: [&[u8; 64]; MAX_LANES]) -> [Self; 8];
+    /// Mask `n` holds bit `n` of each byte of each lane's `block`.
+    fn planes<'a>(block: impl Fn(usize) -> &'a [u8; 64]) -> [Self; 8];
     fn plus(self, other: Self) -> Self;
     fn minus(self, other: Self) -> Self;
     fn up<const BITS: i32>(self) -> Self;
@@ -85,11 +87,7 @@ pub(super) trait Lanes:
 /// One step of a transposition: the `mask` bits of `words[high]` change places with those that are
 /// `BITS` further up in `words[low]`.
 #[inline(always)]
-pub(super) fn exchange<V: Lanes, const BITS: i32>(
-    words: &mut [V; 8],
-    pairs: [(usize, usize); 4],
-    mask: u64,
-) {
+fn exchange<V: Lanes, const BITS: i32>(words: &mut [V; 8], pairs: [(usize, usize); 4], mask: u64) {
     for (low, high) in pairs {
         let differing = (words[low].down::<BITS>() ^ words[high]) & V::splat(mask);
         words[high] = words[high] ^ differing;
@@ -97,9 +95,19 @@ pub(super) fn exchange<V: Lanes, const BITS: i32>(
     }
 }
 
-pub(super) const FOUR_APART: [(usize, usize); 4] = [(0, 4), (1, 5), (2, 6), (3, 7)];
-pub(super) const TWO_APART: [(usize, usize); 4] = [(0, 2), (1, 3), (4, 6), (5, 7)];
-pub(super) const ONE_APART: [(usize, usize); 4] = [(0, 1), (2, 3), (4, 5), (6, 7)];
+const FOUR_APART: [(usize, usize); 4] = [(0, 4), (1, 5), (2, 6), (3, 7)];
+const TWO_APART: [(usize, usize); 4] = [(0, 2), (1, 3), (4, 6), (5, 7)];
+const ONE_APART: [(usize, usize); 4] = [(0, 1), (2, 3), (4, 5), (6, 7)];
+
+/// The bit planes, given words of which number `r` holds bytes `r`, `r + 8`, ... `r + 56` of its
+/// lane's block, lowest first.
+#[inline(always)]
+pub(super) fn planes_of_columns<V: Lanes>(mut words: [V; 8]) -> [V; 8] {
+    exchange::<V, 4>(&mut words, FOUR_APART, 0x0f0f_0f0f_0f0f_0f0f);
+    exchange::<V, 2>(&mut words, TWO_APART, 0x3333_3333_3333_3333);
+    exchange::<V, 1>(&mut words, ONE_APART, 0x5555_5555_5555_5555);
+    words
+}
 
 impl Lanes for u64 {
     const COUNT: usize = 1;
@@ -110,12 +118,12 @@ impl Lanes for u64 {
     }
 
     #[inline(always)]
-    fn columns([block, ..]: [&[u8; 64]; MAX_LANES]) -> [Self; 8] {
-        let mut words = std::array::from_fn(|row| u64::from_le_bytes(block.as_chunks().0[row]));
+    fn planes<'a>(block: impl Fn(usize) -> &'a [u8; 64]) -> [Self; 8] {
+        let mut words = std::array::from_fn(|row| u64::from_le_bytes(block(0).as_chunks().0[row]));
         exchange::<_, 32>(&mut words, FOUR_APART, 0x0000_0000_ffff_ffff);
         exchange::<_, 16>(&mut words, TWO_APART, 0x0000_ffff_0000_ffff);
         exchange::<_, 8>(&mut words, ONE_APART, 0x00ff_00ff_00ff_00ff);
-        words
+        planes_of_columns(words)
     }
 
     #[inline(always)]

@@ -2,7 +2,7 @@
 //!
 //! A *mask* has one bit for each of 64 bytes. A *lane* is one 64-bit word of a vector, a *step*
 //! takes 64 bytes for each lane, and a *tile* is a run of steps. The same code runs on a `u64`,
-//! which is the reference, and on NEON and AVX2. For the text below it works out:
+//! which is the reference, and on NEON, AVX2 and AVX-512. For the text below it works out:
 //!
 //! ```text
 //! text         {"a,b":12,}
@@ -19,6 +19,8 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 mod carry;
 mod document;
 mod lanes;
@@ -40,4 +42,4 @@ pub(crate) use document::{Level, Skim};
 pub(crate) use lines::{Doubt, Survey};
 
 /// The most lanes that any vector has.
-const MAX_LANES: usize = 4;
+const MAX_LANES: usize = 8;

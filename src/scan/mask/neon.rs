@@ -1,7 +1,6 @@
 //! Two lanes in a NEON register.
 
-use super::MAX_LANES;
-use super::lanes::{Lanes, logic};
+use super::lanes::{Lanes, logic, planes_of_columns};
 use std::arch::aarch64::*;
 
 #[derive(Clone, Copy)]
@@ -34,15 +33,15 @@ impl Lanes for Neon {
     }
 
     #[inline(always)]
-    fn columns([first, second, ..]: [&[u8; 64]; MAX_LANES]) -> [Self; 8] {
-        let (first, second) = (fourths(first), fourths(second));
+    fn planes<'a>(block: impl Fn(usize) -> &'a [u8; 64]) -> [Self; 8] {
+        let (first, second) = (fourths(block(0)), fourths(block(1)));
         let mut columns = [Self::zero(); 8];
         for column in 0..4 {
             let (first, second) = (first[column], second[column]);
             columns[column] = Self(vector!(vreinterpretq_u64_u8(vuzp1q_u8(first, second))));
             columns[column + 4] = Self(vector!(vreinterpretq_u64_u8(vuzp2q_u8(first, second))));
         }
-        columns
+        planes_of_columns(columns)
     }
 
     #[inline(always)]

@@ -1,22 +1,12 @@
 //! Bytes as eight masks, one for each of their bits, and the classes of byte that follow from them.
 
-use super::MAX_LANES;
-use super::lanes::{FOUR_APART, Lanes, ONE_APART, TWO_APART, exchange};
+use super::lanes::Lanes;
 
 /// Classes are built from the same few pairs of planes, so the compiler works each pair out once.
 #[derive(Clone, Copy)]
 pub(super) struct Planes<V>(pub(super) [V; 8]);
 
 impl<V: Lanes> Planes<V> {
-    #[inline(always)]
-    pub(super) fn of(blocks: [&[u8; 64]; MAX_LANES]) -> Self {
-        let mut words = V::columns(blocks);
-        exchange::<V, 4>(&mut words, FOUR_APART, 0x0f0f_0f0f_0f0f_0f0f);
-        exchange::<V, 2>(&mut words, TWO_APART, 0x3333_3333_3333_3333);
-        exchange::<V, 1>(&mut words, ONE_APART, 0x5555_5555_5555_5555);
-        Self(words)
-    }
-
     /// The bytes that agree with `byte` in bits `low` and `low + 1`.
     #[inline(always)]
     fn pair(&self, byte: u8, low: usize) -> V {

@@ -3,14 +3,13 @@
 //! Each check is a short loop over a tile. One loop for all of them runs out of registers, and was
 //! measured at little more than half the speed.
 
-use super::MAX_LANES;
 use super::lanes::Lanes;
 use super::planes::Planes;
 
-/// One bit for each lane of each step fits in a word.
-pub(super) const STEPS: usize = 64 / MAX_LANES;
+/// The most [steps](Lanes::STEPS) that any vector's tile has.
+pub(super) const MAX_STEPS: usize = 16;
 
-pub(super) type Tile<V> = [Masks<V>; STEPS];
+pub(super) type Tile<V> = [Masks<V>];
 
 /// The masks of 64 bytes in each lane.
 #[derive(Clone, Copy)]
@@ -79,7 +78,7 @@ impl<V: Lanes> Masks<V> {
 
 /// A few bytes of a tile, to be visited one by one without a branch for each empty word.
 pub(super) struct Marks<V> {
-    masks: [V; STEPS],
+    masks: [V; MAX_STEPS],
     occupied: u64,
     /// The word that is being visited, and what is left of it.
     slot: usize,
@@ -89,13 +88,13 @@ pub(super) struct Marks<V> {
 impl<V: Lanes> Marks<V> {
     #[inline(always)]
     pub(super) fn new() -> Self {
-        Self { masks: [V::zero(); STEPS], occupied: 0, slot: 0, word: 0 }
+        Self { masks: [V::zero(); MAX_STEPS], occupied: 0, slot: 0, word: 0 }
     }
 
     #[inline(always)]
     pub(super) fn add(&mut self, step: usize, mask: V) {
         self.masks[step] = mask;
-        self.occupied |= mask.occupied() << (step * MAX_LANES);
+        self.occupied |= mask.occupied() << (step * V::COUNT);
     }
 
     /// The step, lane and bit of the next.
@@ -104,10 +103,10 @@ impl<V: Lanes> Marks<V> {
         if self.word == 0 {
             self.slot = std::num::NonZero::new(self.occupied)?.trailing_zeros() as usize;
             self.occupied &= self.occupied - 1;
-            self.word = self.masks[self.slot / MAX_LANES].word(self.slot);
+            self.word = self.masks[self.slot / V::COUNT % V::STEPS].word(self.slot);
         }
         let bit = self.word.trailing_zeros() as usize % 64;
         self.word &= self.word.wrapping_sub(1);
-        Some((self.slot / MAX_LANES % STEPS, self.slot % V::COUNT, bit))
+        Some((self.slot / V::COUNT % V::STEPS, self.slot % V::COUNT, bit))
     }
 }

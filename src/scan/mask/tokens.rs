@@ -63,18 +63,21 @@ impl<V: Lanes, const JOINED: bool> Tokens<V, JOINED> {
         self.returns.any()
     }
 
-    /// Fills `tile` from each step's `blocks`. `rests` is each lane's text from there on. Says
+    /// Fills `tile` from the `block` of each step and lane. `rests` is each lane's text from there on. Says
     /// `false` if it is all inside one string of a document, and then only `faults` are filled in.
     #[inline(always)]
     pub(super) fn check<'a>(
         &mut self,
         tile: &mut [Masks<V>],
-        blocks: impl Fn(usize) -> [&'a [u8; 64]; MAX_LANES],
+        block: impl Fn(usize, usize) -> &'a [u8; 64],
         rests: [&[u8]; MAX_LANES],
     ) -> bool {
         let (mut backslashes, mut high) = (V::zero(), V::zero());
         for (index, step) in tile.iter_mut().enumerate() {
-            let bytes = Planes::<V>::of(blocks(index));
+            let bytes = Planes(V::planes(
+                #[inline(always)]
+                |lane| block(index, lane),
+            ));
             (step.bytes, step.faults) = (bytes, V::zero());
             (step.quote, step.backslash) = (bytes.is(b'"'), bytes.is(b'\\'));
             (backslashes, high) = (backslashes | step.backslash, high | bytes.0[7]);

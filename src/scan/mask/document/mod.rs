@@ -7,10 +7,9 @@
 
 mod nesting;
 
-use super::MAX_LANES;
 use super::carry::{Carry, Parity};
 use super::lanes::Lanes;
-use super::tile::{Masks, STEPS};
+use super::tile::Masks;
 use super::tokens::Tokens;
 pub(crate) use nesting::Level;
 use nesting::{Nesting, WINDOW};
@@ -60,18 +59,30 @@ impl Skim {
     /// Goes through `text`, which is UTF-8.
     pub(crate) fn run(&mut self, text: &[u8]) {
         #[cfg(target_arch = "x86_64")]
-        if super::avx2::skim(self, text) {
+        if super::avx512::skim(self, text) || super::avx2::skim(self, text) {
             return;
         }
         self.run_portable(text);
     }
 
-    pub(crate) fn run_portable(&mut self, text: &[u8]) {
-        self.run_with::<u64>(text);
+    /// Every way to [`run`](Self::run) that this CPU has.
+    #[cfg(test)]
+    pub(crate) fn each_run() -> Vec<fn(&mut Self, &[u8])> {
+        let mut runs: Vec<fn(&mut Self, &[u8])> = vec![Self::run, Self::run_portable];
+        #[cfg(target_arch = "x86_64")]
+        if super::avx2::can_skim() {
+            runs.push(|skim, text| assert!(super::avx2::skim(skim, text)));
+        }
+        runs
+    }
+
+    fn run_portable(&mut self, text: &[u8]) {
+        self.run_with::<u64, { u64::STEPS }>(text);
     }
 
     #[inline(always)]
-    pub(super) fn run_with<V: Lanes>(&mut self, text: &[u8]) {
+    pub(super) fn run_with<V: Lanes, const STEPS: usize>(&mut self, text: &[u8]) {
+        const { assert!(STEPS == V::STEPS) };
         let stride = 64 * V::COUNT;
         let mut tile = [Masks::<V>::new(); STEPS];
         let mut tokens = Tokens::<V, true>::new(self.in_string);
@@ -82,19 +93,16 @@ impl Skim {
         loop {
             let rest = &text[offset..];
             // Tiles start small, since all the work on one with a fault is lost.
-            let steps = (offset / stride).clamp(2, STEPS);
+            let steps = (offset / stride).clamp(if V::COUNT < 8 { 2 } else { 1 }, STEPS);
             let tile = &mut tile[..steps.min(rest.len().saturating_sub(MARGIN) / stride)];
             if tile.is_empty() {
                 return;
             }
             let blocks = rest.as_chunks::<64>().0;
-            let lanes = |index: usize| -> [_; MAX_LANES] {
-                let blocks = &blocks[index * V::COUNT..][..V::COUNT];
-                [0, 1, 2, 3].map(|lane| &blocks[lane % V::COUNT])
-            };
-            let rests = [0, 1, 2, 3].map(|lane| &rest[lane % V::COUNT * 64..]);
+            let block = |index: usize, lane: usize| &blocks[index * V::COUNT..][..V::COUNT][lane];
+            let rests = std::array::from_fn(|lane| &rest[lane % V::COUNT * 64..]);
             let mut start = None;
-            if tokens.check(tile, lanes, rests) {
+            if tokens.check(tile, block, rests) {
                 start = nesting::last_start(tile).map(|at| offset + at);
                 if !nesting.walk(tile, offset, self.room, start, &mut last_start) {
                     return;

@@ -1,8 +1,7 @@
 //! Follows the brackets, one by one.
 
-use crate::scan::mask::MAX_LANES;
 use crate::scan::mask::lanes::Lanes;
-use crate::scan::mask::tile::{Masks, STEPS};
+use crate::scan::mask::tile::Masks;
 
 /// How many levels are followed.
 pub(super) const WINDOW: usize = 32;
@@ -67,7 +66,7 @@ impl Nesting {
         start: Option<usize>,
         at_start: &mut Self,
     ) -> bool {
-        let (mut commas, mut before, mut occupied) = (0, [0; STEPS * MAX_LANES], 0);
+        let (mut commas, mut before, mut occupied) = (0, [0; 64], 0);
         for (index, step) in tile.iter_mut().enumerate() {
             for lane in 0..V::COUNT {
                 before[(index * V::COUNT + lane) % 64] = commas;

@@ -10,7 +10,7 @@ mod shallow;
 
 use super::MAX_LANES;
 use super::lanes::Lanes;
-use super::tile::{Marks, Masks, STEPS, Tile};
+use super::tile::{Marks, Masks, Tile};
 use super::tokens::Tokens;
 use grammar::Grammar;
 
@@ -42,7 +42,9 @@ impl Survey {
     /// Surveys `text`, which ends with a newline.
     pub(crate) fn take(&mut self, text: &[u8], max_depth: usize) {
         #[cfg(target_arch = "x86_64")]
-        if super::avx2::survey(self, text, max_depth) {
+        if super::avx512::survey(self, text, max_depth)
+            || super::avx2::survey(self, text, max_depth)
+        {
             return;
         }
         #[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
@@ -53,7 +55,7 @@ impl Survey {
             target_endian = "little"
         )))]
         type Baseline = u64;
-        self.take_with::<Baseline>(text, max_depth);
+        self.take_with::<Baseline, { Baseline::STEPS }>(text, max_depth);
     }
 
     /// The lines that may not be one valid JSON object, in order.
@@ -62,16 +64,21 @@ impl Survey {
     }
 
     #[inline(always)]
-    pub(super) fn take_with<V: Lanes>(&mut self, text: &[u8], max_depth: usize) {
+    pub(super) fn take_with<V: Lanes, const STEPS: usize>(
+        &mut self,
+        text: &[u8],
+        max_depth: usize,
+    ) {
+        const { assert!(STEPS == V::STEPS) };
         self.deep = self.deep.saturating_sub(1);
-        while !self.try_with::<V>(text, max_depth) {
+        while !self.try_with::<V, STEPS>(text, max_depth) {
             self.deep = DEEP_BLOCKS;
         }
     }
 
     /// Says `false` if a line is deeper than was expected.
     #[inline(always)]
-    fn try_with<V: Lanes>(&mut self, text: &[u8], max_depth: usize) -> bool {
+    fn try_with<V: Lanes, const STEPS: usize>(&mut self, text: &[u8], max_depth: usize) -> bool {
         self.doubtful.iter_mut().for_each(Vec::clear);
         let mut starts = [text.len(); MAX_LANES + 1];
         starts[0] = 0;
@@ -80,13 +87,13 @@ impl Survey {
             *start = memchr::memchr(b'\n', &text[from..]).map_or(text.len(), |at| from + at + 1);
         }
         let longest = starts.windows(2).map(|part| part[1] - part[0]).max().unwrap_or(0);
-        let mut padded = [[[b' '; 64]; STEPS]; MAX_LANES];
+        let (blank, mut padded) = ([[b' '; 64]; STEPS], [[[b' '; 64]; STEPS]; MAX_LANES]);
         let mut tile = [Masks::<V>::new(); STEPS];
         let (mut tokens, mut grammar) =
             (Tokens::<V, false>::new(false), Grammar::new(max_depth, self.deep > 0));
         for offset in (0..longest).step_by(64 * STEPS) {
             let mut rests: [&[u8]; MAX_LANES] = [&[]; MAX_LANES];
-            let mut blocks = [&[[b' '; 64]; STEPS]; MAX_LANES];
+            let mut blocks = [&blank; MAX_LANES];
             for (lane, padded) in padded.iter_mut().enumerate().take(V::COUNT) {
                 let rest = text[starts[lane]..starts[lane + 1]].get(offset..).unwrap_or_default();
                 rests[lane] = rest;
@@ -98,8 +105,7 @@ impl Survey {
                     blocks[lane] = padded;
                 }
             }
-            let [a, b, c, d] = blocks;
-            tokens.check(&mut tile, |index| [&a[index], &b[index], &c[index], &d[index]], rests);
+            tokens.check(&mut tile, |index, lane| &blocks[lane][index], rests);
             if !grammar.check(&mut tile, offset) {
                 return false;
             }

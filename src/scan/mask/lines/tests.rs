@@ -37,7 +37,7 @@ fn check_block(lines: &[Vec<u8>], max_depth: usize, deep: usize) -> bool {
     }
     let [mut best, mut portable] = [(); 2].map(|()| Survey { deep, ..Survey::default() });
     best.take(&text, max_depth);
-    portable.take_with::<u64>(&text, max_depth);
+    portable.take_with::<u64, { u64::STEPS }>(&text, max_depth);
     for survey in [&best, &portable] {
         for doubt in survey.doubtful() {
             let start = memchr::memrchr(b'\n', &text[..doubt.end]).map_or(0, |at| at + 1);
