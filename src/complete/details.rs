@@ -30,7 +30,7 @@ impl Paths {
             return;
         }
         list.add(|| {
-            let mut path = String::new();
+            let mut path = String::with_capacity(if at.frames.is_empty() { 0 } else { 32 });
             at.push_to(&mut path);
             self.spent += path.len();
             make(path)
@@ -74,7 +74,8 @@ impl Details {
         }
         let elided = std::mem::take(&mut details.open);
         for (at, may_lack) in recovery.open_containers() {
-            let make = |path| Open { path, may_lack: may_lack.map(String::from).collect() };
+            let make =
+                |path| Open { path, may_lack: may_lack.map(|name| name.text.into()).collect() };
             paths.add(&mut details.open, at, make);
         }
         details.open.total += elided.total - elided.items.len();

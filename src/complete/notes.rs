@@ -2,9 +2,9 @@
 
 use super::plan::{Fate, Remark};
 use super::{InferredBy, Reason, Recovery};
-use crate::json::{ToJson, needs_escapes, pointer, push_escaped, unescape};
+use crate::json::{ToJson, pointer, push_escaped, unescape};
 use crate::parse::Frame;
-use crate::schema::NameId;
+use crate::schema::{Name, NameSpan};
 use std::borrow::Cow;
 
 /// A place in the value: the child of each of `frames` in turn, and then `child`.
@@ -19,35 +19,37 @@ pub(super) struct Location<'a> {
 #[derive(Clone, Copy)]
 pub(super) enum Child<'a> {
     None,
-    Member(&'a str),
+    Member(Name<'a>),
     Element(usize),
 }
 
 impl Location<'_> {
-    /// Appends its JSON Pointer.
-    #[inline]
-    pub(super) fn push_to(self, path: &mut String) {
+    /// Appends its JSON Pointer, and says whether that surely needs no escapes in JSON.
+    #[inline(always)]
+    pub(super) fn push_to(self, path: &mut String) -> bool {
+        let mut is_plain = true;
         for frame in self.frames {
-            // A repair inside a cut key belongs to the object.
-            if !frame.push_to(path, self.recovery.received(frame.key)) {
-                break;
+            match frame.push_to(path, self.recovery.received(frame.key)) {
+                Some(plain) => is_plain &= plain,
+                // A repair inside a cut key belongs to the object.
+                None => break,
             }
         }
         match self.child {
             Child::None => {}
-            Child::Member(name) => pointer::push_key(path, name),
+            Child::Member(name) => is_plain &= name.push_to(path),
             Child::Element(index) => pointer::push_index(path, index),
         }
+        is_plain
     }
 }
 
 impl ToJson for Location<'_> {
     fn write(&self, out: &mut String) {
         out.push('"');
-        // The pointer is built in place, and taken out again only if it needs escapes.
+        // The pointer is built in place, and taken out again only if it may need escapes.
         let start = out.len();
-        self.push_to(out);
-        if needs_escapes(&out[start..]) {
+        if !self.push_to(out) {
             let path = out.split_off(start);
             push_escaped(out, &path);
         }
@@ -74,8 +76,8 @@ impl<'a> NotedValue<'a> {
 
 impl Recovery {
     #[inline]
-    fn name(&self, id: NameId) -> &str {
-        self.names.as_ref().map_or("", |names| names.get(id))
+    fn name(&self, span: NameSpan) -> Option<Name<'_>> {
+        Some(self.names.as_ref()?.get(span))
     }
 
     #[inline]
@@ -92,7 +94,9 @@ impl Recovery {
             let (depth, child, fate) = match token.take() {
                 Some(fate) => (self.stack.len(), Child::None, fate),
                 None => remarks.find_map(|&(depth, remark)| match remark {
-                    Remark::Member(id, fate) => Some((depth, Child::Member(self.name(id)), fate)),
+                    Remark::Member(span, fate) => {
+                        Some((depth, Child::Member(self.name(span)?), fate))
+                    }
                     Remark::Element(index) => {
                         Some((depth, Child::Element(index), Fate::Inferred(InferredBy::Const)))
                     }
@@ -108,14 +112,14 @@ impl Recovery {
     #[inline]
     pub(super) fn open_containers(
         &self,
-    ) -> impl Iterator<Item = (Location<'_>, impl Iterator<Item = &str> + Clone)> + Clone {
+    ) -> impl Iterator<Item = (Location<'_>, impl Iterator<Item = Name<'_>> + Clone)> + Clone {
         let mut inner = &self.plan.remarks[..];
         (0..self.stack.len()).filter_map(move |depth| {
             let start = inner.iter().rposition(|remark| remark.0 > depth).map_or(0, |at| at + 1);
             let own;
             (inner, own) = inner.split_at(start);
             let may_lack = own.iter().filter_map(move |remark| match remark.1 {
-                Remark::MayLack(id) => Some(self.name(id)),
+                Remark::MayLack(span) => self.name(span),
                 _ => None,
             });
             let is_open = self.plan.all_open || matches!(own.last(), Some((_, Remark::Open)));

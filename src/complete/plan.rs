@@ -9,7 +9,7 @@ use crate::json::{ToJson, push_escaped, unescape};
 use crate::options::{Cut, Options};
 use crate::parse::{Container, Found, Frame, LISTED, State};
 use crate::scan::Literal;
-use crate::schema::{Finish, ForcedBy, Guidance, NameId, Prefix};
+use crate::schema::{Finish, ForcedBy, Guidance, Name, NameSpan, Prefix};
 
 /// The parser's state where the input stopped.
 #[derive(Clone, Copy)]
@@ -47,11 +47,11 @@ pub(super) enum Fate {
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Remark {
     /// A member that it lacked, or whose key was cut.
-    Member(NameId, Fate),
+    Member(NameSpan, Fate),
     /// An element that it lacked, and that was forced.
     Element(usize),
     /// An optional member that it may have had.
-    MayLack(NameId),
+    MayLack(NameSpan),
     /// It may have had more. This comes after its other remarks.
     Open,
 }
@@ -189,7 +189,7 @@ impl Planner<'_> {
 
     /// Notes the fate of a member of the container at some depth, or else of the value at the cut.
     #[inline(always)]
-    fn note(&mut self, member: Option<(usize, NameId)>, fate: Fate) {
+    fn note(&mut self, member: Option<(usize, NameSpan)>, fate: Fate) {
         self.plan.status = self.plan.status.min(match fate {
             Fate::Inferred(InferredBy::Default) => Status::Guessed,
             Fate::Inferred(_) => Status::Repaired,
@@ -270,7 +270,7 @@ impl Planner<'_> {
             Ok(name) => {
                 push_escaped(self.out, &name.text[sofar.len()..]);
                 self.out.push_str("\":");
-                let member = (self.cut.stack.len() - 1, name.id);
+                let member = (self.cut.stack.len() - 1, name.span);
                 self.missing_value(guidance, Some(member));
             }
             Err(choices) => {
@@ -283,7 +283,7 @@ impl Planner<'_> {
     /// Ends a member that has a key and a colon, but no value. `member` is given if the schema
     /// completed the key, which the received text then lacks.
     #[inline(always)]
-    fn missing_value(&mut self, guidance: &mut impl Guidance, member: Option<(usize, NameId)>) {
+    fn missing_value(&mut self, guidance: &mut impl Guidance, member: Option<(usize, NameSpan)>) {
         let forced =
             self.forced(guidance, Prefix::Nothing).map(|one| (one.json, InferredBy::Const));
         let filled = forced.or_else(|| {
@@ -302,13 +302,20 @@ impl Planner<'_> {
     }
 
     #[inline(always)]
-    fn add_child(&mut self, key: Option<&str>, json: &str) {
-        self.out.push_str(std::mem::replace(&mut self.separator, ","));
+    fn add_child(&mut self, key: Option<Name<'_>>, json: &str) {
+        // Copying text of a known length takes no call.
+        match std::mem::replace(&mut self.separator, ",") {
+            "," => self.out.push(','),
+            separator => self.out.push_str(separator),
+        }
         if let Some(key) = key {
             key.write(self.out);
             self.out.push(':');
         }
-        self.out.push_str(json);
+        match json {
+            "null" => self.out.push_str("null"),
+            _ => self.out.push_str(json),
+        }
     }
 
     /// Adds what the schema says a container must still have had, and notes it unless it is full.
@@ -330,16 +337,16 @@ impl Planner<'_> {
                 _ => {
                     may_lack += 1;
                     if may_lack <= LISTED {
-                        self.plan.remarks.push((depth, Remark::MayLack(name.id)));
+                        self.plan.remarks.push((depth, Remark::MayLack(name.span)));
                     }
                     return;
                 }
             };
             if let Some(json) = json {
-                self.add_child(Some(name.text), json);
+                self.add_child(Some(name), json);
             }
             self.had_more = self.had_more && !cut_key.leads_to(name.text);
-            self.note(Some((depth, name.id)), fate);
+            self.note(Some((depth, name.span)), fate);
         });
         if !is_closed || self.had_more || may_lack > 0 {
             self.plan.remarks.push((depth, Remark::Open));

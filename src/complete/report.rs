@@ -3,7 +3,7 @@
 use super::details::PATH_BUDGET;
 use super::plan::Fate;
 use super::{InferredBy, Reason, Recovery, Repair, Status, Unknown};
-use crate::json::{Compact, Object, Raw, ToJson, array, object};
+use crate::json::{Compact, Object, Raw, ToJson, array, key, object};
 use crate::parse::LISTED;
 use std::fmt::{self, Display, Formatter};
 
@@ -21,22 +21,25 @@ fn unknown(
     candidates: &[String],
 ) -> impl ToJson {
     object(move |entry| {
-        entry.put("path", &path).put("reason", reason).put_some("raw", raw.as_ref());
-        entry.put_some("candidates", values(candidates));
+        entry
+            .put(key!("path"), &path)
+            .put(key!("reason"), reason)
+            .put_some(key!("raw"), raw.as_ref());
+        entry.put_some(key!("candidates"), values(candidates));
     })
 }
 
 #[inline]
 fn inferred(path: impl ToJson, by: InferredBy) -> impl ToJson {
     object(move |entry| {
-        entry.put("path", &path).put("by", by);
+        entry.put(key!("path"), &path).put(key!("by"), by);
     })
 }
 
 #[inline]
 fn open(path: impl ToJson, may_lack: impl ToJson) -> impl ToJson {
     object(move |entry| {
-        entry.put("path", &path).put("may_lack", &may_lack);
+        entry.put(key!("path"), &path).put(key!("may_lack"), &may_lack);
     })
 }
 
@@ -76,9 +79,10 @@ impl Recovery {
     }
 
     /// Adds the report's members to an object that the caller has opened.
+    #[inline]
     pub(crate) fn put_members(&self, report: &mut Object<'_>) {
-        report.put("status", self.status()).put("truncated", self.truncated());
-        report.put("value", Compact(self.json()));
+        report.put(key!("status"), self.status()).put(key!("truncated"), self.truncated());
+        report.put(key!("value"), Compact(self.json()));
         if self.is_brief() {
             self.put_notes(report);
         } else {
@@ -86,16 +90,15 @@ impl Recovery {
         }
         let completion = self.completion().map(|edit| {
             object(move |members| {
-                members.put("keep", edit.keep).put("append", edit.append);
+                members.put(key!("keep"), edit.keep).put(key!("append"), edit.append);
             })
         });
-        report.put_some("completion", completion);
+        report.put_some(key!("completion"), completion);
     }
 
     /// Whether only the plan has something to report, and too little to reach a list's limits.
     fn is_brief(&self) -> bool {
-        let (depth, name) =
-            (self.stack.len(), self.names.as_ref().map_or(0, |names| names.max_len()));
+        let (depth, name) = (self.stack.len(), self.names.as_ref().map_or(0, |names| names.len()));
         let entries = 1 + depth + self.plan.remarks.len();
         // A pointer at most doubles a key, and an index takes fewer bytes than its elements.
         let longest_path = (self.text_len() + name + depth).saturating_mul(2);
@@ -116,9 +119,9 @@ impl Recovery {
             Fate::Unknown(_) => None,
         });
         let open = self.open_containers().map(|(at, may_lack)| open(at, array(may_lack)));
-        report.put("unknown", array(unknown)).put("inferred", array(inferred));
-        report.put("open", array(open)).put("repairs", Raw("[]"));
-        report.put_some("proposals", values(self.proposals()));
+        report.put(key!("unknown"), array(unknown)).put(key!("inferred"), array(inferred));
+        report.put(key!("open"), array(open)).put(key!("repairs"), Raw("[]"));
+        report.put_some(key!("proposals"), values(self.proposals()));
     }
 
     #[inline(never)]

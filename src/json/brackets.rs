@@ -1,6 +1,6 @@
 //! A rough count of nesting, for text that is too damaged or too long to give to the parser.
 
-use super::quoted_len;
+use super::string::after_string;
 use crate::scan::string_run;
 
 /// The depth of brackets outside strings.
@@ -49,13 +49,15 @@ impl Brackets {
 /// Steps over the rest of a container's child, and gives the text after the comma that ends it.
 #[inline]
 pub(crate) fn after_comma(text: &str) -> Option<&str> {
-    let (mut brackets, mut at) = (Brackets::default(), 0);
+    let (mut brackets, mut rest) = (Brackets::default(), text.as_bytes());
     loop {
-        match *text.as_bytes().get(at)? {
-            b'"' => at += quoted_len(text.get(at..)?)? - 1,
-            b',' if brackets.depth == 0 => return text.get(at + 1..),
-            byte => brackets.take(byte),
-        }
-        at += 1;
+        rest = match rest.split_first()? {
+            (b'"', after) => after_string(after)?,
+            (b',', after) if brackets.depth == 0 => return text.get(text.len() - after.len()..),
+            (byte, after) => {
+                brackets.take(*byte);
+                after
+            }
+        };
     }
 }

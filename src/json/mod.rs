@@ -18,4 +18,4 @@ pub(crate) use string::{
     push_unescaped, quoted_len, unescape, unescape_embedded,
 };
 pub(crate) use tape::{Json, Tape};
-pub(crate) use write::{Compact, Object, Raw, ToJson, array, object};
+pub(crate) use write::{Compact, Object, Punctuated, Raw, ToJson, array, key, object};

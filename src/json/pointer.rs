@@ -1,6 +1,6 @@
 //! JSON Pointers (RFC 6901) as text: `""` is the root, and `/a/0` the first element of its `a`.
 
-use super::{ToJson, unescape};
+use super::{ToJson, quoted_len, unescape};
 use serde_json::Value;
 use std::borrow::Cow;
 
@@ -16,15 +16,30 @@ pub(crate) fn push_key(path: &mut String, key: &str) {
     }
 }
 
-/// Extends `path` by a key as it stands between its quotes in JSON text.
+/// Extends `path` by the JSON string that starts `text`, unless that is cut. Says whether it was
+/// spelled the same there.
 #[inline]
-pub(crate) fn push_quoted_key(path: &mut String, body: &str) {
-    if body.bytes().any(|byte| matches!(byte, b'\\' | b'~' | b'/')) {
-        return push_key(path, &unescape(body));
+pub(crate) fn push_quoted_key(path: &mut String, text: &str) -> Option<bool> {
+    let body = text.strip_prefix('"')?;
+    let len = body.bytes().position(|byte| IS_SPECIAL[usize::from(byte)])?;
+    let is_plain = body.as_bytes()[len] == b'"';
+    if is_plain {
+        path.push('/');
+        path.push_str(&body[..len]);
+    } else {
+        push_key(path, &unescape(&text[1..quoted_len(text)? - 1]));
     }
-    path.push('/');
-    path.push_str(body);
+    Some(is_plain)
 }
+
+/// The bytes that end a JSON string, or start an escape in it or in a pointer.
+static IS_SPECIAL: [bool; 256] = {
+    let (mut table, mut bytes) = ([false; 256], br#""\~/"#.as_slice());
+    while let [byte, rest @ ..] = bytes {
+        (table[*byte as usize], bytes) = (true, rest);
+    }
+    table
+};
 
 /// Extends `path` by an element's index.
 pub(crate) fn push_index(path: &mut String, index: usize) {

@@ -58,6 +58,7 @@ fn decode(out: &mut String, mut body: &str, keeps_surrogates: bool) -> bool {
 }
 
 /// Whether `text` has a quote, a backslash or a control character.
+#[inline]
 pub(crate) fn needs_escapes(text: &str) -> bool {
     string_run(text.as_bytes()).is_ok()
 }
@@ -97,11 +98,17 @@ impl fmt::Display for Quoted<'_> {
 }
 
 /// The length, with both quotes, of the JSON string that `text` starts with, if it is closed.
+#[inline]
 pub(crate) fn quoted_len(text: &str) -> Option<usize> {
-    let mut rest = text.as_bytes().strip_prefix(b"\"")?;
+    Some(text.len() - after_string(text.as_bytes().strip_prefix(b"\"")?)?.len())
+}
+
+/// What follows the closing quote of the string that `rest` is inside.
+#[inline(always)]
+pub(super) fn after_string(mut rest: &[u8]) -> Option<&[u8]> {
     loop {
         match string_run(rest).ok()? {
-            (after, b'"') => return Some(text.len() - after.len() + 1),
+            (after, b'"') => return after.get(1..),
             (after, _) => rest = after.get(2..)?,
         }
     }

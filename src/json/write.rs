@@ -7,7 +7,7 @@
 //! report.to_json() == r#"{"path":"/to","fields":["/a","/b"]}"#
 //! ```
 
-use super::string::{push_escaped, quoted_len};
+use super::string::{after_string, push_escaped};
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -38,7 +38,7 @@ pub(crate) struct Object<'a> {
 
 impl Object<'_> {
     /// Writes an object to `out`, with the members that `fill` puts.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn write(out: &mut String, fill: impl FnOnce(&mut Object<'_>)) {
         out.push('{');
         fill(&mut Object { out, is_empty: true });
@@ -52,18 +52,17 @@ impl Object<'_> {
         Object { out, is_empty: false }
     }
 
-    /// Adds a member. `key` is one of our own names, and so needs no escaping.
+    /// Adds a member.
     #[inline(always)]
-    pub(crate) fn put(&mut self, key: &'static str, value: impl ToJson) -> &mut Self {
-        self.start_key().push_str(key);
-        self.out.push_str("\":");
+    pub(crate) fn put(&mut self, key: impl OwnKey, value: impl ToJson) -> &mut Self {
+        key.write_in(self);
         value.write(self.out);
         self
     }
 
     /// Adds the member only if there is a value.
     #[inline(always)]
-    pub(crate) fn put_some(&mut self, key: &'static str, value: Option<impl ToJson>) -> &mut Self {
+    pub(crate) fn put_some(&mut self, key: impl OwnKey, value: Option<impl ToJson>) -> &mut Self {
         match value {
             Some(value) => self.put(key, value),
             None => self,
@@ -89,10 +88,45 @@ impl Object<'_> {
     }
 }
 
+/// A key that is one of our own names, and so needs no escaping.
+pub(crate) trait OwnKey {
+    /// Appends it with its quotes and colon, and a comma before it unless it is the first.
+    fn write_in(self, object: &mut Object<'_>);
+}
+
+impl OwnKey for &'static str {
+    #[inline]
+    fn write_in(self, object: &mut Object<'_>) {
+        object.start_key().push_str(self);
+        object.out.push_str("\":");
+    }
+}
+
+/// A key with all its punctuation, from [`key!`].
+pub(crate) struct Punctuated(pub(crate) &'static str);
+
+impl OwnKey for Punctuated {
+    #[inline(always)]
+    fn write_in(self, object: &mut Object<'_>) {
+        match std::mem::take(&mut object.is_empty) {
+            true => object.out.push_str(&self.0[1..]),
+            false => object.out.push_str(self.0),
+        }
+    }
+}
+
+/// A key that is written in one copy rather than three, where speed matters.
+macro_rules! key {
+    ($name:literal) => {
+        $crate::json::Punctuated(concat!(",\"", $name, "\":"))
+    };
+}
+pub(crate) use key;
+
 struct Writes<F>(F);
 
 impl<F: Fn(&mut String)> ToJson for Writes<F> {
-    #[inline]
+    #[inline(always)]
     fn write(&self, out: &mut String) {
         self.0(out);
     }
@@ -128,18 +162,20 @@ impl ToJson for Raw<'_> {
 
 impl ToJson for Compact<'_> {
     fn write(&self, out: &mut String) {
-        let (mut rest, mut at) = (self.0, 0);
-        while let Some(byte) = rest.as_bytes().get(at) {
-            if *byte == b'"' {
-                at += quoted_len(&rest[at..]).unwrap_or(1);
-            } else if byte.is_ascii_whitespace() {
-                out.push_str(&rest[..at]);
-                (rest, at) = (rest[at..].trim_ascii_start(), 0);
-            } else {
-                at += 1;
-            }
+        let (mut start, mut rest) = (self.0, self.0.as_bytes());
+        while let [byte, after @ ..] = rest {
+            let at = start.len() - rest.len();
+            rest = match byte {
+                b'"' => after_string(after).unwrap_or(after),
+                ..=b' ' => {
+                    out.push_str(&start[..at]);
+                    start = start[at + 1..].trim_ascii_start();
+                    start.as_bytes()
+                }
+                _ => after,
+            };
         }
-        out.push_str(rest);
+        out.push_str(start);
     }
 }
 

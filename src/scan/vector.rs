@@ -77,13 +77,25 @@ fn skip_scalar(class: Class, mut input: &[u8]) -> &[u8] {
 /// The longest input that [`is_latin`] takes.
 const SHORT: usize = 192;
 
+/// Whether `bytes`, of which there are at most [`SHORT`], are ASCII. As in [`is_latin`], the blocks
+/// overlap, but half of them are enough for most calls.
+#[inline(always)]
+fn is_short_ascii(bytes: &[u8]) -> bool {
+    let Some(last) = bytes.len().checked_sub(16) else { return bytes.is_ascii() };
+    let any_of = |blocks: std::ops::Range<usize>| {
+        let mut any = [0u8; 16];
+        for block in blocks.filter_map(|index| bytes[last.min(index * 16)..].first_chunk::<16>()) {
+            any.iter_mut().zip(block).for_each(|(any, byte)| *any |= byte);
+        }
+        u128::from_le_bytes(any) & (u128::MAX / 255 * 0x80) != 0
+    };
+    !(any_of(0..SHORT / 32) || bytes.len() > SHORT / 2 && any_of(SHORT / 32..SHORT / 16))
+}
+
 /// Whether `bytes` are ASCII and two-byte characters, as most calls are. It reads a fixed number
 /// of blocks, which overlap at the end: a loop's exit would be mispredicted, and so would an `é`.
-#[inline(always)]
 fn is_latin(bytes: &[u8]) -> bool {
-    let Some(last) = bytes.len().checked_sub(17) else {
-        return bytes.iter().fold(0, |all, byte| all | byte) < 0x80;
-    };
+    let Some(last) = bytes.len().checked_sub(17) else { return false };
     let mut faults = [0u8; 16];
     for index in 0..SHORT / 16 {
         let Some(block) = bytes[last.min(index * 16)..].first_chunk::<17>() else { return false };
@@ -100,8 +112,8 @@ fn is_latin(bytes: &[u8]) -> bool {
 #[inline(always)]
 pub(crate) fn utf8_prefix(bytes: &[u8]) -> &str {
     // Deltas and small calls are too short to repay a dispatched call.
-    let valid =
-        if bytes.len() <= SHORT && is_latin(bytes) { bytes.len() } else { valid_len(bytes) };
+    let is_valid = bytes.len() <= SHORT && (is_short_ascii(bytes) || is_latin(bytes));
+    let valid = if is_valid { bytes.len() } else { valid_len(bytes) };
     // SAFETY: the first `valid` bytes were just found to be UTF-8.
     unsafe { std::str::from_utf8_unchecked(&bytes[..valid]) }
 }

@@ -300,7 +300,6 @@ impl Guide {
 
     fn name(&mut self, name: &str) -> NameId {
         *self.name_ids.entry(name.into()).or_insert_with(|| {
-            self.longest = self.longest.max(name.len());
             self.names.push(name.into());
             self.names.len() - 1
         })

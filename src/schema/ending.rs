@@ -1,7 +1,10 @@
 //! Answers the planner's questions at a cut: which values and keys fit, and which members are absent.
 
-use super::guidance::{Absent, Guidance, Name};
-use super::guide::{AtomId, ChildKey, Guide, NEVER, NameId, Scalar, StringFormat, types};
+use super::guidance::{Absent, Guidance};
+use super::guide::{
+    Atom, AtomId, ChildKey, Guide, NEVER, NameId, NodeId, Scalar, StringFormat, types,
+};
+use super::names::Name;
 use super::track::{Alternative, Branches, OpenContainer, Tracker};
 use crate::json::{ToJson, begins_char, push_escaped};
 use crate::parse::{Container, Sink};
@@ -176,6 +179,18 @@ impl Guide {
             }
             _ => Some(Vec::new()),
         }
+    }
+
+    /// Whether [`fits`](Self::fits) can give anything for this node, other than for an integer 0.
+    pub(super) fn can_force(&self, node: NodeId) -> bool {
+        self.nodes[node].iter().any(|branch| {
+            self.types(branch) == types::NULL
+                || self.all(branch).any(|atom| {
+                    let is_bounded =
+                        atom.length.max < usize::MAX || atom.integers != Atom::ANY.integers;
+                    is_bounded || atom.values.is_some() || atom.format.is_some()
+                })
+        })
     }
 
     /// The ways to finish a value of any of `branches`, shortest first. There are none if some
@@ -354,7 +369,7 @@ impl Guidance for Tracker {
         let choice = if certain && keys.len() == 1 { Some(0) } else { choice.take() };
         let id = *choice.and_then(|choice| keys.get(choice)).ok_or(keys.len())?;
         self.member(Some(id));
-        Ok(Name { id, text: &self.guide.names[id] })
+        Ok(self.guide.tables().name(id))
     }
 
     fn cut_literal(&mut self, literal: Literal) {
@@ -388,7 +403,7 @@ impl Guidance for Tracker {
             let sole = is_required.then(|| self.sole_value(ChildKey::Name(Some(id)))).flatten();
             let default = (use_defaults && sole.is_none()).then(|| self.default_of(Some(id)));
             visit(Absent {
-                name: Name { id, text: &self.guide.names[id] },
+                name: self.guide.tables().name(id),
                 is_required,
                 sole_value: sole.as_deref(),
                 default: default.flatten().as_deref(),

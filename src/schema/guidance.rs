@@ -1,9 +1,8 @@
 //! The questions that a completion asks of a schema.
 
-use super::guide::{Guide, NameId};
+use super::names::Name;
 use super::{Finish, Prefix};
 use crate::scan::Literal;
-use std::sync::Arc;
 
 /// A schema's view of a value at its cut. The calls follow the text: first the token at the cut,
 /// then each open container from the inside out.
@@ -54,13 +53,6 @@ impl Guidance for () {
     const HAS_SCHEMA: bool = false;
 }
 
-/// A member name that the schema mentions.
-#[derive(Clone, Copy)]
-pub(crate) struct Name<'a> {
-    pub(crate) id: NameId,
-    pub(crate) text: &'a str,
-}
-
 /// A declared member that a cut object does not have.
 pub(crate) struct Absent<'a> {
     pub(crate) name: Name<'a>,
@@ -69,21 +61,4 @@ pub(crate) struct Absent<'a> {
     pub(crate) sole_value: Option<&'a str>,
     /// Otherwise its `default`, if that was asked for.
     pub(crate) default: Option<&'a str>,
-}
-
-/// Gives the text of a [`Name`] back for its id, so that no name is copied until it is reported.
-#[derive(Clone)]
-pub(crate) struct Names(pub(super) Arc<Guide>);
-
-impl Names {
-    #[inline]
-    pub(crate) fn get(&self, id: NameId) -> &str {
-        &self.0.names[id]
-    }
-
-    /// No name has more bytes than this.
-    #[inline]
-    pub(crate) fn max_len(&self) -> usize {
-        self.0.longest
-    }
 }

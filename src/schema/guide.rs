@@ -16,7 +16,7 @@ use std::sync::{Arc, OnceLock};
 
 pub(super) type AtomId = usize;
 pub(super) type NodeId = usize;
-pub(crate) type NameId = usize;
+pub(super) type NameId = usize;
 /// Atoms that all apply, sorted.
 pub(super) type Branch = Vec<AtomId>;
 pub(super) type Union = Arc<[Branch]>;
@@ -240,10 +240,10 @@ pub(super) struct Guide {
     pub(super) root: NodeId,
     /// The root inside each layout of a call's envelope, in the order of `add_envelopes`.
     pub(super) envelopes: Vec<NodeId>,
-    /// The length in bytes of the longest name or listed string.
+    /// The length in bytes of the longest listed string.
     pub(super) longest: usize,
-    /// For each node, once there has been a cut.
-    pub(super) tables: OnceLock<Box<[Tables]>>,
+    /// Made at the first cut, so that a schema that never meets one costs no more memory.
+    pub(super) tables: OnceLock<Tables>,
 }
 
 impl Guide {

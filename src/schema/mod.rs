@@ -8,6 +8,7 @@ mod envelope;
 mod guidance;
 mod guide;
 mod pattern;
+mod names;
 #[cfg_attr(not(feature = "check"), expect(dead_code, reason = "most of it serves `check`"))]
 mod subschemas;
 mod table;
@@ -18,8 +19,8 @@ mod watch;
 
 pub(crate) use ending::{Finish, ForcedBy, Prefix};
 pub(crate) use envelope::{ARGUMENT_KEYS, EnvelopeKey, WRAPPER_KEYS};
-pub(crate) use guidance::{Guidance, Names};
-pub(crate) use guide::NameId;
+pub(crate) use guidance::Guidance;
+pub(crate) use names::{Name, NameSpan, Names};
 pub(crate) use subschemas::Subschemas;
 pub(crate) use table::TableTracker;
 pub(crate) use track::Tracker;

@@ -5,8 +5,8 @@
 //! bounded, and nothing recurses.
 
 use super::budget::ReadBudget;
-use super::guidance::Names;
 use super::guide::{Branch, ChildKey, Guide, MAX_BRANCHES, NameId, NodeId, OPAQUE, Scalar, types};
+use super::names::Names;
 use crate::json::unescape;
 use crate::parse::{Container, Sink};
 use crate::scan::Literal;
@@ -123,7 +123,7 @@ impl Tracker {
     }
 
     pub(crate) fn names(&self) -> Names {
-        Names(Arc::clone(&self.guide))
+        self.guide.tables().names.clone()
     }
 
     /// How well the input so far obeys the schema: 0 not, 1 with undeclared members, 2 fully.
