@@ -4,12 +4,12 @@ mod common;
 
 use std::hint::black_box;
 
+use common::completion::{cut, is_part_of, jiter};
 use common::documents::Document;
 use common::race::{self, Race};
 use common::rng::Rng;
 use common::{calls, documents};
-use jiter::{JsonValue, PartialMode};
-use json_suture::{Options, Recovery, Schema};
+use json_suture::Recovery;
 use serde_json::Value;
 
 const CALLS: usize = 1000;
@@ -17,31 +17,6 @@ const CALL_SIZE: usize = 150;
 
 fn suture(text: &str) -> Recovery {
     json_suture::repair(text).expect("a cut is always recoverable")
-}
-
-fn jiter(text: &str) -> Option<Vec<u8>> {
-    let value = JsonValue::parse_with_config(text.as_bytes(), false, PartialMode::On).ok()?;
-    Some(value.to_json())
-}
-
-/// The first `length` bytes, or just under: partial-json-fixer takes only whole characters.
-fn cut(text: &str, length: usize) -> &str {
-    (0..=length).rev().find_map(|length| text.get(..length)).unwrap_or_default()
-}
-
-/// Whether `part` is `whole` with something left out, or null in its place.
-fn is_part_of(part: &Value, whole: &Value) -> bool {
-    match (part, whole) {
-        (Value::Null, _) => true,
-        (Value::Array(part), Value::Array(whole)) => {
-            part.len() <= whole.len()
-                && part.iter().zip(whole).all(|(part, whole)| is_part_of(part, whole))
-        }
-        (Value::Object(part), Value::Object(whole)) => part
-            .iter()
-            .all(|(key, part)| whole.get(key).is_some_and(|whole| is_part_of(part, whole))),
-        _ => part == whole,
-    }
 }
 
 /// Our answers must be right. A peer's invalid answers are counted, since they flatter its time.
@@ -102,17 +77,5 @@ fn main() {
         check(&name, cases);
         races.push(race(name, cases, |cut| black_box(suture(cut).json()).len()));
     }
-
-    // The peers take no schema and give no report, so here they do less than we do.
-    let guided = Options::new().schema(Schema::from_value(&calls::schema()).expect("a schema"));
-    let guided = move |cut: &str| guided.repair(cut).expect("a cut is always recoverable");
-    for (whole, cut) in &cut_calls {
-        let report: Value = serde_json::from_str(&suture(cut).report()).expect("valid JSON");
-        let (value, whole) =
-            (guided(cut).to_value().unwrap(), serde_json::from_str(whole).unwrap());
-        assert!(is_part_of(&report["value"], &whole) && is_part_of(&value, &whole), "{cut}");
-    }
-    races.push(race("the same, with its report".into(), &cut_calls, |cut| suture(cut).report()));
-    races.push(race("the same, with a schema".into(), &cut_calls, guided));
     race::run(races);
 }

@@ -11,18 +11,22 @@ from pathlib import Path
 from xml.sax.saxutils import escape
 
 ROOT = Path(__file__).parents[1]
-BENCHES = ["cut", "valid", "sloppy", "stream", "check", "logs"]
+BENCHES = ["calls", "cut", "valid", "sloppy", "stream", "check", "logs"]
 # The label of each headline, with its bench and a pattern for its row.
 HEADLINES = [
+    ("Cut tool call: a verdict under its schema", "calls", "a verdict"),
+    ("Cut tool call, with its schema and report", "calls", "with both"),
+    ("Cut tool call, with its schema", "calls", "with its schema"),
+    ("Cut tool call, with its report", "calls", "with its report"),
+    ("Cut tool call", "calls", "cut at random"),
     ("Cut twitter.json", "cut", "twitter"),
     ("Cut citm_catalog.json", "cut", "citm_catalog"),
     ("Cut canada.json", "cut", "canada"),
-    ("Cut 150-byte call", "cut", "150-byte"),
     ("150-byte call in Python's syntax", "sloppy", "150-byte call as Python"),
     ("Events from a streamed file write", "stream", "events: 16 KB"),
+    ("Events from streamed small calls", "stream", "events: array"),
     ("Log with 1% of lines cut, one thread", "logs", " 1% cut, --threads 1"),
     ("Log with 20% of lines cut, one thread", "logs", "20% cut, --threads 1"),
-    ("Validating a 150-byte call", "valid", "150-byte"),
 ]
 
 
@@ -63,10 +67,10 @@ def table(races: list[Race]) -> str:
 
 
 def chart(bars: list[tuple[str, str, float]]) -> str:
-    left, span, step, top = 270, 330, 28, 48
+    left, span, step, top = 350, 290, 28, 48
     scale, bottom = span / max(ratio for _, _, ratio in bars), top + step * len(bars)
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 790 {bottom + 28}" role="img"'
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 980 {bottom + 28}" role="img"'
         ' font-family="sans-serif" font-size="13" fill="#1f2328">',
         '<rect width="100%" height="100%" rx="6" fill="#fff"/>',
         '<text x="16" y="26" font-weight="bold">Speed, as a multiple of the fastest peer</text>',
@@ -98,13 +102,15 @@ def fill(page: str, name: str, text: str) -> None:
 
 
 def main() -> None:
+    subprocess.check_call(["cargo", "bench", "--quiet", "--no-run", "--bench", "*"], cwd=ROOT)
     results = {bench: measure(bench) for bench in BENCHES}
     for bench, races in results.items():
         fill("docs/performance.md", bench, table(races))
     bars = []
     for label, bench, pattern in HEADLINES:
         race = next(race for race in results[bench] if pattern in race.name)
-        stand_in = " (stand-in)" if "stand-in" in race.name else ""
+        # The rows of a bench share the kind of input that the first one names.
+        stand_in = " (stand-in)" if "stand-in" in results[bench][0].name else ""
         bars.append((label + stand_in, max(race.peers)[1], race.ratio or 0))
     (ROOT / "docs/speed.svg").write_text(chart(bars), encoding="utf-8")
     words = "; ".join(f"{label}: {times(ratio)} {peer}" for label, peer, ratio in bars)

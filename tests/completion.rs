@@ -448,3 +448,95 @@ fn a_schema_does_not_finish_a_cut_word_that_is_not_json() {
         }
     }
 }
+
+/// Counts each thread's allocations, so that tests can run side by side.
+#[allow(unsafe_code)]
+mod counting {
+    use std::alloc::{GlobalAlloc, Layout, System};
+    use std::cell::Cell;
+
+    thread_local!(static COUNT: Cell<usize> = const { Cell::new(0) });
+
+    struct Counting;
+
+    // SAFETY: every request goes to the system's allocator unchanged.
+    unsafe impl GlobalAlloc for Counting {
+        unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+            COUNT.set(COUNT.get() + 1);
+            // SAFETY: the caller's promises are passed on.
+            unsafe { System.alloc(layout) }
+        }
+
+        unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+            // SAFETY: as above.
+            unsafe { System.dealloc(block, layout) }
+        }
+    }
+
+    #[global_allocator]
+    static ALLOCATOR: Counting = Counting;
+
+    /// The result of `work`, and how many times it allocated or grew a block.
+    pub fn allocations<T>(work: impl FnOnce() -> T) -> (T, usize) {
+        let before = COUNT.get();
+        (work(), COUNT.get() - before)
+    }
+}
+
+#[test]
+fn a_guided_cut_and_its_report_allocate_only_their_buffers() {
+    let guest = json!({"properties": {"age": {"type": "number"}, "diet": {}}, "required": ["age"]});
+    let options = guided(&json!({"name": "book", "parameters": {"required": ["place", "size"],
+        "properties": {"place": {"type": "string"}, "size": {"type": "integer"}, "notes": {},
+            "guests": {"anyOf": [{"type": "array", "items": guest}, {"type": "null"}]}}}}));
+    let call = r#"{"place": "Zum Hirsch", "guests": [{"age": 31}, {"diet": "none", "age": 7}], "size": 12}"#;
+    // The first cut in each container makes its table.
+    let mut spent = options.repair(&call[..call.len() - 16]).unwrap();
+    let mut buffer = String::with_capacity(1024);
+    for cut in (1..call.len()).map(|end| &call[..end]) {
+        let (recovery, count) = counting::allocations(|| options.repair(cut).unwrap());
+        assert!(count <= 3, "{count} allocations for {cut}");
+        let (report, count) = counting::allocations(|| recovery.report());
+        assert_eq!(count, 1, "for the report of {cut}");
+
+        let count;
+        (spent, count) = counting::allocations(|| {
+            let recovery = options.repair_reusing(cut, spent).unwrap();
+            buffer.clear();
+            recovery.write_report(&mut buffer);
+            recovery
+        });
+        assert_eq!((count, &buffer), (0, &report), "with buffers to reuse");
+    }
+}
+
+#[test]
+fn a_report_lists_what_the_accessors_give() {
+    let inner = json!({"properties": {"x~": {"enum": ["a", "ab"]}, "y\n": {}}, "required": ["z/"]});
+    let options = guided(&json!({"additionalProperties": {"items": inner}, "required": ["q\""]}));
+    let call = r#"{"a/\u0041\"": [{}, {"x~": "ab", "w": "1\t\u00e9", "v": true}]}"#;
+    for recovery in (1..call.len()).map(|end| options.repair(&call[..end]).unwrap()) {
+        let report: Value = serde_json::from_str(&recovery.report()).unwrap();
+        let listed = |list: &str, key: &str| -> Value {
+            report[list].as_array().unwrap().iter().map(|entry| entry[key].clone()).collect()
+        };
+        let (unknown, open) = (recovery.unknown().iter(), recovery.open().iter());
+        assert_eq!(listed("unknown", "path"), Value::from_iter(unknown.clone().map(|u| &*u.path)));
+        assert_eq!(listed("unknown", "raw"), Value::from_iter(unknown.map(|u| u.raw.clone())));
+        assert_eq!(listed("open", "path"), Value::from_iter(open.clone().map(|o| &*o.path)));
+        assert_eq!(listed("open", "may_lack"), Value::from_iter(open.map(|o| o.may_lack.clone())));
+    }
+    let report = options.repair(&call[..call.find("ab").unwrap()]).unwrap().report();
+    assert!(report.contains(r#"{"path":"/a~1A\"/1/z~1","reason":"missing"}"#), "{report}");
+}
+
+#[test]
+fn proposals_among_thousands_of_required_keys() {
+    let keys: Vec<_> = (0..20_000).map(|at| format!("k{at}")).collect();
+    let options = guided(&json!({"required": keys})).proposals(2);
+    let (recovery, count) = counting::allocations(|| options.repair(r#"{"k7"#).unwrap());
+    let starts: Vec<_> = recovery.proposals().iter().map(|json| &json[..12]).collect();
+    assert_eq!(starts, [r#"{"k7":null,""#, r#"{"k70":null,"#]);
+    // The work for each key is repeated for a few of the 1,111 keys that fit, not for a hundred.
+    assert!(count < 100 * keys.len(), "{count} allocations");
+}

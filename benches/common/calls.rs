@@ -30,12 +30,6 @@ pub fn call(rng: &mut Rng, size: usize) -> String {
     format!("{{{}}}", members.join(", "))
 }
 
-/// A schema that every [`call`] obeys.
-pub fn schema() -> serde_json::Value {
-    let members = KEYS.iter().map(|key| (key.to_string(), serde_json::json!({})));
-    serde_json::json!({"type": "object", "properties": serde_json::Map::from_iter(members)})
-}
-
 fn value(rng: &mut Rng) -> String {
     match rng.below(10) {
         0..4 => format!(r#""{}""#, rng.words(5)),

@@ -1,7 +1,5 @@
 //! The three usual benchmark documents, or generated stand-ins of like size and make-up.
 
-use std::path::{Path, PathBuf};
-
 use super::rng::Rng;
 
 /// The directory that holds twitter.json, citm_catalog.json and canada.json.
@@ -22,15 +20,9 @@ pub fn all() -> [Document; 3] {
 }
 
 fn load(name: &str, size: usize, element: fn(&mut Rng) -> String) -> Document {
-    let named = std::env::var_os(DIRECTORY_VAR).map(PathBuf::from);
-    let default = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data/documents");
-    let path = named.as_ref().unwrap_or(&default).join(format!("{name}.json"));
-    match std::fs::read_to_string(&path) {
-        Ok(text) => Document { name: name.into(), text },
-        Err(error) if named.is_some() => {
-            panic!("{DIRECTORY_VAR}: cannot read {}: {error}", path.display())
-        }
-        Err(_) => {
+    match super::read_data(DIRECTORY_VAR, "../shared/data/documents", &format!("{name}.json")) {
+        Some(text) => Document { name: name.into(), text },
+        None => {
             let mut rng = Rng(1);
             let mut text = format!("[{}", element(&mut rng));
             while text.len() < size {

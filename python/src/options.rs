@@ -30,14 +30,23 @@ pub fn fold<T>(
     Ok(settings)
 }
 
+#[inline]
 pub fn options(
     schema: Option<&Bound<'_, PyAny>>,
     tool: Option<&str>,
     keywords: Option<&Bound<'_, PyDict>>,
 ) -> PyResult<Options> {
+    let options = keywords.map_or_else(|| Ok(Options::new()), from_keywords)?;
+    Ok(match schema::chosen(schema, tool)? {
+        Some(schema) => options.schema(schema),
+        None => options,
+    })
+}
+
+fn from_keywords(keywords: &Bound<'_, PyDict>) -> PyResult<Options> {
     // Applied last, since `strict` resets every family.
     let mut refused = Vec::new();
-    let options = fold(Options::new(), keywords, |options, name, value| {
+    let options = fold(Options::new(), Some(keywords), |options, name, value| {
         Ok(Some(match name {
             "cut" => options.cut(named(value.extract()?)?),
             "ended" => options.ended(value.extract()?),
@@ -56,9 +65,5 @@ pub fn options(
             _ => return Ok(None),
         }))
     })?;
-    let options = refused.into_iter().fold(options, |options, family| options.refuse(family, true));
-    Ok(match schema::chosen(schema, tool)? {
-        Some(schema) => options.schema(schema),
-        None => options,
-    })
+    Ok(refused.into_iter().fold(options, |options, family| options.refuse(family, true)))
 }

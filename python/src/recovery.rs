@@ -4,9 +4,10 @@ use crate::convert::{bytes, import, sized, value};
 use crate::error::{StatusError, failed};
 use crate::options::{named, options};
 use json_suture::Status;
+use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyList};
 
 /// Valid JSON, and an account of everything in it that was not received whole.
 #[pyclass(frozen, module = "json_suture")]
@@ -14,11 +15,16 @@ pub struct Recovery {
     inner: json_suture::Recovery,
     value: PyOnceLock<Py<PyAny>>,
     report: PyOnceLock<Py<PyAny>>,
+    unknown: PyOnceLock<Py<PyList>>,
+    inferred: PyOnceLock<Py<PyList>>,
+    open: PyOnceLock<Py<PyList>>,
 }
 
 impl From<json_suture::Recovery> for Recovery {
     fn from(inner: json_suture::Recovery) -> Self {
-        Self { inner, value: PyOnceLock::new(), report: PyOnceLock::new() }
+        let (value, report) = (PyOnceLock::new(), PyOnceLock::new());
+        let (unknown, inferred, open) = (PyOnceLock::new(), PyOnceLock::new(), PyOnceLock::new());
+        Self { inner, value, report, unknown, inferred, open }
     }
 }
 
@@ -28,6 +34,28 @@ impl Recovery {
         let report = self.report.get_or_try_init(py, || self.report(py).map(Bound::unbind))?;
         report.bind(py).getattr(name)
     }
+}
+
+/// A list of the report with an instance of `class`, a `dict`, for each of `items`.
+///
+/// These lists are read for every cut call. Going through the report's JSON takes five times as long.
+fn entries<T>(
+    class: &Bound<'_, PyAny>,
+    items: &[T],
+    fill: impl Fn(&Bound<'_, PyDict>, &T) -> PyResult<()>,
+) -> PyResult<Py<PyList>> {
+    // This leaves out `Entry.__init__`, which has nothing to wrap in these classes.
+    static NEW: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    let py = class.py();
+    let new =
+        NEW.get_or_try_init(py, || py.get_type::<PyDict>().getattr("__new__").map(Bound::unbind))?;
+    let list = PyList::empty(py);
+    for item in items {
+        let entry = new.bind(py).call1((class,))?.cast_into()?;
+        fill(&entry, item)?;
+        list.append(entry)?;
+    }
+    Ok(list.unbind())
 }
 
 #[pymethods]
@@ -64,20 +92,47 @@ impl Recovery {
 
     /// The values that could not be recovered.
     #[getter]
-    fn unknown<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        self.member(py, "unknown")
+    fn unknown(&self, py: Python<'_>) -> PyResult<&Py<PyList>> {
+        self.unknown.get_or_try_init(py, || {
+            entries(import!(py, "_reports", "Unknown")?, self.inner.unknown(), |entry, unknown| {
+                entry.set_item(intern!(py, "path"), &unknown.path)?;
+                entry.set_item(intern!(py, "reason"), unknown.reason.as_str())?;
+                if let Some(raw) = &unknown.raw {
+                    entry.set_item(intern!(py, "raw"), raw)?;
+                }
+                if !unknown.candidates.is_empty() {
+                    let values = unknown.candidates.iter().map(|json| value(py, json));
+                    entry.set_item("candidates", values.collect::<PyResult<Vec<_>>>()?)?;
+                }
+                Ok(())
+            })
+        })
     }
 
     /// The values that the grammar or the schema forced.
     #[getter]
-    fn inferred<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        self.member(py, "inferred")
+    fn inferred(&self, py: Python<'_>) -> PyResult<&Py<PyList>> {
+        self.inferred.get_or_try_init(py, || {
+            entries(
+                import!(py, "_reports", "Inferred")?,
+                self.inner.inferred(),
+                |entry, inferred| {
+                    entry.set_item(intern!(py, "path"), &inferred.path)?;
+                    entry.set_item(intern!(py, "by"), inferred.by.as_str())
+                },
+            )
+        })
     }
 
     /// The containers that may have had more in them.
     #[getter]
-    fn open<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        self.member(py, "open")
+    fn open(&self, py: Python<'_>) -> PyResult<&Py<PyList>> {
+        self.open.get_or_try_init(py, || {
+            entries(import!(py, "_reports", "Open")?, self.inner.open(), |entry, open| {
+                entry.set_item(intern!(py, "path"), &open.path)?;
+                entry.set_item(intern!(py, "may_lack"), &open.may_lack)
+            })
+        })
     }
 
     /// The changes to text that was not JSON.

@@ -42,9 +42,15 @@ impl Survey {
     /// Surveys `text`, which ends with a newline.
     pub(crate) fn take(&mut self, text: &[u8], max_depth: usize) {
         #[cfg(target_arch = "x86_64")]
-        if super::avx512::survey(self, text, max_depth)
-            || super::avx2::survey(self, text, max_depth)
-        {
+        if super::avx512::survey(self, text, max_depth) {
+            return;
+        }
+        self.take_without_avx512(text, max_depth);
+    }
+
+    fn take_without_avx512(&mut self, text: &[u8], max_depth: usize) {
+        #[cfg(target_arch = "x86_64")]
+        if super::avx2::survey(self, text, max_depth) {
             return;
         }
         #[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]

@@ -35,10 +35,12 @@ fn check_block(lines: &[Vec<u8>], max_depth: usize, deep: usize) -> bool {
         ends.push(text.len());
         text.push(b'\n');
     }
-    let [mut best, mut portable] = [(); 2].map(|()| Survey { deep, ..Survey::default() });
+    let [mut best, mut narrower, mut portable] =
+        [(); 3].map(|()| Survey { deep, ..Survey::default() });
     best.take(&text, max_depth);
+    narrower.take_without_avx512(&text, max_depth);
     portable.take_with::<u64, { u64::STEPS }>(&text, max_depth);
-    for survey in [&best, &portable] {
+    for survey in [&best, &narrower, &portable] {
         for doubt in survey.doubtful() {
             let start = memchr::memrchr(b'\n', &text[..doubt.end]).map_or(0, |at| at + 1);
             if doubt.comma > start {
