@@ -70,11 +70,10 @@ fn main() {
     let ((source, calls), mut rng) = (tools::all(), Rng(633));
     let calls = calls.iter().filter(|call| call.arguments != "{}");
     let cases: &[Case] = &calls.map(|call| Case::new(call, &mut rng)).collect::<Vec<_>>();
-    let (mut spent, mut report) = (json_suture::repair("{}").ok(), String::new());
+    let mut report = String::new();
     let reusing = move |case: &Case| {
-        spent = spent.take().and_then(|spent| case.guided.repair_reusing(&case.cut, spent).ok());
         report.clear();
-        spent.as_ref().expect("a cut is always recoverable").write_report(&mut report);
+        case.with_schema().write_report(&mut report);
         report.len()
     };
     let with_fixer =
@@ -87,7 +86,7 @@ fn main() {
         race("with its report", cases, |case| case.plain().report()),
         race("with its schema", cases, |case| black_box(case.with_schema().json()).len()),
         race("with both", cases, |case| case.with_schema().report()),
-        race("with both, reusing buffers", cases, reusing),
+        race("with both, into a reused buffer", cases, reusing),
         alone("a verdict under its schema", cases, |case| case.with_schema().status())
             .against("jiter + serde_json + jsonschema", over(cases, with_jiter))
             .against("partial-json-fixer + serde_json + jsonschema", over(cases, with_fixer)),

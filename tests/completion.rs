@@ -490,23 +490,21 @@ fn a_guided_cut_and_its_report_allocate_only_their_buffers() {
         "properties": {"place": {"type": "string"}, "size": {"type": "integer"}, "notes": {},
             "guests": {"anyOf": [{"type": "array", "items": guest}, {"type": "null"}]}}}}));
     let call = r#"{"place": "Zum Hirsch", "guests": [{"age": 31}, {"diet": "none", "age": 7}], "size": 12}"#;
-    // The first cut in each container makes its table.
-    let mut spent = options.repair(&call[..call.len() - 16]).unwrap();
-    let mut buffer = String::with_capacity(1024);
+    // The first cut in each container makes its table, and leaves its buffers for the next.
+    drop(options.repair(&call[..call.len() - 16]));
+    let (mut buffer, mut kept) = (String::with_capacity(1024), Vec::with_capacity(call.len()));
+    for cut in (1..call.len() - 16).map(|end| &call[..end]) {
+        buffer.clear();
+        let ((), count) =
+            counting::allocations(|| options.repair(cut).unwrap().write_report(&mut buffer));
+        assert_eq!(count, 0, "for {cut}");
+    }
+    // A recovery that is kept has buffers of its own: for its text, its stack and its notes.
     for cut in (1..call.len()).map(|end| &call[..end]) {
         let (recovery, count) = counting::allocations(|| options.repair(cut).unwrap());
         assert!(count <= 3, "{count} allocations for {cut}");
-        let (report, count) = counting::allocations(|| recovery.report());
-        assert_eq!(count, 1, "for the report of {cut}");
-
-        let count;
-        (spent, count) = counting::allocations(|| {
-            let recovery = options.repair_reusing(cut, spent).unwrap();
-            buffer.clear();
-            recovery.write_report(&mut buffer);
-            recovery
-        });
-        assert_eq!((count, &buffer), (0, &report), "with buffers to reuse");
+        assert_eq!(counting::allocations(|| recovery.report()).1, 1, "for the report of {cut}");
+        kept.push(recovery);
     }
 }
 

@@ -1,5 +1,6 @@
 //! The state at the cut, and a guide, to a [`Recovery`].
 
+mod buffers;
 mod choose;
 #[cfg(feature = "logs")]
 mod cuts;

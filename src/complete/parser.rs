@@ -1,8 +1,8 @@
 //! The incremental front end.
 
 use super::Recovery;
+use super::buffers::Buffers;
 use super::choose::Chooser;
-use super::recovery::Buffers;
 use crate::error::Error;
 use crate::options::Options;
 use crate::parse::{BLOCK, Family, Found, Machine, Reader, Sink, Unfinished};
@@ -90,32 +90,7 @@ impl Options {
     /// # Errors
     /// If the input has no JSON in it, needs a repair that is not allowed, or passes a limit.
     pub fn repair(&self, input: impl AsRef<[u8]>) -> Result<Recovery, Error> {
-        Parser::run(self, input.as_ref(), None)
-    }
-
-    /// As [`repair`](Self::repair), but reuses the memory of a recovery that is no longer needed.
-    /// In a loop over cut calls, most then allocate nothing.
-    ///
-    /// ```
-    /// let options = json_suture::Options::new();
-    /// let (mut recovery, mut report) = (options.repair("{}")?, String::new());
-    /// for call in [r#"{"to":"Ada","cents":12"#, r#"{"to":"Bo"#] {
-    ///     recovery = options.repair_reusing(call, recovery)?;
-    ///     report.clear();
-    ///     recovery.write_report(&mut report);
-    ///     assert!(report.starts_with(r#"{"status":"partial""#));
-    /// }
-    /// # Ok::<(), json_suture::Error>(())
-    /// ```
-    ///
-    /// # Errors
-    /// As for [`repair`](Self::repair).
-    pub fn repair_reusing(
-        &self,
-        input: impl AsRef<[u8]>,
-        spent: Recovery,
-    ) -> Result<Recovery, Error> {
-        Parser::run(self, input.as_ref(), Some(spent.into_buffers()))
+        Parser::run(self, input.as_ref())
     }
 
     /// Recovers every value in `input`, each with its own status, where [`repair`](Self::repair)
@@ -161,28 +136,22 @@ impl Parser {
     }
 
     /// The one-shot path, which knows its input's length and borrows its options.
-    fn run(options: &Options, input: &[u8], spent: Option<Buffers>) -> Result<Recovery, Error> {
-        Self::run_inline(options, input, spent)
+    fn run(options: &Options, input: &[u8]) -> Result<Recovery, Error> {
+        Self::run_inline(options, input)
     }
 
     /// A copy of [`run`](Self::run) from which the compiler removes every test of an option.
     pub(crate) fn run_default(input: &[u8]) -> Result<Recovery, Error> {
         static DEFAULT: Options = Options::new();
-        Self::run_inline(&DEFAULT, input, None)
+        Self::run_inline(&DEFAULT, input)
     }
 
     #[inline(always)]
-    fn run_inline(
-        options: &Options,
-        input: &[u8],
-        spent: Option<Buffers>,
-    ) -> Result<Recovery, Error> {
-        let Buffers { text, stack, remarks } = spent.unwrap_or_else(|| {
-            // Room for a typical completion, to which a schema adds members.
-            let room = if options.schema.is_some() { 128 } else { 32 };
-            let text = String::with_capacity(input.len().min(options.syntax.max_size) + room);
-            Buffers { text, stack: Vec::with_capacity(8), remarks: Vec::new() }
-        });
+    fn run_inline(options: &Options, input: &[u8]) -> Result<Recovery, Error> {
+        // Room for a typical completion, to which a schema adds members.
+        let room = if options.schema.is_some() { 128 } else { 32 };
+        let Buffers { text, stack, remarks } =
+            Buffers::with_room(input.len().min(options.syntax.max_size) + room);
         let mut found = Found::new(Machine::with_buffers(options.syntax.max_depth, text, stack), 0);
         match found.read_once(input, &options.syntax) {
             Ok(input) => Ok(Recovery::of_input(&mut found, input, options, remarks)),

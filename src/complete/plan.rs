@@ -135,7 +135,8 @@ impl Planner<'_> {
         let CutPoint { text, stack, found } = self.cut;
         let (state, token) = (found.machine.state(), found.machine.token_start());
         let decoded = match state {
-            State::InString | State::InKey if G::HAS_SCHEMA => unescape(&text[token + 1..]),
+            State::InKey if G::HAS_SCHEMA => unescape(&text[token + 1..]),
+            State::InString if guidance.reads_string() => unescape(&text[token + 1..]),
             _ => "".into(),
         };
         let string = Prefix::String(&decoded, &found.partial);

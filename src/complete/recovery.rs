@@ -1,14 +1,16 @@
 //! The recovered text, and the verdict on it.
 
+use super::buffers::Buffers;
 use super::details::Details;
 use super::guided::propose;
 use super::plan::{CutPoint, Plan, Remark};
 use super::{Completion, Counts, Inferred, Open, Repair, Status, Unknown};
-use crate::json::Brackets;
+use crate::json::{Brackets, floor_boundary};
 use crate::options::Options;
 use crate::parse::{Found, Frame, Listed, Log, RepairKind};
 use crate::schema::Names;
 use serde::de::{Deserialize, Error as _};
+use std::mem::take;
 use std::sync::OnceLock;
 
 /// Valid JSON, and an account of everything in it that was not received whole.
@@ -38,11 +40,12 @@ struct Extras {
     others: Listed<String>,
 }
 
-/// The allocations of a recovery, emptied for the next.
-pub(super) struct Buffers {
-    pub(super) text: String,
-    pub(super) stack: Vec<Frame>,
-    pub(super) remarks: Vec<(usize, Remark)>,
+impl Drop for Recovery {
+    #[inline]
+    fn drop(&mut self) {
+        let (text, stack) = (take(&mut self.text), take(&mut self.stack));
+        Buffers { text, stack, remarks: take(&mut self.plan.remarks) }.give_back();
+    }
 }
 
 impl Recovery {
@@ -51,7 +54,7 @@ impl Recovery {
         let mut recovery = Self::taking(found);
         if !(recovery.stack.is_empty() && found.machine.after_value()) {
             // The text may be huge, so the completion is made apart from it and then inserted.
-            let (mut text, mut append) = (std::mem::take(&mut recovery.text), String::new());
+            let (mut text, mut append) = (take(&mut recovery.text), String::new());
             recovery.complete(&text, found, options, &mut append);
             recovery.set_cut(found, &text[recovery.plan.keep..], &append);
             text.reserve_exact(append.len());
@@ -76,7 +79,7 @@ impl Recovery {
         let mut recovery = Self::taking(found);
         recovery.plan.remarks = remarks;
         if !recovery.stack.is_empty() {
-            let (received, mut text) = (&input[..recovery.len], std::mem::take(&mut recovery.text));
+            let (received, mut text) = (&input[..recovery.len], take(&mut recovery.text));
             recovery.complete(received, found, options, &mut text);
             let dropped = &received[recovery.plan.keep..];
             recovery.set_cut(found, dropped, &text[recovery.plan.keep..]);
@@ -113,20 +116,12 @@ impl Recovery {
     /// Records the cut, where `append` took the place of `dropped`. They may start alike.
     #[inline(always)]
     fn set_cut(&mut self, found: &Found, dropped: &str, append: &str) {
-        let dropped = dropped.as_bytes().iter().chain(&found.partial);
-        let mut shared = dropped.zip(append.bytes()).take_while(|(a, b)| *a == b).count();
-        while !append.is_char_boundary(shared) {
-            shared -= 1;
+        let (dropped, mut shared) = (dropped.as_bytes(), 0);
+        if dropped.first().or(found.partial.first()) == append.as_bytes().first() {
+            let pairs = dropped.iter().chain(&found.partial).zip(append.bytes());
+            shared = floor_boundary(append, pairs.take_while(|(a, b)| *a == b).count());
         }
         self.cut = Some((found.offset, self.plan.keep + shared));
-    }
-
-    pub(super) fn into_buffers(self) -> Buffers {
-        let Self { mut text, mut stack, plan: Plan { mut remarks, .. }, .. } = self;
-        text.clear();
-        stack.clear();
-        remarks.clear();
-        Buffers { text, stack, remarks }
     }
 
     /// Adds what stood around the value in its input.
@@ -191,7 +186,7 @@ impl Recovery {
     /// The recovered JSON, without a copy.
     pub fn into_json(mut self) -> String {
         self.text.truncate(self.len);
-        self.text
+        take(&mut self.text)
     }
 
     /// The recovered JSON, without a copy.

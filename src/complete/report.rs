@@ -74,6 +74,16 @@ impl Recovery {
     }
 
     /// Appends the [`report`](Self::report) to `out`, so that one buffer can serve for many.
+    ///
+    /// ```
+    /// let mut lines = String::new();
+    /// for call in [r#"{"to":"Ada","cents":12"#, r#"{"to":"Bo"#] {
+    ///     json_suture::repair(call)?.write_report(&mut lines);
+    ///     lines.push('\n');
+    /// }
+    /// assert!(lines.lines().all(|line| line.starts_with(r#"{"status":"partial""#)));
+    /// # Ok::<(), json_suture::Error>(())
+    /// ```
     pub fn write_report(&self, out: &mut String) {
         Object::write(out, |report| self.put_members(report));
     }

@@ -163,17 +163,16 @@ impl ToJson for Raw<'_> {
 impl ToJson for Compact<'_> {
     fn write(&self, out: &mut String) {
         let (mut start, mut rest) = (self.0, self.0.as_bytes());
-        while let [byte, after @ ..] = rest {
-            let at = start.len() - rest.len();
-            rest = match byte {
-                b'"' => after_string(after).unwrap_or(after),
-                ..=b' ' => {
-                    out.push_str(&start[..at]);
-                    start = start[at + 1..].trim_ascii_start();
-                    start.as_bytes()
-                }
-                _ => after,
-            };
+        // Outside strings, only whitespace comes before the quote in ASCII.
+        while let Some(at) = rest.iter().position(|byte| *byte <= b'"') {
+            let after = &rest[at + 1..];
+            if rest[at] == b'"' {
+                rest = after_string(after).unwrap_or_default();
+            } else {
+                out.push_str(&start[..start.len() - after.len() - 1]);
+                rest = after.trim_ascii_start();
+                start = &start[start.len() - rest.len()..];
+            }
         }
         out.push_str(start);
     }
@@ -256,8 +255,11 @@ impl ToJson for bool {
 
 impl ToJson for usize {
     fn write(&self, out: &mut String) {
+        if *self >= 100 {
+            (self / 100).write(out);
+        }
         if *self >= 10 {
-            (self / 10).write(out);
+            out.push(char::from(b'0' + (self / 10 % 10) as u8));
         }
         out.push(char::from(b'0' + (self % 10) as u8));
     }

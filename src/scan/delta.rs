@@ -13,7 +13,7 @@ pub(crate) struct Delta {
 
 /// One to eight bytes as a word, from the lowest, and then zeros.
 #[inline(always)]
-fn load(bytes: &[u8]) -> Option<u64> {
+pub(super) fn load(bytes: &[u8]) -> Option<u64> {
     let len = bytes.len();
     // Loads that overlap cover any length without a loop.
     match (bytes.first_chunk(), bytes.last_chunk(), bytes) {

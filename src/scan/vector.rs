@@ -53,7 +53,12 @@ pub(super) fn skip(class: Class, mut input: &[u8]) -> &[u8] {
     }
     // The last 8 to 15 bytes make one block, as two halves that overlap.
     let (Some(front), Some(back)) = (input.first_chunk::<8>(), input.last_chunk::<8>()) else {
-        return skip_scalar(class, input);
+        // So do the last few of a string, since where a loop over them ends is hard to predict.
+        let (Class::Plain, Some(word)) = (class, super::delta::load(input)) else {
+            return skip_scalar(class, input);
+        };
+        let at = first_outside(class, &u128::from(word).to_le_bytes());
+        return at.and_then(|at| input.get(at..)).unwrap_or_default();
     };
     let block =
         u128::from(u64::from_le_bytes(*front)) | u128::from(u64::from_le_bytes(*back)) << 64;
@@ -77,19 +82,18 @@ fn skip_scalar(class: Class, mut input: &[u8]) -> &[u8] {
 /// The longest input that [`is_latin`] takes.
 const SHORT: usize = 192;
 
-/// Whether `bytes`, of which there are at most [`SHORT`], are ASCII. As in [`is_latin`], the blocks
-/// overlap, but half of them are enough for most calls.
+/// As `is_ascii`, which takes the last bytes one at a time. Here the last block overlaps instead.
 #[inline(always)]
 fn is_short_ascii(bytes: &[u8]) -> bool {
-    let Some(last) = bytes.len().checked_sub(16) else { return bytes.is_ascii() };
-    let any_of = |blocks: std::ops::Range<usize>| {
-        let mut any = [0u8; 16];
-        for block in blocks.filter_map(|index| bytes[last.min(index * 16)..].first_chunk::<16>()) {
-            any.iter_mut().zip(block).for_each(|(any, byte)| *any |= byte);
-        }
-        u128::from_le_bytes(any) & (u128::MAX / 255 * 0x80) != 0
+    let Some(last) = bytes.last_chunk::<16>() else {
+        let word = |eight: Option<&[u8; 8]>| eight.map(|eight| u64::from_le_bytes(*eight));
+        return match (word(bytes.first_chunk()), word(bytes.last_chunk())) {
+            (Some(first), Some(last)) => (first | last) & (u64::MAX / 255 * 0x80) == 0,
+            _ => bytes.iter().all(u8::is_ascii),
+        };
     };
-    !(any_of(0..SHORT / 32) || bytes.len() > SHORT / 2 && any_of(SHORT / 32..SHORT / 16))
+    let or = |any: u128, block: &[u8; 16]| any | u128::from_le_bytes(*block);
+    bytes.as_chunks().0.iter().fold(or(0, last), or) & (u128::MAX / 255 * 0x80) == 0
 }
 
 /// Whether `bytes` are ASCII and two-byte characters, as most calls are. It reads a fixed number
@@ -236,7 +240,7 @@ mod tests {
     #[test]
     fn vector_and_scalar_agree_on_every_byte_at_every_position() {
         for (class, members) in CLASSES {
-            for len in [1, 8, 11, 15, 16, 17, 47, 80, 131] {
+            for len in [1, 3, 4, 7, 8, 11, 15, 16, 17, 47, 80, 131] {
                 let run: Vec<u8> = members.iter().copied().cycle().take(len).collect();
                 for (at, byte) in (0..len).flat_map(|at| (0..=255).map(move |byte| (at, byte))) {
                     let mut input = run.clone();

@@ -13,6 +13,11 @@ pub(crate) trait Guidance {
     /// If not, the caller can save the work of asking.
     const HAS_SCHEMA: bool = true;
 
+    /// Whether the text of the string at the cut could matter. If not, it need not be decoded.
+    fn reads_string(&self) -> bool {
+        Self::HAS_SCHEMA
+    }
+
     /// Takes the value at the cut, and gives the ways to finish it, shortest first. With a
     /// `choice`, only that one of them.
     fn cut_value(&mut self, start: Prefix<'_>, choice: Option<usize>) -> Vec<Finish> {

@@ -50,7 +50,7 @@ impl Names {
     /// `span` without escapes.
     #[inline(always)]
     pub(super) fn quoted_len(&self, span: NameSpan, json: &[u8]) -> Option<usize> {
-        let [b'"', body @ .., b'"'] = json.get(..span.len + 2)? else { return None };
+        let [_, body @ .., b'"'] = json.get(..span.len + 2)? else { return None };
         let name = self.0.as_bytes().get(span.start..span.start + span.len)?;
         (span.is_plain && body == name).then_some(span.len + 2)
     }

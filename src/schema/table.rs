@@ -287,6 +287,11 @@ fn after_opener(json: &str) -> Option<&str> {
 
 impl Guidance for TableTracker<'_> {
     #[inline(always)]
+    fn reads_string(&self) -> bool {
+        self.child.can_force
+    }
+
+    #[inline(always)]
     fn cut_value(&mut self, start: Prefix<'_>, _: Option<usize>) -> Vec<Finish> {
         if !self.child.can_force && !matches!(start, Prefix::Number("0" | "-0")) {
             return Vec::new();
