@@ -1,19 +1,19 @@
 //! Tells a `{"name", "arguments"}` envelope from bare arguments, in a value that has been read.
 
 use crate::complete::Recovery;
-use crate::json::pointer;
+use crate::json::{Json, pointer};
 use crate::schema::{ARGUMENT_KEYS, EnvelopeKey, Schema, Subschemas};
-use serde_json::Value;
+use std::borrow::Cow;
 
 pub(crate) struct CallEnvelope<'a> {
-    pub(crate) name: Option<&'a str>,
+    pub(crate) name: Option<Cow<'a, str>>,
     /// Where the arguments are, or would be.
     pub(crate) path: String,
-    pub(crate) arguments: Option<&'a Value>,
+    pub(crate) arguments: Option<Json<'a>>,
 }
 
 /// The envelope that `value` is, as a call to one of `tools`.
-pub(crate) fn of_call<'a>(tools: &[Schema], value: &'a Value) -> Option<CallEnvelope<'a>> {
+pub(crate) fn of_call<'a>(tools: &[Schema], value: Json<'a>) -> Option<CallEnvelope<'a>> {
     let declares = |key: &str| match tools {
         // With no schema to go by, only the plainest envelope is taken for one.
         [] => key != "arguments",
@@ -22,21 +22,23 @@ pub(crate) fn of_call<'a>(tools: &[Schema], value: &'a Value) -> Option<CallEnve
     };
     find(value, &declares).filter(|envelope| {
         // `{"name": "x"}` alone is a call only if it can be nothing else.
-        envelope.arguments.is_some() || named(tools, envelope.name).is_some() || tools.len() > 1
+        envelope.arguments.is_some()
+            || named(tools, envelope.name.as_deref()).is_some()
+            || tools.len() > 1
     })
 }
 
 /// Whether `value` names a tool and has arguments, but is no envelope because of its other members.
 /// One reader would take it for a call, and another for the arguments.
-pub(crate) fn is_malformed(tools: &[Schema], value: &Value) -> bool {
-    named(tools, value["name"].as_str()).is_some_and(|tool| {
+pub(crate) fn is_malformed(tools: &[Schema], value: Json<'_>) -> bool {
+    named(tools, value.child("name").and_then(Json::as_str).as_deref()).is_some_and(|tool| {
         let declared = Subschemas::of(Some(tool));
-        ARGUMENT_KEYS.iter().any(|key| value.get(key).is_some() && !declared.declares(key))
+        ARGUMENT_KEYS.iter().any(|key| value.child(key).is_some() && !declared.declares(key))
     })
 }
 
 /// Whether the text ends in what could be the only tool's name, with nothing but an envelope before it.
-pub(crate) fn ends_in_name(tools: &[Schema], value: &Value, recovery: &Recovery) -> bool {
+pub(crate) fn ends_in_name(tools: &[Schema], value: Json<'_>, recovery: &Recovery) -> bool {
     let cut = recovery.unknown().iter().find(|unknown| unknown.path == "/name");
     let raw = cut.map(|cut| cut.raw.as_deref().unwrap_or_default());
     let [only] = tools else { return false };
@@ -51,18 +53,19 @@ fn named<'t>(tools: &'t [Schema], name: Option<&str>) -> Option<&'t Schema> {
 
 /// The envelope that `value` is, unless a tool that `declares` these keys would take it as it is.
 pub(crate) fn find<'a>(
-    value: &'a Value,
+    value: Json<'a>,
     declares: &dyn Fn(&str) -> bool,
 ) -> Option<CallEnvelope<'a>> {
-    let mut payload = None;
-    for (key, member) in value.as_object()? {
+    let mut payload = value.is_object().then_some(None)?;
+    for (key, member) in value.members() {
         let carries =
-            matches!(EnvelopeKey::of(key)?, EnvelopeKey::Arguments | EnvelopeKey::Wrapper);
+            matches!(EnvelopeKey::of(&key)?, EnvelopeKey::Arguments | EnvelopeKey::Wrapper);
         if carries && payload.replace((key, member)).is_some() {
             return None;
         }
     }
-    let name = value.get("name");
+    let name = value.child("name");
+    let payload = payload.as_ref().map(|(key, member)| (&**key, *member));
     match payload {
         Some((key, inner)) if EnvelopeKey::of(key) == Some(EnvelopeKey::Wrapper) => {
             let inner = find(inner, &|_| false).filter(|_| !declares(key))?;

@@ -1,16 +1,16 @@
 //! From a call's text to its tool, its arguments and its `parse` defects.
 
 use super::text::clip;
-use super::{Checker, Class, Defect, DefectKind, Gaps, Origin, value};
+use super::value::{self, Ambiguity};
+use super::{Checker, Class, Defect, DefectKind, Findings, Gaps, Origin};
 use crate::call::{envelope, may_be_draft};
 use crate::complete::{Inferred, Reason, Recovery, Status, Unknown};
 use crate::error::Error;
-use crate::json::pointer;
+use crate::json::{Json, Tape, pointer};
 use crate::options::Options;
 use crate::parse::RepairKind;
 use crate::provider::Source;
 use crate::schema::Schema;
-use serde_json::Value;
 
 /// A call as it came, taken out of its envelope.
 #[derive(Clone, Debug)]
@@ -49,11 +49,12 @@ impl Received {
         entries.iter().cloned().filter_map(rebase).collect()
     }
 
-    fn find_gaps(&mut self, ambiguities: Vec<(DefectKind, String)>, defects: &mut Vec<Defect>) {
-        let recovery = self.innermost();
+    /// The gaps in the arguments. Adds a defect for each ambiguity.
+    fn find_gaps(&self, ambiguities: Vec<Ambiguity>, defects: &mut Vec<Defect>) -> Gaps {
+        let (recovery, mut gaps) = (self.innermost(), Gaps::default());
         if !recovery.status().is_whole() {
             let counts = recovery.counts();
-            self.gaps = Gaps {
+            gaps = Gaps {
                 unknown: self.rebased(recovery.unknown(), |entry| &mut entry.path),
                 open: self.rebased(recovery.open(), |entry| &mut entry.path),
                 unlisted: counts.unknown > recovery.unknown().len()
@@ -63,38 +64,39 @@ impl Received {
         for (kind, path) in ambiguities {
             defects.push(value::ambiguity(kind, &path));
             if kind == DefectKind::NumberRange {
-                // It was read as `null`, which the schema and the rules must not blame.
+                // It is read as `null`, which the schema and the rules must not blame.
                 let (reason, raw, candidates) = (Reason::NotFinite, None, Vec::new());
-                self.gaps.unknown.push(Unknown { path, reason, raw, candidates });
+                gaps.unknown.push(Unknown { path, reason, raw, candidates });
             }
         }
+        gaps
     }
 }
 
-/// Reads `text`, and adds its `parse` defects. The arguments are left out if no more can be checked.
+/// Reads `text` and checks its arguments. Also says whether there were arguments to check.
 pub(super) fn read(
     checker: &Checker,
     text: &[u8],
-    defects: &mut Vec<Defect>,
-) -> Result<(Received, Option<Value>), Error> {
-    let (mut recovery, mut value, mut ambiguities) =
-        recover(checker, &checker.options, text, defects)?;
+    out: &mut Findings,
+) -> Result<(Received, bool), Error> {
+    let defects = &mut out.defects;
+    let mut recovery = recover(checker, &checker.options, text, defects)?;
     let has_prose = recovery.repairs().iter().any(|repair| repair.kind == RepairKind::Prose);
     if has_prose && may_be_draft(&String::from_utf8_lossy(text)) {
         recovery.add_repair(RepairKind::Tag, true);
     }
-    let mut captured = !envelope::ends_in_name(checker.tools(), &value, &recovery);
     let mut received = Received::new(recovery);
-    if let Some(envelope) = envelope::of_call(checker.tools(), &value) {
+    let (tape, mut inner_tape) = (Tape::new(received.recovery.json()), None);
+    let (mut value, mut ambiguities) = (tape.root(), ambiguities_of(&tape)?);
+    let mut captured = !envelope::ends_in_name(checker.tools(), value, &received.recovery);
+    if let Some(envelope) = envelope::of_call(checker.tools(), value) {
         (received.name, received.prefix) = (envelope.name.map(String::from), envelope.path);
         let cut = received.recovery.unknown().iter().find(|entry| entry.path == received.prefix);
-        let quoted = match envelope.arguments {
-            Some(Value::String(text)) => Some(text.clone()),
-            _ => cut.and_then(|cut| cut.raw.clone()),
-        };
+        let quoted = envelope.arguments.and_then(Json::as_str).map(String::from);
+        let quoted = quoted.or_else(|| cut?.raw.clone());
         let absent = envelope.arguments.is_none() || quoted.as_deref() == Some("");
         captured = cut.is_none() && (!absent || received.recovery.status().is_whole());
-        value = value.pointer_mut(&received.prefix).map(Value::take).unwrap_or_default();
+        value = envelope.arguments.unwrap_or_default();
         for (_, path) in &mut ambiguities {
             let inside = pointer::within(path, &received.prefix);
             path.replace_range(..if inside { received.prefix.len() } else { path.len() }, "");
@@ -103,25 +105,30 @@ pub(super) fn read(
             let mut options = checker.options.clone().ignore_final_newline(false);
             options.schema = checker.tool_named(received.name.as_deref()).cloned();
             options.ended &= captured;
-            let (inner, arguments, found) = recover(checker, &options, text.as_bytes(), defects)?;
-            ambiguities.extend(found);
-            (value, captured) = (arguments, true);
+            let inner = recover(checker, &options, text.as_bytes(), defects)?;
             (received.inner, received.prefix) = (Some(Box::new((text, inner))), String::new());
+            let tape = inner_tape
+                .insert(Tape::new(received.inner.as_ref().map_or("", |inner| inner.1.json())));
+            ambiguities.extend(ambiguities_of(tape)?);
+            (value, captured) = (tape.root(), true);
         } else if absent {
-            value = Value::Object(Default::default());
+            value = inner_tape.insert(Tape::new("{}")).root();
         }
-    } else if envelope::is_malformed(checker.tools(), &value) {
+    } else if envelope::is_malformed(checker.tools(), value) {
         let message =
             r#"the call has more than a "name" and "arguments"; put every argument inside those"#;
         defects.push(Defect::new(Class::Schema, DefectKind::Envelope, "", message.into()));
-        return Ok((received, None));
+        return Ok((received, false));
     }
-    received.find_gaps(ambiguities, defects);
-    if checker.tools().is_empty() || checker.tool_named(received.name.as_deref()).is_some() {
-        return Ok((received, captured.then_some(value)));
+    received.gaps = received.find_gaps(ambiguities, defects);
+    let is_known =
+        checker.tools().is_empty() || checker.tool_named(received.name.as_deref()).is_some();
+    if !is_known {
+        defects.extend(unknown_tool(checker, &received));
+    } else if captured {
+        checker.judge(received.name.as_deref(), value, &received.gaps, out);
     }
-    defects.extend(unknown_tool(checker, &received));
-    Ok((received, None))
+    Ok((received, is_known && captured))
 }
 
 /// As `read`, for the text of a streamed call, which is its arguments and never an envelope.
@@ -129,46 +136,49 @@ pub(super) fn read_streamed(
     checker: &Checker,
     text: &[u8],
     origin: &Origin,
-    defects: &mut Vec<Defect>,
-) -> Result<(Received, Option<Value>), Error> {
+    out: &mut Findings,
+) -> Result<(Received, bool), Error> {
     let mut checker = checker.clone();
     checker.options = checker.options.ended(false).ignore_final_newline(false);
     if origin.head.source == Source::Content {
-        let (mut received, value) = read(&checker, text, defects)?;
-        origin.apply(&mut received.recovery, defects);
-        return Ok((received, value));
+        let (mut received, has_arguments) = read(&checker, text, out)?;
+        origin.apply(&mut received.recovery, &mut out.defects);
+        out.defects.sort_by_key(|defect| defect.class);
+        return Ok((received, has_arguments));
     }
     let name = origin.head.name.as_deref();
     // A call whose name was lost may have been to any tool, even if the schema has only one.
     let schema = checker.options.schema.as_ref().and_then(|schema| schema.arguments_of(name));
     let is_known = schema.is_some() || checker.tools().is_empty();
     let options = Options { schema, ..checker.options.clone() };
-    let (recovery, value, ambiguities) = recover(&checker, &options, text, defects)?;
+    let recovery = recover(&checker, &options, text, &mut out.defects)?;
     let mut received = Received { name: name.map(String::from), ..Received::new(recovery) };
-    origin.apply(&mut received.recovery, defects);
-    received.find_gaps(ambiguities, defects);
-    if !is_known {
-        defects.extend(unknown_tool(&checker, &received));
+    origin.apply(&mut received.recovery, &mut out.defects);
+    let tape = Tape::new(received.recovery.json());
+    received.gaps = received.find_gaps(ambiguities_of(&tape)?, &mut out.defects);
+    match is_known {
+        true => checker.judge(name, tape.root(), &received.gaps, out),
+        false => out.defects.extend(unknown_tool(&checker, &received)),
     }
-    Ok((received, is_known.then_some(value)))
+    Ok((received, is_known))
 }
-
-type Read = (Recovery, Value, Vec<(DefectKind, String)>);
 
 fn recover(
     checker: &Checker,
     options: &Options,
     text: &[u8],
     defects: &mut Vec<Defect>,
-) -> Result<Read, Error> {
+) -> Result<Recovery, Error> {
     let recovery = options.repair(text)?;
     value::limit_values(recovery.json(), checker.max_values)?;
     if recovery.status() != Status::Intact {
         explain(options, text, &recovery, defects);
     }
-    let too_deep = || Error::too_deep(0, value::MAX_DEPTH);
-    let (value, ambiguities) = value::read(recovery.json()).ok_or_else(too_deep)?;
-    Ok((recovery, value, ambiguities))
+    Ok(recovery)
+}
+
+fn ambiguities_of(tape: &Tape<'_>) -> Result<Vec<Ambiguity>, Error> {
+    value::ambiguities(tape.root()).ok_or_else(|| Error::too_deep(0, value::MAX_DEPTH))
 }
 
 #[cold]

@@ -4,6 +4,7 @@ use super::contract::Contract;
 use super::formats::Formats;
 use super::{Checked, Class, Defect, DefectKind, Findings, Gaps, Origin, Rules, call, value};
 use crate::error::Error;
+use crate::json::Json;
 use crate::options::{Cut, Options};
 use crate::provider::Call;
 use crate::schema::{Schema, SchemaError};
@@ -155,10 +156,10 @@ impl Checker {
         let limit = Self::size_limit(self.max_values).min(self.options.syntax.max_size);
         let read = match origin {
             _ if text.len() > limit => Err(Error::too_long(limit)),
-            None => call::read(self, text, &mut findings.defects),
-            Some(origin) => call::read_streamed(self, text, origin, &mut findings.defects),
+            None => call::read(self, text, &mut findings),
+            Some(origin) => call::read_streamed(self, text, origin, &mut findings),
         };
-        let (received, arguments) = match read {
+        let (received, has_arguments) = match read {
             Ok(read) => read,
             Err(error) => {
                 let message = format!("the call cannot be read: {error}");
@@ -167,14 +168,17 @@ impl Checker {
                 return Checked { received: Err(error), has_arguments: false, findings };
             }
         };
-        if let Some(arguments) = &arguments {
-            self.judge(received.name.as_deref(), arguments, &received.gaps, &mut findings);
-        }
-        Checked { received: Ok(received), has_arguments: arguments.is_some(), findings }
+        Checked { received: Ok(received), has_arguments, findings }
     }
 
     /// Adds the findings of the schema and the rules on the arguments of the tool called `name`.
-    pub(crate) fn judge(&self, name: Option<&str>, args: &Value, gaps: &Gaps, out: &mut Findings) {
+    pub(crate) fn judge(
+        &self,
+        name: Option<&str>,
+        args: Json<'_>,
+        gaps: &Gaps,
+        out: &mut Findings,
+    ) {
         match self.position(name).map(|at| self.contract(at)) {
             Some(Ok(contract)) => contract.check(args, gaps, &mut out.defects),
             Some(Err(error)) => {

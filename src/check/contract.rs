@@ -4,20 +4,27 @@ use super::defect::Defect;
 use super::explain::explain;
 use super::formats::Formats;
 use super::gaps::Gaps;
+use super::instance::{Instance, MemberIndex, Validator};
 use super::keyword;
 use super::parts::PartValidators;
 use super::text::clip;
+use crate::json::Json;
 use crate::schema::{Schema, SchemaError};
-use jsonschema::{Draft, Validator};
+use jsonschema::Draft;
 use serde_json::Value;
 
-#[derive(Debug)]
 pub(super) struct Contract {
     validator: Validator,
     /// For finding what is wrong, once the validator has said that something is.
     parts: PartValidators,
     /// `required` says nothing against `null` or a list, but a tool with members takes neither.
     implies_object: bool,
+}
+
+impl std::fmt::Debug for Contract {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Contract").finish_non_exhaustive()
+    }
 }
 
 impl Contract {
@@ -55,8 +62,9 @@ impl Contract {
 
     /// Adds the schema's defects, with no blame on what a cut left unknown.
     #[inline]
-    pub(super) fn check(&self, arguments: &Value, gaps: &Gaps, defects: &mut Vec<Defect>) {
-        if self.implies_object && !arguments.is_object() && !gaps.is_unknown("") {
+    pub(super) fn check(&self, json: Json<'_>, gaps: &Gaps, defects: &mut Vec<Defect>) {
+        let arguments = Instance { json, index: &MemberIndex::of(json) };
+        if self.implies_object && !json.is_object() && !gaps.is_unknown("") {
             defects.push(keyword::defect("", "", "the arguments must be an object".into()));
         } else if !self.validator.is_valid(arguments) {
             let found = explain(&self.parts, arguments, gaps);

@@ -7,15 +7,17 @@
 
 use super::defect::Defect;
 use super::gaps::Gaps;
+use super::instance::{Instance, address};
 use super::keyword;
 use super::parts::{Extent, PartValidators};
 use super::text::{place, shown};
 use crate::json::pointer;
 use crate::parse::LISTED;
 use jsonschema::error::ValidationErrorKind as Kind;
+use jsonschema::json::{Array, Node, Object};
 use jsonschema::{Draft, ValidationError};
 use serde_json::Value;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 /// About how many bytes of defects are made, listed or not, before the search stops.
@@ -28,7 +30,7 @@ const MAX_NESTING: usize = 600;
 const MANY_MEMBERS: usize = 10_000;
 
 /// The first defects of `arguments`, without those that filling the gaps could remove.
-pub(super) fn explain(parts: &PartValidators, arguments: &Value, gaps: &Gaps) -> Vec<Defect> {
+pub(super) fn explain(parts: &PartValidators, arguments: Instance<'_>, gaps: &Gaps) -> Vec<Defect> {
     let (path, schema_path, explained) = Default::default();
     let mut search =
         Search { parts, gaps, path, schema_path, explained, nesting: 0, budget: BUDGET };
@@ -60,7 +62,7 @@ struct Search<'a> {
     path: String,
     schema_path: String,
     /// By the addresses of a `$ref`'s target and of a value that breaks it.
-    explained: HashMap<(*const Value, *const Value), Faults>,
+    explained: HashMap<(*const Value, usize), Faults>,
     nesting: usize,
     budget: usize,
 }
@@ -70,7 +72,7 @@ impl Search<'_> {
         faults.len() >= LISTED || self.budget == 0
     }
 
-    fn visit(&mut self, part: &Value, value: &Value, faults: &mut Faults) {
+    fn visit(&mut self, part: &Value, value: Instance<'_>, faults: &mut Faults) {
         let is_placeholder =
             self.gaps.is_unknown(&self.path) || self.gaps.unlisted && value.is_null();
         if self.nesting == MAX_NESTING {
@@ -117,7 +119,7 @@ impl Search<'_> {
         &mut self,
         part: &Value,
         steps: &[&str],
-        (key, child): (&str, &Value),
+        (key, child): (&str, Instance<'_>),
         faults: &mut Faults,
     ) {
         let length = self.path.len();
@@ -126,7 +128,7 @@ impl Search<'_> {
         self.path.truncate(length);
     }
 
-    fn step(&mut self, part: &Value, steps: &[&str], value: &Value, faults: &mut Faults) {
+    fn step(&mut self, part: &Value, steps: &[&str], value: Instance<'_>, faults: &mut Faults) {
         let inner = steps.iter().fold(part, |part, step| match pointer::index(step) {
             Some(index) if part.is_array() => &part[index],
             _ => &part[step],
@@ -135,7 +137,7 @@ impl Search<'_> {
     }
 
     /// Whether `value` is valid under `part`, which is where the schema's path leads.
-    fn fits(&self, part: &Value, value: &Value) -> bool {
+    fn fits(&self, part: &Value, value: Instance<'_>) -> bool {
         let validator = self.parts.get(part, &self.schema_path, Extent::Whole);
         validator.is_some_and(|validator| validator.is_valid(value))
     }
@@ -144,13 +146,13 @@ impl Search<'_> {
     fn own_keywords(
         &mut self,
         part: &Value,
-        value: &Value,
+        value: Instance<'_>,
         extent: Extent,
         faults: &mut Faults,
     ) -> Option<Rc<Fault>> {
         let validator = self.parts.get(part, &self.schema_path, extent)?;
         let errors: Vec<ValidationError<'_>> = match value.as_object() {
-            Some(members) if members.len() > MANY_MEMBERS => {
+            Some(members) if Object::len(&members) > MANY_MEMBERS => {
                 validator.validate(value).err().into_iter().collect()
             }
             _ => validator.iter_errors(value).collect(),
@@ -158,13 +160,13 @@ impl Search<'_> {
         let mut unexpected = None;
         for error in errors {
             if self.is_done(faults)
-                || keyword::is_excused(error.kind(), value, &self.path, self.gaps)
+                || keyword::is_excused(error.kind(), value.json, &self.path, self.gaps)
             {
                 continue;
             }
             let outer = if extent == Extent::Shallow { &*self.schema_path } else { "" };
             let schema_path = format!("{outer}{}", error.schema_path());
-            let defect = keyword::of_error(&error, value, &self.path, &schema_path);
+            let defect = keyword::of_error(&error, value.json, &self.path, &schema_path);
             let progress = match error.kind() {
                 Kind::Constant { .. } | Kind::Enum { .. } => self.progress().saturating_sub(3),
                 Kind::Type { .. } | Kind::FalseSchema => self.progress() - 1,
@@ -192,8 +194,10 @@ impl Search<'_> {
         Rc::new(Fault { defect, brief, progress })
     }
 
-    fn members(&mut self, part: &Value, value: &Value, faults: &mut Faults) {
-        for (key, member) in value.as_object().into_iter().flatten() {
+    fn members(&mut self, part: &Value, value: Instance<'_>, faults: &mut Faults) {
+        // Defects are listed by key, whatever the order of the members.
+        let members: BTreeMap<_, _> = value.members().collect();
+        for (key, &member) in members.iter().map(|(key, member)| (&**key, member)) {
             if self.is_done(faults) {
                 return;
             }
@@ -216,13 +220,13 @@ impl Search<'_> {
         }
     }
 
-    fn elements(&mut self, part: &Value, value: &Value, faults: &mut Faults) {
+    fn elements(&mut self, part: &Value, value: Instance<'_>, faults: &mut Faults) {
         let (prefix, rest) = match part["items"].is_array() {
             true => ("items", "additionalItems"),
             false => ("prefixItems", "items"),
         };
         let fixed = part[prefix].as_array().map_or(0, Vec::len);
-        for (index, item) in value.as_array().into_iter().flatten().enumerate() {
+        for (index, item) in value.elements().enumerate() {
             let key = index.to_string();
             if index < fixed {
                 self.child(part, &[prefix, &key], (&key, item), faults);
@@ -234,7 +238,7 @@ impl Search<'_> {
         }
     }
 
-    fn combinations(&mut self, part: &Value, value: &Value, faults: &mut Faults) {
+    fn combinations(&mut self, part: &Value, value: Instance<'_>, faults: &mut Faults) {
         for index in 0..part["allOf"].as_array().map_or(0, Vec::len) {
             self.step(part, &["allOf", &index.to_string()], value, faults);
         }
@@ -250,12 +254,12 @@ impl Search<'_> {
         }
     }
 
-    fn reference(&mut self, part: &Value, value: &Value, faults: &mut Faults) {
+    fn reference(&mut self, part: &Value, value: Instance<'_>, faults: &mut Faults) {
         let parts = self.parts;
         let Some((path, target)) = parts.schema().and_then(|schema| schema.target(part)) else {
             return;
         };
-        let key = (std::ptr::from_ref(target), std::ptr::from_ref(value));
+        let key = (std::ptr::from_ref(target), address(value.json));
         let outer = std::mem::replace(&mut self.schema_path, path.into());
         if !self.explained.contains_key(&key) && !self.fits(target, value) {
             // A schema that includes itself finds this entry, and adds nothing.
@@ -268,7 +272,13 @@ impl Search<'_> {
         faults.extend(self.explained.get(&key).into_iter().flatten().cloned());
     }
 
-    fn union(&mut self, keyword: &str, branches: &[Value], value: &Value, faults: &mut Faults) {
+    fn union(
+        &mut self,
+        keyword: &str,
+        branches: &[Value],
+        value: Instance<'_>,
+        faults: &mut Faults,
+    ) {
         let indexed = || branches.iter().enumerate().map(|(at, branch)| (at.to_string(), branch));
         let fitting =
             indexed().filter(|(at, branch)| self.below(&[at], |search| search.fits(branch, value)));
@@ -306,8 +316,8 @@ impl Search<'_> {
         faults.push(self.fault(defect, &detail, furthest));
     }
 
-    fn of_union(&self, value: &Value, verdict: &str, keyword: &str) -> Defect {
-        let (place, shown) = (place(&self.path), shown(value, 80));
+    fn of_union(&self, value: Instance<'_>, verdict: &str, keyword: &str) -> Defect {
+        let (place, shown) = (place(&self.path), shown(value.json.text, 80));
         let message =
             format!("{place}: {shown} {verdict} of the schemas listed in the '{keyword}' keyword");
         let removable = value.is_null().then(|| self.path.clone()).into_iter().collect();

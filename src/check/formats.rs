@@ -3,12 +3,13 @@
 //! A lenient format rewrites the text into the strict form that it stands for, and leaves the
 //! verdict to the validator. So `2026-02-30T10:00` is refused either way.
 
-use jsonschema::{ValidationOptions, Validator};
+use super::instance::{OnTape, Validator, with_string};
+use jsonschema::{Retrieve, ValidationOptions};
 use nom::character::complete::{char, digit1, one_of};
 use nom::combinator::{all_consuming, opt, verify};
 use nom::{IResult, Parser};
 use serde_json::json;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 named_enum! {
     /// How strictly the keyword `format` is held to.
@@ -43,14 +44,16 @@ static STRICT: LazyLock<[Option<Validator>; REWRITES.len()]> = LazyLock::new(|| 
 
 impl Formats {
     /// The validator's options. It fetches nothing.
-    pub(super) fn options<'i>(self) -> ValidationOptions<'i> {
+    pub(super) fn options<'i>(self) -> ValidationOptions<'i, Arc<dyn Retrieve>, OnTape> {
         let mut options =
-            jsonschema::options().offline().should_validate_formats(self != Self::Off);
+            jsonschema::options_for().offline().should_validate_formats(self != Self::Off);
         if self == Self::Lenient {
             options = options.with_format("duration", is_duration);
             for (at, (name, rewrite)) in REWRITES.into_iter().enumerate() {
                 options = options.with_format(name, move |text| {
-                    STRICT[at].as_ref().is_some_and(|strict| strict.is_valid(&rewrite(text).into()))
+                    STRICT[at].as_ref().is_some_and(|strict| {
+                        with_string(&rewrite(text), |text| strict.is_valid(text))
+                    })
                 });
             }
         }

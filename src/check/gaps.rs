@@ -1,7 +1,8 @@
 //! The parts of a value that are not known, about which nothing can be concluded.
 
 use crate::complete::{Open, Unknown};
-use crate::json::pointer::{self, overlap, parent, within};
+use crate::json::Json;
+use crate::json::pointer::{overlap, parent, within};
 
 /// Paths are relative to the arguments.
 #[derive(Clone, Debug, Default)]
@@ -34,12 +35,12 @@ impl Gaps {
     }
 
     /// Whether `path`, which `root` lacks or has as `null`, may yet have had a value.
-    pub(crate) fn may_hide(&self, root: &serde_json::Value, path: &str) -> bool {
+    pub(crate) fn may_hide(&self, root: Json<'_>, path: &str) -> bool {
         if self.is_empty() {
             return false;
         }
         let mut held = path;
-        while pointer::get(root, held).is_none() {
+        while root.at(held).is_none() {
             held = parent(held);
         }
         self.unlisted || self.is_unknown(path) || held != path && self.is_open(held)

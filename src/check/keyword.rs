@@ -3,10 +3,9 @@
 use super::defect::{Class, Defect, DefectKind};
 use super::gaps::Gaps;
 use super::text::{clip, place, shown};
-use crate::json::pointer;
+use crate::json::{Json, pointer};
 use jsonschema::ValidationError;
 use jsonschema::error::ValidationErrorKind as Kind;
-use serde_json::Value;
 
 /// The most bytes of paths that one defect offers for removal. Each repeats its object's path.
 const MAX_REMOVABLE_BYTES: usize = 1 << 20;
@@ -17,7 +16,7 @@ pub(super) fn defect(path: &str, schema_path: &str, message: String) -> Defect {
 }
 
 /// Whether the error about `value`, which is at `path`, could go away once the gaps are filled.
-pub(super) fn is_excused(kind: &Kind, value: &Value, path: &str, gaps: &Gaps) -> bool {
+pub(super) fn is_excused(kind: &Kind, value: Json<'_>, path: &str, gaps: &Gaps) -> bool {
     match kind {
         Kind::Required { .. } | Kind::MinItems { .. } | Kind::MinProperties { .. } => {
             // A placeholder among elements is dropped, which shortens the array.
@@ -37,7 +36,7 @@ pub(super) fn is_excused(kind: &Kind, value: &Value, path: &str, gaps: &Gaps) ->
 /// The defect for an error about `value`, which is at `at`, from the subschema at `schema_path`.
 pub(super) fn of_error(
     error: &ValidationError<'_>,
-    value: &Value,
+    value: Json<'_>,
     at: &str,
     schema_path: &str,
 ) -> Defect {
@@ -45,9 +44,9 @@ pub(super) fn of_error(
     let problem = match error.kind() {
         // The validator's own wording names only the first few members.
         Kind::Enum { options } => {
-            format!("{} is not one of {}", shown(value, 80), shown(options, 400))
+            format!("{} is not one of {}", shown(value.text, 80), options)
         }
-        _ => error.masked_with(shown(value, 80)).to_string(),
+        _ => error.masked_with(shown(value.text, 80)).to_string(),
     };
     let mut message = format!("{}: {}", place(at), clip(&problem, 400));
     match error.kind() {

@@ -23,6 +23,7 @@ mod defect;
 mod explain;
 mod formats;
 mod gaps;
+mod instance;
 mod keyword;
 mod lint;
 mod origin;

@@ -1,8 +1,9 @@
 //! Validators for parts of a tool's schema, each compiled when a defect is first looked for in it.
 
 use super::formats::Formats;
+use super::instance::{Validator, with_string};
 use crate::schema::{Resolved, Schema};
-use jsonschema::{Draft, Registry, Validator};
+use jsonschema::{Draft, Registry};
 use serde_json::{Map, Value, json};
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -18,7 +19,6 @@ pub(super) enum Extent {
     Shallow,
 }
 
-#[derive(Debug)]
 pub(super) struct PartValidators {
     tool: Schema,
     pub(super) draft: Draft,
@@ -58,7 +58,7 @@ impl PartValidators {
         let mut patterns = self.patterns.lock().unwrap_or_else(PoisonError::into_inner);
         let compile = || self.build(&json!({"pattern": pattern}));
         let validator = patterns.entry(pattern.into()).or_insert_with(compile);
-        validator.as_ref().is_some_and(|validator| validator.is_valid(&key.into()))
+        validator.as_ref().is_some_and(|validator| with_string(key, |key| validator.is_valid(key)))
     }
 
     fn build(&self, schema: &Value) -> Compiled {

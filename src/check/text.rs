@@ -1,5 +1,6 @@
 //! Quoting paths and values in messages, at a bounded length.
 
+use crate::json::{Compact, ToJson, floor_boundary};
 use std::borrow::Cow;
 
 /// At most `limit` characters of `text`, and a sign if there were more.
@@ -11,13 +12,14 @@ pub(crate) fn clip(text: &str, limit: usize) -> Cow<'_, str> {
 }
 
 /// At most `limit` characters of a value's JSON, at a cost that does not grow with the value.
-pub(crate) fn shown(value: &serde_json::Value, limit: usize) -> String {
-    let mut start = vec![0; 4 * (limit + 1)];
-    let mut unused = &mut start[..];
-    // Writing stops with an error when the buffer is full.
-    let _ = serde_json::to_writer(&mut unused, value);
-    let unused = unused.len();
-    clip(&String::from_utf8_lossy(&start[..start.len() - unused]), limit).into_owned()
+pub(crate) fn shown(json: &str, limit: usize) -> String {
+    // Enough for any usual indentation.
+    let start = &json[..floor_boundary(json, 64 * limit)];
+    let spelled = match start.starts_with(['{', '[']) {
+        true => Compact(start).to_json(),
+        false => start.into(),
+    };
+    clip(&spelled, limit).into_owned()
 }
 
 /// A path as a message names it.

@@ -1,25 +1,41 @@
-//! Converts valid JSON to a `Value`, for the validator and the rules, and finds what consumers
-//! would read differently: duplicate keys, numbers out of range, and halves of surrogate pairs.
+//! What keeps valid JSON from being checked as it stands: limits, and whatever consumers would read
+//! differently, such as duplicate keys.
 
 use super::defect::{Defect, DefectKind};
 use super::text::place;
 use crate::complete::Status;
 use crate::error::{Error, ErrorKind};
-use crate::json::{Brackets, Json, Tape, has_lone_surrogate, pointer, unescape};
+use crate::json::{Brackets, Json, Tape, pointer};
 use crate::options::Options;
 use crate::parse::LISTED;
-use serde_json::{Map, Number, Value};
+use serde_json::{Number, Value};
+use std::collections::HashSet;
 
 /// serde_json's own limit. Validation, rules and merging all recurse, and this bounds them.
 pub(crate) const MAX_DEPTH: usize = 128;
 
-/// The value of `json`, and its first ambiguities, or nothing if it nests too deep.
-///
-/// Of duplicate keys the last is kept, and a number out of range becomes `null`.
-pub(crate) fn read(json: &str) -> Option<(Value, Vec<(DefectKind, String)>)> {
+/// Up to this many keys are compared with each other, and more go into a set.
+const FEW_KEYS: usize = 32;
+
+/// A sort of ambiguity, and its path.
+pub(crate) type Ambiguity = (DefectKind, String);
+
+/// The first ambiguities of `json`, or nothing if it nests too deep.
+pub(crate) fn ambiguities(json: Json<'_>) -> Option<Vec<Ambiguity>> {
     let mut found = Vec::new();
-    let value = convert(Tape::new(json).root(), 0, &mut found)?;
-    Some((value, found))
+    find_ambiguities(json, 0, &mut found).map(|()| found)
+}
+
+/// For rules, which take a `Value`. Of duplicate keys the last is kept, and a number out of range
+/// becomes `null`. `json` is within the depth limit.
+pub(crate) fn to_value(json: Json<'_>) -> Value {
+    match json.text.as_bytes().first() {
+        Some(b'[') => json.items().map(to_value).collect(),
+        Some(b'{') => json.members().map(|(key, member)| (key, to_value(member))).collect(),
+        Some(b'"') => json.as_str().into(),
+        Some(b't' | b'f') => (json.text == "true").into(),
+        _ => number(json.text).into(),
+    }
 }
 
 /// Refuses valid JSON with more than `limit` values, before any memory is spent on them.
@@ -49,7 +65,7 @@ pub(crate) fn limit_values(json: &str, limit: usize) -> Result<(), Error> {
 pub(crate) fn is_plain(text: &str) -> bool {
     let recovery = Options::new().strict(true).max_depth(MAX_DEPTH).repair(text);
     recovery.is_ok_and(|recovery| recovery.status() == Status::Intact)
-        && read(text).is_some_and(|(_, ambiguities)| ambiguities.is_empty())
+        && ambiguities(Tape::new(text).root()).is_some_and(|found| found.is_empty())
 }
 
 pub(crate) fn ambiguity(kind: DefectKind, path: &str) -> Defect {
@@ -68,73 +84,89 @@ pub(crate) fn too_deep() -> Defect {
 
 /// Adds the ambiguities to `found`, with paths below `json`. Each container then puts its own step
 /// in front, so that a value with no ambiguity costs no path.
-fn convert(json: Json<'_>, depth: usize, found: &mut Vec<(DefectKind, String)>) -> Option<Value> {
-    Some(match json.text.as_bytes().first()? {
-        b'[' | b'{' if depth == MAX_DEPTH => return None,
-        b'[' => {
-            let mut items = Vec::with_capacity(json.items().count());
-            for item in json.items() {
-                let before = found.len();
-                let item = convert(item, depth + 1, found)?;
-                if found.len() > before {
-                    put_below(&items.len().to_string(), &mut found[before..]);
-                }
-                items.push(item);
-            }
-            items.into()
+#[inline(always)]
+fn find_ambiguities(json: Json<'_>, depth: usize, found: &mut Vec<Ambiguity>) -> Option<()> {
+    if json.is_container() {
+        return find_in_container(json, depth, found);
+    } else if json.has_lone_surrogate() {
+        note(DefectKind::LoneSurrogate, found);
+    } else if is_out_of_range(json) {
+        note(DefectKind::NumberRange, found);
+    }
+    Some(())
+}
+
+fn find_in_container(json: Json<'_>, depth: usize, found: &mut Vec<Ambiguity>) -> Option<()> {
+    if depth == MAX_DEPTH {
+        return None;
+    }
+    for (index, item) in json.items().enumerate() {
+        let before = found.len();
+        find_ambiguities(item, depth + 1, found)?;
+        if found.len() > before {
+            put_below(&index.to_string(), &mut found[before..]);
         }
-        b'{' => {
-            let mut members = Map::new();
-            for (key, member) in json.entries() {
-                let (before, key) = (found.len(), key.body()?);
-                let name = text(key, found);
-                if members.insert(name, convert(member, depth + 1, found)?).is_some() {
-                    note(DefectKind::DuplicateKey, found);
-                }
-                if found.len() > before {
-                    put_below(&unescape(key), &mut found[before..]);
-                }
-            }
-            members.into()
+    }
+    // Each key sets one of 64 bits. Only if two set the same one are the keys compared.
+    let (mut bits, mut seen) = (0_u64, None::<HashSet<_>>);
+    for (index, (key, member)) in json.entries().enumerate() {
+        let (before, name) = (found.len(), key.as_str()?);
+        if key.has_lone_surrogate() {
+            note(DefectKind::LoneSurrogate, found);
         }
-        b'"' => text(json.body()?, found).into(),
-        b't' => true.into(),
-        b'f' => false.into(),
-        b'n' => Value::Null,
-        _ => number(json.text).map(Value::Number).unwrap_or_else(|| {
-            note(DefectKind::NumberRange, found);
-            Value::Null
-        }),
-    })
+        find_ambiguities(member, depth + 1, found)?;
+        let ends = [name.bytes().next(), name.bytes().next_back()].map(Option::unwrap_or_default);
+        let bit = 1 << ((7 * name.len() + 3 * usize::from(ends[0]) + usize::from(ends[1])) % 64);
+        let earlier = || json.members().take(index).map(|(name, _)| name);
+        let is_repeated = match index {
+            ..FEW_KEYS => bits & bit != 0 && earlier().any(|other| other == name),
+            _ => !seen.get_or_insert_with(|| earlier().collect()).insert(name.clone()),
+        };
+        bits |= bit;
+        if is_repeated {
+            note(DefectKind::DuplicateKey, found);
+        }
+        if found.len() > before {
+            put_below(&name, &mut found[before..]);
+        }
+    }
+    Some(())
+}
+
+/// Whether it is `null`, or a number out of range, which counts as a placeholder.
+#[inline]
+pub(super) fn is_null(json: Json<'_>) -> bool {
+    json.is_null() || is_out_of_range(json)
 }
 
 #[inline]
-fn text(body: &str, found: &mut Vec<(DefectKind, String)>) -> String {
-    let text = unescape(body);
-    if text.len() != body.len() && text.contains('\u{fffd}') && has_lone_surrogate(body) {
-        note(DefectKind::LoneSurrogate, found);
-    }
-    text.into_owned()
+fn is_out_of_range(json: Json<'_>) -> bool {
+    // A float holds any number of fewer than 300 digits that has no exponent.
+    let may_be =
+        || json.text.len() >= 300 || json.text.bytes().any(|byte| matches!(byte, b'e' | b'E'));
+    json.is_number() && may_be() && number(json.text).is_none()
 }
 
 /// Nothing if a 64-bit float would overflow, or round it to zero.
-fn number(text: &str) -> Option<Number> {
+pub(super) fn number(text: &str) -> Option<Number> {
     let underflows = |number: &Number| {
         let mut digits = text.bytes().take_while(|byte| !matches!(byte, b'e' | b'E'));
         number.as_f64() == Some(0.0) && digits.any(|byte| matches!(byte, b'1'..=b'9'))
     };
-    text.parse().ok().filter(|number| !underflows(number))
+    // Most numbers are whole, and these parse far quicker than through serde_json.
+    let whole = text.parse::<u64>().ok().map(Number::from);
+    whole.or_else(|| text.parse().ok().filter(|number| !underflows(number)))
 }
 
 #[cold]
-fn note(kind: DefectKind, found: &mut Vec<(DefectKind, String)>) {
+fn note(kind: DefectKind, found: &mut Vec<Ambiguity>) {
     if found.len() < LISTED {
         found.push((kind, String::new()));
     }
 }
 
 #[cold]
-fn put_below(key: &str, found: &mut [(DefectKind, String)]) {
+fn put_below(key: &str, found: &mut [Ambiguity]) {
     let step = pointer::child("", key);
     found.iter_mut().for_each(|(_, path)| path.insert_str(0, &step));
 }

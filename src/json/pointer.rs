@@ -76,6 +76,12 @@ pub(crate) fn keys(path: &str) -> impl Iterator<Item = Cow<'_, str>> {
     })
 }
 
+/// The key of a path that has only one, and no escape. Most paths are such, and need no splitting.
+#[inline]
+pub(super) fn only_key(path: &str) -> Option<&str> {
+    path.strip_prefix('/').filter(|key| !key.bytes().any(|byte| matches!(byte, b'/' | b'~')))
+}
+
 /// A pointer as it is, and anything else as the name of a member of the root.
 pub(crate) fn of_name(text: &str) -> String {
     if text.is_empty() || text.starts_with('/') { text.into() } else { child("", text) }
@@ -93,12 +99,6 @@ pub(crate) fn index(key: &str) -> Option<usize> {
 
 /// As `Value::pointer`, but without an allocation for each key.
 pub(crate) fn get<'a>(root: &'a Value, path: &str) -> Option<&'a Value> {
-    // Most rules name a member of the root, which needs no splitting.
-    if let (Value::Object(members), Some(key)) = (root, path.strip_prefix('/'))
-        && !key.bytes().any(|byte| matches!(byte, b'/' | b'~'))
-    {
-        return members.get(key);
-    }
     keys(path).try_fold(root, |value, key| match value {
         Value::Array(items) => items.get(index(&key)?),
         _ => value.get(&*key),

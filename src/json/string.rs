@@ -117,7 +117,7 @@ pub(super) fn after_string(mut rest: &[u8]) -> Option<&[u8]> {
 /// The last character boundary at or before `at`. `str` has this only from Rust 1.91.
 #[inline]
 pub(crate) fn floor_boundary(text: &str, at: usize) -> usize {
-    (0..=at).rfind(|at| text.is_char_boundary(*at)).unwrap_or(0)
+    (0..=at.min(text.len())).rfind(|at| text.is_char_boundary(*at)).unwrap_or(0)
 }
 
 /// Whether `partial`, an unfinished escape or UTF-8 sequence, can be the start of `c`.

@@ -5,8 +5,9 @@
 //! numbers' spelling and members' order, and work as well on text that was cut: the last value and
 //! the containers around it are then not whole.
 
-use super::string::{quoted_len, unescape};
+use super::string::{has_lone_surrogate, quoted_len, unescape};
 use super::{Compact, ToJson, pointer};
+use crate::scan::string_run;
 use std::borrow::Cow;
 
 /// A key or a value.
@@ -14,6 +15,8 @@ use std::borrow::Cow;
 struct Token<'a> {
     text: &'a str,
     is_whole: bool,
+    /// It is a whole string with no escapes, so its body is its text.
+    is_plain: bool,
     /// How many tokens are inside this one, at any depth.
     inside: usize,
 }
@@ -33,7 +36,12 @@ impl<'a> Tape<'a> {
             at += match byte {
                 b',' | b':' | ..=b' ' => 1,
                 b'{' | b'[' => {
-                    tokens.push(Token { text: &text[at..], is_whole: false, inside: open });
+                    tokens.push(Token {
+                        text: &text[at..],
+                        is_whole: false,
+                        is_plain: false,
+                        inside: open,
+                    });
                     open = tokens.len() - 1;
                     1
                 }
@@ -42,13 +50,18 @@ impl<'a> Tape<'a> {
                     let (inside, token) = (tokens.len() - open - 1, &mut tokens[open]);
                     let own = &token.text[..token.text.len() - (text.len() - at - 1)];
                     open = token.inside;
-                    *token = Token { text: own, is_whole: true, inside };
+                    *token = Token { text: own, is_whole: true, is_plain: false, inside };
                     1
                 }
                 _ => {
                     let token = scalar(&text[at..]);
                     tokens.push(token);
-                    token.text.len()
+                    // The separator that usually follows is not worth a turn of the loop.
+                    match text.as_bytes()[at + token.text.len()..] {
+                        [b',' | b':', b' ', ..] => token.text.len() + 2,
+                        [b',' | b':', ..] => token.text.len() + 1,
+                        _ => token.text.len(),
+                    }
                 }
             };
         }
@@ -66,29 +79,58 @@ impl<'a> Tape<'a> {
 }
 
 /// The string, number or literal that `rest` starts with.
-#[inline]
+#[inline(always)]
 fn scalar(rest: &str) -> Token<'_> {
+    if let [b'"', body @ ..] = rest.as_bytes()
+        && let Ok((after, b'"')) = string_run(body)
+    {
+        let text = &rest[..rest.len() - after.len() + 1];
+        return Token { text, is_whole: true, is_plain: true, inside: 0 };
+    }
     let len = match rest.starts_with('"') {
         true => quoted_len(rest),
         false => rest.bytes().position(|byte| matches!(byte, b',' | b'}' | b']' | ..=b' ')),
     };
     let text = &rest[..len.unwrap_or(rest.len())];
-    Token { text, is_whole: len.is_some() || matches!(text, "true" | "false" | "null"), inside: 0 }
+    Token {
+        text,
+        is_whole: len.is_some() || matches!(text, "true" | "false" | "null"),
+        is_plain: false,
+        inside: 0,
+    }
+}
+
+#[cold]
+fn is_escaped_key(quoted: &str, key: &str) -> bool {
+    quoted.get(1..quoted.len() - 1).is_some_and(|body| unescape(body) == key)
 }
 
 /// The tokens at one depth.
 #[derive(Clone)]
-struct Siblings<'a>(&'a [Token<'a>]);
+pub(crate) struct Siblings<'a>(&'a [Token<'a>]);
 
 impl<'a> Iterator for Siblings<'a> {
     type Item = Json<'a>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Json<'a>> {
         let (token, after) = self.0.split_first()?;
         let inside;
         (inside, self.0) = after.split_at(token.inside);
-        Some(Json { text: token.text, is_whole: token.is_whole, inside })
+        Some(Json { text: token.text, is_whole: token.is_whole, is_plain: token.is_plain, inside })
+    }
+}
+
+/// The members of an object that have a value, with their keys decoded.
+#[derive(Clone)]
+pub(crate) struct Members<'a>(Siblings<'a>);
+
+impl<'a> Iterator for Members<'a> {
+    type Item = (Cow<'a, str>, Json<'a>);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        Some((self.0.next()?.as_str()?, self.0.next()?))
     }
 }
 
@@ -99,6 +141,7 @@ pub(crate) struct Json<'a> {
     pub(crate) text: &'a str,
     /// Whether its end was seen. A number at the very end of the text might go on, so it is not whole.
     pub(crate) is_whole: bool,
+    is_plain: bool,
     inside: &'a [Token<'a>],
 }
 
@@ -112,11 +155,11 @@ impl<'a> Json<'a> {
     }
 
     pub(crate) fn is_object(self) -> bool {
-        self.text.starts_with('{')
+        matches!(self.text.as_bytes(), [b'{', ..])
     }
 
     pub(crate) fn is_array(self) -> bool {
-        self.text.starts_with('[')
+        matches!(self.text.as_bytes(), [b'[', ..])
     }
 
     pub(crate) fn is_container(self) -> bool {
@@ -124,7 +167,7 @@ impl<'a> Json<'a> {
     }
 
     pub(crate) fn is_number(self) -> bool {
-        self.text.starts_with(|c: char| c == '-' || c.is_ascii_digit())
+        matches!(self.text.as_bytes(), [b'-' | b'0'..=b'9', ..])
     }
 
     /// What there is of a string between its quotes, still escaped.
@@ -134,12 +177,16 @@ impl<'a> Json<'a> {
     }
 
     /// The text of a string that is whole.
+    #[inline(always)]
     pub(crate) fn as_str(self) -> Option<Cow<'a, str>> {
-        self.body().filter(|_| self.is_whole).map(unescape)
+        match self.is_plain {
+            true => self.text.get(1..self.text.len() - 1).map(Cow::Borrowed),
+            false => self.body().filter(|_| self.is_whole).map(unescape),
+        }
     }
 
     /// The elements of an array. Any other value has none.
-    pub(crate) fn items(self) -> impl Iterator<Item = Self> + Clone {
+    pub(crate) fn items(self) -> Siblings<'a> {
         Siblings(if self.is_array() { self.inside } else { &[] })
     }
 
@@ -150,22 +197,45 @@ impl<'a> Json<'a> {
         std::iter::from_fn(move || Some((tokens.next()?, tokens.next().unwrap_or_default())))
     }
 
-    /// The members of an object that have a value, with their keys decoded.
-    pub(crate) fn members(self) -> impl Iterator<Item = (Cow<'a, str>, Self)> + Clone {
-        let present = self.entries().filter(|(_, value)| value.exists());
-        present.filter_map(|(key, value)| Some((key.as_str()?, value)))
+    /// Whether it is a string with half of a surrogate pair.
+    #[inline]
+    pub(crate) fn has_lone_surrogate(self) -> bool {
+        !self.is_plain && self.body().is_some_and(has_lone_surrogate)
+    }
+
+    pub(crate) fn members(self) -> Members<'a> {
+        Members(Siblings(if self.is_object() { self.inside } else { &[] }))
     }
 
     /// An object's first member called `key`, or the element of an array that `key` is the index of.
+    #[inline]
     pub(crate) fn child(self, key: &str) -> Option<Self> {
-        match self.is_array() {
-            true => self.items().nth(pointer::index(key)?),
-            false => self.members().find(|(name, _)| name == key).map(|(_, value)| value),
+        if self.is_array() {
+            return self.items().nth(pointer::index(key)?);
         }
+        let mut rest = self.inside;
+        while let [name, value, ..] = rest {
+            let is_key = match name.is_plain {
+                true => {
+                    name.text.len() == key.len() + 2
+                        && name.text.as_bytes()[1..].starts_with(key.as_bytes())
+                }
+                false => is_escaped_key(name.text, key),
+            };
+            if is_key {
+                return Siblings(&rest[1..]).next();
+            }
+            rest = rest.get(2 + value.inside..)?;
+        }
+        None
     }
 
     /// The value at a JSON Pointer below this one.
+    #[inline]
     pub(crate) fn at(self, path: &str) -> Option<Self> {
+        if let Some(key) = pointer::only_key(path) {
+            return self.child(key);
+        }
         pointer::keys(path).try_fold(self, |value, key| value.child(&key))
     }
 

@@ -63,7 +63,7 @@ impl ReplyJson {
         } else if recovery.truncated() && !in_string {
             recovery = read(Cut::Drop)?;
         }
-        let ambiguities = value::read(recovery.json()).map(|(_, found)| found).unwrap_or_default();
+        let ambiguities = value::ambiguities(Tape::new(recovery.json()).root()).unwrap_or_default();
         if let Some((kind, path)) = ambiguities.first() {
             return Err(value::ambiguity(*kind, path).message);
         } else if longest_path(Tape::new(recovery.json()).root()) > MAX_PATH {
@@ -280,10 +280,10 @@ fn envelope_path(
     tool: Option<&str>,
     is_argument: &dyn Fn(&str) -> bool,
 ) -> Result<String, String> {
-    let value = value::read(json).map(|(value, _)| value).unwrap_or_default();
-    let found = envelope::find(&value, is_argument).filter(|envelope| envelope.arguments.is_some());
+    let tape = Tape::new(json);
+    let found = envelope::find(tape.root(), is_argument).filter(|envelope| envelope.arguments.is_some());
     let Some(envelope) = found else { return Ok(String::new()) };
-    match envelope.name.zip(tool).filter(|(name, tool)| name != tool) {
+    match envelope.name.as_deref().zip(tool).filter(|(name, tool)| name != tool) {
         Some((name, tool)) => Err(format!(
             "the reply is for the tool {:?}, but must be for {tool:?}",
             clip(name, 100)

@@ -167,9 +167,10 @@ impl Session {
     /// Holds a draft to every check, as the text that would be handed over.
     pub(super) fn check(&self, draft: &Draft) -> Findings {
         let mut findings = Findings::default();
-        match value::read(&draft.arguments) {
-            Some((value, _)) => {
-                self.recoverer.checker.judge(self.name(), &value, &draft.gaps, &mut findings)
+        let tape = Tape::new(&draft.arguments);
+        match value::ambiguities(tape.root()) {
+            Some(_) => {
+                self.recoverer.checker.judge(self.name(), tape.root(), &draft.gaps, &mut findings)
             }
             None => findings.defects.push(value::too_deep()),
         }
@@ -220,8 +221,8 @@ impl Session {
             let significant = self.recoverer.checker.rules.significant(self.tool());
             guards::of_changes(&mut draft, &self.request, significant);
         }
-        let value = value::read(&draft.arguments).map(|(value, _)| value).unwrap_or_default();
-        if envelope::of_call(self.recoverer.checker.tools(), &value).is_some()
+        let tape = Tape::new(&draft.arguments);
+        if envelope::of_call(self.recoverer.checker.tools(), tape.root()).is_some()
             && self.recoverer.checker.tools().len() < 2
         {
             draft.concern(ConcernKind::Guessed, "", "they could themselves be read as a tool call");

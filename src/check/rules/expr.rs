@@ -3,7 +3,8 @@
 use super::rule::not_received;
 use super::{Ruling, Subject, operators};
 use crate::check::Gaps;
-use crate::check::text::clip;
+use crate::check::text::{clip, shown};
+use crate::check::value::{is_null, to_value};
 use crate::json::pointer;
 use cel::common::ast::{EntryExpr, Expr, LiteralValue, operators::INDEX};
 use cel::{ExecutionError, IdedExpr};
@@ -94,31 +95,38 @@ impl Expression {
         let doubts: Vec<_> =
             self.of_args().filter(|read| !subject.is_settled(&read.path)).collect();
         let misleads = |read: &&&Access| {
-            let held = pointer::get(subject.args, &read.path).is_some_and(|value| !value.is_null());
+            let held = subject.args.at(&read.path).is_some_and(|value| !is_null(value));
             read.tested != held || subject.gaps.unlisted
         };
         if let Some(read) = doubts.iter().find(misleads) {
             return not_received(&read.path);
         }
         let mut scope = operators::scope();
-        scope.add_variable_from_value("args", self.part(subject.args, false, subject.gaps));
+        let reached = subject.args.members().filter(|(key, _)| self.reaches(false, key));
+        let args = match subject.args.is_object() {
+            true => reached.map(|(key, member)| (key, to_value(member))).collect(),
+            false => to_value(subject.args),
+        };
+        scope.add_variable_from_value("args", self.part(&args, false, subject.gaps));
         scope.add_variable_from_value("facts", self.part(subject.facts, true, &Gaps::default()));
         match (scope.resolve(&self.tree), doubts.first()) {
             (Ok(cel::Value::Bool(true)), _) => Ruling::Holds,
             (Ok(cel::Value::Bool(false)), _) => Ruling::Violated(self.explain(subject)),
             (Ok(_), _) => Ruling::Unevaluated(format!("`{}` gives no boolean", self.source)),
             (Err(_), Some(read)) => not_received(&read.path),
-            (Err(error), None) => Ruling::Unevaluated(self.obstacle(&error, subject)),
+            (Err(error), None) => Ruling::Unevaluated(self.obstacle(&error, &args, subject.facts)),
         }
     }
 
     /// The members of `root` that the expression can reach.
     fn part(&self, root: &Value, in_facts: bool, gaps: &Gaps) -> cel::Value {
-        let reads = || self.reads.iter().filter(|read| read.in_facts == in_facts);
-        let wanted = |key: &str| {
-            reads().any(|read| pointer::keys(&read.path).next().is_none_or(|first| first == key))
-        };
+        let wanted = |key: &str| !in_facts || self.reaches(true, key);
         convert(root, (!gaps.unknown.is_empty()).then_some(""), gaps, &wanted)
+    }
+
+    fn reaches(&self, in_facts: bool, key: &str) -> bool {
+        let mut reads = self.reads.iter().filter(|read| read.in_facts == in_facts);
+        reads.any(|read| pointer::keys(&read.path).next().is_none_or(|first| first == key))
     }
 
     /// Names the arguments' values, but not the facts', which may be private.
@@ -126,8 +134,8 @@ impl Expression {
         let mut values: Vec<_> = self
             .fields()
             .filter(|path| subject.is_settled(path))
-            .map(|path| match pointer::get(subject.args, path) {
-                Some(value) => format!("{path} is {}", clip(&value.to_string(), 80)),
+            .map(|path| match subject.args.at(path) {
+                Some(value) => format!("{path} is {}", shown(value.text, 80)),
                 None => format!("{path} is absent"),
             })
             .collect();
@@ -139,11 +147,11 @@ impl Expression {
     }
 
     /// The library's messages may quote an operand, so they are used only if no fact can be one.
-    fn obstacle(&self, error: &ExecutionError, subject: &Subject<'_>) -> String {
+    fn obstacle(&self, error: &ExecutionError, args: &Value, facts: &Value) -> String {
         let lacking = self.reads.iter().filter(|read| !read.tested).find_map(|read| {
             let (root, what) = match read.in_facts {
-                true => (subject.facts, "the fact"),
-                false => (subject.args, "the argument"),
+                true => (facts, "the fact"),
+                false => (args, "the argument"),
             };
             match pointer::get(root, &read.path) {
                 None => Some(format!("{what} {} is missing", read.path)),

@@ -4,6 +4,7 @@ use super::expr::Expression;
 use super::rule::Test;
 use super::{Rule, RulesError, Section, Sections};
 use crate::check::{Class, value};
+use crate::json::Tape;
 use crate::json::pointer::{child, is_field};
 use crate::options::Options;
 use serde_json::{Map, Value};
@@ -17,10 +18,11 @@ fn refuse(path: &str, problem: impl ToString) -> RulesError {
 pub(super) fn read(text: &[u8]) -> Result<Value, RulesError> {
     let options = Options::new().strict(true).max_depth(value::MAX_DEPTH);
     let recovery = options.repair(text).map_err(|error| refuse("", error))?;
-    match value::read(recovery.json()).filter(|_| !recovery.truncated()) {
-        Some((value, ambiguities)) => match ambiguities.first() {
+    let tape = Tape::new(recovery.json());
+    match value::ambiguities(tape.root()).filter(|_| !recovery.truncated()) {
+        Some(ambiguities) => match ambiguities.first() {
             Some((kind, path)) => Err(refuse(path, value::ambiguity(*kind, path).message)),
-            None => Ok(value),
+            None => Ok(value::to_value(tape.root())),
         },
         None => Err(refuse("", "the text is cut short")),
     }

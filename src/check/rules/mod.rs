@@ -8,7 +8,9 @@ mod rule;
 pub use rule::{Rule, Ruling};
 
 use super::{Findings, Gaps};
+use crate::json::Json;
 use serde_json::Value;
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -117,19 +119,21 @@ impl Rules {
     pub(super) fn check(
         &self,
         tool: Option<&str>,
-        args: &Value,
+        args: Json<'_>,
         facts: &Value,
         gaps: &Gaps,
         out: &mut Findings,
     ) {
-        let subject = Subject { args, facts, gaps };
+        let subject = Subject { args, value: OnceCell::new(), facts, gaps };
         self.of(tool).for_each(|rule| rule.check(&subject, out));
     }
 }
 
 /// What a rule is evaluated on.
 struct Subject<'a> {
-    args: &'a Value,
+    args: Json<'a>,
+    /// The arguments for rules in Rust, made for the first of them.
+    value: OnceCell<Value>,
     facts: &'a Value,
     gaps: &'a Gaps,
 }

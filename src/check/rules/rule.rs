@@ -2,7 +2,9 @@
 
 use super::Subject;
 use super::expr::Expression;
+use crate::check::instance::equals;
 use crate::check::text::{clip, place};
+use crate::check::value::{is_null, to_value};
 use crate::check::{Class, Defect, DefectKind, Findings, Unevaluated};
 use crate::json::{ToJson, object, pointer};
 use serde_json::Value;
@@ -75,8 +77,8 @@ enum Presence {
 impl Subject<'_> {
     /// `null` is how strict schemas spell a member that is left out.
     fn presence(&self, path: &str) -> Presence {
-        match pointer::get(self.args, path) {
-            Some(value) if !value.is_null() => Presence::Given,
+        match self.args.at(path) {
+            Some(value) if !is_null(value) => Presence::Given,
             _ if self.gaps.may_hide(self.args, path) => Presence::Unsure,
             _ => Presence::Absent,
         }
@@ -98,11 +100,6 @@ pub(super) fn not_received(path: &str) -> Ruling {
 
 fn join<'a>(paths: impl IntoIterator<Item = &'a String>) -> String {
     paths.into_iter().map(String::as_str).collect::<Vec<_>>().join(", ")
-}
-
-/// Equality in which `1` and `1.0` are one number.
-fn same(a: &Value, b: &Value) -> bool {
-    a == b || (a.is_f64() || b.is_f64()) && a.as_f64() == b.as_f64()
 }
 
 impl Rule {
@@ -151,7 +148,7 @@ impl Rule {
         for (path, wanted) in &self.when {
             if !subject.gaps.is_empty() && !subject.is_settled(path) {
                 doubt = Some(path);
-            } else if !same(pointer::get(subject.args, path).unwrap_or(&Value::Null), wanted) {
+            } else if !equals(subject.args.at(path).unwrap_or_default(), wanted) {
                 return;
             }
         }
@@ -177,10 +174,7 @@ impl Rule {
         let all_of = |paths, wanted| join(subject.those(paths, wanted));
         // Of two switches, only those that are on exclude each other.
         let is_on = |path: &&String| {
-            !matches!(
-                pointer::get(subject.args, path),
-                None | Some(Value::Null | Value::Bool(false))
-            )
+            subject.args.at(path).is_some_and(|value| !matches!(value.text, "null" | "false"))
         };
         let reason = match test {
             Test::Exclusive(paths) if paths.iter().filter(is_on).count() > 1 => {
@@ -207,7 +201,10 @@ impl Rule {
                 return match doubt {
                     Some(path) => not_received(path),
                     None if self.fields.is_empty() && !subject.gaps.is_empty() => not_received(""),
-                    None => function(subject.args, subject.facts),
+                    None => function(
+                        subject.value.get_or_init(|| to_value(subject.args)),
+                        subject.facts,
+                    ),
                 };
             }
             _ if subject.gaps.is_empty() => return Ruling::Holds,
