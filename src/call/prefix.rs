@@ -17,7 +17,6 @@ impl<'a> JsonPrefix<'a> {
     pub(crate) fn read(text: &'a str) -> Self {
         // Deep enough that the arguments' own limit is the one that is reported.
         let mut machine = Machine::new(2 * Options::DEFAULT_MAX_DEPTH);
-        machine.allocate(0);
         let (len, halt) = machine.feed(text, &mut ());
         let is_damaged = !machine.is_done() && halt != Halt::Hungry;
         Self { tape: Tape::new(&text[..len]), len, is_damaged }

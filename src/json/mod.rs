@@ -14,8 +14,8 @@ mod write;
 
 pub(crate) use brackets::{Brackets, after_comma};
 pub(crate) use string::{
-    Quoted, begins_char, floor_boundary, needs_escapes, push_escaped,
-    push_unescaped, quoted_len, unescape, unescape_embedded,
+    Quoted, begins_char, floor_boundary, needs_escapes, push_escaped, push_unescaped, quoted_len,
+    unescape, unescape_embedded,
 };
 pub(crate) use tape::{Json, Members, Siblings, Tape};
 pub(crate) use write::{Compact, Object, Punctuated, Raw, ToJson, array, key, object};

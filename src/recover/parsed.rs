@@ -281,7 +281,8 @@ fn envelope_path(
     is_argument: &dyn Fn(&str) -> bool,
 ) -> Result<String, String> {
     let tape = Tape::new(json);
-    let found = envelope::find(tape.root(), is_argument).filter(|envelope| envelope.arguments.is_some());
+    let found =
+        envelope::find(tape.root(), is_argument).filter(|envelope| envelope.arguments.is_some());
     let Some(envelope) = found else { return Ok(String::new()) };
     match envelope.name.as_deref().zip(tool).filter(|(name, tool)| name != tool) {
         Some((name, tool)) => Err(format!(

@@ -7,8 +7,8 @@ mod ending;
 mod envelope;
 mod guidance;
 mod guide;
-mod pattern;
 mod names;
+mod pattern;
 #[cfg_attr(not(feature = "check"), expect(dead_code, reason = "most of it serves `check`"))]
 mod subschemas;
 mod table;

@@ -3,6 +3,7 @@
 use super::Survey;
 use crate::complete::Status;
 use crate::options::Options;
+use crate::scan::mask::lanes::Lanes;
 
 const SEEDS: &[&str] = &[
     r#"{"a":1,"b":[true,false,null,-0.5e+10,0,1E3,{"c":{}},[]],"d":"x\n\\\"\u00e9\/","e":10.25}"#,
