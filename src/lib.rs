@@ -36,6 +36,7 @@ mod parse;
 mod provider;
 mod scan;
 mod schema;
+mod serialize;
 
 #[cfg(feature = "check")]
 pub mod check;
@@ -88,5 +89,6 @@ mod manual {
         providers = "../docs/providers.md",
         recover = "../docs/recover.md",
         streaming = "../docs/streaming.md",
+        values = "../docs/values.md",
     }
 }

@@ -14,7 +14,7 @@ impl NameError {
     }
 }
 
-/// Declares a `#[non_exhaustive]` enum with `ALL`, `as_str`, `Display` and `FromStr`.
+/// Declares a `#[non_exhaustive]` enum with `ALL`, `as_str`, `Display`, `FromStr` and `Serialize`.
 macro_rules! named_enum {
     ($(#[$meta:meta])* pub enum $name:ident {
         $($(#[$doc:meta])* $variant:ident = $text:literal,)+
@@ -51,6 +51,12 @@ macro_rules! named_enum {
                 out.push_str(match self {
                     $(Self::$variant => concat!('"', $text, '"'),)+
                 });
+            }
+        }
+
+        impl serde::Serialize for $name {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.serialize_str(self.as_str())
             }
         }
 

@@ -14,6 +14,9 @@ named_enum! {
         Keep = "keep",
         /// The member or element is left out.
         Drop = "drop",
+        /// The unfinished element of the outermost open array is left out whole, so that each
+        /// element that stays was received whole. With no array open, this is as `Null`.
+        Item = "item",
     }
 }
 
@@ -36,6 +39,7 @@ pub struct Options {
     pub(crate) cut: Cut,
     pub(crate) ended: bool,
     pub(crate) use_defaults: bool,
+    pub(crate) coerce: bool,
     pub(crate) proposals: usize,
 }
 
@@ -64,6 +68,7 @@ impl Options {
             cut: Cut::Null,
             ended: false,
             use_defaults: false,
+            coerce: false,
             proposals: 0,
         }
     }
@@ -94,6 +99,23 @@ impl Options {
         self
     }
 
+    /// Converts each value that the schema rejects as it stands and accepts one reading of, such as
+    /// `"42"` for an integer. Each is a [`Coerced`](crate::RepairKind::Coerced) repair. Putting a
+    /// value in a list, or taking it out of one, is a guess. Without a schema this does nothing.
+    ///
+    /// ```
+    /// use json_suture::{Options, Schema};
+    ///
+    /// let schema = Schema::parse(r#"{"properties":{"n":{"type":"integer"}}}"#)?;
+    /// let recovery = Options::new().schema(schema).coerce(true).repair(r#"{"n":"42"}"#)?;
+    /// assert_eq!(recovery.json(), r#"{"n":42}"#);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn coerce(mut self, coerce: bool) -> Self {
+        self.coerce = coerce;
+        self
+    }
+
     /// Asks for up to `count` [`proposals`](crate::Recovery::proposals).
     pub fn proposals(mut self, count: usize) -> Self {
         self.proposals = count;
@@ -112,9 +134,10 @@ impl Options {
         self
     }
 
-    /// Allows cuts only: switches every [`Family`] of repair off, or back on.
+    /// Allows cuts only: switches every [`Family`] of repair off, or back on. That leaves
+    /// [`coerce`](Self::coerce), which is not about syntax, as it is.
     pub fn strict(mut self, strict: bool) -> Self {
-        self.syntax.refused = if strict { u8::MAX } else { 0 };
+        self.syntax.refused = if strict { !Family::Coercion.bit() } else { 0 };
         self
     }
 

@@ -35,6 +35,68 @@ mod repair {
     }
 
     #[test]
+    fn array_gives_all_the_values_or_none() {
+        assert_eq!(suture(&["--all", "--array"], "{a: 1} and [2]\n{}").json()[0], json!({"a": 1}));
+        assert_eq!(suture(&["--all", "--array"], "{a: 1}").stdout, "[{\"a\":1}]\n");
+        let cut = "{a: 1}\n{b: 2";
+        assert_eq!(suture(&["--all", "--array"], cut).stdout, "[{\"a\":1},{\"b\":null}]\n");
+        suture(&["--all", "--array", "--require", "repaired"], cut).assert_refused(1, &["value 2"]);
+        assert_eq!(suture(&["--all", "--array", "--report"], cut).json()[1]["status"], "partial");
+        suture(&["--array"], "[]").assert_refused(2, &["--all"]);
+    }
+
+    #[test]
+    fn indent_changes_only_the_spacing() {
+        let input = r#" {"a" : [ ], "b": [{ }, {"c": "[,\":{ é"}, [[1]]], "d": null}"#;
+        let value: Value = input.parse().unwrap();
+        assert_eq!(suture(&["--indent", "2"], input).stdout, format!("{value:#}\n"));
+        assert_eq!(suture(&["--indent", "0"], input).stdout, format!("{value}\n"));
+        assert_eq!(suture(&["--indent", "1"], "[1.50,1E2,]").stdout, "[\n 1.50,\n 1E2\n]\n");
+        suture(&["--indent", "17"], "[]").assert_refused(2, &["16"]);
+    }
+
+    #[cfg(feature = "logs")]
+    #[test]
+    fn the_output_may_be_the_input_unless_something_would_be_lost() {
+        for (content, flags, code, expected) in [
+            ("{a: 1,}", &[][..], 0, "{\"a\": 1}\n"),
+            ("{a: 1", &[], 1, "{a: 1"),
+            ("{a: 1", &["--force"], 0, "{\"a\": null}\n"),
+            ("{a: 1} {b: 2}", &[], 1, "{a: 1} {b: 2}"),
+            ("{a: 1} {b: 2}", &["--all"], 0, "{\"a\":1}\n{\"b\":2}\n"),
+            ("{a: 1}", &["--require", "intact", "--force"], 1, "{a: 1}"),
+            ("no JSON", &["--force"], 1, "no JSON"),
+        ] {
+            let directory = tempfile::tempdir().unwrap();
+            let (path, alias) = (directory.path().join("a"), directory.path().join(".").join("a"));
+            std::fs::write(&path, content).unwrap();
+            let files = [path.to_str().unwrap(), "-o", alias.to_str().unwrap()];
+            let run = suture(&[&files, flags].concat(), "");
+            let saved = std::fs::read_to_string(&path).unwrap();
+            assert_eq!((run.code, &*run.stdout, &*saved), (code, "", expected), "{run:?}");
+            assert_eq!(directory.path().read_dir().unwrap().count(), 1);
+        }
+    }
+
+    #[cfg(feature = "logs")]
+    #[test]
+    fn a_partial_result_may_go_to_another_file() {
+        let sandbox = Sandbox::new().with("a", "[1,2");
+        assert_eq!(sandbox.run(&["a", "-o", "b"], "").code, 0);
+        assert_eq!(sandbox.run(&["b"], "").stdout, "[1]\n");
+        sandbox.run(&["a", "-o", "no/b"], "").assert_refused(2, &["cannot write to no/b"]);
+    }
+
+    #[test]
+    fn coerce_needs_a_schema() {
+        let input = r#"{"unit":"Cup"}"#;
+        let run =
+            with_tools().run(&["--schema", "tools.json", "--tool", "pour", "--coerce"], input);
+        assert_eq!(run.json(), json!({"unit": "cup"}));
+        suture(&["--coerce"], input).assert_refused(2, &["--schema"]);
+    }
+
+    #[test]
     fn all_keeps_to_the_size_limit_and_names_the_place_of_a_failure() {
         suture(&["--all", "--max-size", "6"], "[1] [2]").assert_refused(1, &["--max-size"]);
         assert_eq!(suture(&["--all", "--max-size", "7"], "[1] [2]").stdout, "[1]\n[2]\n");

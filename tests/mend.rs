@@ -3,6 +3,10 @@
 use json_suture::{ErrorKind, Family, Options, Parser, RepairKind, Schema, Status, repair};
 use serde_json::Value;
 
+fn syntax_kinds() -> impl Iterator<Item = RepairKind> {
+    RepairKind::ALL.iter().copied().filter(|kind| kind.family() != Family::Coercion)
+}
+
 fn example(kind: RepairKind) -> Vec<u8> {
     std::fs::read(format!("{}/corpus/repairs/{kind}.txt", env!("CARGO_MANIFEST_DIR"))).unwrap()
 }
@@ -13,7 +17,7 @@ fn cases(lines: &str) -> impl Iterator<Item = Value> {
 
 #[test]
 fn each_kind_has_a_snapshot_and_a_row_in_the_docs() {
-    for &kind in RepairKind::ALL {
+    for kind in syntax_kinds() {
         let recovery = repair(example(kind)).unwrap();
         assert!(recovery.repairs().iter().any(|repair| repair.kind == kind), "{kind}");
         insta::with_settings!({snapshot_path => "../corpus/repairs", prepend_module_to_snapshot => false, omit_expression => true}, {
@@ -28,7 +32,7 @@ fn each_kind_has_a_snapshot_and_a_row_in_the_docs() {
 
 #[test]
 fn each_family_can_be_switched_off() {
-    for &kind in RepairKind::ALL {
+    for kind in syntax_kinds() {
         let input = example(kind);
         for options in [Options::new().strict(true), Options::new().refuse(kind.family(), true)] {
             assert_eq!(options.repair(&input).unwrap_err().kind(), ErrorKind::Syntax, "{kind}");
@@ -71,7 +75,7 @@ fn texts_from_bug_reports() {
 fn every_prefix_of_every_example_gives_the_same_byte_by_byte() {
     let sloppy = cases(include_str!("../corpus/sloppy.jsonl"))
         .map(|case| case["text"].as_str().unwrap().into());
-    for input in sloppy.chain(RepairKind::ALL.iter().map(|kind| example(*kind))) {
+    for input in sloppy.chain(syntax_kinds().map(example)) {
         let mut parser = Parser::new();
         for end in 1..=input.len() {
             parser.feed(&input[end - 1..end]).unwrap();

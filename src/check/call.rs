@@ -1,12 +1,12 @@
 //! From a call's text to its tool, its arguments and its `parse` defects.
 
-use super::text::clip;
+use super::text::{clip, place};
 use super::value::{self, Ambiguity};
 use super::{Checker, Class, Defect, DefectKind, Findings, Gaps, Origin};
 use crate::call::{envelope, may_be_draft};
-use crate::complete::{Inferred, Reason, Recovery, Status, Unknown};
+use crate::complete::{Inferred, Reason, Recovery, Repair, Status, Unknown};
 use crate::error::Error;
-use crate::json::{Json, Tape, pointer};
+use crate::json::{Json, Tape, ToJson, pointer};
 use crate::options::Options;
 use crate::parse::RepairKind;
 use crate::provider::Source;
@@ -40,6 +40,37 @@ impl Received {
         self.rebased(self.innermost().inferred(), |entry| &mut entry.path)
     }
 
+    /// The arguments as compact JSON.
+    pub(crate) fn arguments(&self) -> String {
+        let whole = Tape::new(self.innermost().json());
+        // An envelope with no arguments, or with `""`, calls the tool with none.
+        let is_given = |found: &Json<'_>| self.prefix.is_empty() || found.body() != Some("");
+        let arguments = whole.root().at(&self.prefix).filter(is_given);
+        arguments.map_or_else(|| "{}".into(), |found| found.to_json())
+    }
+
+    /// The values that were coerced, with paths into the arguments.
+    pub(crate) fn coerced(&self) -> Vec<Repair> {
+        let mut repairs = self.rebased(self.innermost().repairs(), |entry| &mut entry.path);
+        repairs.retain(|repair| repair.kind == RepairKind::Coerced);
+        repairs
+    }
+
+    /// Adds a defect for each value that fits the schema only by a guess.
+    #[cold]
+    fn blame_guesses(&self, defects: &mut Vec<Defect>) {
+        let guesses = self.coerced().into_iter().filter(|repair| repair.guess);
+        let mut paths: Vec<String> = guesses.map(|repair| repair.path).collect();
+        if paths.is_empty() {
+            paths.push(String::new());
+        }
+        defects.extend(paths.iter().map(|path| {
+            let message =
+                format!("{}: the type is wrong, and the conversion is only a guess", place(path));
+            Defect::new(Class::Schema, DefectKind::Coerced, path, message)
+        }));
+    }
+
     fn rebased<T: Clone>(&self, entries: &[T], path: fn(&mut T) -> &mut String) -> Vec<T> {
         let rebase = |mut entry: T| {
             let inside = pointer::within(path(&mut entry), &self.prefix);
@@ -49,7 +80,7 @@ impl Received {
         entries.iter().cloned().filter_map(rebase).collect()
     }
 
-    /// The gaps in the arguments. Adds a defect for each ambiguity.
+    /// The gaps in the arguments. Adds a defect for each ambiguity, and each guess of coercion.
     fn find_gaps(&self, ambiguities: Vec<Ambiguity>, defects: &mut Vec<Defect>) -> Gaps {
         let (recovery, mut gaps) = (self.innermost(), Gaps::default());
         if !recovery.status().is_whole() {
@@ -69,6 +100,9 @@ impl Received {
                 gaps.unknown.push(Unknown { path, reason, raw, candidates });
             }
         }
+        if recovery.is_coerced_by_guess() || self.recovery.is_coerced_by_guess() {
+            self.blame_guesses(defects);
+        }
         gaps
     }
 }
@@ -81,6 +115,9 @@ pub(super) fn read(
 ) -> Result<(Received, bool), Error> {
     let defects = &mut out.defects;
     let mut recovery = recover(checker, &checker.options, text, defects)?;
+    if checker.options.coerce && has_unquoted_arguments(checker, &recovery) {
+        recovery = checker.options.clone().coerce(false).repair(text)?;
+    }
     let has_prose = recovery.repairs().iter().any(|repair| repair.kind == RepairKind::Prose);
     if has_prose && may_be_draft(&String::from_utf8_lossy(text)) {
         recovery.add_repair(RepairKind::Tag, true);
@@ -94,6 +131,13 @@ pub(super) fn read(
         let cut = received.recovery.unknown().iter().find(|entry| entry.path == received.prefix);
         let quoted = envelope.arguments.and_then(Json::as_str).map(String::from);
         let quoted = quoted.or_else(|| cut?.raw.clone());
+        // A schema without a name guides the whole text, so the arguments are read again by it.
+        let is_unguided = checker.options.coerce
+            && checker.tool_named(None).is_some_and(|tool| tool.name().is_none())
+            && !received.recovery.truncated()
+            && received.recovery.status().is_whole();
+        let object = envelope.arguments.filter(|value| is_unguided && value.is_object());
+        let quoted = quoted.or_else(|| Some(object?.text.into()));
         let absent = envelope.arguments.is_none() || quoted.as_deref() == Some("");
         captured = cut.is_none() && (!absent || received.recovery.status().is_whole());
         value = envelope.arguments.unwrap_or_default();
@@ -129,6 +173,19 @@ pub(super) fn read(
         checker.judge(received.name.as_deref(), value, &received.gaps, out);
     }
     Ok((received, is_known && captured))
+}
+
+/// Whether coercion took an envelope's arguments out of their string. Providers send them so, which
+/// is no fault: they are read, and coerced, as a text of their own.
+fn has_unquoted_arguments(checker: &Checker, recovery: &Recovery) -> bool {
+    let is_quoted = |repair: &&Repair| {
+        repair.kind == RepairKind::Coerced
+            && repair.text.as_ref().is_some_and(|text| text.starts_with('"'))
+    };
+    let tape = Tape::new(recovery.json());
+    envelope::of_call(checker.tools(), tape.root()).is_some_and(|envelope| {
+        recovery.repairs().iter().filter(is_quoted).any(|repair| repair.path == envelope.path)
+    })
 }
 
 /// As `read`, for the text of a streamed call, which is its arguments and never an envelope.
@@ -183,12 +240,12 @@ fn ambiguities_of(tape: &Tape<'_>) -> Result<Vec<Ambiguity>, Error> {
 
 #[cold]
 fn explain(options: &Options, text: &[u8], recovery: &Recovery, defects: &mut Vec<Defect>) {
-    if let Err(error) = options.clone().strict(true).repair(text) {
+    if let Err(error) = options.clone().coerce(false).strict(true).repair(text) {
         let message = format!("the call is not valid JSON: {error}");
         defects.push(Defect::parse(DefectKind::Syntax, "", message, Some(error.offset())));
-        if !recovery.truncated() {
-            return;
-        }
+    }
+    if !recovery.truncated() {
+        return;
     }
     let offset = recovery.cut_offset().unwrap_or(text.len());
     let message = format!("the call is cut short: the JSON is unfinished from byte {offset}");

@@ -2,9 +2,9 @@
 
 use super::call::Received;
 use super::defect::{Class, Defect, Unevaluated};
-use crate::complete::Recovery;
+use crate::complete::{Recovery, Repair};
 use crate::error::Error;
-use crate::json::{Object, ToJson, object};
+use crate::json::{Object, Raw, ToJson, object};
 
 /// What is wrong with one call, if anything.
 #[derive(Clone, Debug)]
@@ -13,6 +13,8 @@ pub struct Checked {
     /// Whether there were arguments, of a known tool, to check.
     pub(crate) has_arguments: bool,
     pub(crate) findings: Findings,
+    /// Whether coercion was asked for.
+    pub(crate) coerces: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -65,8 +67,30 @@ impl Checked {
         self.received.as_ref().map(|received| &received.recovery)
     }
 
-    /// The result as one line of JSON.
+    /// The arguments that were checked, as JSON with no envelope, if there were any. With
+    /// [`Options::coerce`](crate::Options::coerce), these are what to run, and not the call's text.
+    pub fn arguments(&self) -> Option<String> {
+        self.received.as_ref().ok().filter(|_| self.has_arguments).map(Received::arguments)
+    }
+
+    /// The values that were coerced, with paths into the arguments.
+    pub fn coerced(&self) -> Vec<Repair> {
+        self.received.as_ref().map(Received::coerced).unwrap_or_default()
+    }
+
+    /// The result as one line of JSON. With coercion it has `coerced` and `arguments` too.
     pub fn report(&self) -> String {
-        object(|members| self.findings.put_members(members)).to_json()
+        let report = object(|members| {
+            self.put_members(members);
+            if self.coerces {
+                members.put("arguments", Raw(self.arguments().as_deref().unwrap_or("null")));
+            }
+        });
+        report.to_json()
+    }
+
+    pub(crate) fn put_members(&self, members: &mut Object<'_>) {
+        self.findings.put_members(members);
+        members.put_some("coerced", self.coerces.then(|| self.coerced()));
     }
 }

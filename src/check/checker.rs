@@ -152,7 +152,7 @@ impl Checker {
     }
 
     pub(crate) fn check_from(&self, text: &[u8], origin: Option<&Origin>) -> Checked {
-        let mut findings = Findings::default();
+        let (mut findings, coerces) = (Findings::default(), self.options.coerce);
         let limit = Self::size_limit(self.max_values).min(self.options.syntax.max_size);
         let read = match origin {
             _ if text.len() > limit => Err(Error::too_long(limit)),
@@ -165,10 +165,10 @@ impl Checker {
                 let message = format!("the call cannot be read: {error}");
                 let offset = Some(error.offset());
                 findings.defects.push(Defect::parse(DefectKind::Unreadable, "", message, offset));
-                return Checked { received: Err(error), has_arguments: false, findings };
+                return Checked { received: Err(error), has_arguments: false, findings, coerces };
             }
         };
-        Checked { received: Ok(received), has_arguments, findings }
+        Checked { received: Ok(received), has_arguments, findings, coerces }
     }
 
     /// Adds the findings of the schema and the rules on the arguments of the tool called `name`.

@@ -44,6 +44,8 @@ named_enum! {
         Rule = "rule",
         /// The call is to a tool whose schema cannot be used, in a list that has others.
         UnusableTool = "unusable_tool",
+        /// A value meets the schema only after a coercion that is a guess.
+        Coerced = "coerced",
     }
 }
 

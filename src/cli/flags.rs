@@ -22,7 +22,7 @@ where
 #[derive(clap::Args)]
 #[command(next_help_heading = "Recovery")]
 pub struct RecoveryFlags {
-    /// What a cut string or number becomes; it is reported either way
+    /// What a cut value becomes (`item` leaves out a list's unfinished element); it is reported either way
     #[arg(long, value_name = "MODE", default_value_t = Cut::Null)]
     #[arg(value_parser = one_of(Cut::ALL, Cut::as_str))]
     cut: Cut,
@@ -34,6 +34,10 @@ pub struct RecoveryFlags {
     /// Fill in the schema's defaults; the status is then `guessed` at best
     #[arg(long)]
     use_defaults: bool,
+
+    /// Convert values that the schema rejects and has one reading of, such as "42" for an integer
+    #[arg(long)]
+    pub coerce: bool,
 
     #[command(flatten)]
     refusal: RefusalFlags,
@@ -50,6 +54,7 @@ impl RecoveryFlags {
             .cut(self.cut)
             .ended(self.ended)
             .use_defaults(self.use_defaults)
+            .coerce(self.coerce)
             .proposals(self.proposals.unwrap_or(0))
     }
 }

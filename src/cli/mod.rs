@@ -13,6 +13,8 @@ mod lines;
 mod outcome;
 mod output;
 mod position;
+#[cfg(feature = "logs")]
+mod save;
 mod schema;
 mod size;
 mod terminal;

@@ -133,7 +133,9 @@ impl Chooser {
         len: usize,
         earlier: &mut Vec<Recovery>,
     ) -> Result<Recovery, Error> {
-        earlier.extend(self.earlier.take().into_iter().flatten().map(|one| one.recovery));
+        for one in self.earlier.take().into_iter().flatten() {
+            earlier.push(one.recovery.coerced(one.start, options)?);
+        }
         let Some(best) = self.best.take().filter(|best| best.likelihood > Likelihood::Word) else {
             return Err(self.nothing_found(len));
         };
@@ -151,7 +153,7 @@ impl Chooser {
             options.syntax.permit(entry.kind, entry.offset)?;
         }
         recovery.surround(&self.outside, others);
-        Ok(recovery)
+        recovery.coerced(start, options)
     }
 
     fn nothing_found(&self, len: usize) -> Error {

@@ -2,7 +2,7 @@
 
 use super::Status;
 use super::plan::{CutPoint, Fate, Plan};
-use crate::options::Options;
+use crate::options::{Cut, Options};
 use crate::parse::{Found, Halt, LISTED, Machine};
 use crate::scan::{string_run, utf8_prefix};
 
@@ -39,7 +39,7 @@ impl Cuts {
     }
 
     /// Nothing unless `input` is an object, whole or cut at a whole character, and `options` have no
-    /// schema to complete it with. Unless `comma` is zero, it is known to be the object's whole
+    /// schema to complete it with, nor [`Cut::Item`]. Unless `comma` is zero, it is known to be the object's whole
     /// members up to there, and the machine is spared them.
     #[inline]
     pub(crate) fn read(
@@ -61,7 +61,7 @@ impl Cuts {
         }
         let (used, Halt::Hungry) = machine.feed(text, &mut ()) else { return None };
         let depth = machine.stack().len();
-        if depth > LISTED || depth > 0 && options.schema.is_some() {
+        if depth > LISTED || depth > 0 && (options.schema.is_some() || options.cut == Cut::Item) {
             return None;
         }
         found.partial.clear();

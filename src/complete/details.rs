@@ -1,9 +1,11 @@
 //! Builds a report's lists, with their paths, from what the parser and the plan recorded.
 
 use super::notes::{Child, Location};
+use super::paths::PathIndex;
 use super::plan::Fate;
 use super::{Inferred, Open, Reason, Recovery, Repair, Unknown};
 use crate::parse::{Entry, Listed, Log, RepairKind};
+use std::sync::OnceLock;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Details {
@@ -11,6 +13,7 @@ pub(super) struct Details {
     pub(super) inferred: Listed<Inferred>,
     pub(super) open: Listed<Open>,
     pub(super) repairs: Listed<Repair>,
+    pub(super) index: OnceLock<Box<PathIndex>>,
 }
 
 /// The most bytes of paths that are listed, since each path may repeat one huge key.
@@ -18,13 +21,18 @@ pub(super) const PATH_BUDGET: usize = 1 << 20;
 
 /// Builds paths until they add up to [`PATH_BUDGET`].
 #[derive(Default)]
-struct Paths {
+pub(super) struct Paths {
     spent: usize,
 }
 
 impl Paths {
     /// Counts an entry, and lists it if there is room. A list always has its first.
-    fn add<T>(&mut self, list: &mut Listed<T>, at: Location<'_>, make: impl FnOnce(String) -> T) {
+    pub(super) fn add<T>(
+        &mut self,
+        list: &mut Listed<T>,
+        at: Location<'_>,
+        make: impl FnOnce(String) -> T,
+    ) {
         if self.spent > PATH_BUDGET && list.total > 0 {
             list.total += 1;
             return;
@@ -107,6 +115,6 @@ impl Details {
             guess: entry.guess,
         });
         repairs.items.sort_by_key(|repair| repair.offset);
-        Self { unknown, inferred: Listed::default(), open, repairs }
+        Self { unknown, open, repairs, ..Self::default() }
     }
 }

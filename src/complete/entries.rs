@@ -65,6 +65,7 @@ pub struct Unknown {
     /// Why it is not known.
     pub reason: Reason,
     /// What was received of it. A string's text is decoded, up to its last whole character.
+    /// Of an element that [`Cut::Item`](crate::Cut::Item) left out, it is the JSON as it came.
     pub raw: Option<String>,
     /// The values that the schema leaves, as JSON, if it lists them: the 100 shortest.
     pub candidates: Vec<String>,

@@ -2,16 +2,20 @@
 
 mod buffers;
 mod choose;
+mod coerce;
 #[cfg(feature = "logs")]
 mod cuts;
 mod details;
 mod entries;
 mod guided;
+mod item;
 mod notes;
 mod parser;
+mod paths;
 mod plan;
 mod recovery;
 mod report;
+mod restore;
 
 #[cfg(feature = "logs")]
 pub(crate) use cuts::{Closed, Cuts};

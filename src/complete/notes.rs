@@ -65,12 +65,16 @@ pub(super) struct NotedValue<'a> {
 }
 
 impl<'a> NotedValue<'a> {
-    /// What was received of it, decoded.
+    /// What was received of it, decoded if it is a string.
     #[inline]
     pub(super) fn raw(&self) -> Option<Cow<'a, str>> {
         let recovery = self.at.recovery;
         let is_cut = matches!(self.fate, Fate::Unknown(Reason::Cut));
-        is_cut.then(|| unescape(recovery.received(recovery.plan.raw)))
+        let start = recovery.plan.raw;
+        is_cut.then(|| match recovery.plan.is_string {
+            true => unescape(recovery.received(start)),
+            false => recovery.received(start).into(),
+        })
     }
 }
 

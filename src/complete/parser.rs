@@ -76,7 +76,7 @@ impl Run {
     ) -> Result<Recovery, Error> {
         let mut outcomes = Vec::new();
         if let Some(mut found) = self.reader.finish(options.ended, sink, &mut outcomes)? {
-            return Ok(Recovery::new(&mut found, options));
+            return Recovery::new(&mut found, options).coerced(found.start, options);
         }
         let mut chooser = self.chooser.take().unwrap_or_default();
         outcomes.into_iter().for_each(|outcome| chooser.take(outcome, options));
@@ -154,6 +154,7 @@ impl Parser {
             Buffers::with_room(input.len().min(options.syntax.max_size) + room);
         let mut found = Found::new(Machine::with_buffers(options.syntax.max_depth, text, stack), 0);
         match found.read_once(input, &options.syntax) {
+            Ok(_) if options.coerce => Recovery::new(&mut found, options).coerce(0, options),
             Ok(input) => Ok(Recovery::of_input(&mut found, input, options, remarks)),
             Err(unfinished) => Self::resume(options, unfinished, found.machine, input),
         }

@@ -66,6 +66,7 @@ pub(super) struct Plan {
     /// The value at the cut, and where its text starts if it was [cut](Reason::Cut).
     pub(super) token: Option<Fate>,
     pub(super) raw: usize,
+    pub(super) is_string: bool,
     /// Without a schema, every container is open unless the producer ended.
     pub(super) all_open: bool,
     /// With a schema: each remark and its container's depth, from the cut outward.
@@ -79,7 +80,16 @@ impl Plan {
     #[inline(always)]
     pub(super) fn keeping(len: usize, status: Status) -> Self {
         let (remarks, candidates) = Default::default();
-        Self { keep: len, status, token: None, raw: 0, all_open: false, remarks, candidates }
+        Self {
+            keep: len,
+            status,
+            token: None,
+            raw: 0,
+            is_string: false,
+            all_open: false,
+            remarks,
+            candidates,
+        }
     }
 
     /// Plans the end of a cut value, and appends it to `out`. That is either empty or a copy of the
@@ -146,7 +156,7 @@ impl Planner<'_> {
         let mut ended = false;
         let may_end = self.options.ended && !found.torn;
         match state {
-            State::InString if found.bare => {
+            State::InString | State::InNumber if found.bare => {
                 // It may be a value of any type, in any spelling, so nothing can finish it.
                 guidance.cut_value(Prefix::Nothing, None);
                 self.lose_value(false);
@@ -249,7 +259,8 @@ impl Planner<'_> {
     fn lose_value(&mut self, is_string: bool) {
         let machine = &self.cut.found.machine;
         let token = machine.token_start();
-        self.plan.raw = token + usize::from(machine.state() == State::InString);
+        self.plan.is_string = machine.state() == State::InString;
+        self.plan.raw = token + usize::from(self.plan.is_string);
         self.note(None, Fate::Unknown(Reason::Cut));
         match (self.options.cut, self.cut.stack.last()) {
             (Cut::Keep, _) if is_string => self.out.push('"'),

@@ -3,10 +3,11 @@
 use super::buffers::Buffers;
 use super::details::Details;
 use super::guided::propose;
+use super::item::widen_cut;
 use super::plan::{CutPoint, Plan, Remark};
 use super::{Completion, Counts, Inferred, Open, Repair, Status, Unknown};
 use crate::json::{Brackets, floor_boundary};
-use crate::options::Options;
+use crate::options::{Cut, Options};
 use crate::parse::{Found, Frame, Listed, Log, RepairKind};
 use crate::schema::Names;
 use serde::de::{Deserialize, Error as _};
@@ -23,21 +24,23 @@ pub struct Recovery {
     text: String,
     len: usize,
     /// The input's offset of the cut, and how much of the input the output starts with.
-    cut: Option<(usize, usize)>,
+    pub(super) cut: Option<(usize, usize)>,
     /// The containers that were open at the cut.
     pub(super) stack: Vec<Frame>,
     pub(super) plan: Plan,
     pub(super) names: Option<Names>,
     pub(super) log: Option<Box<Log>>,
-    extras: Option<Box<Extras>>,
+    pub(super) extras: Option<Box<Extras>>,
     details: OnceLock<Box<Details>>,
 }
 
 /// Boxed, since a small `Recovery` is faster to return.
 #[derive(Clone, Debug, Default)]
-struct Extras {
-    proposals: Vec<String>,
-    others: Listed<String>,
+pub(super) struct Extras {
+    pub(super) proposals: Vec<String>,
+    pub(super) others: Listed<String>,
+    /// Whether any coercion, listed or not, was a guess.
+    pub(super) coerced_by_guess: bool,
 }
 
 impl Drop for Recovery {
@@ -51,6 +54,9 @@ impl Drop for Recovery {
 impl Recovery {
     /// Empties `found`.
     pub(super) fn new(found: &mut Found, options: &Options) -> Self {
+        if options.cut == Cut::Item {
+            widen_cut(found, options.ended);
+        }
         let mut recovery = Self::taking(found);
         if !(recovery.stack.is_empty() && found.machine.after_value()) {
             // The text may be huge, so the completion is made apart from it and then inserted.
@@ -73,7 +79,7 @@ impl Recovery {
         options: &Options,
         remarks: Vec<(usize, Remark)>,
     ) -> Self {
-        if found.log.is_some() {
+        if found.log.is_some() || options.cut == Cut::Item {
             return Self::new(found, options);
         }
         let mut recovery = Self::taking(found);
@@ -88,6 +94,21 @@ impl Recovery {
             recovery.text = text;
         }
         recovery
+    }
+
+    /// A recovery with no plan, whose lists are given. `keep` bytes of `json` were received.
+    pub(super) fn settled(json: String, keep: usize, status: Status, details: Details) -> Self {
+        Self {
+            len: json.len(),
+            text: json,
+            cut: None,
+            stack: Vec::new(),
+            plan: Plan::keeping(keep, status),
+            names: None,
+            log: None,
+            extras: Some(Box::default()),
+            details: Box::new(details).into(),
+        }
     }
 
     /// The value as it was found, as though it were whole.
@@ -138,7 +159,12 @@ impl Recovery {
     pub(crate) fn add_repair(&mut self, kind: RepairKind, guess: bool) {
         let mut outside = Log::default();
         outside.add(kind.at(0).outside().guess(guess), &[]);
-        self.details = OnceLock::new();
+        // The lists are amended, since those of a settled recovery cannot be built again.
+        if let Some(Details { repairs, .. }) = self.details.get_mut().map(|details| &mut **details)
+        {
+            repairs.add(|| Repair { kind, offset: 0, path: String::new(), text: None, guess });
+            repairs.items.sort_by_key(|repair| repair.offset);
+        }
         self.surround(&outside, Listed::default());
     }
 
@@ -173,7 +199,7 @@ impl Recovery {
         self.text.len()
     }
 
-    fn details(&self) -> &Details {
+    pub(super) fn details(&self) -> &Details {
         self.details.get_or_init(|| Box::new(Details::of(self)))
     }
 

@@ -2,7 +2,7 @@
 
 use super::details::PATH_BUDGET;
 use super::plan::Fate;
-use super::{InferredBy, Reason, Recovery, Repair, Status, Unknown};
+use super::{Completion, Inferred, InferredBy, Open, Reason, Recovery, Repair, Status, Unknown};
 use crate::json::{Compact, Object, Raw, ToJson, array, key, object};
 use crate::parse::LISTED;
 use std::fmt::{self, Display, Formatter};
@@ -46,6 +46,27 @@ fn open(path: impl ToJson, may_lack: impl ToJson) -> impl ToJson {
 impl ToJson for Unknown {
     fn write(&self, out: &mut String) {
         unknown(&self.path, self.reason, self.raw.as_ref(), &self.candidates).write(out);
+    }
+}
+
+impl ToJson for Inferred {
+    fn write(&self, out: &mut String) {
+        inferred(&self.path, self.by).write(out);
+    }
+}
+
+impl ToJson for Open {
+    fn write(&self, out: &mut String) {
+        open(&self.path, &self.may_lack).write(out);
+    }
+}
+
+impl ToJson for Completion<'_> {
+    #[inline]
+    fn write(&self, out: &mut String) {
+        Object::write(out, |members| {
+            members.put(key!("keep"), self.keep).put(key!("append"), self.append);
+        });
     }
 }
 
@@ -98,12 +119,7 @@ impl Recovery {
         } else {
             self.put_lists(report);
         }
-        let completion = self.completion().map(|edit| {
-            object(move |members| {
-                members.put(key!("keep"), edit.keep).put(key!("append"), edit.append);
-            })
-        });
-        report.put_some(key!("completion"), completion);
+        report.put_some(key!("completion"), self.completion());
     }
 
     /// Whether only the plan has something to report, and too little to reach a list's limits.
@@ -113,6 +129,7 @@ impl Recovery {
         // A pointer at most doubles a key, and an index takes fewer bytes than its elements.
         let longest_path = (self.text_len() + name + depth).saturating_mul(2);
         self.log.is_none()
+            && self.extras.is_none()
             && entries <= LISTED
             && longest_path.saturating_mul(entries) <= PATH_BUDGET
     }
@@ -131,15 +148,12 @@ impl Recovery {
         let open = self.open_containers().map(|(at, may_lack)| open(at, array(may_lack)));
         report.put(key!("unknown"), array(unknown)).put(key!("inferred"), array(inferred));
         report.put(key!("open"), array(open)).put(key!("repairs"), Raw("[]"));
-        report.put_some(key!("proposals"), values(self.proposals()));
     }
 
     #[inline(never)]
     fn put_lists(&self, report: &mut Object<'_>) {
-        let inferred = self.inferred().iter().map(|entry| inferred(&entry.path, entry.by));
-        let open = self.open().iter().map(|entry| open(&entry.path, &entry.may_lack));
-        report.put("unknown", self.unknown()).put("inferred", array(inferred));
-        report.put("open", array(open)).put("repairs", self.repairs());
+        report.put("unknown", self.unknown()).put("inferred", self.inferred());
+        report.put("open", self.open()).put("repairs", self.repairs());
         report.put_some("others", values(self.others()));
         report.put_some("proposals", values(self.proposals()));
         let counts = self.counts();

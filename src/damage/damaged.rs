@@ -19,10 +19,11 @@ pub enum Damage {
 }
 
 impl Damage {
-    /// A cut, and every kind that is mended.
+    /// A cut, and every kind of syntax that is mended.
     pub const ALL: &[Self] = &{
-        let (mut all, mut index) = ([Self::Cut; RepairKind::ALL.len() + 1], 0);
-        while index < RepairKind::ALL.len() {
+        // The last kind is coercion, whose input is JSON.
+        let (mut all, mut index) = ([Self::Cut; RepairKind::ALL.len()], 0);
+        while !matches!(RepairKind::ALL[index], RepairKind::Coerced) {
             all[index + 1] = Self::Needs(RepairKind::ALL[index]);
             index += 1;
         }

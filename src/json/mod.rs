@@ -7,12 +7,16 @@
 mod brackets;
 #[cfg(feature = "check")]
 pub(crate) mod edit;
+#[cfg(feature = "cli")]
+mod indent;
 pub(crate) mod pointer;
 mod string;
 mod tape;
 mod write;
 
 pub(crate) use brackets::{Brackets, after_comma};
+#[cfg(feature = "cli")]
+pub(crate) use indent::Indented;
 pub(crate) use string::{
     Quoted, begins_char, floor_boundary, needs_escapes, push_escaped, push_unescaped, quoted_len,
     unescape, unescape_embedded,

@@ -66,9 +66,10 @@ impl LogOptions {
     /// A record that they refuse is rejected, and the run goes on.
     ///
     /// What describes one whole input does not apply: `ended`, `ignore_final_newline`, `proposals`,
-    /// and `max_size`, whose place [`max_record_size`](Self::max_record_size) takes.
+    /// and `max_size`, whose place [`max_record_size`](Self::max_record_size) takes. Nor does
+    /// `coerce`, since a valid record is passed on as it is.
     pub fn with_options(options: Options) -> Self {
-        let core = options.ended(false).ignore_final_newline(false).proposals(0);
+        let core = options.ended(false).ignore_final_newline(false).proposals(0).coerce(false);
         Self {
             core: core.max_size(usize::MAX),
             format: Format::Auto,

@@ -17,6 +17,9 @@ named_enum! {
         Several = "several",
         /// Input that is not plain UTF-8.
         Encoding = "encoding",
+        /// Values that were converted to fit the schema, which only
+        /// [`Options::coerce`](crate::Options::coerce) does.
+        Coercion = "coercion",
     }
 }
 
@@ -110,5 +113,8 @@ repair_kinds! {
         Bom = "bom", "a byte order mark was removed";
         Utf16 = "utf16", "UTF-16 was read as such";
         InvalidUtf8 = "invalid_utf8", "a byte that is not UTF-8 was read as Windows-1252";
+    /
+    Coercion:
+        Coerced = "coerced", "a value was converted to what the schema asks for";
     /
 }

@@ -3,7 +3,7 @@
 use super::decode::{Decoder, Downstream, is_unfinished_char};
 use super::machine::Halt;
 use super::mend::{Mender, Sequel};
-use super::{BAD_BYTE, Log, Machine, RepairKind, Sink, State};
+use super::{BAD_BYTE, Family, Log, Machine, RepairKind, Sink, State};
 use crate::error::{Error, ErrorKind};
 use crate::scan::{self, Delta};
 
@@ -66,7 +66,8 @@ pub(crate) struct Found {
     pub(crate) likelihood: Likelihood,
     /// It was cut by the start of another value, not by the end of the input.
     pub(crate) torn: bool,
-    /// The unfinished string had no quote, and may be the start of a number or a literal.
+    /// Nothing can finish the token: it is a string that had no quote, and may be the start of a
+    /// number or a literal, or it is an element that is to be left out whole.
     pub(crate) bare: bool,
 }
 
@@ -370,7 +371,7 @@ impl<S: Sink> Driver<'_, S> {
     #[inline(never)]
     fn mend(&mut self, text: &str, last: bool) -> Result<usize, Error> {
         let Core { syntax, machine, mender, offset, .. } = self.0;
-        if syntax.refused == u8::MAX {
+        if syntax.refused | Family::Coercion.bit() == u8::MAX {
             return Err(Error::syntax(*offset, format_args!("expected {}", machine.expected())));
         }
         let mender = mender.get_or_insert_with(|| Mender::boxed(machine));

@@ -46,7 +46,13 @@ impl ReplyState {
         }
     }
 
-    fn chat_delta(&mut self, source: Source, choice: usize, is_whole: bool, parts: CallParts<'_>) {
+    pub(super) fn chat_delta(
+        &mut self,
+        source: Source,
+        choice: usize,
+        is_whole: bool,
+        parts: CallParts<'_>,
+    ) {
         let (id, name, position) = (parts.id.word(), parts.name.word(), parts.position);
         let differs = |old: &Option<String>, new: Option<&str>| {
             old.as_deref().zip(new).is_some_and(|(old, new)| old != new)

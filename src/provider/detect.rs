@@ -23,6 +23,8 @@ pub(super) fn detect(kind: &str, event: Json<'_>, known: Option<Format>) -> Opti
                 _ => Format::OpenAiResponses,
             }
         }
+        "AIMessageChunk" | "ai" => Format::LangChain,
+        _ if has_any(&["tool_call_chunks", "invalid_tool_calls"]) => Format::LangChain,
         _ if anthropic::EVENTS.contains(&kind) => Format::Anthropic,
         _ if has("choices") => Format::OpenAiChat,
         _ if has_any(&["candidates", "promptFeedback"]) => Format::Gemini,

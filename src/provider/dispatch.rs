@@ -66,6 +66,7 @@ impl ReplyState {
                     Format::Gemini => self.gemini(event),
                     Format::GeminiInteractions => self.interactions(kind, event),
                     Format::Ollama => self.ollama(event),
+                    Format::LangChain => self.langchain(event),
                     Format::Bedrock => self.bedrock(event),
                     Format::Cohere => self.cohere(kind, event),
                 }

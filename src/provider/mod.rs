@@ -16,6 +16,7 @@ mod dispatch;
 mod frame;
 mod gemini;
 mod interactions;
+mod langchain;
 mod ollama;
 mod partial_args;
 mod reason;

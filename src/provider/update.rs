@@ -29,6 +29,8 @@ named_enum! {
         Bedrock = "bedrock",
         /// Cohere's Chat API, version 2.
         Cohere = "cohere",
+        /// LangChain's message chunks and messages, as their `model_dump()` gives them.
+        LangChain = "langchain",
     }
 }
 

@@ -37,11 +37,6 @@ pub(super) struct Draft {
 impl Draft {
     pub(super) fn of(received: &Received, text: &[u8]) -> Self {
         let recovery = received.innermost();
-        let whole = Tape::new(recovery.json());
-        // An envelope with no arguments, or with `""`, calls the tool with none.
-        let is_given = |found: &Json<'_>| received.prefix.is_empty() || found.body() != Some("");
-        let arguments = whole.root().at(&received.prefix).filter(is_given);
-        let arguments = arguments.map_or_else(|| "{}".into(), |found| found.to_json());
         let text = received.inner.as_ref().map_or(text, |inner| inner.0.as_bytes());
         let around = recovery.cut_offset().and_then(|offset| text.split_at_checked(offset));
         let (before, token) = around.unwrap_or_default();
@@ -66,7 +61,7 @@ impl Draft {
             cut_number: cut.filter(|_| is_number).map(|cut| cut.path.clone()),
             interrupted: interrupted.cloned(),
             asked: gaps.unknown.clone(),
-            arguments,
+            arguments: received.arguments(),
             gaps,
             ..Self::default()
         }

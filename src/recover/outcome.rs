@@ -142,6 +142,6 @@ impl Outcome {
             .put_some("namespace", head.and_then(|head| head.namespace.as_ref()))
             .put("risk", self.session.risk())
             .put("status", status);
-        self.checked().findings.put_members(members);
+        self.checked().put_members(members);
     }
 }

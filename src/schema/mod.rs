@@ -1,6 +1,7 @@
 //! A JSON Schema or tool definition, compiled to a guide.
 
 mod budget;
+mod coerce;
 mod compile;
 mod dialect;
 mod ending;
@@ -17,6 +18,7 @@ mod track;
 mod viable;
 mod watch;
 
+pub(crate) use coerce::{Coerced, Coercible};
 pub(crate) use ending::{Finish, ForcedBy, Prefix};
 pub(crate) use envelope::{ARGUMENT_KEYS, EnvelopeKey, WRAPPER_KEYS};
 pub(crate) use guidance::Guidance;

@@ -52,14 +52,18 @@ impl Live {
         Self::with_options(Options::new())
     }
 
-    /// A live value with the given options. A schema also turns [`violation`](Self::violation) on.
+    /// A live value with the given options. A schema also turns [`violation`](Self::violation) on,
+    /// unless [`Options::coerce`] may yet mend it. Only the recovery is coerced, not the value so far.
     ///
     /// The depth limit is at most [`Options::DEFAULT_MAX_DEPTH`], since a `Value` is dropped,
     /// cloned and printed by recursion.
     pub fn with_options(mut options: Options) -> Self {
         options.syntax.max_depth = options.syntax.max_depth.min(Options::DEFAULT_MAX_DEPTH);
-        let watch =
-            options.schema.clone().map(|schema| Box::new(Watch::new(schema, options.syntax)));
+        let watch = options
+            .schema
+            .clone()
+            .filter(|_| !options.coerce)
+            .map(|schema| Box::new(Watch::new(schema, options.syntax)));
         Self {
             parser: Parser::with_options(options),
             path: Path::default(),

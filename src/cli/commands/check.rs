@@ -119,6 +119,10 @@ pub struct CheckFlags {
     #[arg(long)]
     use_defaults: bool,
 
+    /// Convert values that the schema rejects and has one reading of, such as "42" for an integer
+    #[arg(long, requires = "schema")]
+    coerce: bool,
+
     #[command(flatten)]
     pub schema: SchemaFlags,
 
@@ -141,7 +145,7 @@ impl CheckFlags {
         let schema = loaded.as_ref().map(|loaded| loaded.chosen.clone());
         // `echo` and editors end the text with a newline that the producer never wrote.
         let options = self.limits.apply(Options::new()).ignore_final_newline(true);
-        let options = options.ended(self.ended).use_defaults(self.use_defaults);
+        let options = options.ended(self.ended).use_defaults(self.use_defaults).coerce(self.coerce);
         let options = schema.iter().cloned().fold(options, Options::schema);
         Ok((self.rules.load(options, loaded.as_ref().map(|loaded| &loaded.file))?, schema))
     }

@@ -1,5 +1,6 @@
 //! `suture` and `suture repair`: one document in, its recovered JSON or its report out.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 
 use clap::ValueHint;
@@ -12,13 +13,17 @@ use crate::cli::flags::{LimitFlags, RecoveryFlags, one_of};
 use crate::cli::input::Input;
 use crate::cli::outcome::{Outcome, Stop, Verdict};
 use crate::cli::output::Output;
+#[cfg(feature = "logs")]
+use crate::cli::save::{SaveFlags, save};
 use crate::cli::schema::SchemaFlags;
 use crate::cli::terminal;
-use crate::json::{Compact, ToJson};
+use crate::json::{Compact, Indented, Raw, ToJson, array};
 
 const EXAMPLES: &str = r#"Examples:
   echo '{"note":"see you at' | suture repair --cut keep
   suture repair --schema tools.json --tool reserve_table --report call.json
+  suture repair --cut item invoices.json -o whole.json
+  suture repair --indent 2 settings.json -o settings.json
   suture repair --schema tool.json --proposals 3 call.json"#;
 
 #[derive(clap::Args)]
@@ -44,6 +49,18 @@ pub struct Args {
     #[arg(long)]
     all: bool,
 
+    /// With --all, print the values as one array
+    #[arg(long, requires = "all", conflicts_with = "proposals")]
+    array: bool,
+
+    /// Put each member on a line, with N spaces for each level; 0 gives one line
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(..=16))]
+    indent: Option<u8>,
+
+    #[cfg(feature = "logs")]
+    #[command(flatten)]
+    save: SaveFlags,
+
     #[command(flatten)]
     schema: SchemaFlags,
 
@@ -59,6 +76,9 @@ pub fn run(args: &Args) -> Outcome {
     let mut options =
         args.recovery.apply(args.limits.apply(Options::new())).ignore_final_newline(true);
     let schema = args.schema.load()?.map(|loaded| loaded.chosen);
+    if args.recovery.coerce && schema.is_none() {
+        return Err(Stop::Error("--coerce needs --schema".into()));
+    }
     options = schema.iter().cloned().fold(options, Options::schema);
     let mut input = Input::open(args.file.as_deref())?;
     let mut text = Vec::new();
@@ -79,7 +99,11 @@ pub fn run(args: &Args) -> Outcome {
                 terminal::note("the schema was not used: the input names no tool (see --tool)");
             }
             let passed = values.iter().all(|recovery| printer.missed(recovery).is_none());
-            Verdict::passed_if(passed).after(printer.values(&values))
+            #[cfg(feature = "logs")]
+            if let Some(path) = args.save.path() {
+                return printer.save(path, &values, passed);
+            }
+            Verdict::passed_if(passed).after(printer.print(&values))
         }
         Err(failed) => Verdict::NotPassed.after(printer.failure(&failed)),
     }
@@ -97,36 +121,78 @@ impl Printer<'_> {
         self.args.require.filter(|&required| recovery.status() < required)
     }
 
-    fn values(&self, values: &[Recovery]) -> Result<(), Stop> {
+    fn print(&self, values: &[Recovery]) -> Result<(), Stop> {
         let mut output = Output::stdout();
-        for (index, recovery) in values.iter().enumerate() {
-            self.data(recovery, &mut output)?;
-            if recovery.status() != Status::Intact || (self.args.explain && values.len() == 1) {
+        let mut printed = 0;
+        for group in self.groups(values) {
+            self.texts(group).iter().try_for_each(|json| output.json(json))?;
+            for index in (printed..printed + group.len()).filter(|at| self.has_note(values, *at)) {
                 // On a terminal, the note then follows the value that it is about.
                 output.flush()?;
-                self.note(recovery, (values.len() > 1).then_some(index + 1));
+                self.note(values, index);
             }
+            printed += group.len();
         }
         output.flush()
     }
 
-    fn data(&self, recovery: &Recovery, output: &mut Output) -> Result<(), Stop> {
-        if self.args.report {
-            output.json(&recovery.report())
-        } else if self.missed(recovery).is_some() {
-            // The next command in a pipeline never sees the exit status, so it must not see the value.
-            Ok(())
-        } else if !recovery.proposals().is_empty() {
-            recovery.proposals().iter().try_for_each(|json| output.json(&Compact(json).to_json()))
-        } else if self.args.all || self.args.recovery.proposals.is_some() {
-            output.json(&recovery.compact())
+    #[cfg(feature = "logs")]
+    fn save(&self, path: &std::path::Path, values: &[Recovery], passed: bool) -> Outcome {
+        (0..values.len())
+            .filter(|at| self.has_note(values, *at))
+            .for_each(|at| self.note(values, at));
+        let loses = |one: &Recovery| !one.status().is_whole() || one.counts().others > 0;
+        let why_not = if !passed && !self.args.report {
+            "the result is below --require"
+        } else if values.iter().any(loses) && self.args.save.protects(self.args.file.as_deref()) {
+            "it is the input, and part of it would be lost; name another file, or add --force"
         } else {
-            output.json(recovery.json())
-        }
+            save(path, self.groups(values).flat_map(|group| self.texts(group)))?;
+            return Ok(Verdict::passed_if(passed));
+        };
+        terminal::note(format_args!("{} was not written: {why_not}", path.display()));
+        Ok(Verdict::NotPassed)
     }
 
-    fn note(&self, recovery: &Recovery, number: Option<usize>) {
-        let which = number.map(|number| format!("value {number}: ")).unwrap_or_default();
+    /// The values that are printed together: all of them with `--array`, and otherwise each alone.
+    fn groups<'v>(&self, values: &'v [Recovery]) -> std::slice::Chunks<'v, Recovery> {
+        values.chunks(if self.args.array { values.len().max(1) } else { 1 })
+    }
+
+    /// The JSON texts that stand for a group.
+    fn texts<'v>(&self, group: &'v [Recovery]) -> Vec<Cow<'v, str>> {
+        let Args { report, all, indent, .. } = *self.args;
+        // The next command in a pipeline never sees the exit status, so it must not see the value.
+        if !report && group.iter().any(|recovery| self.missed(recovery).is_some()) {
+            return Vec::new();
+        }
+        let mut texts: Vec<Cow<'_, str>> = match group {
+            _ if report => group.iter().map(|recovery| recovery.report().into()).collect(),
+            [only] if !only.proposals().is_empty() => {
+                only.proposals().iter().map(Cow::from).collect()
+            }
+            _ => group.iter().map(|recovery| recovery.json().into()).collect(),
+        };
+        if self.args.array {
+            let list = array(texts.iter().map(|json| Raw(json))).to_json();
+            texts = vec![list.into()];
+        }
+        let one_line = all || self.args.recovery.proposals.is_some();
+        let layout = |json: Cow<'v, str>| match indent.or(one_line.then_some(0)) {
+            None => json,
+            Some(0) => Compact(&json).to_json().into(),
+            Some(width) => Indented(&json, width.into()).to_json().into(),
+        };
+        texts.into_iter().map(layout).collect()
+    }
+
+    fn has_note(&self, values: &[Recovery], index: usize) -> bool {
+        values[index].status() != Status::Intact || (self.args.explain && values.len() == 1)
+    }
+
+    fn note(&self, values: &[Recovery], index: usize) {
+        let recovery = &values[index];
+        let which = if values.len() > 1 { format!("value {}: ", index + 1) } else { String::new() };
         let below =
             self.missed(recovery).map(|required| format!("below --require {}", required.as_str()));
         if let Some(source) = &self.source {
@@ -146,6 +212,7 @@ impl Printer<'_> {
             None => terminal::note(failed),
         }
         let mut output = Output::stdout();
+        // Also with -o, since a file is never replaced by a failure.
         if self.args.report {
             output.json(&failed.report())?;
         }

@@ -28,10 +28,20 @@ impl FileKey {
         })
     }
 
+    fn of_input(path: &Path) -> Option<Self> {
+        if is_stdin(path) { Self::of_handle(Handle::stdin()) } else { Self::of(path) }
+    }
+
     fn of_handle(handle: io::Result<Handle>) -> Option<Self> {
         let handle = handle.ok()?;
         handle.as_file().metadata().ok()?.is_file().then_some(Self::Open(handle))
     }
+}
+
+/// Whether writing to `output` would replace `input`, which is stdin if it is `-`.
+#[cfg(feature = "cli")]
+pub(crate) fn is_same_file(input: &Path, output: &Path) -> bool {
+    FileKey::of(output).is_some_and(|output| FileKey::of_input(input) == Some(output))
 }
 
 /// Gives the offset at which reading will end, if all inputs are regular files.
@@ -102,10 +112,7 @@ pub(super) fn check_outputs(job: &Job) -> Result<bool, JobError> {
         if let Some((other, ..)) = outputs[..index].iter().find(|other| other.1 == *key) {
             return same_file(path.as_deref().unwrap_or(Path::new("")), *role, *other);
         }
-        let input = job.inputs.iter().find(|input| match is_stdin(input) {
-            true => FileKey::of_handle(Handle::stdin()) == *key,
-            false => FileKey::of(input) == *key,
-        });
+        let input = job.inputs.iter().find(|input| FileKey::of_input(input) == *key);
         if let Some(input) = input.filter(|_| !(*role == FileRole::Output && replaces_whole)) {
             return same_file(input, *role, FileRole::Input);
         }

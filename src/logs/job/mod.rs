@@ -13,6 +13,9 @@ mod rotation;
 pub(crate) mod spec;
 mod tail;
 
+#[cfg(feature = "cli")]
+pub(crate) use check::is_same_file;
+
 use super::stats::Stats;
 use error::{JobError, input_name, is_stdin, read_error, write_error};
 use output::{OutputFile, Readers};

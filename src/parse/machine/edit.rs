@@ -3,7 +3,7 @@
 use super::{Container, Machine, Sink, State};
 use crate::json::{floor_boundary, push_escaped, quoted_len};
 use crate::parse::REACH;
-use crate::scan::Delta;
+use crate::scan::{Delta, Phase};
 
 impl Machine {
     pub(in crate::parse) fn in_string(&self) -> bool {
@@ -131,6 +131,18 @@ impl Machine {
             _ => self.before_value(),
         };
         self.text.split_off(self.token)
+    }
+
+    /// Makes all the text from `start` on, and then `rest`, one unfinished token in the container at
+    /// `depth`. That is only for completion to drop: the machine can take no more.
+    pub(crate) fn widen_token(&mut self, depth: usize, start: usize, rest: &str) {
+        if self.state != State::InString || self.token != start {
+            // A number is the token that is quoted as it is spelled.
+            (self.state, self.phase) = (State::InNumber, Phase::Start);
+        }
+        self.text.push_str(rest);
+        self.stack.truncate(depth);
+        self.token = start;
     }
 
     /// Takes back the opening of an object that has no member yet.

@@ -56,7 +56,7 @@ pub struct Args {
     #[arg(long)]
     cumulative: bool,
 
-    /// What a cut string or number becomes; it is reported either way
+    /// What a cut value becomes (`item` leaves out a list's unfinished element); it is reported either way
     #[arg(long, value_name = "MODE", default_value_t = Cut::Null)]
     #[arg(value_parser = one_of(Cut::ALL, Cut::as_str))]
     cut: Cut,
@@ -64,6 +64,10 @@ pub struct Args {
     /// Fill in the schema's defaults; the status is then `guessed` at best
     #[arg(long)]
     use_defaults: bool,
+
+    /// Convert values that the schema rejects and has one reading of, such as "42" for an integer
+    #[arg(long, requires = "schema")]
+    coerce: bool,
 
     #[command(flatten)]
     refusal: RefusalFlags,
@@ -84,7 +88,12 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let options = args.refusal.apply(Options::new()).cut(args.cut).use_defaults(args.use_defaults);
+    let options = args
+        .refusal
+        .apply(Options::new())
+        .cut(args.cut)
+        .use_defaults(args.use_defaults)
+        .coerce(args.coerce);
     let mut options = args.limits.apply(options);
     let schema = args.schema.load()?.map(|loaded| loaded.chosen);
     if let Some(schema) = &schema {

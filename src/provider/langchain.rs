@@ -1,0 +1,62 @@
+//! LangChain's message chunks and messages, as their `model_dump()` gives them.
+
+use super::reply::{CallParts, ReplyState};
+use super::{Ending, Source};
+use crate::json::Json;
+
+const CALL_KEYS: [&str; 3] = ["id", "name", "args"];
+/// LangChain passes the stop reason on under its provider's own key.
+const REASON_KEYS: [&str; 4] = ["finish_reason", "stop_reason", "stopReason", "done_reason"];
+
+impl ReplyState {
+    pub(super) fn langchain(&mut self, message: Json<'_>) {
+        self.content(0, message.get("content"));
+        self.refuse(0, message.get("additional_kwargs").get("refusal"));
+        self.usage(message.get("usage_metadata").get("output_tokens"));
+        let reason = stop_reason(message.get("response_metadata"));
+        let chunks = message.get("tool_call_chunks");
+        // A chunk also has `tool_calls`, which LangChain made by closing whatever was unfinished.
+        for chunk in chunks.items() {
+            let position = chunk.get("index").count();
+            self.chat_delta(
+                Source::Call,
+                0,
+                chunk.is_whole,
+                CallParts { position, ..CallParts::of(chunk, CALL_KEYS) },
+            );
+        }
+        if !chunks.exists() {
+            let finished = message.is_whole
+                && reason.word().is_some_and(|word| Ending::of(&word) == Ending::Finished);
+            for call in message.get("tool_calls").items() {
+                self.parsed_call(CallParts::of(call, CALL_KEYS), finished);
+            }
+            for call in message.get("invalid_tool_calls").items() {
+                self.whole_call(Source::Call, 0, CallParts::of(call, CALL_KEYS));
+            }
+        }
+        self.stop_if(0, reason);
+    }
+
+    /// A message may have been merged from chunks, so unless it `finished`, its last value may have
+    /// been closed by LangChain: `{"command":"rm -r build"}` goes back to `{"command":"rm -r build`.
+    fn parsed_call(&mut self, parts: CallParts<'_>, finished: bool) {
+        if finished {
+            self.whole_call(Source::Call, 0, parts);
+        } else if let Some(at) = self.open(Source::Call, 0) {
+            self.extend(Some(at), parts.without_arguments());
+            let is_closing = |c: char| matches!(c, '}' | ']') || c.is_ascii_whitespace();
+            let open = parts.arguments.text.trim_end_matches(is_closing);
+            self.slots[at].push(open.strip_suffix('"').unwrap_or(open), &mut self.out);
+        }
+    }
+}
+
+fn stop_reason(metadata: Json<'_>) -> Json<'_> {
+    // OpenAI's Responses have a status, and a reason only if they are incomplete.
+    let status = Some(metadata.get("status")).filter(|status| !status.is("in_progress"));
+    let own = REASON_KEYS.map(|key| metadata.get(key));
+    let mut all =
+        own.into_iter().chain([metadata.get("incomplete_details").get("reason")]).chain(status);
+    all.find(|reason| reason.word().is_some()).unwrap_or_default()
+}
