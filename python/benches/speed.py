@@ -53,7 +53,7 @@ def race(name: str, ours: Callable[[], object], peer: Callable[[], object]) -> N
     rounds = [(seconds(ours), seconds(peer)) for _ in range(ROUNDS)]
     own, other = (statistics.median(times) * 1e3 for times in zip(*rounds, strict=True))
     ratio = statistics.median(theirs / mine for mine, theirs in rounds)
-    print(f"{name:<50}{own:10.3f} ms{other:10.2f} ms{ratio:8.1f}x", flush=True)
+    print(f"{name:<52}{own:10.3f} ms{other:10.3f} ms{ratio:8.2f}x", flush=True)
 
 
 def received(part: Any, whole: Any) -> bool:
@@ -76,6 +76,23 @@ def cut(name: str, text: str) -> None:
         lambda: json_suture.loads(prefix, cut="keep"),
         lambda: json_repair.loads(prefix),
     )
+
+
+def small() -> None:
+    """Every cut of a small call, so that the figure is the cost of a call and not of its bytes."""
+    call = b'{"to": "acct_7", "cents": 1250, "currency": "EUR", "note": "see you at ten"}'
+    cuts = [call[:end] for end in range(1, len(call))]
+    loads, repair, from_json = json_suture.loads, json_suture.repair, jiter.from_json
+
+    def peer() -> object:
+        return [from_json(text, partial_mode=True) for text in cuts]
+
+    for name, ours in {
+        "loads": lambda: [loads(text) for text in cuts],
+        "repair().value": lambda: [repair(text).value for text in cuts],
+        "repair().unknown": lambda: [repair(text).unknown for text in cuts],
+    }.items():
+        race(f"{len(cuts)} cuts of a small call, {name} / jiter", ours, peer)
 
 
 def stream(name: str, text: str) -> None:
@@ -108,6 +125,7 @@ def stream(name: str, text: str) -> None:
 
 
 def main() -> None:
+    small()
     rng = random.Random(8)
     for name, text in {"16 KB file": file_call(rng), "16 KB of rows": rows_call(rng)}.items():
         cut(name, text)

@@ -6,10 +6,18 @@
 """
 
 from ._check import Checker, check
-from ._errors import Error, RepairError, RulesError, SchemaError, StatusError
+from ._errors import (
+    Error,
+    LossWarning,
+    RepairError,
+    RulesError,
+    SchemaError,
+    StatusError,
+    ValidationError,
+)
 from ._logs import LogReader, read_logs, recover_logs
 from ._native import Live, LogRecord, Recovery, Schema, __version__, loads, repair, repair_all
-from ._recover import Reply, arecover, recover
+from ._recover import Prompt, Reply, arecover, recover
 from ._reports import (
     Checked,
     Completion,
@@ -19,15 +27,18 @@ from ._reports import (
     Open,
     OpenCall,
     Outcome,
+    Patch,
     Reject,
     Repair,
     Report,
+    Seam,
     Stats,
     Unknown,
     Update,
     Violation,
 )
 from ._stream import Decoder
+from ._typed import Parsed, parse
 
 __all__ = [
     "Checked",
@@ -41,9 +52,13 @@ __all__ = [
     "Live",
     "LogReader",
     "LogRecord",
+    "LossWarning",
     "Open",
     "OpenCall",
     "Outcome",
+    "Parsed",
+    "Patch",
+    "Prompt",
     "Recovery",
     "Reject",
     "Repair",
@@ -53,15 +68,18 @@ __all__ = [
     "RulesError",
     "Schema",
     "SchemaError",
+    "Seam",
     "Stats",
     "StatusError",
     "Unknown",
     "Update",
+    "ValidationError",
     "Violation",
     "__version__",
     "arecover",
     "check",
     "loads",
+    "parse",
     "read_logs",
     "recover",
     "recover_logs",

@@ -7,14 +7,17 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from . import _native
 from ._convert import dumps, json_text
+from ._frameworks import call_data
 from ._reports import Checked, Update
-from ._types import Options, SchemaLike, Text
+from ._types import CheckOptions, SchemaLike, Text
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 Rules: TypeAlias = Mapping[str, Any] | str | bytes
 Facts: TypeAlias = Mapping[str, Any]
+Call: TypeAlias = Text | Update | Mapping[str, Any] | object
+"""A call's text, a decoder's call, or a tool call as a dict or a framework's object."""
 
 
 class Checker:
@@ -27,14 +30,15 @@ class Checker:
         tool: str | None = None,
         rules: Rules | None = None,
         facts: Facts | None = None,
-        **options: Unpack[Options],
+        **options: Unpack[CheckOptions],
     ) -> None:
         written = None if rules is None else json_text(rules)
-        self._native = _native.Checker(schema, tool, written, options)
+        formats, max_values = options.pop("formats", "strict"), options.pop("max_values", None)
+        self._native = _native.Checker(schema, tool, written, formats, max_values, options)
         self._native = self._with_facts(facts)
 
-    def check(self, call: Text | Update, *, facts: Facts | None = None) -> Checked:
-        """Checks a call's text, or a decoder's call. `facts` replaces the checker's own."""
+    def check(self, call: Call, *, facts: Facts | None = None) -> Checked:
+        """Checks one call. `facts` replaces the checker's own."""
         report, recovery = self._with_facts(facts).check(*call_text(call))
         checked = Checked(report)
         checked.recovery = recovery
@@ -44,23 +48,30 @@ class Checker:
         return self._native if facts is None else self._native.with_facts(dumps(facts))
 
 
-def call_text(call: Text | Update) -> tuple[Text, bool]:
+def call_text(call: Call) -> tuple[Text, bool]:
     """What the native module takes: a call's text or an update's JSON, and whether it is that."""
-    if not isinstance(call, Update):
+    if isinstance(call, Text):
         return call, False
-    # Its values are read again from its text, and Python cannot write all of them as JSON.
-    values = ("value", "unknown", "others", "proposals")
-    return dumps({key: item for key, item in call.items() if key not in values}), True
+    if isinstance(call, Update):
+        # Its values are read again from its text, and Python cannot write all of them as JSON.
+        values = ("value", "unknown", "others", "proposals")
+        return dumps({key: item for key, item in call.items() if key not in values}), True
+    if (data := call_data(call)) is None:
+        raise TypeError(
+            f"expected str, bytes or one tool call, not {type(call).__name__}; "
+            "`Decoder.decode` gives the calls in a message"
+        )
+    return dumps(data), False
 
 
 def check(
-    call: Text | Update,
+    call: Call,
     schema: SchemaLike | None = None,
     *,
     tool: str | None = None,
     rules: Rules | None = None,
     facts: Facts | None = None,
-    **options: Unpack[Options],
+    **options: Unpack[CheckOptions],
 ) -> Checked:
     """Classifies a call's defects. For many calls, a `Checker` saves compiling again."""
     return Checker(schema, tool=tool, rules=rules, facts=facts, **options).check(call)

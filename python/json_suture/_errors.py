@@ -30,12 +30,18 @@ class StatusError(Error):
     """A value was recovered, with a status below `require`."""
 
     def __init__(self, message: str, recovery: Recovery | None = None) -> None:
-        super().__init__(message)
+        super().__init__(message, recovery)
         self.recovery = recovery
-        """What was recovered. Pickling leaves it behind."""
+        """What was recovered."""
 
-    def __reduce__(self) -> tuple[type[StatusError], tuple[str]]:
-        return type(self), (str(self),)
+
+class ValidationError(Error):
+    """What was recovered is not valid as the type that was asked for."""
+
+    def __init__(self, message: str, recovery: Recovery | None = None) -> None:
+        super().__init__(message, recovery)
+        self.recovery = recovery
+        """What was recovered, unless the input was still arriving."""
 
 
 class SchemaError(Error):
@@ -44,3 +50,7 @@ class SchemaError(Error):
 
 class RulesError(Error):
     """The rules were refused."""
+
+
+class LossWarning(UserWarning):
+    """A function of `json_suture.compat` gave a value that lacks part of its input."""

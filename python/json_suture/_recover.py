@@ -5,13 +5,15 @@ from __future__ import annotations
 import inspect
 from collections.abc import Awaitable, Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from . import _native
-from ._check import Checker, Facts, Rules, call_text
+from ._check import Call, Checker, Facts, Rules, call_text
 from ._convert import dumps, json_text
-from ._reports import Outcome, Update
-from ._types import Options, SchemaLike, Text
+from ._errors import Error
+from ._messages import read_message
+from ._reports import Outcome
+from ._types import CheckOptions, SchemaLike
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -46,13 +48,16 @@ class Reply:
     """It stopped at a token limit, so the text or list that it leaves unfinished goes on."""
     model: str | None = None
     """The model's name, for the audit record."""
+    without_prefill: bool = False
+    """The prompt was sent as a string, although it had a prefill."""
 
 
-Answer: TypeAlias = str | bytes | Reply | None
+Answer: TypeAlias = str | bytes | Reply | object | None
+"""The reply's text, or a message object of an SDK or a framework."""
 Model: TypeAlias = Callable[[Prompt], Answer | Awaitable[Answer]]
 
 
-class Settings(Options, total=False):
+class Settings(CheckOptions, total=False):
     """The keyword arguments of `recover`."""
 
     fallback: Model | None
@@ -83,7 +88,7 @@ class _Raised:
 _Steps: TypeAlias = Generator[tuple[Callable[[Any], Any], str], Any, Outcome]
 
 
-def _steps(call: Text | Update, schema: Any, model: Model | None, rest: dict[str, Any]) -> _Steps:
+def _steps(call: Call, schema: Any, model: Model | None, rest: dict[str, Any]) -> _Steps:
     def take(*names: str) -> dict[str, Any]:
         return {name: item for name in names if (item := rest.pop(name, None)) is not None}
 
@@ -116,11 +121,14 @@ def _steps(call: Text | Update, schema: Any, model: Model | None, rest: dict[str
             errors.append(answer.error)
             session.fail(f"it raised {type(answer.error).__name__}")
         elif isinstance(answer, Reply):
-            session.reply(answer.text or "", answer.cut, answer.model)
+            session.reply(answer.text or "", answer.cut, answer.model, answer.without_prefill)
         elif isinstance(answer, str | bytes | None):
-            session.reply(answer or "", False, None)
+            session.reply(answer or "", False, None, False)
+        elif isinstance(message := read_message(answer), Error):
+            errors.append(message)
+            session.fail("its message is a refusal or an error")
         else:
-            raise TypeError(f"the model must return str or Reply, not {type(answer).__name__}")
+            session.reply(*message, None, False)
     if audit is not None and isinstance(stored := (yield audit, session.audit_record()), _Raised):
         errors.append(stored.error)
         session.unaudited(f"audit raised {type(stored.error).__name__}")
@@ -148,7 +156,7 @@ def _advance(steps: _Steps, result: Any) -> Outcome | Awaitable[Any]:
 async def _finish(steps: _Steps, state: Outcome | Awaitable[Any]) -> Outcome:
     while not isinstance(state, Outcome):
         try:
-            result = await cast(Awaitable[Any], state)
+            result = await state
         except Exception as error:
             result = _Raised(error)
         state = _advance(steps, result)
@@ -156,16 +164,16 @@ async def _finish(steps: _Steps, state: Outcome | Awaitable[Any]) -> Outcome:
 
 
 def recover(
-    call: Text | Update,
+    call: Call,
     schema: SchemaLike | Checker | None = None,
     model: Model | None = None,
     **settings: Unpack[Settings],
 ) -> Outcome:
     """Decides what to do with a tool call, and asks `model` only for what cannot be inferred.
 
-    `model` takes a `Prompt`, which is a string, and returns the reply's text, or a `Reply` to say
-    that it was cut. If it is async, it runs in an event loop of its own; where one is running
-    already, use `arecover`.
+    `model` takes a `Prompt`, which is a string, and returns the reply's text, a message object, or
+    a `Reply` to say that it was cut. If it is async, it runs in an event loop of its own; where one
+    is running already, use `arecover`.
     """
     steps = _steps(call, schema, model, dict(settings))
     result = _advance(steps, None)
@@ -186,7 +194,7 @@ def recover(
 
 
 async def arecover(
-    call: Text | Update,
+    call: Call,
     schema: SchemaLike | Checker | None = None,
     model: Model | None = None,
     **settings: Unpack[Settings],

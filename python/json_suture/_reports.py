@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, overload
 
 from ._native import Recovery
 from ._types import Status
@@ -20,13 +20,16 @@ class Entry(dict[str, Any]):
             if (item := self.get(name)) is not None:
                 self[name] = list(map(wrap, item)) if isinstance(item, list) else wrap(item)
 
-    def __getattr__(self, name: str) -> Any:
-        # `class_` is for `class`, and `from_` for `from`.
-        if (key := name.removesuffix("_")) in self:
-            return self[key]
-        if declared := type(self).__annotations__.get(name):
-            return [] if declared.startswith("list[") else None
-        raise AttributeError(f"{type(self).__name__} has no member {name!r}")
+    # Hidden from type checkers, which would otherwise accept any misspelt attribute.
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            # `class_` is for `class`, and `from_` for `from`.
+            if (key := name.removesuffix("_")) in self:
+                return self[key]
+            if declared := type(self).__annotations__.get(name):
+                return [] if declared.startswith("list[") else None
+            raise AttributeError(f"{type(self).__name__} has no member {name!r}")
 
 
 class Unknown(Entry):
@@ -68,6 +71,16 @@ class Completion(Entry):
     keep: int
     append: str
 
+    @overload
+    def apply(self, text: str) -> str: ...
+    @overload
+    def apply(self, text: bytes) -> bytes: ...
+    def apply(self, text: str | bytes) -> str | bytes:
+        """The output, given the input. Use it for a `str`, whose indexes are not bytes."""
+        if isinstance(text, str):
+            return self.apply(text.encode(errors="backslashreplace")).decode()
+        return text[: self.keep] + self.append.encode()
+
 
 class Violation(Entry):
     """The first byte after which no JSON can obey the schema."""
@@ -75,6 +88,23 @@ class Violation(Entry):
     kind: str
     offset: int
     path: str
+
+
+class Patch(Entry):
+    """A change to a live value: `set` puts `value` at `path`; `append` adds it to a string."""
+
+    op: Literal["set", "append"]
+    path: str
+    value: Any
+
+
+class Failure(Entry):
+    """What went wrong with a stream, or with the text of a call."""
+
+    kind: str
+    message: str
+    code: str | None
+    offset: int
 
 
 class Report(Entry):
@@ -103,22 +133,49 @@ class Report(Entry):
 class Update(Entry):
     """One thing that a provider's stream has brought: a line of `suture stream --events`."""
 
-    _nested: ClassVar = {**Report._nested, "violation": Violation, "error": Entry}
+    _nested: ClassVar = {**Report._nested, "violation": Violation, "error": Failure}
     event: Literal[
-        "start", "patch", "text", "violation", "call", "server_call", "content", "error", "end"
+        "start",
+        "patch",
+        "text",
+        "violation",
+        "call",
+        "server_call",
+        "other_call",
+        "content",
+        "error",
+        "end",
     ]
     index: int | None
+    choice: int | None
+    source: str | None
     id: str | None
     name: str | None
     stop_reason: str | None
     ending: str | None
+    concern: str | None
+    namespace: str | None
+    type: str | None
     status: Status | Literal["failed"] | None
+    truncated: bool | None
     value: Any
     unknown: list[Unknown]
+    inferred: list[Inferred]
     open: list[Open]
+    repairs: list[Repair]
+    others: list[Any]
+    proposals: list[Any]
+    unlisted: dict[str, int] | None
+    completion: Completion | None
     text: str | None
     violation: Violation | None
-    error: Entry | None
+    error: Failure | None
+    op: Literal["set", "append"] | None
+    path: str | None
+    kind: str | None
+    offset: int | None
+    format: str | None
+    output_tokens: int | None
     recovery: Recovery | None = None
     """For a call or content that did not fail."""
 
@@ -147,14 +204,26 @@ class Defect(Entry):
     fields: list[str]
 
 
+class Unevaluated(Entry):
+    """A rule that could not be evaluated."""
+
+    rule: str
+    class_: str
+    fields: list[str]
+    message: str
+
+
 class Checked(Entry):
     """What is wrong with one call, if anything. It is true only if the call passed."""
 
-    _nested: ClassVar = {"defects": Defect, "unevaluated": Entry}
+    _nested: ClassVar = {"defects": Defect, "unevaluated": Unevaluated, "coerced": Repair}
     passed: bool
     primary: Literal["parse", "schema", "domain", "authority"] | None
     defects: list[Defect]
-    unevaluated: list[Entry]
+    unevaluated: list[Unevaluated]
+    coerced: list[Repair]
+    arguments: Any
+    """With `coerce=True`, the converted arguments: run these, and not the call as it came."""
     recovery: Recovery | None = None
     """The recovery of the call's text, if a value could be read."""
 
@@ -170,6 +239,31 @@ class Concern(Entry):
     message: str
 
 
+class Filled(Entry):
+    """A value that a model supplied."""
+
+    path: str
+    value: Any
+    found: bool
+
+
+class Change(Entry):
+    """A received value that a model changed."""
+
+    path: str
+    from_: Any
+    to: Any
+
+
+class Seam(Entry):
+    """A place where a model's reply was joined on to a string or a list."""
+
+    path: str
+    offset: int
+    repeated: int
+    proved: bool
+
+
 class Outcome(Entry):
     """A decision and its arguments. It is true only if the decision is `execute`."""
 
@@ -177,16 +271,31 @@ class Outcome(Entry):
         **Checked._nested,
         "unknown": Unknown,
         "concerns": Concern,
-        "filled": Entry,
-        "changes": Entry,
+        "filled": Filled,
+        "changes": Change,
+        "seams": Seam,
     }
     decision: Literal["execute", "review", "clarify", "regenerate", "reject", "escalate"]
     arguments: Any
     unknown: list[Unknown]
-    filled: list[Entry]
-    changes: list[Entry]
+    filled: list[Filled]
+    changes: list[Change]
     concerns: list[Concern]
     defects: list[Defect]
+    unevaluated: list[Unevaluated]
+    primary: Literal["parse", "schema", "domain", "authority"] | None
+    passed: bool
+    coerced: list[Repair]
+    seams: list[Seam]
+    rounds: int
+    authored: list[str]
+    ruled_out: list[str]
+    bound: list[str]
+    answers: list[dict[str, str]]
+    id: str | None
+    namespace: str | None
+    risk: str
+    status: Status | Literal["failed"]
     attempts: int
     question: str | None
     tool: str | None
@@ -202,20 +311,45 @@ class Outcome(Entry):
 class Reject(Entry):
     """Input of a log that was mended or skipped: a line of `suture logs --rejects`."""
 
+    version: int
+    file: str | None
     offset: int
     length: int
     action: Literal["mended", "skipped"]
     reason: str
     text: str | None
+    base64: str | None
     data: bytes
     """The bytes as they were."""
+
+
+class RecordCounts(Entry):
+    """A log's records, by status."""
+
+    total: int
+    intact: int
+    repaired: int
+    guessed: int
+    partial: int
+    text: int
+
+
+class ByteCounts(Entry):
+    """A log's bytes, by what became of them."""
+
+    input: int
+    intact: int
+    mended: int
+    skipped: int
+    framing: int
 
 
 class Stats(Entry):
     """What became of a log's bytes, as in `suture logs --stats`."""
 
-    _nested: ClassVar = {"records": Entry, "bytes": Entry}
-    records: Entry
-    bytes: Entry
+    _nested: ClassVar = {"records": RecordCounts, "bytes": ByteCounts}
+    version: int
+    records: RecordCounts
+    bytes: ByteCounts
     skipped: int
     warnings: list[str]

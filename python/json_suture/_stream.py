@@ -2,18 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator, Mapping
+from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Literal
 
 from . import _native
 from ._convert import dumps
+from ._frameworks import event_data, is_event
 from ._reports import OpenCall, Update
 from ._types import Options, SchemaLike, Text
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-Format = Literal["openai-chat", "openai-responses", "anthropic", "gemini", "ollama"]
+Format = Literal[
+    "openai-chat",
+    "openai-responses",
+    "anthropic",
+    "gemini",
+    "ollama",
+    "openai-realtime",
+    "gemini-interactions",
+    "bedrock",
+    "cohere",
+    "langchain",
+]
 
 
 def _updates(reported: list[tuple[dict[str, Any], _native.Recovery | None]]) -> list[Update]:
@@ -23,10 +35,6 @@ def _updates(reported: list[tuple[dict[str, Any], _native.Recovery | None]]) -> 
         update.recovery = recovery
         updates.append(update)
     return updates
-
-
-def _is_event(chunk: object) -> bool:
-    return isinstance(chunk, Mapping) or hasattr(chunk, "model_dump")
 
 
 class Decoder:
@@ -55,8 +63,9 @@ class Decoder:
         """Takes bytes of the response's body, split anywhere, or one event as an object or dict."""
         if isinstance(chunk, Text):
             return _updates(self._native.feed(chunk))
-        if _is_event(chunk):
-            return _updates(self._native.feed_event(dumps(chunk)))
+        if is_event(chunk):
+            data = event_data(chunk)
+            return [] if data is None else _updates(self._native.feed_event(dumps(data)))
         raise TypeError(
             f"expected bytes, str, a dict or an SDK's chunk, not {type(chunk).__name__}"
         )
@@ -75,7 +84,7 @@ class Decoder:
 
         If the stream raises, its cut calls are delivered before the exception goes on.
         """
-        whole = isinstance(stream, Text) or _is_event(stream)
+        whole = isinstance(stream, Text) or is_event(stream)
         chunks: Any = [stream] if whole else stream
         try:
             for chunk in chunks:

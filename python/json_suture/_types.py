@@ -1,17 +1,26 @@
 """The types of arguments that several functions share."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, TypeAlias, TypedDict
+from typing import Any, Literal, Protocol, TypeAlias, TypedDict, TypeVar
 
 from ._native import Schema
 
 Text: TypeAlias = str | bytes | bytearray | memoryview
-SchemaLike: TypeAlias = Schema | Mapping[str, Any] | Sequence[Any] | type | bool
+SchemaLike: TypeAlias = Schema | Mapping[str, Any] | Sequence[Any] | type | bool | Any
+"""A schema, a tool, a list of tools or a type. Frameworks' tools have no base class in common."""
 Status: TypeAlias = Literal["intact", "repaired", "guessed", "partial"]
-Cut: TypeAlias = Literal["null", "keep", "drop"]
+Cut: TypeAlias = Literal["null", "keep", "drop", "item"]
 Family: TypeAlias = Literal[
-    "quotes", "strings", "structure", "literals", "surroundings", "several", "encoding"
+    "quotes", "strings", "structure", "literals", "surroundings", "several", "encoding", "coercion"
 ]
+T_co = TypeVar("T_co", covariant=True)
+
+
+class Adapter(Protocol[T_co]):
+    """What is used of Pydantic's `TypeAdapter`."""
+
+    def validate_json(self, data: str, /) -> T_co: ...
+    def json_schema(self) -> dict[str, Any]: ...
 
 
 class Options(TypedDict, total=False):
@@ -22,10 +31,18 @@ class Options(TypedDict, total=False):
     strict: bool
     refuse: Sequence[Family]
     use_defaults: bool
+    coerce: bool
     proposals: int
     ignore_final_newline: bool
     max_depth: int
     max_size: int
+
+
+class CheckOptions(Options, total=False):
+    """How a call is read and checked."""
+
+    formats: Literal["strict", "lenient", "off"]
+    max_values: int
 
 
 class LogOptions(TypedDict, total=False):

@@ -1,8 +1,9 @@
 //! The checker, which `_check.py` wraps.
 
-use crate::convert::{bytes, sized, value};
+use crate::convert::{bytes, value};
 use crate::error::{RulesError, bad_schema, bad_value};
-use crate::options::options;
+use crate::interrupt::{sized, with_text};
+use crate::options::{named, options};
 use crate::recovery::Recovery;
 use json_suture::check::{self, Rules};
 use json_suture::{Options, stream};
@@ -26,10 +27,15 @@ impl Checker {
         schema: Option<&Bound<'_, PyAny>>,
         tool: Option<&str>,
         rules: Option<&Bound<'_, PyAny>>,
+        formats: &str,
+        max_values: Option<usize>,
         options: &Bound<'_, PyDict>,
     ) -> PyResult<Self> {
         let options = self::options(schema, tool, Some(options))?;
-        let mut checker = check::Checker::with_options(options).map_err(bad_schema)?;
+        let mut checker = check::Checker::with_options(options)
+            .map_err(bad_schema)?
+            .formats(named(formats)?)
+            .max_values(max_values.unwrap_or(check::Checker::DEFAULT_MAX_VALUES));
         if let Some(rules) = rules {
             let rules = Rules::parse(bytes(rules)?);
             checker = checker.rules(rules.map_err(|error| RulesError::new_err(error.to_string()))?);
@@ -49,11 +55,10 @@ impl Checker {
         is_update: bool,
     ) -> PyResult<(Bound<'py, PyAny>, Option<Recovery>)> {
         let checked = if is_update {
-            let call = streamed(text)?;
-            sized(text.py(), call.text.len(), || self.0.check_streamed(&call))
+            let (checker, call) = (self.0.clone(), streamed(text)?);
+            sized(text.py(), call.text.len(), move || checker.check_streamed(&call))?
         } else {
-            let input = bytes(text)?;
-            sized(text.py(), input.len(), || self.0.check(&input))
+            with_text(text, &self.0, |checker, input| checker.check(input))?
         };
         let recovery = checked.recovery().ok().cloned().map(Recovery::from);
         Ok((value(text.py(), &checked.report())?, recovery))

@@ -2,13 +2,12 @@
 
 use jiter::{PythonParse, StringCacheMode};
 use pyo3::exceptions::PyTypeError;
-use pyo3::marker::Ungil;
 use pyo3::prelude::*;
 use pyo3::types::{PyByteArray, PyBytes, PyMemoryView, PyString};
 use std::borrow::Cow;
 
-/// Getting the GIL back can take milliseconds, so it is kept for less work than this.
-const DETACH_SIZE: usize = 256 << 10;
+/// A text up to this size is likely one of many calls, whose short values come again as their keys do.
+const CALL_SIZE: usize = 1 << 10;
 
 /// A function or class of the package's Python side, imported once.
 macro_rules! import {
@@ -45,15 +44,11 @@ fn escaped(text: &Bound<'_, PyString>) -> PyResult<Cow<'static, [u8]>> {
 
 /// Valid JSON as `json.loads` gives it.
 pub fn value<'py>(py: Python<'py>, json: &str) -> PyResult<Bound<'py, PyAny>> {
-    let parse = PythonParse { cache_mode: StringCacheMode::Keys, ..PythonParse::default() };
+    let cache_mode =
+        if json.len() <= CALL_SIZE { StringCacheMode::All } else { StringCacheMode::Keys };
+    let parse = PythonParse { cache_mode, ..PythonParse::default() };
     // jiter refuses lone surrogates, deep nesting and the longest integers.
     parse
         .python_parse(py, json.as_bytes())
         .or_else(|_| import!(py, "_convert", "slow_value")?.call1((json,)))
-}
-
-/// Runs `work` on an input of `size` bytes, without the GIL if that is worth it.
-#[inline]
-pub fn sized<T: Ungil>(py: Python<'_>, size: usize, work: impl Ungil + FnOnce() -> T) -> T {
-    if size < DETACH_SIZE { work() } else { py.detach(work) }
 }

@@ -5,8 +5,10 @@ mod convert;
 mod decoder;
 mod error;
 mod growing;
+mod interrupt;
 mod lines;
 mod live;
+mod log_record;
 mod logs;
 mod mirror;
 mod options;
@@ -14,7 +16,8 @@ mod recover;
 mod recovery;
 mod schema;
 
-#[pyo3::pymodule]
+// Nothing is tested without the GIL, and `mirror` relies on reference counts that need it.
+#[pyo3::pymodule(gil_used = true)]
 mod _native {
     #[pymodule_export]
     use crate::{
@@ -22,11 +25,18 @@ mod _native {
         decoder::Decoder,
         lines::{SplitReader, recover_lines},
         live::Live,
-        logs::{LogOptions, LogRecord, Records},
+        log_record::LogRecord,
+        logs::{LogOptions, Records},
         recover::Session,
         recovery::{Recovery, loads, repair, repair_all},
         schema::Schema,
     };
+
+    /// Runs the `suture` command, and gives its exit status.
+    #[pyo3::pyfunction]
+    fn run_command(py: pyo3::Python<'_>, args: Vec<std::ffi::OsString>) -> u8 {
+        py.detach(|| json_suture::cli::run(args))
+    }
 
     #[pymodule_export]
     #[allow(non_upper_case_globals, reason = "Python's name for it")]

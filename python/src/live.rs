@@ -5,6 +5,7 @@ use crate::error::{bad_value, failed};
 use crate::mirror::Mirror;
 use crate::options::options;
 use crate::recovery::Recovery;
+use json_suture::stream::Patch;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -14,6 +15,28 @@ pub struct Live {
     inner: json_suture::Live,
     mirror: Mirror,
     finished: bool,
+}
+
+impl Live {
+    #[inline]
+    fn feed_with(
+        &mut self,
+        delta: &Bound<'_, PyAny>,
+        mut on: impl FnMut(&Patch<'_>),
+    ) -> PyResult<()> {
+        if self.finished {
+            return Err(bad_value("the input has been finished"));
+        }
+        let (py, mut fault) = (delta.py(), None);
+        let fed = self.inner.feed_with(bytes(delta)?, |patch| {
+            on(&patch);
+            if let Err(error) = self.mirror.apply(py, &patch) {
+                fault.get_or_insert(error);
+            }
+        });
+        fed.map_err(failed)?;
+        fault.map_or(Ok(()), Err)
+    }
 }
 
 #[pymethods]
@@ -33,17 +56,26 @@ impl Live {
     /// Takes the next delta, which may be empty or end inside a character.
     #[pyo3(signature = (delta, /))]
     fn feed(&mut self, delta: &Bound<'_, PyAny>) -> PyResult<()> {
-        if self.finished {
-            return Err(bad_value("the input has been finished"));
-        }
-        let (py, mut fault) = (delta.py(), None);
-        let fed = self.inner.feed_with(bytes(delta)?, |patch| {
-            if let Err(error) = self.mirror.apply(py, &patch) {
-                fault.get_or_insert(error);
-            }
-        });
-        fed.map_err(failed)?;
-        fault.map_or(Ok(()), Err)
+        self.feed_with(delta, |_| {})
+    }
+
+    /// As `feed`, and gives the changes to the value, for keeping a copy of it elsewhere.
+    #[pyo3(signature = (delta, /))]
+    fn feed_patches<'py>(&mut self, delta: &Bound<'py, PyAny>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        let (py, mut reports) = (delta.py(), Vec::new());
+        self.feed_with(delta, |patch| reports.push(patch.report()))?;
+        let class = import!(py, "_reports", "Patch")?;
+        reports.iter().map(|report| class.call1((value(py, report)?,))).collect()
+    }
+
+    /// The value so far as any type that Pydantic takes, for showing. `None` until there is one.
+    #[pyo3(signature = (r#type, /))]
+    fn partial<'py>(
+        this: &Bound<'py, Self>,
+        r#type: &Bound<'py, PyAny>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let arguments = (r#type, this.getattr("value")?, this.getattr("is_complete")?);
+        import!(this.py(), "_typed", "partial")?.call1(arguments)
     }
 
     /// The value so far: `None` until one begins. It is for showing, since its last string may

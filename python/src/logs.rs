@@ -2,13 +2,13 @@
 
 use crate::convert::{bytes, value};
 use crate::error::bad_value;
+use crate::log_record::LogRecord;
 use crate::options::{fold, named};
 use crate::schema;
 use json_suture::logs::{self, Entry, Job, JobError, JobRecords, LogError, Progress};
 use json_suture::{Cut, Options};
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyString};
 use std::io::{self, Read};
 use std::ops::ControlFlow;
@@ -230,8 +230,7 @@ impl Records {
                 None => Ok(None),
                 Some(Entry::Record(record)) => {
                     self.given += 1;
-                    let record = LogRecord { inner: record, value: PyOnceLock::new() };
-                    Ok(Some(Bound::new(py, record)?.into_any()))
+                    Ok(Some(Bound::new(py, LogRecord::from(record))?.into_any()))
                 }
                 Some(Entry::Reject(reject)) if self.rejects => {
                     let report = (value(py, &reject.report())?, &*reject.bytes);
@@ -244,49 +243,5 @@ impl Records {
 
     fn stats<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         value(py, &self.inner.get_mut().unwrap_or_else(PoisonError::into_inner).stats().report())
-    }
-}
-
-/// One record of a log.
-#[pyclass(frozen, module = "json_suture")]
-pub struct LogRecord {
-    inner: logs::Record,
-    value: PyOnceLock<Py<PyAny>>,
-}
-
-#[pymethods]
-impl LogRecord {
-    /// The record as `json.loads` would give it.
-    #[getter]
-    fn value(&self, py: Python<'_>) -> PyResult<&Py<PyAny>> {
-        self.value.get_or_try_init(py, || value(py, &self.inner.json).map(Bound::unbind))
-    }
-
-    /// The line that `suture logs` prints for it.
-    #[getter]
-    fn json(&self) -> &str {
-        &self.inner.json
-    }
-
-    /// `intact`, `repaired`, `guessed`, `partial` or `text`.
-    #[getter]
-    fn status(&self) -> &'static str {
-        self.inner.status.as_str()
-    }
-
-    /// Where it starts in the decompressed input.
-    #[getter]
-    fn offset(&self) -> u64 {
-        self.inner.offset
-    }
-
-    /// JSON Pointers to the values that were cut or are missing.
-    #[getter]
-    fn unknown(&self) -> &[String] {
-        &self.inner.unknown
-    }
-
-    fn __repr__(&self) -> String {
-        format!("<LogRecord {} at byte {}>", self.inner.status, self.inner.offset)
     }
 }

@@ -52,6 +52,7 @@ fn from_keywords(keywords: &Bound<'_, PyDict>) -> PyResult<Options> {
             "ended" => options.ended(value.extract()?),
             "strict" => options.strict(value.extract()?),
             "use_defaults" => options.use_defaults(value.extract()?),
+            "coerce" => options.coerce(value.extract()?),
             "proposals" => options.proposals(value.extract()?),
             "max_depth" => options.max_depth(value.extract()?),
             "max_size" => options.max_size(value.extract()?),

@@ -3,6 +3,7 @@
 use crate::check::{Checker, streamed};
 use crate::convert::{bytes, value};
 use crate::error::bad_value;
+use crate::interrupt::sized;
 use crate::options::{fold, named};
 use json_suture::check::Risk;
 use json_suture::recover::{Outcome, Pending, Recoverer, Reply, Request, Step, Template};
@@ -103,11 +104,10 @@ impl Session {
         has_model: bool,
     ) -> PyResult<Self> {
         let (recoverer, request) = (recoverer(checker, policy)?, request(text, is_update, about)?);
-        let step = if has_model {
-            recoverer.start(request)
-        } else {
-            Step::Done(recoverer.decide(request))
-        };
+        let step = sized(text.py(), text.len()?, move || match has_model {
+            true => recoverer.start(request),
+            false => Step::Done(recoverer.decide(request)),
+        })?;
         Ok(Self(Some(step)))
     }
 
@@ -117,8 +117,15 @@ impl Session {
         value(py, &pending.prompt().report()).map(Some)
     }
 
-    fn reply(&mut self, text: &Bound<'_, PyAny>, cut: bool, model: Option<&str>) -> PyResult<()> {
+    fn reply(
+        &mut self,
+        text: &Bound<'_, PyAny>,
+        cut: bool,
+        model: Option<&str>,
+        without_prefill: bool,
+    ) -> PyResult<()> {
         let reply = model.into_iter().fold(Reply::from(string(text)?).cut(cut), Reply::model);
+        let reply = if without_prefill { reply.without_prefill() } else { reply };
         self.advance(|pending| pending.reply(reply));
         Ok(())
     }

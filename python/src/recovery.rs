@@ -1,13 +1,15 @@
 //! `repair`, `loads` and their result.
 
-use crate::convert::{bytes, import, sized, value};
-use crate::error::{StatusError, failed};
+use crate::convert::{import, value};
+use crate::error::{StatusError, bad_value, failed};
+use crate::interrupt::with_text;
 use crate::options::{named, options};
 use json_suture::Status;
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyList};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 /// Valid JSON, and an account of everything in it that was not received whole.
 #[pyclass(frozen, module = "json_suture")]
@@ -164,19 +166,45 @@ impl Recovery {
         import!(py, "_reports", "Report")?.call1((value(py, &self.inner.report())?,))
     }
 
+    /// Whether the value at a JSON Pointer arrived whole.
+    #[pyo3(signature = (pointer=""))]
+    fn is_complete(&self, pointer: &str) -> bool {
+        self.inner.is_complete(pointer)
+    }
+
+    /// For `pickle` and `copy`.
+    #[staticmethod]
+    fn _restore(json: &str, report: &str) -> PyResult<Self> {
+        let restored = json_suture::Recovery::restore(json, report);
+        restored.map(Self::from).ok_or_else(|| bad_value("not the text and report of a recovery"))
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (&str, String))> {
+        Ok((py.get_type::<Self>().getattr("_restore")?, (self.inner.json(), self.inner.report())))
+    }
+
+    fn __eq__(&self, other: &Self) -> bool {
+        self.inner.json() == other.inner.json() && self.inner.report() == other.inner.report()
+    }
+
+    fn __hash__(&self) -> u64 {
+        BuildHasherDefault::<DefaultHasher>::new().hash_one(self.inner.json())
+    }
+
     fn __repr__(&self) -> String {
         format!("<Recovery {}>", self.inner)
     }
 }
 
+#[inline(always)]
 fn run(
     text: &Bound<'_, PyAny>,
     options: &json_suture::Options,
     require: Option<&str>,
 ) -> PyResult<json_suture::Recovery> {
     let least = require.map(named::<Status>).transpose()?;
-    let input = bytes(text)?;
-    let recovery = sized(text.py(), input.len(), || options.repair(&input)).map_err(failed)?;
+    let recovery =
+        with_text(text, options, |options, input| options.repair(input))?.map_err(failed)?;
     if let Some(least) = least.filter(|least| recovery.status() < *least) {
         let message = format!("{least} was required, but the status is {recovery}");
         return Err(StatusError::new_err((message, Py::new(text.py(), Recovery::from(recovery))?)));
@@ -219,7 +247,7 @@ pub fn repair_all(
     tool: Option<&str>,
     options: Option<&Bound<'_, PyDict>>,
 ) -> PyResult<Vec<Recovery>> {
-    let (options, input) = (self::options(schema, tool, options)?, bytes(text)?);
-    let all = sized(text.py(), input.len(), || options.repair_all(&input));
+    let options = self::options(schema, tool, options)?;
+    let all = with_text(text, &options, |options, input| options.repair_all(input))?;
     Ok(all.map_err(failed)?.into_iter().map(Recovery::from).collect())
 }

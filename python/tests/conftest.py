@@ -6,8 +6,17 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
+import scripted
 
 ROOT = Path(__file__).parents[2]
+
+# The frameworks read these as they are imported. The tests talk to nothing but their own server.
+os.environ.update(
+    OPENAI_AGENTS_DISABLE_TRACING="1",
+    LANGSMITH_TRACING="false",
+    LANGCHAIN_TRACING_V2="false",
+    OTEL_SDK_DISABLED="true",
+)
 
 
 @pytest.fixture(scope="session")
@@ -31,22 +40,34 @@ def suture():
 
 @pytest.fixture(scope="session")
 def server(corpus):
-    """The URL of a loopback server, which replays the stream that `model` names, or a cut one."""
+    """The URL of a loopback server. It replays the stream that `model` names, or is scripted."""
 
     class Replay(BaseHTTPRequestHandler):
         def do_POST(self):
-            model = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["model"]
-            name = model if model.endswith(".sse") else "06-chat-tool-cut-in-value.sse"
+            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            if request["model"].endswith(".sse"):
+                kind = "text/event-stream"
+                body = (corpus / "streams" / request["model"]).read_text("utf-8")
+            else:
+                kind, body = scripted.respond(self.path, request)
             self.send_response(200)
-            self.send_header("Content-Type", "text/event-stream")
+            self.send_header("Content-Type", kind)
             self.end_headers()
-            self.wfile.write((corpus / "streams" / name).read_bytes())
+            self.wfile.write(body.encode())
 
     with HTTPServer(("127.0.0.1", 0), Replay) as server, pytest.MonkeyPatch.context() as patch:
         patch.setenv("no_proxy", "127.0.0.1")
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}"
         server.shutdown()
+
+
+@pytest.fixture
+def endpoint(server, monkeypatch):
+    """Points OpenAI's client, and the frameworks on top of it, at the loopback server."""
+    for name in ("OPENAI_BASE_URL", "OPENAI_API_BASE"):
+        monkeypatch.setenv(name, server)
+    monkeypatch.setenv("OPENAI_API_KEY", "none")
 
 
 @pytest.fixture

@@ -1,5 +1,6 @@
 import asyncio
 import json
+import typing
 
 import anthropic
 import openai
@@ -99,3 +100,20 @@ def test_a_decoded_call_is_checked_as_the_tool_that_it_names():
     assert (cut.status, js.recover(cut, bounded).decision) == ("repaired", "review")
     with pytest.raises(TypeError, match="expected a call"):
         js.check(list(js.Decoder().decode([chunk("{}")]))[-1])
+
+
+def test_the_stubs_name_every_format():
+    with pytest.raises(ValueError) as raised:
+        js.Decoder(format="none")
+    assert f"one of {', '.join(typing.get_args(js._stream.Format))}, not" in str(raised.value)
+
+
+def test_a_calls_namespace_type_and_concern():
+    call = {"type": "function_call", "call_id": "1", "name": "f", "namespace": "crm"}
+    shell = {"type": "shell_call", "call_id": "2", "action": {"commands": ["ls"]}}
+    output = [{**call, "arguments": "{}"}, shell]
+    reply = {"object": "response", "status": "completed", "output": output}
+    first, second, _ = js.Decoder().decode(reply)
+    assert (first.event, first.namespace, first.concern) == ("call", "crm", None)
+    assert (second.event, second.type) == ("other_call", "shell_call") and second.concern
+    assert js.recover(first).namespace == "crm" and not js.recover(second)

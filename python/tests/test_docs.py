@@ -1,23 +1,71 @@
+"""The manual's samples run, and pass the type checkers."""
+
+import json
+import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
+import json_suture
+
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "python/README.md", *sorted(ROOT.glob("docs/*.md"))]
 SAMPLES = {
-    str(page.relative_to(ROOT)): re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S)
+    str(page.relative_to(ROOT)): "\n".join(samples)
     for page in PAGES
-    if page.name != "spark.md"  # test_spark.py runs it, in its session.
+    if (samples := re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S))
 }
+PRINTS = {
+    "docs/frameworks.md": ("paid 1250 to acct_7", 4),
+    "docs/python.md": ("pay partial", 1),
+}
+MISSPELT = """import json_suture
+json_suture.repair("[").stauts
+json_suture.repair("[").unknown[0].pth
+json_suture.check("[").defects[0].mesage
+json_suture.recover("[").decison
+json_suture.parse("[", list[int]).value.apend
+"""
 
 
-@pytest.mark.parametrize("page", [page for page, samples in SAMPLES.items() if samples])
-def test_the_samples_run(page, corpus, server, tmp_path, monkeypatch, capsys):
+# test_spark.py runs its page, in its own session.
+@pytest.mark.parametrize("page", [page for page in SAMPLES if page != "docs/spark.md"])
+def test_the_samples_run(page, corpus, endpoint, tmp_path, monkeypatch, capsys):
     (tmp_path / "corpus").symlink_to(corpus)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("OPENAI_BASE_URL", server)
-    monkeypatch.setenv("OPENAI_API_KEY", "none")
-    code = "\n".join(SAMPLES[page])
-    exec(code, {})
-    assert ("get_weather partial" in capsys.readouterr().out) == ("openai" in code)
+    exec(compile(SAMPLES[page], page, "exec"), {"__name__": "__main__"})
+    if page in PRINTS:
+        words, count = PRINTS[page]
+        assert capsys.readouterr().out.count(words) == count
+
+
+def mypy(folder):
+    command = [sys.executable, "-m", "mypy", "--output=json", "--check-untyped-defs", "."]
+    command.append(f"--cache-dir={os.devnull}")
+    lines = subprocess.run(command, cwd=folder, capture_output=True).stdout.splitlines()
+    errors = [json.loads(line) for line in lines if line]
+    return [
+        (one["file"], one["line"], one["message"]) for one in errors if one["severity"] == "error"
+    ]
+
+
+def pyright(folder):
+    command = [sys.executable, "-m", "pyright", "--outputjson", "--pythonpath", sys.executable]
+    report = json.loads(subprocess.run(command, cwd=folder, capture_output=True).stdout)
+    errors = [one for one in report["generalDiagnostics"] if one["severity"] == "error"]
+    return [(one["file"], one["range"]["start"]["line"] + 1, one["message"]) for one in errors]
+
+
+@pytest.mark.parametrize("checker", [mypy, pyright])
+def test_the_samples_pass_a_type_checker_and_misspellings_do_not(checker, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path(json_suture.__file__).parents[1]))
+    monkeypatch.setenv("PYRIGHT_PYTHON_IGNORE_WARNINGS", "1")  # or it looks for a newer release
+    for page, code in {**SAMPLES, "misspelt": MISSPELT}.items():
+        (tmp_path / (re.sub(r"\W", "_", page) + ".py")).write_text(code, "utf-8")
+    errors = checker(tmp_path)
+    wrong = [str(error) for error in errors if not error[0].endswith("misspelt.py")]
+    assert not wrong, "\n".join(wrong)
+    assert {line for _, line, _ in errors} == {2, 3, 4, 5, 6}

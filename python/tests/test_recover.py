@@ -120,3 +120,21 @@ def test_a_prefill_finishes_a_list():
     )
     with pytest.raises(ValueError, match="JSON Pointer"):
         js.recover(CUT, SCHEMA, authored="cents")
+
+
+def test_formats_and_max_values():
+    schema, call = {"properties": {"at": {"format": "date-time"}}}, '{"at":"2026-03-01T10:00"}'
+    assert not js.check(call, schema) and js.check(call, schema, formats="lenient")
+    assert not js.recover(call, schema) and js.recover(call, schema, formats="off")
+    assert js.check("[1,2,3]") and js.check("[1,2,3]", max_values=2).defects[0].kind == "unreadable"
+    with pytest.raises(ValueError, match="lenient"):
+        js.Checker(formats="loose")
+
+
+def test_coercion_is_executed_unless_it_is_a_guess():
+    schema = {"properties": {"n": {"type": "integer"}}}
+    assert js.loads('{"n":"42"}', schema, coerce=True) == {"n": 42}
+    for result in (one('{"n":"42"}', schema, coerce=True) for one in (js.check, js.recover)):
+        assert result and result.arguments == {"n": 42} and result.coerced[0].text == '"42"'
+    assert not js.check('{"n":"42"}', schema)
+    assert js.recover('{"n":[42]}', schema, coerce=True).decision == "review"
