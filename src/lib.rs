@@ -61,10 +61,6 @@ pub use parse::{Family, RepairKind};
 pub use schema::{Schema, SchemaError};
 pub use stream::Live;
 
-// The command imports the public API by the names that users write.
-#[cfg(feature = "cli")]
-extern crate self as json_suture;
-
 /// Recovers the JSON in `input`, with the default [`Options`].
 ///
 /// # Errors

@@ -264,7 +264,7 @@ fn the_finish_reason_says_whether_raw_text_goes_on() {
     for (first, last, decision) in [
         (json!("length"), json!("stop"), "execute"),
         (json!("length"), Value::Null, "review"),
-        (json!("content_filter"), json!("stop"), "review"),
+        (json!("overheated"), json!("stop"), "review"),
     ] {
         let run = recover(
             r#"{"cents":1,"to":"Dear"#,

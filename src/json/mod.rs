@@ -2,7 +2,10 @@
 //!
 //! Everything here works on text, never through `serde_json::Value`, so that numbers keep their
 //! spelling and members their order. Deciding whether text is valid is the job of `parse`.
-#![allow(dead_code, unused_imports, reason = "callers are being moved here")]
+#![cfg_attr(
+    not(all(feature = "cli", feature = "check", feature = "logs", feature = "fuzz")),
+    allow(dead_code, unused_imports, reason = "some of it serves only a feature")
+)]
 
 mod brackets;
 #[cfg(feature = "check")]

@@ -43,9 +43,10 @@ fn is_remark(line: &str) -> bool {
             || is_prose(rest) && split(rest).count() > 1
     });
     let last_ellipsis = ELLIPSES.iter().filter_map(|dots| line.rfind(dots)).max();
-    let ends_in_remark = last_ellipsis
-        .and_then(|at| after_ellipsis(&line[at..]))
-        .is_some_and(|rest| names_a_gap(rest, true));
+    let ends_in_remark = last_ellipsis.is_some_and(|at| {
+        let is_set_off = !line[..at].ends_with(char::is_alphabetic);
+        after_ellipsis(&line[at..]).is_some_and(|rest| names_a_gap(rest, is_set_off))
+    });
     let trails_off = ELLIPSES.iter().any(|dots| body.ends_with(dots));
     starts_with_ellipsis
         || ends_in_remark

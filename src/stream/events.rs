@@ -5,7 +5,7 @@ use super::{Event, Path};
 use crate::complete::Status;
 use crate::error::{Error, ErrorKind};
 use crate::options::Options;
-use crate::parse::{Found, Reader, Sink, State, Syntax, TopLevel};
+use crate::parse::{Found, Log, Reader, Sink, State, Syntax, TopLevel};
 
 /// Memory is given back at multiples of this offset, so the chunking does not decide where.
 const PERIOD: usize = 4096;
@@ -52,10 +52,15 @@ impl StatusSoFar {
         self.has_value |= matches!(outcome, TopLevel::Value(_));
         self.worst = self.worst.min(match outcome {
             TopLevel::Value(found) if !found.machine.is_done() => Status::Partial,
-            TopLevel::Value(found) => found.log.as_deref().map_or(Status::Intact, Status::of_log),
+            TopLevel::Value(found) => return self.add_whole(found.log.as_deref()),
             TopLevel::Rest(log) => Status::of_log(&log),
             TopLevel::Reset => Status::Guessed,
         });
+    }
+
+    fn add_whole(&mut self, log: Option<&Log>) {
+        self.has_value = true;
+        self.worst = self.worst.min(log.map_or(Status::Intact, Status::of_log));
     }
 }
 
@@ -170,7 +175,7 @@ impl Events {
         let only = self.reader.finish(self.ended, &mut walk, &mut outcomes)?;
         for outcome in outcomes.into_iter().chain(only.map(TopLevel::Value)) {
             // Only the value that the input ended in can be both untorn and unfinished.
-            if let TopLevel::Value(Found { machine, torn: false, .. }) = &outcome
+            if let TopLevel::Value(Found { machine, log, torn: false, .. }) = &outcome
                 && machine.after_value()
                 && (self.ended || machine.stack().is_empty())
             {
@@ -181,8 +186,10 @@ impl Events {
                     walk.close(frame.container);
                     self.tally.worst = self.tally.worst.min(Status::Repaired);
                 }
+                self.tally.add_whole(log.as_deref());
+            } else {
+                self.tally.add(outcome);
             }
-            self.tally.add(outcome);
         }
         let (StatusSoFar { worst, has_value }, len) = (self.tally, self.reader.received());
         let message = || format!("no JSON was found in {len} bytes");

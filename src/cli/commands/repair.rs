@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 use std::path::PathBuf;
 
+use crate::{Options, Recovery, Status};
 use clap::ValueHint;
-use json_suture::{Options, Recovery, Status};
 
 use crate::cli::document;
 use crate::cli::explain::Source;
