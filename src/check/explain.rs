@@ -61,7 +61,7 @@ struct Search<'a> {
     /// Of the value that is being visited, and of its subschema.
     path: String,
     schema_path: String,
-    /// By the addresses of a `$ref`'s target and of a value that breaks it.
+    /// By the addresses of a `$ref`'s target and of a value.
     explained: HashMap<(*const Value, usize), Faults>,
     nesting: usize,
     budget: usize,
@@ -261,7 +261,8 @@ impl Search<'_> {
         };
         let key = (std::ptr::from_ref(target), address(value.json));
         let outer = std::mem::replace(&mut self.schema_path, path.into());
-        if !self.explained.contains_key(&key) && !self.fits(target, value) {
+        // The validator is not asked first: one for each target would compile a chain once a link.
+        if !self.explained.contains_key(&key) {
             // A schema that includes itself finds this entry, and adds nothing.
             self.explained.insert(key, Faults::new());
             let mut found = Faults::new();

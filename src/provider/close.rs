@@ -160,7 +160,7 @@ impl ReplyState {
         let Some(call) = slot.close(reason, ending, &mut self.out).map(Box::new) else {
             return false;
         };
-        self.out.updates.push_back(match call.head.source {
+        self.out.updates.push(match call.head.source {
             Source::Call | Source::Leaked => Update::Call(call),
             Source::Server => Update::ServerCall(call),
             Source::Other => Update::OtherCall(call),
@@ -197,7 +197,7 @@ impl ReplyState {
                 Ending::Dropped
             });
         }
-        self.out.updates.push_back(Update::End(End {
+        self.out.updates.push(Update::End(End {
             format: self.format,
             ending: self.ended.unwrap_or(Ending::Dropped),
             stop_reason: self.stop_reason.take(),

@@ -19,6 +19,7 @@ mod interactions;
 mod langchain;
 mod ollama;
 mod partial_args;
+mod queue;
 mod reason;
 mod reply;
 mod responses;
@@ -174,12 +175,13 @@ impl Decoder {
 
     /// The next update, if one is waiting.
     pub fn pull(&mut self) -> Option<Update> {
-        self.reply.out.updates.pop_front()
+        self.reply.out.updates.pull()
     }
 
     /// Takes the updates that are waiting.
     pub fn drain(&mut self) -> impl Iterator<Item = Update> {
-        self.reply.out.updates.drain(..)
+        let mut updates = std::mem::take(&mut self.reply.out.updates);
+        std::iter::from_fn(move || updates.pull())
     }
 
     /// The calls that are under way, and any text that has had JSON in it, with their values so far.

@@ -72,7 +72,7 @@ impl ReplyState {
     pub(super) fn fail(&mut self, kind: FailureKind, message: String, code: Option<String>) {
         let (offset, stop_reason) = (self.offset, self.stop_reason.clone());
         let failure = Failure { kind, message, code, offset, stop_reason };
-        self.out.updates.push_back(Update::Error(failure));
+        self.out.updates.push(Update::Error(failure));
         self.delivered = true;
     }
 
@@ -202,7 +202,7 @@ impl ReplyState {
         let Some(at) = self.open_text(choice) else { return };
         let text = self.slots[at].decode(body);
         if self.out.events && !text.is_empty() {
-            self.out.updates.push_back(Update::Text { choice, text: text.to_string() });
+            self.out.updates.push(Update::Text { choice, text: text.to_string() });
         }
         self.slots[at].push(&text, &mut self.out);
     }

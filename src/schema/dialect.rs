@@ -74,7 +74,30 @@ pub(super) fn normalize(root: &mut Value) -> Result<Refs, SchemaError> {
         normalizer.visit(root.pointer_mut(&target).ok_or_else(dangling)?, &target, &document)?;
         refs.insert(path, target);
     }
+    skip_aliases(root, &mut refs);
     Ok(refs)
+}
+
+/// Points each `$ref` past the schemas that are nothing but another `$ref`, so that following a
+/// chain takes one step. A chain that runs in a circle is left pointing into it.
+fn skip_aliases(root: &Value, refs: &mut Refs) {
+    let is_alias = |path: &str| {
+        pointer::get(root, path).and_then(Value::as_object).is_some_and(|keys| keys.len() == 1)
+    };
+    let mut starts: Vec<_> = refs.keys().cloned().collect();
+    starts.sort_unstable();
+    let mut followed = HashSet::new();
+    for start in starts {
+        let (mut chain, mut end) = (Vec::new(), start);
+        while let Some(next) = refs.get(&end).filter(|_| chain.is_empty() || is_alias(&end)) {
+            let is_new = followed.insert(end.clone());
+            chain.push(std::mem::replace(&mut end, next.clone()));
+            if !is_new {
+                break;
+            }
+        }
+        chain.into_iter().for_each(|link| _ = refs.insert(link, end.clone()));
+    }
 }
 
 #[derive(Default)]

@@ -23,4 +23,5 @@ pub use event::Event;
 pub use events::Events;
 pub use live::Live;
 pub use patch::Patch;
+pub(crate) use path::PathChange;
 pub use path::{Path, Segment};

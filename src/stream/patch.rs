@@ -25,9 +25,14 @@ pub enum Patch<'a> {
     },
 }
 
-impl Patch<'_> {
+impl<'a> Patch<'a> {
     /// The place that changes.
     pub fn path(&self) -> &Path {
+        let (Self::Set { path, .. } | Self::Append { path, .. }) = self;
+        path
+    }
+
+    pub(crate) fn path_mut(&mut self) -> &mut Cow<'a, Path> {
         let (Self::Set { path, .. } | Self::Append { path, .. }) = self;
         path
     }

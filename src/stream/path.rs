@@ -12,7 +12,14 @@ pub struct Path {
     levels: Vec<PathLevel>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// How one path differs from another: how much of its keys and levels stays, and what follows.
+#[derive(Clone, Debug)]
+pub(crate) struct PathChange {
+    keys: (usize, Box<str>),
+    levels: (usize, Box<[PathLevel]>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum PathLevel {
     /// Where the key starts and ends in `keys`.
     Key(usize, usize),
@@ -90,6 +97,27 @@ impl Path {
             self.keys.push_str(body);
         }
         *end = self.keys.len();
+    }
+
+    pub(crate) fn change_to(&self, next: &Self) -> PathChange {
+        let pairs = self.segments().zip(&self.levels).zip(next.segments().zip(&next.levels));
+        let levels = pairs.take_while(|(own, other)| own == other).count();
+        let key_end = |level: &PathLevel| match *level {
+            PathLevel::Key(_, end) => Some(end),
+            PathLevel::Count(_) => None,
+        };
+        let keys = self.levels[..levels].iter().rev().find_map(key_end).unwrap_or(0);
+        PathChange {
+            keys: (keys, next.keys[keys..].into()),
+            levels: (levels, next.levels[levels..].into()),
+        }
+    }
+
+    pub(crate) fn apply(&mut self, PathChange { keys, levels }: &PathChange) {
+        self.keys.truncate(keys.0);
+        self.keys.push_str(&keys.1);
+        self.levels.truncate(levels.0);
+        self.levels.extend_from_slice(&levels.1);
     }
 
     pub(super) fn clear(&mut self) {

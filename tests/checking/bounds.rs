@@ -84,6 +84,22 @@ fn unions_that_double_at_each_step_are_explained_once() {
 }
 
 #[test]
+fn a_defect_behind_a_long_chain_of_references_is_named() {
+    // Only a link with keywords of its own counts towards the depth of the search.
+    for (links, beside) in [(1000, json!({})), (300, json!({"type": "object"}))] {
+        let link = |at: usize| {
+            let mut link = beside.clone();
+            link["$ref"] = format!("#/$defs/{}", at + 1).into();
+            (at.to_string(), link)
+        };
+        let mut defs: serde_json::Map<_, _> = (0..links).map(link).collect();
+        defs.insert(links.to_string(), json!({"properties": {"n": {"type": "integer"}}}));
+        let checker = with_schema(json!({"$ref": "#/$defs/0", "$defs": defs}));
+        assert_eq!(paths(&checker.check(r#"{"n":"1"}"#)), ["/n"]);
+    }
+}
+
+#[test]
 fn the_search_for_defects_stops_at_the_number_listed() {
     // All of them would be a hundred million.
     let required: Vec<_> = (0..1000).map(|at| format!("k{at}")).collect();

@@ -203,3 +203,19 @@ fn limits_stop_the_decoder_and_deliver_what_is_open() {
     let lines = run(Decoder::with_options(Options::new().max_size(100)), stream.as_bytes(), 9);
     assert_eq!(summary(&lines[1]).unwrap(), "add failed size");
 }
+
+#[test]
+fn patches_that_wait_do_not_each_hold_a_long_key() {
+    let key = "k".repeat(5000);
+    let arguments = format!(r#"{{"{key}":[{}[2]],"z":1}}"#, "1,".repeat(1000));
+    let mut decoder = Decoder::new().events(true);
+    decoder.feed(chat(&[(0, "c1", "f", &arguments)], "tool_calls"));
+    assert!(format!("{decoder:?}").len() < 100 * arguments.len());
+    let paths = std::iter::from_fn(|| decoder.pull()).filter_map(|update| match update {
+        Update::Patch { patch, .. } => Some(patch.path().to_string().replace(&key, "k")),
+        _ => None,
+    });
+    let paths: Vec<_> = paths.collect();
+    assert_eq!(paths[..3], ["", "/k", "/k/0"]);
+    assert_eq!(paths[1001..], ["/k/999", "/k/1000", "/k/1000/0", "/z"]);
+}

@@ -6,7 +6,7 @@ use crate::error::{Error, ErrorKind};
 use crate::options::Options;
 use crate::parse::RepairKind;
 use crate::provider::reason::concern;
-use crate::provider::{Call, Ending, Source, Update};
+use crate::provider::{Call, Ending, Source};
 
 impl Slot {
     /// Where each piece started with the one before and joining them fails, takes the last alone.
@@ -132,7 +132,9 @@ impl Slot {
             _ => {}
         }
         announce(&mut head, &mut announced, out);
-        out.updates.extend(last.map(|patch| Update::Patch { index: head.index, patch }));
+        if let Some(patch) = last {
+            out.updates.push_patch(head.index, patch);
+        }
         let stop_reason = reason.map(String::from);
         let concern = match withdrawal {
             Some(withdrawal) => Some(withdrawal.concern().into()),

@@ -3,6 +3,7 @@
 mod conclude;
 
 use super::partial_args::PartialArgs;
+use super::queue::Queue;
 use super::{Head, Source, Update};
 use crate::call::TextCall;
 use crate::json::{Json, unescape_embedded};
@@ -10,7 +11,6 @@ use crate::options::Options;
 use crate::schema::Violation;
 use crate::stream::Live;
 use std::borrow::Cow;
-use std::collections::VecDeque;
 
 /// The decoder's settings, and the updates that wait to be taken.
 #[derive(Clone, Debug, Default)]
@@ -18,7 +18,7 @@ pub(super) struct Outbox {
     pub(super) options: Options,
     pub(super) events: bool,
     pub(super) cumulative: bool,
-    pub(super) updates: VecDeque<Update>,
+    pub(super) updates: Queue,
     /// How many indices have been given out.
     count: usize,
 }
@@ -232,8 +232,7 @@ impl Slot {
         let _ = live.feed_with(piece, |patch| {
             announce(head, announced, out);
             if out.events {
-                out.updates
-                    .push_back(Update::Patch { index: head.index, patch: patch.into_owned() });
+                out.updates.push_patch(head.index, patch);
             }
         });
         // Text past the size limit is refused, so one piece of it is enough to keep.
@@ -249,7 +248,7 @@ impl Slot {
         {
             self.violation_sent = true;
             announce(&mut self.head, &mut self.announced, out);
-            out.updates.push_back(Update::Violation { index: self.head.index, violation });
+            out.updates.push(Update::Violation { index: self.head.index, violation });
         }
     }
 
@@ -280,7 +279,7 @@ fn announce(head: &mut Head, announced: &mut bool, out: &mut Outbox) {
         head.index = out.count;
         out.count += 1;
         if out.events {
-            out.updates.push_back(Update::Start(head.clone()));
+            out.updates.push(Update::Start(head.clone()));
         }
     }
 }
