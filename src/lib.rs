@@ -42,7 +42,7 @@ mod serialize;
 pub mod check;
 #[cfg(feature = "cli")]
 pub mod cli;
-#[cfg(feature = "fuzz")]
+#[cfg(feature = "damage")]
 pub mod damage;
 #[cfg(feature = "logs")]
 pub mod logs;

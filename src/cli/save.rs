@@ -3,8 +3,8 @@
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
+use crate::logs::AtomicFile;
 use clap::ValueHint;
-use json_suture::logs::AtomicFile;
 
 use crate::cli::outcome::Stop;
 use crate::logs::job::is_same_file;

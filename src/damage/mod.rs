@@ -23,10 +23,11 @@ mod damaged;
 mod dice;
 mod document;
 mod findings;
-#[cfg(feature = "check")]
+#[cfg(all(feature = "check", feature = "fuzz"))]
 mod fixtures;
 mod harness;
 mod inject;
+#[cfg(feature = "fuzz")]
 mod instance;
 mod judge;
 mod mutator;
@@ -38,9 +39,10 @@ pub use damaged::{Damage, Damaged};
 pub use dice::seeded_bytes;
 pub use document::Document;
 pub use findings::{Finding, Findings};
-#[cfg(feature = "check")]
+#[cfg(all(feature = "check", feature = "fuzz"))]
 pub use fixtures::{Fixture, Fixtures, FixturesError};
 pub use harness::Harness;
+#[cfg(feature = "fuzz")]
 pub use instance::{Instances, InstancesError};
 pub use judge::{Answer, Fault, Mistake};
 pub use mutator::mutate;

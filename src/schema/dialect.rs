@@ -37,7 +37,6 @@ impl Resolved {
     }
 
     /// The pointer and the JSON of the target of the `$ref` of `part`, which is inside this schema.
-    #[cfg_attr(not(feature = "check"), expect(dead_code, reason = "the guide has its own copy"))]
     pub(crate) fn target(&self, part: &Value) -> Option<(&str, &Value)> {
         let path = self.targets.get(&Self::address(part)?)?;
         Some((path, pointer::get(&self.json, path)?))
