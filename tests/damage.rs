@@ -84,8 +84,46 @@ fn each_damage_is_generated_and_needs_the_repair_that_it_names() {
         }
         // The rest have another reading, which the recovery admitted to.
         assert!(named >= 30, "{damage} was named in {named} of 40");
-        let loses = [Damage::Cut, Damage::Needs(RepairKind::Continuation)].contains(&damage);
+        let loses = matches!(
+            damage,
+            Damage::Cut | Damage::Needs(RepairKind::Continuation | RepairKind::DoubtfulEnd)
+        );
         assert!(loses || exact >= 30, "{damage} was undone in {exact} of 40");
+    }
+}
+
+#[test]
+fn damage_with_a_second_reading_is_generated_and_never_passed_off() {
+    use RepairKind::*;
+    let shapes: [(_, &[&str]); 9] = [
+        (
+            InnerQuote,
+            &[r#"split(",")"#, r#"d["k"]"#, r#"("+")"#, "(\"# ", r#"""""Doc"#, r#"\\"north"#],
+        ),
+        (DoubtfulEnd, &[r#"= "} and"#]),
+        (MissingValue, &["[Object]", "[Array]", "[truncated]", "\n... [output truncated]"]),
+        (ControlCharacter, &["one\ntwo\\t"]),
+        (InvalidEscape, &[r"dry\_run"]),
+        (Fence, &["```json\n\""]),
+        (MissingCloser, &["\"id\":1\n\"id\":2"]),
+        (StrayText, &[",\\n", "{\"{"]),
+        (MissingQuote, &["}\n```"]),
+    ];
+    for (kind, shapes) in shapes {
+        let cases = seeded(400, |u| {
+            let host = if u.ratio(1, 2)? { Document::plain(u) } else { Document::portable(u) }?;
+            Damaged::within(&host, Damage::Needs(kind), u)
+        });
+        let cases: Vec<_> = cases.into_iter().map(Result::unwrap).collect();
+        for shape in shapes {
+            let has = |one: &Damaged| String::from_utf8_lossy(one.bytes()).contains(shape);
+            assert!(cases.iter().any(has), "no {shape:?} for {kind}");
+        }
+        for damaged in cases {
+            if let Ok(recovery) = json_suture::repair(damaged.bytes()) {
+                assert_eq!(damaged.judge(&(&recovery).into()), [], "{damaged:?} gave {recovery:?}");
+            }
+        }
     }
 }
 

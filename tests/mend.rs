@@ -62,6 +62,16 @@ fn sloppy_texts() {
 }
 
 #[test]
+fn a_string_that_may_have_gone_on_is_named() {
+    for case in cases(include_str!("../corpus/sloppy.jsonl")) {
+        let Some(path) = case["doubts"].as_str() else { continue };
+        let recovery = repair(case["text"].as_str().unwrap()).unwrap();
+        let guessed = recovery.repairs().iter().any(|repair| repair.guess && repair.path == path);
+        assert!(guessed, "{case} gave {recovery:?}");
+    }
+}
+
+#[test]
 fn texts_from_bug_reports() {
     let documents =
         cases(include_str!("../corpus/reports.jsonl")).filter(|case| case["mode"] == "document");
@@ -123,6 +133,8 @@ fn a_report_counts_what_it_does_not_list() {
     let recovery = repair(format!("[{}]", "NaN ".repeat(250))).unwrap();
     assert_eq!((recovery.unknown().len(), recovery.repairs().len()), (100, 100));
     assert_eq!((recovery.counts().unknown, recovery.counts().repairs), (250, 499));
+    let note = repair(format!("[{}1 2]", "True,".repeat(150))).unwrap().to_string();
+    assert_eq!(note, "repaired: 151 repairs (foreign_literal, ...)");
     // A guess shows in the status even when its entry is not listed.
     assert_eq!(repair(format!("[{}007]", "'a',".repeat(200))).unwrap().status(), Status::Guessed);
 }

@@ -175,11 +175,16 @@ impl Recovery {
 
 /// Names the first few of `total` things. They come from the input, so they are clipped and escaped.
 fn sample<'a>(what: &str, total: usize, names: impl Iterator<Item = &'a str>) -> Option<String> {
-    let mut distinct = Vec::new();
+    let (mut distinct, mut listed) = (Vec::new(), 0);
     for name in names {
+        listed += 1;
         if distinct.len() < 4 && !distinct.contains(&name) {
             distinct.push(name);
         }
+    }
+    // Those that are only counted may have other names.
+    if listed < total && distinct.len() < 4 {
+        distinct.push("...");
     }
     let shown = distinct.iter().enumerate().map(|(index, name)| {
         match (index, name.char_indices().nth(60)) {

@@ -111,7 +111,7 @@ impl Damaged {
     pub fn within(host: &Document, damage: Damage, u: &mut Unstructured<'_>) -> Result<Self> {
         let graft = match damage {
             Damage::Cut => "[0]",
-            Damage::Needs(kind) => inject::graft(kind),
+            Damage::Needs(kind) => u.pick(inject::grafts(kind)),
         };
         let containers = host.nodes.iter().filter(|node| node.is_container());
         let grafted = u.one_of(containers).map(|container| match container.value_type {

@@ -17,16 +17,29 @@ pub(super) struct Injection {
     pub(super) expected: Option<String>,
 }
 
-/// A document that has a place for `kind`, to graft onto one that may not.
-pub(super) fn graft(kind: Kind) -> &'static str {
+/// Text with quotes in it. In the code, what follows a quote looks like JSON or a comment.
+const QUOTING: &[&str] = &[
+    r#"{"say":"the \"north\" table"}"#,
+    r#"{"code":"parts = line.split(\",\")"}"#,
+    r#"{"code":"x = d[\"k\"] + 1"}"#,
+    r#"{"code":"if s.startswith(\"+\"): go()"}"#,
+    r##"{"code":"out.write(\"# title\")"}"##,
+    r#"{"code":"\"\"\"Doc.\"\"\"\nimport os"}"#,
+    r#"{"pattern":"[^\"]+"}"#,
+];
+
+/// Documents that have a place for `kind`, to graft onto one that may not.
+pub(super) fn grafts(kind: Kind) -> &'static [&'static str] {
     match kind {
-        Kind::InnerQuote => r#"{"say":"the \"north\" table"}"#,
-        Kind::ControlCharacter => r#"{"lines":"one\ntwo\tthree"}"#,
-        Kind::InvalidEscape => r#"{"pattern":"\\d+\\.\\w"}"#,
-        Kind::LeadingZeros => r#"{"zip":"02134"}"#,
-        Kind::InvalidUtf8 => r#"{"place":"café noir"}"#,
-        Kind::ForeignLiteral => r#"{"flags":[true,false,null]}"#,
-        _ => r#"{"unit":"cents","sizes":[1250,0.5]}"#,
+        Kind::InnerQuote => QUOTING,
+        Kind::DoubtfulEnd => &[r#"{"code":"s = \"} and more"}"#],
+        Kind::ControlCharacter => &[r#"{"lines":"one\ntwo\tthree\nfour"}"#],
+        Kind::InvalidEscape => &[r#"{"pattern":"\\d+\\.\\w"}"#],
+        Kind::LeadingZeros => &[r#"{"zip":"02134"}"#],
+        Kind::InvalidUtf8 => &[r#"{"place":"café noir"}"#],
+        Kind::ForeignLiteral => &[r#"{"flags":[true,false,null]}"#],
+        Kind::MissingCloser => &[r#"{"sizes":[1250,0.5]}"#, r#"[{"id":1},{"id":2}]"#],
+        _ => &[r#"{"unit":"cents","sizes":[1250,0.5]}"#],
     }
 }
 
@@ -81,6 +94,23 @@ impl Site<'_> {
         choices[self.variant % choices.len()]
     }
 
+    /// Whether this is the one member of an object that is grafted for `kind`.
+    fn is_graft(&self, kind: Kind) -> bool {
+        let parent = self.node.parent.map(|parent| &self.document.nodes[parent]);
+        parent.is_some_and(|parent| grafts(kind).contains(&self.document.spelling(parent)))
+    }
+
+    /// The `},{` before this object, if the one before it starts with the same key.
+    fn seam(&self) -> Option<Range<usize>> {
+        let (document, parent) = (self.document, &self.document.nodes[self.node.parent?]);
+        let is_later = parent.value_type == ValueType::Array && parent.children.start < self.index;
+        let previous = is_later.then(|| &document.nodes[self.index - 1])?;
+        let first_key = |node| Some(&document.text()[document.children(node).next()?.key.clone()?]);
+        let key = first_key(self.node).filter(|key| is_word(key.trim_matches('"')))?;
+        (first_key(previous)? == key && previous.span.len() < 256)
+            .then(|| previous.span.end - 1..self.node.span.start + 1)
+    }
+
     /// Damage to a key or a string value.
     fn string(&self, kind: Kind, span: Range<usize>, is_key: bool) -> Option<Replacement> {
         let body = &self.document.text()[span.start + 1..span.end - 1];
@@ -99,7 +129,22 @@ impl Site<'_> {
                 let (open, close) = self.vary(&[("", "\""), ("\"", "")]);
                 [open, body, close].concat()
             }
+            // Escaped twice, so that the backslash is and the quote is not.
+            Kind::InnerQuote if self.variant > 9 && quotes_words(body) => {
+                format!("\"{}\"", body.replace('\\', r"\\"))
+            }
             Kind::InnerQuote if quotes_words(body) => format!("\"{}\"", body.replace('\\', "")),
+            Kind::InnerQuote | Kind::DoubtfulEnd if self.is_graft(kind) && !is_key => {
+                format!("\"{}\"", body.replace("\\\"", "\""))
+            }
+            // One raw line break, beside any that are escaped.
+            Kind::ControlCharacter if self.variant > 9 && !body.contains(r"\\") => {
+                format!("\"{}\"", body.replacen(r"\n", "\n", 1))
+            }
+            // As Markdown would escape it.
+            Kind::InvalidEscape if self.variant == 11 && word => {
+                format!("\"{}\"", body.replace('_', r"\_"))
+            }
             Kind::ControlCharacter => {
                 let raw = |escape| ["\n", "\t", "\r"].get("ntr".find(escape)?).copied();
                 format!("\"{}\"", unescape_where(body, raw))
@@ -160,7 +205,20 @@ impl Site<'_> {
                 ";" => (comma?, ";"),
                 other => (colon?, other),
             },
-            (Kind::MissingValue, _) if node.key.is_some() => (span, ""),
+            (Kind::MissingValue, _) if node.key.is_some() => {
+                match (self.variant % 3, node.value_type) {
+                    (1, ValueType::Object) => (span, "[Object]"),
+                    (1, ValueType::Array) => (span, "[Array]"),
+                    (2, ValueType::String) => {
+                        (span, "\"the start\n... [output truncated] ...\nthe end\"")
+                    }
+                    (2, _) => (span, "[truncated]"),
+                    _ => (span, ""),
+                }
+            }
+            (Kind::MissingCloser, ValueType::Object) if self.seam().is_some() => {
+                (self.seam()?, "\n")
+            }
             (Kind::MissingCloser, ValueType::Object | ValueType::Array)
                 if is_last && parent?.value_type != node.value_type =>
             {
@@ -168,7 +226,7 @@ impl Site<'_> {
             }
             (Kind::MismatchedCloser, ValueType::Object) => (closer, "]"),
             (Kind::MismatchedCloser, ValueType::Array) => (closer, "}"),
-            (Kind::Ellipsis, _) if is_last => (end, self.vary(&[", ...", ", …"])),
+            (Kind::Ellipsis, _) if is_last => (end, self.vary(&[", ...", ", …", ", [truncated]"])),
             (Kind::Tuple, ValueType::Array) if node.children.len() > 1 => {
                 (span, &format!("({})", &spelling[1..spelling.len() - 1]))
             }
@@ -176,6 +234,11 @@ impl Site<'_> {
                 (start, self.vary(&["/* a \"note\" */ ", " // a note, [or] two\n", "\n# a note\n"]))
             }
             (Kind::UnicodeSpace, _) => (start, self.vary(&["\u{a0}", "\u{2003}", "\u{3000}"])),
+            (Kind::StrayText, _) if self.variant % 4 == 2 && parent.is_some() => (comma?, ",\\n"),
+            (Kind::StrayText, ValueType::Object) if self.variant % 4 == 3 => {
+                let key = document.children(node).next()?.key.clone()?;
+                (is_word(text[key].trim_matches('"')).then_some(span.start..span.start)?, "{\"")
+            }
             (Kind::StrayText, ValueType::Object | ValueType::Array) if parent.is_some() => {
                 (end, " ?!")
             }
@@ -220,6 +283,25 @@ impl Site<'_> {
                 let order = self.vary::<fn(u16) -> [u8; 2]>(&[u16::to_le_bytes, u16::to_be_bytes]);
                 let units = std::iter::once(0xfeff).chain(text.encode_utf16());
                 return Some((0..text.len(), units.flat_map(order).collect()));
+            }
+            // The last string lacks its quote, but the fence shows that nothing was cut.
+            Kind::MissingQuote if self.variant > 9 => {
+                let end = text.rfind('"')?;
+                let last = self.document.nodes.iter().find(|node| node.span.end == end + 1)?;
+                let closers = text[end + 1..].chars().all(|c| "}] \n".contains(c));
+                let fenced = format!("```json\n{}{}\n```", &text[..end], &text[end + 1..]);
+                let word = is_word(self.document.spelling(last).trim_matches('"'));
+                return (closers && word).then(|| (0..text.len(), fenced.into()));
+            }
+            // A reply that was continued opens its fence again, in mid-string.
+            Kind::Fence if self.variant == 11 => {
+                let is_text = |node: &&Node| node.value_type == ValueType::String;
+                let (head, tail) =
+                    text.split_at(self.document.nodes.iter().find(is_text)?.span.end - 1);
+                return Some((
+                    0..text.len(),
+                    format!("```json\n{head}```json\n{tail}\n```").into(),
+                ));
             }
             Kind::Bom => ("\u{feff}", ""),
             Kind::ExtraCloser => ("", self.vary(&["}", "]", "\n}"])),

@@ -114,6 +114,10 @@ repair_kinds! {
         Utf16 = "utf16", "UTF-16 was read as such";
         InvalidUtf8 = "invalid_utf8", "a byte that is not UTF-8 was read as Windows-1252";
     /
+    // Later kinds go here, so that each released one keeps its discriminant.
+    Quotes:
+        DoubtfulEnd = "doubtful_end", "the string before this was taken as closed, but may have gone on";
+    /
     Coercion:
         Coerced = "coerced", "a value was converted to what the schema asks for";
     /

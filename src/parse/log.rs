@@ -47,7 +47,7 @@ pub(crate) struct Note<'t> {
     place: Place,
     /// What was removed or replaced, if anything.
     text: &'t str,
-    guess: bool,
+    pub(crate) guess: bool,
 }
 
 impl RepairKind {

@@ -1,9 +1,20 @@
 //! The mender's ways into the machine. Each leaves the text a prefix of valid JSON.
 
 use super::{Container, Machine, Sink, State};
-use crate::json::{floor_boundary, push_escaped, quoted_len};
+use crate::json::{floor_boundary, push_escaped, quoted_len, unescape};
 use crate::parse::REACH;
 use crate::scan::{Delta, Phase};
+
+/// The last [`REACH`] bytes of `text`, which are all that a repair may look back at.
+pub(in crate::parse) fn tail(text: &str) -> &str {
+    &text[floor_boundary(text, text.len().saturating_sub(REACH))..]
+}
+
+/// Where the string starts whose escaped body ends `json`. Inside it, each quote has a backslash.
+pub(in crate::parse) fn opening_quote(json: &str) -> Option<usize> {
+    let bytes = json.as_bytes();
+    memchr::memrchr_iter(b'"', bytes).find(|at| *at > 0 && bytes[at - 1] != b'\\')
+}
 
 impl Machine {
     pub(in crate::parse) fn in_string(&self) -> bool {
@@ -145,14 +156,16 @@ impl Machine {
         self.token = start;
     }
 
-    /// Takes back the opening of an object that has no member yet.
-    pub(in crate::parse) fn rewind_object(&mut self, sink: &mut (impl Sink + ?Sized)) {
-        if let (State::FirstKey, Some(at)) = (self.state, self.text.rfind('{')) {
+    /// Takes back the opening of the innermost container, which has no child yet.
+    pub(in crate::parse) fn rewind_opener(&mut self, sink: &mut dyn Sink) {
+        if matches!(self.state, State::FirstKey | State::FirstItem)
+            && let Some(at) = self.text.rfind(['{', '['])
+            && let Some(frame) = self.stack.pop()
+        {
             self.text.truncate(at);
             self.token = at;
-            self.stack.pop();
             self.state = self.before_value();
-            sink.close(Container::Object);
+            sink.close(frame.container);
             sink.retract();
         }
     }
@@ -187,6 +200,36 @@ impl Machine {
             self.state = State::InString;
         }
         after
+    }
+
+    /// Makes the last key, and the comma before it, part of the string value before those:
+    /// `"k":"a","b"` becomes `"k":"a\",\"b"`. Says `false` if that member starts out of reach.
+    pub(in crate::parse) fn join_key_to_string(&mut self, sink: &mut dyn Sink) -> bool {
+        let near = tail(&self.text);
+        let from = self.text.len() - near.len();
+        let find = || {
+            let closing = near.get(..self.token.checked_sub(from)?)?.rfind('"')?;
+            let value = opening_quote(&near[..closing])?;
+            let key_end = near[..value].rfind('"')?;
+            Some((opening_quote(&near[..key_end])?, key_end, value, closing))
+        };
+        let (Some((key, key_end, value, closing)), Some(end)) = (find(), near.rfind('"')) else {
+            return false;
+        };
+        let between = &self.text[from + closing..=self.token];
+        let text = [between, &unescape(&self.text[self.token + 1..from + end])].concat();
+        let after = near[end..].to_owned();
+        sink.retract_key();
+        sink.key(&near[key + 1..key_end]);
+        sink.reopen();
+        self.text.truncate(from + closing);
+        if let Some(frame) = self.stack.last_mut() {
+            (frame.index, frame.key) = (frame.index - 1, from + key);
+        }
+        (self.state, self.token) = (State::InString, from + value);
+        self.push_text(&text, sink);
+        self.feed_dyn(&after, sink);
+        true
     }
 
     /// The body, still escaped, of the last token if that is a string, closed or not.

@@ -4,6 +4,7 @@ mod edit;
 mod skim;
 
 use crate::scan::{self, Literal, Phase};
+pub(super) use edit::{opening_quote, tail};
 use skim::WORTH_SKIMMING;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

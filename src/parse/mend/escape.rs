@@ -1,18 +1,18 @@
 //! Backslashes that JSON does not know.
 
-use super::lookahead::{Quote, is_quote, text_while};
+use super::lookahead::{Quote, is_newline, is_quote, text_while};
 use super::string::{ESCAPED, OpenString, Style};
 use super::window::{Lookahead, Peeked, Window, satisfy};
 use super::{Done, Mode, Pass};
 use crate::json::unescape;
 use crate::parse::RepairKind as Kind;
 use crate::scan;
-use nom::Parser;
 use nom::branch::alt;
 use nom::bytes::streaming::tag;
 use nom::combinator::opt;
 use nom::multi::fold_many_m_n;
 use nom::sequence::{delimited, preceded};
+use nom::{Input, Parser};
 
 /// What a backslash means in the string under way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,7 +82,7 @@ fn byte_escapes(input: Window<'_>) -> Peeked<'_, (char, bool)> {
 }
 
 impl Pass<'_> {
-    pub(super) fn escape(&mut self, text: OpenString) -> Done {
+    pub(super) fn escape(&mut self, mut text: OpenString) -> Done {
         let mut after = self.look();
         if text.style == ESCAPED {
             // Everything was escaped once more.
@@ -94,6 +94,12 @@ impl Pass<'_> {
                     self.reach(after);
                     return Ok(());
                 }
+            }
+            // Escaped twice, but for the second backslash.
+            if after.eat(tag(r#"\\""#))? {
+                let (at, spelled) = (self.at, self.take_text(after));
+                self.push_char('"');
+                return self.note(Kind::InnerQuote.at(at).removing(&spelled).guess(true));
             }
             if after.sees(tag(r"\\u"))? {
                 self.advance(1);
@@ -120,6 +126,12 @@ impl Pass<'_> {
                         self.mender.log.guessed = true;
                     }
                 }
+                if decoded == Some('\n') {
+                    // A quotation seldom spans lines, so a miscount of quotes ends here.
+                    (text.doubtful_lines, text.quoting) =
+                        (text.doubtful_lines || text.raw_lines, false);
+                    self.mender.mode = Mode::Text(text);
+                }
                 let spelled = self.advance(self.rest.len() - rest.len());
                 self.machine.push_escape(spelled, decoded, self.sink);
                 Ok(())
@@ -143,14 +155,15 @@ impl Pass<'_> {
             let own = Quote::of(c).map(Style::Plain) == Some(text.style);
             return if own { Ok(()) } else { self.note(note.removing(&spelled)) };
         }
-        let mut guess = false;
+        let (mut guess, next) = (false, self.look().take_from(1).peek()?);
         if text.backslashes == Backslashes::Escape {
             text.backslashes = if in_path { Backslashes::Path } else { Backslashes::Mixed };
             guess = self.reread_escapes(text.backslashes)?;
             self.mender.mode = Mode::Text(text);
         }
-        // JSON5 would join the lines.
-        self.keep_backslash(guess || self.rest[1..].starts_with(['\n', '\r']))
+        // JSON5 would join the lines, Markdown escapes `_`, and no language has the escape `\é`.
+        let droppable = |c: char| is_newline(c) || c == '_' || !c.is_ascii() && c.is_alphabetic();
+        self.keep_backslash(guess || next.is_some_and(droppable))
     }
 
     fn keep_backslash(&mut self, guess: bool) -> Done {

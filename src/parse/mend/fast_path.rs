@@ -5,6 +5,7 @@
 //! would. It needs those neighbours to have arrived, so feeding byte by byte tests the two against
 //! each other.
 
+use super::doubt::starts_oddly;
 use super::lookahead::is_quote;
 use super::{Mender, ValueState};
 use crate::parse::machine::Halt;
@@ -107,7 +108,9 @@ impl<'t> FastPath<'_, 't> {
     #[inline(always)]
     fn closes_before(&self, next: &[u8]) -> bool {
         match (self.machine.state(), next) {
-            (State::Key | State::FirstKey, next) => next.starts_with(b":"),
+            (State::Key | State::FirstKey, next) => {
+                next.starts_with(b":") && !starts_oddly(self.rest.as_bytes()[1])
+            }
             (_, [b'}' | b']', ..] | [b',', b'\'', ..] | [b',', b' ', b'\'', ..]) => true,
             (_, [b',', b' ', next, ..]) => {
                 self.machine.container() == Some(Container::Array) && next.is_ascii_alphanumeric()
@@ -125,6 +128,8 @@ impl<'t> FastPath<'_, 't> {
                 self.took_token(Kind::SingleQuotes, len + 1)
             }
             Ok((_, b'\'')) | Err(_) => false,
+            // An escape can make a key odd.
+            Ok(_) if matches!(self.machine.state(), State::Key | State::FirstKey) => false,
             Ok(_) => self.single_quoted_with_escapes(sink),
         }
     }

@@ -7,7 +7,7 @@ use super::window::{Lookahead, Miss, Peeked, Window, satisfy};
 use crate::parse::marker::GEMMA_QUOTE;
 use nom::branch::alt;
 use nom::bytes::streaming::{tag, take_until, take_while, take_while1};
-use nom::combinator::{cond, consumed, not, opt, peek, value, verify};
+use nom::combinator::{cond, consumed, not, opt, value, verify};
 use nom::sequence::{preceded, terminated};
 use nom::{Err, Parser};
 
@@ -61,8 +61,11 @@ pub(super) fn is_name_char(c: char) -> bool {
     c.is_alphanumeric() || matches!(c, '_' | '$' | '-' | '.' | '+' | '@')
 }
 
+#[inline]
 pub(super) fn one_of<'a>(marks: &'static str) -> impl Lookahead<'a, char> {
-    satisfy(move |c| marks.contains(c))
+    satisfy(move |c| {
+        if c.is_ascii() { marks.bytes().any(|mark| mark == c as u8) } else { marks.contains(c) }
+    })
 }
 
 /// The text, maybe empty, of the characters that pass `test`.
@@ -83,6 +86,7 @@ pub(super) fn end_of_input(input: Window<'_>) -> Peeked<'_> {
 }
 
 /// Any blanks on this line.
+#[inline]
 pub(super) fn spaces(input: Window<'_>) -> Peeked<'_, &str> {
     text_while(|c| is_blank(c) && !is_newline(c)).parse(input)
 }
@@ -93,13 +97,20 @@ pub(super) fn before<'a>(marks: &'static str) -> impl Lookahead<'a, char> {
 }
 
 /// `"`, `'`, `“` and the like.
+#[inline]
 pub(super) fn quote_mark(input: Window<'_>) -> Peeked<'_, Quote> {
     satisfy(|_| true).map_opt(Quote::of).parse(input)
 }
 
 /// A bare key or number: `dry_run`, `-1.5e3`.
+#[inline]
 pub(super) fn name(input: Window<'_>) -> Peeked<'_, &str> {
     take_while1(is_name_char).map(|name: Window<'_>| name.rest).parse(input)
+}
+
+/// `\n`, `\r` or `\t`, spelled with a backslash outside any string.
+pub(super) fn escaped_blank(input: Window<'_>) -> Peeked<'_> {
+    value((), (tag("\\"), one_of("nrt"))).parse(input)
 }
 
 /// `...` or `…`.
@@ -128,13 +139,20 @@ fn comment(gap: Gap, input: Window<'_>) -> Peeked<'_, bool> {
 
 /// Any whitespace and comments, added to what `sofar` has seen.
 pub(super) fn blanks<'a>(sofar: Gap) -> impl Lookahead<'a, Gap> {
-    move |mut input| {
+    move |mut input: Window<'a>| {
         let mut gap = sofar;
         loop {
+            // Measured: most calls find no blank at all.
+            if input.starts_with(|byte| byte.is_ascii_graphic() && !matches!(byte, b'/' | b'#')) {
+                return Ok((input, gap));
+            }
             let (rest, run) = text_while(is_blank).parse(input)?;
             gap.space |= !run.is_empty();
             gap.newline |= run.bytes().any(|byte| is_newline(byte.into()));
-            let comment = preceded(peek(one_of("/#")), |input| comment(gap, input));
+            if !rest.starts_with(|byte| matches!(byte, b'/' | b'#')) {
+                return Ok((rest, gap));
+            }
+            let comment = |input| comment(gap, input);
             let (rest, Some(ends_line)) = opt(comment).parse(rest)? else { return Ok((rest, gap)) };
             (input, gap.space, gap.newline) = (rest, true, gap.newline || ends_line);
         }
@@ -180,10 +198,14 @@ pub(super) fn bare_scalar(input: Window<'_>) -> Peeked<'_> {
 
 /// A key and its colon: `"city":`, `'city' =`, `city":`, and if `bare` is allowed, `city:`.
 pub(super) fn member<'a>(bare: bool) -> impl Lookahead<'a, char> {
-    move |input| {
+    move |input: Window<'a>| {
         let unquoted = verify((name, opt(quote_mark)), |(_, closing)| bare || closing.is_some());
         let not_a_url = terminated(unquoted, not(tag("://")));
-        alt((preceded(quoted, before(":=：")), preceded(not_a_url, before(":")))).parse(input)
+        let mut unquoted = preceded(not_a_url, before(":"));
+        if input.starts_with(|byte| byte.is_ascii_alphanumeric()) {
+            return unquoted.parse(input);
+        }
+        alt((preceded(quoted, before(":=：")), unquoted)).parse(input)
     }
 }
 

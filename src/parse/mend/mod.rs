@@ -6,6 +6,7 @@
 
 mod boundary;
 mod closer;
+mod doubt;
 mod elision;
 mod escape;
 mod fast_path;
@@ -13,6 +14,7 @@ mod literal;
 mod lookahead;
 mod outside;
 mod quote;
+mod split;
 mod string;
 mod structure;
 mod value;
@@ -65,6 +67,11 @@ struct ValueState {
     bare_keys: bool,
     bare_values: bool,
     doubled_quotes: bool,
+    raw_quotes: bool,
+    raw_controls: bool,
+    symptoms: Vec<doubt::Symptom>,
+    /// Recent repairs that will be symptoms too if a guess follows them.
+    suspects: Vec<doubt::Symptom>,
     /// The root began with `{{`, and so did the objects that are open at these depths below it.
     template: bool,
     doubled_braces: Vec<usize>,
@@ -206,7 +213,9 @@ impl Mender {
             return Err(error);
         }
         let (used, reported) = (pass.at - at, pass.reported);
-        taken.drain(..reported);
+        if reported > 0 {
+            taken.drain(..reported);
+        }
         self.bad_bytes = taken;
         Ok(used)
     }
@@ -324,6 +333,7 @@ impl<'a> Pass<'a> {
     }
 
     /// Moves one character into the buffer.
+    #[inline]
     fn buffer_char(&mut self) -> Done {
         let mut look = self.look();
         self.make_room();
@@ -363,7 +373,8 @@ impl<'a> Pass<'a> {
     fn note(&mut self, note: Note<'_>) -> Done {
         self.syntax.permit(note.kind, note.offset)?;
         let outside = matches!(self.mender.mode, Mode::Outside | Mode::Reasoning);
-        self.mender.log.add(if outside { note.outside() } else { note }, self.machine.stack());
+        let note = if outside { note.outside() } else { self.weigh(note) };
+        self.mender.log.add(note, self.machine.stack());
         Ok(())
     }
 

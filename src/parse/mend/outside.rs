@@ -2,13 +2,15 @@
 
 use super::boundary::Boundary;
 use super::closer::single_argument;
+use super::doubt::{Symptom, is_punctuation, may_be_unfinished, name_strings};
 use super::literal;
 use super::lookahead::{
     Quote, bare_scalar, before, comment_start, element, end_of_input, is_blank, is_name_char,
     is_quote, member, name, quoted, spaces, text_while, upcoming,
 };
 use super::window::{Decided, Peeked, Window, satisfy};
-use super::{Done, Mode, Pass, ValueState};
+use super::{Done, Mender, Mode, Pass, ValueState};
+use crate::parse::machine::{opening_quote, tail};
 use crate::parse::marker;
 use crate::parse::{Likelihood, REACH, RepairKind as Kind, TopLevel};
 use nom::branch::alt;
@@ -51,12 +53,12 @@ pub(super) struct Surroundings {
 
 /// Whether an object's members start here.
 pub(super) fn starts_object(mut look: Window<'_>) -> Decided<bool> {
-    let own_line = look.sees(before("\r\n"))?;
+    let start = look;
     Ok(match look.read(upcoming)? {
         None | Some('}') => true,
         Some(c) if is_quote(c) => {
             let lacks_colon = (quoted, before("0123456789\"'{["));
-            own_line || look.may_see(member(false))? || look.sees(lacks_colon)?
+            start.sees(before("\r\n"))? || look.may_see(member(false))? || look.sees(lacks_colon)?
         }
         Some(_) => look.sees(member(true))?,
     })
@@ -150,6 +152,9 @@ impl<'a> Pass<'a> {
 
     /// Takes `c`, which is next, as prose.
     pub(super) fn prose_char(&mut self, c: char) -> Done {
+        if self.mender.around.after_value {
+            self.prose_follows_value();
+        }
         let around = &mut self.mender.around;
         match c {
             '{' | '[' => around.unclosed += 1,
@@ -160,6 +165,20 @@ impl<'a> Pass<'a> {
         (around.prose, around.inline, around.framed, around.after_value) =
             (true, c != '\n', false, false);
         self.buffer_char()
+    }
+
+    /// Doubts the last string of the value before this prose: `"s = "} and more` may be one string.
+    fn prose_follows_value(&mut self) {
+        let Mender { latest: Some(found), around, log, .. } = &mut *self.mender else { return };
+        let json = found.machine.text();
+        let closed = tail(json).trim_end_matches(is_punctuation).strip_suffix('"');
+        let Some(text) = closed.filter(|_| json.ends_with(['}', ']'])) else { return };
+        let body = &text[opening_quote(text).map_or(0, |at| at + 1)..];
+        if around.inline && may_be_unfinished(body) || around.continues {
+            let symptom = Symptom { position: json.len(), offset: self.at, blames_neighbour: true };
+            around.continues = true;
+            name_strings(json, &[symptom], log);
+        }
     }
 
     /// Handles what can stand between values without being prose, and says whether that was next.

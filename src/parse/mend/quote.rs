@@ -1,28 +1,44 @@
 //! Whether a quote ends its string, judged by what follows it.
 
+use super::Pass;
+use super::doubt::{is_odd_key, is_punctuation, last_line, looks_unfinished, may_be_unfinished};
+use super::elision::notice;
 use super::lookahead::{
-    Gap, Quote, before, blanks, element, ellipsis, end_of_input, is_name_char, is_quote, member,
-    one_of, quote_mark, string_rest, text_while, through, upcoming,
+    Gap, Quote, before, blanks, element, ellipsis, end_of_input, escaped_blank, is_blank, is_quote,
+    member, quote_mark, string_rest, text_while, through, upcoming,
 };
-use super::string::{OpenString, Style, bracket_balance, opening};
-use super::window::{Decided, Lookahead, Miss, Peeked, Window, satisfy};
-use super::{Done, Mode, Pass};
+use super::string::{DOUBLE, OpenString, Style, opening};
+use super::window::{Decided, Miss, Peeked, Window};
 use crate::json::unescape;
-use crate::parse::{Container, Machine, RepairKind as Kind, State};
+use crate::parse::{Container, State};
 use nom::branch::alt;
 use nom::bytes::streaming::{tag, take_while1};
-use nom::combinator::{opt, peek, value, verify};
-use nom::sequence::{preceded, terminated};
+use nom::combinator::{opt, recognize, value, verify};
+use nom::sequence::terminated;
 use nom::{Input, Parser};
 
 pub(super) enum QuoteRole<'a> {
     Closes,
-    /// A plus follows, and then a string of this style, whose text starts here.
-    Joins(Style, Window<'a>),
+    /// A plus follows, and then a string of `style`, whose text starts at `after`.
+    Joins {
+        style: Style,
+        after: Window<'a>,
+        guess: bool,
+    },
     /// It is text. A close call is followed by something that could be structure.
     Inner {
         close_call: bool,
     },
+}
+
+/// How likely a string is to be at its end, judged by its own text.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Trust {
+    /// It has had unescaped quotes, so the next quote may be one more.
+    Mended,
+    /// It stops in mid-expression, so what follows must be clearly JSON.
+    Unfinished,
+    Whole,
 }
 
 impl<'a> Pass<'a> {
@@ -34,35 +50,112 @@ impl<'a> Pass<'a> {
         mut gap: Gap,
     ) -> Decided<QuoteRole<'a>> {
         let start = look;
+        // Other quotes than `"` are also closed by the fast path, which does not look back.
+        let body = self.string_tail().filter(|_| !text.mended && text.style == DOUBLE);
+        // What would be removed may be the start of a quotation: `write("# title`, `split("+")`.
+        let quotation = match look.peek()?.filter(|_| !gap.space && !gap.comma) {
+            Some('#' | '/') => body.is_some_and(may_be_unfinished),
+            Some('+') => body.is_some_and(looks_unfinished),
+            _ => false,
+        };
+        if quotation {
+            return Ok(QuoteRole::Inner { close_call: true });
+        }
         gap = look.read(blanks(gap))?;
         let next = look.peek()?;
-        if next == Some('+') && !gap.comma && !text.quoting {
-            let mut after = look;
-            after.next()?;
-            if after.read(upcoming)?.is_none() && after.at_end() {
-                return Ok(QuoteRole::Joins(text.style, after));
-            }
-            if let Ok(style) = after.attempt(opening)? {
-                return Ok(QuoteRole::Joins(style, after));
-            }
+        if next == Some('+')
+            && !gap.comma
+            && !text.mended
+            && let Some(role) = self.concatenation(text, look, gap)?
+        {
+            return Ok(role);
         }
         let close_call = gap.comma || next.is_some_and(|c| matches!(c, ',' | ':' | '}' | ']'));
         let is_key = matches!(self.machine.state(), State::InKey | State::Colon);
         let closes = match self.machine.container() {
             // Inside both a quotation and brackets, as in embedded JSON or a call.
-            _ if text.quoting && text.brackets > 0 => false,
+            _ if text.quoting && text.brackets > 0 => close_call && self.completes_input(look)?,
             None => self.ends_root(text, look, gap)?,
             Some(_) if is_key => self.ends_key(text, look)?,
             Some(container) => {
-                while look.eat(one_of(",，;"))? {
-                    gap.comma = true;
+                let trust = match body {
+                    _ if text.mended => Trust::Mended,
+                    Some(body) if looks_unfinished(body) => Trust::Unfinished,
+                    _ => Trust::Whole,
+                };
+                let mut escaped = false;
+                loop {
+                    match look.peek()? {
+                        Some(',' | '，' | ';') => gap.comma = look.next()?.is_some(),
+                        Some('\\') if trust == Trust::Whole && look.eat(escaped_blank)? => {
+                            (escaped, gap.newline) = (true, true);
+                        }
+                        _ => break,
+                    }
                     gap = look.read(blanks(gap))?;
                 }
-                self.ends_value(text, container, look, gap)?
-                    || !text.mended && (gap.space || gap.comma) && start.sees(junk_to_the_end)?
+                // `"say "\n` may have been cut there.
+                let loose = escaped && !gap.comma;
+                !(loose && look.at_end())
+                    && self.ends_value(
+                        text,
+                        if loose { Trust::Unfinished } else { trust },
+                        container,
+                        look,
+                        gap,
+                    )?
+                    || trust == Trust::Whole
+                        && (gap.space || gap.comma)
+                        && start.sees(junk_to_the_end)?
             }
         };
         Ok(if closes { QuoteRole::Closes } else { QuoteRole::Inner { close_call } })
+    }
+
+    /// Reads on from the plus at `look`, if another string or the end of the input follows it.
+    fn concatenation(
+        &self,
+        text: &OpenString,
+        mut look: Window<'a>,
+        gap: Gap,
+    ) -> Decided<Option<QuoteRole<'a>>> {
+        look.eat((tag("+"), upcoming))?;
+        let style = if look.at_end() { Ok(text.style) } else { look.attempt(opening)? };
+        // The plus may be what was quoted: `"+"`, or `the " + " sign`.
+        let body = self.string_tail().unwrap_or_default();
+        let guess =
+            !gap.space || looks_unfinished(body) || body.ends_with(' ') && look.sees(tag(" "))?;
+        Ok(style.ok().map(|style| QuoteRole::Joins { style, after: look, guess }))
+    }
+
+    /// Whether the input ends within reach, and is valid to that end if the string closes here.
+    /// Not if the string's line has a brace, which could be the one that is closed.
+    fn completes_input(&self, look: Window<'a>) -> Decided<bool> {
+        let in_value = self.machine.state() == State::InString;
+        Ok(in_value
+            && look.sees_end()?
+            && self.string_tail().is_some_and(|body| {
+                last_line(body).matches('{').count() <= last_line(body).matches('}').count()
+            })
+            && self.ends_root_after_value(look))
+    }
+
+    /// Whether all that `look` sees is JSON that, after a value, would close every open container.
+    fn ends_root_after_value(&self, look: Window<'a>) -> bool {
+        self.machine.probe(State::Next, look.rest).is_some_and(|probe| probe.is_done())
+    }
+
+    /// Whether a closing tag is next, or a fence that can only close one opened outside the string.
+    fn frame_ends(&self, text: &OpenString, look: Window<'a>) -> Decided<bool> {
+        if !self.ends_here(look)? {
+            return Ok(false);
+        }
+        let opened_inside =
+            self.string_tail().is_some_and(|body| body.matches("```").count() % 2 == 1);
+        // The opening fence may have been in the prompt, if nothing else speaks against it.
+        let last = (text_while(|c| c == '`' || is_blank(c)), end_of_input);
+        Ok(!look.rest.starts_with('`')
+            || !opened_inside && (self.mender.around.fenced || !text.mended && look.sees(last)?))
     }
 
     fn ends_root(&self, text: &OpenString, mut look: Window<'a>, gap: Gap) -> Decided<bool> {
@@ -101,31 +194,36 @@ impl<'a> Pass<'a> {
     fn ends_value(
         &self,
         text: &OpenString,
+        trust: Trust,
         container: Container,
         look: Window<'a>,
         gap: Gap,
     ) -> Decided<bool> {
-        let sure = !text.mended;
+        let (sure, whole) = (trust != Trust::Mended, trust == Trust::Whole);
         // The input's last quote never closes a string whose inner quotes were mended.
         let Some(next) = look.peek()? else { return Ok(sure || !look.at_end()) };
         let separated = gap.comma || gap.newline;
         let mut ahead = look;
         match next {
-            '}' | ']' => return if sure { Ok(true) } else { self.closers_fit(look) },
+            '}' | ']' if !sure => return self.closers_fit(text, look),
+            // The `]` of `d[\"k"] = 1` has no JSON after it.
+            '}' | ']' => return Ok(whole || self.closers_lead_on(text, look)?),
+            '[' | '(' | '<' | '*' | '_' | '.' | '…'
+                if gap.newline && sure && look.sees(notice)? =>
+            {
+                return Ok(true);
+            }
             ')' if self.paren().is_some() => return Ok(!text.quoting),
-            '`' | '<' if self.ends_here(ahead)? => {
+            '`' | '<' if self.frame_ends(text, look)? => {
                 return Ok(!text.quoting);
             }
             '.' | '…' if ahead.eat(ellipsis)? => {
                 return Ok(separated || sure && ahead.sees(before(",}]"))?);
             }
             '.' | '('
-                if sure && container == Container::Object && look.sees(aside_before_member)? =>
+                if whole && container == Container::Object && look.sees(aside_before_member)? =>
             {
                 return Ok(true);
-            }
-            '\\' if sure && ahead.eat(tag("\\n"))? => {
-                return Ok(separated || ahead.sees(before("}]"))?);
             }
             ':' => {
                 return Ok(sure
@@ -136,8 +234,13 @@ impl<'a> Pass<'a> {
             '\0' => return Ok(sure),
             _ => {}
         }
+        if !sure && !gap.space && !gap.comma {
+            return Ok(false);
+        }
         let quoted = look.sees(opening)?;
-        if sure && gap.comma && (quoted || container == Container::Array) {
+        // After plain quotes, an escaped one is likelier to be text than to open a key.
+        let opens = quoted && (next != '\\' || text.style != DOUBLE);
+        if whole && gap.comma && (opens || container == Container::Array) {
             return Ok(true);
         }
         let found = match container {
@@ -145,8 +248,13 @@ impl<'a> Pass<'a> {
             Container::Object if next == '{' && sure => {
                 return look.sees((tag("{"), upcoming, member(false)));
             }
+            Container::Object if !whole && quoted && look.sees(odd_key)? => return Ok(false),
             Container::Object => match { look }.attempt(member(self.mender.value.bare_keys))? {
-                Err(Miss::Other) if sure && separated && look.sees(member(true))? => Ok(()),
+                Err(Miss::Other)
+                    if (whole || sure && gap.comma) && separated && look.sees(member(true))? =>
+                {
+                    Ok(())
+                }
                 found => found.map(drop),
             },
             Container::Array => { look }.attempt(element)?,
@@ -155,13 +263,28 @@ impl<'a> Pass<'a> {
             gap.comma || !text.quoting && (gap.space || quoted && sure || sure && next == '{');
         Ok(match found {
             Err(Miss::Other) => false,
-            Err(Miss::Cut) => separated && !text.quoting && (sure || quoted),
+            // In `say "hi"\n"}`, the last quote ends this string and opens no other.
+            Err(Miss::Cut) if next == '"' && self.ends_root_after_value(look.take_from(1)) => false,
+            Err(Miss::Cut) => {
+                separated && !text.quoting && (whole && opens == quoted || quoted && next != '\\')
+            }
             Ok(()) => apart && (sure || separated || container == Container::Object),
         })
     }
 
+    /// Whether a run of closers, right or wrong, has the end or more JSON after it.
+    fn closers_lead_on(&self, text: &OpenString, mut look: Window<'a>) -> Decided<bool> {
+        let run = look.read(text_while(is_punctuation))?;
+        let next = alt((value((), member(true)), element));
+        Ok(look.peek()?.is_none()
+            || run.contains([',', '\n']) && look.may_see(next)?
+            || self.frame_ends(text, look)?
+            // No later quote could end the string instead.
+            || !look.read(through("\""))? && look.at_end() && run.contains('\n'))
+    }
+
     /// Whether a run of closers, and what follows it, suits the open containers.
-    fn closers_fit(&self, mut look: Window<'a>) -> Decided<bool> {
+    fn closers_fit(&self, text: &OpenString, mut look: Window<'a>) -> Decided<bool> {
         let mut open = self.machine.stack().iter().rev().map(|frame| frame.container).peekable();
         while let Some(&container) = open.peek() {
             match look.read(upcoming)? {
@@ -177,7 +300,7 @@ impl<'a> Pass<'a> {
                         (_, Container::Array) => look.may_see(element)?,
                     });
                 }
-                _ => return Ok(self.ends_here(look)?),
+                _ => return self.frame_ends(text, look),
             };
             look.next()?;
         }
@@ -219,148 +342,12 @@ impl<'a> Pass<'a> {
         let doubtful = OpenString { mended: true, ..*text };
         Ok(matches!(self.verdict(&doubtful, after, Gap::default())?, QuoteRole::Closes))
     }
-
-    /// If the string lacks its closing quote, so that this one opens the next, splits it there.
-    pub(super) fn opens_next(&mut self, text: OpenString, after: Window<'a>) -> Done<bool> {
-        self.opens_next_after(text, after, "")
-    }
-
-    /// As [`opens_next`](Self::opens_next), where the machine had taken `between` after the quote.
-    pub(super) fn opens_next_after(
-        &mut self,
-        text: OpenString,
-        after: Window<'a>,
-        between: &str,
-    ) -> Done<bool> {
-        let Style::Plain(quote) = text.style else { return Ok(false) };
-        if text.quoting || text.brackets > 1 || self.machine.stack().is_empty() {
-            return Ok(false);
-        }
-        let wanted = match (self.machine.state(), { after }.attempt(after_word(quote))?.ok()) {
-            (State::InKey, _) => None,
-            (_, Some(':')) => Some(State::InKey),
-            (_, Some(',' | ']')) => Some(State::InString),
-            _ => return Ok(false),
-        };
-        let Some(body) = self.last_short_string().map(|body| unescape(body).into_owned()) else {
-            return Ok(false);
-        };
-        let split = match wanted {
-            None => self.split_key(&body),
-            Some(state) => self.split_value(&body, "\"", |probe| probe.state() == state),
-        };
-        let Some((own, tail)) = split else { return Ok(false) };
-        self.close_early(text, own, &tail)?;
-        self.machine.push_text(between, self.sink);
-        self.mender.value.token_at = after.at - between.len() - 1;
-        self.mender.mode = Mode::Text(OpenString::new(text.style));
-        Ok(true)
-    }
-
-    /// Mends a quote that is one too many or on the wrong side of a colon, and says if it was.
-    pub(super) fn quote_was_misplaced(&mut self) -> Done<bool> {
-        let due = self.machine.state() == State::Colon || self.machine.last_token() == "\"{\"";
-        if !due || self.mender.value.settled {
-            return Ok(false);
-        }
-        let Some(body) = self.last_short_string() else { return Ok(false) };
-        let (mut look, at) = (self.look(), self.mender.value.token_at);
-        let spaced = self.machine.text().ends_with(' ');
-        match self.machine.state() {
-            // `"key"": 1`
-            State::Colon if !spaced && !body.is_empty() && look.sees(tag("\":"))? => {
-                look = look.take_from(1);
-                self.remove(Kind::StrayText, look, true)?;
-                self.mender.value.settled = true;
-            }
-            // `"key:" 1`
-            State::Colon if spaced && body.ends_with(':') && look.sees(element)? => {
-                let key = format!("\"{}\":", &body[..body.len() - 1]);
-                self.machine.rewind(self.sink);
-                self.put(&key)?;
-                self.note(Kind::MissingColon.at(self.at).guess(true))?;
-            }
-            // `[{"a":1},"{"a":2}]`
-            State::Next
-                if self.machine.last_token() == "\"{\""
-                    && self.machine.container() == Some(Container::Array)
-                    && { look }.attempt(after_word(Quote::Double))?.ok() == Some(':')
-                    && { look }.read(through("}"))?
-                    && !look.read(through("}\""))? =>
-            {
-                self.machine.rewind(self.sink);
-                self.note(Kind::StrayText.at(at).in_container().removing("\"").guess(true))?;
-                self.put("{\"")?;
-                self.mender.value.token_at = at + 2;
-            }
-            _ => return Ok(false),
-        }
-        Ok(true)
-    }
-
-    /// Splits a key that ran on through its colon, as `name: ` in `{"name: "Ada"}` did.
-    fn split_key<'b>(&self, body: &'b str) -> Option<(&'b str, String)> {
-        let (key, rest) = body.split_at(body.find(':')?);
-        let tail = format!("{rest}\"");
-        self.machine.probe(State::Colon, &tail)?.in_string().then_some((key, tail))
-    }
-
-    /// Splits the structure off the end of a value's text, if that and `then` leave the machine as `wanted`.
-    pub(super) fn split_value<'b>(
-        &self,
-        body: &'b str,
-        then: &str,
-        wanted: impl Fn(&Machine) -> bool,
-    ) -> Option<(&'b str, String)> {
-        let mut own =
-            body.trim_end_matches(|c: char| c.is_ascii_whitespace() || ",{}[]".contains(c));
-        // The text's own closers stay with it.
-        let mut unclosed = bracket_balance(own.as_bytes());
-        while unclosed > 0 {
-            own = &body[..own.len() + body[own.len()..].find(['}', ']'])? + 1];
-            unclosed -= 1;
-        }
-        let tail = &body[own.len()..];
-        let comma = if tail.contains('\n') && tail.trim().is_empty() { "," } else { "" };
-        let tail = format!("{comma}{tail}{then}");
-        wanted(&self.machine.probe(State::Next, &tail)?).then_some((own, tail))
-    }
-
-    /// Replaces the string under way with `own`, and goes on with `tail` as JSON.
-    pub(super) fn close_early(&mut self, text: OpenString, mut own: &str, tail: &str) -> Done {
-        let (mut kind, mut backslash) = (Kind::MissingQuote, "");
-        if let Some(last) = own.chars().next_back().filter(|c| is_quote(*c))
-            && own.matches(last).count() % 2 == 1
-            && !own.contains(['“', '‘'])
-        {
-            (own, kind) = (&own[..own.len() - last.len_utf8()], Kind::MismatchedQuote);
-            if last == '"' && !text.mended && text.style == Style::Plain(Quote::Double) {
-                // It was the closing quote after all, and its backslash was text.
-                (kind, backslash) = (Kind::InvalidEscape, "\\");
-            }
-        }
-        self.machine.rewind(self.sink);
-        self.put("\"")?;
-        self.machine.push_text(own, self.sink);
-        self.machine.push_text(backslash, self.sink);
-        if own.contains(|c| c < ' ') {
-            self.note_control(text)?;
-        }
-        self.note(kind.at(self.at.saturating_sub(tail.len())).guess(true))?;
-        self.put("\"")?;
-        self.put(tail)
-    }
 }
 
-/// The rest of a short string that starts like a word, and the mark after it: `city":` gives `:`.
-/// A comma counts only if a quote follows it.
-pub(super) fn after_word<'a>(quote: Quote) -> impl Lookahead<'a, char> {
-    move |input| {
-        let string = (peek(satisfy(is_name_char)), verify(string_rest(quote), Result::is_ok));
-        let comma = terminated(one_of(","), (upcoming, quote_mark));
-        let mark = alt((comma, satisfy(|c| c != ',')));
-        preceded((string, text_while(char::is_whitespace)), mark).parse(input)
-    }
+/// A quoted key that reads as text between two quotes of a string.
+fn odd_key(input: Window<'_>) -> Peeked<'_> {
+    let body = quote_mark.flat_map(|quote| recognize(string_rest(quote)));
+    value((), verify(body, |body: &Window<'_>| is_odd_key(body.rest))).parse(input)
 }
 
 /// A full stop or a remark in parentheses, and then the next member: `(roughly), "unit":`.

@@ -1,11 +1,15 @@
 //! Strings that the machine cannot read alone.
 
+use super::doubt::last_line;
+use super::elision::spliced_line;
 use super::escape::Backslashes;
-use super::lookahead::{Gap, Quote, is_newline, quote_mark, through, upcoming};
+use super::lookahead::{Gap, Quote, before, is_newline, quote_mark, through, upcoming};
 use super::outside::starts_object;
-use super::quote::{QuoteRole, after_word};
+use super::quote::QuoteRole;
+use super::split::after_word;
 use super::window::{Decided, Peeked, Window};
 use super::{Done, Mode, Pass};
+use crate::json::unescape;
 use crate::parse::marker::GEMMA_QUOTE;
 use crate::parse::{BAD_BYTE, REACH, RepairKind as Kind, State};
 use crate::scan;
@@ -22,6 +26,7 @@ pub(super) enum Style {
     Run(&'static str),
 }
 
+pub(super) const DOUBLE: Style = Style::Plain(Quote::Double);
 pub(super) const ESCAPED: Style = Style::Run("\\\"");
 const GEMMA: Style = Style::Run(GEMMA_QUOTE);
 
@@ -42,6 +47,12 @@ pub(super) struct OpenString {
     pub(super) counted: usize,
     /// Where its first raw control character is.
     pub(super) control: Option<usize>,
+    /// It has a raw line break.
+    pub(super) raw_lines: bool,
+    /// Its line breaks have a second reading.
+    pub(super) doubtful_lines: bool,
+    /// A tool removed some of it, and left a notice.
+    pub(super) spliced: bool,
     pub(super) backslashes: Backslashes,
 }
 
@@ -56,6 +67,9 @@ impl OpenString {
             brackets: 0,
             counted: 0,
             control: None,
+            raw_lines: false,
+            doubtful_lines: false,
+            spliced: false,
             backslashes: Backslashes::Escape,
         }
     }
@@ -106,11 +120,8 @@ impl<'a> Pass<'a> {
         }
         // Other quotes count only in a string that began with one.
         let bytes = self.rest.as_bytes();
-        let run = if text.style == Style::Plain(Quote::Double) {
-            scan::string_run(bytes)
-        } else {
-            scan::loose_run(bytes)
-        };
+        let run =
+            if text.style == DOUBLE { scan::string_run(bytes) } else { scan::loose_run(bytes) };
         let run = self.advance(bytes.len() - run.map_or(0, |(rest, _)| rest.len()));
         self.machine.push_plain(run, self.sink);
         let mut after = self.look();
@@ -144,6 +155,13 @@ impl<'a> Pass<'a> {
             }
             _ if c < ' ' && (c != BAD_BYTE || self.rest.starts_with(c)) => {
                 text.control = text.control.or(Some(self.at));
+                if c == '\n' {
+                    if let Ok(certain) = { after }.attempt(spliced_line)? {
+                        text.spliced |= certain;
+                        text.doubtful_lines = true;
+                    }
+                    self.raw_line_break(&mut text);
+                }
             }
             _ => {}
         }
@@ -166,6 +184,21 @@ impl<'a> Pass<'a> {
         Ok(())
     }
 
+    /// Looks at the line that a raw line break is about to end.
+    fn raw_line_break(&self, text: &mut OpenString) {
+        let body = self.string_tail().unwrap_or_default();
+        // A writer that does not escape line breaks may not escape the backslash of `'\n'` either.
+        let escaped_too = !text.raw_lines && body.replace("\\\\", "").contains("\\n");
+        // A reply that was continued closes its fence, or opens it again, in mid-string.
+        let line = body.trim_end_matches("\\r");
+        let fence = line.ends_with("```json")
+            || line.strip_suffix("```").is_some_and(|before| {
+                self.mender.around.fenced || last_line(before).contains(char::is_alphanumeric)
+            });
+        text.doubtful_lines |= escaped_too || fence;
+        (text.raw_lines, text.quoting) = (true, false);
+    }
+
     pub(super) fn push_char(&mut self, c: char) {
         self.machine.push_text(c.encode_utf8(&mut [0; 4]), self.sink);
     }
@@ -185,7 +218,7 @@ impl<'a> Pass<'a> {
         }
         match self.verdict(&text, after, Gap::default())? {
             QuoteRole::Closes => self.close_string(text, after),
-            QuoteRole::Joins(style, after) => self.join(text, style, after),
+            QuoteRole::Joins { style, after, guess } => self.join(text, style, after, guess),
             QuoteRole::Inner { close_call } => {
                 let at = self.at;
                 if !self.opens_next(text, after)? {
@@ -197,9 +230,9 @@ impl<'a> Pass<'a> {
         }
     }
 
-    fn join(&mut self, text: OpenString, style: Style, after: Window<'_>) -> Done {
-        self.note(Kind::Concatenation.at(self.at))?;
-        self.reach(after);
+    fn join(&mut self, text: OpenString, style: Style, after: Window<'_>, guess: bool) -> Done {
+        let (at, plus) = (self.at, self.take_text(after));
+        self.note(Kind::Concatenation.at(at).removing(&plus).guess(guess))?;
         self.mender.mode = Mode::Text(OpenString { style, ..text });
         Ok(())
     }
@@ -212,6 +245,9 @@ impl<'a> Pass<'a> {
             text.unsure |= close_call || in_word && !text.quoting;
             text.quoting = !text.quoting && !in_word;
         }
+        // In `\\"`, the quote may have been escaped twice.
+        text.unsure |= self.machine.text().ends_with('\\');
+        text.unsure |= !text.mended && self.follows_odd_key(at);
         text.mended = true;
         self.note(Kind::InnerQuote.at(at).guess(text.unsure))?;
         self.push_char(c);
@@ -230,19 +266,34 @@ impl<'a> Pass<'a> {
             // A quotation that never ends may have been cut, with this quote its end.
             self.note(Kind::MissingQuote.at(self.at).guess(true))?;
         }
+        if self.machine.state() == State::InKey {
+            self.weigh_key();
+        }
         self.reach(after);
         self.mender.mode = Mode::Json;
-        self.put("\"")
+        if !text.spliced {
+            return self.put("\"");
+        }
+        // What was removed may have held the string's end, and more members.
+        self.note(Kind::Ellipsis.at(self.at).in_container())?;
+        if self.machine.state() == State::InKey {
+            return self.put("\"");
+        }
+        let (at, pieces) = (self.mender.value.token_at, self.machine.rewind(self.sink));
+        self.note(Kind::MissingValue.at(at).removing(&unescape(&pieces[1..])))?;
+        self.put("null")
     }
 
     pub(super) fn note_control(&mut self, text: OpenString) -> Done {
-        text.control.map_or(Ok(()), |at| self.note(Kind::ControlCharacter.at(at)))
+        text.control.map_or(Ok(()), |at| {
+            self.note(Kind::ControlCharacter.at(at).guess(text.doubtful_lines))
+        })
     }
 
     /// The machine closed a string, took `len` more bytes and is stuck. Says whether that quote
     /// was no closing one after all.
     pub(super) fn string_goes_on(&mut self, len: usize, gap: Gap) -> Done<bool> {
-        let mut text = OpenString::new(Style::Plain(Quote::Double));
+        let mut text = OpenString::new(DOUBLE);
         let look = self.look();
         if self.machine.last_token() == "\"\"" && self.opens_with_run(look)? {
             return Ok(true);
@@ -250,9 +301,9 @@ impl<'a> Pass<'a> {
         let verdict = self.verdict(&text, look, gap)?;
         let close_call = match verdict {
             QuoteRole::Closes => return Ok(false),
-            QuoteRole::Joins(style, after) => {
+            QuoteRole::Joins { style, after, guess } => {
                 self.machine.reopen(len, self.sink);
-                return self.join(text, style, after).map(|()| true);
+                return self.join(text, style, after, guess).map(|()| true);
             }
             QuoteRole::Inner { close_call } => close_call,
         };
@@ -264,13 +315,16 @@ impl<'a> Pass<'a> {
         {
             let at = self.at - len - 1;
             self.inner_quote(text, '"', at, close_call)?;
-            self.machine.push_text(&between, self.sink);
             if let (Mode::Text(now), Some(index)) =
                 (self.mender.mode, between.find(|c| is_newline(c) || c == '\t'))
             {
                 text = OpenString { control: Some(at + 1 + index), ..now };
+                if between.contains('\n') {
+                    self.raw_line_break(&mut text);
+                }
                 self.mender.mode = Mode::Text(text);
             }
+            self.machine.push_text(&between, self.sink);
         }
         Ok(true)
     }
@@ -296,7 +350,11 @@ impl<'a> Pass<'a> {
             return self.demote().map(|()| true);
         }
         let mut ahead = look;
-        if !ahead.read(through(marks))? && (ahead.at_end() || marks.len() == 2) {
+        let closed = ahead.read(through(marks))?;
+        // Four quotes are a string that starts with a docstring, unless the next three end a value.
+        let docstring =
+            marks.len() == 3 && look.sees(tag("\""))? && !(closed && ahead.sees(before(",}]"))?);
+        if docstring || !closed && (ahead.at_end() || marks.len() == 2) {
             return Ok(false);
         }
         self.mender.value.doubled_quotes |= marks.len() == 2;

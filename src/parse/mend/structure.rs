@@ -1,17 +1,21 @@
 //! What to do where the machine is stuck between tokens.
 
 use super::boundary::Boundary;
-use super::elision::elides;
+use super::elision::{elides, notice};
 use super::lookahead::{
-    Gap, Quote, bare_scalar, comment_start, element, ellipsis, is_blank, is_name_char, is_newline,
-    is_quote, member, one_of, upcoming,
+    Gap, Quote, bare_scalar, comment_start, element, ellipsis, escaped_blank, is_blank,
+    is_name_char, is_newline, is_quote, member, name, quoted, spaces, upcoming,
 };
 use super::string::{OpenString, Style};
 use super::window::{Miss, Peeked, Window};
 use super::{Done, Mode, Paren, Pass};
-use crate::parse::{Container, REACH, RepairKind as Kind, State};
+use crate::json::Brackets;
+use crate::parse::machine::tail;
+use crate::parse::{BAD_BYTE, Container, REACH, RepairKind as Kind, State};
 use nom::Parser;
+use nom::branch::alt;
 use nom::bytes::streaming::tag;
+use nom::combinator::{recognize, value};
 
 /// After a comma in braces, an element that is no key: the ` 2}` of `{1, 2}`.
 fn set_item(input: Window<'_>) -> Peeked<'_> {
@@ -32,7 +36,12 @@ impl<'a> Pass<'a> {
         if self.machine.stack().is_empty() {
             return self.stuck_at_root();
         }
-        if self.bracket_was_prose()? || self.quote_was_misplaced()? || self.token_goes_on()? {
+        if self.bracket_was_mark()?
+            || self.bracket_was_prose()?
+            || self.quote_was_misplaced()?
+            || self.key_was_text()?
+            || self.token_goes_on()?
+        {
             return Ok(());
         }
         self.machine.end_number(self.sink);
@@ -89,6 +98,9 @@ impl<'a> Pass<'a> {
     fn aside(&mut self, c: char, after: Window<'a>) -> Done<bool> {
         let mut look = self.look();
         match c {
+            '[' | '(' | '<' | '*' | '_' | '.' | '…' if look.eat(notice)? => {
+                self.ellipsis(look)?
+            }
             '/' | '#' => {
                 let value_can_come =
                     matches!(self.machine.state(), State::Value | State::FirstItem);
@@ -113,8 +125,11 @@ impl<'a> Pass<'a> {
                 }
                 self.ellipsis(look)?;
             }
-            '\\' if !self.in_member_value() && look.eat((tag("\\"), one_of("nrt")))? => {
-                // Line breaks that were escaped along with the quotes.
+            // Line breaks that were escaped along with the quotes. A bare value may be `\new\file`.
+            '\\' if look.eat(escaped_blank)?
+                && (!self.in_member_value()
+                    || look.may_see((spaces, alt((element, escaped_blank))))?) =>
+            {
                 self.remove(Kind::StrayText, look, false)?;
             }
             _ if is_blank(c) => self.remove(Kind::UnicodeSpace, after, false)?,
@@ -159,12 +174,50 @@ impl<'a> Pass<'a> {
             self.begin(Mode::Stray);
             return self.buffer_char();
         }
+        if in_object && self.next_key_repeats()? {
+            return self.records_run_together();
+        }
         // A sign may be arithmetic, and quotes that touch may be inside one string.
         let gap = self.gap().map(|(_, gap)| gap).unwrap_or_default();
         let doubled = !in_object && !gap.space && is_quote(c) && self.machine.text().ends_with('"');
         let guess = doubled || !gap.newline && matches!(c, '+' | '-');
         self.note(Kind::MissingComma.at(self.at).in_container().guess(guess))?;
         self.put(",")
+    }
+
+    /// Whether the innermost object has, within reach, a member with the key that is next.
+    fn next_key_repeats(&self) -> Done<bool> {
+        let Ok(key) = self.look().attempt(recognize(alt((quoted, value((), name)))))? else {
+            return Ok(false);
+        };
+        let key = format!("\"{}\"", key.rest.trim_matches(|c| c == '\\' || is_quote(c)));
+        let near = tail(self.machine.text());
+        // How deep this place is in the object of a member, unless that object has closed.
+        let depth_in = |member: &str| {
+            let mut brackets = Brackets::inside(1);
+            let stays_open = member.bytes().all(|byte| {
+                brackets.take(byte);
+                brackets.depth > 0
+            });
+            stays_open.then_some(brackets.depth)
+        };
+        let after_keys = near.rmatch_indices(&key).map(|(at, _)| &near[at + key.len()..]);
+        let mut members = after_keys.filter(|rest| rest.trim_ascii_start().starts_with(':'));
+        Ok(members.find_map(depth_in) == Some(1))
+    }
+
+    /// `[{"id":1 "id":2}]`: a comma would make one member hide another, so more may be missing.
+    fn records_run_together(&mut self) -> Done {
+        let parent = self.machine.stack().iter().rev().nth(1);
+        let in_array = parent.is_some_and(|parent| parent.container == Container::Array);
+        let kind = if in_array { Kind::MissingCloser } else { Kind::MissingComma };
+        self.note(kind.at(self.at).in_container().guess(true))?;
+        if !in_array {
+            return self.put(",");
+        }
+        self.put("},")?;
+        self.note(Kind::MissingOpener.at(self.at).guess(true))?;
+        self.put("{")
     }
 
     fn loose_token(&mut self, c: char, after: Window<'a>) -> Done {
@@ -240,7 +293,7 @@ impl<'a> Pass<'a> {
     }
 
     fn begin_set(&mut self, at: usize) -> Done {
-        self.machine.rewind_object(self.sink);
+        self.machine.rewind_opener(self.sink);
         self.note(Kind::Tuple.at(at).guess(true))?;
         self.put("[")?;
         self.push_paren(Paren::Set)
@@ -248,7 +301,7 @@ impl<'a> Pass<'a> {
 
     /// `{[{"a":1}]}`, whose last brace will be one too many.
     fn braces_around_array(&mut self, after: Window<'a>) -> Done {
-        self.machine.rewind_object(self.sink);
+        self.machine.rewind_opener(self.sink);
         self.note(Kind::StrayText.at(self.mender.value.start).removing("{").guess(true))?;
         self.put("[")?;
         self.reach(after);
@@ -264,8 +317,13 @@ impl<'a> Pass<'a> {
 
     pub(super) fn comment(&mut self, end: &'static str) -> Done {
         let block = end != "\n";
-        let run =
-            self.run_until(|byte| if block { byte == b'*' } else { matches!(byte, b'\n' | b'\r') });
+        let bytes = self.rest.as_bytes();
+        let stops = |at: &usize| match bytes[*at] {
+            b'*' => block && bytes.get(at + 1).is_none_or(|next| *next == b'/'),
+            b'\n' | b'\r' => !block,
+            byte => byte == BAD_BYTE as u8,
+        };
+        let run = self.advance((0..bytes.len()).find(stops).unwrap_or(bytes.len()));
         self.mender.buffer.push_str(run);
         let mut look = self.look();
         if block && look.eat(tag(end))? {

@@ -1,14 +1,15 @@
 //! The ways in which a top-level value ends.
 
 use super::boundary::marked;
+use super::doubt::name_strings;
 use super::lookahead::{
     before, comment_start, element, is_name_char, one_of, text_while, upcoming,
 };
-use super::string::OpenString;
+use super::string::{DOUBLE, OpenString};
 use super::window::{Window, satisfy};
-use super::{Done, Mender, Mode, Pass, literal};
+use super::{Done, Mender, Mode, Pass, ValueState, literal};
 use crate::json::unescape;
-use crate::parse::marker::after_bracket;
+use crate::parse::marker::{after_bracket, marker};
 use crate::parse::{
     Container, Found, Likelihood, Machine, REACH, RepairKind as Kind, State, TopLevel,
 };
@@ -170,9 +171,12 @@ impl Pass<'_> {
 
     /// A closing fence or tag: the closers were only forgotten.
     pub(super) fn producer_ended(&mut self) -> Done {
+        // A fence that none opened may be text of the string before it.
+        let unopened = self.rest.starts_with('`') && !self.mender.around.fenced;
+        let guess = unopened && self.string_tail().is_some();
         while !self.machine.stack().is_empty() {
             self.tidy(true)?;
-            self.note(Kind::MissingCloser.at(self.at).in_container())?;
+            self.note(Kind::MissingCloser.at(self.at).in_container().guess(guess))?;
             self.close()?;
         }
         self.end_value()
@@ -195,8 +199,14 @@ impl Pass<'_> {
     }
 
     fn take_value(&mut self, sentence_follows: bool) -> &mut Found {
+        // A writer that escapes too little may have been cut just after an inner quote.
+        let ValueState { raw_quotes, raw_controls, .. } = self.mender.value;
+        if (raw_quotes || raw_controls) && !self.machine.is_done() {
+            self.add_symptom(self.at, raw_quotes && self.machine.state() != State::InString);
+        }
         let mut machine = std::mem::replace(self.machine, Machine::new(self.syntax.max_depth));
         let value = std::mem::take(&mut self.mender.value);
+        name_strings(machine.text(), &value.symptoms, &mut self.mender.log);
         if machine.is_done() {
             machine.trim_end();
         }
@@ -229,9 +239,14 @@ impl Pass<'_> {
     pub(super) fn end_input(&mut self, partial: Vec<u8>, ended: bool) -> Done {
         let mut bare = false;
         match self.mender.mode {
-            Mode::Json => self.locate(),
+            Mode::Json => {
+                self.locate();
+                if partial.is_empty() && self.mender.around.framed {
+                    self.last_quote_is_missing(OpenString::new(DOUBLE))?;
+                }
+            }
             Mode::Text(text) => {
-                if !(partial.is_empty() && self.last_line_lacks_quote(text)?) {
+                if !(partial.is_empty() && self.last_quote_is_missing(text)?) {
                     self.note_control(text)?;
                 }
             }
@@ -248,25 +263,43 @@ impl Pass<'_> {
         Ok(())
     }
 
-    /// Closes a string that ran on into the lines that close the whole value, and says if it did.
-    fn last_line_lacks_quote(&mut self, text: OpenString) -> Done<bool> {
-        if text.control.is_none()
-            || text.mended
-            || self.machine.state() != State::InString
-            || self.machine.stack().is_empty()
-        {
+    /// Closes a string or key that ran on through the closers of the whole value, and says if it did.
+    /// Something must show that the input was not cut: a line for the closers, a closed fence or
+    /// tag, or earlier keys that lacked their closing quote too.
+    fn last_quote_is_missing(&mut self, text: OpenString) -> Done<bool> {
+        if text.mended || !self.machine.in_string() || self.machine.stack().is_empty() {
             return Ok(false);
         }
-        let Some(body) = self.last_short_string().map(|body| unescape(body).into_owned()) else {
+        let Some(all) = self.last_short_string().map(|body| unescape(body).into_owned()) else {
             return Ok(false);
         };
+        let ends_frame = |at: &usize| {
+            all[*at..].starts_with("```") && self.mender.around.fenced
+                || marker(&all[*at..]).is_ok_and(|(_, found)| found.closes)
+        };
+        let end = all.match_indices(['`', '<']).map(|(at, _)| at).find(ends_frame);
+        let (body, frame) = all.split_at(end.unwrap_or(all.len()));
         let body = body.trim_end().trim_end_matches('`');
-        let split = self.split_value(body, "", Machine::is_done);
-        let Some((own, tail)) =
-            split.filter(|(own, tail)| !own.contains('\n') && tail.starts_with(['\n', '\r']))
-        else {
-            return Ok(false);
+        let split = if self.machine.state() == State::InKey {
+            let done =
+                |tail| self.machine.probe(State::Colon, tail).is_some_and(|end| end.is_done());
+            let split = body.find(':').map(|colon| body.split_at(colon));
+            split
+                .filter(|(_, tail)| text.style == DOUBLE && done(tail))
+                .map(|(key, tail)| (key, tail.into()))
+        } else {
+            self.split_value(body, "", Machine::is_done).filter(|(own, tail)| {
+                let own_line = text.control.is_some() && tail.starts_with(['\n', '\r']);
+                !own.contains('\n') && (own_line || end.is_some())
+            })
         };
-        self.close_early(text, own, &tail).map(|()| true)
+        let Some((own, tail)) = split else { return Ok(false) };
+        self.close_early(text, own, &tail)?;
+        if !frame.is_empty() {
+            let kind = if frame.starts_with('`') { Kind::Fence } else { Kind::Tag };
+            let at = self.at.saturating_sub(frame.len());
+            self.note(kind.at(at).outside().removing(frame.trim_end()))?;
+        }
+        Ok(true)
     }
 }

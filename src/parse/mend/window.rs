@@ -105,6 +105,7 @@ impl<'a> Window<'a> {
         Ok(Some(c))
     }
 
+    #[cold]
     fn rare_char(&self) -> (char, usize) {
         match self.bad_bytes.binary_search_by_key(&self.at, |(at, _)| *at) {
             Ok(index) => (windows_1252(self.bad_bytes[index].1), 1),
@@ -115,6 +116,12 @@ impl<'a> Window<'a> {
     #[inline]
     pub(super) fn peek(mut self) -> Decided<Option<char>> {
         self.next()
+    }
+
+    /// Whether there is a next byte, and it passes `test`.
+    #[inline]
+    pub(super) fn starts_with(&self, test: impl Fn(u8) -> bool) -> bool {
+        self.rest.bytes().next().is_some_and(test)
     }
 
     /// The text from here to `end`, with its bad bytes read as characters.
@@ -163,6 +170,13 @@ impl<'a> Window<'a> {
         Ok(self.attempt(rule)?.err() != Some(Miss::Other))
     }
 
+    /// The first character at or after `from` that `stops`.
+    #[cold]
+    fn decoded_position(&self, from: usize, stops: &dyn Fn(char) -> bool) -> Option<usize> {
+        let found = CharIndices(self.take_from(from), self.at).find(|(_, c)| stops(*c));
+        found.map(|(index, _)| index).or(self.final_edge())
+    }
+
     /// An edge that no more text will move stops a search, as a match would.
     fn final_edge(&self) -> Option<usize> {
         (self.edge != Edge::Pending).then_some(self.rest.len())
@@ -207,11 +221,14 @@ impl<'a> Input for Window<'a> {
     #[inline]
     fn position<P: Fn(char) -> bool>(&self, stops: P) -> Option<usize> {
         // Most text is ASCII, which needs no decoding.
-        let passes =
-            |byte: &u8| byte.is_ascii() && *byte != BAD_BYTE as u8 && !stops(*byte as char);
-        let others = self.take_from(self.rest.bytes().take_while(passes).count());
-        let found = CharIndices(others, self.at).find(|(_, c)| stops(*c));
-        found.map(|(index, _)| index).or(self.final_edge())
+        for (index, byte) in self.rest.bytes().enumerate() {
+            if !byte.is_ascii() || byte == BAD_BYTE as u8 {
+                return self.decoded_position(index, &stops);
+            } else if stops(byte.into()) {
+                return Some(index);
+            }
+        }
+        self.final_edge()
     }
 
     fn iter_elements(&self) -> Self::Iter {
@@ -231,6 +248,12 @@ impl Compare<&str> for Window<'_> {
     #[inline]
     fn compare(&self, text: &str) -> CompareResult {
         match self.edge {
+            // Most tags fail at their first byte, which spares a call of `memcmp`.
+            _ if self
+                .starts_with(|byte| text.bytes().next().is_some_and(|first| first != byte)) =>
+            {
+                CompareResult::Error
+            }
             _ if self.rest.starts_with(text) => CompareResult::Ok,
             Edge::Pending if text.starts_with(self.rest) => CompareResult::Incomplete,
             _ => CompareResult::Error,

@@ -256,8 +256,13 @@ impl<'a> Pass<'a> {
                 self.note(Kind::Ellipsis.at(at + kept).in_container().removing(&word[kept..]))?;
             }
         } else {
+            // `[Date]` and `[REDACTED]` may stand for a value that is not shown.
+            let may_be_mark = self.machine.text().ends_with('[')
+                && self.rest.starts_with(']')
+                && word.starts_with(char::is_uppercase);
             self.open_word(word)?;
-            let plain = word.chars().all(|c| is_name_char(c) || "/:#%~*".contains(c));
+            let plain =
+                !may_be_mark && word.chars().all(|c| is_name_char(c) || "/:#%~*".contains(c));
             self.note(match quote {
                 Some(_) => Kind::MissingQuote.at(at).guess(!is_key),
                 None if is_key => Kind::UnquotedKey.at(at).guess(!plain),
