@@ -44,6 +44,20 @@ impl Machine {
         }
     }
 
+    /// As [`push_text`](Self::push_text), for text that is known to be `spelled` so in JSON.
+    #[inline]
+    pub(in crate::parse) fn push_spelled(
+        &mut self,
+        spelled: &str,
+        text: &str,
+        sink: &mut dyn Sink,
+    ) {
+        self.text.push_str(spelled);
+        if self.state == State::InString {
+            sink.text(text);
+        }
+    }
+
     /// Adds a short chunk that only lengthens the string or key under way.
     #[inline(always)]
     pub(in crate::parse) fn push_delta(&mut self, delta: Delta) {

@@ -46,6 +46,10 @@ pub(super) fn last_line(body: &str) -> &str {
 /// bracket open, or ends where a quotation would start or in two of three quotes. `print(`,
 /// `say \"hi` and `s = ` do.
 pub(super) fn looks_unfinished(body: &str) -> bool {
+    // Most strings are plain words.
+    if !tail(body).bytes().rev().any(|byte| matches!(byte, b'"' | b'=' | b'(' | b'[' | b'{')) {
+        return false;
+    }
     let line = last_line(body);
     line.bytes().filter(|byte| *byte == b'"').count() % 2 == 1
         || bracket_balance(line.as_bytes()) > 0
@@ -60,7 +64,8 @@ pub(super) fn may_be_unfinished(body: &str) -> bool {
 
 /// Whether an escaped key reads as text that stood between two quotes: `, ` or `-v\", \"`.
 pub(super) fn is_odd_key(key: &str) -> bool {
-    key.bytes().next().is_some_and(starts_oddly) || key.contains("\\n") || key.contains("\\\"")
+    let escapes = |pair: &[u8]| matches!(pair, [b'\\', b'n' | b'"']);
+    key.bytes().next().is_some_and(starts_oddly) || key.as_bytes().windows(2).any(escapes)
 }
 
 #[inline]
@@ -123,6 +128,7 @@ impl Pass<'_> {
 
     /// Makes `note` a guess if the string before it could as well have gone on, and keeps it as a
     /// symptom if it shows that the text makes no sense here.
+    #[inline]
     pub(super) fn weigh<'t>(&mut self, mut note: Note<'t>) -> Note<'t> {
         let in_key = matches!(self.machine.state(), State::InKey | State::Colon);
         let last_value = || self.string_tail().filter(|_| !in_key);

@@ -1,7 +1,7 @@
 //! The ways in which a writer or a tool says that something was left out.
 
 use super::lookahead::{before, ellipsis, one_of, text_while};
-use super::window::{Peeked, Window};
+use super::window::{Miss, Peeked, Window};
 use super::{Done, Pass, literal};
 use crate::parse::{RepairKind as Kind, State};
 use nom::Parser;
@@ -92,6 +92,15 @@ pub(super) fn notice(input: Window<'_>) -> Peeked<'_, bool> {
 /// notice, or the words of one after an ellipsis or a rule: `... 200 lines truncated ...`. Says
 /// whether it can be nothing else.
 pub(super) fn spliced_line(input: Window<'_>) -> Peeked<'_, bool> {
+    // Measured: most lines start with a word.
+    if input
+        .rest
+        .bytes()
+        .find(|byte| *byte != b' ')
+        .is_some_and(|byte| byte.is_ascii_alphanumeric())
+    {
+        return Err(nom::Err::Error(Miss::Other));
+    }
     let dotted = preceded(ellipsis, notice_words);
     let ruled = delimited(
         alt((tag("--"), tag("=="), tag("**"))),
@@ -106,6 +115,10 @@ impl<'a> Pass<'a> {
     pub(super) fn bracket_was_mark(&mut self) -> Done<bool> {
         let mut look = self.look();
         if self.machine.state() != State::FirstItem || !self.machine.text().ends_with('[') {
+            return Ok(false);
+        }
+        // Measured: most arrays that stop the machine here start with a quote.
+        if look.starts_with(|byte| matches!(byte, b'\'' | b'\\' | b'(')) {
             return Ok(false);
         }
         let is_value = look.eat(placeholder)?;

@@ -214,6 +214,7 @@ impl<'t> FastPath<'_, 't> {
         true
     }
 
+    #[inline(always)]
     fn trailing_comma(&mut self) -> bool {
         let recent = self.machine.text().bytes().rev().take(self.value.verbatim);
         let Some(back) = recent.into_iter().position(|byte| byte == b',') else { return false };
@@ -223,6 +224,7 @@ impl<'t> FastPath<'_, 't> {
         true
     }
 
+    #[inline(always)]
     fn line_comment(&mut self) -> bool {
         let bytes = self.rest.as_bytes();
         let end = memchr::memchr3(b'\n', b'\r', BAD_BYTE as u8, bytes);

@@ -9,7 +9,7 @@ use nom::branch::alt;
 use nom::bytes::streaming::{tag, take_until, take_while, take_while1};
 use nom::combinator::{cond, consumed, not, opt, value, verify};
 use nom::sequence::{preceded, terminated};
-use nom::{Err, Parser};
+use nom::{Err, Input, Parser};
 
 /// The longest key or string that is recognized from afar.
 const SHORT_STRING: usize = 256;
@@ -57,8 +57,10 @@ pub(super) fn is_newline(c: char) -> bool {
     matches!(c, '\n' | '\r')
 }
 
+#[inline]
 pub(super) fn is_name_char(c: char) -> bool {
-    c.is_alphanumeric() || matches!(c, '_' | '$' | '-' | '.' | '+' | '@')
+    matches!(c, 'a'..='z' | 'A'..='Z' | '0'..='9' | '_' | '$' | '-' | '.' | '+' | '@')
+        || !c.is_ascii() && c.is_alphanumeric()
 }
 
 #[inline]
@@ -170,7 +172,13 @@ pub(super) fn upcoming(input: Window<'_>) -> Peeked<'_, Option<char>> {
 pub(super) fn string_rest<'a>(quote: Quote) -> impl Lookahead<'a, Result<(), Miss>> {
     move |input: Window<'a>| {
         let mut rest = input;
-        while rest.at - input.at < SHORT_STRING {
+        loop {
+            let near = rest.rest.bytes().take(SHORT_STRING.saturating_sub(rest.at - input.at));
+            rest =
+                rest.take_from(near.take_while(|byte| matches!(byte, b'a'..=b'z' | b' ')).count());
+            if rest.at - input.at >= SHORT_STRING {
+                break;
+            }
             match rest.next().map_err(Err::Incomplete)? {
                 Some('\n') => break,
                 Some(c) if Quote::of(c) == Some(quote) => return Ok((rest, Ok(()))),
@@ -184,6 +192,10 @@ pub(super) fn string_rest<'a>(quote: Quote) -> impl Lookahead<'a, Result<(), Mis
 
 /// A short string on one line: `"Oslo"`, `'Oslo'`, `\"Oslo\"`.
 pub(super) fn quoted(input: Window<'_>) -> Peeked<'_> {
+    // Measured: most calls see a letter or a digit.
+    if input.starts_with(|byte| byte.is_ascii_alphanumeric()) {
+        return Err(Err::Error(Miss::Other));
+    }
     let run = |marks| (tag(marks), take_until(marks), tag(marks)).map(|_| Ok(()));
     let escaped = alt((run("\\\""), run(GEMMA_QUOTE)));
     let (rest, closed) = alt((escaped, quote_mark.flat_map(string_rest))).parse(input)?;

@@ -224,6 +224,10 @@ impl<'a> Pass<'a> {
             },
             '(' if !after_value && !prose && starts_tuple(after)? => self.begin_value()?,
             '{' | '[' => return Ok(false),
+            '`' => {
+                self.mender.around.continues = false;
+                return Ok(false);
+            }
             '\'' if !after_value && !prose && look.eat(quotes_before_object)? => {
                 self.remove(Kind::Prose, look, true)?;
             }

@@ -51,7 +51,7 @@ impl<'a> Pass<'a> {
     ) -> Decided<QuoteRole<'a>> {
         let start = look;
         // Other quotes than `"` are also closed by the fast path, which does not look back.
-        let body = self.string_tail().filter(|_| !text.mended && text.style == DOUBLE);
+        let body = if !text.mended && text.style == DOUBLE { self.string_tail() } else { None };
         // What would be removed may be the start of a quotation: `write("# title`, `split("+")`.
         let quotation = match look.peek()?.filter(|_| !gap.space && !gap.comma) {
             Some('#' | '/') => body.is_some_and(may_be_unfinished),

@@ -8,7 +8,7 @@ use super::string::{DOUBLE, OpenString, Style, bracket_balance};
 use super::window::{Lookahead, Window, satisfy};
 use super::{Done, Mode, Pass};
 use crate::json::unescape;
-use crate::parse::{Container, Machine, RepairKind as Kind, State};
+use crate::parse::{Container, Machine, REACH, RepairKind as Kind, State};
 use nom::branch::alt;
 use nom::bytes::streaming::tag;
 use nom::combinator::{peek, verify};
@@ -32,6 +32,9 @@ impl<'a> Pass<'a> {
         let may_be_word =
             self.machine.state() == State::InKey || !after.rest.starts_with(['"', ' ', ',']);
         if !may_be_word || text.quoting || text.brackets > 1 || self.machine.stack().is_empty() {
+            return Ok(false);
+        }
+        if self.machine.last_token().len() > REACH {
             return Ok(false);
         }
         let mark = { after }.attempt(after_word(quote))?.ok();

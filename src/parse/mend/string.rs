@@ -7,7 +7,7 @@ use super::lookahead::{Gap, Quote, before, is_newline, quote_mark, through, upco
 use super::outside::starts_object;
 use super::quote::QuoteRole;
 use super::split::after_word;
-use super::window::{Decided, Peeked, Window};
+use super::window::{Decided, Miss, Peeked, Window};
 use super::{Done, Mode, Pass};
 use crate::json::unescape;
 use crate::parse::marker::GEMMA_QUOTE;
@@ -76,13 +76,20 @@ impl OpenString {
 }
 
 pub(super) fn bracket_balance(text: &[u8]) -> isize {
-    let weight =
-        |byte: &u8| isize::from(b"{[(".contains(byte)) - isize::from(b"}])".contains(byte));
+    let weight = |byte: &u8| match byte {
+        b'{' | b'[' | b'(' => 1,
+        b'}' | b']' | b')' => -1,
+        _ => 0,
+    };
     text.iter().map(weight).sum()
 }
 
 /// What opens a string: any quote, `\"`, Python's three single quotes, or Gemma's token.
 pub(super) fn opening(input: Window<'_>) -> Peeked<'_, Style> {
+    // Measured: most calls see a letter or a digit.
+    if input.starts_with(|byte| byte.is_ascii_alphanumeric()) {
+        return Err(nom::Err::Error(Miss::Other));
+    }
     let triple = value(Style::Run("'''"), tag("'''"));
     let runs = alt((value(ESCAPED, tag("\\\"")), triple, value(GEMMA, tag(GEMMA_QUOTE))));
     alt((runs, quote_mark.map(Style::Plain))).parse(input)
@@ -188,9 +195,10 @@ impl<'a> Pass<'a> {
     fn raw_line_break(&self, text: &mut OpenString) {
         let body = self.string_tail().unwrap_or_default();
         // A writer that does not escape line breaks may not escape the backslash of `'\n'` either.
-        let escaped_too = !text.raw_lines && body.replace("\\\\", "").contains("\\n");
+        let escaped_too =
+            !text.raw_lines && body.contains("\\n") && body.replace("\\\\", "").contains("\\n");
         // A reply that was continued closes its fence, or opens it again, in mid-string.
-        let line = body.trim_end_matches("\\r");
+        let line = body.strip_suffix("\\r").unwrap_or(body);
         let fence = line.ends_with("```json")
             || line.strip_suffix("```").is_some_and(|before| {
                 self.mender.around.fenced || last_line(before).contains(char::is_alphanumeric)
@@ -200,7 +208,13 @@ impl<'a> Pass<'a> {
     }
 
     pub(super) fn push_char(&mut self, c: char) {
-        self.machine.push_text(c.encode_utf8(&mut [0; 4]), self.sink);
+        let mut bytes = [0; 4];
+        let text = c.encode_utf8(&mut bytes);
+        match c {
+            '"' => self.machine.push_spelled("\\\"", text, self.sink),
+            '\n' => self.machine.push_spelled("\\n", text, self.sink),
+            _ => self.machine.push_text(text, self.sink),
+        }
     }
 
     /// Brings the count of brackets up to date, which only a doubt about a quote needs.

@@ -272,7 +272,7 @@ impl FindSubstring<&str> for Window<'_> {
     fn find_substring(&self, needle: &str) -> Option<usize> {
         let found = match needle.as_bytes() {
             [byte] => memchr::memchr(*byte, self.rest.as_bytes()),
-            _ => self.rest.find(needle),
+            bytes => memchr::memmem::find(self.rest.as_bytes(), bytes),
         };
         found.or(self.final_edge())
     }
