@@ -37,6 +37,7 @@ mod provider;
 mod scan;
 mod schema;
 mod serialize;
+mod sort;
 
 #[cfg(feature = "check")]
 pub mod check;

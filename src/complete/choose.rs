@@ -4,6 +4,7 @@ use super::{Recovery, Status};
 use crate::error::{Error, ErrorKind};
 use crate::options::Options;
 use crate::parse::{Entry, Found, Likelihood, Listed, Log, RepairKind as Kind, TopLevel, replay};
+use crate::sort::sort;
 
 #[derive(Clone, Debug)]
 struct Candidate {
@@ -143,7 +144,7 @@ impl Chooser {
         if likelihood == Likelihood::Aside {
             self.outside.add(Kind::Prose.at(start).outside().guess(true), &[]);
         }
-        self.others.items.sort_unstable();
+        sort(&mut self.others.items);
         let mut others = Listed { items: Vec::new(), total: self.others.total };
         for (start, json) in self.others.items {
             self.outside.add(Kind::OtherValue.at(start).outside().guess(true), &[]);

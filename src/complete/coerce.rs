@@ -7,6 +7,7 @@ use crate::error::Error;
 use crate::options::Options;
 use crate::parse::RepairKind;
 use crate::schema::{Coerced, Coercible};
+use crate::sort::sort_by_key;
 
 impl Recovery {
     /// The recovery as the options want it. `start` is where its value starts in the input.
@@ -47,7 +48,7 @@ impl Recovery {
         };
         let Some(json) = schema.coerce(text, &mut note) else { return Ok(self) };
         options.syntax.permit(RepairKind::Coerced, first.unwrap_or(start))?;
-        details.repairs.items.sort_by_key(|repair| repair.offset);
+        sort_by_key(&mut details.repairs.items, |repair| repair.offset);
         let coerce_proposal = |json: &String| {
             let shared = json.bytes().zip(self.received_prefix().bytes());
             let received = shared.take_while(|(a, b)| a == b).count();

@@ -5,6 +5,7 @@ use super::paths::PathIndex;
 use super::plan::Fate;
 use super::{Inferred, Open, Reason, Recovery, Repair, Unknown};
 use crate::parse::{Entry, Listed, Log, RepairKind};
+use crate::sort::sort_by_key;
 use std::sync::OnceLock;
 
 #[derive(Clone, Debug, Default)]
@@ -114,7 +115,7 @@ impl Details {
             text: log.text(entry).map(String::from),
             guess: entry.guess,
         });
-        repairs.items.sort_by_key(|repair| repair.offset);
+        sort_by_key(&mut repairs.items, |repair| repair.offset);
         Self { unknown, open, repairs, ..Self::default() }
     }
 }

@@ -5,6 +5,7 @@ use super::plan::{CutPoint, Plan};
 use crate::options::Options;
 use crate::parse::replay;
 use crate::schema::{Names, Schema, TableTracker, Tracker};
+use crate::sort::sort_by_key;
 
 /// How many of the keys or values that fit are tried beyond the proposals that were asked for,
 /// since a later one may give shorter JSON.
@@ -89,7 +90,7 @@ pub(super) fn propose(cut: CutPoint<'_>, options: &Options, schema: &Schema) -> 
         let (Plan { keep, .. }, append, _) = attempt(Some(choice));
         edits.push((keep, append));
     }
-    edits.sort_by_key(|(keep, append)| keep + append.len());
+    sort_by_key(&mut edits, |(keep, append)| keep + append.len());
     edits.dedup();
     let texts = edits.into_iter().map(|(keep, append)| [&cut.text[..keep], &append].concat());
     texts.take(options.proposals).collect()

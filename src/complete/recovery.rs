@@ -10,6 +10,7 @@ use crate::json::{Brackets, floor_boundary};
 use crate::options::{Cut, Options};
 use crate::parse::{Found, Frame, Listed, Log, RepairKind};
 use crate::schema::Names;
+use crate::sort::sort_by_key;
 use serde::de::{Deserialize, Error as _};
 use std::mem::take;
 use std::sync::OnceLock;
@@ -163,7 +164,7 @@ impl Recovery {
         if let Some(Details { repairs, .. }) = self.details.get_mut().map(|details| &mut **details)
         {
             repairs.add(|| Repair { kind, offset: 0, path: String::new(), text: None, guess });
-            repairs.items.sort_by_key(|repair| repair.offset);
+            sort_by_key(&mut repairs.items, |repair| repair.offset);
         }
         self.surround(&outside, Listed::default());
     }

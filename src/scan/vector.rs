@@ -188,11 +188,42 @@ mod arch {
     }
 }
 
-#[cfg(not(all(target_arch = "x86_64", target_feature = "sse2")))]
+#[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
+mod arch {
+    use super::Class;
+    use std::arch::wasm32::*;
+
+    #[inline(always)]
+    pub(in crate::scan) fn first_outside(class: Class, block: &[u8; 16]) -> Option<usize> {
+        // SAFETY: the unaligned load reads exactly `block`.
+        let bytes = unsafe { v128_load(block.as_ptr().cast()) };
+        let is = |byte: u8| u8x16_eq(bytes, u8x16_splat(byte));
+        let special = v128_or(v128_or(is(b'"'), is(b'\\')), u8x16_le(bytes, u8x16_splat(0x1f)));
+        let outside = u8x16_bitmask(match class {
+            Class::Plain => special,
+            Class::Loose => {
+                super::QUOTE_STARTS.iter().fold(special, |any, byte| v128_or(any, is(*byte)))
+            }
+            Class::Space => {
+                v128_not(v128_or(v128_or(is(b' '), is(b'\n')), v128_or(is(b'\r'), is(b'\t'))))
+            }
+            Class::Digit => u8x16_gt(u8x16_sub(bytes, u8x16_splat(b'0')), u8x16_splat(9)),
+        });
+        (outside != 0).then(|| outside.trailing_zeros() as usize)
+    }
+}
+
+#[cfg(not(any(
+    all(target_arch = "x86_64", target_feature = "sse2"),
+    target_feature = "simd128"
+)))]
 use portable as arch;
 
 /// Eight bytes at a time in a general register, for every other target.
-#[cfg(any(test, not(all(target_arch = "x86_64", target_feature = "sse2"))))]
+#[cfg(any(
+    test,
+    not(any(all(target_arch = "x86_64", target_feature = "sse2"), target_feature = "simd128"))
+))]
 mod portable {
     use super::Class;
 

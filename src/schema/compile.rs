@@ -7,6 +7,7 @@ use super::guide::{
     Scalar, StringFormat, Union, both, types,
 };
 use crate::json::pointer::child;
+use crate::sort::{sort, sort_by, sort_by_key};
 use serde_json::{Map, Value};
 use std::collections::{HashMap, HashSet};
 
@@ -186,7 +187,7 @@ impl Compiler<'_> {
                 let node = self.node(child(&child(path, "properties"), name));
                 atom.properties.push((self.guide.name(name), node));
             }
-            atom.properties.sort_unstable();
+            sort(&mut atom.properties);
         }
         // Patterns are not matched, so it is not known which members are additional.
         if map.contains_key("additionalProperties") && !map.contains_key("patternProperties") {
@@ -198,9 +199,9 @@ impl Compiler<'_> {
                 atom.dependent.push((self.guide.name(name), self.guide.names_in(needs)));
             }
         }
-        atom.dependent.sort_by_key(|(name, _)| *name);
+        sort_by_key(&mut atom.dependent, |(name, _)| *name);
         atom.mentioned = atom.names().skip(atom.properties.len()).collect();
-        atom.mentioned.sort_unstable();
+        sort(&mut atom.mentioned);
 
         let (prefix, rest) = match get("items") {
             Value::Array(_) => ("items", "additionalItems"),
@@ -326,7 +327,7 @@ impl Guide {
         let mut properties: Vec<_> =
             members.iter().map(|(key, node)| (self.name(key), *node)).collect();
         let required = properties.iter().map(|(name, _)| *name).collect();
-        properties.sort_unstable();
+        sort(&mut properties);
         let atom = self.add_atom(Atom { properties, required, lists_members: true, ..Atom::ANY });
         self.add_node(vec![vec![atom]])
     }
@@ -353,7 +354,7 @@ impl Guide {
             };
             scalars.extend(Scalar::of(value).map(|scalar| (scalar, value)));
         }
-        scalars.sort_by(|(a, _), (b, _)| a.order(*b));
+        sort_by(&mut scalars, |(a, _), (b, _)| a.order(*b));
         if !scalars.is_empty() {
             branches.push(vec![self.add_atom(Atom {
                 types: kinds,
@@ -380,7 +381,7 @@ impl Guide {
             atom.properties =
                 members.iter().map(|(name, item)| (self.name(name), node(self, item))).collect();
             atom.required = atom.properties.iter().map(|(name, _)| *name).collect();
-            atom.properties.sort_unstable();
+            sort(&mut atom.properties);
             atom.additional = Some(NEVER);
         }
         self.add_atom(atom)

@@ -200,7 +200,7 @@ fn standardize(map: &mut Map<String, Value>) {
     }
     if let Some(Value::Object(members)) = map.get_mut("patternProperties") {
         let loose = std::mem::take(members).into_iter();
-        *members = loose.map(|(text, schema)| (pattern::strict(&text), schema)).collect();
+        members.extend(loose.map(|(text, schema)| (pattern::strict(&text), schema)));
     }
     if map.get("type").is_some_and(|name| name == "TYPE_UNSPECIFIED") {
         map.remove("type");
@@ -260,7 +260,8 @@ fn allow_null(map: &mut Map<String, Value>) {
         }
     }
     let applicators = ["$ref", "allOf", "anyOf", "oneOf", "const"];
-    let moved: Map<_, _> = applicators.iter().filter_map(|key| map.remove_entry(*key)).collect();
+    let mut moved = Map::new();
+    moved.extend(applicators.iter().filter_map(|key| map.remove_entry(*key)));
     if !moved.is_empty() {
         map.insert("anyOf".into(), json!([moved, {"type": "null"}]));
     }

@@ -9,6 +9,7 @@ use super::track::{Alternative, Branches, OpenContainer, Tracker};
 use crate::json::{ToJson, begins_char, push_escaped};
 use crate::parse::{Container, Sink};
 use crate::scan::Literal;
+use crate::sort::{sort, sort_by, sort_by_key};
 use serde_json::Value;
 use std::collections::BTreeSet;
 
@@ -96,8 +97,8 @@ fn finish_number(sofar: &str, number: &serde_json::Number) -> Option<String> {
     // Small fractions are often written with an exponent, of one digit or two.
     let short = format!("{float:e}");
     let spellings = [short.replace("e-", "e-0"), short];
-    let rests =
-        spellings.iter().rev().filter_map(|spelling| spelling.strip_prefix(&sofar.to_lowercase()));
+    let sofar = sofar.to_ascii_lowercase();
+    let rests = spellings.iter().rev().filter_map(|spelling| spelling.strip_prefix(&sofar));
     rests.map(String::from).next().filter(|_| float.fract() != 0.0)
 }
 
@@ -224,7 +225,7 @@ impl Guide {
     /// `names` without repeats, in alphabetical order or else the shortest first.
     fn sorted(&self, mut names: Vec<NameId>, by_length: bool) -> Vec<NameId> {
         let key = |name: &NameId| (by_length.then(|| self.names[*name].len()), &self.names[*name]);
-        names.sort_unstable_by_key(key);
+        sort_by_key(&mut names, key);
         names.dedup();
         names
     }
@@ -239,8 +240,9 @@ impl Guide {
 
 /// Of equal values the least sure is kept, since its branch may be the one that was meant.
 fn shortest_first(finishes: &mut Vec<Finish>) {
-    finishes
-        .sort_by(|a, b| (a.json.len(), &a.json, b.force).cmp(&(b.json.len(), &b.json, a.force)));
+    sort_by(finishes, |a, b| {
+        (a.json.len(), &a.json, b.force).cmp(&(b.json.len(), &b.json, a.force))
+    });
     finishes.dedup_by(|a, b| a.json == b.json);
 }
 
@@ -326,13 +328,14 @@ impl Tracker {
             return Remainder { closed, ..Remainder::default() };
         }
         let each = alive.clone().map(|one| guide.required(&one.atoms, &level.seen));
-        let required = each.reduce(|mut common, other| {
-            let other = BTreeSet::from_iter(other);
-            common.retain(|name| other.contains(name));
+        let required = each.reduce(|mut common, mut other| {
+            sort(&mut other);
+            common.retain(|name| other.binary_search(name).is_ok());
             common
         });
         let required = required.unwrap_or_default();
-        let mut listed = BTreeSet::from_iter(required.clone());
+        let mut listed = BTreeSet::<NameId>::new();
+        listed.extend(&required);
         let unseen = alive.clone().flat_map(|one| guide.unseen(one, level));
         let optional = guide.sorted(unseen.filter(|name| listed.insert(*name)).collect(), false);
         let count = level.count + required.len();

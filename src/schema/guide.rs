@@ -9,6 +9,7 @@
 //! it applies to counts as complete.
 
 use super::table::Tables;
+use crate::sort::sort;
 use serde_json::Value;
 use std::cmp::Ordering;
 use std::collections::{BTreeSet, HashMap};
@@ -275,7 +276,7 @@ pub(super) fn both(left: &[Branch], right: &[Branch]) -> Vec<Branch> {
     let right = if too_many { &opaque } else { right };
     let pairs = left.iter().flat_map(|a| right.iter().map(move |b| [&a[..], &b[..]].concat()));
     let sorted = |mut branch: Branch| {
-        branch.sort_unstable();
+        sort(&mut branch);
         branch.dedup();
         branch
     };

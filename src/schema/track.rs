@@ -205,8 +205,8 @@ impl Tracker {
         let mut survivors = branches.alive().filter(|one| passes(&self.guide, one));
         self.violated |= !match self.levels.last_mut() {
             Some(level) if level.branches.0.len() > 1 => {
-                let parents: BTreeSet<usize> =
-                    survivors.flat_map(|one| &one.parents).copied().collect();
+                let mut parents = BTreeSet::<usize>::new();
+                parents.extend(survivors.flat_map(|one| &one.parents));
                 level.branches.narrow(|at, _| parents.contains(&at))
             }
             _ => survivors.next().is_some(),

@@ -56,6 +56,10 @@ impl Expression {
         if source.len() > MAX_LENGTH {
             return Err(format!("the expression is longer than {MAX_LENGTH} bytes"));
         }
+        if cfg!(target_family = "wasm") {
+            // There are no threads, so whoever links the module has to give it a large stack.
+            return Self::parse(source);
+        }
         // The generated parser takes far more stack than a caller's thread may have.
         std::thread::scope(|scope| {
             let builder = std::thread::Builder::new().stack_size(PARSER_STACK);

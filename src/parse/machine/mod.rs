@@ -120,6 +120,9 @@ pub(crate) struct Machine {
 
 /// Sends the events of `json`, a prefix of valid JSON, to `sink`, as though a space followed it.
 pub(crate) fn replay(json: &str, sink: &mut impl Sink) {
+    // WebAssembly is downloaded, so there one copy of the machine serves every replay.
+    #[cfg(target_family = "wasm")]
+    let sink: &mut dyn Sink = sink;
     let mut machine = Machine::new(usize::MAX);
     machine.run(json, sink);
     if machine.state == State::InNumber && machine.phase.is_whole() {

@@ -5,6 +5,7 @@ use super::window::{Decided, Miss, Peeked, Window, satisfy};
 use super::{Done, Paren, Pass};
 use crate::error::Error;
 use crate::parse::{Container, Frame, RepairKind as Kind, State};
+use crate::sort::sort_by_key;
 use nom::Parser;
 use nom::branch::alt;
 use nom::bytes::streaming::tag;
@@ -70,7 +71,7 @@ impl<'a> Pass<'a> {
         for (reading, open) in readings.into_iter().flatten() {
             scored.push((agreement(after, open)?, reading));
         }
-        scored.sort_by_key(|(score, _)| std::cmp::Reverse(*score));
+        sort_by_key(&mut scored, |(score, _)| std::cmp::Reverse(*score));
         let guess = scored[0].0.0 != usize::MAX || scored[0].0.0 == scored[1].0.0;
         match scored[0].1 {
             Reading::Extra => self.remove(Kind::ExtraCloser, after, guess),

@@ -1,0 +1,72 @@
+//! A stable sort that is compiled only once for WebAssembly, where code is downloaded.
+//!
+//! The standard sort takes about 4 KB for each type and order. The layers up to `stream`, which
+//! are in the core of the npm package, use this instead. For the same reason they fill a B-tree
+//! with `extend`, since `collect` sorts.
+
+use std::cmp::Ordering;
+
+#[inline]
+pub(crate) fn sort<T: Ord>(items: &mut [T]) {
+    sort_by(items, T::cmp);
+}
+
+#[inline]
+pub(crate) fn sort_by_key<T, K: Ord>(items: &mut [T], key: impl Fn(&T) -> K) {
+    sort_by(items, |a, b| key(a).cmp(&key(b)));
+}
+
+#[inline]
+pub(crate) fn sort_by<T>(items: &mut [T], compare: impl Fn(&T, &T) -> Ordering) {
+    if cfg!(target_family = "wasm") {
+        sort_indirectly(items, compare)
+    } else {
+        items.sort_by(compare)
+    }
+}
+
+fn sort_indirectly<T>(items: &mut [T], compare: impl Fn(&T, &T) -> Ordering) {
+    if items.len() > 1 {
+        let swaps = swaps(items.len(), &|a, b| compare(&items[a], &items[b]));
+        swaps.into_iter().for_each(|(a, b)| items.swap(a, b));
+    }
+}
+
+/// The swaps that sort `len` items, which are compared by their places.
+#[inline(never)]
+fn swaps(len: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> Vec<(usize, usize)> {
+    let mut sources = Vec::from_iter(0..len);
+    sources.sort_by(|a, b| compare(*a, *b));
+    let mut swaps = Vec::new();
+    // Each cycle of the permutation is followed once. A place that is done is its own source.
+    for start in 0..len {
+        let mut at = start;
+        loop {
+            let source = std::mem::replace(&mut sources[at], at);
+            if source == start || source == at {
+                break;
+            }
+            swaps.push((at, source));
+            at = source;
+        }
+    }
+    swaps
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sorting_indirectly_is_stable() {
+        for len in 0..=5 {
+            for digits in 0..5usize.pow(len) {
+                let keys = (0..len).map(|at| (digits / 5usize.pow(at) % 5, at));
+                let (mut items, mut wanted) = (Vec::from_iter(keys.clone()), Vec::from_iter(keys));
+                sort_indirectly(&mut items, |a, b| a.0.cmp(&b.0));
+                wanted.sort();
+                assert_eq!(items, wanted);
+            }
+        }
+    }
+}
