@@ -1,0 +1,63 @@
+//! Checking a call, which `src/gate.ts` wraps.
+
+mod names;
+#[cfg(target_arch = "wasm32")]
+mod random;
+mod session;
+
+use crate::error::Error;
+use crate::io::Io;
+use crate::settings::{Named, Settings};
+use json_suture::check::{Checker, Rules};
+use json_suture::{Options, stream};
+use std::borrow::Cow;
+
+/// The input is the options, then from `split` on the schema.
+#[unsafe(no_mangle)]
+extern "C" fn config_new(io: &mut Io, len: usize, split: usize) -> Option<Box<Checker>> {
+    io.run(len, |input, _| {
+        let mut settings = Settings::parse(&input[..split])?;
+        let mut checker = Checker::with_options(settings.options(&input[split..])?)?;
+        checker = settings.apply(checker, "formats", |checker, Named(how)| checker.formats(how))?;
+        checker = settings.apply(checker, "maxValues", Checker::max_values)?;
+        if let Some(rules) = settings.take::<String>("rules")? {
+            let rules = Rules::parse(rules);
+            checker = checker.rules(rules.map_err(|e| Error::Other("RulesError", e.to_string()))?);
+        }
+        settings.finish()?;
+        Ok(Box::new(checker))
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn config_free(_: Box<Checker>) {}
+
+/// The checker with this call's facts. Nothing is compiled again.
+fn with_facts<'a>(checker: &'a Checker, given: &mut Settings) -> Result<Cow<'a, Checker>, Error> {
+    let with = |facts| Cow::Owned(checker.clone().facts(facts));
+    Ok(given.take("facts")?.map_or(Cow::Borrowed(checker), with))
+}
+
+/// The call that a decoder's update is about, from the update as JSON.
+fn streamed(update: &[u8]) -> Result<stream::Call, Error> {
+    stream::Call::from_report(&String::from_utf8_lossy(update), &Options::new())
+        .ok_or_else(|| Error::argument("expected a call's text, or a call from the decoder"))
+}
+
+/// The input is the facts as options, then from `split` on the call's text or its update.
+#[unsafe(no_mangle)]
+extern "C" fn check(io: &mut Io, len: usize, checker: &Checker, split: usize, is_update: bool) {
+    io.run(len, |input, out| {
+        let (settings, call) = input.split_at(split);
+        let checker = with_facts(checker, &mut Settings::parse(settings)?)?;
+        let checked = match is_update {
+            true => checker.check_streamed(&streamed(call)?),
+            false => checker.check(call),
+        };
+        out.json(&checked.report());
+        if let Ok(recovery) = checked.recovery() {
+            crate::recovery::write(out, recovery, &[]);
+        }
+        Ok(())
+    });
+}

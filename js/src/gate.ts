@@ -1,0 +1,178 @@
+// `json-suture/gate`: checks a tool call, and asks a model for what was lost.
+
+import type {
+  Checked,
+  CheckOptions,
+  Outcome,
+  Prompt,
+  PromptOptions,
+  RecoverOptions,
+  Reply,
+} from "./gate-types.js";
+import { wasm } from "./generated/gate-wasm.js";
+import { type Convert, conversion, jsonText, stringify } from "./json.js";
+import { type Exports, loader, type Native } from "./native.js";
+import { readRecovery } from "./recovery.js";
+import { schemaText } from "./schema.js";
+import { isText, replaceSurrogates } from "./text.js";
+import type { Call, Text } from "./types.js";
+
+export { RulesError, SchemaError, SutureError } from "./errors.js";
+export type * from "./gate-types.js";
+export type {
+  ConcernKind,
+  Decision,
+  DefectClass,
+  DefectKind,
+  Formats,
+  PromptKind,
+  Risk,
+  Role,
+} from "./generated/names.js";
+
+type GateExports = Exports<
+  "check" | `session_${"new" | "reply" | "fail" | "audit_record" | "outcome"}`,
+  "session"
+>;
+
+const gate = /* @__PURE__ */ loader<GateExports>(wasm);
+
+function settingsText(settings: object): string {
+  return stringify(settings, (item) => (typeof item === "string" ? replaceSurrogates(item) : item));
+}
+
+/** Calls an export that takes a checker, the settings for one call, and the call. */
+function start(
+  native: Native<GateExports>,
+  name: "check" | "session_new",
+  call: Text | Call,
+  { schema, rules, facts, largeIntegers: _, ...options }: CheckOptions,
+  settings: object,
+): number {
+  const isUpdate = typeof call === "object" && call !== null && !isText(call);
+  const text = isUpdate ? stringify(call) : (call as Text);
+  const own = settingsText({ ...settings, facts });
+  const rulesText = rules === undefined ? undefined : jsonText(rules);
+  const checker = native.config(schemaText(schema), settingsText({ ...options, rules: rulesText }));
+  const split = native.write(own);
+  return native.call(native.exports[name], native.write(text, split), checker, split, +isUpdate);
+}
+
+/** Says what is wrong with a call: its text, or a call from the decoder. Gate on `passed`. */
+export function check(call: Text | Call, options: CheckOptions = {}): Checked {
+  const [native, convert] = [gate(), conversion(options.largeIntegers)];
+  start(native, "check", call, options, {});
+  const checked = native.json<Checked>(convert);
+  if (native.hasMore()) checked.recovery = readRecovery(native, convert);
+  return checked;
+}
+
+/** The library's recovery of one call, which does no I/O. */
+class Session {
+  /** What to ask next. There is none once the call is decided. */
+  prompt: Prompt | undefined;
+  readonly free: () => void;
+  readonly #native = gate();
+  readonly #address: number;
+  readonly #convert: Convert;
+
+  constructor(call: Text | Call, options: PromptOptions, models: number) {
+    const { query, context, answers, bind, templates, ...others } = options;
+    const { risk, attempts, judge, maxPromptSize, maxRounds, prefill, authored, ...rest } = others;
+    this.#convert = conversion(options.largeIntegers);
+    this.#address = start(this.#native, "session_new", call, rest, {
+      ...{ query, risk, attempts, judge, maxPromptSize, maxRounds, prefill, authored },
+      context: context === undefined ? undefined : jsonText(context),
+      answers: answers?.map(({ question, answer }) => [question, answer]),
+      bind: Object.entries(bind ?? {}).map(([path, value]) => [path, stringify(value)]),
+      templates: Object.entries(templates ?? {}),
+      model: models > 0,
+      fallback: models > 1,
+    });
+    this.free = this.#native.own(this, this.#address, this.#native.exports.session_free);
+    this.#readPrompt();
+  }
+
+  reply(answer: Reply | string | null | undefined): void {
+    const reply = typeof answer === "string" || answer == null ? { text: answer } : answer;
+    if (typeof reply !== "object" || !("text" in reply)) {
+      throw new TypeError("the model must give a string, or an object with its `text`");
+    }
+    const native = this.#native;
+    const { text, cut, ending, withoutPrefill, model } = reply as Reply;
+    const split = native.write(settingsText({ cut, ending, withoutPrefill, model }));
+    const length = native.write(text ?? "", split);
+    native.call(native.exports.session_reply, length, this.#address, split);
+    this.#readPrompt();
+  }
+
+  /** An error's message may hold a key, so only the name of its class goes into the report. */
+  fail(who: string, error: unknown): void {
+    const native = this.#native;
+    const reason = `${who} threw ${error instanceof Error ? error.constructor.name : typeof error}`;
+    native.call(native.exports.session_fail, native.write(reason), this.#address);
+    this.#readPrompt();
+  }
+
+  auditRecord(): string {
+    this.#native.call(this.#native.exports.session_audit_record, 0, this.#address, Date.now());
+    return this.#native.string();
+  }
+
+  outcome(errors: unknown[]): Outcome {
+    const native = this.#native;
+    native.call(native.exports.session_outcome, 0, this.#address);
+    return { ...native.json<Outcome>(this.#convert), json: native.string(), errors };
+  }
+
+  #readPrompt(): void {
+    this.prompt = this.#native.hasMore() ? this.#native.json<Prompt>(this.#convert) : undefined;
+  }
+}
+
+/** The first prompt that {@link recover} would send, if it would ask a model at all. */
+export function firstPrompt(call: Text | Call, options: PromptOptions = {}): Prompt | undefined {
+  const session = new Session(call, options, 1);
+  session.free();
+  return session.prompt;
+}
+
+/**
+ * Decides what to do with a call, and asks the model only for what cannot be inferred.
+ * Run the call only if the decision is `execute`.
+ */
+export async function recover(call: Text | Call, options: RecoverOptions = {}): Promise<Outcome> {
+  const { model, fallback, audit, ...rest } = options;
+  for (const [name, given] of Object.entries({ model, fallback, audit })) {
+    if (given !== undefined && typeof given !== "function") {
+      throw new TypeError(`option ${name}: expected a function`);
+    }
+  }
+  const models = [model, fallback].filter((given) => given !== undefined);
+  const session = new Session(call, rest, models.length);
+  const errors: unknown[] = [];
+  const fail = (who: string, error: unknown): void => {
+    errors.push(error);
+    session.fail(who, error);
+  };
+  try {
+    while (session.prompt) {
+      let answer: Reply | string | null | undefined;
+      try {
+        answer = await models[+session.prompt.fallback]?.(session.prompt);
+      } catch (error) {
+        fail("it", error);
+        continue;
+      }
+      session.reply(answer);
+    }
+    try {
+      await audit?.(session.auditRecord());
+    } catch (error) {
+      fail("audit", error);
+    }
+    return session.outcome(errors);
+  } finally {
+    session.free();
+  }
+}

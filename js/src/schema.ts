@@ -1,0 +1,50 @@
+import { SchemaError } from "./errors.js";
+import { stringify } from "./json.js";
+
+/**
+ * A JSON Schema, a tool definition or a list of tools, as an object or as JSON text. A zod 4
+ * schema, or any other that implements Standard JSON Schema, may stand for a JSON Schema.
+ */
+export type SchemaLike = object | string | boolean;
+
+interface Standard {
+  vendor: string;
+  jsonSchema?: { input(options: { target: string }): unknown };
+}
+
+function standardOf(item: unknown): Standard | undefined {
+  if (Object(item) !== item) return undefined;
+  // What `z.toJSONSchema` returns also has this member, but is plain JSON Schema already.
+  const { $schema, "~standard": standard } = item as { $schema?: string; "~standard"?: Standard };
+  return $schema === undefined && standard?.vendor ? standard : undefined;
+}
+
+/** A model writes a schema's input, so defaults are optional and transforms have not run. */
+function toJsonSchema(item: unknown): unknown {
+  const standard = standardOf(item);
+  if (!standard) return item;
+  if (standard.jsonSchema) return standard.jsonSchema.input({ target: "draft-2020-12" });
+  throw new Error(
+    `this ${standard.vendor} schema cannot give its JSON Schema, so convert it first` +
+      " (for zod/mini, or zod before 4.2, with z.toJSONSchema)",
+  );
+}
+
+/** Only schemas that cannot change are remembered. A plain object may be edited between calls. */
+const converted = new WeakMap<object, string>();
+
+/** The JSON text of a schema, which is empty if there is none. */
+export function schemaText(schema: SchemaLike | undefined): string {
+  if (schema === undefined || schema === null) return "";
+  if (schema === "") throw new SchemaError("the schema is empty");
+  if (typeof schema === "string") return schema;
+  let text = converted.get(schema as object);
+  try {
+    text ??= stringify(schema, toJsonSchema);
+  } catch (cause) {
+    const reason = cause instanceof Error ? cause.message : String(cause);
+    throw new SchemaError(`the schema cannot be read: ${reason}`, { cause });
+  }
+  if (standardOf(schema)) converted.set(schema as object, text);
+  return text;
+}

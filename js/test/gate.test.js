@@ -1,0 +1,156 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { setImmediate } from "node:timers/promises";
+import { check, firstPrompt, RulesError, recover, SchemaError } from "json-suture/gate";
+import { z } from "zod";
+import { assertAgreement, SEND } from "./common.js";
+
+const CUT = '{"to":"acct_7","cents":12';
+const asked = { schema: SEND, query: "Send 1250 cents to acct_7" };
+const replying = (answer) => async () => setImmediate(answer);
+
+test("check classifies defects by schema, rules and facts", () => {
+  const rules = { rules: [{ class: "authority", expr: "args.cents <= facts.limit" }] };
+  const primary = (text, limit) => check(text, { schema: SEND, rules, facts: { limit } }).primary;
+  assert.equal(primary('{"to":"a","cents":5}', 10), null);
+  assert.equal(primary('{"to":"a","cents":5}', 4n), "authority");
+  assert.equal(primary('{"to":1,"cents":5}', 10), "schema");
+  assert.equal(primary(CUT, 10), "parse");
+  const schema = z.object({ at: z.iso.date(), to: z.email() });
+  assert.ok(check('{"at":"2026-03-01","to":"ada@example.com"}', { schema }).passed);
+  assert.equal(check('{"at":"soon","to":"ada@example.com"}', { schema }).defects[0].path, "/at");
+});
+
+test("check gives the verdicts that every front end does", () => {
+  assertAgreement((input) => check(input).recovery);
+});
+
+test("formats and the limit on values can be set", () => {
+  const schema = { properties: { at: { type: "string", format: "date-time" } } };
+  const passes = (at, formats) => check(JSON.stringify({ at }), { schema, formats }).passed;
+  assert.deepEqual(
+    [undefined, "lenient", "off"].map((how) => [
+      passes("2026-03-01T10:00", how),
+      passes("soon", how),
+    ]),
+    [
+      [false, false],
+      [true, false],
+      [true, true],
+    ],
+  );
+  const list = { schema: { type: "array" } };
+  assert.ok(check("[1,2,3]", list).passed);
+  assert.equal(check("[1,2,3]", { ...list, maxValues: 2 }).defects[0].kind, "unreadable");
+});
+
+test("a long string is continued in rounds from a prefill, and each seam is reported", async () => {
+  const parameters = { properties: { text: { type: "string" } }, required: ["text"] };
+  const text = Array.from({ length: 120 }, (_, line) => `This is line ${line}.`).join(" ");
+  const whole = JSON.stringify({ text });
+  const model = ({ prefill, messages }) => {
+    assert.deepEqual(messages.at(-1), { role: "assistant", content: prefill });
+    const from = whole.lastIndexOf(prefill.slice(-40)) + 40;
+    return { text: whole.slice(from, from + 700), cut: from + 700 < whole.length };
+  };
+  const options = { schema: parameters, query: "Write", authored: ["/text"], prefill: true, model };
+  const outcome = await recover(whole.slice(0, 600), options);
+  assert.deepEqual([outcome.decision, outcome.json], ["execute", whole]);
+  assert.deepEqual(
+    outcome.seams.map(({ path, proved }) => [path, proved]),
+    Array(3).fill(["/text", true]),
+  );
+  const stopped = await recover(whole.slice(0, 600), { ...options, maxRounds: 1 });
+  assert.ok(stopped.concerns.some(({ kind }) => kind === "rounds_used"));
+});
+
+test("the prompt has a schema for its reply", () => {
+  const { messages, text, schema, prefill } = firstPrompt(CUT, asked);
+  assert.deepEqual([messages, prefill], [[{ role: "user", content: text }], null]);
+  assert.ok(check('{"to":"acct_7","cents":1250}', { schema }).passed);
+  assert.ok(!check('{"to":"acct_7","cents":"many"}', { schema }).passed);
+});
+
+test("the deepest rules, schemas and calls that are allowed fit the stack", () => {
+  const expr = (depth) => `${"(".repeat(depth)}args.a${")".repeat(depth)} == 1`;
+  assert.ok(check('{"a":1}', { rules: { rules: [{ expr: expr(12) }] } }).passed);
+  for (const bad of [expr(1000), `${"[".repeat(2000)}`, `${"1+".repeat(1000)}1`, "args."]) {
+    assert.throws(() => check("{}", { rules: { rules: [{ expr: bad }] } }), RulesError);
+  }
+  const schema = { type: "array", items: { $ref: "#" } };
+  assert.ok(check(`${"[".repeat(127)}${"]".repeat(127)}`, { schema }).passed);
+  assert.equal(check("[".repeat(10_000), { schema }).defects[0].kind, "unreadable");
+});
+
+test("recover asks the model for what was cut, and audits it", async () => {
+  const [prompts, records] = [[], []];
+  const model = async (prompt) => {
+    prompts.push(prompt);
+    return { text: '{"cents": 1250}', model: "small" };
+  };
+  const before = Date.now();
+  const outcome = await recover(CUT, { ...asked, model, audit: (line) => records.push(line) });
+  assert.deepEqual([outcome.decision, outcome.json], ["execute", '{"to":"acct_7","cents":1250}']);
+  assert.deepEqual(prompts, [firstPrompt(CUT, asked)]);
+  const record = JSON.parse(records[0]);
+  assert.equal(record.exchanges[0].model, "small");
+  assert.ok(record.time_ms >= before && record.time_ms <= Date.now());
+});
+
+test("what the user did not say is not executed", async () => {
+  const decide = async (options) => (await recover(CUT, { ...asked, ...options })).decision;
+  const model = replying('{"cents": 1250}');
+  assert.equal(await decide({ model: replying('{"cents": 1299}') }), "review");
+  assert.equal(await decide({ model: replying('{"cents": null}') }), "clarify");
+  assert.equal(await decide({ model, risk: "medium" }), "review");
+  assert.equal(await decide({}), "escalate");
+  assert.equal(await decide({ bind: { "/cents": 1250n } }), "execute");
+  assert.equal(
+    await decide({ model, query: "Pay \ud83d", context: [{ content: "1250" }] }),
+    "execute",
+  );
+  const answers = [{ question: "How much?", answer: "1250" }];
+  assert.equal(await decide({ model, query: "Pay", answers }), "execute");
+});
+
+test("a model that throws gives way to the fallback, and its message stays out of the record", async () => {
+  const error = new RangeError("bad key sk-secret");
+  const throwing = () => Promise.reject(error);
+  let record;
+  const audit = (line) => {
+    record = line;
+  };
+  const fallback = replying('{"cents": 1250}');
+  const outcome = await recover(CUT, { ...asked, model: throwing, fallback, audit });
+  assert.deepEqual([outcome.decision, outcome.errors[0]], ["execute", error]);
+  assert.match(record, /threw RangeError/);
+  assert.doesNotMatch(record, /secret/);
+  const unaudited = await recover(CUT, { ...asked, model: fallback, audit: throwing });
+  assert.deepEqual([unaudited.decision, unaudited.concerns[0].kind], ["review", "unaudited"]);
+});
+
+test("recoveries may run side by side", async () => {
+  const amounts = Array.from({ length: 80 }, (_, index) => 1200 + index);
+  const one = (cents) => {
+    const schema = { ...SEND.function, description: `${cents}` };
+    const query = `Send ${cents} cents to acct_7`;
+    return recover(CUT, { schema, query, model: replying(`{"cents":${cents}}`) });
+  };
+  const outcomes = await Promise.all(amounts.map(one));
+  assert.deepEqual(
+    outcomes.map((outcome) => outcome.arguments.cents),
+    amounts,
+  );
+});
+
+test("wrong arguments are refused by name", async () => {
+  assert.throws(() => check("{}", { schema: { type: 3 } }), SchemaError);
+  assert.throws(() => check({ to: "ada" }), /a call from the decoder/);
+  assert.throws(() => check("{}", { facts: [] }), /option facts/);
+  await assert.rejects(recover(CUT, { qeury: "" }), /unknown option qeury/);
+  await assert.rejects(recover(CUT, { model: "small" }), /option model/);
+  await assert.rejects(
+    recover(CUT, { ...asked, model: () => ({ cents: 1 }) }),
+    /the model must give/,
+  );
+});

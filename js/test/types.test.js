@@ -1,0 +1,130 @@
+// The declarations are checked against what the package really gives, and so is the manual.
+
+import assert from "node:assert/strict";
+import { execFile, spawnSync } from "node:child_process";
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join } from "node:path";
+import { test } from "node:test";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
+import { decode, repair } from "json-suture";
+import { check, firstPrompt, recover } from "json-suture/gate";
+import {
+  chatChunks,
+  collect,
+  corpus,
+  MIXED_REPLY,
+  ROOT,
+  read,
+  SEND,
+  serve,
+  sse,
+} from "./common.js";
+
+const TSC = join(createRequire(import.meta.url).resolve("typescript/package.json"), "../bin/tsc");
+
+/** Compiles the sources strictly, beside these tests, and gives the directory of the scripts. */
+function compile(t, sources) {
+  const directory = mkdtempSync(fileURLToPath(new URL("scratch-", import.meta.url)));
+  t.after(() => rmSync(directory, { recursive: true }));
+  for (const [index, source] of sources.entries()) {
+    writeFileSync(join(directory, `${index}.ts`), source);
+  }
+  const compilerOptions = {
+    strict: true,
+    module: "nodenext",
+    target: "es2022",
+    skipLibCheck: true,
+  };
+  writeFileSync(join(directory, "tsconfig.json"), JSON.stringify({ compilerOptions }));
+  const { status, stdout } = spawnSync(process.execPath, [TSC, "-p", directory]);
+  assert.equal(status, 0, stdout.toString().slice(0, 4000));
+  return directory;
+}
+
+test("each union of names is exactly the compiled library's", async () => {
+  const generated = (name) => new URL(`generated/${name}`, import.meta.resolve("json-suture"));
+  const { wasm } = await import(generated("gate-wasm.js"));
+  const imports = { host: { random() {} } };
+  const { exports } = (await WebAssembly.instantiate(Buffer.from(wasm, "latin1"), imports))
+    .instance;
+  const io = exports.io_new();
+  exports.names(io, 0);
+  const [, address, length] = new Uint32Array(exports.memory.buffer, io, 3);
+  const compiled = Buffer.from(exports.memory.buffer, address, length).toString();
+  const lines = (text) => text.trim().split("\n").sort();
+  assert.deepEqual(lines(readFileSync(generated("names.d.ts"), "utf8")), lines(compiled));
+});
+
+test("every report has exactly its declared type", async (t) => {
+  const cases = [
+    ...corpus("completions.jsonl"),
+    ...corpus("sloppy.jsonl").filter(({ value }) => value),
+  ];
+  const streams = readdirSync(join(ROOT, "corpus/streams")).filter((name) => name.endsWith(".sse"));
+  const bodies = [
+    ...streams.map((name) => read(`corpus/streams/${name}`)),
+    MIXED_REPLY,
+    "data: {",
+    '{"error":{"code":"x"}}',
+  ];
+  const updates = bodies.map((body) => collect(decode(body, { events: true, schema: SEND })));
+  const rules = { rules: [{ expr: "args.cents > 0" }] };
+  const asked = { schema: SEND, rules, query: "Send 5 cents to ada", authored: ["/to"] };
+  const calls = [
+    '{"to":"ada","cents":',
+    '{"to":"ada","cents":-5}',
+    '{"to":1}',
+    "no",
+    `{"cents":5,"to":"${"a ".repeat(200)}`,
+  ];
+  const model = () =>
+    '{"cents":5,"status":"repaired","corrected_arguments":{"to":"ada","cents":5}}';
+  const reports = {
+    Recovery: cases.map(({ text, schema }) => repair(text, { schema, proposals: 2 })),
+    Update: (await Promise.all(updates)).flat(),
+    Checked: calls.map((call) => check(call, { schema: SEND, rules })),
+    Prompt: calls.flatMap((call) => firstPrompt(call, asked) ?? []),
+    Outcome: await Promise.all(calls.map((call) => recover(call, { ...asked, model }))),
+  };
+  const literal = (_, item) => (typeof item === "bigint" ? 0 : item);
+  const lines = Object.entries(reports).flatMap(([type, all]) =>
+    all.map((report) => `(${JSON.stringify(report, literal)}) satisfies ${type};`),
+  );
+  const source = `
+    import { type Recovery, repair, type Update } from "json-suture";
+    import type { Checked, Outcome, Prompt } from "json-suture/gate";
+    // @ts-expect-error
+    repair("", { cut: "half" });
+    // @ts-expect-error
+    repair("").status === "failed";
+    ${lines.join("\n")}`;
+  compile(t, [source]);
+});
+
+test("the manual's samples compile, and print what their comments say", async (t) => {
+  const blocks = [
+    ...(read("js/README.md") + read("docs/javascript.md")).matchAll(/```ts\n(.*?)```/gs),
+  ].map((match) => match[1]);
+  assert.ok(blocks.length >= 4);
+  const url = await serve(t, (request, response) => {
+    if (request.stream)
+      return response.end(sse(chatChunks(['{"to":"acct_7","cents":12'], "length")));
+    response.setHeader("content-type", "application/json");
+    response.end(JSON.stringify({ choices: [{ message: { content: '{"cents":1250}' } }] }));
+  });
+  const directory = compile(t, blocks);
+  const env = { ...process.env, OPENAI_BASE_URL: url, OPENAI_API_KEY: "none" };
+  for (const [index, block] of blocks.entries()) {
+    const { stdout } = await promisify(execFile)(
+      process.execPath,
+      [join(directory, `${index}.js`)],
+      { env },
+    );
+    const said = [...block.matchAll(/console\.log\(.*\); \/\/ (.*)/g)].map(
+      (match) => `${match[1]}\n`,
+    );
+    assert.equal(stdout, said.join(""), block);
+  }
+});
