@@ -79,21 +79,6 @@ impl Output {
         self.text.push_str(text);
     }
 
-    #[inline]
-    pub fn flag(&mut self, flag: bool) {
-        self.word(flag.into());
-    }
-
-    pub fn optional(&mut self, text: Option<&str>) {
-        self.flag(text.is_some());
-        text.inspect(|text| self.string(text));
-    }
-
-    pub fn list<T>(&mut self, items: &[T], write: impl Fn(&mut Self, &T)) {
-        self.word(items.len());
-        items.iter().for_each(|item| write(self, item));
-    }
-
     /// Valid JSON, for JavaScript to parse.
     pub fn json(&mut self, json: &str) {
         self.string(json);

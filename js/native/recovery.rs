@@ -10,6 +10,23 @@ use json_suture::{Recovery, Status};
 /// From this length on, quoting a cut string in `unknown` costs more than the rest of the work.
 const LONG_TOKEN: usize = 1024;
 
+impl Output {
+    #[inline]
+    fn flag(&mut self, flag: bool) {
+        self.word(flag.into());
+    }
+
+    fn optional(&mut self, text: Option<&str>) {
+        self.flag(text.is_some());
+        text.inspect(|text| self.string(text));
+    }
+
+    fn list<T>(&mut self, items: &[T], write: impl Fn(&mut Self, &T)) {
+        self.word(items.len());
+        items.iter().for_each(|item| write(self, item));
+    }
+}
+
 /// `source` is the input if JavaScript has it as a string, and otherwise empty. The JSON mostly
 /// starts with that string, so only what follows is sent. And JavaScript can pass it again, so the
 /// lists are left out if they are costly, until they are asked for.
