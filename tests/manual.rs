@@ -7,6 +7,7 @@
 //! | `json` | It must parse. After a line that ends in `` `NAME`: `` it is also written to that file |
 //! | `rust` | The page must be among the doctests in `src/lib.rs` |
 //! | `python` | `python/tests/test_docs.py` runs it |
+//! | `ts` | `js/test/types.test.js` compiles and runs it |
 //!
 //! A page has a directory of its own, with `corpus/` in it. The server at `$LLM_URL` replies with
 //! that directory's `reply.txt`.
@@ -119,7 +120,7 @@ impl Desk {
                 values.try_for_each(|value| value.map(drop)).map_err(|e| format!("{e}:\n{body}"))
             }
             "rust" if read("src/lib.rs").contains(&format!("\"../{page}\"")) => Ok(()),
-            "python" | "text" | "toml" => Ok(()),
+            "python" | "ts" | "text" | "toml" => Ok(()),
             _ => Err(format!("nothing runs this `{language}` block:\n{body}")),
         }
     }
@@ -154,7 +155,10 @@ impl Desk {
             ["cargo", ..] => after("--bench").is_none_or(|name| {
                 exists(&format!("benches/{name}.rs")) || exists(&format!("benches/{name}"))
             }),
-            ["pip", ..] => true,
+            ["npm", "--prefix", directory, "run", script, ..] => {
+                read(&format!("{directory}/package.json")).contains(&format!("\"{script}\":"))
+            }
+            ["pip" | "npm" | "rustup", ..] => true,
             ["python" | "python3", script, ..] | [script, ..] => exists(script),
         };
         works.then_some(()).ok_or(format!("this fails, or needs a `console` block: {line}"))
