@@ -12,7 +12,8 @@ fn files(directory: &Path) -> Vec<PathBuf> {
     entries.map(|entry| entry.unwrap().path()).collect()
 }
 
-fn replay(target: &str, seeds: &str, random: u64, property: fn(&[u8])) {
+/// Gives the results for the seeded bytes.
+fn replay<T>(target: &str, seeds: &str, random: u64, property: fn(&[u8]) -> T) -> Vec<T> {
     let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus");
     let mut paths = files(&corpus.join("seeds").join(seeds));
     assert!(!paths.is_empty(), "{target} has no seeds");
@@ -24,16 +25,22 @@ fn replay(target: &str, seeds: &str, random: u64, property: fn(&[u8])) {
         let data = std::fs::read(&path).unwrap();
         assert!(std::panic::catch_unwind(|| property(&data)).is_ok(), "in {}", path.display());
     }
-    (0..random).for_each(|seed| property(&seeded_bytes(seed, seed as usize % 200)));
+    (0..random).map(|seed| property(&seeded_bytes(seed, seed as usize % 200))).collect()
 }
 
-/// Each target, with the directory of its seeds and how many random inputs it gets.
+/// Each target, with the directory of its seeds, how many seeded inputs it gets, and how many of
+/// those must reach its main assertion.
 macro_rules! targets {
-    ($($(#[$meta:meta])* $target:ident: $seeds:literal, $random:literal;)+) => {$(
+    ($($(#[$meta:meta])* $target:ident: $seeds:literal, $random:literal $(, $floor:literal)?;)+) => {$(
         #[test]
         $(#[$meta])*
         fn $target() {
-            replay(stringify!($target), $seeds, $random, properties::$target);
+            let _results = replay(stringify!($target), $seeds, $random, properties::$target);
+            $(
+                let reached = _results.iter().filter(|reached| **reached).count();
+                println!("{}: {reached} of {} reached the assertion", stringify!($target), $random);
+                assert!(reached >= $floor, "only {reached} reached the assertion");
+            )?
         }
     )+};
 }
@@ -44,11 +51,18 @@ targets! {
     chunking: "text", 100;
     skimming: "text", 100;
     cuts: "text", 60;
-    mending: "text", 2000;
+    mending: "text", 2000, 1;
     guidance: "text", 100;
+    coercion: "text", 500, 1;
+    front_ends: "text", 500, 1;
     providers: "providers", 200;
+    text_calls: "text", 1000, 1;
     #[cfg(feature = "logs")]
     logs: "logs", 200;
     #[cfg(feature = "check")]
-    recover: "recover", 20;
+    recover: "recover", 500, 1;
+    #[cfg(feature = "check")]
+    seams: "text", 500, 1;
+    #[cfg(feature = "check")]
+    withdrawals: "text", 200, 1;
 }

@@ -1,9 +1,10 @@
 //! Rules files and model replies.
 
 use super::input::{is_json, show};
-use json_suture::Schema;
 use json_suture::check::{Checker, Rules};
+use json_suture::damage::arbitrary::Unstructured;
 use json_suture::recover::{Decision, Recoverer, Request};
+use json_suture::{Options, Schema};
 use serde_json::{Value, json};
 use std::sync::LazyLock;
 
@@ -31,8 +32,10 @@ static CHECKER: LazyLock<Checker> = LazyLock::new(|| {
     checker.facts(facts).rules(Rules::parse(RULES).unwrap())
 });
 
-/// No call, rules file and replies give an `execute` that fails `check`.
-pub fn recover(data: &[u8]) {
+/// No call, rules file and replies give an `execute` or a `review` that fails `check`, or let a
+/// model change what a cut call had whole. Says whether a model's answer was executed.
+pub fn recover(data: &[u8]) -> bool {
+    let data = &if data.contains(&SEPARATOR) { data.to_vec() } else { exchange(data) }[..];
     let mut parts = data.split(|byte| *byte == SEPARATOR);
     let call = parts.next().unwrap_or_default();
     let rules = parts.next().and_then(|rules| Rules::parse(rules).ok());
@@ -43,8 +46,8 @@ pub fn recover(data: &[u8]) {
     let context = || format!("{} gave {}", show(data), outcome.report());
     assert!(is_json(outcome.report()) && is_json(outcome.arguments()), "{}", context());
     assert!(is_json(checker.check(call).report()), "{}", context());
-    if outcome.decision() != Decision::Execute {
-        return;
+    if !matches!(outcome.decision(), Decision::Execute | Decision::Review) {
+        return false;
     }
     let checked = checker.check(outcome.arguments());
     assert!(
@@ -62,4 +65,34 @@ pub fn recover(data: &[u8]) {
     let valid =
         args["to"].is_string() && cents.is_some_and(|cents| rules.is_some() || obeys(cents));
     assert!(valid, "{}", context());
+    let is_executed = outcome.decision() == Decision::Execute;
+    // Only a repair, which lists its changes, may touch what was received.
+    if let Ok(received) = Options::new().strict(true).repair(call) {
+        for path in ["/to", "/cents", "/card", "/mode"] {
+            let is_changed = outcome.changes().iter().any(|change| change.path == path);
+            if received.is_complete(path) && !is_changed {
+                let before = received.to_value().unwrap_or_default();
+                assert_eq!(before.pointer(path), args.pointer(path), "{}", context());
+            }
+        }
+    }
+    is_executed && outcome.attempts() > 0
+}
+
+/// A cut call and three replies. Bytes that a fuzzer mutates seldom get as far as a merge.
+fn exchange(data: &[u8]) -> Vec<u8> {
+    let u = &mut Unstructured::new(data);
+    let mut call = || {
+        let mut pick = |values: &[&'static str]| *u.choose(values).unwrap();
+        let cents = pick(&["1250", "1250", "1250", "40", "12", "-1", "9000", "null", "\"1250\""]);
+        let to = pick(&["\"acct_7\"", "\"acct_7\"", "\"acct_7\"", "\"acct_8\"", "null", "7"]);
+        let more = pick(&["", "", r#","iban":"DE02""#, r#","mode":"now""#, r#","x":1"#]);
+        format!(
+            r#"{{"card":"4242","mode":"later","notes":["rent"],"to":{to},"cents":{cents}{more}}}"#
+        )
+        .replacen(r#""mode":"later","#, "", usize::from(more.contains("mode")))
+    };
+    let [mut cut, first, second, third] = [0; 4].map(|_| call());
+    cut.truncate(cut.len() - usize::from(data.last().unwrap_or(&0) % 32));
+    [cut, String::new(), first, second, third].map(String::into_bytes).join(&SEPARATOR)
 }

@@ -6,6 +6,9 @@ use json_suture::damage::{Chunking, Damaged, Document};
 use json_suture::{Cut, Error, ErrorKind, Options, Parser, Recovery, Status};
 use serde_json::Value;
 
+/// How many cuts of a document are tried: many in the replay, and few under a fuzzer.
+const CUTS: usize = if cfg!(test) { 256 } else { 2 };
+
 /// Any bytes give valid JSON or an error, the report agrees with itself, and repairing twice
 /// changes nothing.
 pub fn any_bytes(data: &[u8]) {
@@ -166,8 +169,10 @@ pub fn cuts(data: &[u8]) {
 
 pub(super) fn assert_sound(document: &Document, options: &Options, note: &dyn Fn() -> String) {
     let (text, portable) = (document.text().as_bytes(), document.is_portable());
-    // Every cut of a long document takes quadratic time, so those get a sample.
-    for length in document.cuts().step_by(text.len() / 256 + 1) {
+    // A fuzzer finds more in many documents than in every cut of one. The text picks which cuts.
+    let step = text.len() / CUTS + 1;
+    let first = text.iter().fold(0, |sum, byte| (sum + usize::from(*byte)) % step);
+    for length in document.cuts().skip(first).step_by(step) {
         let prefix = &text[..length];
         let result = options.repair(prefix);
         assert_well_formed(prefix, &result);
@@ -182,14 +187,13 @@ pub(super) fn assert_sound(document: &Document, options: &Options, note: &dyn Fn
     }
 }
 
-/// Damage of each kind is undone exactly, or the result admits to a doubt.
-pub fn mending(data: &[u8]) {
+/// Damage of each kind is undone exactly, or the result admits to a doubt. Says whether it was sure.
+pub fn mending(data: &[u8]) -> bool {
     let damaged: Damaged = Unstructured::new(data).arbitrary().unwrap();
     let result = json_suture::repair(damaged.bytes());
     assert_well_formed(damaged.bytes(), &result);
-    // Giving up passes nothing off. The tests of `damage` require plain cases to be mended.
-    if let Ok(recovery) = result {
-        let faults = damaged.judge(&recovery.clone().into());
-        assert!(faults.is_empty(), "{faults:?}: {damaged:?} gave {recovery:?}");
-    }
+    let Ok(recovery) = result else { return false };
+    let faults = damaged.judge(&recovery.clone().into());
+    assert!(faults.is_empty(), "{faults:?}: {damaged:?} gave {recovery:?}");
+    recovery.status() >= Status::Repaired
 }

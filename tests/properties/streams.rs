@@ -17,7 +17,7 @@ pub fn providers(data: &[u8]) {
     known_call(&mut Unstructured::new(&data[data.len().saturating_sub(64)..]));
 }
 
-fn decode(mut decoder: Decoder, wire: &[u8], chunking: &Chunking) -> Vec<Update> {
+pub(super) fn decode(mut decoder: Decoder, wire: &[u8], chunking: &Chunking) -> Vec<Update> {
     let mut updates = Vec::new();
     for chunk in chunking.split(wire) {
         decoder.feed(chunk);
