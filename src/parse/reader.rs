@@ -208,6 +208,30 @@ impl Reader {
         Some(if machine.state() == State::InString { decoded } else { Delta::EMPTY })
     }
 
+    /// Whether `chunk` is better given to [`feed_ascii`](Self::feed_ascii) than to `feed_text`.
+    #[inline(always)]
+    pub(crate) fn expects_structure(&self, chunk: &[u8]) -> bool {
+        self.core.machine.state() != State::InString || Delta::may_quote(chunk)
+    }
+
+    /// As [`feed_small`](Self::feed_small), for a few bytes of ASCII with none held before them.
+    /// With any other chunk it does nothing.
+    #[inline(always)]
+    pub(crate) fn feed_ascii<S: Sink>(
+        &mut self,
+        chunk: &[u8],
+        sink: &mut S,
+    ) -> Option<Result<(), Error>> {
+        let delta = Delta::ascii(chunk)?;
+        if !self.split.is_empty() || self.received + chunk.len() > self.direct {
+            return None;
+        }
+        let (used, halt) = self.core.machine.feed_ascii(delta, sink);
+        self.received += used;
+        chunk[used..].iter().for_each(|byte| self.split.push(*byte));
+        Some(if halt == Halt::Hungry { Ok(()) } else { self.feed_and_review(&[], sink) })
+    }
+
     /// Leaves the direct path, on which only `received` is counted.
     #[inline]
     fn catch_up(&mut self) {

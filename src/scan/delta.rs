@@ -1,5 +1,7 @@
 //! Chunks of a few bytes, as a model's tokens are. A loop or a call would cost more than the work.
 
+use super::grammar::Scan;
+
 const ONES: u64 = u64::MAX / 255;
 const HIGH: u64 = ONES * 0x80;
 
@@ -9,6 +11,22 @@ pub(crate) struct Delta {
     /// Whatever follows the first `len` means nothing.
     bytes: [u8; 8],
     len: usize,
+}
+
+/// The high bit of each byte of a delta that does not stand for itself in a string.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Stops(u64);
+
+impl Stops {
+    /// As [`string_run`](super::string_run), for `rest`, which starts `at` bytes into the delta.
+    #[inline(always)]
+    pub(crate) fn string_run(self, at: usize, rest: &[u8]) -> Scan<'_, u8> {
+        let run = self.0.unbounded_shr(8 * at as u32).trailing_zeros() as usize / 8;
+        match rest.get(run..) {
+            Some(after @ [stop, ..]) => Ok((after, *stop)),
+            _ => Err(nom::Err::Incomplete(nom::Needed::Unknown)),
+        }
+    }
 }
 
 /// One to eight bytes as a word, from the lowest, and then zeros.
@@ -84,6 +102,21 @@ impl Delta {
         let is = |byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
         let special = word | below(word, 0x20) | is(b'"') | is(b'\\');
         (special & first(bytes.len()) == 0).then(|| Self::of(word, bytes.len()))
+    }
+
+    /// Whether there may be a quote in `bytes`.
+    #[inline(always)]
+    pub(crate) fn may_quote(bytes: &[u8]) -> bool {
+        let word = load(bytes).unwrap_or(0) ^ (ONES * u64::from(b'"'));
+        word.wrapping_sub(ONES) & !word & HIGH != 0
+    }
+
+    /// The places in an ASCII delta where a string's plain text stops.
+    #[inline(always)]
+    pub(crate) fn stops(self) -> Stops {
+        // The zeros after the text count too.
+        let word = u64::from_le_bytes(self.bytes);
+        Stops((below(word, 0x20) | equal(word, b'"') | equal(word, b'\\')) & HIGH)
     }
 
     /// Reads `held` and then `bytes` as part of a string's body. Gives what is whole of them, as it
@@ -167,6 +200,13 @@ mod tests {
                 let is_plain = bytes.is_ascii() && string_run(&bytes).is_err();
                 assert_eq!(Delta::plain(&bytes).is_some(), is_plain);
                 if let Some(delta) = Delta::ascii(&bytes) {
+                    for from in 0..=len {
+                        let rest = &bytes[from..];
+                        assert_eq!(
+                            delta.stops().string_run(from, rest).ok(),
+                            string_run(rest).ok()
+                        );
+                    }
                     let mut out = String::from("é");
                     delta.push_to(&mut out);
                     assert_eq!(out.as_bytes(), ["é".as_bytes(), &bytes].concat());

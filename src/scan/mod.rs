@@ -10,7 +10,7 @@ mod token;
 #[allow(unsafe_code)]
 mod vector;
 
-pub(crate) use delta::Delta;
+pub(crate) use delta::{Delta, Stops};
 pub(crate) use grammar::Literal;
 pub(crate) use token::{
     Phase, escape, is_space, literal, loose_run, number, peek, short_key, string_run,

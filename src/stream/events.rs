@@ -115,10 +115,25 @@ impl Events {
         }
         self.left -= chunk.len();
         let Some(text) = self.reader.feed_plain(chunk) else {
-            return self.feed_block(chunk, &mut on);
+            return match self.reader.expects_structure(chunk) {
+                true => self.feed_structure(chunk, &mut on),
+                false => self.feed_block(chunk, &mut on),
+            };
         };
         on(&self.path, Event::Text(text.as_str()));
         Ok(())
+    }
+
+    #[inline(never)]
+    fn feed_structure(
+        &mut self,
+        chunk: &[u8],
+        on: &mut impl FnMut(&Path, Event<'_>),
+    ) -> Result<(), Error> {
+        match self.reader.feed_ascii(chunk, &mut Walk(&mut self.path, &mut *on)) {
+            Some(result) => result,
+            None => self.feed_block(chunk, on),
+        }
     }
 
     #[inline(never)]

@@ -3,7 +3,7 @@
 mod edit;
 mod skim;
 
-use crate::scan::{self, Literal, Phase};
+use crate::scan::{self, Delta, Literal, Phase, Stops};
 pub(super) use edit::{opening_quote, tail};
 use skim::WORTH_SKIMMING;
 
@@ -225,6 +225,7 @@ impl Machine {
         if self.in_token() { self.token } else { self.text.len() }
     }
 
+    #[inline]
     pub(crate) fn container(&self) -> Option<Container> {
         self.stack.last().map(|frame| frame.container)
     }
@@ -275,7 +276,7 @@ impl Machine {
     pub(super) fn feed_small<S: Sink + ?Sized>(
         &mut self,
         input: &str,
-        delta: Option<scan::Delta>,
+        delta: Option<Delta>,
         sink: &mut S,
     ) -> (usize, Halt) {
         let base = self.text.len();
@@ -290,10 +291,35 @@ impl Machine {
         (used, halt)
     }
 
-    /// The states are tested in the order in which they follow each other, so that the compiler
-    /// turns the usual transitions into fall-throughs. The caller keeps the text.
-    fn run<S: Sink + ?Sized>(&mut self, input: &str, sink: &mut S) -> (usize, Halt) {
+    /// As [`feed`](Self::feed), for a delta of ASCII. It is kept first, so that no token is copied
+    /// to be given whole, and its strings are scanned once.
+    #[inline(always)]
+    pub(super) fn feed_ascii<S: Sink>(&mut self, delta: Delta, sink: &mut S) -> (usize, Halt) {
         let base = self.text.len();
+        delta.push_to(&mut self.text);
+        let (used, halt) = self.run_from(base, delta.as_str(), Some(delta.stops()), sink);
+        if used < delta.len() {
+            self.text.truncate(base + used);
+        }
+        (used, halt)
+    }
+
+    /// The caller keeps the text.
+    fn run<S: Sink + ?Sized>(&mut self, input: &str, sink: &mut S) -> (usize, Halt) {
+        self.run_from(self.text.len(), input, None, sink)
+    }
+
+    /// Reads `input`, whose place in the text is `base`. With `stops`, it is a delta that is there
+    /// already. The states are tested in the order in which they follow each other, so that the
+    /// compiler turns the usual transitions into fall-throughs.
+    #[inline(always)]
+    fn run_from<S: Sink + ?Sized>(
+        &mut self,
+        base: usize,
+        input: &str,
+        stops: Option<Stops>,
+        sink: &mut S,
+    ) -> (usize, Halt) {
         let mut rest = input.as_bytes();
         let (mut state, mut token, mut phase) = (self.state, self.token, self.phase);
         let mut in_object = self.container() == Some(Container::Object);
@@ -321,7 +347,9 @@ impl Machine {
         // A token that began in an earlier chunk is only contiguous in the kept text.
         macro_rules! token_text {
             () => {
-                if token >= base {
+                if stops.is_some() {
+                    &self.text[token..base + used!()]
+                } else if token >= base {
                     &input[token - base..used!()]
                 } else {
                     self.text.push_str(&input[copied..used!()]);
@@ -383,7 +411,7 @@ impl Machine {
                 }
             }
             if state == State::InString {
-                if let Err(halt) = string(input, &mut rest, sink) {
+                if let Err(halt) = string(input, stops, &mut rest, sink) {
                     break halt;
                 }
                 rest = &rest[1..];
@@ -420,7 +448,9 @@ impl Machine {
                         if let Some(frame) = self.stack.last_mut() {
                             frame.key = token;
                         }
-                        if let Some((after, len)) = scan::short_key(rest) {
+                        if stops.is_none()
+                            && let Some((after, len)) = scan::short_key(rest)
+                        {
                             if sink.listens() {
                                 sink.key(&input[used!() + 1..][..len]);
                             }
@@ -435,7 +465,7 @@ impl Machine {
                 }
             }
             if state == State::InKey {
-                if let Err(halt) = string(input, &mut rest, &mut ()) {
+                if let Err(halt) = string(input, stops, &mut rest, &mut ()) {
                     break halt;
                 }
                 if sink.listens() {
@@ -466,9 +496,17 @@ impl From<nom::Err<()>> for Halt {
 
 /// Moves `rest`, a suffix of `input`, on to a string's closing quote.
 #[inline(always)]
-fn string<S: Sink + ?Sized>(input: &str, rest: &mut &[u8], sink: &mut S) -> Result<(), Halt> {
+fn string<S: Sink + ?Sized>(
+    input: &str,
+    stops: Option<Stops>,
+    rest: &mut &[u8],
+    sink: &mut S,
+) -> Result<(), Halt> {
     loop {
-        let run = scan::string_run(rest);
+        let run = match stops {
+            Some(stops) => stops.string_run(input.len() - rest.len(), rest),
+            None => scan::string_run(rest),
+        };
         let after = run.as_ref().map_or(&[][..], |(after, _)| after);
         if sink.listens() && after.len() < rest.len() {
             sink.text(&input[input.len() - rest.len()..input.len() - after.len()]);
