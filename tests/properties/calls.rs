@@ -38,7 +38,7 @@ fn arguments(u: &mut Unstructured<'_>) -> String {
 
 fn calls(wire: &[u8]) -> Vec<Call> {
     let updates = decode(Decoder::with_options(TOOLS.clone()), wire, &Chunking::new([]));
-    let call = |update| if let Update::Call(call) = update { Some(call) } else { None };
+    let call = |update| if let Update::Call(call) = update { Some(*call) } else { None };
     updates.into_iter().filter_map(call).collect()
 }
 
