@@ -51,18 +51,18 @@ targets! {
     chunking: "text", 100;
     skimming: "text", 100;
     cuts: "text", 60;
-    mending: "text", 2000, 1;
+    mending: "text", 2000, 1150;
     guidance: "text", 100;
-    coercion: "text", 500, 1;
-    front_ends: "text", 500, 1;
+    coercion: "text", 500, 350;
+    front_ends: "text", 500, 480;
     providers: "providers", 200;
-    text_calls: "text", 1000, 1;
+    text_calls: "text", 1000, 480;
     #[cfg(feature = "logs")]
     logs: "logs", 200;
     #[cfg(feature = "check")]
-    recover: "recover", 500, 1;
+    recover: "recover", 500, 25;
     #[cfg(feature = "check")]
     seams: "text", 500, 1;
     #[cfg(feature = "check")]
-    withdrawals: "text", 200, 1;
+    withdrawals: "text", 200, 180;
 }

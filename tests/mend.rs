@@ -32,7 +32,8 @@ fn each_kind_has_a_snapshot_and_a_row_in_the_docs() {
 
 #[test]
 fn each_family_can_be_switched_off() {
-    for kind in syntax_kinds() {
+    // A doubt changes no text, so there is nothing in it to refuse.
+    for kind in syntax_kinds().filter(|kind| *kind != RepairKind::DoubtfulEnd) {
         let input = example(kind);
         for options in [Options::new().strict(true), Options::new().refuse(kind.family(), true)] {
             assert_eq!(options.repair(&input).unwrap_err().kind(), ErrorKind::Syntax, "{kind}");

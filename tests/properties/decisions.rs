@@ -21,7 +21,8 @@ static CHECKER: LazyLock<Checker> = LazyLock::new(|| {
     let tool = json!({"name": "send", "parameters": {
         "type": "object",
         "properties": {
-            "to": text, "cents": {"type": "integer"}, "iban": text, "card": text,
+            "to": text, "cents": {"type": "integer"}, "card": text,
+            "iban": {"type": ["string", "null"]},
             "mode": {"enum": ["now", "later"]}, "notes": {"type": "array", "items": text},
         },
         "required": ["to", "cents"],
@@ -86,11 +87,14 @@ fn exchange(data: &[u8]) -> Vec<u8> {
         let mut pick = |values: &[&'static str]| *u.choose(values).unwrap();
         let cents = pick(&["1250", "1250", "1250", "40", "12", "-1", "9000", "null", "\"1250\""]);
         let to = pick(&["\"acct_7\"", "\"acct_7\"", "\"acct_7\"", "\"acct_8\"", "null", "7"]);
-        let more = pick(&["", "", r#","iban":"DE02""#, r#","mode":"now""#, r#","x":1"#]);
-        format!(
-            r#"{{"card":"4242","mode":"later","notes":["rent"],"to":{to},"cents":{cents}{more}}}"#
+        let iban = pick(&["null", "null", "null", "\"DE02\""]);
+        let more = pick(&["", "", "", r#","mode":"now""#, r#","x":1"#]);
+        let start = format!(r#"{{"card":"4242","iban":{iban},"mode":"later","notes":["rent"]"#);
+        format!(r#"{start},"to":{to},"cents":{cents}{more}}}"#).replacen(
+            r#""mode":"later","#,
+            "",
+            usize::from(more.contains("mode")),
         )
-        .replacen(r#""mode":"later","#, "", usize::from(more.contains("mode")))
     };
     let [mut cut, first, second, third] = [0; 4].map(|_| call());
     cut.truncate(cut.len() - usize::from(data.last().unwrap_or(&0) % 32));

@@ -1,9 +1,11 @@
 //! Long strings that are finished in rounds.
 
+use json_suture::Schema;
 use json_suture::check::Checker;
 use json_suture::damage::arbitrary::Unstructured;
 use json_suture::recover::{Decision, Recoverer, Reply, Request};
 use serde_json::{Value, json};
+use std::sync::LazyLock;
 
 /// The shortest repeat that proves a seam.
 const PROOF: usize = 32;
@@ -13,6 +15,11 @@ const PIECES: &[&str] = &[
     "a", "b", "7", " ", "\n", "é", "😀", "\"", "\\", "\\n", "```\n", "{\"text\": \"", "\"}",
     "total += 1\n", "the same line, long enough to prove a seam\n",
 ];
+
+static RECOVERER: LazyLock<Recoverer> = LazyLock::new(|| {
+    let schema = Schema::from_value(&json!({"properties": {"text": {"type": "string"}}})).unwrap();
+    Recoverer::new(Checker::new().schema(schema).unwrap()).authored("/text").unwrap().attempts(1)
+});
 
 /// A model that writes the right text, however it splits and repeats it, never gets a wrong one
 /// executed. Says whether one was executed.
@@ -31,15 +38,16 @@ pub fn seams(data: &[u8]) -> bool {
     held = boundary(held).max(1);
     let request = Request::new(unclosed(&text[..held], false));
     let (mut sizes, mut replies, mut misleads) = (sizes.iter().cycle(), Vec::new(), false);
-    let recoverer = Recoverer::new(Checker::new()).authored("/text").unwrap().attempts(1);
-    let outcome = recoverer.run(request, |_| {
+    let outcome = RECOVERER.run(request, |_| {
         let &(overlap, step) = sizes.next().unwrap();
         let from = boundary(held.saturating_sub(usize::from(overlap) % 128));
         let (received, end) = (&text[..held], boundary(held + 4 + 4 * usize::from(step)));
         let (piece, is_last) = (&text[from..end], end == text.len());
-        // Too short a repeat, in a text that goes on as it ended, looks just like a good one.
-        let repeats = |len| piece.get(..len).is_some_and(|start| received.ends_with(start));
-        misleads |= held - from < PROOF.min(held) && (PROOF.min(held)..=held).any(repeats);
+        // Too short a repeat, in a text that has its end again, looks just like a good one, or
+        // like a remark before a good one.
+        let proof = &received.as_bytes()[held.saturating_sub(PROOF)..];
+        misleads |= held - from < proof.len()
+            && piece.as_bytes().windows(proof.len()).any(|bytes| bytes == proof);
         held = end;
         replies.push(if as_json { unclosed(piece, is_last) } else { piece.into() });
         Ok::<_, &str>(Reply::from(replies[replies.len() - 1].clone()).cut(!is_last))

@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::path::PathBuf;
 
-use crate::{Options, Recovery, Status};
 use clap::ValueHint;
 
 use crate::cli::document;
@@ -17,7 +16,9 @@ use crate::cli::output::Output;
 use crate::cli::save::{SaveFlags, save};
 use crate::cli::schema::SchemaFlags;
 use crate::cli::terminal;
+use crate::complete::{Recovery, Status};
 use crate::json::{Compact, Indented, Raw, ToJson, array};
+use crate::options::Options;
 
 const EXAMPLES: &str = r#"Examples:
   echo '{"note":"see you at' | suture repair --cut keep

@@ -80,6 +80,12 @@ fn split_last_string(json: &str, separator: char) -> Option<(&str, &str)> {
     Some(opening_quote(text).map_or(("", text), |at| (&text[..at], &text[at + 1..])))
 }
 
+/// The escaped body of the string that only closers and other punctuation follow in `json`.
+pub(super) fn string_before_closers(json: &str) -> Option<&str> {
+    let text = tail(json).trim_end_matches(is_punctuation).strip_suffix('"')?;
+    Some(&text[opening_quote(text).map_or(0, |at| at + 1)..])
+}
+
 pub(super) fn is_punctuation(c: char) -> bool {
     matches!(c, ' ' | '\t' | '\r' | '\n' | ',' | '}' | ']')
 }
@@ -145,14 +151,17 @@ impl Pass<'_> {
             Kind::ControlCharacter => in_key,
             _ => false,
         };
+        // A closer may be part of the string too, as in `"s = "} and more"`.
+        let follows_string = || {
+            last_value().is_some()
+                || string_before_closers(self.machine.text()).is_some_and(may_be_unfinished)
+        };
         let structural = note.kind.family() == Family::Structure;
         if note.guess && (in_key || structural) || in_key && note.kind == Kind::MissingValue {
             self.add_symptom(note.offset, true);
         } else if note.guess {
             self.confirm_suspects(note.offset);
-        } else if structural
-            && (in_key || note.kind != Kind::TrailingComma && last_value().is_some())
-        {
+        } else if structural && (in_key || note.kind != Kind::TrailingComma && follows_string()) {
             let symptom = self.symptom(note.offset, true);
             let suspects = &mut self.mender.value.suspects;
             if suspects.len() == SUSPECTS {

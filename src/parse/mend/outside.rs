@@ -2,7 +2,7 @@
 
 use super::boundary::Boundary;
 use super::closer::single_argument;
-use super::doubt::{Symptom, is_punctuation, may_be_unfinished, name_strings};
+use super::doubt::{Symptom, may_be_unfinished, name_strings, string_before_closers};
 use super::literal;
 use super::lookahead::{
     Quote, bare_scalar, before, comment_start, element, end_of_input, is_blank, is_name_char,
@@ -10,7 +10,6 @@ use super::lookahead::{
 };
 use super::window::{Decided, Peeked, Window, satisfy};
 use super::{Done, Mender, Mode, Pass, ValueState};
-use crate::parse::machine::{opening_quote, tail};
 use crate::parse::marker;
 use crate::parse::{Likelihood, REACH, RepairKind as Kind, TopLevel};
 use nom::branch::alt;
@@ -171,9 +170,8 @@ impl<'a> Pass<'a> {
     fn prose_follows_value(&mut self) {
         let Mender { latest: Some(found), around, log, .. } = &mut *self.mender else { return };
         let json = found.machine.text();
-        let closed = tail(json).trim_end_matches(is_punctuation).strip_suffix('"');
-        let Some(text) = closed.filter(|_| json.ends_with(['}', ']'])) else { return };
-        let body = &text[opening_quote(text).map_or(0, |at| at + 1)..];
+        let closed = string_before_closers(json).filter(|_| json.ends_with(['}', ']']));
+        let Some(body) = closed else { return };
         if around.inline && may_be_unfinished(body) || around.continues {
             let symptom = Symptom { position: json.len(), offset: self.at, blames_neighbour: true };
             around.continues = true;
