@@ -19,7 +19,7 @@
 //! | [`stream`] | events, patches and providers' streams | none; adapters in `futures` and `tokio` |
 //! | `check`, `recover` | gating a tool call, and asking a model for what was lost | `check`, `http` |
 //! | `logs` | damaged logs to JSON Lines | `logs`, `gzip`, `zstd`, `xz`, `bzip2` |
-//! | `damage` | damaged JSON with known answers, for fuzzers | `fuzz` |
+//! | `damage` | damaged JSON with known answers, for fuzzers | `damage`, `fuzz` |
 //!
 //! The default features are for the command. A library mostly wants `default-features = false`.
 

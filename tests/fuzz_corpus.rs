@@ -62,7 +62,7 @@ targets! {
     #[cfg(feature = "check")]
     recover: "recover", 500, 25;
     #[cfg(feature = "check")]
-    seams: "text", 500, 1;
+    seams: "text", 500, 290;
     #[cfg(feature = "check")]
     withdrawals: "text", 200, 180;
 }

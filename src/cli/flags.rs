@@ -81,7 +81,7 @@ impl RefusalFlags {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Limits")]
 pub struct LimitFlags {
-    /// Refuse deeper nesting
+    /// Refuse deeper nesting; a call that is checked may have 128 levels at most
     #[arg(long, value_name = "N", default_value_t = Options::DEFAULT_MAX_DEPTH)]
     max_depth: usize,
 

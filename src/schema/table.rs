@@ -27,9 +27,12 @@ pub(super) struct Tables {
     /// The guide's root, and its table as an object.
     root: (NodeId, OnceLock<Option<Table>>),
     /// For each node, its table as an object and as an array.
-    nodes: Box<[[OnceLock<Option<Box<Table>>>; 2]]>,
+    nodes: Box<[[LazyTable; 2]]>,
     spans: Box<[NameSpan]>,
 }
+
+/// Holds `None` where the container is too complex for a table.
+type LazyTable = OnceLock<Option<Box<Table>>>;
 
 #[derive(Debug)]
 struct Table {

@@ -25,7 +25,7 @@ fn the_prompt_has_a_line_and_a_schema_for_each_missing_field() {
         Recoverer::new(Checker::new().schema(Schema::from_value(&schema).unwrap()).unwrap());
     let prompt = first_prompt(
         &recoverer,
-        Request::new(r#"{"id":"x1","unit":"ce"#).query(&"A long request. ".repeat(9)),
+        Request::new(r#"{"id":"x1","unit":"ce"#).query("A long request. ".repeat(9)),
     );
     for part in [
         r#"{"id":"x1"}"#,

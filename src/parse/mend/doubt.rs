@@ -232,8 +232,7 @@ impl Pass<'_> {
         let Some(((_, body), key)) = value.zip(self.string_tail()) else { return Ok(false) };
         let odd_key = !key.is_empty() && !key.starts_with(is_name_char);
         let lacks_colon = machine.text().ends_with(' ') && look.sees(element)?;
-        if !(odd_key || looks_unfinished(body))
-            || !odd_key && lacks_colon
+        if !(odd_key || looks_unfinished(body) && !lacks_colon)
             || look.sees(before("=："))?
             || self.split_key(&unescape(key)).is_some()
         {

@@ -69,6 +69,8 @@ struct ValueState {
     doubled_quotes: bool,
     raw_quotes: bool,
     raw_controls: bool,
+    /// The input's last quote follows a letter, so it may be an apostrophe.
+    ends_in_apostrophe: bool,
     symptoms: Vec<doubt::Symptom>,
     /// Recent repairs that will be symptoms too if a guess follows them.
     suspects: Vec<doubt::Symptom>,

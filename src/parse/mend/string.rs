@@ -3,7 +3,9 @@
 use super::doubt::last_line;
 use super::elision::spliced_line;
 use super::escape::Backslashes;
-use super::lookahead::{Gap, Quote, before, is_newline, quote_mark, through, upcoming};
+use super::lookahead::{
+    Gap, Quote, before, end_of_input, is_newline, quote_mark, text_while, through, upcoming,
+};
 use super::outside::starts_object;
 use super::quote::QuoteRole;
 use super::split::after_word;
@@ -231,7 +233,12 @@ impl<'a> Pass<'a> {
             self.count_brackets(&mut text);
         }
         match self.verdict(&text, after, Gap::default())? {
-            QuoteRole::Closes => self.close_string(text, after),
+            QuoteRole::Closes => {
+                self.mender.value.ends_in_apostrophe = matches!(c, '\'' | '’')
+                    && self.in_word()
+                    && after.sees((text_while(|c| c == ' '), end_of_input))?;
+                self.close_string(text, after)
+            }
             QuoteRole::Joins { style, after, guess } => self.join(text, style, after, guess),
             QuoteRole::Inner { close_call } => {
                 let at = self.at;
@@ -252,7 +259,7 @@ impl<'a> Pass<'a> {
     }
 
     fn inner_quote(&mut self, mut text: OpenString, c: char, at: usize, close_call: bool) -> Done {
-        let in_word = self.machine.text().ends_with(char::is_alphanumeric) && !self.after_escape();
+        let in_word = self.in_word();
         // An apostrophe inside a word has only one reading.
         let apostrophe = in_word && c != '"' && !close_call;
         if !apostrophe {
@@ -267,6 +274,10 @@ impl<'a> Pass<'a> {
         self.push_char(c);
         self.mender.mode = Mode::Text(text);
         Ok(())
+    }
+
+    fn in_word(&self) -> bool {
+        self.machine.text().ends_with(char::is_alphanumeric) && !self.after_escape()
     }
 
     /// Whether the string so far ends in an escape such as `\n`, whose letter is no letter.

@@ -256,6 +256,10 @@ impl Pass<'_> {
             Mode::Outside => self.end_prose()?,
             Mode::Reasoning => self.end_removal(Kind::Reasoning, false)?,
         }
+        // `{'a': 'it'` may have been cut from `{'a': 'it's'}`.
+        if self.mender.value.ends_in_apostrophe && !ended && !self.machine.is_done() {
+            self.add_symptom(self.at, true);
+        }
         if self.machine.started() || !partial.is_empty() {
             let found = self.take_value(false);
             (found.partial, found.bare) = (partial, bare);

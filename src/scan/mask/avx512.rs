@@ -111,10 +111,10 @@ impl Lanes for Avx512 {
     fn planes<'a>(block: impl Fn(usize) -> &'a [u8; 64]) -> [Self; 8] {
         // A transposition of 8x8 words, from a block in each register to a plane in each.
         let mut pairs = [[Self::zero().0; 4]; 2];
-        for pair in 0..4 {
+        let [evens, odds] = &mut pairs;
+        for (pair, (even, odd)) in evens.iter_mut().zip(odds).enumerate() {
             let (a, b) = (planes_of(block(2 * pair)), planes_of(block(2 * pair + 1)));
-            (pairs[0][pair], pairs[1][pair]) =
-                vector!((_mm512_unpacklo_epi64(a, b), _mm512_unpackhi_epi64(a, b)));
+            (*even, *odd) = vector!((_mm512_unpacklo_epi64(a, b), _mm512_unpackhi_epi64(a, b)));
         }
         let mut planes = [Self::zero(); 8];
         for (odd, [a, b, c, d]) in pairs.into_iter().enumerate() {
