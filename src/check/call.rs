@@ -2,7 +2,7 @@
 
 use super::text::{clip, place};
 use super::value::{self, Ambiguity};
-use super::{Checker, Class, Defect, DefectKind, Findings, Gaps, Origin};
+use super::{CallFindings, Checker, Class, Defect, DefectKind, Gaps, Origin};
 use crate::call::{envelope, may_be_draft};
 use crate::complete::{Inferred, Reason, Recovery, Repair, Status, Unknown};
 use crate::error::Error;
@@ -111,7 +111,7 @@ impl Received {
 pub(super) fn read(
     checker: &Checker,
     text: &[u8],
-    out: &mut Findings,
+    out: &mut CallFindings,
 ) -> Result<(Received, bool), Error> {
     let defects = &mut out.defects;
     let mut recovery = recover(checker, &checker.options, text, defects)?;
@@ -193,7 +193,7 @@ pub(super) fn read_streamed(
     checker: &Checker,
     text: &[u8],
     origin: &Origin,
-    out: &mut Findings,
+    out: &mut CallFindings,
 ) -> Result<(Received, bool), Error> {
     let mut checker = checker.clone();
     checker.options = checker.options.ended(false).ignore_final_newline(false);

@@ -12,19 +12,19 @@ pub struct Checked {
     pub(crate) received: Result<Received, Error>,
     /// Whether there were arguments, of a known tool, to check.
     pub(crate) has_arguments: bool,
-    pub(crate) findings: Findings,
+    pub(crate) findings: CallFindings,
     /// Whether coercion was asked for.
     pub(crate) coerces: bool,
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Findings {
+pub(crate) struct CallFindings {
     /// In blocking order.
     pub(crate) defects: Vec<Defect>,
     pub(crate) unevaluated: Vec<Unevaluated>,
 }
 
-impl Findings {
+impl CallFindings {
     pub(crate) fn passed(&self) -> bool {
         self.defects.is_empty() && self.unevaluated.is_empty()
     }

@@ -2,7 +2,7 @@
 
 use super::contract::Contract;
 use super::formats::Formats;
-use super::{Checked, Class, Defect, DefectKind, Findings, Gaps, Origin, Rules, call, value};
+use super::{CallFindings, Checked, Class, Defect, DefectKind, Gaps, Origin, Rules, call, value};
 use crate::error::Error;
 use crate::json::Json;
 use crate::options::{Cut, Options};
@@ -152,7 +152,7 @@ impl Checker {
     }
 
     pub(crate) fn check_from(&self, text: &[u8], origin: Option<&Origin>) -> Checked {
-        let (mut findings, coerces) = (Findings::default(), self.options.coerce);
+        let (mut findings, coerces) = (CallFindings::default(), self.options.coerce);
         let limit = Self::size_limit(self.max_values).min(self.options.syntax.max_size);
         let read = match origin {
             _ if text.len() > limit => Err(Error::too_long(limit)),
@@ -177,7 +177,7 @@ impl Checker {
         name: Option<&str>,
         args: Json<'_>,
         gaps: &Gaps,
-        out: &mut Findings,
+        out: &mut CallFindings,
     ) {
         match self.position(name).map(|at| self.contract(at)) {
             Some(Ok(contract)) => contract.check(args, gaps, &mut out.defects),

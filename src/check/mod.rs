@@ -34,8 +34,8 @@ pub(crate) mod text;
 pub(crate) mod value;
 
 pub(crate) use call::Received;
+pub(crate) use checked::CallFindings;
 pub use checked::Checked;
-pub(crate) use checked::Findings;
 pub use checker::Checker;
 pub use defect::{Class, Defect, DefectKind, Unevaluated};
 pub use formats::Formats;

@@ -18,7 +18,7 @@ const CONTEXT: usize = 32;
 const QUOTED: usize = 60;
 
 /// The input that explanations point into.
-pub struct Source<'a> {
+pub struct ExplainedInput<'a> {
     name: String,
     text: Cow<'a, [u8]>,
     /// The last place asked for. Going on from it keeps `--all` linear in the input.
@@ -30,7 +30,7 @@ struct Highlight {
     label: String,
 }
 
-impl<'a> Source<'a> {
+impl<'a> ExplainedInput<'a> {
     pub fn new(name: &str, bytes: &'a [u8]) -> Self {
         let text = match Encoding::detect(bytes, true) {
             // The parser's offsets count the decoded text, without its BOM.
@@ -233,7 +233,13 @@ mod tests {
 
     fn render(text: &[u8], spans: &[Range<usize>]) -> String {
         let marks = spans.iter().map(|span| Highlight { span: span.clone(), label: "here".into() });
-        Source::new("f", text).render(Level::NOTE, "title", marks.collect(), &[], Renderer::plain())
+        ExplainedInput::new("f", text).render(
+            Level::NOTE,
+            "title",
+            marks.collect(),
+            &[],
+            Renderer::plain(),
+        )
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use crate::cli::terminal;
 
 /// What every subcommand returns.
-pub type Outcome = Result<Verdict, Stop>;
+pub type CommandResult = Result<Verdict, Stop>;
 
 /// The judgement of a command that ran to its end. The command has already said why.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,7 +20,7 @@ impl Verdict {
     }
 
     /// Combines the verdict with the result of printing. A closed pipe must not turn exit 1 into 0.
-    pub fn after(self, printed: Result<(), Stop>) -> Outcome {
+    pub fn after(self, printed: Result<(), Stop>) -> CommandResult {
         match printed {
             Ok(()) | Err(Stop::ClosedPipe) => Ok(self),
             Err(stop) => Err(stop),
@@ -37,7 +37,7 @@ pub enum Stop {
     ClosedPipe,
 }
 
-pub fn exit_status(outcome: Outcome) -> u8 {
+pub fn exit_status(outcome: CommandResult) -> u8 {
     match outcome {
         Ok(Verdict::Passed) | Err(Stop::ClosedPipe) => 0,
         Ok(Verdict::NotPassed) => 1,

@@ -3,7 +3,9 @@
 use super::{Recovery, Status};
 use crate::error::{Error, ErrorKind};
 use crate::options::Options;
-use crate::parse::{Entry, Found, Likelihood, Listed, Log, RepairKind as Kind, TopLevel, replay};
+use crate::parse::{
+    Found, Likelihood, Listed, Log, LoggedNote, RepairKind as Kind, TopLevel, replay,
+};
 use crate::sort::sort;
 
 #[derive(Clone, Debug)]
@@ -160,7 +162,7 @@ impl Chooser {
     fn nothing_found(&self, len: usize) -> Error {
         let entries = &self.outside.repairs.items;
         let blank =
-            |entry: &Entry| matches!(entry.kind, Kind::Bom | Kind::Utf16 | Kind::UnicodeSpace);
+            |entry: &LoggedNote| matches!(entry.kind, Kind::Bom | Kind::Utf16 | Kind::UnicodeSpace);
         if !entries.is_empty() && entries.iter().all(blank) {
             return Error::new(ErrorKind::Empty, len, "the input is empty".into());
         }

@@ -4,7 +4,7 @@ use super::notes::{Child, Location};
 use super::paths::PathIndex;
 use super::plan::Fate;
 use super::{Inferred, Open, Reason, Recovery, Repair, Unknown};
-use crate::parse::{Entry, Listed, Log, RepairKind};
+use crate::parse::{Listed, Log, LoggedNote, RepairKind};
 use crate::sort::sort_by_key;
 use std::sync::OnceLock;
 
@@ -49,8 +49,8 @@ impl Paths {
     fn list<T>(
         &mut self,
         (recovery, log): (&Recovery, &Log),
-        entries: &Listed<Entry>,
-        make: impl Fn(&Entry, String) -> T,
+        entries: &Listed<LoggedNote>,
+        make: impl Fn(&LoggedNote, String) -> T,
     ) -> Listed<T> {
         let (mut list, mut frames) = (Listed::default(), Vec::new());
         for entry in &entries.items {

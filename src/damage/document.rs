@@ -85,7 +85,7 @@ impl Document {
         while let Some(parent) = nodes.get(index) {
             if parent.is_container() {
                 let mut reader = serde_json::Deserializer::from_str(&text[parent.span.clone()]);
-                let children = reader.deserialize_any(Children)?;
+                let children = reader.deserialize_any(ChildVisitor)?;
                 nodes[index].children = nodes.len()..nodes.len() + children.len();
                 nodes
                     .extend(children.into_iter().map(|(key, value)| node(key, value, Some(index))));
@@ -190,9 +190,9 @@ pub(super) fn decode(quoted: &str) -> String {
     serde_json::from_str(quoted).unwrap_or_else(|_| quoted.into())
 }
 
-struct Children;
+struct ChildVisitor;
 
-impl<'a> Visitor<'a> for Children {
+impl<'a> Visitor<'a> for ChildVisitor {
     type Value = Vec<(Option<&'a RawValue>, &'a RawValue)>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

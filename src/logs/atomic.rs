@@ -12,10 +12,10 @@ use std::path::Path;
 /// the path as `.NAME.XXXXXX`, which a killed process leaves behind. A symbolic link is
 /// followed. A device, a pipe or a name such as `/dev/stderr` is written to directly.
 #[derive(Debug)]
-pub struct AtomicFile(Target);
+pub struct AtomicFile(Destination);
 
 #[derive(Debug)]
-enum Target {
+enum Destination {
     Replaced(AtomicWriteFile),
     Direct(File),
 }
@@ -65,18 +65,18 @@ impl AtomicFile {
             // Even root may be refused this, as in a container, and the file is of use either way.
             let _ = fchown(file.as_file(), Some(old.uid()), Some(old.gid()));
         }
-        Ok(Self(Target::Replaced(file)))
+        Ok(Self(Destination::Replaced(file)))
     }
 
     /// One whose writes go straight to `file`.
     pub(super) fn direct(file: File) -> Self {
-        Self(Target::Direct(file))
+        Self(Destination::Direct(file))
     }
 
     pub(super) fn file(&self) -> &File {
         match &self.0 {
-            Target::Replaced(file) => file.as_file(),
-            Target::Direct(file) => file,
+            Destination::Replaced(file) => file.as_file(),
+            Destination::Direct(file) => file,
         }
     }
 
@@ -86,8 +86,8 @@ impl AtomicFile {
     /// If the disk turns out to be full, or the path cannot be replaced. It is then unchanged.
     pub fn commit(self) -> io::Result<()> {
         match self.0 {
-            Target::Replaced(file) => file.commit(),
-            Target::Direct(_) => Ok(()),
+            Destination::Replaced(file) => file.commit(),
+            Destination::Direct(_) => Ok(()),
         }
     }
 }

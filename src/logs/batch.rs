@@ -44,14 +44,14 @@ pub(super) enum Item {
 
 /// What became of some bytes of the input, as the statistics count it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Fate {
+pub(super) enum LineFate {
     Framing,
     Intact,
     Mended(RejectReason),
     Skipped(RejectReason),
 }
 
-impl Fate {
+impl LineFate {
     /// The fate of a whole that has parts with these two.
     pub(super) fn and(self, other: Self) -> Self {
         match (self, other) {
@@ -77,7 +77,7 @@ pub(super) struct Out {
     pub(super) file: Option<Arc<str>>,
     /// While an envelope's payload is read, the fate of its bytes so far. They are accounted for
     /// afterwards, as the lines that they came in.
-    pub(super) payload: Option<Fate>,
+    pub(super) payload: Option<LineFate>,
     /// Where the first CRI line is that the next line continues.
     pub(super) split_line: Option<u64>,
 }
@@ -125,20 +125,20 @@ impl Out {
     }
 
     #[inline]
-    pub(super) fn account(&mut self, fate: Fate, bytes: &[u8], offset: u64) {
+    pub(super) fn account(&mut self, fate: LineFate, bytes: &[u8], offset: u64) {
         if let Some(payload) = &mut self.payload {
             *payload = payload.and(fate);
             return;
         }
         let counts = &mut self.stats.bytes;
         *match fate {
-            Fate::Framing => &mut counts.framing,
-            Fate::Intact => &mut counts.intact,
-            Fate::Mended(_) => &mut counts.mended,
-            Fate::Skipped(_) => &mut counts.skipped,
+            LineFate::Framing => &mut counts.framing,
+            LineFate::Intact => &mut counts.intact,
+            LineFate::Mended(_) => &mut counts.mended,
+            LineFate::Skipped(_) => &mut counts.skipped,
         } += bytes.len() as u64;
-        let (Fate::Mended(reason) | Fate::Skipped(reason)) = fate else { return };
-        let skipped = matches!(fate, Fate::Skipped(_));
+        let (LineFate::Mended(reason) | LineFate::Skipped(reason)) = fate else { return };
+        let skipped = matches!(fate, LineFate::Skipped(_));
         self.stats.skipped += u64::from(skipped);
         if self.rejects {
             let (bytes, file) = (bytes.to_vec(), self.file.as_deref().map(str::to_owned));
@@ -154,7 +154,7 @@ impl Out {
         }
         while !bytes.is_empty() {
             let (part, rest) = bytes.split_at(bytes.len().min((PART - offset % PART) as usize));
-            self.account(Fate::Skipped(reason), part, offset);
+            self.account(LineFate::Skipped(reason), part, offset);
             (bytes, offset) = (rest, offset + part.len() as u64);
         }
     }

@@ -3,7 +3,7 @@
 use super::batch::{Batch, Item, Out};
 use super::entry::RejectReason;
 use super::join::{ContainerLine, STREAMS};
-use super::line::{LineReader, Origin, each_segment};
+use super::line::{LinePlace, LineReader, each_segment};
 use super::options::{Format, LogOptions};
 use super::span::{SpanFinder, is_break, next_line};
 use crate::scan::mask::{Doubt, Survey};
@@ -93,7 +93,8 @@ impl Worker {
         let mut doubts = survey.doubtful();
         while let Some(Doubt { end, comma }) = doubts.next() {
             let start = memchr::memrchr(b'\n', &input[done..end]).map_or(done, |at| done + at + 1);
-            let (origin, comma) = (Origin::at(offset + start as u64), comma.saturating_sub(start));
+            let (origin, comma) =
+                (LinePlace::at(offset + start as u64), comma.saturating_sub(start));
             if self.may_span(input, start..end)
                 && may_end_record(input, end + 1, doubts.clone())
                 && let Some(next) = self.spans.record_at(input, start)
@@ -145,7 +146,7 @@ impl Worker {
         let (line, start) = (&input[range.clone()], offset + range.start as u64);
         let LogOptions { format, max_record_size, .. } = self.reader.options;
         let plain = format != Format::Docker && line.len() <= max_record_size;
-        if plain && self.reader.cut_or_intact(line, &Origin::at(start), out) {
+        if plain && self.reader.cut_or_intact(line, &LinePlace::at(start), out) {
             return;
         }
         each_segment(line, start, max_record_size, out, |segment, start, out| {
@@ -172,7 +173,7 @@ impl Worker {
                 let fate = self.reader.payload(&envelope.text, &envelope.origin(start), out);
                 out.account(fate, segment, start);
             } else {
-                self.reader.segment(segment, &Origin::at(start), out);
+                self.reader.segment(segment, &LinePlace::at(start), out);
             }
         });
     }

@@ -24,7 +24,7 @@ use crate::scan::utf8_prefix;
 const MAX_FAILED: usize = 4;
 
 /// What became of a candidate. Lengths count from the start of its first line.
-enum Candidate {
+enum SpanVerdict {
     /// The lines up to here, with their last newline, are one record.
     Record(usize),
     /// It cannot go on with the line that starts here.
@@ -86,9 +86,9 @@ impl SpanFinder {
         let limit = self.failed.last().copied().unwrap_or(lines.len());
         self.fed = 0;
         match self.scan(&lines[start..limit]) {
-            Candidate::Record(len) => return Some(start + len),
-            Candidate::Failed(len) => self.failed.push(start + len),
-            Candidate::Open => self.failed.push(limit),
+            SpanVerdict::Record(len) => return Some(start + len),
+            SpanVerdict::Failed(len) => self.failed.push(start + len),
+            SpanVerdict::Open => self.failed.push(limit),
         }
         None
     }
@@ -108,16 +108,16 @@ impl SpanFinder {
         let mut at = from;
         while at < lines.len() {
             at = match self.scan(&lines[at..]) {
-                Candidate::Open => return at,
-                Candidate::Failed(0) => next_line(lines, at),
-                Candidate::Record(len) | Candidate::Failed(len) => at + len,
+                SpanVerdict::Open => return at,
+                SpanVerdict::Failed(0) => next_line(lines, at),
+                SpanVerdict::Record(len) | SpanVerdict::Failed(len) => at + len,
             };
             self.fed = 0;
         }
         lines.len()
     }
 
-    fn scan(&mut self, lines: &[u8]) -> Candidate {
+    fn scan(&mut self, lines: &[u8]) -> SpanVerdict {
         while self.fed < lines.len() {
             let (start, end) = (self.fed, next_line(lines, self.fed));
             let (before, line) = (&lines[..start], &lines[start..end]);
@@ -130,16 +130,20 @@ impl SpanFinder {
                 _ => (!is_next_record(before, line)).then_some(line),
             };
             if !json.is_some_and(|json| self.accepts(json)) {
-                return Candidate::Failed(start);
+                return SpanVerdict::Failed(start);
             }
             if self.machine.is_done() {
                 // Without a key it is as likely to be `func main() {` and its closer.
                 let is_record = start > 0 && lines[..end].contains(&b'"');
-                return if is_record { Candidate::Record(end) } else { Candidate::Failed(start) };
+                return if is_record {
+                    SpanVerdict::Record(end)
+                } else {
+                    SpanVerdict::Failed(start)
+                };
             }
             self.fed = end;
         }
-        Candidate::Open
+        SpanVerdict::Open
     }
 
     fn accepts(&mut self, json: &[u8]) -> bool {

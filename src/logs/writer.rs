@@ -159,7 +159,7 @@ impl<'a> Writer<'a> {
         let mut last = self.batch();
         let shared = Shared {
             input: Mutex::new((Chunker::new(source, &self.options, block), 0)),
-            queue: Mutex::new(Queue { free, ..Queue::default() }),
+            queue: Mutex::new(WriteQueue { free, ..WriteQueue::default() }),
             freed: Condvar::new(),
             ordered: Mutex::new(&mut self.ordered),
             ended: AtomicBool::new(false),
@@ -192,7 +192,7 @@ impl std::fmt::Debug for Writer<'_> {
 struct Shared<'a, 'b, R> {
     /// With the number of the next block.
     input: Mutex<(Chunker<R>, u64)>,
-    queue: Mutex<Queue>,
+    queue: Mutex<WriteQueue>,
     freed: Condvar,
     ordered: Mutex<&'b mut OrderedStage<'a>>,
     /// No more is to be read.
@@ -201,7 +201,7 @@ struct Shared<'a, 'b, R> {
 }
 
 #[derive(Default)]
-struct Queue {
+struct WriteQueue {
     /// The last is the one most likely to be in a cache.
     free: Vec<Batch>,
     waiting: BTreeMap<u64, Batch>,
@@ -217,7 +217,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 /// Stops the other threads when one leaves, for whatever reason.
-struct StopOnExit<'a>(&'a AtomicBool, &'a Mutex<Queue>, &'a Condvar);
+struct StopOnExit<'a>(&'a AtomicBool, &'a Mutex<WriteQueue>, &'a Condvar);
 
 impl Drop for StopOnExit<'_> {
     fn drop(&mut self) {

@@ -15,7 +15,7 @@ pub(super) trait Downstream {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Decoder {
+pub(super) struct TextDecoder {
     /// `None` until the first bytes have told it.
     encoding: Option<Encoding>,
     /// Those bytes so far, and how many there are.
@@ -44,7 +44,7 @@ pub(super) fn is_unfinished_char(bytes: &[u8]) -> bool {
     }
 }
 
-impl Decoder {
+impl TextDecoder {
     pub(super) const fn new(ignore_final_newline: bool) -> Self {
         Self {
             encoding: None,

@@ -76,7 +76,7 @@ impl Note<'_> {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Entry {
+pub(crate) struct LoggedNote {
     pub(crate) kind: RepairKind,
     pub(crate) offset: usize,
     pub(crate) guess: bool,
@@ -93,11 +93,11 @@ struct Tally(usize, bool);
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Log {
-    pub(crate) repairs: Listed<Entry>,
+    pub(crate) repairs: Listed<LoggedNote>,
     /// Repairs that left a null for a value that is not known.
-    pub(crate) unknown: Listed<Entry>,
+    pub(crate) unknown: Listed<LoggedNote>,
     /// Repairs that show a container to be incomplete.
-    pub(crate) open: Listed<Entry>,
+    pub(crate) open: Listed<LoggedNote>,
     pub(crate) guessed: bool,
     outside: Tally,
     texts: String,
@@ -116,7 +116,7 @@ impl Log {
         if self.repairs.items.len() < LISTED {
             if self.repairs.items.capacity() == 0 {
                 // The most that allocators serve from their fastest cache.
-                self.repairs.items = Vec::with_capacity(1024 / size_of::<Entry>());
+                self.repairs.items = Vec::with_capacity(1024 / size_of::<LoggedNote>());
             }
             let entry = self.entry(note, stack);
             self.repairs.items.push(entry);
@@ -131,7 +131,7 @@ impl Log {
 
     #[cold]
     fn add_loss(&mut self, note: Note<'_>, stack: &[Frame]) {
-        let list: fn(&mut Self) -> &mut Listed<Entry> = match note.kind {
+        let list: fn(&mut Self) -> &mut Listed<LoggedNote> = match note.kind {
             RepairKind::Ellipsis => |log| &mut log.open,
             _ => |log| &mut log.unknown,
         };
@@ -141,7 +141,7 @@ impl Log {
     }
 
     #[inline(always)]
-    fn entry(&mut self, note: Note<'_>, stack: &[Frame]) -> Entry {
+    fn entry(&mut self, note: Note<'_>, stack: &[Frame]) -> LoggedNote {
         let Note { kind, offset, place, text, guess } = note;
         let path = match place {
             Place::Child => stack,
@@ -161,14 +161,14 @@ impl Log {
         }
         let parents = ((self.frames.len() - parents.len()) as u32, self.frames.len() as u32);
         let (outside, text) = (place == Place::Outside, start..self.texts.len());
-        Entry { kind, offset, guess, outside, text, parents, last: path.last().copied() }
+        LoggedNote { kind, offset, guess, outside, text, parents, last: path.last().copied() }
     }
 
-    pub(crate) fn text(&self, entry: &Entry) -> Option<&str> {
+    pub(crate) fn text(&self, entry: &LoggedNote) -> Option<&str> {
         Some(&self.texts[entry.text.clone()]).filter(|text| !text.is_empty())
     }
 
-    pub(crate) fn path<'a>(&'a self, entry: &'a Entry) -> impl Iterator<Item = &'a Frame> {
+    pub(crate) fn path<'a>(&'a self, entry: &'a LoggedNote) -> impl Iterator<Item = &'a Frame> {
         let parents = self.frames.get(entry.parents.0 as usize..entry.parents.1 as usize);
         parents.unwrap_or_default().iter().chain(&entry.last)
     }

@@ -30,7 +30,7 @@ mod path;
 mod reader;
 
 pub use kind::{Family, RepairKind};
-pub(crate) use log::{Entry, LISTED, Listed, Log, Note};
+pub(crate) use log::{LISTED, Listed, Log, LoggedNote, Note};
 pub(crate) use machine::{Container, Frame, Halt, Machine, Sink, State, replay};
 pub(crate) use once::Unfinished;
 pub(crate) use reader::{BLOCK, Found, Likelihood, Reader, Syntax, TopLevel};

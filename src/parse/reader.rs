@@ -1,6 +1,6 @@
 //! Drives the machine, and the mender when it is needed, over chunks that may be split anywhere.
 
-use super::decode::{Decoder, Downstream, is_unfinished_char};
+use super::decode::{Downstream, TextDecoder, is_unfinished_char};
 use super::machine::Halt;
 use super::mend::{Mender, Sequel};
 use super::{BAD_BYTE, Family, Log, Machine, RepairKind, Sink, State};
@@ -100,7 +100,7 @@ pub(crate) enum TopLevel {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Reader {
-    decoder: Decoder,
+    decoder: TextDecoder,
     core: Core,
     received: usize,
     /// Up to this offset, input may go straight to the machine. Zero while anything is held back,
@@ -132,7 +132,7 @@ impl Reader {
     pub(crate) const fn new(syntax: Syntax) -> Self {
         let machine = Machine::new(syntax.max_depth);
         Self {
-            decoder: Decoder::new(syntax.ignore_final_newline),
+            decoder: TextDecoder::new(syntax.ignore_final_newline),
             core: Core { syntax, machine, mender: None, held: String::new(), retry: 0, offset: 0 },
             received: 0,
             direct: 0,

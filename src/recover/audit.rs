@@ -2,7 +2,7 @@
 
 use super::draft::Draft;
 use super::{Outcome, Prompt, PromptKind, Reply};
-use crate::check::Findings;
+use crate::check::CallFindings;
 use crate::json::{Object, Raw, ToJson, object};
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -29,7 +29,7 @@ impl Exchange {
         self.prompt.kind != PromptKind::Judge && !self.is_progress
     }
 
-    pub(super) fn record(&mut self, draft: &Draft, findings: &Findings) {
+    pub(super) fn record(&mut self, draft: &Draft, findings: &CallFindings) {
         let diff = object(|members| {
             members.put("filled", &draft.filled).put("changes", &draft.changes);
             members.put("seams", &draft.seams);

@@ -11,7 +11,7 @@ use super::session::{Next, Session};
 use super::target::Target;
 use super::{fill, guards, repair};
 use crate::check::text::clip;
-use crate::check::{Class, Defect, Findings};
+use crate::check::{CallFindings, Class, Defect};
 use crate::json::{Json, Tape, pointer};
 use crate::provider::Ending;
 use crate::schema::Subschemas;
@@ -127,7 +127,7 @@ impl Session {
 
     /// What is wrong that the model should have got right. An authority defect is never fed back, or
     /// a model could find the limit by trial.
-    fn failure(&self, is_repair: bool, draft: &Draft, findings: &Findings) -> Option<String> {
+    fn failure(&self, is_repair: bool, draft: &Draft, findings: &CallFindings) -> Option<String> {
         if findings.defects.iter().any(|defect| defect.class == Class::Authority) {
             return None;
         }

@@ -8,7 +8,7 @@ use super::{Recoverer, Step, guards, input};
 use crate::call::envelope;
 use crate::check::text::{clip, place};
 use crate::check::value;
-use crate::check::{Checked, Class, Defect, DefectKind, Findings, Received, Risk};
+use crate::check::{CallFindings, Checked, Class, Defect, DefectKind, Received, Risk};
 use crate::error::ErrorKind;
 use crate::json::{Json, Tape, pointer};
 use crate::schema::{Schema, Subschemas};
@@ -23,7 +23,7 @@ pub(super) struct Session {
     original: Draft,
     pub(super) draft: Draft,
     /// The check of `draft`.
-    pub(super) findings: Findings,
+    pub(super) findings: CallFindings,
     /// Why the last reply was refused.
     pub(super) feedback: String,
     pub(super) on_fallback: bool,
@@ -165,8 +165,8 @@ impl Session {
     }
 
     /// Holds a draft to every check, as the text that would be handed over.
-    pub(super) fn check(&self, draft: &Draft) -> Findings {
-        let mut findings = Findings::default();
+    pub(super) fn check(&self, draft: &Draft) -> CallFindings {
+        let mut findings = CallFindings::default();
         let tape = Tape::new(&draft.arguments);
         match value::ambiguities(tape.root()) {
             Some(_) => {

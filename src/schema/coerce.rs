@@ -52,21 +52,21 @@ impl Schema {
         tools.find(|tool| Arc::ptr_eq(&tool.guide, &tracker.guide))?;
         let root = tracker.branches_at(ChildKey::Index(0));
         let root = root.alive().map(|branch| branch.atoms.clone()).collect();
-        Walk { guide: &tracker.guide, text, nesting: 0 }.run(root, on)
+        Coercer { guide: &tracker.guide, text, nesting: 0 }.run(root, on)
     }
 }
 
 /// The JSON that takes a value's place, and whether that is a guess.
-struct Reading(String, bool);
+struct Conversion(String, bool);
 
 #[derive(Clone, Copy)]
-struct Walk<'a> {
+struct Coercer<'a> {
     guide: &'a Guide,
     text: Coercible<'a>,
     nesting: usize,
 }
 
-impl Walk<'_> {
+impl Coercer<'_> {
     fn run(self, root: Vec<Branch>, on: &mut dyn FnMut(Coerced<'_>)) -> Option<String> {
         let (json, tape) = (self.text.json, Tape::new(self.text.json));
         let (mut out, mut copied) = (String::new(), 0);
@@ -81,7 +81,8 @@ impl Walk<'_> {
                     stack.push(Frame { container, index: 0, key: 0 });
                     open.push((self.narrow(branches, value), children(value).enumerate()));
                 }
-            } else if let Some(Reading(new, is_guess)) = self.convert(&branches, value, stack.len())
+            } else if let Some(Conversion(new, is_guess)) =
+                self.convert(&branches, value, stack.len())
             {
                 let span = value.span_in(json);
                 on(Coerced { offset: span.start, stack: &stack, original: value.text, is_guess });
@@ -105,27 +106,27 @@ impl Walk<'_> {
     }
 
     /// The one reading of a rejected value, with the values inside that reading converted too.
-    fn convert(self, branches: &[Branch], value: Json<'_>, depth: usize) -> Option<Reading> {
-        let Reading(json, mut is_guess) = self.reading(branches, value)?;
+    fn convert(self, branches: &[Branch], value: Json<'_>, depth: usize) -> Option<Conversion> {
+        let Conversion(json, mut is_guess) = self.reading(branches, value)?;
         let max_depth =
             self.text.max_depth.checked_sub(depth).filter(|room| nesting(&json) <= *room)?;
         let text = Coercible { json: &json, received: json.len(), may_move: true, max_depth };
-        let inner = Walk { guide: self.guide, text, nesting: self.nesting + 1 };
+        let inner = Coercer { guide: self.guide, text, nesting: self.nesting + 1 };
         let converted = (inner.nesting < MAX_NESTING && json.starts_with(['[', '{']))
             .then(|| inner.run(branches.to_vec(), &mut |inner| is_guess |= inner.is_guess));
-        Some(Reading(converted.flatten().unwrap_or(json), is_guess))
+        Some(Conversion(converted.flatten().unwrap_or(json), is_guess))
     }
 
-    fn reading(self, branches: &[Branch], value: Json<'_>) -> Option<Reading> {
+    fn reading(self, branches: &[Branch], value: Json<'_>) -> Option<Conversion> {
         // A null may be the placeholder of an unknown value.
         if value.is_null() || !self.is_received(value) {
             return None;
         }
         match &mut self.lossless(branches, value)[..] {
-            [only] => Some(Reading(std::mem::take(only), false)),
+            [only] => Some(Conversion(std::mem::take(only), false)),
             [] if value.is_container() && !self.text.may_move => None,
-            [] if value.is_array() => Some(Reading(self.unwrapped(branches, value)?, true)),
-            [] => Some(Reading(self.wrapped(branches, value)?, true)),
+            [] if value.is_array() => Some(Conversion(self.unwrapped(branches, value)?, true)),
+            [] => Some(Conversion(self.wrapped(branches, value)?, true)),
             _ => None,
         }
     }

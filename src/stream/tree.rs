@@ -9,14 +9,14 @@ use std::borrow::Cow;
 
 /// Where a container's latest child is. No sibling can move it while it is open.
 #[derive(Clone, Debug)]
-enum Child {
+enum ChildSlot {
     Index(usize),
     /// The member's position. In a small object, or for a long key, that is quicker than a look-up.
     Position(usize),
     Key(String),
 }
 
-impl Child {
+impl ChildSlot {
     fn to_member(members: &Map<String, Value>, key: &str) -> Self {
         let few = members.len() <= 4 + key.len() / 16;
         let position = few.then(|| members.keys().position(|known| known == key)).flatten();
@@ -45,7 +45,7 @@ impl Child {
 }
 
 #[inline]
-fn descend<'v>(root: &'v mut Value, children: &[Child]) -> Option<&'v mut Value> {
+fn descend<'v>(root: &'v mut Value, children: &[ChildSlot]) -> Option<&'v mut Value> {
     children.iter().try_fold(root, |value, child| child.follow_mut(value))
 }
 
@@ -54,7 +54,7 @@ fn descend<'v>(root: &'v mut Value, children: &[Child]) -> Option<&'v mut Value>
 pub(super) struct LiveTree {
     pub(super) root: Value,
     /// The steps from the root to the latest value.
-    branch: Vec<Child>,
+    branch: Vec<ChildSlot>,
     /// How many values on the branch, counting from the root, are not whole.
     open: usize,
     started: bool,
@@ -135,14 +135,14 @@ impl LiveTree {
             (Some(Value::Array(elements)), Some(Segment::Index(index))) => {
                 elements.truncate(index);
                 elements.push(value);
-                Child::Index(elements.len() - 1)
+                ChildSlot::Index(elements.len() - 1)
             }
             (Some(Value::Object(members)), Some(Segment::Key(key))) => {
                 members.insert(key.into(), value);
                 if !is_open {
                     return;
                 }
-                Child::to_member(members, key)
+                ChildSlot::to_member(members, key)
             }
             _ => return,
         };
@@ -190,9 +190,9 @@ impl LiveTree {
         let Some(child) = self.branch.pop() else { return false };
         self.open = self.branch.len() + 1;
         match (descend(&mut self.root, &self.branch), child) {
-            (Some(Value::Array(elements)), Child::Index(index)) => elements.truncate(index),
-            (Some(Value::Object(members)), Child::Key(key)) => drop(members.remove(&key)),
-            (Some(Value::Object(members)), Child::Position(position)) => {
+            (Some(Value::Array(elements)), ChildSlot::Index(index)) => elements.truncate(index),
+            (Some(Value::Object(members)), ChildSlot::Key(key)) => drop(members.remove(&key)),
+            (Some(Value::Object(members)), ChildSlot::Position(position)) => {
                 let mut positions = 0..;
                 members.retain(|_, _| positions.next() != Some(position));
             }

@@ -7,7 +7,7 @@ mod rule;
 
 pub use rule::{Rule, Ruling};
 
-use super::{Findings, Gaps};
+use super::{CallFindings, Gaps};
 use crate::json::Json;
 use serde_json::Value;
 use std::cell::OnceCell;
@@ -122,7 +122,7 @@ impl Rules {
         args: Json<'_>,
         facts: &Value,
         gaps: &Gaps,
-        out: &mut Findings,
+        out: &mut CallFindings,
     ) {
         let subject = Subject { args, value: OnceCell::new(), facts, gaps };
         self.of(tool).for_each(|rule| rule.check(&subject, out));

@@ -5,7 +5,7 @@ use super::expr::Expression;
 use crate::check::instance::equals;
 use crate::check::text::{clip, place};
 use crate::check::value::{is_null, to_value};
-use crate::check::{Class, Defect, DefectKind, Findings, Unevaluated};
+use crate::check::{CallFindings, Class, Defect, DefectKind, Unevaluated};
 use crate::json::{ToJson, object, pointer};
 use serde_json::Value;
 use std::sync::Arc;
@@ -143,7 +143,7 @@ impl Rule {
         })
     }
 
-    pub(super) fn check(&self, subject: &Subject<'_>, out: &mut Findings) {
+    pub(super) fn check(&self, subject: &Subject<'_>, out: &mut CallFindings) {
         let mut doubt = None;
         for (path, wanted) in &self.when {
             if !subject.gaps.is_empty() && !subject.is_settled(path) {

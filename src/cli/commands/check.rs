@@ -9,7 +9,7 @@ use crate::check::{Checker, Formats, Rules, Summary};
 use crate::cli::flags::{LimitFlags, one_of};
 use crate::cli::input::Input;
 use crate::cli::json_file::JsonFile;
-use crate::cli::outcome::{Outcome, Stop, Verdict};
+use crate::cli::outcome::{CommandResult, Stop, Verdict};
 use crate::cli::output::Output;
 use crate::cli::schema::SchemaFlags;
 use crate::cli::size::Size;
@@ -176,7 +176,7 @@ pub fn print(json: &str) -> Result<(), Stop> {
     output.flush()
 }
 
-pub fn run(args: &Args) -> Outcome {
+pub fn run(args: &Args) -> CommandResult {
     if args.summary {
         return summarize(args);
     }
@@ -191,7 +191,7 @@ pub fn run(args: &Args) -> Outcome {
     Verdict::passed_if(checked.passed()).after(printed)
 }
 
-fn summarize(args: &Args) -> Outcome {
+fn summarize(args: &Args) -> CommandResult {
     let mut input = Input::open(args.file.as_deref())?;
     let (mut summary, mut skipped, mut first_skipped) = (Summary::new(), 0, None);
     lines::for_each(&mut input, args.check.limits.max_size.0, &mut Output::stdout(), |line, _| {

@@ -4,7 +4,7 @@ use clap::CommandFactory;
 use clap_complete::Shell;
 
 use crate::cli::Cli;
-use crate::cli::outcome::{Outcome, Verdict};
+use crate::cli::outcome::{CommandResult, Verdict};
 use crate::cli::output::Output;
 
 const EXAMPLES: &str = "Examples:
@@ -18,7 +18,7 @@ pub struct Args {
     shell: Shell,
 }
 
-pub fn run(args: &Args) -> Outcome {
+pub fn run(args: &Args) -> CommandResult {
     // The generator panics on a write error, so it writes to memory.
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut Cli::command(), "suture", &mut script);

@@ -6,7 +6,7 @@ use clap::ValueHint;
 
 use super::check::{print, unusable_schema};
 use crate::check::{Checker, Lint, lint};
-use crate::cli::outcome::{Outcome, Verdict};
+use crate::cli::outcome::{CommandResult, Verdict};
 use crate::cli::size::Size;
 use crate::cli::{schema, terminal};
 use crate::json::{Raw, ToJson, array, object};
@@ -38,7 +38,7 @@ pub struct Args {
     max_schema_size: Size,
 }
 
-pub fn run(args: &Args) -> Outcome {
+pub fn run(args: &Args) -> CommandResult {
     let path = args.file.as_deref().or(args.schema.as_deref()).unwrap_or("-".as_ref());
     let schema = schema::load(path, args.tool.as_deref(), args.max_schema_size)?.chosen;
     // A schema that `check` would refuse must not come out clean here.

@@ -19,7 +19,7 @@ pub mod recover;
 pub mod repair;
 pub mod stream;
 
-use crate::cli::outcome::Outcome;
+use crate::cli::outcome::CommandResult;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -55,7 +55,7 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self) -> Outcome {
+    pub fn run(self) -> CommandResult {
         match self {
             Self::Repair(args) => repair::run(&args),
             Self::Batch(args) => batch::run(&args),

@@ -7,7 +7,7 @@ use clap::ValueHint;
 
 use super::check::CheckFlags;
 use crate::check::Class;
-use crate::cli::outcome::{Outcome, Stop, Verdict};
+use crate::cli::outcome::{CommandResult, Stop, Verdict};
 use crate::cli::output::Output;
 use crate::cli::terminal;
 use crate::damage::{Fixture, Fixtures};
@@ -42,7 +42,7 @@ pub struct Args {
     check: CheckFlags,
 }
 
-pub fn run(args: &Args) -> Outcome {
+pub fn run(args: &Args) -> CommandResult {
     let checker = args.check.load()?;
     let call = args.check.read_call(args.file.as_deref())?;
     let fixtures = match Fixtures::new(checker, call, args.seed) {

@@ -6,7 +6,7 @@ use crate::recover::{Decision, PromptKind, Step};
 
 use super::recover::request::{PolicyFlags, RequestFlags};
 use crate::cli::flags::one_of;
-use crate::cli::outcome::{Outcome, Stop, Verdict};
+use crate::cli::outcome::{CommandResult, Stop, Verdict};
 use crate::cli::output::Output;
 use crate::cli::terminal;
 
@@ -36,7 +36,7 @@ pub struct Args {
     policy: PolicyFlags,
 }
 
-pub fn run(args: &Args) -> Outcome {
+pub fn run(args: &Args) -> CommandResult {
     if let Some(kind) = args.show_template {
         return Verdict::Passed.after(print(kind.default_template()));
     }

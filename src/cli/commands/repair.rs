@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use clap::ValueHint;
 
 use crate::cli::document;
-use crate::cli::explain::Source;
+use crate::cli::explain::ExplainedInput;
 use crate::cli::failed::Failed;
 use crate::cli::flags::{LimitFlags, RecoveryFlags, one_of};
 use crate::cli::input::Input;
-use crate::cli::outcome::{Outcome, Stop, Verdict};
+use crate::cli::outcome::{CommandResult, Stop, Verdict};
 use crate::cli::output::Output;
 #[cfg(feature = "logs")]
 use crate::cli::save::{SaveFlags, save};
@@ -72,7 +72,7 @@ pub struct Args {
     limits: LimitFlags,
 }
 
-pub fn run(args: &Args) -> Outcome {
+pub fn run(args: &Args) -> CommandResult {
     // `echo` and editors end the text with a newline that the producer never wrote.
     let mut options =
         args.recovery.apply(args.limits.apply(Options::new())).ignore_final_newline(true);
@@ -91,7 +91,8 @@ pub fn run(args: &Args) -> Outcome {
         document::parse(&mut input, max_size, options, kept)?.map(|recovery| vec![recovery])
     };
 
-    let printer = Printer { args, source: args.explain.then(|| Source::new(input.name(), &text)) };
+    let printer =
+        Printer { args, source: args.explain.then(|| ExplainedInput::new(input.name(), &text)) };
     match parsed {
         Ok(values) => {
             let tools = schema.filter(|schema| schema.tools().len() > 1);
@@ -113,7 +114,7 @@ pub fn run(args: &Args) -> Outcome {
 struct Printer<'a> {
     args: &'a Args,
     /// The input, if it is to be explained.
-    source: Option<Source<'a>>,
+    source: Option<ExplainedInput<'a>>,
 }
 
 impl Printer<'_> {
@@ -138,7 +139,7 @@ impl Printer<'_> {
     }
 
     #[cfg(feature = "logs")]
-    fn save(&self, path: &std::path::Path, values: &[Recovery], passed: bool) -> Outcome {
+    fn save(&self, path: &std::path::Path, values: &[Recovery], passed: bool) -> CommandResult {
         (0..values.len())
             .filter(|at| self.has_note(values, *at))
             .for_each(|at| self.note(values, at));

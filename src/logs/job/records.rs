@@ -19,12 +19,12 @@ use std::ops::ControlFlow;
 pub struct JobRecords {
     job: Job,
     observer: Observer<'static>,
-    reading: Reading,
+    reading: RecordSource,
     /// The input or followed file that is being read, or is next.
     index: usize,
 }
 
-enum Reading {
+enum RecordSource {
     Once(Box<Records<Box<dyn Read + Send>>>),
     /// With whether nothing has arrived since the first file's turn.
     Following(Box<Follower>, bool),
@@ -47,10 +47,11 @@ impl Job {
             ));
         }
         let reading = match check_inputs(self)? {
-            Some(_) if self.follow => {
-                Reading::Following(Box::new(Follower::open(self, &Checkpoint::default())?), true)
-            }
-            _ => Reading::Once(Box::new(self.options.records(Box::new(io::empty()) as _))),
+            Some(_) if self.follow => RecordSource::Following(
+                Box::new(Follower::open(self, &Checkpoint::default())?),
+                true,
+            ),
+            _ => RecordSource::Once(Box::new(self.options.records(Box::new(io::empty()) as _))),
         };
         Ok(JobRecords {
             job: self.clone(),
@@ -65,15 +66,15 @@ impl JobRecords {
     /// The account so far. It is ahead of the iterator until that has ended.
     pub fn stats(&self) -> Stats {
         match &self.reading {
-            Reading::Once(records) => records.stats().clone(),
-            Reading::Following(follower, _) => follower.stats(),
+            RecordSource::Once(records) => records.stats().clone(),
+            RecordSource::Following(follower, _) => follower.stats(),
         }
     }
 
     fn try_next(&mut self) -> Result<Option<Entry>, JobError> {
         let Self { job, observer, reading, index } = self;
         match reading {
-            Reading::Once(records) => loop {
+            RecordSource::Once(records) => loop {
                 let next = job.inputs.get(*index);
                 let entry = if next.is_some() { records.next_of_input() } else { records.next() };
                 let (None, Some(path)) = (&entry, next) else {
@@ -89,7 +90,7 @@ impl JobRecords {
                     records.set_file(&input_name(path));
                 }
             },
-            Reading::Following(follower, is_idle) => loop {
+            RecordSource::Following(follower, is_idle) => loop {
                 observer.warn(&mut follower.warnings)?;
                 if *index == follower.files.len() {
                     *index = 0;

@@ -3,7 +3,7 @@
 use crate::json::Brackets;
 use crate::logs::batch::{Out, PART};
 use crate::logs::entry::RejectReason;
-use crate::logs::line::{BOM, LineReader, Origin, RECORD_SEPARATOR, trim_line_endings};
+use crate::logs::line::{BOM, LinePlace, LineReader, RECORD_SEPARATOR, trim_line_endings};
 
 #[derive(Default)]
 pub(super) struct Elements {
@@ -125,7 +125,7 @@ impl Elements {
         } else if matches!(first, b'{' | b'[') {
             let in_string = self.brackets.in_string;
             let text = if in_string { &self.text } else { trim_line_endings(&self.text) };
-            reader.text(text, &Origin::at(self.offset), out);
+            reader.text(text, &LinePlace::at(self.offset), out);
             out.framing(self.text.len() - text.len());
         } else {
             let text = self.text.trim_ascii_end();

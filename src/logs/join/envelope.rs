@@ -1,8 +1,8 @@
 //! The envelopes of CRI and Docker, and the lines that they split, rejoined for each stream.
 
-use crate::logs::batch::{Fate, Out};
+use crate::logs::batch::{LineFate, Out};
 use crate::logs::entry::{Entry, RecordStatus, RejectReason};
-use crate::logs::line::{BOM, LineReader, Origin};
+use crate::logs::line::{BOM, LinePlace, LineReader};
 use crate::logs::options::{Format, LogOptions};
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_till};
@@ -72,8 +72,11 @@ impl<'a> ContainerLine<'a> {
         Some(Self { time, stream, text, last })
     }
 
-    pub(in crate::logs) fn origin(&self, offset: u64) -> Origin<'_> {
-        Origin { envelope: Some((self.time(), STREAM_NAMES[self.stream])), ..Origin::at(offset) }
+    pub(in crate::logs) fn origin(&self, offset: u64) -> LinePlace<'_> {
+        LinePlace {
+            envelope: Some((self.time(), STREAM_NAMES[self.stream])),
+            ..LinePlace::at(offset)
+        }
     }
 
     fn time(&self) -> &str {
@@ -161,7 +164,7 @@ impl Streams {
                 // It may be what is left of a piece of any line that is waiting.
                 self.finish(reader, out);
             }
-            return reader.segment(line, &Origin::at(offset), out);
+            return reader.segment(line, &LinePlace::at(offset), out);
         }
         // Each envelope answers for the bytes up to the next, so that none is left out.
         let starts = envelopes.iter().skip(1).map(|(record, _)| (record.offset - offset) as usize);
@@ -204,7 +207,7 @@ impl Streams {
             pending.text = Vec::new();
             account(
                 std::mem::take(&mut pending.sources),
-                Fate::Skipped(RejectReason::TooLong),
+                LineFate::Skipped(RejectReason::TooLong),
                 out,
             );
         }
@@ -219,12 +222,15 @@ impl Streams {
         let Some(first) = sources.first() else { return };
         let envelope = Some((&*time, STREAM_NAMES[stream]));
         let file = std::mem::replace(&mut out.file, first.file.clone());
-        let fate =
-            match reader.payload(&text, &Origin { offset: first.offset, envelope, garbled }, out) {
-                Fate::Framing if mended => Fate::Skipped(RejectReason::Envelope),
-                Fate::Intact if mended => Fate::Mended(RejectReason::Envelope),
-                fate => fate,
-            };
+        let fate = match reader.payload(
+            &text,
+            &LinePlace { offset: first.offset, envelope, garbled },
+            out,
+        ) {
+            LineFate::Framing if mended => LineFate::Skipped(RejectReason::Envelope),
+            LineFate::Intact if mended => LineFate::Mended(RejectReason::Envelope),
+            fate => fate,
+        };
         out.file = file;
         account(sources, fate, out);
     }
@@ -236,7 +242,7 @@ impl Streams {
     }
 }
 
-fn account(sources: Vec<RawLine>, fate: Fate, out: &mut Out) {
+fn account(sources: Vec<RawLine>, fate: LineFate, out: &mut Out) {
     for source in sources {
         let file = std::mem::replace(&mut out.file, source.file);
         if !source.bytes.is_empty() {

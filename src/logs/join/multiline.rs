@@ -5,7 +5,7 @@ use crate::json::Brackets;
 use crate::logs::batch::Out;
 use crate::logs::entry::RejectReason;
 use crate::logs::line::{
-    BOM, LineReader, Origin, RECORD_SEPARATOR, each_segment, find_boundary, trim_line_endings,
+    BOM, LinePlace, LineReader, RECORD_SEPARATOR, each_segment, find_boundary, trim_line_endings,
 };
 
 #[derive(Default)]
@@ -121,7 +121,7 @@ impl Multiline {
     pub(super) fn flush(&mut self, reader: &mut LineReader, out: &mut Out) {
         let mut text = std::mem::take(&mut self.text);
         let lines = trim_line_endings(&text);
-        reader.text(lines, &Origin::at(self.offset), out);
+        reader.text(lines, &LinePlace::at(self.offset), out);
         out.framing(text.len() - lines.len());
         text.clear();
         *self = Self { text, ..Self::default() };

@@ -10,7 +10,7 @@ const NAME: &str = "_suture";
 
 /// Where some text came from.
 #[derive(Clone, Copy)]
-pub(in crate::logs) struct Origin<'a> {
+pub(in crate::logs) struct LinePlace<'a> {
     pub(in crate::logs) offset: u64,
     /// The time and stream of its envelope. Everything in an envelope has the envelope's offset.
     pub(in crate::logs) envelope: Option<(&'a str, &'a str)>,
@@ -18,7 +18,7 @@ pub(in crate::logs) struct Origin<'a> {
     pub(in crate::logs) garbled: bool,
 }
 
-impl Origin<'_> {
+impl LinePlace<'_> {
     pub(in crate::logs) fn at(offset: u64) -> Self {
         Self { offset, envelope: None, garbled: false }
     }
@@ -32,7 +32,7 @@ impl Origin<'_> {
 /// What the parser does not know about a record.
 #[derive(Clone, Copy)]
 pub(super) struct Mark<'a> {
-    pub(super) origin: &'a Origin<'a>,
+    pub(super) origin: &'a LinePlace<'a>,
     pub(super) prefix: &'a [u8],
     pub(super) suffix: &'a [u8],
     pub(super) marker: &'a [u8],
@@ -43,7 +43,7 @@ pub(super) struct Mark<'a> {
 }
 
 impl<'a> Mark<'a> {
-    pub(super) fn of(origin: &'a Origin<'a>) -> Self {
+    pub(super) fn of(origin: &'a LinePlace<'a>) -> Self {
         Self { origin, prefix: &[], suffix: &[], marker: &[], coloured: false, doubtful: false }
     }
 

@@ -6,7 +6,7 @@ mod noise;
 mod segment;
 mod split;
 
-use super::batch::{Fate, Out};
+use super::batch::{LineFate, Out};
 use super::entry::{RecordStatus, RejectReason};
 use super::options::{Format, LogOptions};
 use crate::complete::{Cuts, Parser, Recovery, Status};
@@ -21,7 +21,7 @@ use split::{Condition, LinePart, Splitter};
 use std::borrow::Cow;
 use std::ops::Range;
 
-pub(super) use mark::Origin;
+pub(super) use mark::LinePlace;
 pub(super) use noise::{BOM, trim_line_endings};
 pub(super) use segment::{
     RECORD_SEPARATOR, SEAM_LOOKAHEAD, each_segment, find_boundary, find_seam,
@@ -54,7 +54,7 @@ impl LineReader {
 
     /// Reads a line that is one record, whole or cut, and nothing else. Says whether it was.
     #[inline]
-    pub(super) fn cut_or_intact(&mut self, line: &[u8], origin: &Origin, out: &mut Out) -> bool {
+    pub(super) fn cut_or_intact(&mut self, line: &[u8], origin: &LinePlace, out: &mut Out) -> bool {
         let body = line.strip_suffix(b"\r").unwrap_or(line);
         if !matches!(body.trim_ascii(), [b'{', ..] | [b'[', _, ..]) {
             return false;
@@ -88,7 +88,7 @@ impl LineReader {
         &mut self,
         line: &[u8],
         comma: usize,
-        origin: &Origin,
+        origin: &LinePlace,
         out: &mut Out,
         keep: impl FnOnce(&[u8], &mut Out),
     ) -> bool {
@@ -104,9 +104,9 @@ impl LineReader {
         let Some(closed) = self.cuts.read(json, comma, core) else { return false };
         let (start, kept) = (out.text.len(), &body[..closed.keep]);
         let (status, fate) = match closed.append {
-            "" if marker.is_empty() => (RecordStatus::Intact, Fate::Intact),
+            "" if marker.is_empty() => (RecordStatus::Intact, LineFate::Intact),
             append if append.is_empty() || may_have_name(kept) => return false,
-            _ => (RecordStatus::Partial, Fate::Mended(RejectReason::Cut)),
+            _ => (RecordStatus::Partial, LineFate::Mended(RejectReason::Cut)),
         };
         keep(kept, out);
         if !out.text_only {
@@ -124,17 +124,17 @@ impl LineReader {
     }
 
     /// Reads the text of an envelope, and gives the fate of the lines that it came in.
-    pub(super) fn payload(&mut self, text: &[u8], origin: &Origin, out: &mut Out) -> Fate {
+    pub(super) fn payload(&mut self, text: &[u8], origin: &LinePlace, out: &mut Out) -> LineFate {
         self.make_room(text);
-        out.payload = Some(Fate::Framing);
+        out.payload = Some(LineFate::Framing);
         for line in text.split(|byte| *byte == b'\n') {
             self.segments(line, origin, out);
         }
-        out.payload.take().unwrap_or(Fate::Framing)
+        out.payload.take().unwrap_or(LineFate::Framing)
     }
 
     /// Reads a line, or the lines of one pretty-printed record.
-    pub(super) fn text(&mut self, text: &[u8], origin: &Origin, out: &mut Out) {
+    pub(super) fn text(&mut self, text: &[u8], origin: &LinePlace, out: &mut Out) {
         self.make_room(text);
         self.segments(text, origin, out);
     }
@@ -143,7 +143,7 @@ impl LineReader {
     pub(super) fn joined(&mut self, lines: &[u8], offset: u64, out: &mut Out) {
         let text = lines.strip_suffix(b"\n").unwrap_or(lines);
         let format = std::mem::replace(&mut self.options.format, Format::Multiline);
-        self.text(text, &Origin::at(offset), out);
+        self.text(text, &LinePlace::at(offset), out);
         self.options.format = format;
         out.framing(lines.len() - text.len());
     }
@@ -156,17 +156,23 @@ impl LineReader {
             let json = line.strip_suffix('\r').unwrap_or(line);
             out.text.push_str(json);
             if marks {
-                Mark::of(&Origin::at(offset)).append(start, RecordStatus::Intact, None, true, out);
+                Mark::of(&LinePlace::at(offset)).append(
+                    start,
+                    RecordStatus::Intact,
+                    None,
+                    true,
+                    out,
+                );
             }
             out.record(start, RecordStatus::Intact, offset);
-            out.account(Fate::Intact, json.as_bytes(), offset);
+            out.account(LineFate::Intact, json.as_bytes(), offset);
             out.framing(line.len() + 1 - json.len());
             from = end + 1;
         }
     }
 
     /// Reads one of the parts that [`each_segment`] gives.
-    pub(super) fn segment(&mut self, segment: &[u8], origin: &Origin, out: &mut Out) {
+    pub(super) fn segment(&mut self, segment: &[u8], origin: &LinePlace, out: &mut Out) {
         self.make_room(segment);
         self.pieces(segment, origin, out);
     }
@@ -175,14 +181,14 @@ impl LineReader {
         self.room = MAX_RECORDS.max(text.len() / BYTES_PER_RECORD);
     }
 
-    fn segments(&mut self, text: &[u8], origin: &Origin, out: &mut Out) {
+    fn segments(&mut self, text: &[u8], origin: &LinePlace, out: &mut Out) {
         let limit = self.options.max_record_size;
         each_segment(text, origin.offset, limit, out, |segment, offset, out| {
             self.pieces(segment, &origin.plus((offset - origin.offset) as usize), out);
         });
     }
 
-    fn pieces(&mut self, segment: &[u8], origin: &Origin, out: &mut Out) {
+    fn pieces(&mut self, segment: &[u8], origin: &LinePlace, out: &mut Out) {
         if self.room > 0 && self.cut_or_intact(segment, origin, out) {
             self.room -= 1;
             return;
@@ -213,7 +219,7 @@ impl LineReader {
             out.framing(between);
             let (origin, before) = (origin.plus(source.start), out.stats.records.total());
             match self.piece(&colours.text, &piece, Mark { coloured, ..Mark::of(&origin) }, out) {
-                Fate::Skipped(RejectReason::TooLong) => give_up(Some(source), out),
+                LineFate::Skipped(RejectReason::TooLong) => give_up(Some(source), out),
                 fate => out.account(fate, &segment[source], origin.offset),
             }
             if !is_intact {
@@ -242,7 +248,7 @@ impl LineReader {
         parser.finish_all().map(Some)
     }
 
-    fn piece(&self, text: &[u8], piece: &LinePart, mark: Mark, out: &mut Out) -> Fate {
+    fn piece(&self, text: &[u8], piece: &LinePart, mark: Mark, out: &mut Out) -> LineFate {
         let whole_piece = &text[piece.range.clone()];
         let Some((range, condition)) = piece.body.clone() else {
             return self.not_json(whole_piece, mark, out);
@@ -250,14 +256,14 @@ impl LineReader {
         let body = &text[range.clone()];
         let json = if condition == Condition::Whole { body } else { without_marker(body) };
         let values = match self.values(json) {
-            Ok(None) => return Fate::Skipped(RejectReason::TooLong),
+            Ok(None) => return LineFate::Skipped(RejectReason::TooLong),
             Err(error) if error.kind() == ErrorKind::Depth => {
-                return Fate::Skipped(RejectReason::TooDeep);
+                return LineFate::Skipped(RejectReason::TooDeep);
             }
             Err(error)
                 if error.kind() == ErrorKind::Syntax && condition != Condition::MaybeProse =>
             {
-                return Fate::Skipped(RejectReason::Syntax);
+                return LineFate::Skipped(RejectReason::Syntax);
             }
             Ok(Some(values)) if values.iter().all(|value| is_record(value, condition)) => values,
             _ => return self.not_json(whole_piece, mark, out),
@@ -277,12 +283,12 @@ impl LineReader {
                 if last { (mark.marker, mark.suffix) } else { Default::default() };
             self.emit(value, Mark { prefix, marker, suffix, ..mark }, out)
         });
-        fates.fold(Fate::Framing, Fate::and)
+        fates.fold(LineFate::Framing, LineFate::and)
     }
 
-    fn not_json(&self, text: &[u8], mark: Mark, out: &mut Out) -> Fate {
+    fn not_json(&self, text: &[u8], mark: Mark, out: &mut Out) -> LineFate {
         if !self.options.keep_text {
-            return Fate::Skipped(RejectReason::NotJson);
+            return LineFate::Skipped(RejectReason::NotJson);
         }
         let start = out.text.len();
         Object::write(&mut out.text, |members| {
@@ -292,12 +298,12 @@ impl LineReader {
             mark.append(start, RecordStatus::Text, None, self.options.mark_always, out);
         }
         out.record(start, RecordStatus::Text, mark.origin.offset);
-        Fate::Mended(RejectReason::NotJson)
+        LineFate::Mended(RejectReason::NotJson)
     }
 
     /// Writes a value as a record.
     #[inline]
-    fn emit(&self, value: &Recovery, mark: Mark, out: &mut Out) -> Fate {
+    fn emit(&self, value: &Recovery, mark: Mark, out: &mut Out) -> LineFate {
         let (start, status) = (out.text.len(), value.status().min(mark.best_status()));
         let json = value.json();
         if self.options.format.spans_lines() && json.contains('\n') {
@@ -313,8 +319,8 @@ impl LineReader {
             out.unknown(value.unknown().iter().map(|one| &*one.path));
         }
         out.record(start, status.into(), mark.origin.offset);
-        Fate::Mended(match status {
-            Status::Intact => return Fate::Intact,
+        LineFate::Mended(match status {
+            Status::Intact => return LineFate::Intact,
             _ if value.truncated() => RejectReason::Cut,
             _ if value.status() != Status::Intact || mark.coloured => RejectReason::Syntax,
             _ if mark.origin.garbled => RejectReason::Envelope,
@@ -323,22 +329,28 @@ impl LineReader {
     }
 
     /// Reads an element of a top-level array that is no container.
-    pub(super) fn scalar(&self, text: &[u8], delimited: bool, offset: u64, out: &mut Out) -> Fate {
-        let origin = Origin::at(offset);
+    pub(super) fn scalar(
+        &self,
+        text: &[u8],
+        delimited: bool,
+        offset: u64,
+        out: &mut Out,
+    ) -> LineFate {
+        let origin = LinePlace::at(offset);
         // Alone, a number is valid JSON however much of it was lost.
         let may_be_cut = !delimited && matches!(text, [b'-' | b'0'..=b'9', ..]);
         match self.strict.repair(text) {
             Ok(value) if !may_be_cut && (value.json() != "null" || text.starts_with(b"n")) => {
                 self.emit(&value, Mark::of(&origin), out)
             }
-            Ok(_) => Fate::Skipped(RejectReason::Cut),
+            Ok(_) => LineFate::Skipped(RejectReason::Cut),
             Err(_) => self.not_json(text, Mark::of(&origin), out),
         }
     }
 
     /// Reads text that is between the elements of a top-level array.
-    pub(super) fn stray(&self, text: &[u8], offset: u64, out: &mut Out) -> Fate {
-        self.not_json(text, Mark::of(&Origin::at(offset)), out)
+    pub(super) fn stray(&self, text: &[u8], offset: u64, out: &mut Out) -> LineFate {
+        self.not_json(text, Mark::of(&LinePlace::at(offset)), out)
     }
 }
 

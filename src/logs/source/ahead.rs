@@ -7,10 +7,10 @@ const BUFFERS: usize = 4;
 const BUFFER_SIZE: usize = 256 << 10;
 
 /// A buffer, and how much of it was filled.
-type Filled = (Vec<u8>, usize);
+type FilledBuffer = (Vec<u8>, usize);
 
 struct Prefetched {
-    filled: Receiver<io::Result<Filled>>,
+    filled: Receiver<io::Result<FilledBuffer>>,
     emptied: Sender<Vec<u8>>,
     current: io::Take<Cursor<Vec<u8>>>,
 }

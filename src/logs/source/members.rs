@@ -13,7 +13,7 @@ const READ_SIZE: usize = 132 << 10;
 /// How much text shows that a header is one.
 const SAMPLE: usize = 64;
 
-pub(super) struct Members {
+pub(super) struct CompressedMembers {
     format: Compression,
     codec: Box<dyn Codec>,
     buffer: Vec<u8>,
@@ -33,7 +33,7 @@ pub(super) struct Members {
     broken: bool,
 }
 
-impl Members {
+impl CompressedMembers {
     pub(super) fn new(format: Compression) -> io::Result<Box<Self>> {
         Ok(Box::new(Self {
             format,

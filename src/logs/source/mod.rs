@@ -11,7 +11,7 @@ use super::options::{Format, LogOptions};
 use super::span::{SpanFinder, last_break};
 use crate::encoding::Encoding;
 use crate::encoding::read::{Peek, Utf8Reader};
-use members::Members;
+use members::CompressedMembers;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Take};
 use std::ops::Range;
 
@@ -22,14 +22,15 @@ pub(super) use codec::{Compression, Encoder};
 struct Decompressor<R> {
     input: Peek<R>,
     detected: bool,
-    members: Option<Box<Members>>,
+    members: Option<Box<CompressedMembers>>,
     warnings: Vec<String>,
 }
 
 impl<R: Read> Decompressor<R> {
     fn is_compressed(&mut self) -> io::Result<bool> {
         if !self.detected {
-            self.members = self.input.detect(Compression::detect)?.map(Members::new).transpose()?;
+            self.members =
+                self.input.detect(Compression::detect)?.map(CompressedMembers::new).transpose()?;
             self.detected = true;
         }
         Ok(self.members.is_some())

@@ -11,7 +11,7 @@ use crate::cli::schema::{Loaded, SchemaFlags};
 use crate::options::Options;
 
 #[derive(clap::Args)]
-pub struct CheckFlags {
+pub struct BatchCheckFlags {
     #[command(flatten)]
     rules: RuleFlags,
 
@@ -36,7 +36,7 @@ pub struct Checks {
     summarize: bool,
 }
 
-impl CheckFlags {
+impl BatchCheckFlags {
     pub fn load(&self, options: &Options, schema: Option<&Loaded>) -> Result<Option<Checks>, Stop> {
         if !(self.check || self.summary || self.rules.given()) {
             return Ok(None);

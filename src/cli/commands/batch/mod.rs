@@ -13,7 +13,7 @@ use crate::cli::failed::Failed;
 use crate::cli::flags::{LimitFlags, RecoveryFlags, one_of};
 use crate::cli::input::Input;
 use crate::cli::lines::{self, Line};
-use crate::cli::outcome::{Outcome, Verdict};
+use crate::cli::outcome::{CommandResult, Verdict};
 use crate::cli::output::Output;
 use crate::cli::schema::{Loaded, SchemaFlags};
 use crate::cli::size::Size;
@@ -52,7 +52,7 @@ pub struct Args {
 
     #[cfg(feature = "check")]
     #[command(flatten)]
-    checks: checks::CheckFlags,
+    checks: checks::BatchCheckFlags,
 
     #[command(flatten)]
     recovery: RecoveryFlags,
@@ -65,7 +65,7 @@ pub struct Args {
     max_line_size: Size,
 }
 
-pub fn run(args: &Args) -> Outcome {
+pub fn run(args: &Args) -> CommandResult {
     let mut maker = TaskMaker {
         args,
         options: args.recovery.apply(args.limits.apply(Options::new())),

@@ -12,7 +12,7 @@ use super::recover::audit::AuditFlags;
 use super::recover::model::ModelFlags;
 use super::recover::request::PolicyFlags;
 use crate::cli::input::Input;
-use crate::cli::outcome::{Outcome, Stop, Verdict};
+use crate::cli::outcome::{CommandResult, Stop, Verdict};
 use crate::cli::output::Output;
 use crate::cli::{lines, terminal};
 use crate::json::{ToJson, object};
@@ -103,7 +103,7 @@ fn find_concern(outcome: &recover::Outcome, kind: ConcernKind) -> Option<&Concer
     outcome.concerns().iter().find(|concern| concern.kind == kind)
 }
 
-pub fn run(args: &Args) -> Outcome {
+pub fn run(args: &Args) -> CommandResult {
     let models = args.model.load()?;
     let mut log = args.replay.as_deref().map(ReplayLog::read).transpose()?;
     let policy = args.policy.load()?;

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use clap::ValueHint;
 
 use crate::cli::flags::one_of;
-use crate::cli::outcome::{Outcome, Stop, Verdict};
+use crate::cli::outcome::{CommandResult, Stop, Verdict};
 use crate::cli::output::{for_terminal, write_error};
 use crate::cli::schema::SchemaFlags;
 use crate::cli::size::Size;
@@ -167,7 +167,7 @@ impl Args {
     }
 }
 
-pub fn run(args: &Args) -> Outcome {
+pub fn run(args: &Args) -> CommandResult {
     let job = args.job()?;
     let is_typed = job.inputs.iter().any(|path| is_stdin(path)) && io::stdin().is_terminal();
     if is_typed {

@@ -7,7 +7,7 @@ pub mod request;
 use crate::recover::Decision;
 
 use super::check::print;
-use crate::cli::outcome::{Outcome, Verdict};
+use crate::cli::outcome::{CommandResult, Verdict};
 use crate::cli::terminal;
 use audit::AuditFlags;
 use model::ModelFlags;
@@ -42,7 +42,7 @@ pub struct Args {
     model: ModelFlags,
 }
 
-pub fn run(args: &Args) -> Outcome {
+pub fn run(args: &Args) -> CommandResult {
     let models = args.model.load()?;
     let (checker, requests) = args.request.load()?;
     let recoverer = args.policy.load()?.recoverer(checker)?;

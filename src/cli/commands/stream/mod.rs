@@ -9,7 +9,7 @@ use clap::ValueHint;
 use crate::cli::failed::Failed;
 use crate::cli::flags::{LimitFlags, RefusalFlags, one_of};
 use crate::cli::input::{BLOCK_SIZE, Input};
-use crate::cli::outcome::{Outcome, Stop, Verdict};
+use crate::cli::outcome::{CommandResult, Stop, Verdict};
 use crate::cli::output::Output;
 use crate::cli::schema::SchemaFlags;
 use crate::cli::size::Size;
@@ -87,7 +87,7 @@ pub struct Args {
     max_open_calls: usize,
 }
 
-pub fn run(args: &Args) -> Outcome {
+pub fn run(args: &Args) -> CommandResult {
     let options = args
         .refusal
         .apply(Options::new())
