@@ -39,7 +39,8 @@ pub(crate) fn is_malformed(tools: &[Schema], value: Json<'_>) -> bool {
 
 /// Whether the text ends in what could be the only tool's name, with nothing but an envelope before it.
 pub(crate) fn ends_in_name(tools: &[Schema], value: Json<'_>, recovery: &Recovery) -> bool {
-    let cut = recovery.unknown().iter().find(|unknown| unknown.path == "/name");
+    let unknown = if recovery.status().is_whole() { &[] } else { recovery.unknown() };
+    let cut = unknown.iter().find(|unknown| unknown.path == "/name");
     let raw = cut.map(|cut| cut.raw.as_deref().unwrap_or_default());
     let [only] = tools else { return false };
     raw.zip(only.name()).is_some_and(|(raw, name)| name.starts_with(raw))

@@ -3,18 +3,25 @@
 use crate::json::{Json, unescape_embedded};
 use std::borrow::Cow;
 
+#[inline(never)]
+fn is_spelling_of(name: &str, key: &str) -> bool {
+    fn letters(key: &str) -> impl Iterator<Item = u8> {
+        key.bytes().filter(|byte| *byte != b'_').map(|byte| byte.to_ascii_lowercase())
+    }
+    name == key || letters(name).eq(letters(key))
+}
+
 impl<'a> Json<'a> {
     /// A member, even if it is `null`. Google's Python SDK spells `camelCase` keys in `snake_case`,
     /// so underscores and case do not count after the first letter.
+    #[inline]
     pub(crate) fn member(self, key: &str) -> Self {
-        fn letters(key: &str) -> impl Iterator<Item = u8> {
-            key.bytes().filter(|byte| *byte != b'_').map(|byte| byte.to_ascii_lowercase())
-        }
-        let is_key = |name: Self| {
-            name.text.as_bytes().get(1) == key.as_bytes().first()
-                && name.body().is_some_and(|name| name == key || letters(name).eq(letters(key)))
-        };
-        self.entries().find(|(name, _)| is_key(*name)).unwrap_or_default().1
+        // Most lookups ask for a key of another format, which the first letter rules out.
+        let first = key.as_bytes().first();
+        let found = self.find_member(|name| {
+            name.as_bytes().get(1) == first && is_spelling_of(&name[1..name.len() - 1], key)
+        });
+        found.unwrap_or_default()
     }
 
     /// A member, which does not exist if it is `null`.

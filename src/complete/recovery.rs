@@ -293,7 +293,7 @@ impl Recovery {
 
     /// The first 100 changes to text that was not JSON, in the input's order.
     pub fn repairs(&self) -> &[Repair] {
-        &self.details().repairs.items
+        if self.log.is_some() { &self.details().repairs.items } else { &[] }
     }
 
     /// The first 100 other values that the input held, as JSON.

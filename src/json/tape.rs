@@ -198,7 +198,7 @@ impl<'a> Json<'a> {
     }
 
     /// Whether it is a string with half of a surrogate pair.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn has_lone_surrogate(self) -> bool {
         !self.is_plain && self.body().is_some_and(has_lone_surrogate)
     }
@@ -213,16 +213,27 @@ impl<'a> Json<'a> {
         if self.is_array() {
             return self.items().nth(pointer::index(key)?);
         }
+        self.find_token(|name| match name.is_plain {
+            true => {
+                name.text.len() == key.len() + 2
+                    && name.text.bytes().skip(1).zip(key.bytes()).all(|(a, b)| a == b)
+            }
+            false => is_escaped_key(name.text, key),
+        })
+    }
+
+    /// An object's first member whose key `is_key`. That gets the key as spelled, with its quotes.
+    #[inline(always)]
+    pub(crate) fn find_member(self, is_key: impl Fn(&str) -> bool) -> Option<Self> {
+        self.is_object().then(|| self.find_token(|name| is_key(name.text)))?
+    }
+
+    /// A key that was cut has no value after it, and so is never tested.
+    #[inline(always)]
+    fn find_token(self, is_key: impl Fn(&Token<'_>) -> bool) -> Option<Self> {
         let mut rest = self.inside;
         while let [name, value, ..] = rest {
-            let is_key = match name.is_plain {
-                true => {
-                    name.text.len() == key.len() + 2
-                        && name.text.as_bytes()[1..].starts_with(key.as_bytes())
-                }
-                false => is_escaped_key(name.text, key),
-            };
-            if is_key {
+            if is_key(name) {
                 return Siblings(&rest[1..]).next();
             }
             rest = rest.get(2 + value.inside..)?;

@@ -5,7 +5,7 @@ use crate::json::{Object, Raw, ToJson, array, object};
 use crate::schema::Subschemas;
 use serde_json::Value;
 use std::cell::Cell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 /// How many subschemas are written for one field. A schema may refer to itself.
 const MAX_SUBSCHEMAS: usize = 200;
@@ -161,11 +161,16 @@ impl OutlineWriter {
             members.put("items", Raw(&child("0")));
         }
         if let [Value::Object(declared)] = schema.values("properties").collect::<Vec<_>>()[..] {
+            // A server writes members in the order given, and only `required` still has the author's.
+            let order: HashMap<_, _> =
+                schema.listed("required").filter_map(Value::as_str).zip(0..).collect();
+            let mut keys: Vec<_> = declared.keys().collect();
+            keys.sort_by_key(|key| order.get(key.as_str()).copied().unwrap_or(usize::MAX));
             let properties = object(|inner| {
-                declared.keys().for_each(|key| _ = inner.put_escaped(key, Raw(&child(key))))
+                keys.iter().for_each(|key| _ = inner.put_escaped(key, Raw(&child(key))))
             });
-            let required = declared
-                .keys()
+            let required = keys
+                .iter()
                 .filter(|key| schema.values("required").count() == 1 && schema.requires(key));
             members.put("properties", properties).put("required", array(required));
             members.put("additionalProperties", !schema.is_closed());

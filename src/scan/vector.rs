@@ -124,6 +124,12 @@ pub(crate) fn utf8_prefix(bytes: &[u8]) -> &str {
 
 #[inline(never)]
 fn valid_len(bytes: &[u8]) -> usize {
+    // A call in a sentence, or a provider's event, is quicker to check as two short halves.
+    let (first, second) = bytes.split_at(bytes.len() / 2);
+    let is_valid = |half| is_short_ascii(half) || is_latin(half);
+    if (SHORT + 1..=2 * SHORT).contains(&bytes.len()) && is_valid(first) && is_valid(second) {
+        return bytes.len();
+    }
     simdutf8::compat::from_utf8(bytes).map_or_else(|error| error.valid_up_to(), str::len)
 }
 
@@ -291,7 +297,7 @@ mod tests {
     fn utf8_prefix_stops_before_a_bad_or_unfinished_character() {
         assert_eq!(utf8_prefix(b"abc"), "abc");
         assert_eq!(utf8_prefix(b"a\xc3\xa9\xe2\x82"), "aé");
-        for (len, at) in (1..SHORT + 20).flat_map(|len| (0..len).map(move |at| (len, at))) {
+        for (len, at) in (1..2 * SHORT + 20).flat_map(|len| (0..len).map(move |at| (len, at))) {
             let mut bytes = vec![b'a'; len];
             bytes[at] = 0x80;
             assert_eq!(utf8_prefix(&bytes).len(), at);

@@ -1,5 +1,6 @@
 //! Finishing a list, at the root or nested.
 
+use super::prompts::first_prompt;
 use super::strings::unclosed;
 use super::*;
 
@@ -54,6 +55,26 @@ fn a_list_is_finished_in_rounds_wherever_the_cuts_fall() {
         assert_eq!(outcome.decision(), Execute, "{cut}: {}", outcome.report());
         assert!(outcome.rounds() >= 2 && outcome.seams().len() == outcome.rounds());
     }
+}
+
+#[test]
+fn a_prefill_stops_before_an_element_with_nothing_whole_in_it() {
+    let prefilling = root_list(list_schema()).prefill(true);
+    for cut in ["{", "{\n  \"i", r#"{"name":"ro"#, r#"{"tags":["#, r#"{"more":{"a":[{"#] {
+        let request = Request::new(format!(r#"[{{"id":0,"name":"a"}},{cut}"#));
+        let prompt = first_prompt(&prefilling, request);
+        assert_eq!(prompt.prefill(), Some(r#"[{"id":0,"name":"a"},"#), "{cut}");
+    }
+}
+
+#[test]
+fn the_reply_schema_has_required_members_in_their_order() {
+    let properties = json!({"days": {}, "month": {}, "note": {}});
+    let items = json!({"properties": properties, "required": ["month", "days"]});
+    let request = Request::new(r#"[{"month":"May","days":31},{"#);
+    let prompt = first_prompt(&root_list(json!({"items": items})), request);
+    let ordered = r#""properties":{"month":{},"days":{},"note":{}},"required":["month","days"]"#;
+    assert!(prompt.schema.as_ref().unwrap().contains(ordered), "{prompt:?}");
 }
 
 #[test]

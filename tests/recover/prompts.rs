@@ -3,7 +3,7 @@
 use super::*;
 use json_suture::recover::Role;
 
-fn first_prompt(recoverer: &Recoverer, request: Request) -> Prompt {
+pub(super) fn first_prompt(recoverer: &Recoverer, request: Request) -> Prompt {
     let Step::Ask(pending) = recoverer.start(request) else { panic!("nothing is asked") };
     pending.prompt().clone()
 }

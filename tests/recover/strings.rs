@@ -266,6 +266,8 @@ fn a_prefill_is_exact_wherever_the_cuts_fall() {
         let outcome = authoring().prefill(true).run(request, |prompt| {
             let prefill = prompt.prefill().unwrap();
             assert!(call.starts_with(prefill) && prefill == prefill.trim_end(), "{prefill}");
+            // Half an escape is kept, since a real model goes on as if it were there.
+            assert!(prefill.len() >= call[..cut].trim_end().len(), "{prefill}");
             // A last reply that only closed the string would be reviewed.
             let end = Some(prefill.len() + 301).filter(|end| end + 40 < call.len());
             let end = boundary(&call, end.unwrap_or(call.len()));
