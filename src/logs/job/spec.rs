@@ -33,7 +33,7 @@ pub struct Job {
 }
 
 /// How much of its input a [`Job`] may skip. Compressed data that could not be decoded cannot be
-/// counted, and passes any limit short of 100%.
+/// counted, and exceeds any limit short of 100%.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum SkipLimit {
