@@ -301,12 +301,14 @@ fn a_server_that_refuses_the_older_token_limit_gets_the_newer_alone() {
 #[test]
 fn a_refusal_is_reported_and_not_asked_again() {
     let chat = |message, stop| json!({"choices": [{"message": message, "finish_reason": stop}]});
-    for (api, body) in [
-        ("openai", chat(json!({"content": null, "refusal": "I cannot help with that."}), "stop")),
-        ("openai", chat(json!({"content": FILL}), "content_filter")),
-        ("anthropic", json!({"content": [], "stop_reason": "refusal"})),
+    for (api, status, body) in [
+        ("openai", 200, chat(json!({"content": null, "refusal": "I cannot."}), "stop")),
+        ("openai", 200, chat(json!({"content": [{"type": "refusal", "refusal": "No."}]}), "stop")),
+        ("openai", 200, chat(json!({"content": FILL}), "content_filter")),
+        ("openai", 400, json!({"error": {"code": "content_filter", "message": "Filtered."}})),
+        ("anthropic", 200, json!({"content": [], "stop_reason": "refusal"})),
     ] {
-        let run = recover(CUT, &["--api", api], &[response(200, "", body)]);
+        let run = recover(CUT, &["--api", api], &[response(status, "", body)]);
         assert_eq!(run.report["decision"], "escalate");
         assert!(run.report["concerns"].to_string().contains("the model refused"), "{}", run.report);
     }

@@ -231,6 +231,8 @@ mod coercion {
         let strings = || list(of("string"));
         for (schema, given) in [
             (of("integer"), r#""4.5""#),
+            (of("integer"), r#""9007199254740993.5""#),
+            (of("integer"), r#""1e-400""#),
             (of("integer"), r#""007""#),
             (of("integer"), r#"" 7""#),
             (of("integer"), r#""""#),

@@ -1,6 +1,6 @@
 //! Compares and walks JSON values by what they mean, whatever their spelling.
 
-use crate::json::{Json, ToJson, pointer};
+use crate::json::{Json, ToJson, canonical, pointer};
 use std::borrow::Cow;
 use std::collections::HashMap;
 
@@ -44,20 +44,4 @@ pub(super) fn plain(json: Json<'_>) -> String {
 /// The text of a string, or the spelling of a number.
 pub(super) fn spelling(json: Json<'_>) -> Option<Cow<'_, str>> {
     json.as_str().or(json.is_number().then_some(json.text.into()))
-}
-
-/// One spelling for all of `100`, `100.0` and `1e2`, with no loss of digits.
-pub(super) fn canonical(number: &str) -> String {
-    let (sign, number) = number.strip_prefix('-').map_or(("", number), |rest| ("-", rest));
-    let (mantissa, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
-    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-    let all = [whole, fraction].concat();
-    let digits = all.trim_end_matches('0');
-    let shift = (all.len() - digits.len()) as i64 - fraction.len() as i64;
-    let exponent = exponent.parse::<i64>().unwrap_or(i64::MAX).saturating_add(shift);
-    match (digits.trim_start_matches('0'), exponent) {
-        ("", _) => "0".into(),
-        (digits, 0..=40) => format!("{sign}{digits}{}", "0".repeat(exponent as usize)),
-        (digits, _) => format!("{sign}{digits}e{exponent}"),
-    }
 }

@@ -31,17 +31,18 @@ fn is_remark(line: &str) -> bool {
     let is_comment = COMMENTS.iter().any(|mark| line.starts_with(mark));
     let is_aside =
         is_comment || line.starts_with(['[', '(', '<']) && line.ends_with([']', ')', '>']);
-    let body = bare(line);
+    let body = bare(line.trim_start_matches("\"\"\"").trim_end_matches("\"\"\""));
     // `...rest` and a lone `...` are code, and `wait... what` is prose.
     let after_ellipsis = |text| {
         let rest = ELLIPSES.iter().find_map(|dots| str::strip_prefix(text, dots))?;
         (rest.is_empty() || rest.starts_with([' ', '(', '['])).then(|| bare(rest))
     };
-    let starts_with_ellipsis = after_ellipsis(body).is_some_and(|rest| {
-        is_comment
-            || line.starts_with('[') && rest.is_empty()
-            || is_prose(rest) && split(rest).count() > 1
-    });
+    // Chinese and Japanese put no spaces between their words.
+    let is_phrase = |text: &str| split(text).count() > 1 || !text.is_ascii();
+    let starts_with_ellipsis = is_comment && ELLIPSES.iter().any(|dots| body.starts_with(dots))
+        || after_ellipsis(body).is_some_and(|rest| {
+            line.starts_with('[') && rest.is_empty() || is_prose(rest) && is_phrase(rest)
+        });
     let last_ellipsis = ELLIPSES.iter().filter_map(|dots| line.rfind(dots)).max();
     let ends_in_remark = last_ellipsis.is_some_and(|at| {
         let is_set_off = !line[..at].ends_with(char::is_alphabetic);
@@ -84,7 +85,8 @@ fn bare(text: &str) -> &str {
 }
 
 fn is_prose(text: &str) -> bool {
-    text.chars().all(|c| c.is_alphanumeric() || " ,.'-…".contains(c))
+    // A parenthesis after a space starts an aside, and any other a call.
+    text.split(" (").flat_map(str::chars).all(|c| c.is_alphanumeric() || " ,.'-/…，。".contains(c))
 }
 
 #[cfg(test)]
@@ -104,6 +106,11 @@ mod tests {
             "// other methods...",
             "[truncated]",
             "[...]",
+            "... rest unchanged (see above)",
+            "... rest of src/app.py unchanged",
+            "\"\"\"... rest unchanged\"\"\"",
+            "... 其余不变",
+            "# ...resto sin cambios",
             "… der Rest bleibt gleich",
             "run(); // ... rest unchanged",
             "function f() { /* ... */ }",

@@ -1,9 +1,9 @@
 //! Looks for a value, as whole tokens, in what the user and the application said.
 
 use super::Request;
-use super::compare::{canonical, leaves, plain, spelling};
+use super::compare::{leaves, plain, spelling};
 use crate::check::value::is_plain;
-use crate::json::{Json, Tape};
+use crate::json::{Json, Tape, canonical};
 use std::collections::HashMap;
 
 const APOSTROPHES: [char; 2] = ['\'', '\u{2019}'];

@@ -12,6 +12,8 @@ pub(super) struct FencedReply<'a> {
 /// The text in a fence.
 pub(super) struct FenceBody<'a> {
     pub(super) text: &'a str,
+    /// What stands after the fence.
+    pub(super) after: &'a str,
     pub(super) is_closed: bool,
     /// The fence could also end somewhere else.
     pub(super) is_unclear: bool,
@@ -64,15 +66,29 @@ impl<'a> FencedReply<'a> {
             .strip_suffix(self.mark)
             .map(|text| repeated + text.len());
         let Some(end) = ends.last().copied().or(at_very_end).filter(|_| !is_cut) else {
-            return FenceBody { text: self.inside, is_closed: false, is_unclear: !ends.is_empty() };
+            return FenceBody {
+                text: self.inside,
+                after: "",
+                is_closed: false,
+                is_unclear: !ends.is_empty(),
+            };
         };
         // The fence needs a line break before it, which a text of many lines has of its own.
-        let text = &self.inside[..end];
+        let (text, after) = self.inside.split_at(end);
+        let after = after.trim().trim_start_matches(['`', '~']);
         let bare = text.strip_suffix('\n').filter(|bare| bare.len() >= repeated);
         let is_added =
             |bare: &&str| bare.ends_with('\n') || !received.contains('\n') && !bare.contains('\n');
         // With no end found, the last fence may as well close a block of the text's own.
-        let is_unclear = ends.len() > 1 || ends.is_empty() && text.ends_with('\n');
-        FenceBody { text: bare.filter(is_added).unwrap_or(text), is_closed: true, is_unclear }
+        let may_close_own = ends.is_empty() && text.ends_with('\n');
+        // After `Run this:`, it more likely opens one.
+        let may_open_own = !after.is_empty() && text.trim_end().ends_with([':', '：']);
+        let is_unclear = ends.len() > 1 || may_close_own || may_open_own;
+        FenceBody {
+            text: bare.filter(is_added).unwrap_or(text),
+            after,
+            is_closed: true,
+            is_unclear,
+        }
     }
 }

@@ -3,7 +3,7 @@
 //! The answer may be cut too. What is whole in it is then kept, and so is the start of a long
 //! string or a large element, where the next round goes on.
 
-use super::compare::{canonical, children, repeats, spelling};
+use super::compare::{children, repeats, spelling};
 use super::draft::{Draft, admit};
 use super::entries::{ConcernKind, Filled, Seam};
 use super::parsed::{ParsedReply, UNFINISHED};
@@ -13,7 +13,7 @@ use super::target::{LARGE_ELEMENT, LONG, Target};
 use crate::check::text::{clip, place};
 use crate::complete::{InferredBy, Reason, Unknown};
 use crate::json::pointer::{self, child, parent, within};
-use crate::json::{Json, Quoted, Tape, ToJson, edit, unescape};
+use crate::json::{Json, Quoted, Tape, ToJson, canonical, edit, unescape};
 use crate::options::Options;
 use crate::schema::Subschemas;
 use std::collections::{HashMap, HashSet};
@@ -198,11 +198,12 @@ impl Merge<'_> {
         let is_blind = aligned.is_some_and(|aligned| aligned.repeated == 0)
             && !self.extends_cut_element(path, &whole, given);
         if is_continued {
-            let repeated =
-                if self.reply.prefilled.is_some() { 0 } else { whole.len().min(given.len()) };
-            let aligned = aligned.unwrap_or(Alignment {
-                repeated,
-                proved: self.reply.prefilled.is_some() || repeated == whole.len(),
+            let (repeated, added) = given.split_at(whole.len().min(given.len()));
+            let aligned = aligned.unwrap_or_else(|| match self.reply.prefilled {
+                Some(_) => seam::align_prefilled_list(&whole, added),
+                None => {
+                    Alignment { repeated: repeated.len(), proved: repeated.len() == whole.len() }
+                }
             });
             // A short list is checked value by value, so it needs no seam where it goes on from its cut element.
             if aligned.repeated > 0 || is_blind || !matches!(self.target, Target::Fields(_)) {

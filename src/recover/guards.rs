@@ -5,6 +5,7 @@ use super::draft::Draft;
 use super::evidence::{Evidence, split};
 use super::fill::MAX_SUPPLIED;
 use super::parsed::is_guess;
+use super::target::LONG;
 use super::{Concern, ConcernKind, Request, doubt, elision};
 use crate::check::text::clip;
 use crate::check::{Received, Risk, words};
@@ -129,7 +130,8 @@ pub(super) fn of_continued(draft: &mut Draft) {
     for filled in &draft.filled {
         leaves(Tape::new(&filled.value).root(), &filled.path, &mut |path, leaf| {
             let is_authored = draft.is_authored(path);
-            let Some(text) = leaf.as_str().filter(|_| is_authored || seams.contains(path)) else {
+            let is_long = |text: &str| text.len() > LONG || seams.contains(path);
+            let Some(text) = leaf.as_str().filter(|text| is_authored || is_long(text)) else {
                 return;
             };
             let asked = draft.asked.iter().find(|unknown| unknown.path == path);
@@ -148,7 +150,8 @@ pub(super) fn of_continued(draft: &mut Draft) {
                 concern.kind == ConcernKind::NotFound && concern.path == filled.path
             };
             if !is_authored && !draft.concerns.iter().any(is_listed) {
-                let problem = "a model continued this long text, and it is not marked as authored";
+                let problem =
+                    "a model wrote or continued this long text, and it is not marked as authored";
                 found.push((ConcernKind::Doubtful, path.to_owned(), problem.into()));
             }
         });

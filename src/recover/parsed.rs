@@ -5,7 +5,7 @@ use super::elision;
 use crate::call::envelope;
 use crate::check::text::clip;
 use crate::check::value;
-use crate::complete::{Reason, Recovery};
+use crate::complete::{Reason, Recovery, Repair};
 use crate::json::{Json, Raw, Tape, ToJson, object, pointer};
 use crate::options::{Cut, Options};
 use crate::parse::{Family, RepairKind};
@@ -74,10 +74,10 @@ impl ReplyJson {
             recovery.counts().repairs == repairs.len()
                 && repairs.iter().all(|repair| allowed(repair.kind))
         };
-        let mut comments = repairs
-            .iter()
-            .filter(|repair| repair.kind == RepairKind::Comment)
-            .filter_map(|repair| repair.text.as_deref());
+        let has_remark = {
+            let tape = Tape::new(recovery.json());
+            repairs.iter().any(|repair| stands_for_values(repair, tape.root()))
+        };
         let has_ellipsis = repairs.iter().any(|repair| repair.kind == RepairKind::Ellipsis);
         // Each container that an ellipsis left open would be counted as one that the cut left open.
         if recovery.truncated() && (has_ellipsis || is_guess(&recovery)) {
@@ -90,8 +90,7 @@ impl ReplyJson {
                 kind.family() == Family::Surroundings || kind == RepairKind::ExtraCloser
             }),
             is_bare: all_are(|kind| kind == RepairKind::Fence),
-            elides: !recovery.truncated() && !recovery.status().is_whole()
-                || comments.any(|comment| elision::find("", comment).is_some()),
+            elides: !recovery.truncated() && !recovery.status().is_whole() || has_remark,
             closed: recovery.into_json(),
         })
     }
@@ -102,6 +101,20 @@ impl ReplyJson {
 
     fn text(&self) -> &str {
         self.unclosed.as_deref().unwrap_or(&self.closed)
+    }
+}
+
+/// Whether `repair` removed a remark that stands for members or elements of `root`.
+fn stands_for_values(repair: &Repair, root: Json<'_>) -> bool {
+    let text = repair.text.as_deref().unwrap_or_default();
+    let in_list = || root.at(&repair.path).is_some_and(Json::is_array);
+    let is_remark = || elision::find("", text).is_some();
+    match repair.kind {
+        // `/* 96 more */` has a number in any language.
+        RepairKind::Comment => is_remark() || text.contains(char::is_numeric) && in_list(),
+        // After an object, `The rest is unchanged` speaks of the members that were not asked for.
+        RepairKind::Prose => root.is_array() && is_remark(),
+        _ => false,
     }
 }
 

@@ -8,7 +8,7 @@ use super::session::Session;
 use super::target::Target;
 use super::{prefill, seam};
 use crate::json::{Tape, ToJson, pointer};
-use crate::parse::marker::{Role, marker};
+use crate::parse::marker::{self, Role, STARTS, marker};
 use crate::provider::Ending;
 
 impl Session {
@@ -69,7 +69,21 @@ impl Session {
         received: &str,
     ) -> (Result<ParsedReply, String>, bool) {
         let repeats = |text: &str| seam::repeats_end(received, text);
-        let text = if repeats(&reply.text) { &reply.text } else { after_reasoning(&reply.text) };
+        let continues = |text: &&str| {
+            repeats(text) || FencedReply::find(text).is_some_and(|fenced| repeats(fenced.inside))
+        };
+        // The opening tag of the reasoning may have been in the prompt.
+        let answer = after_reasoning(&reply.text)
+            .filter(|answer| opens_reasoning(&reply.text) || continues(answer));
+        let (text, may_be_reasoning) = match answer {
+            _ if repeats(&reply.text) => {
+                (&*reply.text, answer.is_some_and(|rest| continues(&rest)))
+            }
+            Some(answer) => (answer, false),
+            // The reasoning was cut.
+            None if opens_reasoning(&reply.text) => ("", false),
+            None => (&*reply.text, false),
+        };
         let of_text = |text: &str, is_whole: bool, is_unclear: bool| {
             let mut json = text.to_json();
             json.truncate(json.len() - usize::from(!is_whole));
@@ -91,14 +105,17 @@ impl Session {
                 seam::align_text(received, fenced.inside).repeated,
                 reply.is_cut(),
             );
-            of_text(body.text, body.is_closed, body.is_unclear)
+            let is_draft = [fenced.before, body.after].into_iter().any(marker::may_be_reasoning);
+            of_text(body.text, body.is_closed, body.is_unclear || is_draft)
         };
         let (json, fenced) =
             (self.read_text_as_json(text, target, received), FencedReply::find(text));
         let json_repeats = json.as_ref().is_some_and(|(_, repeats)| *repeats);
         let fence_repeats = fenced.as_ref().is_some_and(|fenced| repeats(fenced.inside));
         match (json, fenced) {
-            _ if repeats(text) => (Ok(raw(json_repeats || fence_repeats)), true),
+            _ if repeats(text) => {
+                (Ok(raw(json_repeats || fence_repeats || may_be_reasoning)), true)
+            }
             (Some((parsed, _)), _) if json_repeats || !fence_repeats => (Ok(parsed), true),
             (_, Some(fenced)) if fence_repeats || fenced.before.trim().is_empty() => {
                 (Ok(unfenced(&fenced)), fence_repeats)
@@ -139,13 +156,15 @@ impl Session {
     }
 }
 
-/// `text` without the block of reasoning that it starts with, if any. A cut block leaves nothing.
-fn after_reasoning(text: &str) -> &str {
-    let reasoning = |text, closes| {
-        let (rest, found) = marker(text).ok()?;
-        (found.role == Role::Reasoning && found.closes == closes).then_some(rest)
-    };
-    let Some(inside) = reasoning(text.trim_start(), false) else { return text };
-    let end = inside.match_indices(['<', '[']).find_map(|(at, _)| reasoning(&inside[at..], true));
-    end.unwrap_or_default().trim_start_matches(['\r', '\n'])
+fn opens_reasoning(text: &str) -> bool {
+    marker(text.trim_start()).is_ok_and(|(_, found)| found.role == Role::Reasoning && !found.closes)
+}
+
+/// What follows the first end of reasoning in `text`, without the header of the next message.
+fn after_reasoning(text: &str) -> Option<&str> {
+    let mut markers = text.match_indices(STARTS).flat_map(|(at, _)| marker(&text[at..]));
+    let (rest, _) = markers.find(|(_, found)| found.ends_reasoning())?;
+    let header = marker(rest).ok().filter(|(_, found)| found.starts_message());
+    let header = header.filter(|(_, found)| found.role == Role::Wrapper);
+    Some(header.map_or(rest, |(rest, _)| rest).trim_start_matches(['\r', '\n']))
 }

@@ -87,7 +87,7 @@ pub(super) fn tail(text: &str) -> &str {
 pub(super) fn align_text(received: &str, given: &str) -> Alignment {
     let (tail, proofs) = (tail(received), proofs(received, given));
     let repeated = match proofs[..] {
-        [only] => return Alignment { repeated: only, proved: true },
+        [only] => return unless_restarted(received, given, only),
         [longest, ..] => {
             if proofs.contains(&tail.len()) {
                 tail.len()
@@ -108,6 +108,18 @@ pub(super) fn align_text(received: &str, given: &str) -> Alignment {
     Alignment { repeated, proved: false }
 }
 
+/// Proves the seam after `repeated` bytes, unless the model starts again there: with all that was
+/// `received`, or with the tail once more.
+fn unless_restarted(received: &str, given: &str, repeated: usize) -> Alignment {
+    let (added, tail) = (&given[repeated..], tail(received).trim_start());
+    let after_all = added.find(received).map(|at| &added[at + received.len()..]);
+    let after_tail = added.trim_start().strip_prefix(tail).filter(|_| tail.len() >= LIKELY_REPEAT);
+    match after_all.filter(|_| received.len() >= PROOF).or(after_tail) {
+        Some(rest) => Alignment { repeated: given.len() - rest.len(), proved: false },
+        None => Alignment { repeated, proved: true },
+    }
+}
+
 /// Lines up the text that followed a prefill, which is exact. But a server that ignores prefills
 /// lets its model repeat the tail, which would be doubled.
 pub(super) fn align_prefilled(received: &str, added: &str) -> Alignment {
@@ -119,9 +131,10 @@ pub(super) fn align_prefilled(received: &str, added: &str) -> Alignment {
                 .any(|length| (end.len() / 2..end.len()).contains(length))
     };
     match proofs(received, added)[..] {
-        [repeated] if repeated >= PROOF && !is_periodic(&added[..repeated]) => {
+        [repeated] if repeated >= LIKELY_REPEAT && !is_periodic(added[..repeated].trim_start()) => {
             Alignment { repeated, proved: false }
         }
+        [] => unless_restarted(received, added, 0),
         _ => Alignment { repeated: 0, proved: true },
     }
 }
@@ -135,6 +148,17 @@ pub(super) fn align_list(whole: &[Json<'_>], given: &[Json<'_>]) -> Alignment {
     // In a run of equal elements, the likeliest is the one repeat that was asked for.
     let repeated = if all.len() == longest { longest.min(1) } else { longest };
     Alignment { repeated, proved: all.len() == 1 }
+}
+
+/// Lines up the elements that followed a prefill. A model that writes the last row again may have
+/// meant that, so the row is kept, but only a list that repeated rows before is believed.
+pub(super) fn align_prefilled_list(whole: &[Json<'_>], added: &[Json<'_>]) -> Alignment {
+    let is_echo = whole
+        .last()
+        .zip(added.first())
+        .is_some_and(|(last, next)| last.is_container() && next.is_whole && repeats(*next, *last));
+    let proved = !is_echo || whole.windows(2).any(|pair| repeats(pair[0], pair[1]));
+    Alignment { repeated: 0, proved }
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@
 
 use super::Schema;
 use super::guide::{AtomId, Branch, ChildKey, Guide, MAX_BRANCHES, NameId, OPAQUE, Scalar, types};
-use crate::json::{Brackets, Compact, Json, Raw, Tape, ToJson, array};
+use crate::json::{Brackets, Compact, Json, Raw, Tape, ToJson, array, has_fraction};
 use crate::parse::{Container, Frame};
 use serde::de::IgnoredAny;
 use std::collections::BTreeSet;
@@ -240,6 +240,11 @@ impl Coercer<'_> {
             (_, Some(text)) => Scalar::String(text, text.chars().count()),
             ("null", _) => Scalar::Null,
             ("true" | "false", _) => Scalar::Bool(value.text == "true"),
+            (number, _)
+                if self.guide.types(branch) & types::FRACTION == 0 && has_fraction(number) =>
+            {
+                return false;
+            }
             (number, _) => Scalar::Number(number.parse().unwrap_or(f64::NAN)),
         };
         self.guide.all(branch).all(|atom| atom.admits(scalar))

@@ -202,3 +202,16 @@ fn a_list_may_begin_in_a_reply() {
         expect(&table, Request::new(r#"{"title":"t","#), &[&replies[0], &replies[1]], Execute, &[]);
     assert_eq!((&arguments(&outcome)["rows"], outcome.filled().len()), (&json!(rows(0..2000)), 1));
 }
+
+#[test]
+fn a_remark_beside_a_list_or_an_echoed_row_is_a_concern() {
+    let (rows, cut) = (root_list(json!({"type": "array"})), r#"[{"id":1},{"id":2},"#);
+    for reply in
+        [r#"[{"id":2},{"id":3} /* 96 weitere */]"#, "[{\"id\":2},{\"id\":3}]\n... rest unchanged"]
+    {
+        expect(&rows, Request::new(cut), &[reply], Review, &[Elided]);
+    }
+    let rows = rows.prefill(true);
+    expect(&rows, Request::new(cut), &[r#"{"id":2},{"id":3}]"#], Review, &[Seam]);
+    expect(&rows, Request::new(r#"[{"id":2},{"id":2},"#), &[r#"{"id":2}]"#], Execute, &[]);
+}

@@ -289,3 +289,54 @@ fn a_prefill_is_exact_wherever_the_cuts_fall() {
         assert_eq!(content(&outcome), file(30), "{}", outcome.report());
     }
 }
+
+const LETTER: &str =
+    "Dear team, the quarterly numbers are in and they look very encouraging for all of our reg";
+
+#[test]
+fn a_long_text_that_is_not_authored_is_reviewed_however_early_it_was_cut() {
+    let old: String = (0..60).map(|n| format!("Step {n} is to back up volume {n}.\n")).collect();
+    let reply = json!({"content": old.split_inclusive('\n').take(10).collect::<String>()});
+    let request = cut_after(&old[..50]).context(old.clone());
+    expect(&write(), request, &[&reply.to_string()], Review, &[Doubtful]);
+}
+
+#[test]
+fn a_reply_that_starts_again_is_not_doubled() {
+    let (tail, greeting) = (&LETTER[37..], "Hello Bob, see you at th");
+    for (has_prefill, received, reply) in [
+        (false, LETTER, format!("{tail}\n{LETTER}ions.")),
+        (false, greeting, format!("{greeting}\n{greeting}ions.")),
+        (true, greeting, format!(r#"{greeting}ions."}}"#)),
+        (true, LETTER, format!(r#"Sure! {LETTER}ions."}}"#)),
+    ] {
+        let recoverer = authoring().prefill(has_prefill);
+        let outcome = expect(&recoverer, cut_after(received), &[&reply], Review, &[Seam]);
+        assert_eq!(content(&outcome), format!("{received}ions."), "{reply}");
+    }
+}
+
+#[test]
+fn reasoning_is_no_part_of_a_continuation() {
+    let tail = &LETTER[37..];
+    let last = "<|end|><|start|>assistant<|channel|>final<|message|>";
+    for reasoning in [
+        format!("Draft:\n```\n{tail}ulars.\n```\nNo.</think>\n"),
+        "◁think▷hm◁/think▷".into(),
+        format!("<|channel|>analysis<|message|>hm{last}"),
+    ] {
+        let reply = format!("{reasoning}{tail}ions.");
+        let outcome = expect(&authoring(), cut_after(LETTER), &[&reply], Execute, &[]);
+        assert_eq!(content(&outcome), format!("{LETTER}ions."));
+    }
+    for reply in [
+        format!("{tail} is the tail.\n</think>\n{tail}ions."),
+        format!("<ponder>Draft:\n```\n{tail}ulars.\n```\nNo.</ponder>\n{tail}ions."),
+        // The fence that seems to close the reply opens a block of the text.
+        format!("```\n{tail}ions.\nRun:\n```\nmake test\n"),
+    ] {
+        expect(&authoring(), cut_after(LETTER), &[&reply], Review, &[Seam]);
+    }
+    let about_tags = format!("{tail}ions. Reasoning ends at </think>.");
+    expect(&authoring(), cut_after(LETTER), &[&about_tags], Execute, &[]);
+}

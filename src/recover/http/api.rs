@@ -62,10 +62,11 @@ impl Api {
             }
             Self::Anthropic => (&value, &value["stop_reason"]),
         };
-        let refusal = message["refusal"].as_str().filter(|text| !text.is_empty());
+        let mut parts = message["content"].as_array().into_iter().flatten().chain([message]);
+        let refusal = parts.find_map(|part| part["refusal"].as_str().filter(|why| !why.is_empty()));
         let stop = stop.as_str().filter(|reason| !reason.is_empty());
         if let Some(why) = refusal.or(stop.filter(|reason| is_refusal(reason))) {
-            return Err(format!("the model refused to answer ({why})"));
+            return Err(refused(why));
         }
         let call = &message["tool_calls"][0]["function"];
         let text = match &message["content"] {
@@ -90,6 +91,17 @@ impl Api {
         reply.output_tokens = tokens.and_then(|tokens| tokens.try_into().ok());
         Ok(reply)
     }
+}
+
+fn refused(why: &str) -> String {
+    format!("the model refused to answer ({why})")
+}
+
+/// The refusal in an error body. Azure's filter answers with status 400.
+pub(super) fn refusal_in_error(body: &[u8]) -> Option<String> {
+    let value: Value = serde_json::from_slice(body).ok()?;
+    let code = value["error"]["code"].as_str().filter(|code| is_refusal(code))?;
+    Some(refused(&format!("{code}: {}", error_message(body))))
 }
 
 /// What an error body says, in any provider's shape.

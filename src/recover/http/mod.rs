@@ -283,6 +283,9 @@ impl Client {
             };
         }
         let body = body.unwrap_or_default();
+        if let Some(why) = api::refusal_in_error(&body) {
+            return Err(self.fault(&why, false));
+        }
         let retry = retry::may_pass(status, response.headers(), &body);
         let detail = match status {
             300..400 => "redirects are not followed".into(),
