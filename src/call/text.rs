@@ -10,7 +10,9 @@ use super::text_call::{
     TextCall, arguments_after_name, arguments_in, identifier, name_and_id, without_namespace,
 };
 use crate::json::Brackets;
-use crate::parse::marker::{BARE_CHANNELS, Marker, Role, STARTS, any_tag, harmony_fields, marker};
+use crate::parse::marker::{
+    Marker, Role, STARTS, any_tag, harmony_fields, is_harmony, marker, starts_bare_reasoning,
+};
 use crate::schema::Schema;
 use nom::Parser;
 use nom::character::streaming::{char, multispace0};
@@ -33,7 +35,11 @@ pub(crate) struct TextReading {
 pub(crate) fn read_text(text: &str, tools: Option<&Schema>) -> TextReading {
     let mut finder = CallFinder { text, tools, ..CallFinder::default() };
     let mut rest = text.trim_start();
-    finder.found.has_unknown_tag = BARE_CHANNELS.iter().any(|name| rest.starts_with(name));
+    if starts_bare_reasoning(rest) {
+        // Nothing shows where it ends, so it counts as a tag that is never closed.
+        finder.found.has_unknown_tag = true;
+        finder.open_tags.insert("bare reasoning", (0, true));
+    }
     if let Some(Ok((after, header))) = rest.starts_with("to=").then(|| harmony_fields(rest)) {
         rest = finder.take_marker(rest, header, after);
     }
@@ -91,6 +97,8 @@ struct CallFinder<'t> {
     tools: Option<&'t Schema>,
     found: TextReading,
     unanswered: Option<Unanswered<'t>>,
+    /// The last marker for any number of calls, and how many came before it.
+    section: Option<(&'t str, usize)>,
     /// For each unknown tag that is open: how many calls came before it, and if it starts a line.
     open_tags: HashMap<&'t str, (usize, bool)>,
     /// Where the last damaged JSON seems to end. A marker before that may be in one of its strings.
@@ -124,7 +132,7 @@ impl<'t> CallFinder<'t> {
             (Role::Call, false) => return self.marked(text, Some(found), rest),
             (Role::Call, true) => self.report_unanswered(true),
             (Role::Calls, false) if !self.is_mention(text, rest) => {
-                self.found.promised = Some(no_call_after(&text[..text.len() - rest.len()]));
+                self.section = Some((&text[..text.len() - rest.len()], self.found.calls.len()));
             }
             // Another message follows, so the one before may have been reasoning.
             (Role::Turn | Role::Wrapper, false) if found.starts_message() => {
@@ -142,9 +150,14 @@ impl<'t> CallFinder<'t> {
         for (rest, found) in text.match_indices(STARTS).flat_map(|(at, _)| marker(&text[at..])) {
             if found.ends_reasoning() {
                 // After `<think>`, a `</reasoning>` may be part of the thought.
-                if found.inside.starts_with('/')
-                    && !found.name().eq_ignore_ascii_case(opener.name())
-                {
+                let is_another = match found.role {
+                    Role::Reasoning => {
+                        found.inside.starts_with('/')
+                            && !found.name().eq_ignore_ascii_case(opener.name())
+                    }
+                    _ => !is_harmony(opener.inside),
+                };
+                if is_another {
                     self.open_tags.entry(opener.name()).or_insert((self.found.calls.len(), true));
                 }
                 return rest;
@@ -245,12 +258,15 @@ impl<'t> CallFinder<'t> {
     fn unmarked(&mut self, text: &'t str) -> &'t str {
         let prefix = JsonPrefix::read(text);
         let json = prefix.root();
-        for envelope in std::iter::once(json).chain(json.items()) {
-            let is_known = envelope.get("name").word().is_some_and(|name| self.knows(&name));
-            if is_known && !prefix.is_damaged && arguments_in(envelope).exists() {
-                self.found.calls.push(TextCall::of_envelope(envelope));
-                self.unanswered = None;
-            }
+        let envelopes = || {
+            let all = std::iter::once(json).chain(json.items());
+            all.filter(|one| arguments_in(*one).exists())
+                .filter_map(|one| Some((one, one.get("name").word()?)))
+        };
+        // One known name shows that a list is of calls, so none of them is left out.
+        if !prefix.is_damaged && envelopes().any(|(_, name)| self.knows(&name)) {
+            self.found.calls.extend(envelopes().map(|(one, _)| TextCall::of_envelope(one)));
+            self.unanswered = None;
         }
         let after_brace = text.strip_prefix('{').map(str::trim_start);
         if prefix.is_damaged && after_brace.is_some_and(|key| key.starts_with(['"', '\''])) {
@@ -263,11 +279,13 @@ impl<'t> CallFinder<'t> {
         }
     }
 
-    /// Llama's `[add(a=4), now()]`, if the first is a known tool.
+    /// Llama's `[add(a=4), now()]`, if the first is a known tool or a marker announced calls.
     fn python_list(&mut self, text: &'t str) -> Option<&'t str> {
         let name_after =
             |separator| preceded((multispace0, char(separator), multispace0), identifier);
-        name_after('[').parse(text).ok().filter(|(_, name)| self.knows(name))?;
+        let before = self.text[..self.text.len() - text.len()].trim_end();
+        let is_announced = self.section.is_some_and(|(marker, _)| before.ends_with(marker));
+        name_after('[').parse(text).ok().filter(|(_, name)| is_announced || self.knows(name))?;
         let (mut rest, mut separator) = (text, '[');
         while let Ok((after, (name, arguments))) =
             (name_after(separator), keyword_arguments).parse(rest)
@@ -339,6 +357,12 @@ impl<'t> CallFinder<'t> {
 
     fn finish(mut self) -> TextReading {
         self.report_unanswered(false);
+        let TextReading { calls, promised, unreadable, .. } = &mut self.found;
+        if let Some((marker, _)) = self.section.filter(|(_, before)| *before == calls.len()) {
+            // With no call at all, the JSON after it may still be the reply's content.
+            let message = if calls.is_empty() { promised } else { unreadable };
+            message.get_or_insert_with(|| no_call_after(marker));
+        }
         // Within a line, a tag that never closes is more likely prose, as in `Vec<String>`.
         let unclosed = self.open_tags.values().filter(|(_, starts_line)| *starts_line);
         if let Some(first) = unclosed.map(|(first, _)| *first).min() {

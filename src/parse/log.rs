@@ -46,7 +46,7 @@ pub(crate) struct Note<'t> {
     pub(crate) offset: usize,
     place: Place,
     /// What was removed or replaced, if anything.
-    text: &'t str,
+    pub(crate) text: &'t str,
     pub(crate) guess: bool,
 }
 

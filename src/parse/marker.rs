@@ -47,9 +47,6 @@ pub(crate) const STARTS: [char; 3] = ['<', '[', '◁'];
 /// Gemma 4 writes this on both sides of a string, and escapes nothing in between.
 pub(crate) const GEMMA_QUOTE: &str = "<|\"|>";
 
-/// How the reasoning of gpt-oss and Gemma 4 starts when a server has removed the special tokens.
-pub(crate) const BARE_CHANNELS: [&str; 2] = ["analysis", "thought\n"];
-
 /// Tags that come in pairs, `<name …>` and `</name>`, in any letter case. A family's prefix or
 /// suffix does not count: `<seed:think>` is `<think>`.
 const PAIRED_TAGS: [(&[&str], Role); 5] = [
@@ -144,7 +141,7 @@ impl<'a> Marker<'a> {
     }
 
     pub(crate) fn starts_message(&self) -> bool {
-        self.role == Role::Turn && !self.closes || self.inside.contains("<|channel|>")
+        self.role == Role::Turn && !self.closes || is_harmony(self.inside)
     }
 
     /// `plan` for `<plan id="1">` and for `</plan>`.
@@ -175,10 +172,28 @@ pub(crate) fn marker(input: &str) -> IResult<&str, Marker<'_>, ()> {
     alt((harmony_header, angled, preceded(char('['), after_bracket))).parse(input)
 }
 
-/// Whatever is shaped like a tag, known or not: `<plan>`, `</plan>`, `[PLAN]`.
+/// Whether `text` starts as the reasoning of gpt-oss or Gemma 4 does when a server has removed the
+/// special tokens: `analysisWe need`, but not `analysis of` or `analysis_id`.
+pub(crate) fn starts_bare_reasoning(text: &str) -> bool {
+    let goes_on = |c: char| c.is_lowercase() || "_-:=|.".contains(c);
+    text.strip_prefix("thought").is_some_and(|rest| rest.is_empty() || rest.starts_with('\n'))
+        || text.strip_prefix("analysis").is_some_and(|rest| !rest.trim_start().starts_with(goes_on))
+}
+
+/// Whether reasoning that starts with `opener` is a message of gpt-oss, which `<|end|>` ends. In
+/// any other reasoning, that token may be part of the thought.
+pub(crate) fn is_harmony(opener: &str) -> bool {
+    opener.contains("<|channel|>")
+}
+
+/// Whatever is shaped like a tag, known or not: `<plan>`, `</plan>`, `[PLAN]`, `[/plan]`, `[think]`.
 pub(crate) fn any_tag(input: &str) -> IResult<&str, Marker<'_>, ()> {
-    let shouted = take_while(|c: char| c.is_ascii_uppercase() || matches!(c, '_' | '/' | ' '));
-    let bracketed = verify(delimited(char('['), shouted, char(']')), |name: &str| name.len() > 3);
+    let words = take_while(|c: char| c.is_ascii_alphabetic() || matches!(c, '_' | '/' | ' '));
+    let bracketed = verify(delimited(char('['), words, char(']')), |name: &str| {
+        let is_shouted = !name.contains(char::is_lowercase);
+        let is_reasoning = || known_tag(name).is_some_and(|(role, _)| role == Role::Reasoning);
+        name.len() > 3 && (is_shouted || name.starts_with('/') || is_reasoning())
+    });
     map_opt(alt((angled, bracketed)), |inside: &str| {
         let name = inside.strip_prefix('/').unwrap_or(inside);
         // `<ada@example.com>` and `<https://example.com>` are Markdown's links.
@@ -193,20 +208,26 @@ pub(crate) fn any_tag(input: &str) -> IResult<&str, Marker<'_>, ()> {
 /// Whether `prose`, which stands next to a value, shares an unknown tag with that value, as
 /// reasoning does with a draft: `<ponder>Maybe ` before it, or ` will do.</ponder>` after it.
 pub(crate) fn may_be_reasoning(prose: &str) -> bool {
+    // gpt-oss starts its answer with the words `assistant` and `final`.
+    if starts_bare_reasoning(prose) && !prose.contains("assistantfinal") {
+        return true;
+    }
     let (mut open, mut inline, mut text_start, mut has_words) = (None, 0_usize, 0, false);
-    for at in memchr::memchr_iter(b'<', prose.as_bytes()) {
+    for at in memchr::memchr2_iter(b'<', b'[', prose.as_bytes()) {
         let Ok((rest, tag)) = any_tag(&prose[at..]) else { continue };
         let (before, name) = (&prose[text_start..at], tag.name());
         has_words |= before.contains(char::is_alphabetic);
         text_start = prose.len() - rest.len();
+        // `[INFO]` starts many a line, so of a pair in square brackets only the end shows anything.
+        let is_square = prose[at..].starts_with('[');
         match open {
             Some(outer) if tag.closes && outer == name => (open, has_words) = (None, false),
             // Within a line, it may be prose itself, as in `Vec<u8>`.
-            None if !tag.closes && (at == 0 || before.ends_with('\n')) => {
+            None if !tag.closes && !is_square && (at == 0 || before.ends_with('\n')) => {
                 (open, has_words) = (Some(name), false)
             }
             None if !tag.closes => inline += 1,
-            None if inline == 0 && has_words => return true,
+            None if inline == 0 && (has_words || is_square) => return true,
             None => inline = inline.saturating_sub(1),
             _ => {}
         }

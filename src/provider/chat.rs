@@ -1,7 +1,7 @@
 //! OpenAI Chat Completions, with what its imitators get wrong.
 
 use super::Source;
-use super::reply::{CallParts, ReplyState};
+use super::reply::{CallParts, ReplyState, is_blank};
 use super::slot::Slot;
 use crate::json::Json;
 
@@ -16,7 +16,13 @@ impl ReplyState {
                 }
                 None => 0,
             };
-            let (delta, message) = (entry.get("delta"), entry.get("message"));
+            let (mut delta, message) = (entry.get("delta"), entry.get("message"));
+            if message.exists()
+                && delta.entries().all(|(key, value)| key.is("role") || is_blank(value))
+                && self.find(choice, |_| true).is_none()
+            {
+                delta = Json::default();
+            }
             let body = delta.or(|| message);
             self.event_is_whole_reply = event.is_whole && !delta.exists() && message.exists();
             // A stream's last chunk may repeat the whole message.
@@ -27,13 +33,15 @@ impl ReplyState {
             self.refuse(choice, body.get("refusal"));
             let calls = body.get("tool_calls").items();
             // The old field is used only without the new one.
-            let old = Some(body.get("function_call")).filter(|_| calls.clone().next().is_none());
-            for call in calls.chain(old.filter(|call| call.exists())) {
+            let old = Some(body.get("function_call")).filter(|old| {
+                old.exists() && calls.clone().all(|call| is_empty(read_call(call).1))
+            });
+            for call in calls.chain(old) {
                 let (source, parts) = read_call(call);
                 let id = parts.id.word();
                 let same = |slot: &Slot| id.is_some() && slot.head.id.as_deref() == id.as_deref();
-                if id.is_none() && !has_text(parts.name) && !has_text(parts.arguments) {
-                    // Some servers write every field, and leave the unused ones empty.
+                if is_empty(parts) {
+                    continue;
                 } else if delta.exists() {
                     self.chat_delta(source, choice, call.is_whole, parts);
                 } else if let Some(at) = self.slots[..streamed].iter().position(same) {
@@ -72,6 +80,10 @@ impl ReplyState {
         };
         self.extend(at, parts);
     }
+}
+
+fn is_empty(parts: CallParts<'_>) -> bool {
+    parts.id.word().is_none() && !has_text(parts.name) && !has_text(parts.arguments)
 }
 
 fn has_text(value: Json<'_>) -> bool {

@@ -6,6 +6,7 @@ use super::slot::{Slot, Withdrawal};
 use super::{End, Ending, FailureKind, Source, Update};
 use crate::call::{TextCall, read_text};
 use crate::json::Json;
+use std::collections::BTreeMap;
 
 /// What the end of a reply has given so far.
 #[derive(Default)]
@@ -69,6 +70,7 @@ impl ReplyState {
             self.slots.iter_mut().for_each(|slot| slot.withdraw(Withdrawal::Restart));
             self.stop_all(Ending::Failed);
         }
+        self.last_calls.clear();
         self.begin();
     }
 
@@ -84,6 +86,7 @@ impl ReplyState {
             ending = Ending::Failed;
             slots.iter_mut().for_each(|slot| slot.withdraw(Withdrawal::Refusal));
         }
+        self.withdraw_repeats(&mut slots, ending);
         let own_calls = slots.iter().filter(|slot| slot.head.source == Source::Call);
         let own_names: Vec<_> = own_calls.map(|slot| slot.head.name.clone()).collect();
         let mut delivered = Delivered::default();
@@ -98,6 +101,24 @@ impl ReplyState {
             self.fail(FailureKind::Refused, format!("the model refused: {refusal}"), None);
         } else if ending != Ending::Failed && !is_repeat {
             self.report_missing(delivered, reason.as_deref(), ending);
+        }
+    }
+
+    /// Keeps a call from running twice when a server sends it again after its stop reason.
+    fn withdraw_repeats(&mut self, slots: &mut [Slot], ending: Ending) {
+        let mut calls = BTreeMap::new();
+        for slot in slots.iter_mut().filter(|slot| slot.head.source == Source::Call) {
+            let Some(id) = slot.head.id.clone() else { continue };
+            let call = [slot.head.name.as_deref().unwrap_or_default(), &slot.text].join("\n");
+            if slot.withdrawal.is_some() || ending == Ending::Failed {
+                continue;
+            } else if self.last_calls.get(&id) == Some(&call) {
+                slot.withdraw(Withdrawal::Repeat);
+            }
+            calls.insert(id, call);
+        }
+        if !calls.is_empty() {
+            self.last_calls = calls;
         }
     }
 

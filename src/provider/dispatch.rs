@@ -2,7 +2,7 @@
 
 use super::detect::detect;
 use super::frame::RawEvent;
-use super::reply::ReplyState;
+use super::reply::{ReplyState, is_blank};
 use super::{Ending, FailureKind, Format, bedrock};
 use crate::call::{JsonPrefix, TextCall};
 use crate::json::Json;
@@ -95,15 +95,15 @@ impl ReplyState {
 
 /// The error that an event has, at any of the places where formats put one.
 fn error_in(event: Json<'_>) -> Option<Json<'_>> {
-    let is_blank = |value: Json<'_>| matches!(value.text, "" | "null" | "false" | "0" | "\"\"");
     let response = event.get("response");
     let places =
         [event, response, response.get("status_details"), event.get("delta"), event.get("x_groq")];
-    // Some servers write every field, and leave the unused ones empty.
-    places.into_iter().map(|place| place.get("error")).find(|error| match error.is_object() {
-        true => !error.is_whole || !error.entries().all(|(_, value)| is_blank(value)),
-        false => !is_blank(*error),
-    })
+    places.into_iter().chain(event.get("choices").items()).map(|place| place.get("error")).find(
+        |error| match error.is_object() {
+            true => !error.is_whole || !error.entries().all(|(_, value)| is_blank(value)),
+            false => !is_blank(*error),
+        },
+    )
 }
 
 /// The text that Ollama's error quotes when it could not parse a call.

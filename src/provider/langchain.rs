@@ -1,8 +1,10 @@
 //! LangChain's message chunks and messages, as their `model_dump()` gives them.
 
 use super::reply::{CallParts, ReplyState};
+use super::slot::Withdrawal;
 use super::{Ending, Source};
 use crate::json::Json;
+use std::collections::BTreeSet;
 
 const CALL_KEYS: [&str; 3] = ["id", "name", "args"];
 /// LangChain passes the stop reason on under its provider's own key.
@@ -25,17 +27,36 @@ impl ReplyState {
                 CallParts { position, ..CallParts::of(chunk, CALL_KEYS) },
             );
         }
-        if !chunks.exists() {
+        if chunks.items().next().is_none() {
             let finished = message.is_whole
                 && reason.word().is_some_and(|word| Ending::of(&word) == Ending::Finished);
             for call in message.get("tool_calls").items() {
                 self.parsed_call(CallParts::of(call, CALL_KEYS), finished);
             }
             for call in message.get("invalid_tool_calls").items() {
-                self.whole_call(Source::Call, 0, CallParts::of(call, CALL_KEYS));
+                let slot = self.whole_call(Source::Call, 0, CallParts::of(call, CALL_KEYS));
+                // Valid calls may have no arguments, so this one's were lost.
+                if let Some(slot) = slot.filter(|slot| slot.text.trim_ascii().is_empty()) {
+                    slot.withdraw(Withdrawal::Incomplete);
+                }
             }
         }
+        self.withdraw_before_fallback(message.get("content"));
         self.stop_if(0, reason);
+    }
+
+    /// Anthropic's blocks are passed on in `content`, and only the calls after a fallback stand.
+    fn withdraw_before_fallback(&mut self, content: Json<'_>) {
+        let blocks = content.items().enumerate();
+        let fallbacks = blocks.filter(|(_, block)| block.get("type").is("fallback"));
+        let Some((at, _)) = fallbacks.last() else { return };
+        let ids = content.items().skip(at).filter_map(|block| block.get("id").word());
+        let later: BTreeSet<_> = ids.collect();
+        for slot in self.slots.iter_mut().filter(|slot| slot.is_call()) {
+            if !slot.head.id.as_deref().is_some_and(|id| later.contains(id)) {
+                slot.withdraw(Withdrawal::Fallback);
+            }
+        }
     }
 
     /// A message may have been merged from chunks, so unless it `finished`, its last value may have

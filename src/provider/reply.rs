@@ -3,6 +3,7 @@
 use super::slot::{Outbox, Slot};
 use super::{Ending, Failure, FailureKind, Format, Head, Source, Update};
 use crate::json::Json;
+use std::collections::BTreeMap;
 
 /// A call's id, name and arguments, as far as one event has them.
 #[derive(Clone, Copy, Default)]
@@ -39,6 +40,11 @@ impl<'a> CallParts<'a> {
     }
 }
 
+/// Some servers write every field, and leave the unused ones empty.
+pub(super) fn is_blank(value: Json<'_>) -> bool {
+    matches!(value.text, "" | "null" | "false" | "0" | "\"\"" | "[]")
+}
+
 #[derive(Clone, Debug, Default)]
 pub(super) struct ReplyState {
     pub(super) out: Outbox,
@@ -64,6 +70,8 @@ pub(super) struct ReplyState {
     pub(super) output_tokens: Option<usize>,
     /// Whether a call, content or an error has been delivered since the reply began.
     pub(super) delivered: bool,
+    /// The name and text of the calls that were delivered last, by their ids.
+    pub(super) last_calls: BTreeMap<String, String>,
     /// A limit was passed, so the rest of the input is ignored.
     pub(super) passed_limit: Option<(FailureKind, String)>,
 }

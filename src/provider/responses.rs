@@ -31,6 +31,7 @@ impl ReplyState {
                 let parts = CallParts::of(event, ["call_id", "name", "arguments"]);
                 self.extend(Some(at), parts.without_arguments());
                 self.slots[at].settle(parts.arguments, &mut self.out);
+                self.slots[at].is_pending = false;
             }
             "output_text.delta" | "text.delta" => self.text(choice, delta),
             "refusal.delta" => self.refuse(choice, delta),
@@ -104,7 +105,11 @@ impl ReplyState {
         slot.item = slot.item.take().or(own.map(String::from));
         // The finished item's `call_id` is the one to answer, and may not be the one it began with.
         slot.head.id.take_if(|_| is_done && item.get("call_id").word().is_some());
-        if item.get("status").is("incomplete") {
+        let status = item.get("status").word().unwrap_or_default();
+        slot.is_pending = !is_done && status != "completed" || status == "in_progress";
+        // A hosted call that failed was made all the same.
+        let has_failed = source != Source::Server && StopReason::of(&status) == StopReason::Failed;
+        if status == "incomplete" || has_failed {
             slot.withdraw(Withdrawal::Incomplete);
         }
         let parts = CallParts {

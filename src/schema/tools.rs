@@ -150,7 +150,8 @@ fn collect_list(
         } else if let Some(name) = item["name"].as_str() {
             found.push(unusable(name, "expected the tool's parameters"));
         } else {
-            return Err(SchemaError::invalid(&path, "expected a tool definition, with a name"));
+            // Its place in the file stands in for its name.
+            found.push(unusable(&path, "expected a tool definition, with a name"));
         }
     }
     Ok(true)

@@ -69,6 +69,10 @@ fn an_unusable_tool_does_not_spoil_its_list() {
         assert_eq!(lint(&Schema::from_value(&list).unwrap())[0].kind, LintKind::UnusableTool);
     }
     assert!(Schema::from_value(&json!([bad(json!({"type": "dict"}))])).is_err());
+    let nameless = json!({"type": "function", "function": {"parameters": {}}});
+    let checker = with_schema(json!([nameless, {"name": "pay", "parameters": pay()}]));
+    assert!(checker.check(r#"{"name":"pay","arguments":{"cents":1}}"#).passed());
+    assert!(Schema::from_value(&json!([nameless])).is_err());
 }
 
 #[test]

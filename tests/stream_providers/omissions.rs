@@ -132,3 +132,22 @@ fn half_a_surrogate_pair_stays_as_it_was_sent() {
     let updates = run(Decoder::new(), stream.as_bytes(), 9);
     assert_eq!(summary(&updates[0]).unwrap(), r#"say intact {"text":"a\ud800x"}"#);
 }
+
+#[test]
+fn no_call_is_hidden_by_an_empty_field_or_an_unknown_name() {
+    let function = json!({"name": "add", "arguments": "{\"a\":4}"});
+    let empty = json!({"id": "", "function": {"name": "", "arguments": ""}});
+    for choice in [
+        json!({"delta": {}, "message": {"tool_calls": [{"id": "c", "function": function}]}}),
+        json!({"message": {"tool_calls": [empty], "function_call": function}}),
+    ] {
+        let events = [choice, json!({"delta": {}, "finish_reason": "stop"})];
+        let input = lines(events.map(|choice| json!({"choices": [choice]})));
+        assert_eq!(decode(input), [r#"add intact {"a":4}"#]);
+    }
+    let message = json!({"type": "ai", "tool_call_chunks": [], "tool_calls": [{"name": "add", "args": {"a": 4}}],
+        "response_metadata": {"finish_reason": "stop"}});
+    assert_eq!(decode(message.to_string()), [r#"add intact {"a":4}"#]);
+    let list = r#"[{"name":"add","arguments":{"a":4}},{"name":"other","arguments":{}}]"#;
+    assert_eq!(decode(said(list)), [r#"add intact {"a":4}"#, "other intact {}"]);
+}

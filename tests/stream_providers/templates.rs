@@ -121,6 +121,12 @@ fn an_unknown_tag_makes_a_call_a_guess() {
             "guessed",
         ),
         (format!("analysisMaybe {DRAFT}assistantfinalNo."), "guessed"),
+        (format!("analysisMaybe {marked}assistantfinalNo."), "guessed"),
+        (format!("thought\nMaybe {marked} no."), "guessed"),
+        (format!("analysis of that: {marked}"), "intact"),
+        (format!("[think]{DRAFT}"), "guessed"),
+        (format!("[muse]{DRAFT}[/muse]No."), "guessed"),
+        (format!("<think>It ends in <|end|>. Maybe {marked} no"), "guessed"),
         (format!("<think>Not </reasoning> but {marked}"), "guessed"),
         ("{'doc': '<function=add><parameter=a>4</parameter></function>'}".into(), "guessed"),
         (format!("{{'doc': 1}} {marked}"), "intact"),
@@ -143,6 +149,11 @@ fn a_document_in_an_unknown_tag_is_a_guess() {
         (r#"<ponder>Maybe {"ok":true}"#, Status::Guessed),
         (r#"{"ok":true} is one way.</ponder>No."#, Status::Guessed),
         (r#"<|muse|>{"ok":true}"#, Status::Guessed),
+        (r#"[PLAN]Maybe {"ok":true}[/PLAN] No."#, Status::Guessed),
+        (r#"analysisMaybe {"ok":true} no.assistantfinalNo."#, Status::Guessed),
+        (r#"<think>It ends in <|end|>. Maybe {"ok":true}"#, Status::Guessed),
+        (r#"analysisEasy.assistantfinal{"ok":true}"#, Status::Repaired),
+        (r#"[INFO] analysis of it: {"ok":true}"#, Status::Repaired),
         (r#"Here:<data>{"ok":true}</data> Done."#, Status::Repaired),
         (r#"<notes>Easy.</notes> A Vec<u8> is {"ok":true}"#, Status::Repaired),
     ] {
@@ -159,11 +170,16 @@ fn a_marker_without_a_readable_call_is_an_error() {
         "<tool_call>{\"a\":4}</tool_call>",
         "<|tool_call_begin|>add<|new_separator|>a=4",
         "<minimax:tool_call>\n<invoke name=\"ad",
+        "<function_call>add a=6</function_call>",
+        "<|tool_call_start|>other: a=6<|tool_call_end|>",
     ] {
         assert_eq!(read(bad), ["no_call"], "{bad}");
         assert_eq!(read(&format!("{good}\n{bad}")), [r#"add intact {"a":4}"#, "no_call"], "{bad}");
     }
     assert_eq!(read("<tool_use><name>add</name></tool_use>"), ["no_call"]);
+    // The marker shows that this is a call, though the tool is not known.
+    let unknown = read("<|tool_call_start|>[other(a=6)]<|tool_call_end|>");
+    assert!(matches!(&unknown[..], [call] if call.starts_with("other ")), "{unknown:?}");
     for prose in [
         "Use `<tool_call>` or <function_calls>.",
         "See <function>now</function>.",

@@ -120,3 +120,42 @@ fn neither_a_custom_tools_call_nor_a_draft_in_an_unknown_tag_runs() {
     let recoverer = Recoverer::new(Checker::with_options(tools()).unwrap());
     assert_eq!(recoverer.decide(Request::new(draft)).decision(), Decision::Review);
 }
+
+#[test]
+fn a_call_that_is_sent_again_after_its_stop_reason_runs_once() {
+    let calls =
+        json!([{"index": 0, "id": "c", "function": {"name": "add", "arguments": "{\"a\":1}"}}]);
+    let chunk = |key: &str| json!({"choices": [{key: {"tool_calls": calls}, "finish_reason": "tool_calls"}]});
+    for again in ["delta", "message"] {
+        let expected = [(json!(1), Ending::Finished, true), (json!(1), Ending::Failed, false)];
+        assert_eq!(decide(&lines([chunk("delta"), chunk(again)])), expected);
+    }
+}
+
+#[test]
+fn a_call_with_any_other_sign_of_failure_does_not_run() {
+    let item = |status, arguments| json!({"type": "function_call", "call_id": "c", "name": "say", "arguments": arguments, "status": status});
+    let completed = |items| json!({"type": "response.completed", "response": {"output": items}});
+    let metadata = json!({"finish_reason": "tool_calls"});
+    let call = json!({"index": 0, "id": "c", "function": {"name": "say", "arguments": "{}"}});
+    for input in [
+        lines([completed(json!([item("failed", "{}")]))]),
+        lines([
+            json!({"type": "response.output_item.added", "item": item("in_progress", "")}),
+            completed(json!([])),
+        ]),
+        lines([
+            json!({"type": "ai", "tool_calls": [], "invalid_tool_calls": [{"name": "say", "args": null}], "response_metadata": metadata}),
+        ]),
+        lines([
+            json!({"type": "ai", "content": [{"type": "tool_use", "id": "c"}, {"type": "fallback"}],
+            "tool_calls": [{"id": "c", "name": "say", "args": {}}], "response_metadata": metadata}),
+        ]),
+        sse([
+            json!({"choices": [{"delta": {"tool_calls": [call]}}]}),
+            json!({"choices": [{"delta": {}, "error": {"message": "x"}}]}),
+        ]) + "data: [DONE]\n\n",
+    ] {
+        assert!(matches!(decide(&input)[..], [(_, _, false)]), "{input}");
+    }
+}

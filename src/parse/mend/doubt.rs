@@ -141,7 +141,10 @@ impl Pass<'_> {
         let touches = || self.machine.text().ends_with('"') && !self.mender.value.bare_values;
         note.guess |= match note.kind {
             Kind::Comment | Kind::Ellipsis => {
-                last_value().is_some_and(|body| touches() || looks_unfinished(body))
+                // An odd quote in a comment may be the string's own last one.
+                let has_odd_quote = || note.text.matches('"').count() % 2 == 1;
+                last_value()
+                    .is_some_and(|body| touches() || looks_unfinished(body) || has_odd_quote())
             }
             Kind::WrongSeparator
             | Kind::StrayText

@@ -19,7 +19,12 @@ const PLACEHOLDERS: &str = "Object Array Function AsyncFunction GeneratorFunctio
     Map Set WeakMap WeakSet Promise Buffer ArrayBuffer Uint8Array";
 /// The words that make a remark in brackets a notice of removed text.
 const REMOVED: &str = "truncated omitted elided snipped";
-const PERHAPS_REMOVED: &str = "cut more skipped trimmed clipped removed hidden continued empty";
+const PERHAPS_REMOVED: &str =
+    "cut more skipped trimmed clipped removed hidden continued empty redacted snip";
+
+pub(super) fn may_mean_removed(word: &str) -> bool {
+    PERHAPS_REMOVED.split(' ').any(|known| known == word)
+}
 
 /// Whether a comment stands for members or elements that were not written.
 pub(super) fn elides(comment: &str) -> bool {
@@ -107,7 +112,7 @@ pub(super) fn spliced_line(input: Window<'_>) -> Peeked<'_, bool> {
         (text_while(is_decoration), notice_words),
         text_while(is_decoration),
     );
-    terminated(alt((notice, dotted, value(false, ruled))), one_of("\r\n")).parse(input)
+    terminated(alt((notice, dotted, value(false, ruled))), one_of("\r\n\"'")).parse(input)
 }
 
 impl<'a> Pass<'a> {

@@ -151,7 +151,14 @@ impl<'a> Pass<'a> {
 
     /// Takes `c`, which is next, as prose.
     pub(super) fn prose_char(&mut self, c: char) -> Done {
-        if self.mender.around.after_value {
+        let around = &self.mender.around;
+        // `more text"}` ends as the value before it did, and so may be the rest of its last string.
+        let ends_again = matches!(c, '}' | ']')
+            && around.unclosed == 0
+            && !around.continues
+            && self.mender.buffer.ends_with('"');
+        if around.after_value || ends_again && around.values > 0 {
+            self.mender.around.continues |= ends_again;
             self.prose_follows_value();
         }
         let around = &mut self.mender.around;
@@ -359,13 +366,14 @@ impl<'a> Pass<'a> {
         let run = self.run_until(|byte| matches!(byte, b'<' | b'[' | 0xe2));
         self.mender.buffer.push_str(run);
         let mut look = self.look();
-        if !matches!(self.boundary(&mut look)?, Some(Boundary::ReasoningEnd | Boundary::MessageEnd))
-        {
-            return self.buffer_char();
-        }
+        let guess = match self.boundary(&mut look)? {
+            Some(Boundary::ReasoningEnd) => false,
+            Some(Boundary::MessageEnd) => !marker::is_harmony(&self.mender.buffer),
+            _ => return self.buffer_char(),
+        };
         let tag = self.take_text(look);
         self.mender.buffer.push_str(&tag);
-        self.end_removal(Kind::Reasoning, false)
+        self.end_removal(Kind::Reasoning, guess)
     }
 }
 

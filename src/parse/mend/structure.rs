@@ -1,13 +1,14 @@
 //! What to do where the machine is stuck between tokens.
 
 use super::boundary::Boundary;
+use super::doubt::{may_be_unfinished, starts_oddly};
 use super::elision::{elides, notice};
 use super::lookahead::{
     Gap, Quote, bare_scalar, comment_start, element, ellipsis, escaped_blank, is_blank,
-    is_name_char, is_newline, is_quote, member, name, quoted, spaces, upcoming,
+    is_name_char, is_newline, is_quote, member, name, quote_mark, quoted, spaces, upcoming,
 };
 use super::string::{OpenString, Style};
-use super::window::{Miss, Peeked, Window};
+use super::window::{Miss, Peeked, Window, satisfy};
 use super::{Done, Mode, Paren, Pass};
 use crate::json::Brackets;
 use crate::parse::machine::tail;
@@ -179,8 +180,14 @@ impl<'a> Pass<'a> {
         }
         // A sign may be arithmetic, and quotes that touch may be inside one string.
         let gap = self.gap().map(|(_, gap)| gap).unwrap_or_default();
-        let doubled = !in_object && !gap.space && is_quote(c) && self.machine.text().ends_with('"');
-        let guess = doubled || !gap.newline && matches!(c, '+' | '-');
+        let opens_element = !in_object && !gap.newline && is_quote(c);
+        let doubled = opens_element && !gap.space && self.machine.text().ends_with('"');
+        // So may quotes around a space, as in `"split(" ")"` and `"cut -d" " -f1"`.
+        let odd_start = (quote_mark, satisfy(|c| u8::try_from(c).is_ok_and(starts_oddly)));
+        let splits = opens_element
+            && (self.string_tail().is_some_and(may_be_unfinished)
+                || self.look().sees(odd_start)?);
+        let guess = doubled || splits || !gap.newline && matches!(c, '+' | '-');
         self.note(Kind::MissingComma.at(self.at).in_container().guess(guess))?;
         self.put(",")
     }

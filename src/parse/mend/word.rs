@@ -1,7 +1,7 @@
 //! Keys and values without quotes.
 
 use super::closer::single_argument;
-use super::elision::without_ellipsis;
+use super::elision::{may_mean_removed, without_ellipsis};
 use super::escape::Backslashes;
 use super::lookahead::{
     Gap, before, comment_start, element, ellipsis, is_blank, is_name_char, is_newline, is_quote,
@@ -259,7 +259,7 @@ impl<'a> Pass<'a> {
             // `[Date]` and `[REDACTED]` may stand for a value that is not shown.
             let may_be_mark = self.machine.text().ends_with('[')
                 && self.rest.starts_with(']')
-                && word.starts_with(char::is_uppercase);
+                && (word.starts_with(char::is_uppercase) || may_mean_removed(word));
             self.open_word(word)?;
             let plain =
                 !may_be_mark && word.chars().all(|c| is_name_char(c) || "/:#%~*".contains(c));

@@ -81,6 +81,7 @@ impl Slot {
         if may_be_placeholder && matches!(ending, Ending::Cut | Ending::Dropped) {
             self.reopen(out);
         } else if self.text.trim_ascii().is_empty() {
+            self.has_gap |= self.is_pending;
             if ending == Ending::Finished && !self.has_gap && self.needs_nothing(out) {
                 self.replace("{}", out);
             }

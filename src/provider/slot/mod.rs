@@ -52,6 +52,7 @@ pub(super) enum Withdrawal {
     Fallback,
     Restart,
     Refusal,
+    Repeat,
 }
 
 impl Withdrawal {
@@ -61,6 +62,7 @@ impl Withdrawal {
             Self::Fallback => "the provider took the call back, and another model took over",
             Self::Restart => "the provider abandoned the reply, and began another",
             Self::Refusal => "the model refused in the same reply",
+            Self::Repeat => "the provider sent this call again, with the same id",
         }
     }
 }
@@ -90,6 +92,8 @@ pub(super) struct Slot {
     pub(super) may_lack_reason: bool,
     /// Text may have been lost, so none that follows can be joined on.
     pub(super) has_gap: bool,
+    /// For Responses, its item has begun and is not done, so empty arguments show nothing.
+    pub(super) is_pending: bool,
     /// Where the last piece starts, as long as each piece has repeated the one before it.
     resent: Option<usize>,
     /// The first half of a surrogate pair, as its escape, which ended the last piece.
@@ -118,6 +122,7 @@ impl Slot {
             parsed: false,
             may_lack_reason: false,
             has_gap: false,
+            is_pending: false,
             resent: Some(0),
             half: String::new(),
             announced: false,
