@@ -65,6 +65,8 @@ mod repair {
             ("{a: 1} {b: 2}", &[], 1, "{a: 1} {b: 2}"),
             ("{a: 1} {b: 2}", &["--all"], 0, "{\"a\":1}\n{\"b\":2}\n"),
             ("{a: 1}", &["--require", "intact", "--force"], 1, "{a: 1}"),
+            ("{a: 1}, b: 2}", &[], 1, "{a: 1}, b: 2}"),
+            ("{a: 1}", &["--require", "intact", "--report"], 1, "{a: 1}"),
             ("no JSON", &["--force"], 1, "no JSON"),
         ] {
             let directory = tempfile::tempdir().unwrap();
@@ -84,6 +86,10 @@ mod repair {
         let sandbox = Sandbox::new().with("a", "[1,2");
         assert_eq!(sandbox.run(&["a", "-o", "b"], "").code, 0);
         assert_eq!(sandbox.run(&["b"], "").stdout, "[1]\n");
+        if cfg!(feature = "gzip") {
+            assert_eq!(sandbox.run(&["a", "-o", "b.gz"], "").code, 0);
+            sandbox.run(&["b.gz"], "").assert_refused(2, &["gzip"]);
+        }
         sandbox.run(&["a", "-o", "no/b"], "").assert_refused(2, &["cannot write to no/b"]);
     }
 

@@ -456,6 +456,8 @@ fn lines_that_are_one_valid_record_are_joined() {
         ("{\n  \"a\":\n  {\"b\":1.0}\n\n}", r#"{"a":{"b":1.0}}"#),
         ("{\"a\":12\n,\"b\":2\n}", r#"{"a":12,"b":2}"#),
         ("10:00 INFO {\n  \"a\": 1\n}", r#"{"a":1}"#),
+        ("GET \"/x\" body={\n\"e\":[\n{\"at\":2}\n]}", r#"{"e":[{"at":2}]}"#),
+        ("{\"e\":[\n{\"at\":2}\n]} took 5ms", r#"{"e":[{"at":2}]}"#),
         // A cut line takes in neither an intact line nor a record of several.
         ("{\"a\":[\n{\"b\":2}", r#"{"a":[]} | {"b":2}"#),
         ("{\"a\":\n{\"b\":2}\n,\"c\":3}", r#"{"a":null} | {"b":2}"#),

@@ -477,6 +477,27 @@ fn a_reader_that_is_behind_reads_every_rotated_file_in_order() {
 }
 
 #[test]
+fn a_log_may_be_a_link_to_its_newest_file_or_count_upwards() {
+    let link = "touch app.log.2026030$n; [ -L app.log ] || mv app.log app.log.20260300; ln -sf app.log.2026030$n app.log";
+    let upwards = "mv app.log app.log.$n; gzip app.log.$n";
+    for how in [link].into_iter().chain(cfg!(feature = "gzip").then_some(upwards)) {
+        let (dir, script) = (Dir::with_log(numbered(1..=1)), "logs app.log -o out --checkpoint at");
+        dir.run(script, 0);
+        for n in 1..=2 {
+            dir.run(&format!("n={n}; {how}; sleep 0.1"), 0);
+            dir.append("app.log", numbered(n + 1..=n + 1));
+        }
+        dir.run(script, 0);
+        dir.append("app.log", numbered(4..=4));
+        dir.run(script, 0);
+        assert_eq!(dir.read("out"), numbered(1..=4), "{how}");
+    }
+    let dir = Dir::with_log("");
+    let (_, note) = dir.run("touch app.log.1; logs app.log* --checkpoint at", 0);
+    assert!(note.contains("records may be repeated"), "{note}");
+}
+
+#[test]
 fn a_log_that_was_empty_at_the_checkpoint_is_found_after_a_rotation() {
     for how in ROTATIONS {
         let (dir, script) = (Dir::with_log(""), "logs app.log -o out --checkpoint at");
@@ -522,6 +543,9 @@ fn a_renamed_file_is_still_read_after_the_new_one() {
 fn following_warns_of_each_file_that_it_may_have_missed() {
     for (lose, warning) in [
         ("mv app.log app.log.3; echo {} > app.log.1", "app.log.3 and app.log is gone"),
+        ("mv app.log app.log.2; echo {} > app.log.0", "app.log.2 and app.log is gone"),
+        ("mv app.log app.log.1; sleep 0.1; echo {} > app.log.3", "app.log.1 and app.log is gone"),
+        ("mv app.log app.log.31Jan; sleep 0.1; echo {} > app.log.01Feb", "01Feb is not read"),
         ("rm app.log; echo {} > other", "the old file is gone"),
         (": > app.log", "no copy was found"),
     ] {

@@ -3,11 +3,11 @@
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use crate::logs::AtomicFile;
 use clap::ValueHint;
 
 use crate::cli::outcome::Stop;
 use crate::logs::job::is_same_file;
+use crate::logs::job::output::{OutputFile, Readers};
 
 #[derive(clap::Args)]
 pub struct SaveFlags {
@@ -36,7 +36,7 @@ impl SaveFlags {
 /// Writes the JSON texts to `path`, each ending its line.
 pub fn save(path: &Path, texts: impl Iterator<Item = impl AsRef<str>>) -> Result<(), Stop> {
     let write = || {
-        let mut file = BufWriter::new(AtomicFile::create(path)?);
+        let mut file = BufWriter::new(OutputFile::create(path, &Readers::anyone())?);
         for text in texts {
             file.write_all(text.as_ref().as_bytes())?;
             file.write_all(if text.as_ref().ends_with('\n') { b"" } else { b"\n" })?;

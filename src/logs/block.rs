@@ -5,7 +5,7 @@ use super::entry::RejectReason;
 use super::join::{ContainerLine, STREAMS};
 use super::line::{LinePlace, LineReader, each_segment};
 use super::options::{Format, LogOptions};
-use super::span::{SpanFinder, is_break, next_line};
+use super::span::{SpanFinder, is_break, may_close_record, next_line};
 use crate::scan::mask::{Doubt, Survey};
 use std::ops::Range;
 
@@ -180,7 +180,7 @@ impl Worker {
 }
 
 /// Whether a line from `at` on may be the last of a record that started before it. Such a line is
-/// among the `doubts`, ends with a brace, and has no break before it. This spares the machine nearly
+/// among the `doubts`, ends with a brace or words after one, and has no break before it. This spares the machine nearly
 /// all cut lines.
 fn may_end_record(input: &[u8], mut at: usize, doubts: impl Iterator<Item = Doubt>) -> bool {
     const LOOKAHEAD: usize = 8;
@@ -188,7 +188,7 @@ fn may_end_record(input: &[u8], mut at: usize, doubts: impl Iterator<Item = Doub
     for _ in 0..LOOKAHEAD {
         let next = next_line(input, at);
         let is_doubtful = doubts.next_if(|doubt| doubt.end < next).is_some();
-        if next == input.len() || is_doubtful && input[at..next].trim_ascii_end().ends_with(b"}") {
+        if next == input.len() || is_doubtful && may_close_record(&input[at..next]) {
             break;
         } else if is_break(input, next) {
             return false;

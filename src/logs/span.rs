@@ -54,6 +54,16 @@ pub(super) fn is_break(bytes: &[u8], at: usize) -> bool {
         && !matches!(first, b'}' | b']' | b',' | b':' | b' ' | b'\t' | b'\r' | b'\n')
 }
 
+/// A logger may add words after a record, as in `]} took 5ms`.
+fn is_in_suffix(byte: &u8) -> bool {
+    !matches!(byte, b'{' | b'}' | b'[' | b']' | b'"' | b',' | 0)
+}
+
+/// Whether `line` ends as the last line of a record does.
+pub(super) fn may_close_record(line: &[u8]) -> bool {
+    line.iter().rfind(|byte| !is_in_suffix(byte)) == Some(&b'}')
+}
+
 /// The last line start in `bytes` that [`is_break`].
 pub(super) fn last_break(bytes: &[u8]) -> Option<usize> {
     memchr::memrchr_iter(b'\n', bytes).map(|at| at + 1).find(|at| is_break(bytes, *at))
@@ -147,16 +157,23 @@ impl SpanFinder {
     }
 
     fn accepts(&mut self, json: &[u8]) -> bool {
-        self.machine.feed(utf8_prefix(json), &mut ()) == (json.len(), Halt::Hungry)
+        let (len, halt) = self.machine.feed(utf8_prefix(json), &mut ());
+        (len, halt) == (json.len(), Halt::Hungry)
+            || self.machine.is_done() && json[len..].iter().all(is_in_suffix)
     }
 }
 
 /// Where a candidate's object starts in its first line, past any prefix such as a timestamp. After
-/// indentation or a quote, a brace is taken to be nested in a record whose start is lost.
+/// indentation, or after quotes that read as JSON, a brace is taken to be nested in a record whose
+/// start is lost.
 fn opening_brace(line: &[u8]) -> Option<usize> {
     let prefix = &line[..memchr::memchr(b'{', line)?];
+    let quotes = memchr::memchr_iter(b'"', prefix).count();
+    let is_json = quotes % 2 == 1
+        || quotes > 0 && matches!(prefix.trim_ascii_end(), [.., b':' | b'[' | b',']);
     let is_plain = !matches!(prefix, [b' ' | b'\t', ..])
-        && memchr::memchr3(b'"', 0, RECORD_SEPARATOR, prefix).is_none()
+        && !is_json
+        && memchr::memchr2(0, RECORD_SEPARATOR, prefix).is_none()
         && ContainerLine::parse(line, Format::Auto).is_none();
     is_plain.then_some(prefix.len())
 }

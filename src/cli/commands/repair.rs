@@ -111,6 +111,19 @@ pub fn run(args: &Args) -> CommandResult {
     }
 }
 
+/// Whether the input has, or may have, data that `recovery` lacks.
+#[cfg(feature = "logs")]
+fn loses_data(recovery: &Recovery) -> bool {
+    use crate::parse::RepairKind::{Comment, Continuation, Prose, Reasoning, StrayText};
+    let (counts, listed) = (recovery.counts(), recovery.repairs());
+    let removes_by_guess = listed.iter().any(|repair| {
+        repair.guess
+            && matches!(repair.kind, Comment | Continuation | Prose | Reasoning | StrayText)
+    });
+    let hides_guess = recovery.status() == Status::Guessed && counts.repairs > listed.len();
+    !recovery.status().is_whole() || counts.others > 0 || removes_by_guess || hides_guess
+}
+
 struct Printer<'a> {
     args: &'a Args,
     /// The input, if it is to be explained.
@@ -143,7 +156,7 @@ impl Printer<'_> {
         (0..values.len())
             .filter(|at| self.has_note(values, *at))
             .for_each(|at| self.note(values, at));
-        let loses = |one: &Recovery| !one.status().is_whole() || one.counts().others > 0;
+        let loses = |one: &Recovery| !passed || loses_data(one);
         let why_not = if !passed && !self.args.report {
             "the result is below --require"
         } else if values.iter().any(loses) && self.args.save.protects(self.args.file.as_deref()) {

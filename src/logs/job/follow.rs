@@ -179,6 +179,12 @@ impl Follower {
             warnings: Vec::new(),
         };
         for path in &job.inputs {
+            if let Some(log) = job.inputs.iter().find(|log| rotation::is_rotation_of(path, log)) {
+                let (path, log) = (path.display(), log.display());
+                follower.warnings.push(format!(
+                    "{path} is named as a rotated file of {log}, which is followed through its rotations; records may be repeated unless you name only {log}"
+                ));
+            }
             let log = absolute(path);
             for at in saved.renamed.iter().filter(|at| at.path == log) {
                 if let Some(tail) = rotation::find(path, at, &mut follower.warnings) {

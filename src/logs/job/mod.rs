@@ -6,7 +6,7 @@ mod check;
 mod checkpoint;
 pub(crate) mod error;
 mod follow;
-mod output;
+pub(crate) mod output;
 pub(crate) mod records;
 mod resume;
 mod rotation;

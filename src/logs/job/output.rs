@@ -9,10 +9,10 @@ use std::io::{self, IoSlice, Write};
 use std::path::{Path, PathBuf};
 
 /// Who may read a file: those who may read each of some others.
-pub(super) struct Readers(#[cfg_attr(not(unix), allow(dead_code))] Vec<Metadata>);
+pub(crate) struct Readers(#[cfg_attr(not(unix), allow(dead_code))] Vec<Metadata>);
 
 impl Readers {
-    pub(super) fn anyone() -> Self {
+    pub(crate) fn anyone() -> Self {
         Self(Vec::new())
     }
 
@@ -62,14 +62,14 @@ impl Readers {
 }
 
 /// A file that is compressed if its extension says so.
-pub(super) struct OutputFile {
+pub(crate) struct OutputFile {
     encoder: Option<Box<dyn Encoder>>,
     file: AtomicFile,
 }
 
 impl OutputFile {
     /// Replaces `path` when it is committed.
-    pub(super) fn create(path: &Path, readers: &Readers) -> io::Result<Self> {
+    pub(crate) fn create(path: &Path, readers: &Readers) -> io::Result<Self> {
         let file = AtomicFile::with_mode(path, readers.mode(None))?;
         readers.restrict(file.file())?;
         let encoder =
@@ -81,7 +81,7 @@ impl OutputFile {
         Self { encoder: None, file: AtomicFile::direct(file) }
     }
 
-    pub(super) fn commit(self) -> io::Result<()> {
+    pub(crate) fn commit(self) -> io::Result<()> {
         self.encoder.map_or(Ok(()), Encoder::end)?;
         self.file.commit()
     }

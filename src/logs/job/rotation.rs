@@ -7,7 +7,8 @@
 use super::tail::{Bookmark, FileId, Tail, identity};
 use crate::logs::source::{Compression, Source};
 use std::cmp::Reverse;
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
+use std::ffi::OsStr;
 use std::fs::{self, File, Metadata};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -59,30 +60,70 @@ impl Sibling {
     }
 }
 
+fn text(part: Option<&OsStr>) -> String {
+    part.unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// A file's name without the extension of a compressed file.
+fn plain_name(path: &Path) -> String {
+    text(if Compression::of_path(path).is_some() { path.file_stem() } else { path.file_name() })
+}
+
+/// What `name` adds to the name of the `log`: `.1`, `-20260301`, `.2026-03-01_10`.
+fn suffix<'a>(name: &'a str, log: &str) -> Option<&'a str> {
+    name.strip_prefix(log).filter(|suffix| suffix.starts_with(['.', '-', '_']))
+}
+
+fn is_numeric(suffix: &str) -> bool {
+    !suffix.contains(char::is_alphabetic)
+}
+
+/// Whether `path` is named as a rotated file of `log`.
+pub(super) fn is_rotation_of(path: &Path, log: &Path) -> bool {
+    path.parent() == log.parent()
+        && suffix(&plain_name(path), &text(log.file_name())).is_some_and(is_numeric)
+}
+
+fn beside(path: &Path) -> impl Iterator<Item = fs::DirEntry> {
+    let directory = path.parent().filter(|parent| !parent.as_os_str().is_empty());
+    fs::read_dir(directory.unwrap_or(Path::new("."))).into_iter().flatten().flatten()
+}
+
+/// The files written after `time` that may be rotated ones, such as `app.log.01Feb2026` or
+/// `app.log.1.lz4`, but are not among the `files` that can be put in order and read.
+fn unrecognised(path: &Path, files: &[Sibling], time: SystemTime) -> Vec<PathBuf> {
+    let (log, live) = (text(path.file_name()), fs::metadata(path).ok());
+    let is_missed = |entry: &fs::DirEntry| {
+        let name = plain_name(&entry.path());
+        suffix(&name, &log).is_some_and(|suffix| suffix.contains(char::is_numeric))
+            && files.iter().all(|file| file.name != name)
+            && entry.metadata().is_ok_and(|file| {
+                let is_live =
+                    identity(&file).is_some_and(|id| Some(id) == live.as_ref().and_then(identity));
+                file.is_file() && !is_live && file.modified().is_ok_and(|modified| modified > time)
+            })
+    };
+    beside(path).filter(is_missed).map(|entry| entry.path()).collect()
+}
+
 /// The rotated files of the log at `path`, oldest first by name, and the file with the inode `id`
 /// under whatever name.
 fn siblings(path: &Path, id: FileId) -> Vec<Sibling> {
-    let text =
-        |part: Option<&std::ffi::OsStr>| part.unwrap_or_default().to_string_lossy().into_owned();
     let (log, stem) = (text(path.file_name()), text(path.file_stem()));
-    // `app.log.1`, `app.log-20260301`, `app.log.2026-03-01_10`.
-    let has_suffix = |name: &str| {
-        let suffix = name.strip_prefix(&log).filter(|suffix| suffix.starts_with(['.', '-', '_']));
-        suffix.is_some_and(|suffix| !suffix.contains(char::is_alphabetic))
-    };
-    let directory = path.parent().filter(|parent| !parent.as_os_str().is_empty());
-    let entries = fs::read_dir(directory.unwrap_or(Path::new("."))).into_iter().flatten().flatten();
+    let has_suffix = |name: &str| suffix(name, &log).is_some_and(is_numeric);
+    // The log may be a link to its newest file, which is then no rotated one.
+    let target = fs::metadata(path).ok().filter(|_| path.is_symlink());
+    let target = target.as_ref().and_then(identity);
     let sibling = |entry: fs::DirEntry| {
         let path = entry.path();
-        let name = text(if Compression::of_path(&path).is_some() {
-            path.file_stem()
-        } else {
-            path.file_name()
-        });
+        let name = plain_name(&path);
         if name == log || id.is_none() && !has_suffix(&name) {
             return None;
         }
         let metadata = entry.metadata().ok().filter(Metadata::is_file)?;
+        if target.is_some() && identity(&metadata) == target {
+            return None;
+        }
         let numbers =
             name.strip_prefix(&stem).unwrap_or(&name).split(|c: char| !c.is_ascii_digit());
         let order = match numbers.filter_map(|digits| digits.parse().ok()).collect::<Vec<u64>>() {
@@ -93,7 +134,7 @@ fn siblings(path: &Path, id: FileId) -> Vec<Sibling> {
         };
         Some(Sibling { path, name, order, modified: metadata.modified().ok()?, metadata })
     };
-    let mut files: Vec<_> = entries.filter_map(sibling).collect();
+    let mut files: Vec<_> = beside(path).filter_map(sibling).collect();
     // `app-2026-03-01.log` could be another log, unless this one was renamed in the same pattern.
     let pattern = |file: &Sibling| file.name.replace(|c: char| c.is_ascii_digit(), "");
     let is_own = |file: &Sibling| id.is_some() && identity(&file.metadata) == id;
@@ -197,24 +238,29 @@ fn trace_in(files: &[Sibling], path: &Path, at: &Bookmark, known: &[FileId]) -> 
         (None, _) => false,
         (Some(since), None) => file.modified > since,
         (Some(since), Some(_)) if is_named_later(file) => file.modified + TIME_SLACK >= since,
-        // Log4j counts upwards. An older file that was written late, or compressed, is not one of these.
+        // Log4j counts upwards. An older file that was written late is not one of these, nor is
+        // one that was compressed while the bookmark's was not.
         (Some(since), Some(own)) => {
             let born = |file: &Sibling| file.metadata.created().ok();
             let is_younger = born(file).zip(born(own)).is_none_or(|(file, own)| file > own);
-            file.path != own.path && file.modified > since && is_younger && !file.is_compressed()
+            let is_alike = own.is_compressed() || !file.is_compressed();
+            file.path != own.path && file.modified > since && is_younger && is_alike
         }
     };
     let mut later: Vec<_> = files.iter().filter(is_later).collect();
     if !later.iter().all(|file| is_named_later(file)) {
         later.sort_by_key(|file| file.modified);
     }
-    if let Some(own) = own
-        && let NameOrder::Index(Reverse(index)) = own.order
-        && files.iter().filter(|file| is_named_later(file)).count() as u64 + 1 < index
-    {
+    if let Some(own) = own.filter(|own| has_gap(own, &later, files)) {
         let (own, log) = (own.path.display(), path.display());
         warnings
             .push(format!("a file between {own} and {log} is gone; records may have been missed"));
+    }
+    for file in since.map(|since| unrecognised(path, files, since)).unwrap_or_default() {
+        let (file, log) = (file.display(), path.display());
+        warnings.push(format!(
+            "{file} is not read, so if {log} was rotated to it, records were missed"
+        ));
     }
     let mut open = |file: &Sibling| match file.open(&mut warnings) {
         Ok(tail) => Some(tail),
@@ -228,4 +274,18 @@ fn trace_in(files: &[Sibling], path: &Path, at: &Bookmark, known: &[FileId]) -> 
     };
     let later = later.into_iter().filter_map(&mut open).collect();
     Trail { found, later, warnings }
+}
+
+/// Whether a number is missing among the `files` from `own` to the last of the `later` ones.
+fn has_gap(own: &Sibling, later: &[&Sibling], files: &[Sibling]) -> bool {
+    let index = |file: &Sibling| match file.order {
+        NameOrder::Index(Reverse(index)) => Some(index),
+        NameOrder::Date(_) => None,
+    };
+    let Some(first) = index(own) else { return false };
+    // Numbers that count down end at 1 or 0.
+    let last = later.last().and_then(|file| index(file)).filter(|last| *last > first || *last == 0);
+    let wanted = last.unwrap_or(1).min(first)..=last.unwrap_or(1).max(first);
+    let present: HashSet<_> = files.iter().filter_map(index).collect();
+    first > 0 && wanted.into_iter().any(|index| !present.contains(&index))
 }
