@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -17,6 +18,8 @@ os.environ.update(
     LANGCHAIN_TRACING_V2="false",
     OTEL_SDK_DISABLED="true",
 )
+# A shell starts a background job with Ctrl-C ignored, and the tests that send it would never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
