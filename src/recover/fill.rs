@@ -21,6 +21,9 @@ use std::collections::{HashMap, HashSet};
 /// The most values that one reply may supply, a list's elements aside. It bounds the search for them.
 pub(super) const MAX_SUPPLIED: usize = 1000;
 
+const NO_PROGRESS: &str =
+    "the reply was cut before it added anything; do not start again from the beginning";
+
 pub(super) fn too_many() -> String {
     format!("the reply supplies more than {MAX_SUPPLIED} values")
 }
@@ -54,7 +57,8 @@ pub(super) fn merge(
     merge.write_supplied();
     let has_kept_cut = merge.write_cut()?;
     if !reply.is_whole && merge.supplied.is_empty() && !has_kept_cut {
-        return Err(UNFINISHED.into());
+        let is_long = !matches!(target, Target::Fields(_));
+        return Err(if is_long { NO_PROGRESS } else { UNFINISHED }.into());
     }
     merge.settle(absent, reply.is_whole.then_some(&scope));
     Ok(merge.out)
@@ -289,7 +293,7 @@ impl Merge<'_> {
             return Ok(());
         } else if !given.is_whole {
             json.pop();
-        } else if added.trim().is_empty() && !is_in_list {
+        } else if added.trim().is_empty() && !is_in_list && !self.resumes_own_reply() {
             self.out.concern(
                 ConcernKind::OnlyClosed,
                 path,
@@ -297,6 +301,12 @@ impl Merge<'_> {
             );
         }
         self.supply(path, Tape::new(&json).root())
+    }
+
+    /// Whether a prefill led the model on from its own cut reply. The two are then one answer, and the
+    /// token limit may have fallen just before its end.
+    pub(super) fn resumes_own_reply(&self) -> bool {
+        self.reply.prefilled.is_some() && self.base.answered && self.base.spelling.is_some()
     }
 
     /// The part of `given` that is new after `received`.

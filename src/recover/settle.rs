@@ -61,6 +61,7 @@ impl Merge<'_> {
                     .iter()
                     .for_each(|lost| self.out.concern(ConcernKind::MayLack, lost, UNSETTLED));
             } else if container.is_array()
+                && !self.resumes_own_reply()
                 && !self.is_in_list(path, tape.root())
                 && !self.supplied.iter().any(|filled| within(&filled.path, path))
             {

@@ -99,6 +99,19 @@ fn a_prefilled_list_is_finished_wherever_the_cuts_fall() {
 }
 
 #[test]
+fn a_model_that_starts_again_and_is_cut_is_told_so() {
+    let replies = ["[1,2,", "[3,4]"];
+    let mut prompts = Vec::new();
+    let recoverer = root_list(json!({"type": "array"})).attempts(2);
+    let outcome = recoverer.run(Request::new("[1,2,3,"), |prompt| {
+        prompts.push(prompt.text.clone());
+        Ok::<_, &str>(Reply::from(replies[prompts.len() - 1]).cut(prompts.len() == 1))
+    });
+    assert!(prompts[1].contains("do not start again"), "{}", prompts[1]);
+    assert_eq!((outcome.decision(), outcome.arguments()), (Execute, "[1,2,3,4]"));
+}
+
+#[test]
 fn repeats_are_dropped_at_the_seam_only() {
     let numbers = root_list(json!({"type": "array", "items": {"type": "integer"}}));
     for (text, reply, result, concerns) in [

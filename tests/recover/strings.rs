@@ -256,6 +256,24 @@ fn a_long_string_may_begin_in_a_reply() {
 }
 
 #[test]
+fn a_prefilled_reply_may_only_close_what_the_model_itself_went_on_with() {
+    let (string, list) = (r#"{"content":"Dear A"#, r#"{"content":["a","#);
+    let prefilling =
+        tool(&["content"], json!({"content": {}})).authored("/content").unwrap().prefill(true);
+    for (text, replies, decision) in [
+        (string, &["da, hello.", "\"}"][..], Execute),
+        (string, &["\"}"], Review),
+        (list, &[r#""b","c""#, "]}"], Execute),
+    ] {
+        let mut replies = replies.iter();
+        let outcome = prefilling.run(Request::new(text), |_| {
+            Ok::<_, &str>(Reply::from(*replies.next().unwrap()).cut(replies.len() > 0))
+        });
+        assert_eq!((outcome.decision(), replies.len()), (decision, 0), "{}", outcome.report());
+    }
+}
+
+#[test]
 fn a_prefill_is_exact_wherever_the_cuts_fall() {
     let text = file(8) + &"0, 0, 0, 0,\n".repeat(30);
     let call =
@@ -268,8 +286,8 @@ fn a_prefill_is_exact_wherever_the_cuts_fall() {
             assert!(call.starts_with(prefill) && prefill == prefill.trim_end(), "{prefill}");
             // Half an escape is kept, since a real model goes on as if it were there.
             assert!(prefill.len() >= call[..cut].trim_end().len(), "{prefill}");
-            // A last reply that only closed the string would be reviewed.
-            let end = Some(prefill.len() + 301).filter(|end| end + 40 < call.len());
+            // A call whose last reply is cut, if only before its brace, would be reviewed.
+            let end = Some(prefill.len() + 301).filter(|end| end + 1 < call.len());
             let end = boundary(&call, end.unwrap_or(call.len()));
             Ok::<_, &str>(
                 Reply::from(&call[if echoes { 0 } else { prefill.len() }..end])
