@@ -38,7 +38,7 @@ fn main() {
         let checker = Checker::new().schema(Schema::from_value(&schema).unwrap()).unwrap();
         checker.rules(Rules::from_value(&json!({"rules": rules})).unwrap())
     };
-    let declarative = checker(&rules);
+    let (schema_alone, declarative) = (checker(&[]), checker(&rules));
     rules.push(json!({"name": "fee", "expr": "args.amount * 1.02 <= 1000"}));
     let with_cel = checker(&rules);
     let validator = jsonschema::options().should_validate_formats(true).build(&schema).unwrap();
@@ -46,13 +46,15 @@ fn main() {
         serde_json::from_str::<Value>(call).is_ok_and(|value| validator.is_valid(&value))
     };
 
+    let rows = [
+        ("no rules", &schema_alone),
+        ("3 declarative rules", &declarative),
+        ("those and 1 in CEL", &with_cel),
+    ];
     let mut rng = Rng(150);
     let calls: Vec<String> = (0..CALLS).map(|_| call(&mut rng)).collect();
     for call in &calls {
-        assert!(
-            peer(call) && declarative.check(call).passed() && with_cel.check(call).passed(),
-            "{call}"
-        );
+        assert!(peer(call) && rows.iter().all(|row| row.1.check(call).passed()), "{call}");
         let (bad_date, two_targets) =
             (call.replace("04-01", "04-31"), call.replace("memo", "card"));
         assert!(!peer(&bad_date) && declarative.check(bad_date).primary() == Some(Class::Schema));
@@ -62,13 +64,11 @@ fn main() {
     let bytes: usize = calls.iter().map(String::len).sum();
     let count =
         |passes: &dyn Fn(&str) -> bool| calls.iter().filter(|call| passes(black_box(call))).count();
-    let races = [("3 declarative rules", &declarative), ("those and 1 in CEL", &with_cel)].map(
-        |(name, checker)| {
-            let ours = move || count(&|call| checker.check(call).passed());
-            Race::new(format!("{}-byte call, {name}", bytes / CALLS), bytes, ours)
-                .against("serde + jsonschema", move || count(&peer))
-                .items(CALLS)
-        },
-    );
+    let races = rows.map(|(name, checker)| {
+        let ours = move || count(&|call| checker.check(call).passed());
+        Race::new(format!("{}-byte call, {name}", bytes / CALLS), bytes, ours)
+            .against("serde + jsonschema", move || count(&peer))
+            .items(CALLS)
+    });
     race::run(races.into());
 }
