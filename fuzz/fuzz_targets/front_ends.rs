@@ -1,3 +1,5 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|data: &[u8]| _ = json_suture_fuzz::front_ends(data));
+libfuzzer_sys::fuzz_target!(|data: &[u8]| {
+    json_suture_fuzz::front_ends(data);
+});
