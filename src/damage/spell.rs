@@ -4,6 +4,7 @@ use super::Document;
 use super::dice::Dice;
 use super::document::decode;
 use arbitrary::{Arbitrary, Error, Result, Unstructured};
+#[cfg(feature = "fuzz")]
 use serde_json::Value;
 use std::fmt::Write;
 
@@ -105,6 +106,7 @@ impl<'u, 'a> Speller<'u, 'a> {
     }
 
     /// Spells a given value, with its members in any order. Integers stay as they are.
+    #[cfg(feature = "fuzz")]
     pub(super) fn respell(mut self, value: &Value) -> Result<Document> {
         self.given(value, 0);
         self.finish()
@@ -114,6 +116,7 @@ impl<'u, 'a> Speller<'u, 'a> {
         Document::new(self.text).map_err(|_| Error::IncorrectFormat)
     }
 
+    #[cfg(feature = "fuzz")]
     fn given(&mut self, value: &Value, depth: usize) {
         match value {
             Value::String(text) => self.quote(text),

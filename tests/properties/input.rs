@@ -63,6 +63,12 @@ impl<'a> Input<'a> {
     }
 }
 
+/// Whether to check the part `index` of a property that has `count` parts. The replay checks them all.
+/// A fuzzer finds more in many inputs than in every part for one, so there the length picks a part.
+pub fn checks_part(data: &[u8], index: usize, count: usize) -> bool {
+    cfg!(test) || data.len() % count == index
+}
+
 /// The bytes themselves if they are JSON, so that a finding can be kept as text. Otherwise a
 /// document that is generated from them.
 pub fn document(data: &[u8]) -> Document {

@@ -1,28 +1,33 @@
 //! The parser's promises.
 
-use super::input::{Input, document, is_json, seen, show};
+use super::input::{Input, checks_part, document, is_json, seen, show};
 use json_suture::damage::arbitrary::Unstructured;
 use json_suture::damage::{Chunking, Damaged, Document};
 use json_suture::{Cut, Error, ErrorKind, Options, Parser, Recovery, Status};
 use serde_json::Value;
 
-/// How many cuts of a document are tried: many in the replay, and few under a fuzzer.
-const CUTS: usize = if cfg!(test) { 256 } else { 2 };
+/// How many cuts of a document are tried: many in the replay, and one under a fuzzer.
+const CUTS: usize = if cfg!(test) { 256 } else { 1 };
 
 /// Any bytes give valid JSON or an error, the report agrees with itself, and repairing twice
 /// changes nothing.
 pub fn any_bytes(data: &[u8]) {
     let Input { text, options, .. } = Input::new(data);
-    let result = options.repair(&text);
-    assert_well_formed(&text, &result);
-    if let Ok(first) = &result {
+    if checks_part(data, 0, 3) {
+        assert_well_formed(&text, &options.repair(&text));
+    }
+    if checks_part(data, 1, 3)
+        && let Ok(first) = options.repair(&text)
+    {
         let again = options.clone().max_size(usize::MAX).repair(first.json());
         let same =
             |again: &Recovery| (again.status(), again.json()) == (Status::Intact, first.json());
         assert!(again.as_ref().is_ok_and(same), "{} gave {first:?}, then {again:?}", show(&text));
     }
-    for value in options.repair_all(&text).unwrap_or_default() {
-        assert_well_formed(&text, &Ok(value));
+    if checks_part(data, 2, 3) {
+        for value in options.repair_all(&text).unwrap_or_default() {
+            assert_well_formed(&text, &Ok(value));
+        }
     }
 }
 
@@ -62,10 +67,11 @@ pub(super) fn assert_well_formed(text: &[u8], result: &Result<Recovery, Error>) 
 /// What serde_json accepts is intact and comes back byte for byte, and nothing else is. What it
 /// finds only unfinished is a cut and nothing else.
 pub fn agreement(data: &[u8]) {
-    agree(data);
-    let generated = document(data);
-    if generated.text().as_bytes() != data {
-        agree(generated.text().as_bytes());
+    if checks_part(data, 0, 2) {
+        agree(data);
+    }
+    if checks_part(data, 1, 2) {
+        agree(document(data).text().as_bytes());
     }
 }
 
@@ -125,7 +131,8 @@ pub fn chunking(data: &[u8]) {
     let expected = options.repair(&text);
     let look_after = usize::from(dice.arbitrary::<u8>().unwrap());
     let halves = Chunking::new([text.len() / 2]);
-    for chunking in [&chunking, &Chunking::new([1]), &halves] {
+    let chunkings = [chunking, Chunking::new([1]), halves];
+    for (_, chunking) in chunkings.iter().enumerate().filter(|(at, _)| checks_part(data, *at, 3)) {
         let (mut parser, mut fed) = (Parser::with_options(options.clone()), 0);
         let mut chunks = chunking.split(&text).into_iter().enumerate();
         let outcome = chunks.try_for_each(|(index, chunk)| {
