@@ -138,7 +138,7 @@ mod root {
     mod recovery_type {
         use super::*;
         fn has_traits(this: Recovery) -> impl Clone + Debug + Display + Eq + PartialEq + RefUnwindSafe + Send + Sync + Unpin + UnwindSafe { this }
-        fn has_traits2(this: api::damage::Answer) -> impl From<Recovery> + for<'r> From<&'r Recovery> { this }
+        #[cfg(feature = "fuzz")] fn has_traits2(this: api::damage::Answer) -> impl From<Recovery> + for<'r> From<&'r Recovery> { this }
         fn json(this: &Recovery) -> &str { Recovery::json(this) }
         fn into_json(this: Recovery) -> String { Recovery::into_json(this) }
         fn into_bytes(this: Recovery) -> bytes::Bytes { Recovery::into_bytes(this) }
@@ -201,7 +201,7 @@ mod root {
         use super::*;
         fn has_variants(this: &Status) { match this { Status::Partial | Status::Guessed | Status::Repaired | Status::Intact => {} _ => {} } }
         fn has_traits(this: Status) -> impl Clone + Copy + Debug + Display + Eq + FromStr<Err = NameError> + Hash + Ord + PartialEq + PartialOrd + RefUnwindSafe + Send + Sync + Unpin + UnwindSafe { this }
-        fn has_traits2(this: api::logs::RecordStatus) -> impl From<Status> { this }
+        #[cfg(feature = "logs")] fn has_traits2(this: api::logs::RecordStatus) -> impl From<Status> { this }
         const _: &[Status] = Status::ALL;
         fn as_str(this: Status) -> &'static str { Status::as_str(this) }
         fn is_whole(this: Status) -> bool { Status::is_whole(this) }

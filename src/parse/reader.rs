@@ -405,7 +405,12 @@ impl<S: Sink> Driver<'_, S> {
         Ok(used)
     }
 
+    #[inline]
     fn retry(&mut self, last: bool) -> Result<(), Error> {
+        if self.0.held.is_empty() { Ok(()) } else { self.drive_held(last) }
+    }
+
+    fn drive_held(&mut self, last: bool) -> Result<(), Error> {
         let mut held = std::mem::take(&mut self.0.held);
         let used = self.drive(&held, last)?;
         held.drain(..used);

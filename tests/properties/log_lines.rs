@@ -34,7 +34,8 @@ pub fn logs(data: &[u8]) {
     let options = configure(Options::new());
     let fast = read(&options, &mut &text[..]);
     // Any schema sends cuts the long way, and short lines that come one by one skip the bitmask pass.
-    let guided = configure(Options::new().schema(Schema::parse("true").unwrap()));
+    // No value fits this one, so it does not change which of several values is chosen.
+    let guided = configure(Options::new().schema(Schema::parse("false").unwrap()));
     let slow = read(&guided, &mut Bytewise(&text));
     assert_eq!(fast, slow, "the fast path differs on {}", context());
     let (Ok(entries), stats) = fast else { return };

@@ -339,7 +339,9 @@ impl<'a> Pass<'a> {
     fn buffer_char(&mut self) -> Done {
         let mut look = self.look();
         self.make_room();
-        self.mender.buffer.extend(look.next()?);
+        if let Some(c) = look.next()? {
+            self.mender.buffer.push(c);
+        }
         self.reach(look);
         Ok(())
     }

@@ -118,7 +118,7 @@ impl<'a> Pass<'a> {
         } else {
             let run = self.run_until(|byte| ENDS_PROSE[usize::from(byte)]);
             self.mender.buffer.push_str(run);
-            self.mender.around.inline |= !run.trim_start().is_empty();
+            self.mender.around.inline = self.mender.around.inline || !run.trim_start().is_empty();
         }
         let (mut look, mut after) = (self.look(), self.look());
         let Some(c) = after.next()? else { return Ok(()) };
@@ -315,6 +315,9 @@ impl<'a> Pass<'a> {
         let around = &mut self.mender.around;
         let continues = std::mem::take(&mut around.continues);
         around.unclosed = 0;
+        if self.mender.buffer.is_empty() {
+            return Ok(());
+        }
         let text = self.mender.buffer.trim();
         let call = text.strip_suffix('(').is_some_and(|name| name.chars().all(is_name_char));
         match text {
