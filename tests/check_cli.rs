@@ -224,6 +224,8 @@ fn the_input_flag_or_the_tool_says_whether_a_line_is_arguments() {
     }
     recover(&["--schema", "all"], &line).assert_refused(2, &["--input"]);
     recover(&["--input", "stream"], GOOD).assert_refused(2, &["value 1", "event"]);
+    let crowded = format!(r#"{{"event":[{}0]}}"#, "0,".repeat(2_000_000));
+    recover(&["--input", "stream"], &crowded).assert_refused(2, &["limit of 2000000 values"]);
     recover(&[], &format!("{line}{{\"event\":")).assert_refused(2, &["line 2"]);
 }
 

@@ -12,6 +12,10 @@ use crate::parse::RepairKind;
 use crate::provider::Source;
 use crate::schema::Schema;
 
+/// More text than this around a call is not searched for drafts, since it may hold any number of
+/// values. The call is then a guess.
+const MAX_PROSE: usize = 1 << 20;
+
 /// A call as it came, taken out of its envelope.
 #[derive(Clone, Debug)]
 pub(crate) struct Received {
@@ -119,7 +123,8 @@ pub(super) fn read(
         recovery = checker.options.clone().coerce(false).repair(text)?;
     }
     let has_prose = recovery.repairs().iter().any(|repair| repair.kind == RepairKind::Prose);
-    if has_prose && may_be_draft(&String::from_utf8_lossy(text)) {
+    let is_unread = text.len() > recovery.json().len() + MAX_PROSE;
+    if has_prose && (is_unread || may_be_draft(&String::from_utf8_lossy(text))) {
         recovery.add_repair(RepairKind::Tag, true);
     }
     let mut received = Received::new(recovery);
@@ -226,6 +231,13 @@ fn recover(
     text: &[u8],
     defects: &mut Vec<Defect>,
 ) -> Result<Recovery, Error> {
+    // Coercion takes memory for each value, so they are counted first.
+    if options.coerce && text.len() > checker.max_values {
+        value::limit_values(
+            options.clone().coerce(false).repair(text)?.json(),
+            checker.max_values,
+        )?;
+    }
     let recovery = options.repair(text)?;
     value::limit_values(recovery.json(), checker.max_values)?;
     if recovery.status() != Status::Intact {

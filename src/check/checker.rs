@@ -22,7 +22,7 @@ pub struct Checker {
     /// One for each of the schema's tools, compiled when the tool is first called.
     contracts: Arc<[LazyContract]>,
     formats: Formats,
-    pub(super) max_values: usize,
+    pub(crate) max_values: usize,
     pub(crate) rules: Rules,
     facts: Arc<Value>,
 }

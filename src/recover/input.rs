@@ -2,6 +2,7 @@
 
 use super::request::Request;
 use crate::check::Checker;
+use crate::check::value::limit_values;
 use crate::json::Tape;
 use crate::options::Options;
 use crate::provider::{Call, Source};
@@ -17,7 +18,7 @@ const MARKS: [&[&str]; 3] =
 pub(crate) fn is_stream(input: &[u8], checker: &Checker) -> Result<bool, &'static str> {
     let tool = Subschemas::of(checker.tool_named(None));
     let mut is_unclear = false;
-    for text in lines(input).map_while(Result::ok) {
+    for text in lines(input, checker).map_while(Result::ok) {
         let tape = Tape::new(text);
         let line = tape.root();
         let is = |key, word: &str| line.child(key).is_some_and(|value| value.body() == Some(word));
@@ -43,8 +44,8 @@ pub(crate) fn is_stream(input: &[u8], checker: &Checker) -> Result<bool, &'stati
 /// A request for each call in the lines of a stream. With no call, the one request is empty.
 pub(crate) fn stream_requests(input: &[u8], checker: &Checker) -> Result<Vec<Request>, String> {
     let mut calls = Vec::new();
-    for (index, line) in lines(input).enumerate() {
-        let line = line.map_err(|error| error.to_string())?;
+    for (index, line) in lines(input, checker).enumerate() {
+        let line = line?;
         if Tape::new(line).root().child("event").is_none() {
             return Err(format!(r#"value {} has no "event""#, index + 1));
         }
@@ -65,6 +66,12 @@ pub(super) fn is_for_client(source: Source, checker: &Checker) -> bool {
     source != Source::Server && (source != Source::Content || !has_tools)
 }
 
-fn lines(input: &[u8]) -> impl Iterator<Item = serde_json::Result<&str>> {
-    serde_json::Deserializer::from_slice(input).into_iter().map(|line| line.map(RawValue::get))
+/// Each top-level value. One with far more values than a call may have is refused unread.
+fn lines<'a>(input: &'a [u8], checker: &Checker) -> impl Iterator<Item = Result<&'a str, String>> {
+    // A line holds a call and its report.
+    let limit = checker.max_values.max(Checker::DEFAULT_MAX_VALUES).saturating_mul(2);
+    serde_json::Deserializer::from_slice(input).into_iter().map(move |line| {
+        let line = line.map(RawValue::get).map_err(|error| error.to_string())?;
+        limit_values(line, limit).map(|()| line).map_err(|error| error.to_string())
+    })
 }

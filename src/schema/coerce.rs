@@ -17,6 +17,8 @@ use std::sync::Arc;
 
 /// How often a value inside a converted value is converted in turn. Each level reads it again.
 const MAX_NESTING: usize = 8;
+/// The longest string that is read as JSON. A limit on the number of values cannot see into it.
+const MAX_QUOTED: usize = 16 << 20;
 
 /// What is known of the text that is to be converted.
 #[derive(Clone, Copy)]
@@ -136,7 +138,10 @@ impl Coercer<'_> {
         let mut readings = Vec::from_iter(value.is_number().then(|| value.text.to_json()));
         if let Some(text) = value.as_str().filter(|_| !value.has_lone_surrogate()) {
             let is_padded = text.trim_ascii() != text && !text.trim_ascii().starts_with(['[', '{']);
-            if !is_padded && serde_json::from_str::<IgnoredAny>(&text).is_ok() {
+            if !is_padded
+                && text.len() <= MAX_QUOTED
+                && serde_json::from_str::<IgnoredAny>(&text).is_ok()
+            {
                 readings.push(Compact(&text).to_json());
             } else if let Some(flag) =
                 ["true", "false"].iter().find(|flag| same_letters(flag, &text))

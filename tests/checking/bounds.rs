@@ -2,9 +2,9 @@
 
 use super::paths;
 use crate::with_schema;
-use json_suture::ErrorKind;
 use json_suture::check::{Checker, DefectKind};
 use json_suture::recover::{Decision, Recoverer, Request};
+use json_suture::{ErrorKind, Options, Schema, Status};
 use serde_json::{Value, json};
 
 /// Filters of `and`, `or` and `not`, whose branches differ by a `const` or only by their keys.
@@ -121,4 +121,21 @@ fn a_call_with_too_many_values_is_refused() {
 
     let zeros = format!("[{}0]", "0,".repeat(Checker::DEFAULT_MAX_VALUES));
     assert!(Checker::new().check(zeros).defects()[0].message.contains("limit of 1000000 values"));
+}
+
+#[test]
+fn values_that_the_limit_cannot_see_are_not_read() {
+    let schema = Schema::from_value(&json!({"properties": {"a": {"type": "array"}}})).unwrap();
+    let coercing = Checker::with_options(Options::new().schema(schema).coerce(true)).unwrap();
+    let quoted = |spaces: usize| format!(r#"{{"a":"[{}]"}}"#, " ".repeat(spaces));
+    assert!(coercing.check(quoted(100)).passed());
+    assert!(!coercing.check(quoted(16 << 20)).passed());
+    // Taken out of its string, the list has more values than the text showed.
+    let checked = coercing.max_values(3).check(r#"{"a":"[1,2]"}"#);
+    assert_eq!(checked.recovery().unwrap_err().kind(), ErrorKind::Values);
+
+    for (words, status) in [(100, Status::Repaired), (1 << 18, Status::Guessed)] {
+        let checked = Checker::new().check(format!("{}\n{{\"a\":1}}", "word ".repeat(words)));
+        assert_eq!(checked.recovery().unwrap().status(), status);
+    }
 }
