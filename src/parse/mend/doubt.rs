@@ -4,7 +4,7 @@
 //! fits nowhere. In `"x = d[\"k"] + 1"`, the string is wrong although the repair is at the `]`. So
 //! such repairs are kept as [`Symptom`]s, and the strings before them are named in the report.
 
-use super::lookahead::{before, element, is_name_char};
+use super::lookahead::{before, element, is_name_char, is_quote};
 use super::string::bracket_balance;
 use super::{Done, Pass, ValueState};
 use crate::json::{quoted_len, unescape};
@@ -151,6 +151,10 @@ impl Pass<'_> {
             | Kind::ExtraComma
             | Kind::ExtraCloser
             | Kind::MismatchedCloser => last_value().is_some_and(looks_unfinished),
+            // In `"a, " b":`, the quote may open the key, so that only one quote is missing.
+            Kind::MissingComma if !self.rest.starts_with(is_quote) => last_value()
+                .and_then(|body| body.rsplit_once(','))
+                .is_some_and(|(_, rest)| unescape(rest).trim().is_empty()),
             Kind::ControlCharacter => in_key,
             _ => false,
         };

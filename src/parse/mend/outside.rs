@@ -57,7 +57,11 @@ pub(super) fn starts_object(mut look: Window<'_>) -> Decided<bool> {
         None | Some('}') => true,
         Some(c) if is_quote(c) => {
             let lacks_colon = (quoted, before("0123456789\"'{["));
-            start.sees(before("\r\n"))? || look.may_see(member(false))? || look.sees(lacks_colon)?
+            let colon_below = (quoted, upcoming, tag(":"));
+            start.sees(before("\r\n"))?
+                || look.may_see(member(false))?
+                || look.sees(lacks_colon)?
+                || look.sees(colon_below)?
         }
         Some(_) => look.sees(member(true))?,
     })
