@@ -117,7 +117,7 @@ def commands():
         yield [Path(sysconfig.get_path("scripts"), "suture")]
 
 
-@pytest.mark.parametrize("command", commands())
+@pytest.mark.parametrize("command", list(commands()))
 def test_the_package_has_the_whole_command(command, suture):
     def run(*args, text=""):
         done = subprocess.run([*command, *args], input=text, capture_output=True, text=True)
