@@ -90,16 +90,20 @@ async function shrink(path) {
 
 /**
  * A script that holds `bytes` as a string, one character for each, so that no bundler or server
- * has to know about WebAssembly. Gzipped, that is 7% larger than the bytes, and base64 is 34%.
+ * has to know about WebAssembly. The commonest bytes get the characters that are one byte long and
+ * need no escape. Gzipped, that is 3% larger than the bytes, and base64 is 34%.
+ *
+ * The string starts with the character of each of the 256 bytes.
  */
 function script(bytes) {
-  const escapes = { "\0": "\\0", "\n": "\\n", "\r": "\\r", '"': '\\"', "\\": "\\\\" };
-  const body = bytes
-    .toString("latin1")
-    .replace(/[\0\n\r"\\]/g, (character, at, text) =>
-      character === "\0" && /\d/.test(text[at + 1]) ? "\\x00" : escapes[character],
-    );
-  return `export const wasm = "${body}";\n`;
+  const counts = Array(256).fill(0);
+  for (const byte of bytes) counts[byte]++;
+  const byCount = [...counts.keys()].sort((a, b) => counts[b] - counts[a]);
+  const characters = Array.from({ length: 512 }, (_, code) => String.fromCharCode(code));
+  const plain = characters.filter((one) => /[ -~\u0100-\u01ff]/.test(one) && !/["$\\`]/.test(one));
+  const spellings = counts.map((_, byte) => plain[byCount.indexOf(byte)]);
+  const body = Array.from(bytes, (byte) => spellings[byte]).join("");
+  return `export const wasm = "${spellings.join("")}${body}";\n`;
 }
 
 /** The modules of one profile have one output file, so they are built in turn. */

@@ -44,7 +44,7 @@ export function parseExactly(head: string, tail: string, spans: number[], conver
   const waiting: Container[] = [holder];
   const visit = (container: Container, key: Key, item: Json | undefined): void => {
     if (isContainer(item)) waiting.push(item);
-    else if (typeof item === "string" && item[0] === "#" && item.startsWith(MARK)) {
+    else if (typeof item === "string" && item.charCodeAt(0) === 0x23 && item.startsWith(MARK)) {
       put(container, key, convert(item.slice(MARK.length)));
     }
   };

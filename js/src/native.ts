@@ -34,10 +34,13 @@ const SHORT = 12;
 const encoder = /* @__PURE__ */ new TextEncoder();
 const decoder = /* @__PURE__ */ new TextDecoder("utf-8", { ignoreBOM: true });
 
-/** `build.js` writes a module as a string with one character for each byte. */
+/** `build.js` writes a module as a string with one character for each byte, after their table. */
 function bytesOf(binary: string): Uint8Array<ArrayBuffer> {
-  const bytes = new Uint8Array(binary.length);
-  for (let at = 0; at < binary.length; at++) bytes[at] = binary.charCodeAt(at);
+  const table = new Uint8Array(512);
+  for (let byte = 0; byte < 256; byte++) table[binary.charCodeAt(byte)] = byte;
+  const bytes = new Uint8Array(binary.length - 256);
+  for (let at = 0; at < bytes.length; at++)
+    bytes[at] = table[binary.charCodeAt(at + 256)] as number;
   return bytes;
 }
 

@@ -21,7 +21,7 @@ mod write;
 pub(crate) use brackets::{Brackets, after_comma};
 #[cfg(feature = "cli")]
 pub(crate) use indent::Indented;
-pub(crate) use number::{canonical, has_fraction};
+pub(crate) use number::{Decimal, canonical, has_fraction};
 pub(crate) use string::{
     Quoted, begins_char, floor_boundary, needs_escapes, push_escaped, push_unescaped, quoted_len,
     unescape, unescape_embedded,

@@ -6,6 +6,7 @@ use super::guide::{
     Atom, AtomId, Branch, CountRange, EXACT, Guide, MAX_BRANCHES, NEVER, NameId, NodeId, OPAQUE,
     Scalar, StringFormat, Union, both, types,
 };
+use crate::json::Decimal;
 use crate::json::pointer::child;
 use crate::sort::{sort, sort_by, sort_by_key};
 use serde_json::{Map, Value};
@@ -266,9 +267,9 @@ fn bound(atom: &mut Atom, map: &Map<String, Value>) {
 /// Whether every number in `value` surely survived being read into a `Value`.
 fn is_exact(value: &Value) -> bool {
     match value {
-        Value::Number(number) if number.is_f64() => number.as_f64().is_some_and(|float| {
-            float.abs() < EXACT && format!("{:e}", float.abs()).find('e').is_some_and(|at| at <= 16)
-        }),
+        Value::Number(number) if number.is_f64() => number
+            .as_f64()
+            .is_some_and(|float| float.abs() < EXACT && Decimal::of(float).digits.len() <= 15),
         Value::Array(items) => items.iter().all(is_exact),
         Value::Object(map) => map.values().all(is_exact),
         _ => true,

@@ -2,6 +2,7 @@
 
 use super::{SchemaError, pattern};
 use crate::json::pointer::{self, child};
+use crate::sort::sort;
 use serde_json::{Map, Value, json};
 use std::collections::{HashMap, HashSet};
 
@@ -84,7 +85,7 @@ fn skip_aliases(root: &Value, refs: &mut Refs) {
         pointer::get(root, path).and_then(Value::as_object).is_some_and(|keys| keys.len() == 1)
     };
     let mut starts: Vec<_> = refs.keys().cloned().collect();
-    starts.sort_unstable();
+    sort(&mut starts);
     let mut followed = HashSet::new();
     for start in starts {
         let (mut chain, mut end) = (Vec::new(), start);

@@ -6,7 +6,7 @@ use super::guide::{
 };
 use super::names::Name;
 use super::track::{Alternative, Branches, OpenContainer, Tracker};
-use crate::json::{ToJson, begins_char, push_escaped};
+use crate::json::{Decimal, ToJson, begins_char, push_escaped};
 use crate::parse::{Container, Sink};
 use crate::scan::Literal;
 use crate::sort::{sort, sort_by, sort_by_key};
@@ -84,7 +84,7 @@ impl Prefix<'_> {
 /// The rest of a usual spelling of `number` that starts with `sofar`.
 fn finish_number(sofar: &str, number: &serde_json::Number) -> Option<String> {
     let float = number.as_f64()?;
-    let plain = if number.is_f64() { float.to_string() } else { number.to_string() };
+    let plain = if number.is_f64() { Decimal::of(float).plain() } else { number.to_string() };
     if let Some(rest) = plain.strip_prefix(sofar) {
         return Some(rest.into());
     }
@@ -95,7 +95,7 @@ fn finish_number(sofar: &str, number: &serde_json::Number) -> Option<String> {
         }
     }
     // Small fractions are often written with an exponent, of one digit or two.
-    let short = format!("{float:e}");
+    let short = Decimal::of(float).scientific();
     let spellings = [short.replace("e-", "e-0"), short];
     let sofar = sofar.to_ascii_lowercase();
     let rests = spellings.iter().rev().filter_map(|spelling| spelling.strip_prefix(&sofar));

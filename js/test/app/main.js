@@ -7,7 +7,9 @@ const result = { repaired: repair('{"to":"zoë","cents":12').value, live: live.v
 async function finish() {
   const tool_calls = [{ index: 0, id: "1", function: { name: "f", arguments: '{"a":1,"b":2' } }];
   const body = `data: ${JSON.stringify({ choices: [{ index: 0, delta: { tool_calls } }] })}\n\n`;
-  for await (const call of decode(new Response(body))) result.decoded = call.value;
+  for await (const update of decode(new Response(body))) {
+    if (update.event === "call") result.decoded = update.value;
+  }
 
   const { recover } = await import("json-suture/gate");
   const outcome = await recover('{"cents":12', {
