@@ -398,7 +398,7 @@ impl<S: Sink> Driver<'_, S> {
         if syntax.refused | Family::Coercion.bit() == u8::MAX {
             return Err(Error::syntax(*offset, format_args!("expected {}", machine.expected())));
         }
-        let mender = mender.get_or_insert_with(|| Mender::boxed(machine));
+        let mender = mender.get_or_insert_with(|| Mender::for_stuck(machine));
         let sequel = if last { Sequel::Nothing } else { Sequel::More };
         let used = mender.run(machine, self.1, syntax, (text, *offset), sequel)?;
         *offset += used;

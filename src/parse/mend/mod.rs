@@ -160,6 +160,17 @@ impl Mender {
         Self::with(Box::default(), ValueState::after(machine))
     }
 
+    /// As [`boxed`](Self::boxed), for a machine that is stuck. If it has no value yet, this is prose.
+    pub(super) fn for_stuck(machine: &mut Machine) -> Box<Self> {
+        if machine.started() {
+            return Self::boxed(machine);
+        }
+        machine.restart();
+        let mut mender = Self::with(Box::default(), ValueState::default());
+        mender.mode = Mode::Outside;
+        mender
+    }
+
     fn with(log: Box<Log>, value: ValueState) -> Box<Self> {
         Box::new(Self {
             outcomes: Vec::new(),

@@ -137,13 +137,11 @@ impl<'a> Pass<'a> {
         let around = &self.mender.around;
         let expected =
             self.mender.buffer.is_empty() && (around.framed || around.values == 0 && !around.prose);
-        let indexes = self
-            .mender
-            .buffer
-            .ends_with(|c: char| c.is_alphanumeric() || matches!(c, '_' | ']' | ')'));
+        let prose = &self.mender.buffer;
+        let indexes = || prose.ends_with(|c: char| c.is_alphanumeric() || "_])".contains(c));
         let starts = match c {
             '{' => expected || starts_object(after)?,
-            '[' => expected || starts_array(after)? && (!indexes || after.sees(before("{"))?),
+            '[' => expected || starts_array(after)? && (!indexes() || after.sees(before("{"))?),
             _ => false,
         };
         if starts {
@@ -272,10 +270,8 @@ impl<'a> Pass<'a> {
     /// Whether a scalar starts here that has its line to itself, other values aside.
     pub(super) fn starts_scalar(&self, mut look: Window<'_>) -> Decided<bool> {
         let (start, around) = (look.rest, &self.mender.around);
-        if look.sees(tag("`"))? {
-            return Ok(false);
-        }
-        let is_quoted = look.eat(quoted)?;
+        let Some(first) = look.peek()?.filter(|first| *first != '`') else { return Ok(false) };
+        let is_quoted = !first.is_ascii_alphanumeric() && look.eat(quoted)?;
         if !is_quoted && !look.eat(verify(name, literal::is_value))? {
             // A string that is long or cut, where nothing else could be meant.
             return Ok(start.starts_with('"') && (around.framed || around.values == 0));
