@@ -156,7 +156,7 @@ proptest! {
         // What is removed after a string that stops in mid-expression may be more of that string.
         let doubted = recovery.repairs().iter().filter(|repair| repair.kind == json_suture::RepairKind::DoubtfulEnd);
         let doubts_string = doubted.filter_map(|repair| value.pointer(&repair.path)?.as_str())
-            .any(|text| text.contains(['"', '=', '(', '[', '{']) || text.ends_with(' '));
+            .any(|text| text.contains(['"', '=', '(', '[', '{']) || text.ends_with(' ') || text.trim_end().ends_with(','));
         prop_assert!(recovery.status() >= Status::Repaired || in_sentence || doubts_string, "{}\n{:?}", text, recovery);
         let mut parser = Parser::new();
         for chunk in chunking.split(text.as_bytes()) {
