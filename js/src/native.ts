@@ -35,7 +35,7 @@ const encoder = /* @__PURE__ */ new TextEncoder();
 const decoder = /* @__PURE__ */ new TextDecoder("utf-8", { ignoreBOM: true });
 
 /** `build.js` writes a module as a string with one character for each byte, after their table. */
-function bytesOf(binary: string): Uint8Array<ArrayBuffer> {
+export function bytesOf(binary: string): Uint8Array<ArrayBuffer> {
   const table = new Uint8Array(512);
   for (let byte = 0; byte < 256; byte++) table[binary.charCodeAt(byte)] = byte;
   const bytes = new Uint8Array(binary.length - 256);

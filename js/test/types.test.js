@@ -46,9 +46,9 @@ function compile(t, sources) {
 test("each union of names is exactly the compiled library's", async () => {
   const generated = (name) => new URL(`generated/${name}`, import.meta.resolve("json-suture"));
   const { wasm } = await import(generated("gate-wasm.js"));
+  const { bytesOf } = await import(generated("../native.js"));
   const imports = { host: { random() {} } };
-  const { exports } = (await WebAssembly.instantiate(Buffer.from(wasm, "latin1"), imports))
-    .instance;
+  const { exports } = (await WebAssembly.instantiate(bytesOf(wasm), imports)).instance;
   const io = exports.io_new();
   exports.names(io, 0);
   const [, address, length] = new Uint32Array(exports.memory.buffer, io, 3);
