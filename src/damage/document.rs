@@ -1,11 +1,12 @@
 //! A valid JSON text, and where its values are.
 //!
-//! serde_json finds the values, so that the known answers owe nothing to the parser they test.
+//! serde_json checks the text and reads its scalars, so that the known answers owe nothing to the
+//! parser they test.
 
 use crate::json::pointer;
 use crate::options::Options;
-use serde::de::{Deserializer, MapAccess, SeqAccess, Visitor};
-use serde_json::value::RawValue;
+use serde::de::{Error, IgnoredAny};
+use serde_json::Deserializer;
 use std::fmt;
 use std::ops::Range;
 
@@ -62,33 +63,33 @@ impl Document {
     /// If it is not valid JSON, or nests deeper than [`MAX_DEPTH`](Self::MAX_DEPTH).
     pub fn new(text: impl Into<String>) -> Result<Self, serde_json::Error> {
         let text = text.into();
-        let span = |raw: &RawValue| {
-            let start = raw.get().as_ptr().addr() - text.as_ptr().addr();
-            start..start + raw.get().len()
-        };
-        let node = |key: Option<&RawValue>, value: &RawValue, parent| {
-            let value_type = match value.get().bytes().next() {
-                Some(b'{') => ValueType::Object,
-                Some(b'[') => ValueType::Array,
-                Some(b'"') => ValueType::String,
-                Some(b't' | b'f' | b'n') => ValueType::Literal,
+        serde_json::from_str::<IgnoredAny>(&text)?;
+        let tokens = tokens(&text)?;
+        let node = |key: Option<usize>, value: usize, parent| {
+            let span = tokens[value].span.clone();
+            let value_type = match text.as_bytes()[span.start] {
+                b'{' => ValueType::Object,
+                b'[' => ValueType::Array,
+                b'"' => ValueType::String,
+                b't' | b'f' | b'n' => ValueType::Literal,
                 _ => ValueType::Number,
             };
-            Node { value_type, span: span(value), key: key.map(span), parent, children: 0..0 }
+            let key = key.map(|key| tokens[key].span.clone());
+            Node { value_type, span, key, parent, children: 0..0 }
         };
-        let mut nodes = vec![node(None, serde_json::from_str(&text)?, None)];
-        // Each level is read again, so depth is refused before that.
-        if memchr::memchr2_iter(b'[', b'{', text.as_bytes()).nth(Self::MAX_DEPTH).is_some() {
-            Options::new().repair(&text).map_err(serde::de::Error::custom)?;
-        }
-        let mut index = 0;
-        while let Some(parent) = nodes.get(index) {
-            if parent.is_container() {
-                let mut reader = serde_json::Deserializer::from_str(&text[parent.span.clone()]);
-                let children = reader.deserialize_any(ChildVisitor)?;
-                nodes[index].children = nodes.len()..nodes.len() + children.len();
-                nodes
-                    .extend(children.into_iter().map(|(key, value)| node(key, value, Some(index))));
+        // `values` has the token of each node.
+        let (mut nodes, mut values, mut index) = (vec![node(None, 0, None)], vec![0], 0);
+        while let Some(&parent) = values.get(index) {
+            let (has_keys, first) = (nodes[index].value_type == ValueType::Object, nodes.len());
+            let mut next = parent + 1;
+            while next < tokens[parent].next {
+                let value = next + usize::from(has_keys);
+                nodes.push(node(has_keys.then_some(next), value, Some(index)));
+                values.push(value);
+                next = tokens[value].next;
+            }
+            if nodes[index].is_container() {
+                nodes[index].children = first..nodes.len();
             }
             index += 1;
         }
@@ -190,24 +191,42 @@ pub(super) fn decode(quoted: &str) -> String {
     serde_json::from_str(quoted).unwrap_or_else(|_| quoted.into())
 }
 
-struct ChildVisitor;
+/// A key or a value.
+struct Token {
+    span: Range<usize>,
+    /// The index of the first token that is not inside it.
+    next: usize,
+}
 
-impl<'a> Visitor<'a> for ChildVisitor {
-    type Value = Vec<(Option<&'a RawValue>, &'a RawValue)>;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("an object or array")
+/// The keys and values of a valid `text`, in order. Asking serde_json for each container in turn
+/// would read a deep text once for each level.
+fn tokens(text: &str) -> Result<Vec<Token>, serde_json::Error> {
+    let (mut tokens, mut open, mut at) = (Vec::<Token>::new(), Vec::new(), 0);
+    while let Some(byte) = text.as_bytes().get(at) {
+        let (start, next) = (at, tokens.len() + 1);
+        at += 1;
+        match byte {
+            b'{' | b'[' if open.len() == Document::MAX_DEPTH => {
+                let limit = Document::MAX_DEPTH;
+                return Err(Error::custom(format!("byte {start} nests past the limit of {limit}")));
+            }
+            b'{' | b'[' => {
+                open.push(tokens.len());
+                tokens.push(Token { span: start..at, next });
+            }
+            b'}' | b']' => {
+                if let Some(index) = open.pop() {
+                    (tokens[index].span.end, tokens[index].next) = (at, tokens.len());
+                }
+            }
+            b',' | b':' | b' ' | b'\t' | b'\r' | b'\n' => {}
+            _ => {
+                let mut scalars = Deserializer::from_str(&text[start..]).into_iter::<IgnoredAny>();
+                scalars.next().transpose()?;
+                at = start + scalars.byte_offset();
+                tokens.push(Token { span: start..at, next });
+            }
+        }
     }
-
-    fn visit_seq<A: SeqAccess<'a>>(self, mut elements: A) -> Result<Self::Value, A::Error> {
-        let next = || elements.next_element().transpose();
-        std::iter::from_fn(next).map(|element| Ok((None, element?))).collect()
-    }
-
-    fn visit_map<A: MapAccess<'a>>(self, mut members: A) -> Result<Self::Value, A::Error> {
-        let next = || members.next_entry().transpose();
-        std::iter::from_fn(next)
-            .map(|member| member.map(|(key, value)| (Some(key), value)))
-            .collect()
-    }
+    Ok(tokens)
 }

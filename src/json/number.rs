@@ -15,7 +15,8 @@ impl Decimal {
         let all = [whole, fraction].concat();
         let digits = all.trim_end_matches('0');
         let shift = (all.len() - digits.len()) as i64 - fraction.len() as i64;
-        let exponent = exponent.parse::<i64>().unwrap_or(i64::MAX).saturating_add(shift);
+        let furthest = if exponent.starts_with('-') { i64::MIN } else { i64::MAX };
+        let exponent = exponent.parse().unwrap_or(furthest).saturating_add(shift);
         Self { sign, digits: digits.trim_start_matches('0').into(), exponent }
     }
 
@@ -59,12 +60,23 @@ pub(crate) fn canonical(number: &str) -> String {
 
 /// Whether `number` is no integer, however near it is to one.
 pub(crate) fn has_fraction(number: &str) -> bool {
-    canonical(number).contains("e-")
+    let number = Decimal::parse(number);
+    number.exponent < 0 && !number.digits.is_empty()
 }
 
 #[cfg(test)]
 mod tests {
-    use super::Decimal;
+    use super::{Decimal, has_fraction};
+
+    #[test]
+    fn a_fraction_is_found_however_it_is_spelled() {
+        for number in ["0.5", "-15e-1", "1.0000000000000000001", "1e-99999999999999999999"] {
+            assert!(has_fraction(number), "{number}");
+        }
+        for number in ["0", "0.0e-5", "1.50e1", "100e-2", "1e99999999999999999999"] {
+            assert!(!has_fraction(number), "{number}");
+        }
+    }
 
     #[test]
     fn floats_are_spelled_as_the_standard_library_spells_them() {

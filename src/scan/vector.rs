@@ -130,7 +130,11 @@ fn valid_len(bytes: &[u8]) -> usize {
     if (SHORT + 1..=2 * SHORT).contains(&bytes.len()) && is_valid(first) && is_valid(second) {
         return bytes.len();
     }
-    simdutf8::compat::from_utf8(bytes).map_or_else(|error| error.valid_up_to(), str::len)
+    // simdutf8 0.1.5 makes a pointer up to 64 bytes past its input to prefetch from, which is
+    // undefined unless those bytes exist.
+    let most = simdutf8::compat::from_utf8(&bytes[..bytes.len().saturating_sub(64)]);
+    let most = most.map_or_else(|error| error.valid_up_to(), str::len);
+    most + str::from_utf8(&bytes[most..]).map_or_else(|error| error.valid_up_to(), str::len)
 }
 
 #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]

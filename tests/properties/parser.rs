@@ -153,15 +153,14 @@ pub fn chunking(data: &[u8]) {
 pub fn skimming(data: &[u8]) {
     let Input { text, options, mut dice, .. } = Input::new(data);
     let (shift, cut): (u8, u16) = dice.arbitrary().unwrap();
-    // The text is met many times, so at many places in a tile, and first after sound ones.
-    let mut long = format!("[{}\"{}\"", "0,".repeat(150), "x".repeat(shift.into())).into_bytes();
-    let sound = document(data);
-    for (element, until) in [(sound.text().as_bytes(), 1500), (&text, 5000)] {
-        while long.len() < until {
-            long.extend([b",", element].concat());
-        }
-    }
-    long.truncate(long.len() - usize::from(cut) % 3000);
+    // Plain strings make the text long, since they cost the least to parse. The pass starts at the
+    // comma after the first, the second moves the text across its tiles, and it stops in the last.
+    let plain = |len: usize| format!("\"{}\"", "x".repeat(len));
+    let shift = usize::from(shift) + data.len() * 37 % 256;
+    let (sound, last) = (document(&data[..data.len().min(16)]), plain(600));
+    let start = format!("[{},{},{sound}", plain(400), plain(1650 + shift));
+    let mut long = [start.as_bytes(), &text, b"0", last.as_bytes()].join(&b',');
+    long.truncate(long.len() - usize::from(cut) % (long.len() - 2048));
     let mut parser = Parser::with_options(options.clone());
     let fed = long.chunks(1000).try_for_each(|chunk| parser.feed(chunk));
     let expected = fed.and_then(|()| parser.finish());

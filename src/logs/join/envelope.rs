@@ -4,6 +4,7 @@ use crate::logs::batch::{LineFate, Out};
 use crate::logs::entry::{Entry, RecordStatus, RejectReason};
 use crate::logs::line::{BOM, LinePlace, LineReader};
 use crate::logs::options::{Format, LogOptions};
+use crate::scan::utf8_prefix;
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_till};
 use nom::combinator::{eof, map_res, opt, peek, rest, value, verify};
@@ -59,8 +60,11 @@ impl<'a> ContainerLine<'a> {
     }
 
     fn docker(line: &'a [u8]) -> Option<Self> {
+        let json = utf8_prefix(line);
         // serde would also take an array for the fields in order.
-        let json = simdutf8::basic::from_utf8(line).ok().filter(|json| json.starts_with('{'))?;
+        if json.len() < line.len() || !json.starts_with('{') {
+            return None;
+        }
         let DockerLine { log, stream, time } = serde_json::from_str(json).ok()?;
         let [stream, time] = [stream, time].map(|text| text.unwrap_or_default().0);
         let stream = STREAM_NAMES.iter().position(|name| *name == stream).unwrap_or(STREAMS - 1);

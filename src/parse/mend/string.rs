@@ -40,7 +40,9 @@ pub(super) struct OpenString {
     pub(super) mended: bool,
     /// The last of those began a quotation, which has not ended.
     pub(super) quoting: bool,
-    /// The same, for double quotes in a string of another kind.
+    /// There is only one, and it stands where the next string could start.
+    pub(super) may_open_next: bool,
+    /// As `quoting`, for double quotes in a string of another kind.
     pub(super) quoting_other: bool,
     /// One of them began or ended no quotation, or could have closed the string.
     pub(super) unsure: bool,
@@ -64,6 +66,7 @@ impl OpenString {
             style,
             mended: false,
             quoting: false,
+            may_open_next: false,
             quoting_other: false,
             unsure: false,
             brackets: 0,
@@ -84,6 +87,15 @@ pub(super) fn bracket_balance(text: &[u8]) -> isize {
         _ => 0,
     };
     text.iter().map(weight).sum()
+}
+
+/// Whether the escaped `body` ends in what comes before a string in JSON.
+fn ends_in_separator(mut body: &str) -> bool {
+    while let Some(rest) = [" ", "\\n", "\\r", "\\t"].iter().find_map(|gap| body.strip_suffix(gap))
+    {
+        body = rest;
+    }
+    body.ends_with([',', ':', '[', '{'])
 }
 
 /// What opens a string: any quote, `\"`, Python's three single quotes, or Gemma's token.
@@ -269,6 +281,7 @@ impl<'a> Pass<'a> {
         // In `\\"`, the quote may have been escaped twice.
         text.unsure |= self.machine.text().ends_with('\\');
         text.unsure |= !text.mended && self.follows_odd_key(at);
+        text.may_open_next = !text.mended && self.string_tail().is_some_and(ends_in_separator);
         text.mended = true;
         self.note(Kind::InnerQuote.at(at).guess(text.unsure))?;
         self.push_char(c);
@@ -287,7 +300,7 @@ impl<'a> Pass<'a> {
 
     pub(super) fn close_string(&mut self, text: OpenString, after: Window<'_>) -> Done {
         self.note_control(text)?;
-        if text.quoting {
+        if text.quoting || text.may_open_next && !text.unsure {
             // A quotation that never ends may have been cut, with this quote its end.
             self.note(Kind::MissingQuote.at(self.at).guess(true))?;
         }
