@@ -116,12 +116,11 @@ fn is_prefix(text: &[u8]) -> bool {
     let runs_out = |text: &str| {
         serde_json::from_str::<serde::de::IgnoredAny>(text).err().is_none_or(|error| error.is_eof())
     };
-    let in_escape = text
-        .bytes()
-        .rev()
-        .take(4)
-        .position(|byte| byte == b'u')
-        .is_some_and(|back| text.bytes().rev().nth(back + 1) == Some(b'\\'));
+    let is_escape = |back| {
+        let mut bytes = text.bytes().rev().skip(back);
+        bytes.next() == Some(b'u') && bytes.take_while(|byte| *byte == b'\\').count() % 2 == 1
+    };
+    let in_escape = (0..4).any(is_escape);
     is_json(&*text) || !in_escape && runs_out(&text) || runs_out(&format!("{text}1111"))
 }
 

@@ -4,14 +4,12 @@
 //! fits nowhere. In `"x = d[\"k"] + 1"`, the string is wrong although the repair is at the `]`. So
 //! such repairs are kept as [`Symptom`]s, and the strings before them are named in the report.
 
-use super::lookahead::{before, element, is_name_char, is_quote};
+use super::lookahead::{before, element, is_name_char};
 use super::string::bracket_balance;
 use super::{Done, Pass, ValueState};
 use crate::json::{quoted_len, unescape};
 use crate::parse::machine::{opening_quote, tail};
-use crate::parse::{
-    Container, Family, LISTED, Log, Machine, Note, REACH, RepairKind as Kind, State,
-};
+use crate::parse::{Family, LISTED, Log, Machine, Note, REACH, RepairKind as Kind, State};
 
 /// How many of the repairs before a guess can share in its doubt.
 const SUSPECTS: usize = 8;
@@ -140,7 +138,6 @@ impl Pass<'_> {
     pub(super) fn weigh<'t>(&mut self, mut note: Note<'t>) -> Note<'t> {
         let in_key = matches!(self.machine.state(), State::InKey | State::Colon);
         let last_value = || self.string_tail().filter(|_| !in_key);
-        let in_object = || self.machine.container() == Some(Container::Object);
         let touches = || self.machine.text().ends_with('"') && !self.mender.value.bare_values;
         note.guess |= match note.kind {
             Kind::Comment | Kind::Ellipsis => {
@@ -154,10 +151,8 @@ impl Pass<'_> {
             | Kind::ExtraComma
             | Kind::ExtraCloser
             | Kind::MismatchedCloser => last_value().is_some_and(looks_unfinished),
-            // In `"a, " b":`, the quote may open the key, so that only one quote is missing.
-            Kind::MissingComma if in_object() && !self.rest.starts_with(is_quote) => last_value()
-                .and_then(|body| body.rsplit_once(','))
-                .is_some_and(|(_, rest)| unescape(rest).trim().is_empty()),
+            // In `"a, " b":`, one quote that is missing earlier would explain the comma too.
+            Kind::MissingQuote => self.mender.value.missing_comma_at == Some(note.offset),
             Kind::ControlCharacter => in_key,
             _ => false,
         };

@@ -320,12 +320,12 @@ impl<'a> Pass<'a> {
         own: Quote,
         after: Window<'a>,
     ) -> Decided<bool> {
-        if text.quoting_other || self.machine.stack().is_empty() || !after.sees(before(",:}]"))? {
+        if !self.other_quote_fits(text, after)? {
             return Ok(false);
         }
         // The string's own quote wins, unless the next one opens something or there is none.
         let mut ahead = after;
-        let lost = match ahead.attempt(string_rest(own))?.and_then(|closed| closed) {
+        Ok(match ahead.attempt(string_rest(own))?.and_then(|closed| closed) {
             Ok(()) => ahead.peek()?.is_some_and(char::is_alphanumeric),
             Err(Miss::Cut) => {
                 after.rest.trim_end().ends_with(self.machine.stack()[0].container.closer())
@@ -333,8 +333,15 @@ impl<'a> Pass<'a> {
             Err(Miss::Other) => {
                 after.rest[..ahead.at - after.at].ends_with('\n') && ahead.sees(before("\"'“}]"))?
             }
-        };
-        Ok(lost && self.surely_closes(text, after)?)
+        })
+    }
+
+    /// Whether a quote of another kind ends no quotation, and has JSON after it.
+    pub(super) fn other_quote_fits(&self, text: &OpenString, after: Window<'a>) -> Decided<bool> {
+        Ok(!text.quoting_other
+            && !self.machine.stack().is_empty()
+            && after.sees(before(",:}]"))?
+            && self.surely_closes(text, after)?)
     }
 
     /// Whether the quote that `after` is past would close the string even if it were in doubt.

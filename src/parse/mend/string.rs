@@ -164,6 +164,11 @@ impl<'a> Pass<'a> {
                     self.note(Kind::MismatchedQuote.at(self.at).guess(true))?;
                     return self.close_string(text, after);
                 }
+                // No language writes curly quotes, so their strings are not as exact as Python's.
+                let is_curly = matches!(own, Quote::CurlyDouble | Quote::CurlySingle);
+                if is_curly && self.other_quote_fits(&text, after)? {
+                    self.note(Kind::InnerQuote.at(self.at).guess(true))?;
+                }
                 text.quoting_other ^= matches!(other, Quote::Double | Quote::CurlyDouble);
             }
             // Only the opening quote may have been escaped.

@@ -3,7 +3,7 @@
 use super::boundary::marked;
 use super::doubt::name_strings;
 use super::lookahead::{
-    before, comment_start, element, is_name_char, one_of, text_while, upcoming,
+    before, comment_start, element, is_name_char, one_of, quote_mark, text_while, upcoming,
 };
 use super::string::{DOUBLE, OpenString};
 use super::window::{Window, satisfy};
@@ -155,6 +155,7 @@ impl Pass<'_> {
         if self.mender.around.framed
             || sofar[1..].contains(['"', '[', '{'])
             || look.sees(comment_start(false))?
+            || look.sees(quote_mark)?
         {
             return Ok(false);
         }
