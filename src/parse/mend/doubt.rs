@@ -62,6 +62,15 @@ pub(super) fn may_be_unfinished(body: &str) -> bool {
     body.ends_with(' ') || looks_unfinished(body)
 }
 
+/// Whether the escaped `body` ends in what comes before a string in JSON.
+pub(super) fn ends_in_separator(mut body: &str) -> bool {
+    while let Some(rest) = [" ", "\\n", "\\r", "\\t"].iter().find_map(|gap| body.strip_suffix(gap))
+    {
+        body = rest;
+    }
+    body.ends_with([',', ':', '[', '{'])
+}
+
 /// Whether an escaped key reads as text that stood between two quotes: `, ` or `-v\", \"`.
 pub(super) fn is_odd_key(key: &str) -> bool {
     let escapes = |pair: &[u8]| matches!(pair, [b'\\', b'n' | b'"']);
@@ -151,8 +160,11 @@ impl Pass<'_> {
             | Kind::ExtraComma
             | Kind::ExtraCloser
             | Kind::MismatchedCloser => last_value().is_some_and(looks_unfinished),
-            // In `"a, " b":`, one quote that is missing earlier would explain the comma too.
-            Kind::MissingQuote => self.mender.value.missing_comma_at == Some(note.offset),
+            // In `"a, " b":`, the missing quote may be the one after `a`.
+            Kind::MissingQuote => self
+                .before_token()
+                .rsplit_once('"')
+                .is_some_and(|(string, _)| ends_in_separator(string)),
             Kind::ControlCharacter => in_key,
             _ => false,
         };

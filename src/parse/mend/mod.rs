@@ -60,8 +60,6 @@ struct ValueState {
     /// Where the machine's last token and last comma are in the input.
     token_at: usize,
     comma_at: usize,
-    /// Where a comma was last put in.
-    missing_comma_at: Option<usize>,
     /// The last token's end has been judged already.
     settled: bool,
     parens: Vec<(usize, Paren)>,

@@ -1,6 +1,6 @@
 //! Strings that the machine cannot read alone.
 
-use super::doubt::last_line;
+use super::doubt::{ends_in_separator, last_line};
 use super::elision::spliced_line;
 use super::escape::Backslashes;
 use super::lookahead::{
@@ -87,15 +87,6 @@ pub(super) fn bracket_balance(text: &[u8]) -> isize {
         _ => 0,
     };
     text.iter().map(weight).sum()
-}
-
-/// Whether the escaped `body` ends in what comes before a string in JSON.
-fn ends_in_separator(mut body: &str) -> bool {
-    while let Some(rest) = [" ", "\\n", "\\r", "\\t"].iter().find_map(|gap| body.strip_suffix(gap))
-    {
-        body = rest;
-    }
-    body.ends_with([',', ':', '[', '{'])
 }
 
 /// What opens a string: any quote, `\"`, Python's three single quotes, or Gemma's token.

@@ -189,7 +189,6 @@ impl<'a> Pass<'a> {
                 || self.look().sees(odd_start)?);
         let guess = doubled || splits || !gap.newline && matches!(c, '+' | '-');
         self.note(Kind::MissingComma.at(self.at).in_container().guess(guess))?;
-        self.mender.value.missing_comma_at = Some(self.at);
         self.put(",")
     }
 
