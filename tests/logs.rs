@@ -40,6 +40,12 @@ fn rejects(options: &LogOptions, log: impl AsRef<[u8]>) -> Vec<(u64, usize, Reje
 }
 
 #[test]
+fn a_repair_never_breaks_a_record_into_lines() {
+    let record = r#"{"a":"x","b":2}"#;
+    assert_cases(&unmarked(), &[(r#"{"a":"x,\n"b":2}"#, record), (r#"{"a":"x,\r"b":2}"#, record)]);
+}
+
+#[test]
 fn logs_modelled_on_bug_reports() {
     for line in include_str!("../corpus/reports.jsonl").lines() {
         let case: Value = serde_json::from_str(line).unwrap();

@@ -152,6 +152,8 @@ pub fn chunking(data: &[u8]) {
 pub fn skimming(data: &[u8]) {
     let Input { text, options, mut dice, .. } = Input::new(data);
     let (shift, cut): (u8, u16) = dice.arbitrary().unwrap();
+    // The pass ends where repairs begin, and a fuzzer would spend its time on those.
+    let options = if cfg!(test) { options } else { options.strict(true) };
     // Plain strings make the text long, since they cost the least to parse. The pass starts at the
     // comma after the first, the second moves the text across its tiles, and it stops in the last.
     let plain = |len: usize| format!("\"{}\"", "x".repeat(len));

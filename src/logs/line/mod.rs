@@ -306,7 +306,8 @@ impl LineReader {
     fn emit(&self, value: &Recovery, mark: Mark, out: &mut Out) -> LineFate {
         let (start, status) = (out.text.len(), value.status().min(mark.best_status()));
         let json = value.json();
-        if self.options.format.spans_lines() && json.contains('\n') {
+        // One line can give line breaks too: a repair may find that an escaped one was between tokens.
+        if json.contains('\n') || json.contains('\r') && value.counts().repairs > 0 {
             out.text.push_str(&value.compact());
         } else {
             out.text.push_str(json);

@@ -159,7 +159,14 @@ impl Pass<'_> {
             | Kind::StrayText
             | Kind::ExtraComma
             | Kind::ExtraCloser
-            | Kind::MismatchedCloser => last_value().is_some_and(looks_unfinished),
+            | Kind::MismatchedCloser => {
+                last_value().is_some_and(|body| looks_unfinished(body) || ends_in_separator(body))
+            }
+            Kind::MissingCloser => last_value().is_some_and(ends_in_separator),
+            // The key may have run on past its own end.
+            Kind::MissingColon => self.string_tail().is_some_and(|key| key.contains([':', '"'])),
+            // An unescaped quote may have been this one.
+            Kind::MissingQuote if self.mender.value.raw_quotes => true,
             // In `"a, " b":`, the missing quote may be the one after `a`.
             Kind::MissingQuote => self
                 .before_token()
