@@ -127,24 +127,28 @@ fn is_prefix(text: &[u8]) -> bool {
 /// Any chunking gives the same result, and so does a look at the result on the way.
 pub fn chunking(data: &[u8]) {
     let Input { text, options, chunking, mut dice } = Input::new(data);
-    let expected = options.repair(&text);
     let look_after = usize::from(dice.arbitrary::<u8>().unwrap());
+    let (looks, finishes) = (checks_part(data, 0, 2), checks_part(data, 1, 2));
     let halves = Chunking::new([text.len() / 2]);
     let chunkings = [chunking, Chunking::new([1]), halves];
     for (_, chunking) in chunkings.iter().enumerate().filter(|(at, _)| checks_part(data, *at, 3)) {
         let (mut parser, mut fed) = (Parser::with_options(options.clone()), 0);
-        let mut chunks = chunking.split(&text).into_iter().enumerate();
+        let count = if finishes { usize::MAX } else { look_after + 1 };
+        let mut chunks = chunking.split(&text).into_iter().take(count).enumerate();
         let outcome = chunks.try_for_each(|(index, chunk)| {
             parser.feed(chunk)?;
             fed += chunk.len();
-            if index == look_after {
+            if looks && index == look_after {
                 let (look, expected) = (parser.recovery(), options.repair(&text[..fed]));
                 assert_eq!(seen(&look), seen(&expected), "{} in {chunking:?}", show(&text[..fed]));
             }
             Ok(())
         });
-        let result = outcome.and_then(|()| parser.finish());
-        assert_eq!(seen(&result), seen(&expected), "{} in {chunking:?}", show(&text));
+        if finishes {
+            let (result, expected) =
+                (outcome.and_then(|()| parser.finish()), options.repair(&text));
+            assert_eq!(seen(&result), seen(&expected), "{} in {chunking:?}", show(&text));
+        }
     }
 }
 
