@@ -51,7 +51,7 @@ pub(super) fn looks_unfinished(body: &str) -> bool {
         return false;
     }
     let line = last_line(body);
-    line.bytes().filter(|byte| *byte == b'"').count() % 2 == 1
+    has_odd_quote(line)
         || bracket_balance(line.as_bytes()) > 0
         || line.trim_end().ends_with(['=', '(', '[', '{'])
         || line.ends_with(r#"\"\""#)
@@ -69,6 +69,11 @@ pub(super) fn ends_in_separator(mut body: &str) -> bool {
         body = rest;
     }
     body.ends_with([',', ':', '[', '{'])
+}
+
+/// In removed text, such a quote may belong to a string, if an earlier one was misread.
+fn has_odd_quote(text: &str) -> bool {
+    text.bytes().filter(|byte| *byte == b'"').count() % 2 == 1
 }
 
 /// Whether an escaped key reads as text that stood between two quotes: `, ` or `-v\", \"`.
@@ -137,8 +142,16 @@ impl Pass<'_> {
         tail(body).trim_end_matches(is_punctuation).strip_suffix('"')
     }
 
-    fn before_token(&self) -> &str {
+    pub(super) fn before_token(&self) -> &str {
         tail(&self.machine.text()[..self.machine.token_start()])
+    }
+
+    /// Makes `note`, which is about text outside values, a guess if that may be a value's own end.
+    pub(super) fn weigh_outside<'t>(&self, mut note: Note<'t>) -> Note<'t> {
+        note.guess |= self.mender.around.values > 0
+            && note.text.ends_with(['}', ']'])
+            && has_odd_quote(note.text);
+        note.outside()
     }
 
     /// Makes `note` a guess if the string before it could as well have gone on, and keeps it as a
@@ -150,10 +163,9 @@ impl Pass<'_> {
         let touches = || self.machine.text().ends_with('"') && !self.mender.value.bare_values;
         note.guess |= match note.kind {
             Kind::Comment | Kind::Ellipsis => {
-                // An odd quote in a comment may be the string's own last one.
-                let has_odd_quote = || note.text.matches('"').count() % 2 == 1;
-                last_value()
-                    .is_some_and(|body| touches() || looks_unfinished(body) || has_odd_quote())
+                let has_begun = !self.machine.stack().is_empty() || self.mender.around.values > 0;
+                (has_begun || last_value().is_some()) && has_odd_quote(note.text)
+                    || last_value().is_some_and(|body| touches() || looks_unfinished(body))
             }
             Kind::WrongSeparator
             | Kind::StrayText
@@ -165,13 +177,12 @@ impl Pass<'_> {
             Kind::MissingCloser => last_value().is_some_and(ends_in_separator),
             // The key may have run on past its own end.
             Kind::MissingColon => self.string_tail().is_some_and(|key| key.contains([':', '"'])),
-            // An unescaped quote may have been this one.
-            Kind::MissingQuote if self.mender.value.raw_quotes => true,
-            // In `"a, " b":`, the missing quote may be the one after `a`.
-            Kind::MissingQuote => self
-                .before_token()
-                .rsplit_once('"')
-                .is_some_and(|(string, _)| ends_in_separator(string)),
+            // The missing quote may be one in the string before, or the one after `a` in `"a, " b":`.
+            Kind::MissingQuote => {
+                let before = self.before_token();
+                string_before_closers(before).is_some_and(|body| body.contains('"'))
+                    || before.rsplit_once('"').is_some_and(|(string, _)| ends_in_separator(string))
+            }
             Kind::ControlCharacter => in_key,
             _ => false,
         };

@@ -229,7 +229,7 @@ impl<'t> FastPath<'_, 't> {
         let bytes = self.rest.as_bytes();
         let end = memchr::memchr3(b'\n', b'\r', BAD_BYTE as u8, bytes);
         let Some(len) = end.filter(|end| bytes[*end] != BAD_BYTE as u8) else { return false };
-        if super::elision::elides(&self.rest[..len]) {
+        if bytes[..len].contains(&b'"') || super::elision::elides(&self.rest[..len]) {
             return false;
         }
         let note = Kind::Comment.at(self.at).in_container().removing(self.advance(len).trim_end());

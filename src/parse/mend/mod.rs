@@ -388,7 +388,7 @@ impl<'a> Pass<'a> {
     fn note(&mut self, note: Note<'_>) -> Done {
         self.syntax.permit(note.kind, note.offset)?;
         let outside = matches!(self.mender.mode, Mode::Outside | Mode::Reasoning);
-        let note = if outside { note.outside() } else { self.weigh(note) };
+        let note = if outside { self.weigh_outside(note) } else { self.weigh(note) };
         self.mender.log.add(note, self.machine.stack());
         Ok(())
     }

@@ -313,17 +313,8 @@ impl<'a> Pass<'a> {
             && !line.starts_with('"'))
     }
 
-    /// Whether a quote of another kind closes a string that began with `own`.
-    pub(super) fn other_quote_closes(
-        &self,
-        text: &OpenString,
-        own: Quote,
-        after: Window<'a>,
-    ) -> Decided<bool> {
-        if !self.other_quote_fits(text, after)? {
-            return Ok(false);
-        }
-        // The string's own quote wins, unless the next one opens something or there is none.
+    /// Whether a string that began with `own` has no such quote left, or the next one opens something.
+    pub(super) fn own_quote_is_lost(&self, own: Quote, after: Window<'a>) -> Decided<bool> {
         let mut ahead = after;
         Ok(match ahead.attempt(string_rest(own))?.and_then(|closed| closed) {
             Ok(()) => ahead.peek()?.is_some_and(char::is_alphanumeric),
@@ -334,14 +325,6 @@ impl<'a> Pass<'a> {
                 after.rest[..ahead.at - after.at].ends_with('\n') && ahead.sees(before("\"'“}]"))?
             }
         })
-    }
-
-    /// Whether a quote of another kind ends no quotation, and has JSON after it.
-    pub(super) fn other_quote_fits(&self, text: &OpenString, after: Window<'a>) -> Decided<bool> {
-        Ok(!text.quoting_other
-            && !self.machine.stack().is_empty()
-            && after.sees(before(",:}]"))?
-            && self.surely_closes(text, after)?)
     }
 
     /// Whether the quote that `after` is past would close the string even if it were in doubt.

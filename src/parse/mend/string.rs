@@ -151,14 +151,16 @@ impl<'a> Pass<'a> {
             (_, Some(other), Style::Plain(own))
                 if own != Quote::Double && other != Quote::Backtick =>
             {
-                if self.other_quote_closes(&text, own, after)? {
-                    self.note(Kind::MismatchedQuote.at(self.at).guess(true))?;
-                    return self.close_string(text, after);
-                }
-                // No language writes curly quotes, so their strings are not as exact as Python's.
-                let is_curly = matches!(own, Quote::CurlyDouble | Quote::CurlySingle);
-                if is_curly && self.other_quote_fits(&text, after)? {
-                    self.note(Kind::InnerQuote.at(self.at).guess(true))?;
+                let in_container = !self.machine.stack().is_empty();
+                if !text.quoting_other && in_container && after.sees(before(",:}]"))? {
+                    if self.own_quote_is_lost(own, after)? && self.surely_closes(&text, after)? {
+                        self.note(Kind::MismatchedQuote.at(self.at).guess(true))?;
+                        return self.close_string(text, after);
+                    }
+                    // No language writes curly quotes, so their strings are not as exact as Python's.
+                    if matches!(own, Quote::CurlyDouble | Quote::CurlySingle) {
+                        self.note(Kind::InnerQuote.at(self.at).guess(true))?;
+                    }
                 }
                 text.quoting_other ^= matches!(other, Quote::Double | Quote::CurlyDouble);
             }
@@ -391,8 +393,13 @@ impl<'a> Pass<'a> {
         if docstring || !closed && (ahead.at_end() || marks.len() == 2) {
             return Ok(false);
         }
-        self.mender.value.doubled_quotes |= marks.len() == 2;
+        let begins_doubling = marks.len() == 2 && !self.mender.value.doubled_quotes;
+        self.mender.value.doubled_quotes |= begins_doubling;
         self.machine.reopen(0, self.sink);
+        // CSV doubles every quote. After single ones, the inner pair may be text.
+        if begins_doubling && self.before_token().contains('"') {
+            self.note(Kind::InnerQuote.at(self.at - 1).guess(true))?;
+        }
         self.note_style(Style::Run(marks))?;
         self.reach(look);
         self.mender.mode = Mode::Text(OpenString::new(Style::Run(marks)));
