@@ -133,7 +133,10 @@ impl Site<'_> {
             Kind::InnerQuote if self.variant > 9 && quotes_words(body) => {
                 format!("\"{}\"", body.replace('\\', r"\\"))
             }
-            Kind::InnerQuote if quotes_words(body) => format!("\"{}\"", body.replace('\\', "")),
+            // A key that began with two quotes would be CSV's way to write another key.
+            Kind::InnerQuote if quotes_words(body) && !(is_key && body.starts_with('\\')) => {
+                format!("\"{}\"", body.replace('\\', ""))
+            }
             Kind::InnerQuote | Kind::DoubtfulEnd if self.is_graft(kind) && !is_key => {
                 format!("\"{}\"", body.replace("\\\"", "\""))
             }
