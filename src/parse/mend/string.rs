@@ -394,10 +394,12 @@ impl<'a> Pass<'a> {
             return Ok(false);
         }
         let begins_doubling = marks.len() == 2 && !self.mender.value.doubled_quotes;
+        // CSV doubles every quote. Next to single ones, the inner pair may be text.
+        let single_next =
+            begins_doubling && ahead.read(through("\""))? && !ahead.sees(tag("\""))?;
         self.mender.value.doubled_quotes |= begins_doubling;
         self.machine.reopen(0, self.sink);
-        // CSV doubles every quote. After single ones, the inner pair may be text.
-        if begins_doubling && self.before_token().contains('"') {
+        if single_next || begins_doubling && self.before_token().contains('"') {
             self.note(Kind::InnerQuote.at(self.at - 1).guess(true))?;
         }
         self.note_style(Style::Run(marks))?;
