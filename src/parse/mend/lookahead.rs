@@ -29,6 +29,7 @@ pub(super) enum Quote {
     Single,
     CurlyDouble,
     CurlySingle,
+    Fullwidth,
     Backtick,
 }
 
@@ -37,11 +38,17 @@ impl Quote {
         match c {
             '"' => Some(Self::Double),
             '\'' => Some(Self::Single),
-            '“' | '”' | '„' | '＂' => Some(Self::CurlyDouble),
+            '“' | '”' | '„' => Some(Self::CurlyDouble),
+            '＂' => Some(Self::Fullwidth),
             '‘' | '’' | '´' => Some(Self::CurlySingle),
             '`' => Some(Self::Backtick),
             _ => None,
         }
+    }
+
+    /// No language writes these, so their strings are not as exact as Python's.
+    pub(super) fn is_typographic(self) -> bool {
+        matches!(self, Self::CurlyDouble | Self::CurlySingle | Self::Fullwidth)
     }
 }
 

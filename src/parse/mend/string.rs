@@ -118,8 +118,8 @@ impl<'a> Pass<'a> {
     fn note_style(&mut self, style: Style) -> Done {
         let kind = match style {
             Style::Plain(Quote::Double) => return Ok(()),
-            Style::Plain(Quote::Single | Quote::Backtick) | Style::Run("'''") => Kind::SingleQuotes,
-            Style::Plain(Quote::CurlyDouble | Quote::CurlySingle) => Kind::CurlyQuotes,
+            Style::Plain(quote) if quote.is_typographic() => Kind::CurlyQuotes,
+            Style::Plain(_) | Style::Run("'''") => Kind::SingleQuotes,
             GEMMA => Kind::Tag,
             Style::Run(_) => Kind::EscapedQuotes,
         };
@@ -157,12 +157,12 @@ impl<'a> Pass<'a> {
                         self.note(Kind::MismatchedQuote.at(self.at).guess(true))?;
                         return self.close_string(text, after);
                     }
-                    // No language writes curly quotes, so their strings are not as exact as Python's.
-                    if matches!(own, Quote::CurlyDouble | Quote::CurlySingle) {
+                    if own.is_typographic() {
                         self.note(Kind::InnerQuote.at(self.at).guess(true))?;
                     }
                 }
-                text.quoting_other ^= matches!(other, Quote::Double | Quote::CurlyDouble);
+                text.quoting_other ^=
+                    matches!(other, Quote::Double | Quote::CurlyDouble | Quote::Fullwidth);
             }
             // Only the opening quote may have been escaped.
             ('"', _, ESCAPED) => {

@@ -4,7 +4,7 @@ use super::boundary::Boundary;
 use super::doubt::{may_be_unfinished, starts_oddly};
 use super::elision::{elides, notice};
 use super::lookahead::{
-    Gap, Quote, bare_scalar, comment_start, element, ellipsis, escaped_blank, is_blank,
+    Gap, Quote, bare_scalar, before, comment_start, element, ellipsis, escaped_blank, is_blank,
     is_name_char, is_newline, is_quote, member, name, quote_mark, quoted, spaces, upcoming,
 };
 use super::string::{OpenString, Style};
@@ -83,7 +83,9 @@ impl<'a> Pass<'a> {
             }
             (_, ':' | ')') => self.remove(Kind::StrayText, after, true),
             (State::Colon, _) => {
-                self.note(Kind::MissingColon.at(self.at))?;
+                // The quote may be the key's own end, as in `'a'':`.
+                let guess = self.look().sees((quote_mark, before(":")))?;
+                self.note(Kind::MissingColon.at(self.at).guess(guess))?;
                 self.put(":")
             }
             (State::Next | State::Key | State::FirstKey, '{') if in_object => {
