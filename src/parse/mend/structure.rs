@@ -1,7 +1,7 @@
 //! What to do where the machine is stuck between tokens.
 
 use super::boundary::Boundary;
-use super::doubt::{may_be_unfinished, starts_oddly};
+use super::doubt::{ends_in_separator, may_be_unfinished, starts_oddly};
 use super::elision::{elides, notice};
 use super::lookahead::{
     Gap, Quote, bare_scalar, before, comment_start, element, ellipsis, escaped_blank, is_blank,
@@ -189,7 +189,9 @@ impl<'a> Pass<'a> {
         let splits = opens_element
             && (self.string_tail().is_some_and(may_be_unfinished)
                 || self.look().sees(odd_start)?);
-        let guess = doubled || splits || !gap.newline && matches!(c, '+' | '-');
+        // After `"a, "`, what comes without a quote may be the text of the next string.
+        let inside_out = !is_quote(c) && self.string_tail().is_some_and(ends_in_separator);
+        let guess = doubled || splits || inside_out || !gap.newline && matches!(c, '+' | '-');
         self.note(Kind::MissingComma.at(self.at).in_container().guess(guess))?;
         self.put(",")
     }
