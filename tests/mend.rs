@@ -156,6 +156,9 @@ fn several_values() {
     let got: Vec<_> = values.iter().map(|value| (value.json(), value.status())).collect();
     let intact = (r#"{"a":1}"#, Status::Intact);
     assert_eq!(got, [intact, intact, ("7", Status::Intact), ("[]", Status::Partial)]);
+
+    let values = Options::new().repair_all("[1] 2 [3]").unwrap();
+    assert_eq!(values.iter().map(|value| value.json()).collect::<Vec<_>>(), ["[1]", "2", "[3]"]);
 }
 
 #[test]

@@ -35,8 +35,12 @@ impl Candidate {
         (fit, self.likelihood > Likelihood::Aside, filled, !self.torn, self.likelihood)
     }
 
-    fn is_prose(&self) -> bool {
-        self.likelihood <= Likelihood::Aside
+    /// A bare scalar is no sentence for an aside to be part of: `[1] 2` is two values.
+    fn is_prose_beside(&self, other: &Self) -> bool {
+        match self.likelihood {
+            Likelihood::Aside => other.likelihood != Likelihood::Scalar,
+            likelihood => likelihood == Likelihood::Word,
+        }
     }
 }
 
@@ -103,8 +107,8 @@ impl Chooser {
             self.best = Some(new);
             return;
         };
-        if let Some(earlier) = self.earlier.as_mut().filter(|_| !best.is_prose() && !new.is_prose())
-        {
+        let both_count = !best.is_prose_beside(&new) && !new.is_prose_beside(&best);
+        if let Some(earlier) = self.earlier.as_mut().filter(|_| both_count) {
             best.recovery.surround(&std::mem::take(&mut self.outside), Listed::default());
             best.recovery.shrink();
             earlier.push(best);
@@ -119,7 +123,7 @@ impl Chooser {
         let json = new.recovery.compact();
         let repeats = new.recovery.status().min(best.recovery.status()) > Status::Partial
             && *self.best_line.get_or_insert_with(|| best.recovery.compact()) == json;
-        if new.is_prose() && (repeats || !best.is_prose()) {
+        if new.is_prose_beside(&best) && (repeats || !best.is_prose_beside(&new)) {
             self.outside.add(Kind::Prose.at(new.start).outside().removing(&json), &[]);
         } else if repeats {
             self.outside.add(Kind::RepeatedValue.at(new.start.max(best.start)).outside(), &[]);
