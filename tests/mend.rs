@@ -103,6 +103,24 @@ fn every_prefix_of_every_example_gives_the_same_byte_by_byte() {
     }
 }
 
+/// A notice is taken back after its bracket was read, which leaves the parser in states of its own.
+#[test]
+fn a_notice_is_never_whole_whatever_stands_around_it() {
+    let before = ["[[", "[[1,", "[[\"x\", ", "{\"a\":[\"é\",\n", "{\"a\":(1,", "{\"a\":", "[[[],"];
+    let notices =
+        ["[truncated]", "[ truncated ]", "[Object]", "<2 omitted>", "[omitted],[omitted]"];
+    let after = ["", "}", "]", ")", ",", ";", ":", " 1", "\"", "/**/", "```", "..."];
+    for start in before.iter().flat_map(|before| notices.map(|notice| [before, notice].concat())) {
+        for text in after.iter().flat_map(|next| after.map(|last| [&start, *next, last].concat())) {
+            let mut parser = Parser::new();
+            let streamed = text.bytes().try_for_each(|byte| parser.feed([byte]).map(drop));
+            let whole = repair(&text);
+            assert_eq!(streamed.and_then(|()| parser.finish()), whole, "{text}");
+            assert!(!whole.is_ok_and(|recovery| recovery.status() >= Status::Repaired), "{text}");
+        }
+    }
+}
+
 #[test]
 fn repairs_have_their_offset_path_and_text() {
     let input = "Sure:\n{'a': [1, /* two */ None,], b: {\"c\": 'x' \"d\": NaN}}";

@@ -135,7 +135,10 @@ impl Machine {
             && let Some(frame) = self.stack.last_mut()
         {
             if let Some(before) = self.text.trim_ascii_end().strip_suffix(',') {
-                self.text.remove(before.len());
+                let comma = before.len();
+                self.text.remove(comma);
+                // The last token is past the comma if it has been taken back.
+                self.token = self.token.min(comma);
             }
             frame.index -= 1;
             self.state = State::Next;

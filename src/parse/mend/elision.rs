@@ -119,14 +119,16 @@ impl<'a> Pass<'a> {
     /// The machine has taken a `[` and is stuck. Says whether that began a mark of lost data.
     pub(super) fn bracket_was_mark(&mut self) -> Done<bool> {
         let mut look = self.look();
-        if self.machine.state() != State::FirstItem || !self.machine.text().ends_with('[') {
-            return Ok(false);
-        }
+        let opener = match (self.machine.state(), self.machine.last_token()) {
+            (State::FirstItem, "[") => "[",
+            (State::FirstItem, "[ ") => "[ ",
+            _ => return Ok(false),
+        };
         // Measured: most arrays that stop the machine here start with a quote.
         if look.starts_with(|byte| matches!(byte, b'\'' | b'\\' | b'(')) {
             return Ok(false);
         }
-        let is_value = look.eat(placeholder)?;
+        let is_value = opener == "[" && look.eat(placeholder)?;
         if !is_value && !look.eat(notice_rest)? {
             return Ok(false);
         }
@@ -137,13 +139,13 @@ impl<'a> Pass<'a> {
         let mut past_comma = look;
         past_comma.eat(before(","))?;
         self.machine.rewind_opener(self.sink);
-        let at = self.at - 1;
+        let at = self.at - opener.len();
         if is_value || self.in_member_value() {
-            let text = format!("[{}", self.take_text(look));
+            let text = format!("{opener}{}", self.take_text(look));
             self.note(Kind::MissingValue.at(at).removing(&text))?;
             self.put("null")?;
         } else {
-            let text = format!("[{}", self.take_text(past_comma));
+            let text = format!("{opener}{}", self.take_text(past_comma));
             self.note(Kind::Ellipsis.at(at).in_container().removing(&text))?;
         }
         Ok(true)
