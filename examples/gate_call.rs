@@ -31,7 +31,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         r#"{"city": "San Francisco", "unit": "celsius", "days": null}"#,
         r#"{"city": "San Francisco", "unit": "celsius", "days": 30}"#,
     ] {
-        // A real one sends `prompt.text`, as `recover::http::Client::ask` does.
+        // A real one sends the prompt, as `recover::http::Client::answer` does.
         let model = |_prompt: &Prompt| Ok::<_, std::io::Error>(answer);
 
         for update in Decoder::with_options(options.clone()).read(RESPONSE) {

@@ -12,7 +12,9 @@ use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
 use common::server::{self, response, says};
+use json_suture::check::Checker;
 use json_suture::recover::http::{Api, Client};
+use json_suture::recover::{Prompt, Recoverer, Request, Step};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -66,8 +68,7 @@ fn recover(text: &str, flags: &[&str], responses: &[String]) -> Run {
         .args(["recover", "call", "--schema", "schema", "--query", "Send 1250 cents to acct_7"])
         .args(["--llm-url", &url, "--model", "first", "--audit", "audit"])
         .args(flags)
-        .env_remove("SUTURE_API_KEY")
-        .envs([("OPENAI_API_KEY", KEY), ("ANTHROPIC_API_KEY", KEY)])
+        .env("SUTURE_API_KEY", KEY)
         .current_dir(&dir)
         .output()
         .unwrap();
@@ -355,13 +356,20 @@ fn a_refused_connection_escalates() {
     );
 }
 
+fn prompt() -> Prompt {
+    let Step::Ask(pending) = Recoverer::new(Checker::new()).start(Request::new(CUT)) else {
+        panic!()
+    };
+    pending.prompt().clone()
+}
+
 #[test]
 fn a_server_that_never_answers_times_out() {
     // The system takes the connection, and nothing reads from it.
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}/v1", listener.local_addr().unwrap());
     let client = Client::new(Api::OpenAi, &url, "m").unwrap().retries(0);
-    let error = client.timeout(Duration::from_millis(50)).ask("hello").unwrap_err();
+    let error = client.timeout(Duration::from_millis(50)).answer(&prompt()).unwrap_err();
     assert!(error.to_string().contains("timed out") && error.status().is_none(), "{error}");
 }
 
@@ -369,6 +377,53 @@ fn a_server_that_never_answers_times_out() {
 fn a_key_in_the_url_is_hidden_too() {
     let (url, _requests) = serve(vec![response(404, "", format!("no /v1?api-key={KEY}"))]);
     let client = Client::new(Api::OpenAi, &format!("{url}?api-key={KEY}"), "m").unwrap();
-    let error = client.ask("hello").unwrap_err().to_string();
+    let error = client.answer(&prompt()).unwrap_err().to_string();
     assert!(error.ends_with("HTTP 404: no /v1?api-key=[key]"), "{error}");
+}
+
+#[test]
+fn a_providers_key_goes_to_no_other_server() {
+    for (api, variable) in [("openai", "OPENAI_API_KEY"), ("anthropic", "ANTHROPIC_API_KEY")] {
+        for is_named in [false, true] {
+            let (url, requests) = serve(vec![refusal(401, "Unauthorized")]);
+            let dir = TempDir::new().unwrap();
+            std::fs::write(dir.path().join("call"), CUT).unwrap();
+            let output = Command::new(env!("CARGO_BIN_EXE_suture"))
+                .args(["recover", "call", "--llm-url", &url, "--model", "m", "--api", api])
+                .args(if is_named { vec!["--key-env", variable] } else { Vec::new() })
+                .env_clear()
+                .env(variable, KEY)
+                .current_dir(&dir)
+                .output()
+                .unwrap();
+            let said = String::from_utf8_lossy(&output.stderr);
+            assert_eq!(requests.recv().unwrap().0.contains(KEY), is_named);
+            assert_eq!(said.contains("set SUTURE_API_KEY or name a variable"), !is_named, "{said}");
+        }
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn an_audit_log_is_no_more_readable_than_the_call() {
+    use std::os::unix::fs::PermissionsExt;
+    for (call, before, after) in
+        [(0o644, None, 0o600), (0o644, Some(0o644), 0o640), (0o600, Some(0o644), 0o600)]
+    {
+        let dir = TempDir::new().unwrap();
+        for (name, mode) in [("call", Some(call)), ("audit", before)] {
+            let Some(mode) = mode else { continue };
+            std::fs::write(dir.path().join(name), "{}\n").unwrap();
+            std::fs::set_permissions(dir.path().join(name), PermissionsExt::from_mode(mode))
+                .unwrap();
+        }
+        let mut command = Command::new(env!("CARGO_BIN_EXE_suture"));
+        let output =
+            command.args(["recover", "call", "--audit", "audit"]).current_dir(&dir).output();
+        assert!(output.unwrap().status.success());
+        assert_eq!(
+            dir.path().join("audit").metadata().unwrap().permissions().mode() & 0o777,
+            after
+        );
+    }
 }

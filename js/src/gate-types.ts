@@ -67,7 +67,7 @@ export interface Prompt {
   /** The whole prompt as one user message. */
   text: string;
   /** The prompt as a chat. With the option `prefill`, the last may be the start of the reply. */
-  messages: { role: Role; content: string }[];
+  messages: { role: Extract<Role, "user" | "assistant">; content: string }[];
   /** A JSON Schema for the reply to `text`. Do not send it with a prefill. */
   schema: { [keyword: string]: Json } | null;
   /** The start of the reply, if the last message is one. */

@@ -1,12 +1,32 @@
-"""The text in a model's message, whichever SDK or framework made it."""
+"""Messages to and from a model, whichever SDK or framework made them."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
+from ._convert import json_text
 from ._errors import Error
 from ._frameworks import field, is_event
 from ._stream import Decoder
+
+
+def context_text(context: Any) -> str | bytes:
+    """The conversation as the library reads it, which picks out what a model may see."""
+    return json_text(_stored(context))
+
+
+def _stored(item: Any) -> Any:
+    """`item` with each LangChain message as a dict. Its other fields may hold any Python object."""
+    if isinstance(item, list | tuple):
+        return [_stored(inner) for inner in item]
+    if isinstance(item, Mapping):
+        is_message = "artifact" in item and "content" in item
+        return {k: "" if is_message and k == "artifact" else _stored(v) for k, v in item.items()}
+    if hasattr(item, "content") and hasattr(item, "additional_kwargs"):
+        names = ("role", "type", "content", "tool_calls", "tool_call_id")
+        return {name: getattr(item, name) for name in names if hasattr(item, name)}
+    return item
 
 
 def read_message(answer: Any) -> tuple[str, bool] | Error:

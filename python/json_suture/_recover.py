@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from . import _native
 from ._check import Call, Checker, Facts, Rules, call_text
-from ._convert import dumps, json_text
+from ._convert import dumps
 from ._errors import Error
-from ._messages import read_message
+from ._messages import context_text, read_message
 from ._reports import Outcome
 from ._types import CheckOptions, SchemaLike
 
@@ -99,7 +99,7 @@ def _steps(call: Call, schema: Any, model: Model | None, rest: dict[str, Any]) -
         if item is not None and not callable(item):
             raise TypeError(f"{name} must be callable, not {type(item).__name__}")
     about = take("query", "context", "answers", "bind")
-    about["context"] = json_text(about.get("context", ""))
+    about["context"] = context_text(about.get("context", ""))
     about["bind"] = [(path, dumps(item)) for path, item in about.get("bind", {}).items()]
     policy = take("risk", "attempts", "judge", "templates", "max_prompt_size")
     policy |= take("max_rounds", "authored", "prefill")

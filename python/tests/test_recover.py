@@ -138,3 +138,18 @@ def test_coercion_is_executed_unless_it_is_a_guess():
         assert result and result.arguments == {"n": 42} and result.coerced[0].text == '"42"'
     assert not js.check('{"n":"42"}', schema)
     assert js.recover('{"n":[42]}', schema, coerce=True).decision == "review"
+
+
+def test_an_artifact_is_neither_shown_nor_evidence():
+    from langchain_core.messages import HumanMessage, ToolMessage
+
+    for artifact in ({"cents": 1299}, object()):
+        result = ToolMessage("The invoice is open.", tool_call_id="c", artifact=artifact)
+        for context in ([HumanMessage("Pay it"), result], {"messages": [result.model_dump()]}):
+            records = []
+            outcome = js.recover(
+                CUT, SCHEMA, lambda _: '{"cents": 1299}', context=context, audit=records.append
+            )
+            prompt = json.loads(records[0])["exchanges"][0]["prompt"]
+            assert "The invoice is open." in prompt and "1299" not in prompt
+            assert not outcome.filled[0].found

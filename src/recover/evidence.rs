@@ -29,8 +29,13 @@ impl Evidence {
     pub(super) fn of_all(request: &Request) -> Self {
         let mut text = user_text(request);
         // In JSON, escapes would hide some tokens and make up others.
-        let whole = is_plain(&request.context).then_some(&*request.context);
-        for part in whole.into_iter().chain(request.context.lines().filter(|_| whole.is_none())) {
+        let parts = request.context.iter().flat_map(|message| {
+            let arguments = message.calls.iter().map(|call| &*call.arguments);
+            let whole = is_plain(&message.content).then_some(&*message.content);
+            let lines = message.content.lines().filter(move |_| whole.is_none());
+            whole.into_iter().chain(lines).chain(arguments)
+        });
+        for part in parts {
             if !(part.trim_start().starts_with(['{', '[', '"']) && is_plain(part)) {
                 text.extend(["\n", part]);
                 continue;

@@ -45,6 +45,7 @@
 mod asking;
 mod audit;
 pub(crate) mod compare;
+mod context;
 mod doubt;
 mod draft;
 mod elision;
@@ -59,6 +60,7 @@ mod guards;
 pub mod http;
 #[cfg_attr(not(feature = "cli"), allow(dead_code, reason = "only the command reads lines"))]
 pub(crate) mod input;
+mod message;
 mod outcome;
 mod parsed;
 mod prefill;
@@ -76,8 +78,9 @@ mod template;
 mod wording;
 
 pub use entries::{Change, Concern, ConcernKind, Decision, Filled, Seam};
+pub use message::{EarlierCall, Message, Role};
 pub use outcome::Outcome;
-pub use prompt::{Message, Prompt, PromptKind, Role};
+pub use prompt::{Prompt, PromptKind};
 pub use recoverer::{Pending, PointerError, Recoverer, Step};
 pub use reply::Reply;
 pub use request::{BindError, Request};

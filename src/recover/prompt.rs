@@ -1,40 +1,20 @@
 //! What a model is asked.
 
-use crate::json::{Object, Raw, ToJson, object};
+use super::message::{Message, Role};
+use crate::json::{Raw, ToJson, object};
 
 named_enum! {
     /// What a [`Prompt`] asks for.
     pub enum PromptKind {
         /// The values that a cut took.
         Fill = "fill",
+        /// The rest of a long string or of a list.
+        Continue = "continue",
         /// A correction of schema or domain defects.
         Repair = "repair",
         /// Whether the result has drifted from the user's intent.
         Judge = "judge",
-/// The rest of a long string or of a list.
-Continue = "continue",
     }
-}
-
-named_enum! {
-    /// Who a [`Message`] is from.
-    pub enum Role {
-        /// The one who asks.
-        User = "user",
-        /// The model. As the last message this is a prefill: the start of the reply, for the model
-        /// to go on from.
-        Assistant = "assistant",
-    }
-}
-
-/// One turn of a chat.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Message {
-    /// Who it is from.
-    pub role: Role,
-    /// Its text.
-    pub content: String,
 }
 
 /// What to ask a model: send the `messages` and the `schema`, or just the `text`. No earlier turn
@@ -57,7 +37,7 @@ pub struct Prompt {
 
 impl Prompt {
     pub(super) fn new(kind: PromptKind, text: String) -> Self {
-        let messages = vec![Message { role: Role::User, content: text.clone() }];
+        let messages = vec![Message::new(Role::User, &text)];
         Self { kind, text, messages, schema: None, fallback: false }
     }
 
@@ -80,13 +60,5 @@ impl Prompt {
     /// The bytes of its longer form.
     pub(super) fn size(&self) -> usize {
         self.text.len().max(self.messages.iter().map(|message| message.content.len()).sum())
-    }
-}
-
-impl ToJson for Message {
-    fn write(&self, out: &mut String) {
-        Object::write(out, |members| {
-            _ = members.put("role", self.role).put("content", &self.content)
-        });
     }
 }

@@ -1,5 +1,7 @@
 //! One call to recover, and what the application knows about it.
 
+use super::context;
+use super::message::Message;
 use crate::check::{Origin, value};
 use crate::json::{ToJson, pointer};
 use crate::provider::Call;
@@ -12,7 +14,7 @@ pub struct Request {
     pub(super) text: Vec<u8>,
     pub(super) origin: Option<Origin>,
     pub(super) query: String,
-    pub(super) context: String,
+    pub(super) context: Vec<Message>,
     /// Questions, and the user's answers.
     pub(super) answers: Vec<(String, String)>,
     pub(super) binds: Vec<Bind>,
@@ -64,9 +66,10 @@ impl Request {
         self
     }
 
-    /// Sets the conversation so far, as plain text or as JSON.
+    /// Sets the conversation so far, as plain text, JSON or JSON Lines. Of a message, only what is
+    /// meant for a model is kept: not its metadata, its reasoning or LangChain's `artifact`.
     pub fn context(mut self, context: impl Into<String>) -> Self {
-        self.context = context.into();
+        self.context = context::read(&context.into());
         self
     }
 

@@ -42,7 +42,7 @@ impl PromptKind {
     }
 
     /// The names that a template of this kind may use.
-    pub fn placeholders(self) -> impl Iterator<Item = &'static str> {
+    fn placeholders(self) -> impl Iterator<Item = &'static str> {
         let own: &[_] = match self {
             Self::Fill => {
                 &["error", "unknown", "lost", "rest", "feedback", "known", "fields", "form"]

@@ -1,7 +1,8 @@
 //! Makes a prompt from a template, and gives each placeholder its text.
 
 use super::asking::ReplyForm;
-use super::prompt::{Message, Prompt, PromptKind, Role};
+use super::message::{Message, Role};
+use super::prompt::{Prompt, PromptKind};
 use super::session::Session;
 use super::target::{LONG, Target};
 use super::template::Template;
@@ -65,7 +66,7 @@ impl Session {
             let form = self.fill_form(&Target::Fields(String::new()), None, true);
             prompt.messages[0].content =
                 render(own_fill.unwrap_or(Template::before_prefill()), &form);
-            prompt.messages.push(Message { role: Role::Assistant, content });
+            prompt.messages.push(Message::new(Role::Assistant, content));
         }
         prompt
     }
@@ -103,7 +104,7 @@ impl Session {
         let unknown = || draft.gaps.unknown.iter();
         match name {
             "query" => request.query.clone(),
-            "context" => request.context.clone(),
+            "context" => super::context::transcript(&request.context),
             "answers" => lines(&mut request.answers.iter().map(|(question, answer)| {
                 let question = Some(question).filter(|question| !question.is_empty());
                 object(|members| _ = members.put_some("question", question).put("answer", answer))

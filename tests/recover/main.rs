@@ -2,6 +2,7 @@
 
 #![cfg(feature = "check")]
 
+mod context;
 mod lists;
 mod prompts;
 mod strings;

@@ -24,13 +24,6 @@ impl Api {
         }
     }
 
-    pub(super) fn key_variable(self) -> &'static str {
-        match self {
-            Self::OpenAi => "OPENAI_API_KEY",
-            Self::Anthropic => "ANTHROPIC_API_KEY",
-        }
-    }
-
     pub(super) fn headers(
         self,
         headers: &mut HeaderMap,

@@ -2,7 +2,7 @@
 
 use super::Api;
 use crate::json::{Object, Raw, ToJson, array, object};
-use crate::recover::prompt::{Message, Prompt, Role};
+use crate::recover::{Message, Prompt, Role};
 use serde_json::Value;
 
 /// The optional parts of a request that a server has refused.
@@ -57,7 +57,7 @@ impl Unsupported {
     /// The body for `prompt`. It has no temperature or stop sequence, since some models refuse them.
     pub(super) fn body(self, api: Api, model: &str, prompt: &Prompt, tokens: u32) -> String {
         let (is_openai, has_prefill) = (api == Api::OpenAi, self.sends_prefill(prompt));
-        let alone = [Message { role: Role::User, content: prompt.text.clone() }];
+        let alone = [Message::new(Role::User, &prompt.text)];
         let messages = if has_prefill { &prompt.messages[..] } else { &alone };
         let messages = messages.iter().map(|message| {
             let is_prefix = is_openai && message.role == Role::Assistant && !self.prefix;

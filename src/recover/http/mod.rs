@@ -13,12 +13,13 @@
 
 mod api;
 mod body;
+mod key;
 mod retry;
 mod route;
 
 pub use api::Api;
 
-use super::prompt::{Prompt, PromptKind};
+use super::prompt::Prompt;
 use super::reply::Reply;
 use crate::check::text::clip;
 use body::Unsupported;
@@ -166,14 +167,14 @@ impl Client {
         Ok(self)
     }
 
-    /// Takes the key from `SUTURE_API_KEY`, or else from `OPENAI_API_KEY` or `ANTHROPIC_API_KEY`,
-    /// by the API. If neither is set, no key is sent.
+    /// Takes the key from `SUTURE_API_KEY`. Failing that, OpenAI's own host gets `OPENAI_API_KEY`,
+    /// and Anthropic's gets `ANTHROPIC_API_KEY`. Any other server gets no key.
     ///
     /// # Errors
     /// As for [`key`](Self::key).
     pub fn key_from_env(self) -> Result<Self, HttpError> {
         let set = |name| std::env::var(name).ok().filter(|key: &String| !key.is_empty());
-        let key = set("SUTURE_API_KEY").or_else(|| set(self.api.key_variable()));
+        let key = key::variables(&self.url).find_map(set);
         self.key(&key.unwrap_or_default())
     }
 
@@ -222,19 +223,11 @@ impl Client {
         self
     }
 
-    /// Sends `prompt` as one user message, with retries, and blocks until the answer is in.
+    /// Sends `prompt`, with retries, and blocks until the answer is in. If the server refuses the
+    /// reply schema or the prefill, the prompt is sent again without it.
     ///
     /// # Errors
     /// If the retries are used up, or the fault is not one that passes.
-    pub fn ask(&self, prompt: &str) -> Result<Reply, HttpError> {
-        self.answer(&Prompt::new(PromptKind::Fill, prompt.into()))
-    }
-
-    /// As [`ask`](Self::ask), with the prompt's reply schema or its prefill. If the server refuses
-    /// one of them, the prompt is sent again without it.
-    ///
-    /// # Errors
-    /// As for [`ask`](Self::ask).
     pub fn answer(&self, prompt: &Prompt) -> Result<Reply, HttpError> {
         let remembered = || self.unsupported.lock().unwrap_or_else(PoisonError::into_inner);
         let (mut unsupported, mut retried) = (*remembered(), 0);
@@ -294,6 +287,9 @@ impl Client {
         let mut fault =
             self.fault(format!("HTTP {status}: {detail}").trim_end_matches([':', ' ']), retry);
         (fault.error.status, fault.wait) = (Some(status), retry::asked_wait(response.headers()));
+        if matches!(status, 401 | 403) && self.key.is_none() {
+            fault.error.message = format!("{} ({})", fault.error.message, key::NONE_SENT);
+        }
         Err(fault)
     }
 

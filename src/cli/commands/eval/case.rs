@@ -25,8 +25,8 @@ pub struct Case {
     facts: Map<String, Value>,
     #[serde(default)]
     pub query: String,
-    #[serde(default)]
-    context: String,
+    /// Text, or messages.
+    context: Option<Box<RawValue>>,
     #[serde(default)]
     bind: BTreeMap<String, Box<RawValue>>,
 }
@@ -53,7 +53,9 @@ impl Case {
         if let Some(rules) = &self.rules {
             checker = checker.rules(Rules::from_value(rules)?);
         }
-        let request = Request::new(self.text()).query(&self.query).context(&self.context);
+        let context = self.context.as_ref().map_or("", |context| context.get());
+        let context = serde_json::from_str(context).unwrap_or_else(|_| String::from(context));
+        let request = Request::new(self.text()).query(&self.query).context(context);
         let mut binds = self.bind.iter();
         let request =
             binds.try_fold(request, |request, (path, json)| request.bind(path, json.get()));

@@ -111,7 +111,7 @@ pub fn run(args: &Args) -> CommandResult {
     if set.is_empty() {
         return Err(Stop::Error("the set has no cases".into()));
     }
-    let mut state = args.seed;
+    let mut random = fastrand::Rng::with_seed(args.seed);
     let mut scores = Scores {
         decisions: Decision::ALL.iter().map(|d| (d.as_str(), 0)).collect(),
         ..Scores::default()
@@ -122,9 +122,7 @@ pub fn run(args: &Args) -> CommandResult {
     let mut printed = Ok(());
     for index in 0..total {
         let case = match args.cuts {
-            Some(_) => {
-                set[(random(&mut state) % set.len() as u64) as usize].cut(random(&mut state))
-            }
+            Some(_) => set[random.u64(..set.len() as u64) as usize].cut(random.u64(..)),
             None => set[index].clone(),
         };
         let (checker, request) = case.prepare().map_err(Stop::Error)?;
@@ -137,7 +135,7 @@ pub fn run(args: &Args) -> CommandResult {
             let note = format!("wrong execute: case {}: {}", case.id, outcome.arguments());
             progress.suspend(|| terminal::note(note));
         }
-        let outcome = args.audit.record(outcome);
+        let outcome = args.audit.record(outcome, args.file.as_deref().as_slice());
         if let Some(concern) = find_concern(&outcome, ConcernKind::Unaudited) {
             return Err(Stop::Error(concern.message.clone()));
         }
@@ -159,14 +157,6 @@ pub fn run(args: &Args) -> CommandResult {
     let counts = serde_json::to_string(&scores).map_err(|error| Stop::Error(error.to_string()))?;
     let printed = printed.and_then(|()| output.json(&counts)).and_then(|()| output.flush());
     Verdict::passed_if(scores.wrong_execute == 0).after(printed)
-}
-
-/// SplitMix64, so that a seed picks the same cuts in every release.
-fn random(state: &mut u64) -> u64 {
-    *state = state.wrapping_add(0x9E37_79B9_7F4A_7C15);
-    let mixed = (*state ^ *state >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-    let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
-    mixed ^ mixed >> 31
 }
 
 /// Every line of a file. A bad one stops the run before any model is asked.

@@ -48,7 +48,8 @@ pub fn run(args: &Args) -> CommandResult {
     let recoverer = args.policy.load()?.recoverer(checker)?;
     let (mut passed, mut printed) = (true, Ok(()));
     for request in requests {
-        let outcome = args.audit.record(models.recover(recoverer.clone(), request));
+        let outcome = models.recover(recoverer.clone(), request);
+        let outcome = args.audit.record(outcome, &args.request.files());
         passed &= outcome.decision() == Decision::Execute;
         printed = printed.and_then(|()| print(&outcome.report()));
         for concern in outcome.concerns().iter().take(5) {

@@ -69,7 +69,7 @@ mod with_http {
         #[arg(value_parser = one_of(Api::ALL, Api::as_str))]
         api: Api,
 
-        /// The variable that holds the key [default: SUTURE_API_KEY, else OPENAI_API_KEY or ANTHROPIC_API_KEY]
+        /// The variable that holds the key [default: SUTURE_API_KEY, else OPENAI_API_KEY or ANTHROPIC_API_KEY at that provider's own host]
         #[arg(long, value_name = "NAME")]
         key_env: Option<String>,
 

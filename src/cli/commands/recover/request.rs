@@ -92,6 +92,15 @@ impl RequestFlags {
         Ok((checker, requests.collect::<Result<_, _>>()?))
     }
 
+    /// The files that hold the call and the conversation.
+    pub fn files(&self) -> Vec<&Path> {
+        [&self.file, &self.context, &self.resume]
+            .into_iter()
+            .flatten()
+            .map(|path| &**path)
+            .collect()
+    }
+
     /// Adds the bound values and the user's answers.
     fn add_known(&self, mut request: Request) -> Result<Request, Stop> {
         for bind in &self.bind {
