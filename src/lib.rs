@@ -45,6 +45,7 @@ pub mod check;
 pub mod cli;
 #[cfg(feature = "damage")]
 pub mod damage;
+pub mod finish;
 #[cfg(feature = "logs")]
 pub mod logs;
 #[cfg(feature = "check")]

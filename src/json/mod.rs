@@ -8,7 +8,7 @@
 )]
 
 mod brackets;
-#[cfg(feature = "check")]
+mod compare;
 pub(crate) mod edit;
 #[cfg(feature = "cli")]
 mod indent;
@@ -19,6 +19,7 @@ mod tape;
 mod write;
 
 pub(crate) use brackets::{Brackets, after_comma};
+pub(crate) use compare::{children, repeats};
 #[cfg(feature = "cli")]
 pub(crate) use indent::Indented;
 pub(crate) use number::{Decimal, canonical, has_fraction};

@@ -25,6 +25,7 @@ mod log;
 mod machine;
 pub(crate) mod marker;
 mod mend;
+pub(crate) mod omission;
 mod once;
 mod path;
 mod reader;

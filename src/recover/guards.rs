@@ -6,7 +6,7 @@ use super::evidence::{Evidence, split};
 use super::fill::MAX_SUPPLIED;
 use super::parsed::is_guess;
 use super::target::LONG;
-use super::{Concern, ConcernKind, Request, doubt, elision};
+use super::{Concern, ConcernKind, Request, doubt};
 use crate::check::text::clip;
 use crate::check::{Received, Risk, words};
 use crate::complete::{InferredBy, Status};
@@ -140,7 +140,7 @@ pub(super) fn of_continued(draft: &mut Draft) {
             let line = received.rfind('\n').unwrap_or(0);
             let (received, added) = text.split_at_checked(line).unwrap_or(("", &text));
             if let Some(remark) =
-                elision::find(received, added).or((text == "...").then_some("..."))
+                crate::parse::omission::find(received, added).or((text == "...").then_some("..."))
             {
                 let problem = format!("the model wrote {:?} in place of text", clip(remark, 100));
                 found.push((ConcernKind::Elided, path.to_owned(), problem));

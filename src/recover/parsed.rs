@@ -1,7 +1,6 @@
 //! Finds the JSON in a reply, and the arguments in that JSON.
 
 use super::compare::{children, plain};
-use super::elision;
 use crate::call::envelope;
 use crate::check::text::clip;
 use crate::check::value;
@@ -108,7 +107,7 @@ impl ReplyJson {
 fn stands_for_values(repair: &Repair, root: Json<'_>) -> bool {
     let text = repair.text.as_deref().unwrap_or_default();
     let in_list = || root.at(&repair.path).is_some_and(Json::is_array);
-    let is_remark = || elision::find("", text).is_some();
+    let is_remark = || crate::parse::omission::find("", text).is_some();
     match repair.kind {
         // `/* 96 more */` has a number in any language.
         RepairKind::Comment => is_remark() || text.contains(char::is_numeric) && in_list(),

@@ -2,11 +2,12 @@
 
 use super::fence::{self, FencedReply};
 use super::parsed::{ParsedReply, ReplyBody, ReplyJson};
+use super::prefill;
 use super::prompt::Prompt;
 use super::reply::Reply;
 use super::session::Session;
 use super::target::Target;
-use super::{prefill, seam};
+use crate::finish::seam;
 use crate::json::{Tape, ToJson, pointer};
 use crate::parse::marker::{self, Role, STARTS, marker};
 use crate::provider::Ending;

@@ -1,14 +1,15 @@
 //! Makes a prompt from a template, and gives each placeholder its text.
 
 use super::asking::ReplyForm;
+use super::prefill;
 use super::prompt::{Message, Prompt, PromptKind, Role};
 use super::session::Session;
 use super::target::{LONG, Target};
 use super::template::Template;
-use super::{prefill, seam};
 use crate::check::text::clip;
 use crate::check::{Class, Defect, Rule};
 use crate::complete::{Reason, Unknown};
+use crate::finish::seam;
 use crate::json::{Quoted, Tape, ToJson, array, object, pointer};
 use crate::schema::Schema;
 use serde_json::Value;

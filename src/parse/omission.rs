@@ -2,8 +2,6 @@
 //!
 //! A find only sends a call to review. An ellipsis counts in any language; the words are English.
 
-use super::evidence::split;
-
 const ELLIPSES: [&str; 2] = ["...", "…"];
 const COMMENTS: [&str; 8] = ["//", "#", "/*", "{/*", "<!--", "--", "%", ";"];
 /// How a remark names the text that it stands for.
@@ -22,7 +20,7 @@ const LEFT_OUT: [&str; 9] = [
 ];
 
 /// The first line of `added` that is such a remark. One that `received` has too is the text's own.
-pub(super) fn find<'a>(received: &str, added: &'a str) -> Option<&'a str> {
+pub(crate) fn find<'a>(received: &str, added: &'a str) -> Option<&'a str> {
     let own: std::collections::HashSet<_> = received.lines().map(str::trim).collect();
     added.lines().map(str::trim).find(|line| is_remark(line) && !own.contains(line))
 }
@@ -73,6 +71,10 @@ fn names_a_gap(text: &str, is_set_off: bool) -> bool {
 
 fn has_subject(words: &[String]) -> bool {
     words.first().is_some_and(|word| SUBJECTS.contains(&&**word))
+}
+
+fn split(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
 }
 
 fn words(text: &str) -> Vec<String> {

@@ -4,8 +4,7 @@
 //! by `the quick brown fox`, the repeated part shows that nothing was skipped or doubled, and the
 //! seam is proved. That takes enough repeated text, and only one way to line it up.
 
-use super::compare::repeats;
-use crate::json::{Json, floor_boundary};
+use crate::json::{Json, floor_boundary, repeats};
 
 /// How many repeated bytes prove a seam.
 const PROOF: usize = 32;
@@ -16,10 +15,10 @@ const TAIL: (usize, usize) = (48, 1000);
 
 /// How a continuation lines up with what was received.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Alignment {
+pub(crate) struct Alignment {
     /// How many bytes or elements at the start of the continuation are not new.
-    pub(super) repeated: usize,
-    pub(super) proved: bool,
+    pub(crate) repeated: usize,
+    pub(crate) proved: bool,
 }
 
 /// The length of each end of `received` that `given` starts with, longest first. This is the
@@ -62,13 +61,24 @@ fn proofs(received: &str, given: &str) -> Vec<usize> {
 }
 
 /// Whether `given` starts with enough of the end of `received` to be meant as its continuation.
-pub(super) fn repeats_end(received: &str, given: &str) -> bool {
+pub(crate) fn repeats_end(received: &str, given: &str) -> bool {
     !proofs(received, given).is_empty()
+}
+
+/// `text` up to its last whole line, since a model that is given half a word takes it for a whole
+/// one. Something is always dropped, so that a model which only closes the text shows itself. If
+/// the line is longer than `reach` bytes, or the only one, this goes back to a whole word.
+pub(crate) fn whole_lines(text: &str, reach: usize) -> &str {
+    let written = text.trim_end();
+    let floor = floor_boundary(written, text.len().saturating_sub(reach));
+    let last = written.char_indices().next_back().map_or(0, |(at, _)| at);
+    let after = |gap: char| written[floor..].rfind(gap).map(|at| floor + at + 1);
+    &text[..after('\n').or_else(|| after(' ')).unwrap_or(last)]
 }
 
 /// The end of `text` that a model is asked to repeat. It starts at a line or a word if it can, and
 /// reaches back until it occurs only once.
-pub(super) fn tail(text: &str) -> &str {
+pub(crate) fn tail(text: &str) -> &str {
     let from = |length: usize| {
         let at = floor_boundary(text, text.len().saturating_sub(length));
         let near = floor_boundary(text, at.saturating_sub(TAIL.0));
@@ -84,7 +94,7 @@ pub(super) fn tail(text: &str) -> &str {
 }
 
 /// Lines up a continuation of a string. Without proof, it makes the likeliest join.
-pub(super) fn align_text(received: &str, given: &str) -> Alignment {
+pub(crate) fn align_text(received: &str, given: &str) -> Alignment {
     let (tail, proofs) = (tail(received), proofs(received, given));
     let repeated = match proofs[..] {
         [only] => return unless_restarted(received, given, only),
@@ -122,7 +132,7 @@ fn unless_restarted(received: &str, given: &str, repeated: usize) -> Alignment {
 
 /// Lines up the text that followed a prefill, which is exact. But a server that ignores prefills
 /// lets its model repeat the tail, which would be doubled.
-pub(super) fn align_prefilled(received: &str, added: &str) -> Alignment {
+pub(crate) fn align_prefilled(received: &str, added: &str) -> Alignment {
     // Text that repeats itself may well go on with what it ends in.
     let is_periodic = |end: &str| {
         received.find(end) < Some(received.len().saturating_sub(end.len()))
@@ -141,7 +151,7 @@ pub(super) fn align_prefilled(received: &str, added: &str) -> Alignment {
 
 /// Lines up a continuation of a list with its `whole` elements. Repeats are dropped only here, at
 /// the seam, since a list may well have equal elements.
-pub(super) fn align_list(whole: &[Json<'_>], given: &[Json<'_>]) -> Alignment {
+pub(crate) fn align_list(whole: &[Json<'_>], given: &[Json<'_>]) -> Alignment {
     let given = &given[..given.iter().take_while(|item| item.is_whole).count()];
     let all = overlaps(whole, given, repeats);
     let longest = all.first().copied().unwrap_or(0);
@@ -152,7 +162,7 @@ pub(super) fn align_list(whole: &[Json<'_>], given: &[Json<'_>]) -> Alignment {
 
 /// Lines up the elements that followed a prefill. A model that writes the last row again may have
 /// meant that, so the row is kept, but only a list that repeated rows before is believed.
-pub(super) fn align_prefilled_list(whole: &[Json<'_>], added: &[Json<'_>]) -> Alignment {
+pub(crate) fn align_prefilled_list(whole: &[Json<'_>], added: &[Json<'_>]) -> Alignment {
     let is_echo = whole
         .last()
         .zip(added.first())
