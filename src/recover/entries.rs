@@ -2,6 +2,7 @@
 
 use crate::check::text::place;
 use crate::json::{Object, Raw, ToJson};
+use crate::parse::LISTED;
 
 named_enum! {
     /// What the application should do with a call. Only `Execute` means that it may run unseen.
@@ -30,11 +31,11 @@ named_enum! {
         Guessed = "guessed",
         /// A value was inferred from a range or a `maxLength` alone.
         InferredFromLimit = "inferred_from_limit",
-        /// A model's value is not in the query, the context or an answer.
+        /// No second answer agrees with a model's value, which is not in the conversation either.
         NotFound = "not_found",
-        /// A model's value is found, but may not be the one that was meant for this field.
+        /// No second answer agrees with a model's value, although it is in the conversation.
         Doubtful = "doubtful",
-        /// A model only closed the string or the list that was received.
+        /// A model only closed the authored string or list that was received.
         OnlyClosed = "only_closed",
         /// Part of a container may have been lost.
         MayLack = "may_lack",
@@ -74,6 +75,8 @@ named_enum! {
         Seam = "seam",
         /// A model wrote a remark, such as `... rest unchanged`, in place of text or elements.
         Elided = "elided",
+        /// Continued text has a loop, a restart, an apology or a special token in it.
+        Flawed = "flawed",
         /// The call is still cut after the last round.
         RoundsUsed = "rounds_used",
     }
@@ -99,6 +102,45 @@ impl Concern {
     /// A concern whose message starts with the path.
     pub(super) fn at(kind: ConcernKind, path: &str, predicate: &str) -> Self {
         Self::new(kind, path, format!("{}: {predicate}", place(path)))
+    }
+}
+
+/// The concerns so far. Past the first hundred, only one of a new kind is added.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Concerns(Vec<Concern>);
+
+impl Concerns {
+    /// Adds one whose message starts with the path.
+    pub(super) fn add(&mut self, kind: ConcernKind, path: &str, predicate: &str) {
+        if !self.is_full() || self.iter().all(|listed| listed.kind != kind) {
+            self.0.push(Concern::at(kind, path, predicate));
+        }
+    }
+
+    /// Adds one about the whole call.
+    pub(super) fn add_plain(&mut self, kind: ConcernKind, message: &str) {
+        self.0.push(Concern::new(kind, "", message));
+    }
+
+    /// Adds the cause of a decision.
+    pub(super) fn put_first(&mut self, concern: Concern) {
+        self.0.insert(0, concern);
+    }
+
+    pub(super) fn extend(&mut self, others: Self) {
+        self.0.extend(others.0);
+    }
+
+    pub(super) fn is_full(&self) -> bool {
+        self.len() >= LISTED
+    }
+}
+
+impl std::ops::Deref for Concerns {
+    type Target = [Concern];
+
+    fn deref(&self) -> &[Concern] {
+        &self.0
     }
 }
 

@@ -1,19 +1,25 @@
 //! Looks for a value, as whole tokens, in what the user and the application said.
+//!
+//! A find approves nothing. It is reported to whoever reviews the call, and it keeps a repair from
+//! dropping a value that the user gave.
 
-use super::Request;
-use super::compare::{leaves, plain, spelling};
+use super::request::Request;
+use super::tree::leaves;
 use crate::check::value::is_plain;
-use crate::json::{Json, Tape, canonical};
-use std::collections::HashMap;
+use crate::json::{Json, Tape, ToJson, canonical};
+use std::collections::HashSet;
 
+/// How many scalars of one value are looked for.
+const MAX_SEARCHES: usize = 1000;
 const APOSTROPHES: [char; 2] = ['\'', '\u{2019}'];
 
 /// Text to search.
+#[derive(Clone, Debug)]
 pub(super) struct Evidence {
     text: String,
     folded: String,
-    /// How often each number occurs, by its canonical spelling.
-    numbers: HashMap<String, usize>,
+    /// The numbers in it, by their canonical spelling.
+    numbers: HashSet<String>,
 }
 
 impl Evidence {
@@ -40,81 +46,63 @@ impl Evidence {
                 text.extend(["\n", part]);
                 continue;
             }
-            leaves(Tape::new(part).root(), "", &mut |_, leaf| {
-                text.extend(spelling(leaf).iter().flat_map(|leaf| ["\n", leaf]));
-            });
+            leaves(Tape::new(part).root(), &mut |leaf| text.extend(["\n", &plain(leaf)]));
         }
         Self::new(text)
     }
 
-    pub(super) fn new(text: String) -> Self {
-        let mut numbers = HashMap::new();
-        let mut from = 0;
+    fn new(text: String) -> Self {
+        let (mut numbers, mut from) = (HashSet::new(), 0);
         while let Some(digit) = text[from..].find(|c: char| c.is_ascii_digit()) {
             let (start, end) = number_at(&text, from + digit);
-            let stands_alone = is_whole(&text, start, end) && !is_scaled(&text, start, end);
-            if let Some(number) = plain_number(&text[start..end]).filter(|_| stands_alone) {
-                *numbers.entry(number).or_default() += 1;
-            }
+            numbers.extend(plain_number(&text[start..end]).filter(|_| is_whole(&text, start, end)));
             from = end;
         }
         Self { folded: text.to_lowercase(), text, numbers }
     }
 
-    /// How often the scalar `value` occurs. Case counts, unless `any_case`.
-    pub(super) fn count(&self, value: Json<'_>, any_case: bool) -> usize {
+    /// Whether every scalar in `value` occurs. Case counts, unless `any_case`.
+    pub(super) fn has_all(&self, value: Json<'_>, any_case: bool) -> bool {
+        let (mut searches, mut all) = (0, true);
+        leaves(value, &mut |leaf| {
+            searches += 1;
+            all = all && searches <= MAX_SEARCHES && self.has(leaf, any_case);
+        });
+        all
+    }
+
+    /// Whether one of the `scalars` occurs, in any case.
+    pub(super) fn has_any(&self, scalars: &[Json<'_>]) -> bool {
+        scalars.iter().take(MAX_SEARCHES).any(|scalar| self.has(*scalar, true))
+    }
+
+    fn has(&self, value: Json<'_>, any_case: bool) -> bool {
         match value.as_str() {
-            Some(text) if !any_case => occurrences(&self.text, &text).count(),
-            _ if value.is_number() => self.numbers.get(&plain(value)).copied().unwrap_or(0),
-            _ if value.is_null() || value.is_container() => 0,
-            _ => self.mentions(&plain(value)),
+            Some(text) if !any_case => occurs(&self.text, &text),
+            _ if value.is_number() => self.numbers.contains(&plain(value)),
+            _ => !value.is_null() && !value.is_container() && self.mentions(&plain(value)),
         }
     }
 
-    /// How often `words` occur, in any case.
-    pub(super) fn mentions(&self, words: &str) -> usize {
-        occurrences(&self.folded, &words.to_lowercase()).count()
+    /// Whether `words` occur, in any case.
+    pub(super) fn mentions(&self, words: &str) -> bool {
+        occurs(&self.folded, &words.to_lowercase())
     }
+}
 
-    /// The text before and after each occurrence of `value`.
-    pub(super) fn around(&self, value: &str) -> impl Iterator<Item = (&str, &str)> {
-        occurrences(&self.text, value).map(|at| (&self.text[..at], &self.text[at + value.len()..]))
-    }
-
-    /// The words that carry meaning, in lower case. The first is left out: it is the request's verb.
-    pub(super) fn subjects(&self) -> impl Iterator<Item = &str> {
-        split(&self.folded).skip(1).filter(|word| !is_filler(word))
-    }
-
-    pub(super) fn is_empty(&self) -> bool {
-        self.text.trim().is_empty()
-    }
+/// A scalar as a person would have typed it, with one spelling for each number.
+pub(super) fn plain(json: Json<'_>) -> String {
+    let unquoted = || if json.is_number() { canonical(json.text) } else { json.to_json() };
+    json.as_str().map_or_else(unquoted, String::from)
 }
 
 fn user_text(request: &Request) -> String {
     request.answers.iter().fold(request.query.clone(), |text, (_, answer)| text + "\n" + answer)
 }
 
-fn occurrences(text: &str, wanted: &str) -> impl Iterator<Item = usize> {
-    let starts = (!wanted.trim().is_empty()).then(|| text.match_indices(wanted));
-    starts
-        .into_iter()
-        .flatten()
-        .map(|(at, _)| at)
-        .filter(|at| is_whole(text, *at, at + wanted.len()))
-}
-
-pub(super) fn split(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
-}
-
-/// English words that ask for nothing. Negations are not among them, and in any other language
-/// every word counts, which errs towards a review.
-pub(super) fn is_filler(word: &str) -> bool {
-    const FILLERS: &str = "a an the of in at to for from by with about as and is are was be it its \
-        this that these s i me my we our you your please can could would like want need do does \
-        what who how which tell give get find show";
-    FILLERS.split(' ').any(|filler| filler == word)
+fn occurs(text: &str, wanted: &str) -> bool {
+    !wanted.trim().is_empty()
+        && text.match_indices(wanted).any(|(at, _)| is_whole(text, at, at + wanted.len()))
 }
 
 /// The extent of the number whose first digit is at `digit`, with its sign and separators.
@@ -138,24 +126,6 @@ fn plain_number(token: &str) -> Option<String> {
     let padded = first.starts_with('0') && whole.trim_start_matches('-').len() > 1;
     (grouped && !padded && !fraction.contains(['.', ',']))
         .then(|| canonical(&token.replace(',', "")))
-}
-
-/// Whether a word beside the number at `text[start..end]` makes it another: `5 million`, `minus 5`.
-fn is_scaled(text: &str, start: usize, end: usize) -> bool {
-    const SCALES: [&str; 11] = [
-        "dozen", "hundred", "thousand", "million", "billion", "trillion", "lakh", "crore", "k",
-        "mn", "bn",
-    ];
-    let among = |words: &[&str], word: Option<&str>| {
-        word.is_some_and(|word| words.iter().any(|known| known.eq_ignore_ascii_case(word)))
-    };
-    let is_gap = |c: char| !c.is_alphabetic();
-    let last = text[..start].strip_suffix(' ').and_then(|before| before.rsplit(is_gap).next());
-    let next = text[end..].strip_prefix(' ').and_then(|after| after.split(is_gap).next());
-    // A capital K is kelvins.
-    among(&SCALES, next.filter(|next| *next != "K"))
-        || among(&["minus", "negative"], last)
-        || text[end..].starts_with(['百', '千', '万', '萬', '亿', '億'])
 }
 
 /// Scripts without spaces have no boundaries to go by, so each of their characters is a token.
@@ -223,7 +193,7 @@ mod tests {
             ("-3", "room B-3", false),
             ("4", "on 2026-03-04 at 4:30", false),
             ("4", "订4个人", true),
-            ("5", "5 million, 5 k, minus 5, 5万, \u{2013}5, m^5 or 5'000", false),
+            ("5", "\u{2013}5, m^5 or 5'000", false),
             ("5", "5 kilos", true),
             ("250", "1\u{202f}250", false),
             (r#""/tmp""#, "remove ./tmp, ../tmp and ~/tmp", false),
@@ -244,8 +214,8 @@ mod tests {
             ("true", "set it to True", true),
             ("null", "null", false),
         ] {
-            let count = Evidence::new(text.into()).count(Tape::new(json).root(), false);
-            assert_eq!(count > 0, found, "{json} in {text}");
+            let has = Evidence::new(text.into()).has(Tape::new(json).root(), false);
+            assert_eq!(has, found, "{json} in {text}");
         }
     }
 
@@ -253,7 +223,7 @@ mod tests {
     fn a_json_context_is_decoded() {
         let request = Request::new("").context(r#"[{"content":"party of\n4 in Troms\u00f8"}]"#);
         for json in ["4", r#""Tromsø""#] {
-            assert_eq!(Evidence::of_all(&request).count(Tape::new(json).root(), false), 1);
+            assert!(Evidence::of_all(&request).has(Tape::new(json).root(), false));
         }
     }
 }

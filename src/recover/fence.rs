@@ -35,11 +35,6 @@ fn fences(text: &str) -> impl Iterator<Item = (usize, &str, &str)> {
     lines.filter_map(|(at, line)| fence(line).map(|(mark, language)| (at, mark, language)))
 }
 
-/// Whether `text` ends with a fence that closes nothing.
-pub(super) fn has_stray_end(text: &str) -> bool {
-    text.trim_end().ends_with("```") && fences(text).count() % 2 == 1
-}
-
 impl<'a> FencedReply<'a> {
     pub(super) fn find(reply: &'a str) -> Option<Self> {
         let (at, mark, _) = fences(reply).next()?;

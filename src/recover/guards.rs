@@ -1,264 +1,183 @@
-//! The reasons to have a person look at a call that passes every check.
+//! The reasons not to run a call unseen that no check and no second answer would give.
 
-use super::compare::{children, leaves, plain, spelling};
+use super::answer::{Answer, is_guess};
+use super::case::Case;
 use super::draft::Draft;
-use super::evidence::{Evidence, split};
-use super::fill::MAX_SUPPLIED;
-use super::parsed::is_guess;
-use super::target::LONG;
-use super::{Concern, ConcernKind, Request, doubt};
-use crate::check::text::clip;
-use crate::check::{Received, Risk, words};
+use super::entries::{Change, Concern, ConcernKind, Concerns};
+use super::evidence::{Evidence, plain};
+use super::input;
+use super::reply::Reply;
+use super::tree::{End, leaves};
+use crate::call::envelope;
+use crate::check::{Class, DefectKind, Received, Risk, words};
 use crate::complete::{InferredBy, Status};
-use crate::json::{Json, Tape, pointer};
-use crate::schema::Subschemas;
+use crate::error::ErrorKind;
+use crate::json::{Tape, ToJson, pointer};
+use crate::provider::Ending;
 use std::collections::HashSet;
 
+/// The call as a draft, and the reason if there is nothing that a model could be asked about.
+pub(super) fn first_draft(case: &Case) -> (Draft, Option<Concern>) {
+    let nothing = |why: &str| {
+        Some(Concern::new(
+            ConcernKind::NothingCaptured,
+            "",
+            format!("no argument was captured: {why}"),
+        ))
+    };
+    let unrecoverable =
+        |path: &str, why: &str| Some(Concern::new(ConcernKind::Unrecoverable, path, why));
+    let source = case.request.origin.as_ref().map(|origin| origin.head.source);
+    let received = match &case.checked.received {
+        _ if source
+            .is_some_and(|source| !input::is_for_client(source, &case.recoverer.checker)) =>
+        {
+            Err(nothing("the model made no call for the client to run"))
+        }
+        Ok(received) => Ok(received),
+        Err(error) if matches!(error.kind(), ErrorKind::Empty | ErrorKind::NoJson) => {
+            Err(nothing(&error.to_string()))
+        }
+        Err(error) => Err(unrecoverable("", &error.to_string())),
+    };
+    let received = match received {
+        Ok(received) => received,
+        Err(problem) => return (Draft::new("null"), problem),
+    };
+    let mut draft = Draft::of(received, &case.request.text);
+    let (has_captured, bound) = (draft.has_captured(received), draft.bind(case));
+    of_reading(case, received, &mut draft.concerns);
+    let defects = case.checked.defects();
+    let problem = if let Some(defect) = defects.iter().find(|defect| defect.kind.is_beyond_repair())
+    {
+        // Policy comes first: no one should be asked to sort out a call that is forbidden.
+        let is_forbidden = defects.iter().any(|defect| defect.class == Class::Authority);
+        unrecoverable(&defect.path, &defect.message)
+            .filter(|_| !is_forbidden || !case.request.binds.is_empty())
+    } else if !case.checked.has_arguments || !has_captured && draft.root.has_gaps() {
+        nothing("the call is cut too early")
+    } else if received.gaps.unlisted {
+        unrecoverable("", "more than 100 values are unknown")
+    } else {
+        let problem = "the call has no place to bind it";
+        bound.err().map(|path| Concern::at(ConcernKind::Unrecoverable, &path, problem))
+    };
+    (draft, problem)
+}
+
 /// Concerns about how the text was read.
-pub(super) fn of_reading(draft: &mut Draft, received: &Received, request: &Request) {
+fn of_reading(case: &Case, received: &Received, concerns: &mut Concerns) {
     if is_guess(&received.recovery) || is_guess(received.innermost()) {
         let problem = "the text has more than one reading, or a default was used";
-        draft.concern(ConcernKind::Guessed, "", problem);
+        concerns.add(ConcernKind::Guessed, "", problem);
     }
     // Arguments in a string are whole by their own text, but the cut may have taken the name.
     let lacks_name = received.inner.is_some()
         && received.recovery.unknown().iter().any(|unknown| unknown.path.ends_with("/name"));
-    if lacks_name || !received.innermost().status().is_whole() && received.gaps.is_empty() {
-        draft.concern(ConcernKind::MayLack, "", "the envelope around them is cut short");
+    if lacks_name || received.innermost().status() == Status::Partial && received.gaps.is_empty() {
+        concerns.add(ConcernKind::MayLack, "", "the envelope around them is cut short");
     }
-    for inferred in received.inferred().iter().filter(|inferred| !request.is_bound(&inferred.path))
-    {
+    for inferred in received.inferred().iter().filter(|one| !case.request.is_bound(&one.path)) {
         match inferred.by {
             InferredBy::Range | InferredBy::MaxLength => {
                 let problem = "it was cut, and only the schema's limit says that it is whole";
-                draft.concern(ConcernKind::InferredFromLimit, &inferred.path, problem);
+                concerns.add(ConcernKind::InferredFromLimit, &inferred.path, problem);
             }
             InferredBy::Default => {
-                draft.concern(ConcernKind::Guessed, &inferred.path, "it is the schema's default")
+                concerns.add(ConcernKind::Guessed, &inferred.path, "it is the schema's default");
             }
             _ => {}
         }
     }
-}
-
-pub(super) fn of_risk(draft: &mut Draft, received: &Received, risk: Risk) {
-    let intact = received.recovery.status().min(received.innermost().status()) == Status::Intact;
-    if risk >= Risk::Medium && draft.answered {
-        let problem = format!("the risk is {risk}, and a model had a hand in them");
-        draft.concern(ConcernKind::Risk, "", &problem);
-    } else if risk == Risk::High && !intact {
-        draft.concern(ConcernKind::Risk, "", "the risk is high, and the text was repaired");
+    let mut defects = case.checked.defects().iter();
+    if let Some(defect) = defects.find(|defect| defect.kind == DefectKind::StreamFailed) {
+        concerns.add_plain(ConcernKind::StreamFailed, &defect.message);
     }
 }
 
-/// Looks for each supplied value in the conversation, and sets `found`.
-pub(super) fn of_supplied(
+/// Concerns about the reply itself, whatever values it has.
+pub(super) fn of_reply(
     draft: &mut Draft,
-    request: &Request,
-    tool: Option<&str>,
-    schema: &Subschemas<'_>,
-) {
-    let evidence = Evidence::of_all(request);
-    // A repair after a fill has all the values looked at again.
-    draft
-        .concerns
-        .retain(|concern| !matches!(concern.kind, ConcernKind::NotFound | ConcernKind::Doubtful));
-    // What the arguments quote from the conversation, each value of which uses up its words.
-    let (mut quoted, mut searches) = (String::new(), 0);
-    leaves(Tape::new(&draft.arguments).root(), "", &mut |_, leaf| {
-        searches += 1;
-        if let Some(text) = spelling(leaf)
-            && searches <= MAX_SUPPLIED
-            && evidence.count(leaf, true) > 0
-        {
-            quoted.extend([&*text, "\n"]);
-        }
-    });
-    let (quoted, mut searches) = (Evidence::new(quoted), 0);
-    for mut filled in std::mem::take(&mut draft.filled) {
-        let (mut found, mut is_missing, mut doubt) = (true, false, None);
-        // A repair rewrites what the model composed, with no seam to hold it to the received text.
-        let is_change = draft.changes.iter().any(|change| change.path == filled.path);
-        leaves(Tape::new(&filled.value).root(), &filled.path, &mut |path, leaf| {
-            // Each key on the way may be searched for too.
-            searches += path[filled.path.len()..].matches('/').count().max(1);
-            let is_authored = !is_change && draft.is_authored(path);
-            if is_missing || searches > MAX_SUPPLIED || is_authored && !found {
-                (found, is_missing) = (false, is_missing || !is_authored);
-                return;
-            }
-            // The schema, not the user, decides the case of a choice.
-            let is_choice =
-                schema.at(path).choices().any(|choice| choice.as_str() == leaf.as_str().as_deref());
-            let count = evidence.count(leaf, is_choice);
-            found &= count > 0;
-            if is_authored {
-                return;
-            }
-            is_missing = count == 0;
-            if quoted.count(leaf, is_choice) > count {
-                doubt =
-                    Some("the conversation has the value only where another argument quotes it");
-            } else if has_own_key(path, &filled.path, schema, draft, &evidence) {
-                doubt =
-                    Some("neither the schema nor the conversation has the key that it is under");
-            } else if let Some(text) = leaf.as_str().filter(|_| !is_missing && !is_choice) {
-                let field = pointer::keys(path).filter(|key| pointer::index(key).is_none()).last();
-                let names = [tool.unwrap_or_default(), field.as_deref().unwrap_or_default()];
-                let begun = draft.asked.iter().any(|unknown| {
-                    unknown.path == path && unknown.raw.as_ref().is_some_and(|raw| !raw.is_empty())
-                });
-                let names = if begun { &[][..] } else { &names };
-                doubt = doubt.or(doubt::of_text(&text, names, &evidence));
-            }
-        });
-        filled.found = found;
-        if is_missing {
-            let problem = "the model's value is not in the query or the context";
-            draft.concern(ConcernKind::NotFound, &filled.path, problem);
-        } else if let Some(problem) = doubt {
-            draft.concern(ConcernKind::Doubtful, &filled.path, problem);
-        }
-        draft.filled.push(filled);
-    }
-}
-
-/// Concerns about the strings that a model continued or composed.
-pub(super) fn of_continued(draft: &mut Draft) {
-    let mut found = Vec::new();
-    let seams: HashSet<_> = draft.seams.iter().map(|seam| &*seam.path).collect();
-    for filled in &draft.filled {
-        leaves(Tape::new(&filled.value).root(), &filled.path, &mut |path, leaf| {
-            let is_authored = draft.is_authored(path);
-            let is_long = |text: &str| text.len() > LONG || seams.contains(path);
-            let Some(text) = leaf.as_str().filter(|text| is_authored || is_long(text)) else {
-                return;
-            };
-            let asked = draft.asked.iter().find(|unknown| unknown.path == path);
-            let received = asked.and_then(|unknown| unknown.raw.as_deref()).unwrap_or_default();
-            // A remark may have begun in the line that was cut.
-            let line = received.rfind('\n').unwrap_or(0);
-            let (received, added) = text.split_at_checked(line).unwrap_or(("", &text));
-            if let Some(remark) =
-                crate::parse::omission::find(received, added).or((text == "...").then_some("..."))
-            {
-                let problem = format!("the model wrote {:?} in place of text", clip(remark, 100));
-                found.push((ConcernKind::Elided, path.to_owned(), problem));
-            }
-            // The start of an old version is in the conversation too, so a find proves nothing.
-            let is_listed = |concern: &Concern| {
-                concern.kind == ConcernKind::NotFound && concern.path == filled.path
-            };
-            if !is_authored && !draft.concerns.iter().any(is_listed) {
-                let problem =
-                    "a model wrote or continued this long text, and it is not marked as authored";
-                found.push((ConcernKind::Doubtful, path.to_owned(), problem.into()));
-            }
-        });
-    }
-    found.iter().for_each(|(kind, path, problem)| draft.concern(*kind, path, problem));
-}
-
-/// Whether the model made up a key on the way to `path`. In a free-form object, keys are data too.
-fn has_own_key(
+    reply: &Reply,
+    answer: &Answer,
+    is_repair: bool,
     path: &str,
-    from: &str,
-    schema: &Subschemas<'_>,
-    draft: &Draft,
-    evidence: &Evidence,
-) -> bool {
-    let mut steps = std::iter::successors(Some(path), |path| Some(pointer::parent(path)))
-        .take_while(|step| !step.is_empty() && step.len() >= from.len());
-    schema.is_given()
-        && steps.any(|step| {
-            let key = pointer::keys(step).last().unwrap_or_default();
-            let holder = schema.at(pointer::parent(step));
-            !(pointer::index(&key).is_some()
-                || holder.declares(&key)
-                || holder.requires(&key)
-                || draft.asked.iter().any(|unknown| unknown.path == step)
-                || draft.changes.iter().any(|change| change.path == step && change.from.is_some())
-                || evidence.mentions(&key) > 0
-                || evidence.mentions(&words(&key).join(" ")) > 0)
-        })
-}
-
-/// Doubts a model's claim that nothing was lost, which a weak model makes whenever it is asked. The
-/// claim is believed only if every subject of the conversation is in the arguments already.
-pub(super) fn of_ruled_out(draft: &mut Draft, request: &Request, tool: Option<&str>) {
-    let Some(path) = draft.ruled_out.first().cloned() else { return };
-    let evidence = Evidence::of_all(request);
-    let problem = match unaccounted(draft, &evidence, tool).next() {
-        Some(word) => {
-            format!("the arguments do not account for {:?} in the conversation", clip(word, 40))
-        }
-        None if evidence.is_empty() => "there is no query to bear that out".into(),
-        None => return,
-    };
-    let problem = format!("the model ruled out a loss, but {problem}");
-    draft.concern(ConcernKind::MayLack, &path, &problem);
-}
-
-/// The subjects of the conversation that are neither in the arguments nor in the tool's name.
-pub(super) fn unaccounted<'a>(
-    draft: &Draft,
-    evidence: &'a Evidence,
-    tool: Option<&str>,
-) -> impl Iterator<Item = &'a str> + use<'a> {
-    let mut used: HashSet<String> = words(tool.unwrap_or_default()).into_iter().collect();
-    collect_words(Tape::new(&draft.arguments).root(), &mut used);
-    evidence.subjects().filter(move |word| !used.contains(*word))
-}
-
-fn collect_words(json: Json<'_>, used: &mut HashSet<String>) {
-    used.extend(json.members().flat_map(|(key, _)| words(&key)));
-    children(json).for_each(|(_, child)| collect_words(child, used));
-    if !json.is_container() {
-        let text = spelling(json).unwrap_or(json.text.into()).to_lowercase();
-        used.extend(split(&text).map(String::from));
+) {
+    // A cut reply is in order only if a later one finishes the call.
+    let ends_cut = if answer.is_whole { reply.is_cut() } else { !draft.root.has_gaps() };
+    if !answer.certain || ends_cut || reply.ending == Ending::Failed {
+        let problem = "the model's reply did not finish normally, or has more than one reading";
+        draft.concerns.add(ConcernKind::Guessed, "", problem);
     }
+    if answer.elides {
+        let problem = "the model wrote an ellipsis or a comment in place of values";
+        draft.concerns.add(ConcernKind::Elided, path, problem);
+    }
+    if !answer.is_sure.unwrap_or(!is_repair) {
+        let problem = "the model does not state a confidence from 0.9 to 1";
+        draft.concerns.add(ConcernKind::LowConfidence, "", problem);
+    }
+}
+
+/// Concerns about arguments that have no gap or defect left.
+pub(super) fn of_result(case: &Case, draft: &mut Draft) {
+    let Draft { root, changes, concerns, is_answered, .. } = draft;
+    let status =
+        |received: &Received| received.recovery.status().min(received.innermost().status());
+    let risk = case.risk();
+    if risk >= Risk::Medium && *is_answered {
+        let problem = format!("the risk is {risk}, and a model had a hand in them");
+        concerns.add(ConcernKind::Risk, "", &problem);
+    } else if risk == Risk::High && case.received().map(status) != Some(Status::Intact) {
+        concerns.add(ConcernKind::Risk, "", "the risk is high, and the text was repaired");
+    }
+    of_changes(case, changes, concerns);
+    let tools = case.recoverer.checker.tools();
+    if tools.len() < 2 && envelope::of_call(tools, Tape::new(&root.to_json()).root()).is_some() {
+        concerns.add(ConcernKind::Guessed, "", "they could themselves be read as a tool call");
+    }
+}
+
+/// Concerns about containers that were cut after a comma or in a key, and were ended there.
+pub(super) fn of_ends(draft: &mut Draft) {
+    draft.root.visit("", &mut |path, node| {
+        if node.container().is_some_and(|own| own.end == End::Claimed && own.next_key.is_some()) {
+            let problem = "the text shows that more was to come, but the model did not add it";
+            draft.concerns.add(ConcernKind::MayLack, path, problem);
+        }
+        true
+    });
 }
 
 /// Concerns about what a repair changed.
-pub(super) fn of_changes<'a>(
-    draft: &mut Draft,
-    request: &Request,
-    significant: impl Iterator<Item = &'a String>,
-) {
-    let changes = draft.changes.clone();
+fn of_changes(case: &Case, changes: &[Change], concerns: &mut Concerns) {
     if changes.len() > 1 {
         let problem = format!("the repair changed {} fields", changes.len());
-        draft.concern(ConcernKind::SeveralChanges, "", &problem);
+        concerns.add(ConcernKind::SeveralChanges, "", &problem);
     }
-    for path in
-        significant.filter(|path| changes.iter().any(|change| pointer::overlap(&change.path, path)))
-    {
-        let problem = "the repair changed a significant field";
-        draft.concern(ConcernKind::SignificantChange, path, problem);
+    for path in case.recoverer.checker.rules.significant(case.tool()) {
+        if changes.iter().any(|change| pointer::overlap(&change.path, path)) {
+            let problem = "the repair changed a significant field";
+            concerns.add(ConcernKind::SignificantChange, path, problem);
+        }
     }
-    let [change] = &changes[..] else { return };
-    let (user, answers) = (Evidence::of_user(request), Evidence::of_answers(request));
+    let [change] = changes else { return };
+    let (request, user) = (&case.request, Evidence::of_user(&case.request));
     let [old, new] = [&change.from, &change.to].map(|json| json.as_deref().unwrap_or("null"));
-    let (mut kept, mut answered) = (HashSet::new(), !request.answers.is_empty());
-    let (mut searches, mut drops_given) = (0, false);
-    leaves(Tape::new(new).root(), "", &mut |_, leaf| {
-        searches += 1;
-        kept.insert(plain(leaf).to_lowercase());
-        answered = answered && searches <= MAX_SUPPLIED && answers.count(leaf, true) > 0;
+    let (old_tape, new_tape) = (Tape::new(old), Tape::new(new));
+    let (mut kept, mut dropped) = (HashSet::new(), Vec::new());
+    leaves(new_tape.root(), &mut |leaf| _ = kept.insert(plain(leaf).to_lowercase()));
+    leaves(old_tape.root(), &mut |leaf| {
+        dropped.extend((!kept.contains(&plain(leaf).to_lowercase())).then_some(leaf));
     });
-    searches = 0;
-    leaves(Tape::new(old).root(), "", &mut |_, leaf| {
-        searches += 1;
-        let is_given = searches <= MAX_SUPPLIED && user.count(leaf, true) > 0;
-        drops_given |= is_given && !kept.contains(&plain(leaf).to_lowercase());
-    });
+    let is_answer = Evidence::of_answers(request).has_all(new_tape.root(), true);
     // A switch is asked for by its name, and not by the word `true`.
     let key = pointer::keys(&change.path).last().unwrap_or_default();
     let turns_off = matches!((old, new), ("true", "null" | "false"))
         && request.answers.is_empty()
-        && user.mentions(&words(&key).join(" ")) + user.mentions(&key) > 0;
-    if turns_off || !answered && drops_given {
+        && (user.mentions(&words(&key).join(" ")) || user.mentions(&key));
+    if turns_off || !is_answer && user.has_any(&dropped) {
         let problem = "the repair drops a value that the user gave";
-        draft.concern(ConcernKind::ExplicitValue, &change.path, problem);
+        concerns.add(ConcernKind::ExplicitValue, &change.path, problem);
     }
 }

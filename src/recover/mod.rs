@@ -27,41 +27,41 @@
 
 // Design. Follow `{"to":"acct_7","cents":12` and the query "Send 1250 cents to acct_7".
 //
-// 1. `session` has the checker read the text, and makes a `Draft`: the arguments
-//    `{"to":"acct_7","cents":null}`, with one gap, at `/cents`, where `12` was received.
+// 1. `case` has the checker read the text, and `draft` makes a `tree` of it: `to` was received, and
+//    `cents` is a gap that starts with `12`.
 // 2. A gap calls for a `fill` prompt; a defect would call for `repair`. `target` picks the gap,
-//    `asking` and `prompt` word the question, and the caller, who does all the I/O, brings back
-//    `{"cents": 1250}`.
-// 3. `exchange` has `reading` find the arguments in that text, and `fill` merge them into a copy of
-//    the draft. A reply may fill gaps, but never changes what was received. The copy is checked like
-//    any call, and a reply that fails goes back to the model with the reason.
-// 4. `guards` look for reasons to have a person see the call, such as a value that `evidence`
-//    cannot find in the query. 1250 is there. No concern is left, so `session` decides `execute`.
+//    `wording` words the question, and the caller, who does all the I/O, brings back `{"cents": 1250}`.
+// 3. `reading` finds the arguments in that text, and `merge` puts them into a copy of the tree, as
+//    supplied. The copy is checked like any call, and a reply that fails goes back to the model.
+// 4. A supplied value is only one model's word. So the model is asked for the whole call, in the
+//    user's `conversation` and without sight of the cut one, and `agree` holds that against the tree.
+// 5. Neither that nor the `guards` raise a concern, so `session` decides `execute`.
 //
-// Had the cut been in a long string or a list, step 2 would ask for its rest, and step 3 would have
-// `seam` find where the reply joins on. A reply that is cut too leaves a draft with a later gap, and
-// the steps repeat in rounds.
+// Had the cut been in a long string or a list, step 2 would ask for its rest, and step 3 would find
+// the seam where the reply joins on. A reply that is cut too leaves a later gap, and the steps repeat
+// in rounds. No two answers would agree on a value that the model composes, so for one that is
+// authored, a further round that adds nothing takes the place of step 4.
 
-mod asking;
+mod agree;
+mod answer;
 mod audit;
-pub(crate) mod compare;
+mod case;
 mod context;
-mod doubt;
+mod conversation;
 mod draft;
 mod entries;
 mod evidence;
-mod exchange;
 mod fence;
 mod fields;
-mod fill;
 mod guards;
 #[cfg(feature = "http")]
 pub mod http;
 #[cfg_attr(not(feature = "cli"), allow(dead_code, reason = "only the command reads lines"))]
 pub(crate) mod input;
+mod merge;
 mod message;
 mod outcome;
-mod parsed;
+mod outline;
 mod prefill;
 mod prompt;
 mod reading;
@@ -70,16 +70,18 @@ mod repair;
 mod reply;
 mod request;
 mod session;
-mod settle;
+mod step;
 mod target;
 mod template;
+mod tree;
 mod wording;
 
 pub use entries::{Change, Concern, ConcernKind, Decision, Filled, Seam};
 pub use message::{EarlierCall, Message, Role};
 pub use outcome::Outcome;
 pub use prompt::{Prompt, PromptKind};
-pub use recoverer::{Pending, PointerError, Recoverer, Step};
-pub use reply::Reply;
+pub use recoverer::{PointerError, Recoverer};
+pub use reply::{Reply, ResponseError};
 pub use request::{BindError, Request};
+pub use step::{Pending, Step};
 pub use template::{Template, TemplateError};

@@ -1,20 +1,35 @@
 //! The end of a recovery.
 
+use super::entries::{Change, Concern, ConcernKind, Decision, Filled, Seam};
 use super::session::Session;
-use super::{Change, Concern, ConcernKind, Decision, Filled, Seam, Step};
 use crate::check::Checked;
 use crate::complete::Unknown;
 use crate::json::{Object, Raw, ToJson, array, object};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+/// Of the audit record.
+const VERSION: u32 = 1;
 
 /// A decision, the arguments that it is about, and how it was reached.
 #[derive(Clone, Debug)]
 pub struct Outcome {
     pub(super) session: Box<Session>,
-    pub(super) decision: Decision,
-    pub(super) question: Option<String>,
+    decision: Decision,
+    question: Option<String>,
+    arguments: String,
+    unknown: Vec<Unknown>,
+    filled: Vec<Filled>,
+    ruled_out: Vec<String>,
 }
 
 impl Outcome {
+    pub(super) fn new(session: Box<Session>, decision: Decision, question: Option<String>) -> Self {
+        let Session { case, draft, .. } = &*session;
+        let (arguments, unknown) = (draft.root.to_json(), draft.root.gaps().unknown);
+        let (filled, ruled_out) = (draft.filled(case), draft.ruled_out(case));
+        Self { session, decision, question, arguments, unknown, filled, ruled_out }
+    }
+
     /// What to do with the call.
     pub fn decision(&self) -> Decision {
         self.decision
@@ -23,27 +38,27 @@ impl Outcome {
     /// The arguments as JSON, with no envelope; `null` if none could be read. Numbers keep their
     /// spelling and members their order. Only after `execute` or `review` have they passed.
     pub fn arguments(&self) -> &str {
-        &self.session.draft.arguments
+        &self.arguments
     }
 
     /// The tool's name, if the call or the schema gives one.
     pub fn tool(&self) -> Option<&str> {
-        self.session.tool()
+        self.session.case.tool()
     }
 
     /// The values that are still not known.
     pub fn unknown(&self) -> &[Unknown] {
-        &self.session.draft.gaps.unknown
+        &self.unknown
     }
 
     /// The values that a model supplied.
     pub fn filled(&self) -> &[Filled] {
-        &self.session.draft.filled
+        &self.filled
     }
 
     /// The possibly lost members, and the containers, of which a model said that nothing was lost.
     pub fn ruled_out(&self) -> &[String] {
-        &self.session.draft.ruled_out
+        &self.ruled_out
     }
 
     /// What a repair changed.
@@ -61,7 +76,7 @@ impl Outcome {
         self.question.as_deref()
     }
 
-    /// How often a model was asked, not counting the judge, or a reply that made progress and left
+    /// How often a model was asked, not counting the second answer, the judge, or a reply that made progress and left
     /// more to ask for.
     pub fn attempts(&self) -> usize {
         let exchanges = self.session.exchanges.iter();
@@ -88,24 +103,46 @@ impl Outcome {
 
     /// The check of the call as it came.
     pub fn checked(&self) -> &Checked {
-        &self.session.checked
-    }
-
-    /// Starts again with the user's answer to the [`question`](Self::question), and fresh attempts.
-    pub fn resume(&self, answer: impl Into<String>) -> Step {
-        let request =
-            self.session.request.clone().answer(self.question().unwrap_or_default(), answer);
-        self.session.recoverer.start(request)
+        &self.session.case.checked
     }
 
     /// Says that the audit record could not be stored, which turns `execute` into `review`.
     pub fn unaudited(mut self, error: impl std::fmt::Display) -> Self {
         let message = format!("the audit record cannot be written: {error}");
-        self.session.draft.concerns.push(Concern::new(ConcernKind::Unaudited, "", message));
+        self.session.draft.concerns.add_plain(ConcernKind::Unaudited, &message);
         if self.decision == Decision::Execute {
             self.decision = Decision::Review;
         }
         self
+    }
+
+    /// Says that the application's own type refuses the arguments, which no schema could have told.
+    /// That turns `execute` and `review` into `escalate`.
+    pub fn invalid(mut self, error: impl std::fmt::Display) -> Self {
+        if matches!(self.decision, Decision::Execute | Decision::Review) {
+            let concern = Concern::at(ConcernKind::Unrecoverable, "", &error.to_string());
+            self.session.draft.concerns.put_first(concern);
+            self.decision = Decision::Escalate;
+        }
+        self
+    }
+
+    /// The audit record, as one line of JSON: the report, the original bytes, and each prompt and
+    /// reply with its diff and validation. If it cannot be stored, call [`unaudited`](Self::unaudited).
+    pub fn audit_record(&self, time: SystemTime) -> String {
+        let request = &self.session.case.request;
+        let millis = time.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis();
+        let hex = std::str::from_utf8(&request.text)
+            .is_err()
+            .then(|| request.text.iter().map(|byte| format!("{byte:02x}")).collect::<String>());
+        let record = object(|members| {
+            members.put("version", VERSION).put("time_ms", millis);
+            members.put("text", String::from_utf8_lossy(&request.text));
+            members.put_some("text_hex", hex.as_ref()).put("query", &request.query);
+            self.put_members(members);
+            members.put("exchanges", &self.session.exchanges);
+        });
+        record.to_json()
     }
 
     /// The outcome as one line of JSON.
@@ -114,12 +151,12 @@ impl Outcome {
     }
 
     pub(crate) fn put_members(&self, members: &mut Object<'_>) {
-        let request = &self.session.request;
+        let request = &self.session.case.request;
         let answers = request.answers.iter().map(|(question, answer)| {
             object(move |members| _ = members.put("question", question).put("answer", answer))
         });
         let head = request.origin.as_ref().map(|origin| &origin.head);
-        let status = self.session.received().map_or("failed", |received| {
+        let status = self.session.case.received().map_or("failed", |received| {
             received.recovery.status().min(received.innermost().status()).as_str()
         });
         members
@@ -134,13 +171,13 @@ impl Outcome {
             .put("ruled_out", self.ruled_out())
             .put("seams", self.seams())
             .put("rounds", self.rounds())
-            .put("authored", &self.session.draft.authored)
+            .put("authored", &self.session.case.authored)
             .put("bound", array(request.binds.iter().map(|bind| &bind.path)))
             .put("answers", array(answers))
             .put("tool", self.tool())
             .put_some("id", head.and_then(|head| head.id.as_ref()))
             .put_some("namespace", head.and_then(|head| head.namespace.as_ref()))
-            .put("risk", self.session.risk())
+            .put("risk", self.session.case.risk())
             .put("status", status);
         self.checked().put_members(members);
     }

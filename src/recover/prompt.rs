@@ -12,13 +12,22 @@ named_enum! {
         Continue = "continue",
         /// A correction of schema or domain defects.
         Repair = "repair",
+        /// A second answer: the whole call, written without sight of the cut one.
+        Confirm = "confirm",
         /// Whether the result has drifted from the user's intent.
         Judge = "judge",
     }
 }
 
-/// What to ask a model: send the `messages` and the `schema`, or just the `text`. No earlier turn
-/// needs to be sent with it.
+impl PromptKind {
+    /// Whether a refused reply is asked for again. A second opinion is asked for only once.
+    pub(super) fn uses_attempts(self) -> bool {
+        !matches!(self, Self::Confirm | Self::Judge)
+    }
+}
+
+/// What to ask a model: send the `messages` and the `schema`, or just the `text`. If it has `tools`,
+/// it is best to send those with the `conversation` instead. No earlier prompt is needed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Prompt {
@@ -26,11 +35,16 @@ pub struct Prompt {
     pub kind: PromptKind,
     /// The whole prompt as one user message, which needs no schema and no prefill.
     pub text: String,
-    /// The prompt as a chat. It is `text` alone, unless it ends in a [`prefill`](Self::prefill).
+    /// The prompt as a chat. The context's messages come first, with their roles and pictures. The
+    /// last may be a [`prefill`](Self::prefill).
     pub messages: Vec<Message>,
     /// A JSON Schema for the reply to `text`, for a server that can bind a reply to one. Do not
     /// send it with a prefill.
     pub schema: Option<String>,
+    /// For a second answer, the tool as a JSON list in the form of OpenAI's Chat Completions.
+    pub tools: Option<String>,
+    /// What to send with `tools`: the user's own conversation, with nothing of ours in it.
+    pub conversation: Vec<Message>,
     /// Whether it is for the fallback model.
     pub fallback: bool,
 }
@@ -38,7 +52,15 @@ pub struct Prompt {
 impl Prompt {
     pub(super) fn new(kind: PromptKind, text: String) -> Self {
         let messages = vec![Message::new(Role::User, &text)];
-        Self { kind, text, messages, schema: None, fallback: false }
+        Self {
+            kind,
+            text,
+            messages,
+            schema: None,
+            tools: None,
+            conversation: Vec::new(),
+            fallback: false,
+        }
     }
 
     /// The start of the reply, if the last message is one.
@@ -47,17 +69,21 @@ impl Prompt {
         last.map(|message| &*message.content)
     }
 
-    /// The prompt as one line of JSON: `kind`, `text`, `messages`, `schema`, `prefill` and `fallback`.
+    /// The prompt as one line of JSON: `kind`, `text`, `messages`, `schema`, `prefill`, `tools`,
+    /// `conversation` and `fallback`.
     pub fn report(&self) -> String {
         let report = object(|members| {
             members.put("kind", self.kind).put("text", &self.text).put("messages", &self.messages);
             members.put("schema", self.schema.as_deref().map(Raw)).put("prefill", self.prefill());
+            members
+                .put("tools", self.tools.as_deref().map(Raw))
+                .put("conversation", &self.conversation);
             members.put("fallback", self.fallback);
         });
         report.to_json()
     }
 
-    /// The bytes of its longer form.
+    /// The bytes of its longer form. Pictures do not count, since they cost few tokens for their size.
     pub(super) fn size(&self) -> usize {
         self.text.len().max(self.messages.iter().map(|message| message.content.len()).sum())
     }

@@ -1,10 +1,9 @@
-//! The settings of a recovery, and the steps by which a caller drives it.
+//! The settings of a recovery.
 
-use super::session::Session;
-use super::{Outcome, Prompt, PromptKind, Reply, Request, Template};
+use super::prompt::PromptKind;
+use super::template::Template;
 use crate::check::{Checker, Risk};
 use crate::json::pointer;
-use std::fmt::Display;
 use std::sync::Arc;
 
 /// Recovers calls. Cheap to clone, and can be shared between threads.
@@ -29,24 +28,6 @@ pub struct Recoverer {
 #[error("{path:?} is not a JSON Pointer such as \"/content\", or \"\" for the root")]
 pub struct PointerError {
     path: String,
-}
-
-/// Where a recovery stands.
-#[derive(Debug)]
-#[must_use]
-pub enum Step {
-    /// A model has to answer a prompt.
-    Ask(Pending),
-    /// It is decided.
-    Done(Outcome),
-}
-
-/// A recovery that waits for a model. It owns its state, so it can be held across an `await`.
-#[derive(Debug)]
-#[must_use]
-pub struct Pending {
-    pub(super) session: Box<Session>,
-    pub(super) prompt: Prompt,
 }
 
 impl Recoverer {
@@ -86,7 +67,7 @@ impl Recoverer {
         self
     }
 
-    /// Ends the [`messages`](Prompt::messages) for a cut call with the call so far, for the model
+    /// Ends the [`messages`](super::Prompt::messages) for a cut call with the call so far, for the model
     /// to go on from. Not every server allows that.
     pub fn prefill(mut self, prefill: bool) -> Self {
         self.prefill = prefill;
@@ -94,7 +75,7 @@ impl Recoverer {
     }
 
     /// Marks the value at `path` as one that the model composes and does not quote, such as a file
-    /// or a message. What a model adds to it need not be found in the conversation. `""` is the root.
+    /// or a message. No second answer is asked to agree with it. `""` is the root.
     ///
     /// # Errors
     /// If `path` is no JSON Pointer.
@@ -107,7 +88,7 @@ impl Recoverer {
     }
 
     /// Says that there is a second model, for when the first fails or has used its attempts.
-    /// [`Prompt::fallback`] tells which to ask.
+    /// [`Prompt::fallback`](super::Prompt::fallback) tells which to ask.
     pub fn fallback(mut self, fallback: bool) -> Self {
         self.fallback = fallback;
         self
@@ -141,63 +122,5 @@ impl Recoverer {
     /// The application's own template of this kind, if it has set one.
     pub(super) fn own_template(&self, kind: PromptKind) -> Option<&Template> {
         self.templates.iter().rfind(|template| template.kind == kind)
-    }
-
-    /// Checks the call, and decides at once if no model is needed.
-    pub fn start(&self, request: Request) -> Step {
-        Session::start(self.clone(), request)
-    }
-
-    /// Recovers the call, with `model` answering each prompt.
-    pub fn run<R: Into<Reply>, E: Display>(
-        &self,
-        request: Request,
-        model: impl FnMut(&Prompt) -> Result<R, E>,
-    ) -> Outcome {
-        self.start(request).run(model)
-    }
-
-    /// Decides with no model: a call that needs one is escalated.
-    pub fn decide(&self, request: Request) -> Outcome {
-        match self.start(request) {
-            Step::Ask(pending) => pending.session.without_model(),
-            Step::Done(outcome) => outcome,
-        }
-    }
-}
-
-impl Step {
-    /// Goes on to the end, with `model` answering each prompt.
-    pub fn run<R: Into<Reply>, E: Display>(
-        mut self,
-        mut model: impl FnMut(&Prompt) -> Result<R, E>,
-    ) -> Outcome {
-        loop {
-            self = match self {
-                Self::Done(outcome) => return outcome,
-                Self::Ask(pending) => match model(pending.prompt()) {
-                    Ok(reply) => pending.reply(reply),
-                    Err(error) => pending.fail(error),
-                },
-            };
-        }
-    }
-}
-
-impl Pending {
-    /// What to ask.
-    pub fn prompt(&self) -> &Prompt {
-        &self.prompt
-    }
-
-    /// Goes on with the model's answer.
-    pub fn reply(self, reply: impl Into<Reply>) -> Step {
-        self.session.advance(self.prompt, Ok(reply.into()))
-    }
-
-    /// Says that the model could not be reached. It is not asked again, so retry before this. The
-    /// error goes into the outcome and the audit record, so it must not hold a key.
-    pub fn fail(self, error: impl Display) -> Step {
-        self.session.advance(self.prompt, Err(error.to_string()))
     }
 }

@@ -1,6 +1,7 @@
 //! What a model answered.
 
-use crate::provider::Ending;
+use crate::json::{ToJson, object};
+use crate::provider::{Decoder, Ending, FailureKind, Source, Update, is_safe};
 
 /// A model's answer to a [`Prompt`](super::Prompt). A string converts to one.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -13,7 +14,57 @@ pub struct Reply {
     pub(crate) output_tokens: Option<usize>,
 }
 
+/// Why a provider's response has no answer in it. It may quote the provider.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct ResponseError(String);
+
 impl Reply {
+    /// Reads a provider's whole response, in any format that a [`Decoder`] knows. If the model called
+    /// tools, the reply's text is those calls, each as a line of `{"name", "arguments"}`.
+    ///
+    /// # Errors
+    /// If the response is an error or a refusal, whatever its HTTP status was.
+    pub fn from_response(body: impl AsRef<[u8]>) -> Result<Self, ResponseError> {
+        let (mut decoder, mut reply, mut calls) =
+            (Decoder::new().events(true), Self::from(""), Vec::new());
+        decoder.feed_event(body);
+        decoder.finish();
+        let mut is_withdrawn = false;
+        for update in decoder.drain() {
+            match update {
+                Update::Text { choice: 0, text } => reply.text += &text,
+                Update::Call(call) if call.head.source == Source::Call && call.head.choice == 0 => {
+                    is_withdrawn |= call.concern.is_some();
+                    let line = object(|line| {
+                        _ = line.put("name", &call.head.name).put("arguments", &call.text)
+                    });
+                    calls.push(line.to_json());
+                }
+                Update::Error(failure) if failure.kind == FailureKind::Refused => {
+                    return Err(ResponseError(format!("the model refused to answer ({failure})")));
+                }
+                // Text that is not a call is no fault in an answer.
+                Update::Error(failure) if failure.kind != FailureKind::NoCall => {
+                    return Err(ResponseError(failure.to_string()));
+                }
+                Update::End(end) if end.ending == Ending::Failed => {
+                    let reason = end.stop_reason.unwrap_or_else(|| "an error".into());
+                    return Err(ResponseError(format!("the reply ended with {reason}")));
+                }
+                Update::End(end) => {
+                    is_withdrawn |= !is_safe(end.stop_reason.as_deref());
+                    (reply.ending, reply.output_tokens) = (end.ending, end.output_tokens);
+                }
+                _ => {}
+            }
+        }
+        if !calls.is_empty() {
+            reply.text = calls.join("\n");
+        }
+        Ok(if is_withdrawn { reply.ending(Ending::Failed) } else { reply })
+    }
+
     /// Says that the model was stopped, as by a token limit. A string or a list that the reply
     /// leaves unfinished is then continued, and JSON that looks whole is reviewed at best.
     pub fn cut(self, cut: bool) -> Self {
@@ -21,7 +72,7 @@ impl Reply {
     }
 
     /// Says how the reply ended, where [`cut`](Self::cut) is not enough. Nothing from a reply that
-    /// `Failed` is executed, and neither is raw text with no stop reason, which is `Dropped`.
+    /// `Failed` is executed.
     pub fn ending(mut self, ending: Ending) -> Self {
         self.ending = ending;
         self

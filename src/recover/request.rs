@@ -59,8 +59,8 @@ impl Request {
         Self { origin: Some(Origin::of(call)), ..Self::new(&*call.text) }
     }
 
-    /// Sets what the user asked for. A model's value is trusted only if it is found here, in the
-    /// context or in an answer.
+    /// Sets what the user asked for. With neither this nor a context, a model's values cannot be
+    /// confirmed.
     pub fn query(mut self, query: impl Into<String>) -> Self {
         self.query = query.into();
         self
@@ -111,6 +111,11 @@ impl Request {
             return Ok(self);
         };
         Err(BindError { path: path.into(), problem })
+    }
+
+    /// Whether there is anything that a model could work the call out from.
+    pub(super) fn has_conversation(&self) -> bool {
+        !(self.query.trim().is_empty() && self.context.is_empty() && self.answers.is_empty())
     }
 
     pub(super) fn is_bound(&self, path: &str) -> bool {

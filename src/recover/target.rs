@@ -1,8 +1,9 @@
 //! Chooses what to ask for next in a call that has gaps.
 
-use super::draft::Draft;
-use crate::json::pointer::{self, within};
-use crate::json::{Json, Tape};
+use super::case::Case;
+use super::tree::Node;
+use crate::finish::seam;
+use crate::json::pointer;
 
 /// A cut string or list with more bytes than this is continued, and a shorter one is written again.
 pub(super) const LONG: usize = 200;
@@ -21,33 +22,30 @@ pub(super) enum Target {
 }
 
 impl Target {
-    pub(super) fn of(draft: &Draft) -> Self {
-        let tape = Tape::new(&draft.arguments);
-        let mut scope = String::new();
-        for (path, list) in draft.open_lists(tape.root()) {
-            if !within(path, &scope) {
-                continue;
+    /// Follows the cut from the root inwards, to the first value that is worth continuing.
+    pub(super) fn of(root: &Node, case: &Case) -> Self {
+        let (mut node, mut path, mut scope) = (root, String::new(), String::new());
+        while let Some(container) = node.container() {
+            let cut = container.children.iter().rfind(|(_, child)| child.is_cut());
+            if container.is_array && node.is_open() {
+                let begun = cut.map_or(0, |(_, element)| element.size());
+                let is_continued = node.size() > LONG || path.is_empty() || case.is_authored(&path);
+                if is_continued && begun <= LARGE_ELEMENT && !container.whole().is_empty() {
+                    return Self::List(path);
+                } else if begun <= LONG {
+                    // The list is short, or has no element to go on from, so it is asked for whole.
+                    return Self::Fields(scope);
+                }
+                scope = pointer::child(&path, &container.whole().len().to_string());
             }
-            let whole = draft.whole_items(path, list).len();
-            let element = pointer::child(path, &whole.to_string());
-            let raws = draft.gaps.unknown.iter().filter(|unknown| within(&unknown.path, &element));
-            let raw: usize = raws.filter_map(|unknown| unknown.raw.as_ref()).map(String::len).sum();
-            let begun = raw + list.items().nth(whole).unwrap_or_default().text.len();
-            let is_continued =
-                list.text.len() + raw > LONG || path.is_empty() || draft.is_authored(path);
-            if whole > 0 && begun <= LARGE_ELEMENT && is_continued {
-                return Self::List(path.into());
-            } else if begun > LONG {
-                scope = element;
-            } else {
-                // The list is short, or has no element to go on from, so it is asked for whole.
-                return Self::Fields(scope);
-            }
+            let Some((key, child)) = cut else { break };
+            pointer::push_key(&mut path, key);
+            node = child;
         }
-        let cut = draft.gaps.unknown.iter().find(|unknown| {
-            draft.cut_string(unknown).is_some_and(|text| draft.is_continued(&unknown.path, text))
-        });
-        cut.map_or(Self::Fields(scope), |unknown| Self::Text(unknown.path.clone()))
+        match node.gap().and_then(|gap| gap.text()) {
+            Some(text) if is_continued(case, &path, text) => Self::Text(path),
+            _ => Self::Fields(scope),
+        }
     }
 
     pub(super) fn path(&self) -> &str {
@@ -55,29 +53,22 @@ impl Target {
         path
     }
 
-    /// The paths that the prompt asks for, in the order in which they were to be written.
-    pub(super) fn fields(&self, draft: &Draft, root: Json<'_>) -> Vec<String> {
-        let Self::Fields(scope) = self else { return vec![self.path().into()] };
-        let lists: Vec<_> = draft
-            .open_lists(root)
-            .into_iter()
-            .map(|(path, _)| path)
-            .filter(|path| within(path, scope))
-            .collect();
-        let mut paths: Vec<_> =
-            draft.gaps.unknown.iter().map(|unknown| unknown.path.clone()).collect();
-        paths.extend(draft.lost());
-        // A list is asked for whole, with whatever is missing in it. The root has no key to ask by.
-        paths.retain(|path| {
-            within(path, scope)
-                && !lists.iter().any(|list| within(path, list))
-                && !(path.is_empty() && root.is_object())
-        });
-        let outermost = lists
-            .iter()
-            .filter(|path| !lists.iter().any(|outer| outer != *path && within(path, outer)));
-        outermost.map(|path| (*path).to_owned()).chain(paths).collect()
+    /// What has been received of the string, if the target is one.
+    pub(super) fn text<'a>(&self, root: &'a Node) -> Option<&'a str> {
+        root.at(self.path()).filter(|_| matches!(self, Self::Text(_)))?.gap()?.text()
     }
+}
+
+/// Whether a string that is cut after `text` is continued, and not asked for whole.
+pub(super) fn is_continued(case: &Case, path: &str, text: &str) -> bool {
+    text.len() > LONG || !text.is_empty() && case.is_authored(path)
+}
+
+/// What a model is shown of a cut `text`: its whole lines, and the whole words of the next. It has
+/// to write the last word again, which it would take for a whole one if it saw it.
+pub(super) fn shown(text: &str) -> (&str, &str) {
+    let lines = seam::whole_lines(text, LONG);
+    (lines, text[lines.len()..].trim_end().trim_end_matches(char::is_alphanumeric))
 }
 
 /// The key by which a reply gives the value at `path`: a member's name, or else the path.

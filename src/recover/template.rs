@@ -1,6 +1,6 @@
 //! Prompt templates, into which text is inserted so that it stays text.
 
-use super::PromptKind;
+use super::prompt::PromptKind;
 use std::sync::LazyLock;
 
 /// What a prompt is made from: text with `{{name}}` placeholders.
@@ -36,6 +36,7 @@ impl PromptKind {
         match self {
             Self::Fill => include_str!("templates/fill.txt"),
             Self::Repair => include_str!("templates/repair.txt"),
+            Self::Confirm => include_str!("templates/confirm.txt"),
             Self::Judge => include_str!("templates/judge.txt"),
             Self::Continue => include_str!("templates/continue.txt"),
         }
@@ -51,12 +52,15 @@ impl PromptKind {
                 &["rules", "violations", "bound", "feedback", "problems", "fields", "form"]
             }
             Self::Judge => &["changes"],
+            Self::Confirm => &["fields", "form"],
             Self::Continue => {
-                &["feedback", "known", "fields", "form", "head", "tail", "last", "begun"]
+                &["feedback", "known", "fields", "form", "head", "tail", "last", "begun", "ended"]
             }
         };
-        let common = ["query", "context", "answers", "tool", "schema", "text", "arguments", "risk"];
-        common.into_iter().chain(own.iter().copied())
+        // A second answer must not see the call.
+        let call: &[_] = if self == Self::Confirm { &[] } else { &["text", "arguments"] };
+        let common = ["query", "context", "answers", "tool", "schema", "risk"];
+        common.into_iter().chain(call.iter().chain(own).copied())
     }
 }
 
@@ -105,7 +109,7 @@ impl Template {
             return refuse("", format!("{{{{#{name}}}}} is not closed"));
         }
         parts.push(TemplatePart::Text(rest.into()));
-        if kind != PromptKind::Judge && !parts.contains(&TemplatePart::Insert("feedback")) {
+        if kind.uses_attempts() && !parts.contains(&TemplatePart::Insert("feedback")) {
             let label = TemplatePart::Text("\nYour last reply was refused:".into());
             parts.extend([
                 TemplatePart::Open("feedback"),

@@ -1,191 +1,192 @@
 //! Makes a prompt from a template, and gives each placeholder its text.
 
-use super::asking::ReplyForm;
+use super::case::Case;
+use super::draft::Draft;
+use super::fields::Form;
 use super::message::{Message, Role};
 use super::prompt::{Prompt, PromptKind};
-use super::session::Session;
-use super::target::{LONG, Target};
+use super::target::{LONG, Target, shown};
 use super::template::Template;
-use super::{prefill, seam};
+use super::tree::{End, Gap, Node, Value};
+use super::{context, conversation, outline, prefill};
 use crate::check::text::clip;
-use crate::check::{Class, Defect, Rule};
-use crate::complete::{Reason, Unknown};
-use crate::json::{Quoted, Tape, ToJson, array, object, pointer};
-use crate::schema::Schema;
-use serde_json::Value;
+use crate::check::{CallFindings, Class, Defect, Rule};
+use crate::complete::Reason;
+use crate::finish::seam;
+use crate::json::{Quoted, ToJson, array, object};
 
 const VERDICT_SCHEMA: &str = r#"{"type":"object","properties":{"drift":{"type":"boolean"},"reason":{"type":"string"}},"required":["drift","reason"],"additionalProperties":false}"#;
 
-impl Session {
-    /// `Fill` and `Continue` both stand for whichever of the two the next gap needs.
+/// What a prompt may say about a session.
+pub(super) struct Wording<'a> {
+    pub(super) case: &'a Case,
+    pub(super) draft: &'a Draft,
+    pub(super) findings: &'a CallFindings,
+    /// Why the last reply was refused.
+    pub(super) feedback: &'a str,
+    pub(super) target: &'a Target,
+    /// The model has ended the target, and is asked whether there is more.
+    pub(super) is_recheck: bool,
+}
+
+impl Wording<'_> {
+    /// `Fill` and `Continue` both stand for whichever of the two the target needs.
     pub(super) fn prompt(&self, kind: PromptKind) -> Prompt {
-        let own = |kind| self.recoverer.own_template(kind);
-        let target = Target::of(&self.draft);
+        let Self { case, draft, target, .. } = *self;
+        let own = |kind| case.recoverer.own_template(kind);
         // A fill template with no `fields` words the whole question itself, for any gap.
         let own_fill = own(PromptKind::Fill).filter(|template| !template.has("fields"));
         let is_continued = !matches!(target, Target::Fields(_))
             && (own_fill.is_none() || own(PromptKind::Continue).is_some());
+        let is_for_gap = matches!(kind, PromptKind::Fill | PromptKind::Continue);
         let kind = match kind {
-            PromptKind::Repair | PromptKind::Judge => kind,
+            _ if !is_for_gap => kind,
             _ if is_continued => PromptKind::Continue,
             _ => PromptKind::Fill,
         };
         let template = own(kind).unwrap_or(Template::built_in(kind));
-        let has_prefill =
-            self.recoverer.prefill && matches!(kind, PromptKind::Fill | PromptKind::Continue);
-        let hides_received = (template.has("fields") || template.has("unknown"))
-            && !template.has("text")
-            && !template.has("arguments");
-        let control =
-            (kind == PromptKind::Fill && hides_received).then(|| self.control(&target)).flatten();
         let form = match kind {
-            PromptKind::Judge => ReplyForm::default(),
-            PromptKind::Repair => self.repair_form(),
-            _ => self.fill_form(&target, control.as_deref(), false),
+            PromptKind::Judge => Form::default(),
+            PromptKind::Confirm => Form::of_call(case, &draft.root),
+            PromptKind::Repair => Form::of_defects(case, &draft.root, &self.findings.defects),
+            _ => Form::of_gaps(case, &draft.root, target, false),
         };
-        let render = |template: &Template, form: &ReplyForm<'_>| {
-            template.render(|name| match name {
-                "fields" => form.lines(),
-                "form" => form.outline(),
-                "known" => form.known(self),
-                "head" | "tail" | "last" | "begun" => {
-                    self.received_part(&target, name).unwrap_or_default()
-                }
-                _ => self.placeholder(name, &target, control.as_deref()),
-            })
-        };
-        let mut prompt =
-            Prompt { fallback: self.on_fallback, ..Prompt::new(kind, render(template, &form)) };
+        let history = conversation::history(&case.request);
+        let mut prompt = Prompt::new(kind, self.render(template, &form, &history));
+        prompt.messages = self.messages(template, &form, &history);
         prompt.schema = match kind {
             PromptKind::Judge => own(kind).is_none().then(|| VERDICT_SCHEMA.into()),
-            PromptKind::Continue if matches!(target, Target::Text(_)) => None,
             _ => template.has("fields").then(|| form.schema()),
         };
-        let prefill = has_prefill.then(|| prefill::text(&self.draft, &target));
+        if kind == PromptKind::Confirm && own(kind).is_none() {
+            prompt.tools = outline::tools(case);
+            prompt.conversation =
+                prompt.tools.iter().flat_map(|_| conversation::of(&case.request)).collect();
+        }
+        let prefill = (is_for_gap && case.recoverer.prefill)
+            .then(|| prefill::text(draft, target, self.is_recheck));
         if let Some(content) = prefill.filter(|content| !content.is_empty()) {
-            let form = self.fill_form(&Target::Fields(String::new()), None, true);
-            prompt.messages[0].content =
-                render(own_fill.unwrap_or(Template::before_prefill()), &form);
+            let form = Form::of_gaps(case, &draft.root, &Target::Fields(String::new()), true);
+            prompt.messages =
+                self.messages(own_fill.unwrap_or(Template::before_prefill()), &form, &history);
             prompt.messages.push(Message::new(Role::Assistant, content));
         }
         prompt
     }
 
+    /// The prompt as a chat. A context that is only text or data stays in its fence.
+    fn messages(&self, template: &Template, form: &Form<'_>, history: &[Message]) -> Vec<Message> {
+        let is_chat = history.iter().any(|one| one.role != Role::User || !one.images.is_empty());
+        let (sent, quoted) = if is_chat && template.has("context") {
+            (history, &[][..])
+        } else {
+            (&[][..], history)
+        };
+        [sent, &[Message::new(Role::User, self.render(template, form, quoted))]].concat()
+    }
+
+    fn render(&self, template: &Template, form: &Form<'_>, history: &[Message]) -> String {
+        template.render(|name| match name {
+            "fields" => form.lines(),
+            "form" => form.outline(),
+            "context" => context::transcript(history),
+            "head" | "tail" | "last" | "begun" => self.received_part(name).unwrap_or_default(),
+            _ => self.placeholder(name),
+        })
+    }
+
     /// One part of what was received of a long string or a list. No text is in two of them.
-    fn received_part(&self, target: &Target, name: &str) -> Option<String> {
-        let (draft, path) = (&self.draft, target.path());
-        if let Target::Text(_) = target {
-            let text = draft.cut_string_at(path)?;
-            let (head, tail) = text.split_at(text.len() - seam::tail(text).len());
-            return [("head", head), ("tail", tail)]
-                .into_iter()
-                .find(|part| part.0 == name)
-                .map(|part| part.1.into());
+    fn received_part(&self, name: &str) -> Option<String> {
+        if let Some(text) = self.target.text(&self.draft.root) {
+            let (lines, begun) = if self.is_recheck { (text, "") } else { shown(text) };
+            let (head, tail) = lines.split_at(lines.len() - seam::tail(lines).len());
+            let parts = [("head", head), ("tail", tail), ("begun", begun.trim_end())];
+            return parts.into_iter().find(|(part, _)| *part == name).map(|(_, text)| text.into());
         }
-        let tape = Tape::new(&draft.arguments);
-        let whole = draft.whole_items(path, tape.root().at(path)?);
-        let (last, head) = whole.split_last()?;
+        let list = self.draft.root.at(self.target.path())?.container()?;
+        let ((_, last), head) = list.whole().split_last()?;
         match name {
-            "head" if !head.is_empty() => Some(array(head).to_json()),
-            "last" => Some(last.text.into()),
-            "begun" => Some(
-                draft
-                    .text_to_cut(path, last.span_in(&draft.arguments).end)
-                    .trim_matches([',', ' '])
-                    .into(),
-            ),
+            "head" if !head.is_empty() => Some(array(head.iter().map(|(_, node)| node)).to_json()),
+            "last" => Some(last.to_json()),
+            "begun" => Some(list.children.get(head.len() + 1)?.1.text_to_cut().trim_end().into()),
             _ => None,
         }
     }
 
-    fn placeholder(&self, name: &str, target: &Target, control: Option<&str>) -> String {
-        let (request, draft) = (&self.request, &self.draft);
+    fn placeholder(&self, name: &str) -> String {
+        let Self { case, draft, findings, target, .. } = *self;
+        let request = &case.request;
         let lines = |lines: &mut dyn Iterator<Item = String>| lines.collect::<Vec<_>>().join("\n");
-        let unknown = || draft.gaps.unknown.iter();
+        let bound = || request.binds.iter().map(|bind| &bind.path);
         match name {
             "query" => request.query.clone(),
-            "context" => super::context::transcript(&request.context),
             "answers" => lines(&mut request.answers.iter().map(|(question, answer)| {
                 let question = Some(question).filter(|question| !question.is_empty());
                 object(|members| _ = members.put_some("question", question).put("answer", answer))
                     .to_json()
             })),
-            "tool" => self.tool().unwrap_or_default().into(),
-            "schema" => self.schema_without_bound().unwrap_or_default(),
-            "text" if draft.answered && !draft.gaps.is_empty() => {
-                draft.text_to_cut(target.path(), 0)
-            }
+            "tool" => case.tool().unwrap_or_default().into(),
+            "schema" => outline::schema_without(case, bound()).unwrap_or_default(),
+            "text" if draft.is_answered && draft.root.has_gaps() => draft.root.text_to_cut(),
             "text" => String::from_utf8_lossy(&request.text).trim_end_matches(['\r', '\n']).into(),
-            "arguments" => draft.arguments.clone(),
-            "risk" => self.risk().to_string(),
-            "feedback" => self.feedback.clone(),
+            "arguments" => draft.root.to_json(),
+            "known" => known(&draft.root).map(|known| known.to_json()).unwrap_or_default(),
+            "risk" => case.risk().to_string(),
+            "feedback" => self.feedback.into(),
             "error" => {
-                let parse =
-                    self.checked.defects().iter().filter(|defect| defect.class == Class::Parse);
+                let parse = case.checked.defects().iter().filter(|one| one.class == Class::Parse);
                 lines(&mut parse.map(|defect| defect.message.clone()))
             }
             "unknown" => {
-                let control = control.map(|path| format!("{} is missing", Quoted(path)));
-                lines(
-                    &mut control.into_iter().chain(unknown().map(|unknown| self.describe(unknown))),
-                )
+                let mut all = Vec::new();
+                draft.root.visit("", &mut |path, node| {
+                    all.extend(node.gap().map(|gap| describe(path, gap)));
+                    true
+                });
+                all.join("\n")
             }
             "rest" if matches!(target, Target::Text(_)) => target.path().to_json(),
-            "problems" => {
-                lines(&mut self.findings.defects.iter().map(|defect| defect.message.clone()))
-            }
-            "lost" if !draft.gaps.open.is_empty() => draft.lost().to_json(),
+            "ended" if self.is_recheck => target.path().to_json(),
+            "problems" => lines(&mut findings.defects.iter().map(|defect| defect.message.clone())),
+            "lost" if draft.root.any(&Node::is_open) => draft.root.lost(End::Open).to_json(),
             "rules" => {
-                lines(&mut self.recoverer.checker.rules.of(self.tool()).filter_map(Rule::describe))
+                lines(&mut case.recoverer.checker.rules.of(case.tool()).filter_map(Rule::describe))
             }
-            "violations" => lines(&mut self.findings.defects.iter().map(Defect::report)),
-            "bound" => lines(&mut request.binds.iter().map(|bind| bind.path.to_json())),
+            "violations" => lines(&mut findings.defects.iter().map(Defect::report)),
+            "bound" => lines(&mut bound().map(ToJson::to_json)),
             "changes" => object(|members| {
-                members.put("filled", &draft.filled).put("ruled_out", &draft.ruled_out);
+                members.put("filled", draft.filled(case)).put("ruled_out", draft.ruled_out(case));
                 members.put("changes", &draft.changes);
             })
             .to_json(),
             _ => String::new(),
         }
     }
+}
 
-    /// A line of prose, since a small model copies any JSON that it is shown last.
-    fn describe(&self, unknown: &Unknown) -> String {
-        let path = Quoted(&unknown.path);
-        let mut line = match unknown.raw.as_ref().filter(|raw| !raw.is_empty()) {
-            Some(raw) if unknown.reason != Reason::Cut => {
-                format!("{path} was {raw}, which JSON cannot hold")
-            }
-            Some(raw) if self.draft.cut_string(unknown).is_none() => {
-                format!("{path} is a number that starts with {}", clip(raw, LONG))
-            }
-            Some(raw) if raw.len() <= LONG => {
-                format!("{path} starts with {}", Quoted(raw))
-            }
-            Some(_) => format!("{path} is cut"),
-            None => format!("{path} is missing"),
-        };
-        if !unknown.candidates.is_empty() {
-            line = format!("{line}, and is one of {}", unknown.candidates.join(", "));
-        }
-        line
-    }
+/// `node` without its gaps and cut lists, which the prompt has elsewhere, unless that leaves nothing.
+fn known(node: &Node) -> Option<Node> {
+    let Some(own) = node.container().filter(|_| node.has_gaps()) else {
+        return node.gap().is_none().then(|| node.clone());
+    };
+    let mut shown = super::tree::Container::new(own.is_array, End::Certain);
+    let children = own.children.iter().filter(|_| !(own.is_array && node.is_open()));
+    shown.children.extend(children.filter_map(|(key, child)| Some((key.clone(), known(child)?))));
+    (!shown.children.is_empty())
+        .then_some(Node { origin: node.origin, value: Value::Container(shown) })
+}
 
-    /// The schema without the members that the application binds, so that none is asked for.
-    fn schema_without_bound(&self) -> Option<String> {
-        let mut schema = self.schema().and_then(Schema::as_json)?.clone();
-        for bind in &self.request.binds {
-            let key = pointer::keys(&bind.path).last().unwrap_or_default();
-            let holder = pointer::keys(pointer::parent(&bind.path))
-                .try_fold(&mut schema, |schema, key| schema.get_mut("properties")?.get_mut(&*key));
-            let Some(holder) = holder else { continue };
-            if let Some(Value::Object(properties)) = holder.get_mut("properties") {
-                properties.remove(&*key);
-            }
-            if let Some(Value::Array(required)) = holder.get_mut("required") {
-                required.retain(|name| *name != *key);
-            }
-        }
-        Some(schema.to_json())
+/// A line of prose, since a small model copies any JSON that it is shown last.
+fn describe(path: &str, gap: &Gap) -> String {
+    let state = match gap.raw.as_deref().unwrap_or_default() {
+        "" => "is missing".into(),
+        raw if gap.reason != Reason::Cut => format!("was {raw}, which JSON cannot hold"),
+        raw if gap.is_number => format!("is a number that starts with {}", clip(raw, LONG)),
+        raw if raw.len() <= LONG => format!("starts with {}", Quoted(raw)),
+        _ => "is cut".into(),
+    };
+    match &gap.candidates[..] {
+        [] => format!("{} {state}", Quoted(path)),
+        all => format!("{} {state}, and is one of {}", Quoted(path), all.join(", ")),
     }
 }

@@ -20,7 +20,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
 pub struct Args {
-    /// Print the built-in template of the fill, continue, repair or judge prompt
+    /// Print the built-in template of the fill, continue, repair, confirm or judge prompt
     #[arg(long, value_name = "KIND", exclusive = true)]
     #[arg(value_parser = one_of(PromptKind::ALL, PromptKind::as_str))]
     show_template: Option<PromptKind>,

@@ -224,25 +224,28 @@ impl Client {
     }
 
     /// Sends `prompt`, with retries, and blocks until the answer is in. If the server refuses the
-    /// reply schema or the prefill, the prompt is sent again without it.
+    /// reply schema, the prefill or the tools, the prompt is sent again without it.
     ///
     /// # Errors
     /// If the retries are used up, or the fault is not one that passes.
     pub fn answer(&self, prompt: &Prompt) -> Result<Reply, HttpError> {
         let remembered = || self.unsupported.lock().unwrap_or_else(PoisonError::into_inner);
-        let (mut unsupported, mut retried) = (*remembered(), 0);
+        let (mut unsupported, mut retried) = (remembered().for_next_prompt(), 0);
         loop {
             let body = unsupported.body(self.api, &self.model, prompt, self.max_tokens);
             let FailedRequest { error, retry, wait } = match self.send(body) {
+                Ok(reply) if unsupported.ignores_prefill(prompt, &reply.text) => continue,
                 Ok(mut reply) => {
+                    reply.follows_prefill = unsupported.sends_prefill(prompt);
                     // Only a success shows that the parts which were left out were at fault.
                     *remembered() = unsupported;
-                    reply.follows_prefill = unsupported.sends_prefill(prompt);
                     return Ok(reply);
                 }
                 Err(failed) => failed,
             };
-            if error.status.is_some_and(|status| unsupported.learn(prompt, status, &error.message))
+            if error
+                .status
+                .is_some_and(|status| unsupported.learn(self.api, prompt, status, &error.message))
             {
                 continue;
             }
@@ -268,7 +271,7 @@ impl Client {
         let status = response.status().as_u16();
         if response.status().is_success() {
             let body = body.map_err(|error| self.transport(&error))?;
-            return match self.api.reply(&body) {
+            return match api::reply(&body) {
                 Ok(reply) => {
                     Ok(Reply { text: self.hide_key(&reply.text), ..reply }.model(&self.model))
                 }

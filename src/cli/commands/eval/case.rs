@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::check::{Checker, Rules};
-use crate::json::Tape;
+use crate::json::{Tape, repeats};
 use crate::recover::Request;
-use crate::recover::compare::repeats;
 use crate::schema::Schema;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::case::Case;
 use crate::cli::outcome::Stop;
-use crate::recover::{Outcome, Recoverer, Reply, Request};
+use crate::recover::{Outcome, PromptKind, Recoverer, Reply, Request};
 use serde::de::IgnoredAny;
 
 #[derive(serde::Deserialize)]
@@ -20,6 +20,8 @@ struct AuditRecord {
 
 #[derive(serde::Deserialize)]
 struct LoggedExchange {
+    #[serde(default)]
+    kind: String,
     prompt: String,
     /// Present if a prefill was sent.
     messages: Option<IgnoredAny>,
@@ -41,12 +43,30 @@ impl LoggedExchange {
     }
 }
 
+/// A second answer must not be taken from a reply that saw the call, nor a verdict from either.
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Supply,
+    Confirm,
+    Judge,
+}
+
+impl Purpose {
+    fn of(kind: &str) -> Self {
+        match kind.parse() {
+            Ok(PromptKind::Confirm) => Self::Confirm,
+            Ok(PromptKind::Judge) => Self::Judge,
+            _ => Self::Supply,
+        }
+    }
+}
+
 /// The replies of a log, in order. A failed request has none.
 #[derive(Default)]
 pub struct ReplayLog {
     by_prompt: HashMap<String, VecDeque<Option<Reply>>>,
     /// By the call's text and the query, for a log whose prompts were worded otherwise.
-    by_case: HashMap<(String, String), VecDeque<Vec<Option<Reply>>>>,
+    by_case: HashMap<(String, String), VecDeque<Vec<(Purpose, Option<Reply>)>>>,
     has_fallback: bool,
 }
 
@@ -65,7 +85,8 @@ impl ReplayLog {
             })?;
         let mut log = Self::default();
         for AuditRecord { text, query, exchanges, .. } in records {
-            let replies = exchanges.iter().map(LoggedExchange::reply).collect();
+            let replies =
+                exchanges.iter().map(|one| (Purpose::of(&one.kind), one.reply())).collect();
             log.by_case.entry((text, query)).or_default().push_back(replies);
             for exchange in exchanges {
                 log.has_fallback |= exchange.fallback;
@@ -78,10 +99,15 @@ impl ReplayLog {
 
     pub fn recover(&mut self, recoverer: Recoverer, request: Request, case: &Case) -> Outcome {
         let of_case = self.by_case.get_mut(&(case.text().into(), case.query.clone()));
-        let mut in_order = of_case.and_then(VecDeque::pop_front).into_iter().flatten();
+        let mut in_order = of_case.and_then(VecDeque::pop_front).unwrap_or_default();
         recoverer.fallback(self.has_fallback).run(request, |prompt| {
             let exact = self.by_prompt.get_mut(&prompt.text).and_then(VecDeque::pop_front);
-            exact.or(in_order.next()).flatten().ok_or("the log has no reply to this prompt")
+            let purpose = Purpose::of(prompt.kind.as_str());
+            let next = in_order.iter().position(|(logged, _)| *logged == purpose);
+            exact
+                .or(next.map(|at| in_order.remove(at).1))
+                .flatten()
+                .ok_or("the log has no reply to this prompt")
         })
     }
 }

@@ -149,7 +149,7 @@ pub struct PolicyFlags {
     #[arg(long, value_name = "N", default_value_t = Recoverer::DEFAULT_MAX_ROUNDS)]
     max_rounds: usize,
 
-    /// A value that the model composes, such as a file; it need not be in the query ("" is the root)
+    /// A value that the model composes, such as a file; no second answer must agree with it ("" is the root)
     #[arg(long, value_name = "POINTER")]
     authored: Vec<String>,
 
@@ -161,7 +161,7 @@ pub struct PolicyFlags {
     #[arg(long)]
     judge: bool,
 
-    /// Replace the template of the fill, continue, repair or judge prompt
+    /// Replace the template of the fill, continue, repair, confirm or judge prompt
     #[arg(long, value_name = "KIND=FILE")]
     template: Vec<String>,
 

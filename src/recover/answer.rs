@@ -1,16 +1,22 @@
 //! Finds the JSON in a reply, and the arguments in that JSON.
 
-use super::compare::{children, plain};
+use super::case::Case;
+use super::evidence::plain;
+use super::tree::Node;
 use crate::call::envelope;
 use crate::check::text::clip;
 use crate::check::value;
-use crate::complete::{Reason, Recovery, Repair};
-use crate::json::{Json, Raw, Tape, ToJson, object, pointer};
+use crate::complete::{Reason, Recovery, Repair, Status};
+use crate::json::{Json, Raw, Tape, ToJson, children, object, pointer};
 use crate::options::{Cut, Options};
 use crate::parse::{Family, RepairKind};
 
-/// The member in which a reply lists the paths where nothing was lost.
-pub(super) const ABSENT: &str = "_absent";
+/// Members that a reply may have beside the arguments. Users' templates may ask for any of them.
+const OWN_KEYS: [&str; 5] =
+    ["clarification_question", "confidence", "_confidence", "changes_made", "_absent"];
+const MIN_CONFIDENCE: f64 = 0.9;
+/// The most paths that a reply may use as keys, and the most changes that a repair may make.
+pub(super) const MAX_KEYS: usize = 1000;
 pub(super) const UNFINISHED: &str =
     "the reply's JSON is unfinished; give one whole object, and keep it short";
 /// Longer replies are refused unread.
@@ -89,7 +95,7 @@ impl ReplyJson {
                 kind.family() == Family::Surroundings || kind == RepairKind::ExtraCloser
             }),
             is_bare: all_are(|kind| kind == RepairKind::Fence),
-            elides: !recovery.truncated() && !recovery.status().is_whole() || has_remark,
+            elides: !recovery.truncated() && recovery.status() == Status::Partial || has_remark,
             closed: recovery.into_json(),
         })
     }
@@ -119,10 +125,9 @@ fn stands_for_values(repair: &Repair, root: Json<'_>) -> bool {
 
 /// Whether the text had more than one reading. The status `partial` hides that, so the repairs are asked.
 pub(super) fn is_guess(recovery: &Recovery) -> bool {
-    use crate::complete::Status::{Guessed, Partial};
     let unlisted = recovery.counts().repairs > recovery.repairs().len();
-    recovery.status() == Guessed
-        || recovery.status() == Partial
+    recovery.status() == Status::Guessed
+        || recovery.status() == Status::Partial
             && (unlisted || recovery.repairs().iter().any(|repair| repair.guess))
 }
 
@@ -142,13 +147,15 @@ fn longest_path(json: Json<'_>) -> usize {
 }
 
 /// The reply to a prompt for arguments.
-pub(super) struct ParsedReply {
-    pub(super) body: ReplyBody,
+pub(super) struct Answer {
+    pub(super) body: Body,
     /// Whether the text had one reading.
     pub(super) certain: bool,
-    /// Not a number from 0 to 1, if the model gave something else.
-    pub(super) confidence: Option<f64>,
+    /// Whether the confidence that it states, if any, is enough.
+    pub(super) is_sure: Option<bool>,
     pub(super) is_whole: bool,
+    /// Whether the model wrote its end: a closing quote, bracket or fence.
+    pub(super) is_marked: bool,
     /// Whether it is valid JSON with at most a fence around it.
     pub(super) is_bare: bool,
     /// Whether it is text that could begin or end elsewhere.
@@ -160,12 +167,10 @@ pub(super) struct ParsedReply {
 }
 
 /// What a reply says.
-pub(super) enum ReplyBody {
+pub(super) enum Body {
     Arguments {
         /// The arguments, some of them, or the one value that was asked for. It may be cut.
         json: String,
-        /// The paths that the model rules out.
-        absent: Vec<String>,
         /// Whether it claims to be all the arguments, as `corrected_arguments` does.
         is_all: bool,
     },
@@ -173,24 +178,23 @@ pub(super) enum ReplyBody {
     Unrepairable,
 }
 
-impl ReplyBody {
-    pub(super) fn arguments(json: String) -> Self {
-        Self::Arguments { json, absent: Vec::new(), is_all: false }
-    }
-}
-
-impl ParsedReply {
-    pub(super) fn new(body: ReplyBody) -> Self {
+impl Answer {
+    pub(super) fn new(body: Body) -> Self {
         Self {
             body,
             certain: true,
-            confidence: None,
+            is_sure: None,
+            is_marked: true,
             is_whole: true,
             is_bare: true,
             is_unclear: false,
             elides: false,
             prefilled: None,
         }
+    }
+
+    pub(super) fn arguments(&self) -> Option<&str> {
+        if let Body::Arguments { json, .. } = &self.body { Some(json) } else { None }
     }
 
     /// Takes all of `json` as arguments.
@@ -201,7 +205,7 @@ impl ParsedReply {
             is_bare,
             elides,
             is_whole: json.is_whole(),
-            ..Self::new(ReplyBody::arguments(json.text().into()))
+            ..Self::new(Body::Arguments { json: json.text().into(), is_all: false })
         }
     }
 
@@ -222,51 +226,68 @@ impl ParsedReply {
         let has_status =
             matches!(status.as_deref(), Some("repaired" | "needs_clarification" | "unrepairable"));
         let is_form = corrected.is_some() || has_status && !is_argument("status");
-        let is_own = |key: &str| {
-            ["clarification_question", "confidence", "_confidence", "changes_made"].contains(&key)
-                && (is_form || !is_argument(key))
-        };
-        let own = |key| root.child(key).filter(|_| is_own(key));
+        let own = |key| root.child(key).filter(|_| is_form || !is_argument(key));
         let question = own("clarification_question").and_then(Json::as_str);
         let question = question.as_deref().map(str::trim).filter(|text| !text.is_empty());
-        let confidence = own("confidence")
-            .or(own("_confidence"))
-            .map(|number| number.text.parse().unwrap_or(f64::NAN));
-        let body = match (status.as_deref().filter(|_| is_form), question) {
-            (Some("unrepairable"), _) => ReplyBody::Unrepairable,
-            (Some("needs_clarification"), _) | (None | Some("repaired"), Some(_)) => {
-                ReplyBody::Question(question.map(|question| clip(question, 1000).into_owned()))
-            }
-            (None | Some("repaired"), None) => {
-                let outer = if is_form { corrected } else { Some(root) };
-                let outer = outer.filter(|outer| outer.is_container());
-                let outer = outer.ok_or("`corrected_arguments` must be an object")?;
-                let is_dropped = |key: &str| key == ABSENT || !is_form && is_own(key);
-                let inside = envelope_path(&without(outer, is_dropped), tool, is_argument)?;
-                let path = [if is_form { "/corrected_arguments" } else { "" }, &inside].concat();
-                let cut = Tape::new(json.text());
-                let arguments = decoded(cut.root().at(&path).unwrap_or_default())?;
-                let arguments = Tape::new(&arguments);
-                let absent =
-                    [root, outer, arguments.root()].into_iter().find_map(|json| json.child(ABSENT));
-                let absent = absent.unwrap_or_default().items().filter_map(Json::as_str);
-                ReplyBody::Arguments {
-                    json: without(arguments.root(), is_dropped),
-                    absent: absent.map(|name| pointer::of_name(&name)).collect(),
-                    is_all: is_form,
-                }
+        let confidence = own("confidence").or(own("_confidence")).map(|number| number.text.parse());
+        let is_sure =
+            confidence.map(|number| number.is_ok_and(|n| (MIN_CONFIDENCE..=1.0).contains(&n)));
+        match (status.as_deref().filter(|_| is_form), question) {
+            (None | Some("repaired"), None) => {}
+            _ if !json.is_whole() => return Err(UNFINISHED.into()),
+            (Some("unrepairable"), _) => return Ok(Self::new(Body::Unrepairable)),
+            (None | Some("repaired" | "needs_clarification"), _) => {
+                return Ok(Self::new(Body::Question(question.map(|text| clip(text, 1000).into()))));
             }
             _ => {
                 return Err(
                     "`status` must be one of repaired, needs_clarification and unrepairable".into(),
                 );
             }
-        };
-        if !json.is_whole() && !matches!(body, ReplyBody::Arguments { .. }) {
-            return Err(UNFINISHED.into());
         }
-        Ok(Self { body, confidence, ..Self::of_arguments(json) })
+        let outer = if is_form { corrected } else { Some(root) };
+        let outer = outer.filter(|outer| outer.is_container());
+        let outer = outer.ok_or("`corrected_arguments` must be an object")?;
+        let is_dropped = |key: &str| OWN_KEYS.contains(&key) && !is_argument(key);
+        let inside = envelope_path(&without(outer, is_dropped), tool, is_argument)?;
+        let path = [if is_form { "/corrected_arguments" } else { "" }, &inside].concat();
+        let cut = Tape::new(json.text());
+        let arguments = cut.root().at(&path).unwrap_or_default();
+        // A tool call has its arguments in a string.
+        let inner = arguments.as_str().map(|text| ReplyJson::read(&text)).transpose()?;
+        let tape = Tape::new(inner.as_ref().map_or(arguments.text, ReplyJson::text));
+        if !tape.root().is_container() {
+            return Err("the arguments must be an object".into());
+        }
+        let layers = || [&json].into_iter().chain(&inner);
+        Ok(Self {
+            is_sure,
+            is_bare: json.is_bare,
+            certain: layers().all(|layer| layer.certain),
+            is_whole: layers().all(ReplyJson::is_whole),
+            elides: layers().any(|layer| layer.elides),
+            ..Self::new(Body::Arguments { json: without(tape.root(), is_dropped), is_all: is_form })
+        })
     }
+}
+
+/// Whether `key` names an argument, by the schema or by the arguments `root`.
+pub(super) fn is_argument(case: &Case, root: &Node, key: &str) -> bool {
+    case.schema().declares(key)
+        || match root.container() {
+            Some(own) => !own.is_array && own.position(key).is_some(),
+            None => Tape::new(&root.to_json()).root().members().any(|(own, _)| own == key),
+        }
+}
+
+/// The string or the list in an `answer` that does not say where it belongs: the answer itself, or
+/// its only member, under a key that is neither an argument nor a path.
+pub(super) fn unkeyed<'a>(case: &Case, root: &Node, answer: Json<'a>) -> Option<Json<'a>> {
+    let value = match answer.members().take(2).collect::<Vec<_>>()[..] {
+        [(ref key, value)] if !is_argument(case, root, key) && !pointer::is_field(key) => value,
+        _ => answer,
+    };
+    (value.is_array() || value.body().is_some()).then_some(value)
 }
 
 /// `json` without some of its members. If it is cut, so is the result.
@@ -302,15 +323,5 @@ fn envelope_path(
             clip(name, 100)
         )),
         None => Ok(envelope.path),
-    }
-}
-
-/// The text of arguments that may be written as a JSON string.
-fn decoded(arguments: Json<'_>) -> Result<String, String> {
-    match arguments.as_str().map(|text| ReplyJson::read(&text)).transpose()? {
-        Some(json) if json.certain && json.is_whole() && !json.elides => Ok(json.closed),
-        Some(_) => Err("the arguments must be valid JSON".into()),
-        None if arguments.is_container() => Ok(arguments.text.into()),
-        None => Err("the arguments must be an object".into()),
     }
 }
