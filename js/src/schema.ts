@@ -9,7 +9,7 @@ export type SchemaLike = object | string | boolean;
 
 interface Standard {
   vendor: string;
-  jsonSchema?: { input(options: { target: string }): unknown };
+  jsonSchema?: { input(options: { target: string }): object };
 }
 
 function standardOf(item: unknown): Standard | undefined {
@@ -23,7 +23,10 @@ function standardOf(item: unknown): Standard | undefined {
 function toJsonSchema(item: unknown): unknown {
   const standard = standardOf(item);
   if (!standard) return item;
-  if (standard.jsonSchema) return standard.jsonSchema.input({ target: "draft-2020-12" });
+  if (standard.jsonSchema) {
+    // The keyword tells the library that this is a type, and not a bare schema.
+    return { ...standard.jsonSchema.input({ target: "draft-2020-12" }), "x-suture-closed": true };
+  }
   throw new Error(
     `this ${standard.vendor} schema cannot give its JSON Schema, so convert it first` +
       " (for zod/mini, or zod before 4.2, with z.toJSONSchema)",

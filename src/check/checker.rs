@@ -2,9 +2,11 @@
 
 use super::contract::Contract;
 use super::formats::Formats;
-use super::{CallFindings, Checked, Class, Defect, DefectKind, Gaps, Origin, Rules, call, value};
+use super::{
+    CallFindings, Checked, Class, Defect, DefectKind, Gaps, Origin, Rules, call, rounding, value,
+};
 use crate::error::Error;
-use crate::json::Json;
+use crate::json::{Json, Tape};
 use crate::options::{Cut, Options};
 use crate::provider::Call;
 use crate::schema::{Schema, SchemaError};
@@ -64,14 +66,15 @@ impl Checker {
         schema.into_iter().try_fold(checker, Self::schema)
     }
 
-    /// Validates against `schema`, formats included. With a list, each call names its tool.
+    /// Validates against `schema`, formats included. With a list, each call names its tool. Even
+    /// under a bare schema, a cut call is taken to have had only declared members.
     ///
     /// # Errors
     /// If the validator refuses the schema, as for a `pattern` that is no regular expression. In
     /// a list of several, such a tool is no error, but no call to it passes.
     pub fn schema(mut self, schema: Schema) -> Result<Self, SchemaError> {
         self.contracts = schema.tools().iter().map(|_| LazyContract::default()).collect();
-        self.options.schema = Some(schema);
+        self.options.schema = Some(schema.closed());
         self.compile_if_alone()
     }
 
@@ -179,6 +182,17 @@ impl Checker {
         gaps: &Gaps,
         out: &mut CallFindings,
     ) {
+        self.apply(name, args, gaps, out);
+        if out.passed() {
+            out.defects.extend(rounding::doubt(args, |moved| {
+                let mut findings = CallFindings::default();
+                self.apply(name, Tape::new(moved).root(), gaps, &mut findings);
+                findings.passed()
+            }));
+        }
+    }
+
+    fn apply(&self, name: Option<&str>, args: Json<'_>, gaps: &Gaps, out: &mut CallFindings) {
         match self.position(name).map(|at| self.contract(at)) {
             Some(Ok(contract)) => contract.check(args, gaps, &mut out.defects),
             Some(Err(error)) => {
@@ -208,7 +222,7 @@ impl Checker {
     fn position(&self, name: Option<&str>) -> Option<usize> {
         match self.tools() {
             [only] if name.is_none() || only.name().is_none() => Some(0),
-            tools => tools.iter().position(|tool| tool.name() == name),
+            _ => self.options.schema.as_ref()?.position(name?),
         }
     }
 }

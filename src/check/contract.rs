@@ -8,8 +8,8 @@ use super::instance::{Instance, MemberIndex, Validator};
 use super::keyword;
 use super::parts::PartValidators;
 use super::text::clip;
-use crate::json::Json;
-use crate::schema::{Schema, SchemaError};
+use crate::json::{Json, ToJson};
+use crate::schema::{Resolved, Schema, SchemaError};
 use jsonschema::Draft;
 use serde_json::Value;
 
@@ -32,14 +32,18 @@ impl Contract {
         if let Some(problem) = tool.problem() {
             return Err(problem.clone());
         }
+        tool.resolved().map_or(Ok(()), Resolved::limit_nesting)?;
         let mut schema = tool.as_json().cloned().unwrap_or(Value::Bool(true));
         // The schema is already rewritten in today's terms, whichever draft it names.
         let named = schema.as_object_mut().and_then(|schema| schema.remove("$schema"));
         let is_old =
             named.is_some_and(|uri| uri.as_str().is_some_and(|uri| uri.contains("draft-0")));
         let build = |draft| formats.options().with_draft(draft).build(&schema);
-        // Only earlier drafts have `items` as a list, and `$id` as an anchor.
-        let built = build(Draft::Draft202012).or_else(|error| {
+        // 2020-12 would ignore this keyword, and let anything pass in its place.
+        let is_2019 = schema.to_json().contains(r#""$recursiveRef":"#);
+        let latest = if is_2019 { Draft::Draft201909 } else { Draft::Draft202012 };
+        // Only earlier drafts have `items` as a list.
+        let built = build(latest).or_else(|error| {
             let earlier = [Draft::Draft201909, Draft::Draft7];
             earlier[..1 + usize::from(is_old)]
                 .iter()

@@ -47,18 +47,25 @@ impl Formats {
     pub(super) fn options<'i>(self) -> ValidationOptions<'i, Arc<dyn Retrieve>, OnTape> {
         let mut options =
             jsonschema::options_for().offline().should_validate_formats(self != Self::Off);
+        // The validator has no check of its own for these, without tables of Unicode.
+        for (name, plain) in [("idn-email", "email"), ("idn-hostname", "hostname")] {
+            options = options.with_format(name, move |text| is_lenient(plain, text));
+        }
         if self == Self::Lenient {
             options = options.with_format("duration", is_duration);
-            for (at, (name, rewrite)) in REWRITES.into_iter().enumerate() {
-                options = options.with_format(name, move |text| {
-                    STRICT[at].as_ref().is_some_and(|strict| {
-                        with_string(&rewrite(text), |text| strict.is_valid(text))
-                    })
-                });
+            for (name, _) in REWRITES {
+                options = options.with_format(name, move |text| is_lenient(name, text));
             }
         }
         options
     }
+}
+
+/// Whether `text` has the format, once it is rewritten.
+fn is_lenient(format: &str, text: &str) -> bool {
+    let found = REWRITES.iter().zip(&*STRICT).find(|((name, _), _)| *name == format);
+    let Some(((_, rewrite), Some(strict))) = found else { return false };
+    with_string(&rewrite(text), |text| strict.is_valid(text))
 }
 
 /// `14:30` as `14:30:00Z`, and `+0100` as `+01:00`.

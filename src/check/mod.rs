@@ -28,6 +28,7 @@ mod keyword;
 mod lint;
 mod origin;
 mod parts;
+mod rounding;
 mod rules;
 mod summary;
 pub(crate) mod text;

@@ -2,7 +2,7 @@
 
 use super::formats::Formats;
 use super::instance::{Validator, with_string};
-use crate::schema::{Resolved, Schema};
+use crate::schema::{Resolved, Schema, fragment};
 use jsonschema::{Draft, Registry};
 use serde_json::{Map, Value, json};
 use std::collections::HashMap;
@@ -73,11 +73,7 @@ impl PartValidators {
 }
 
 fn reference(path: &str) -> Value {
-    let encoded = path.bytes().map(|byte| match byte {
-        b'/' | b'~' => char::from(byte).to_string(),
-        _ => format!("%{byte:02X}"),
-    });
-    json!({"$ref": format!("{BASE}#{}", encoded.collect::<String>())})
+    json!({"$ref": format!("{BASE}{}", fragment(path))})
 }
 
 /// The part with `true` for each subschema that `explain` follows. The names stay, since

@@ -13,7 +13,6 @@ use crate::json::{Brackets, Compact, Json, Raw, Tape, ToJson, array, has_fractio
 use crate::parse::{Container, Frame};
 use serde::de::IgnoredAny;
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 /// How often a value inside a converted value is converted in turn. Each level reads it again.
 const MAX_NESTING: usize = 8;
@@ -50,8 +49,9 @@ impl Schema {
     ) -> Option<String> {
         let mut tracker = self.tracker_for(text.json)?;
         // The guide of a call that names no known tool would respell the name.
-        let mut tools = self.tools().iter().filter_map(Self::single);
-        tools.find(|tool| Arc::ptr_eq(&tool.guide, &tracker.guide))?;
+        if self.is_unnamed_envelope(&tracker.guide) {
+            return None;
+        }
         let root = tracker.branches_at(ChildKey::Index(0));
         let root = root.alive().map(|branch| branch.atoms.clone()).collect();
         Coercer { guide: &tracker.guide, text, nesting: 0 }.run(root, on)

@@ -1,18 +1,20 @@
 //! Turns a normalized schema into a [`Guide`], in bounded time and space.
 
-use super::dialect::Refs;
+use super::Resolved;
+use super::dialect::Draft;
 use super::envelope::{ARGUMENT_KEYS, WRAPPER_KEYS};
 use super::guide::{
     Atom, AtomId, Branch, CountRange, EXACT, Guide, MAX_BRANCHES, NEVER, NameId, NodeId, OPAQUE,
     Scalar, StringFormat, Union, both, types,
 };
+use super::tool::Undeclared;
 use crate::json::Decimal;
-use crate::json::pointer::child;
+use crate::json::pointer::{self, child};
 use crate::sort::{sort, sort_by, sort_by_key};
 use serde_json::{Map, Value};
 use std::collections::{HashMap, HashSet};
 
-/// How many atoms may be copied into branches, over a whole file. Past it, nothing is followed.
+/// How many atoms may be copied into branches, for one schema. Past it, nothing is followed.
 pub(super) const BUDGET: usize = 4_000_000;
 /// How far `$ref`, `allOf`, `anyOf` and `oneOf` are followed without passing into a child.
 const MAX_CHAIN: usize = 64;
@@ -29,13 +31,12 @@ const OPAQUE_KEYWORDS: [&str; 8] = [
     "$recursiveRef",
 ];
 
-pub(super) fn compile(root: &Value, refs: &Refs, budget: &mut usize) -> Guide {
-    let dialect = root["$schema"].as_str().unwrap_or_default();
+pub(super) fn compile(schema: &Resolved, undeclared: Undeclared, budget: usize) -> Guide {
     let mut compiler = Compiler {
         guide: Guide::empty(),
-        root,
-        refs,
-        ref_hides_siblings: dialect.contains("/draft-0"),
+        schema,
+        undeclared,
+        draft: Draft::named(&schema.json["$schema"]).unwrap_or(Draft::Unnamed),
         ids: HashMap::new(),
         queue: Vec::new(),
         expanded: HashMap::new(),
@@ -62,20 +63,19 @@ pub(super) fn unnamed_envelope<'a>(names: impl Iterator<Item = &'a str>) -> Guid
 
 struct Compiler<'a> {
     guide: Guide,
-    root: &'a Value,
-    refs: &'a Refs,
-    /// Before 2019, keywords beside a `$ref` did not count.
-    ref_hides_siblings: bool,
+    schema: &'a Resolved,
+    undeclared: Undeclared,
+    draft: Draft,
     ids: HashMap<String, NodeId>,
     /// Children wait here, so that a recursive schema causes no recursion.
     queue: Vec<(NodeId, String)>,
     expanded: HashMap<String, Union>,
-    budget: &'a mut usize,
+    budget: usize,
 }
 
 impl Compiler<'_> {
     fn node(&mut self, path: String) -> NodeId {
-        if self.root.pointer(&path).is_some_and(is_never) {
+        if pointer::get(&self.schema.json, &path).is_some_and(is_never) {
             return NEVER;
         }
         *self.ids.entry(path).or_insert_with_key(|path| {
@@ -90,13 +90,13 @@ impl Compiler<'_> {
             return known.clone();
         }
         let opaque = self.guide.nodes[OPAQUE].clone();
-        let node = match self.root.pointer(path) {
+        let node = match pointer::get(&self.schema.json, path) {
             Some(Value::Bool(true)) => [Branch::new()].into(),
             Some(schema) if is_never(schema) => [].into(),
-            Some(Value::Object(map)) if chain < MAX_CHAIN && *self.budget > 0 => {
+            Some(part @ Value::Object(map)) if chain < MAX_CHAIN && self.budget > 0 => {
                 // A schema that includes itself sees this.
                 self.expanded.insert(path.into(), opaque);
-                self.branches(map, path, chain + 1).into()
+                self.branches((part, map), path, chain + 1).into()
             }
             _ => return opaque,
         };
@@ -104,9 +104,14 @@ impl Compiler<'_> {
         node
     }
 
-    fn branches(&mut self, map: &Map<String, Value>, path: &str, chain: usize) -> Vec<Branch> {
-        let target = self.refs.get(path).map(|target| self.expand(target, chain));
-        if self.ref_hides_siblings
+    fn branches(
+        &mut self,
+        (part, map): (&Value, &Map<String, Value>),
+        path: &str,
+        chain: usize,
+    ) -> Vec<Branch> {
+        let target = self.schema.target(part).map(|(target, _)| self.expand(target, chain));
+        if self.draft.ref_hides_siblings()
             && let Some(target) = &target
         {
             // Producers often obey them all the same.
@@ -116,6 +121,7 @@ impl Compiler<'_> {
         }
         let atom = self.atom(map, path);
         let mut branches = vec![vec![self.guide.add_atom(atom)]];
+        branches[0].extend(self.only_names(&part["propertyNames"]));
         if let Some(target) = target {
             branches = self.and(&branches, &target);
         }
@@ -145,13 +151,30 @@ impl Compiler<'_> {
         branches
     }
 
+    /// The atom for a `propertyNames` that lists the only names that an object may have.
+    fn only_names(&mut self, names: &Value) -> Option<AtomId> {
+        let names = self.schema.target(names).map_or(names, |(_, target)| target);
+        let listed = match (names.get("const"), &names["enum"]) {
+            _ if self.draft == Draft::Four || names.get("$ref").is_some() => return None,
+            _ if is_never(names) => &[],
+            (Some(name), _) => std::slice::from_ref(name),
+            (None, listed) => listed.as_array()?.as_slice(),
+        };
+        let cost = listed.iter().map(|name| 1 + name.as_str().map_or(0, str::len) / 8).sum();
+        self.budget = self.budget.saturating_sub(cost);
+        let listed = listed.iter().filter_map(Value::as_str);
+        let mut properties: Vec<_> = listed.map(|name| (self.guide.name(name), OPAQUE)).collect();
+        sort(&mut properties);
+        Some(self.guide.add_atom(Atom { properties, additional: Some(NEVER), ..Atom::ANY }))
+    }
+
     fn and(&mut self, left: &[Branch], right: &[Branch]) -> Vec<Branch> {
-        if *self.budget == 0 {
+        if self.budget == 0 {
             return vec![vec![OPAQUE]];
         }
         let branches = both(left, right);
         let cost = branches.iter().chain(right).map(|branch| branch.len() + 1).sum();
-        *self.budget = self.budget.saturating_sub(cost);
+        self.budget = self.budget.saturating_sub(cost);
         branches
     }
 
@@ -161,7 +184,10 @@ impl Compiler<'_> {
             let count = |key| get(key).as_f64().map(|count| count as usize);
             CountRange { min: count(min).unwrap_or(0), max: count(max).unwrap_or(usize::MAX) }
         };
+        let unevaluated = map.get("unevaluatedProperties");
         let mut atom = Atom {
+            // Older drafts do not have the keyword.
+            lists_members: unevaluated.is_some_and(is_never) && !self.draft.ref_hides_siblings(),
             types: type_set(get("type")),
             default: map.get("default").cloned(),
             length: span("minLength", "maxLength"),
@@ -175,7 +201,7 @@ impl Compiler<'_> {
             },
             required: self.guide.names_in(get("required")),
             opaque: OPAQUE_KEYWORDS.iter().any(|key| map.contains_key(*key))
-                || map.get("unevaluatedProperties").is_some_and(|schema| schema != false)
+                || unevaluated.is_some_and(|schema| !is_never(schema))
                 || get("unevaluatedItems").is_object(),
             ..Atom::ANY
         };
@@ -183,7 +209,8 @@ impl Compiler<'_> {
 
         if let Some(properties) = get("properties").as_object() {
             // Below the root, empty `properties` is how a free-form object is usually written.
-            atom.lists_members = !properties.is_empty() || path.is_empty();
+            atom.lists_members |= self.undeclared == Undeclared::Absent
+                && (!properties.is_empty() || path.is_empty());
             for name in properties.keys() {
                 let node = self.node(child(&child(path, "properties"), name));
                 atom.properties.push((self.guide.name(name), node));
@@ -286,11 +313,13 @@ impl Guide {
             root: OPAQUE,
             envelopes: Vec::new(),
             longest: 0,
+            limits_members: false,
             tables: Default::default(),
         }
     }
 
     fn add_atom(&mut self, atom: Atom) -> AtomId {
+        self.limits_members |= atom.members.max < usize::MAX;
         self.atoms.push(atom);
         self.atoms.len() - 1
     }

@@ -1,192 +1,95 @@
-//! Rewrites providers' dialects as standard JSON Schema, checks its shape, and resolves `$ref`.
+//! The drafts of JSON Schema and providers' dialects: rewrites a subschema's keywords in today's
+//! terms, and checks their shape.
 
 use super::{SchemaError, pattern};
-use crate::json::pointer::{self, child};
-use crate::sort::sort;
+use crate::json::pointer::child;
 use serde_json::{Map, Value, json};
-use std::collections::{HashMap, HashSet};
+
+/// At a schema's root, says that its objects have only the members that they list. The Python and
+/// JavaScript packages add it to the schema of a type.
+pub(super) const CLOSED: &str = "x-suture-closed";
 
 const TYPES: [&str; 7] = ["null", "boolean", "integer", "number", "string", "array", "object"];
 const COUNTS: [&str; 6] =
     ["minItems", "maxItems", "minLength", "maxLength", "minProperties", "maxProperties"];
 
-/// The most bytes of pointers and `$id`s that are made for one schema. One long name with many
-/// schemas below it would otherwise multiply.
-const MAX_PATH_BYTES: usize = 64 << 20;
-
-/// The pointer of each schema that has a `$ref`, and of its target.
-pub(super) type Refs = HashMap<String, String>;
-
 pub(super) fn is_type_name(name: &str) -> bool {
     TYPES.iter().any(|known| known.eq_ignore_ascii_case(name))
 }
 
-/// A standard JSON Schema, and where each of its `$ref`s leads.
-pub(crate) struct Resolved {
-    pub(crate) json: Value,
-    /// The pointer of each target, by the address of the `$ref`'s value. That value is in a map's
-    /// own allocation and is never changed, so the address stays the same when `json` moves.
-    targets: HashMap<usize, String>,
+/// What `$schema` names, as far as drafts differ in how a `$ref` is read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Draft {
+    /// Draft 4 or earlier.
+    Four,
+    /// Draft 6 or 7.
+    Seven,
+    /// 2019-09 or later.
+    Dated,
+    Unnamed,
 }
 
-impl Resolved {
-    pub(super) fn new(json: Value, refs: Refs) -> Self {
-        let by_address = |(path, target): (String, String)| {
-            Some((Self::address(pointer::get(&json, &path)?)?, target))
-        };
-        Self { targets: refs.into_iter().filter_map(by_address).collect(), json }
-    }
-
-    /// The pointer and the JSON of the target of the `$ref` of `part`, which is inside this schema.
-    pub(crate) fn target(&self, part: &Value) -> Option<(&str, &Value)> {
-        let path = self.targets.get(&Self::address(part)?)?;
-        Some((path, pointer::get(&self.json, path)?))
-    }
-
-    fn address(part: &Value) -> Option<usize> {
-        Some(std::ptr::from_ref(part.get("$ref")?).addr())
-    }
-}
-
-pub(super) fn normalize(root: &mut Value) -> Result<Refs, SchemaError> {
-    if root.is_object() && !super::tools::is_schema(root) && root["ref"].is_null() {
-        return Err(SchemaError::invalid("", "expected a JSON Schema, but no key is a keyword"));
-    }
-    let mut normalizer = Normalizer::default();
-    normalizer.targets.insert(String::new(), String::new());
-    normalizer.visit(root, "", "")?;
-    let mut refs = Refs::new();
-    while let Some((path, base, reference)) = normalizer.refs.pop() {
-        let dangling = || {
-            SchemaError::invalid(child(&path, "$ref"), format!("{reference:?} points at nothing"))
-        };
-        let (document, fragment) = reference.split_once('#').unwrap_or((&reference, ""));
-        let (document, fragment) = (join(&base, document), percent_decode(fragment));
-        let Some(start) = normalizer.targets.get(&document) else {
-            return Err(SchemaError::RemoteRef { path: child(&path, "$ref"), reference });
-        };
-        let target = if fragment.is_empty() || fragment.starts_with('/') {
-            format!("{start}{fragment}")
-        } else {
-            normalizer.targets.get(&format!("{document}#{fragment}")).ok_or_else(dangling)?.clone()
-        };
-        // A target may be outside every keyword, as in `#/components/schemas/Pet`.
-        normalizer.visit(root.pointer_mut(&target).ok_or_else(dangling)?, &target, &document)?;
-        refs.insert(path, target);
-    }
-    skip_aliases(root, &mut refs);
-    Ok(refs)
-}
-
-/// Points each `$ref` past the schemas that are nothing but another `$ref`, so that following a
-/// chain takes one step. A chain that runs in a circle is left pointing into it.
-fn skip_aliases(root: &Value, refs: &mut Refs) {
-    let is_alias = |path: &str| {
-        pointer::get(root, path).and_then(Value::as_object).is_some_and(|keys| keys.len() == 1)
-    };
-    let mut starts: Vec<_> = refs.keys().cloned().collect();
-    sort(&mut starts);
-    let mut followed = HashSet::new();
-    for start in starts {
-        let (mut chain, mut end) = (Vec::new(), start);
-        while let Some(next) = refs.get(&end).filter(|_| chain.is_empty() || is_alias(&end)) {
-            let is_new = followed.insert(end.clone());
-            chain.push(std::mem::replace(&mut end, next.clone()));
-            if !is_new {
-                break;
-            }
+impl Draft {
+    pub(super) fn named(uri: &Value) -> Option<Self> {
+        match uri.as_str()?.split_once("/draft")?.1.as_bytes() {
+            [b'-', b'0', b'0'..=b'5', ..] => Some(Self::Four),
+            [b'-', b'0', ..] => Some(Self::Seven),
+            _ => Some(Self::Dated),
         }
-        chain.into_iter().for_each(|link| _ = refs.insert(link, end.clone()));
+    }
+
+    /// The keywords that may hold a schema's identifier. The first that is there counts.
+    pub(super) fn id_keywords(self) -> &'static [&'static str] {
+        match self {
+            Self::Four => &["id", "$id"],
+            Self::Seven | Self::Dated => &["$id"],
+            Self::Unnamed => &["$id", "id"],
+        }
+    }
+
+    /// Before 2019, keywords beside a `$ref` did not count.
+    pub(super) fn ref_hides_siblings(self) -> bool {
+        matches!(self, Self::Four | Self::Seven)
     }
 }
 
-#[derive(Default)]
-struct Normalizer {
-    visited: HashSet<String>,
-    path_bytes: usize,
-    /// The pointer of each `$id`, and of each `$id#anchor`.
-    targets: HashMap<String, String>,
-    /// Each unresolved `$ref`: its schema's pointer, its base and its value.
-    refs: Vec<(String, String, String)>,
+/// How a keyword holds subschemas.
+#[derive(Clone, Copy)]
+pub(super) enum Holds {
+    One,
+    List,
+    Named,
 }
 
-impl Normalizer {
-    fn visit(&mut self, schema: &mut Value, path: &str, base: &str) -> Result<(), SchemaError> {
-        self.path_bytes += path.len() + base.len();
-        if self.path_bytes > MAX_PATH_BYTES {
-            let problem = format!("the paths to its subschemas pass {MAX_PATH_BYTES} bytes in all");
-            return Err(SchemaError::invalid("", problem));
+impl Holds {
+    pub(super) fn of(keyword: &str, value: &Value) -> Option<Self> {
+        match keyword {
+            "allOf" | "anyOf" | "oneOf" | "prefixItems" => Some(Self::List),
+            "items" if value.is_array() => Some(Self::List),
+            "properties" | "patternProperties" | "dependentSchemas" | "dependencies" | "$defs"
+            | "definitions" | "defs" => value.is_object().then_some(Self::Named),
+            "items" | "additionalItems" | "unevaluatedItems" | "contains" => Some(Self::One),
+            "additionalProperties" | "unevaluatedProperties" | "propertyNames" => Some(Self::One),
+            "not" | "if" | "then" | "else" => Some(Self::One),
+            "contentSchema" => value.is_object().then_some(Self::One),
+            _ => None,
         }
-        if schema.is_boolean() || !self.visited.insert(path.into()) {
-            return Ok(());
-        }
-        let Value::Object(map) = schema else {
-            return Err(SchemaError::invalid(path, "a schema must be an object or a boolean"));
-        };
-        standardize(map);
-        if let Some((key, expected)) =
-            map.iter().find_map(|(key, value)| Some((key, misuse(key, value)?)))
-        {
-            return Err(SchemaError::invalid(child(path, key), format!("expected {expected}")));
-        }
-        let mut base = base.to_owned();
-        if let Some(id) = map.get("$id").and_then(Value::as_str) {
-            if id.starts_with('#') {
-                self.targets.insert(format!("{base}{id}"), path.into());
-            } else {
-                base = join(&base, id.trim_end_matches('#'));
-                self.targets.insert(base.clone(), path.into());
-            }
-        }
-        for (key, value) in map {
-            let path_of = |name: &str| child(&child(path, key), name);
-            match (key.as_str(), value) {
-                ("$anchor" | "$dynamicAnchor", Value::String(anchor)) => {
-                    self.targets.insert(format!("{base}#{anchor}"), path.into());
-                }
-                ("$ref", Value::String(reference)) => {
-                    self.refs.push((path.into(), base.clone(), reference.clone()));
-                }
-                ("allOf" | "anyOf" | "oneOf" | "prefixItems" | "items", Value::Array(items)) => {
-                    for (index, item) in items.iter_mut().enumerate() {
-                        self.visit(item, &path_of(&index.to_string()), &base)?;
-                    }
-                }
-                (
-                    "properties" | "patternProperties" | "dependentSchemas" | "dependencies"
-                    | "$defs" | "definitions" | "defs",
-                    Value::Object(members),
-                ) => {
-                    for (name, member) in members {
-                        if !(key == "dependencies" && member.is_array()) {
-                            self.visit(member, &path_of(name), &base)?;
-                        }
-                    }
-                }
-                (
-                    "items"
-                    | "additionalItems"
-                    | "unevaluatedItems"
-                    | "contains"
-                    | "not"
-                    | "if"
-                    | "then"
-                    | "else"
-                    | "additionalProperties"
-                    | "unevaluatedProperties"
-                    | "propertyNames",
-                    value,
-                ) => self.visit(value, &child(path, key), &base)?,
-                _ => {}
-            }
-        }
-        Ok(())
     }
+}
+
+/// Rewrites the keywords of the subschema at `path`, and refuses one that is misused.
+pub(super) fn standardize(map: &mut Map<String, Value>, path: &str) -> Result<(), SchemaError> {
+    map.remove(CLOSED);
+    respell(map);
+    let misused = map.iter().find_map(|(key, value)| Some((key, misuse(key, value)?)));
+    misused.map_or(Ok(()), |(key, expected)| {
+        Err(SchemaError::invalid(child(path, key), format!("expected {expected}")))
+    })
 }
 
 /// Rewrites Gemini's, OpenAPI's and JavaScript's spellings, and drops the nulls that SDKs write for
 /// keywords that are not set.
-fn standardize(map: &mut Map<String, Value>) {
+fn respell(map: &mut Map<String, Value>) {
     map.retain(|key, value| !value.is_null() || key == "const" || key == "default");
     let snake_case: Vec<_> = map.keys().filter(|key| key.contains('_')).cloned().collect();
     for key in snake_case {
@@ -301,31 +204,4 @@ fn misuse(keyword: &str, value: &Value) -> Option<&'static str> {
         _ => return None,
     };
     (!fine).then_some(expected)
-}
-
-/// Resolves a reference against the `$id` in force, as far as matching local `$id`s needs.
-fn join(base: &str, reference: &str) -> String {
-    if reference.is_empty() {
-        return base.into();
-    }
-    if reference.contains(':') {
-        return reference.into();
-    }
-    let directory = if reference.starts_with('/') {
-        base.match_indices('/').nth(2).map_or(0, |(at, _)| at)
-    } else {
-        base.rfind('/').map_or(0, |at| at + 1)
-    };
-    format!("{}{}", &base[..directory], reference.trim_start_matches("./"))
-}
-
-fn percent_decode(text: &str) -> String {
-    let mut pieces = text.split('%');
-    let mut bytes = pieces.next().unwrap_or_default().as_bytes().to_vec();
-    for piece in pieces {
-        let byte = piece.get(..2).and_then(|hex| u8::from_str_radix(hex, 16).ok());
-        bytes.push(byte.unwrap_or(b'%'));
-        bytes.extend(&piece.as_bytes()[if byte.is_some() { 2 } else { 0 }..]);
-    }
-    String::from_utf8_lossy(&bytes).into_owned()
 }

@@ -1,9 +1,7 @@
 //! Answers the planner's questions at a cut: which values and keys fit, and which members are absent.
 
 use super::guidance::{Absent, Guidance};
-use super::guide::{
-    Atom, AtomId, ChildKey, Guide, NEVER, NameId, NodeId, Scalar, StringFormat, types,
-};
+use super::guide::{Atom, AtomId, ChildKey, Guide, NameId, NodeId, Scalar, StringFormat, types};
 use super::names::Name;
 use super::track::{Alternative, Branches, OpenContainer, Tracker};
 use crate::json::{Decimal, ToJson, begins_char, push_escaped};
@@ -217,7 +215,7 @@ impl Guide {
     fn is_closed(&self, one: &Alternative) -> bool {
         let mut atoms = self.all(&one.atoms);
         !one.has_undeclared
-            && (atoms.clone().any(|atom| atom.additional == Some(NEVER))
+            && (!self.allows(&one.atoms, None)
                 || atoms.clone().any(|atom| atom.lists_members)
                     && atoms.all(|atom| !atom.opaque && atom.additional.is_none()))
     }
@@ -334,6 +332,11 @@ impl Tracker {
             common
         });
         let required = required.unwrap_or_default();
+        let distinct = level.seen.len() + level.others.len() + required.len();
+        let is_full = |one: &Alternative| {
+            guide.all(&one.atoms).map(|atom| atom.members.max).min() == Some(distinct)
+        };
+        let mut alive = alive.filter(|one| !is_full(one));
         let mut listed = BTreeSet::<NameId>::new();
         listed.extend(&required);
         let unseen = alive.clone().flat_map(|one| guide.unseen(one, level));

@@ -2,7 +2,7 @@
 //! text that may be an envelope or bare arguments.
 
 use super::guide::{Guide, NodeId};
-use super::{Contents, Schema, Tracker};
+use super::{Contents, Schema, Tool, Tracker, compile};
 use crate::json::unescape;
 use crate::parse::{Container, Sink, replay};
 use std::sync::Arc;
@@ -132,9 +132,15 @@ impl Schema {
         sure.then(|| Tracker::new(Arc::clone(guide), root))
     }
 
+    /// Whether `guide` is the one for a call that names no tool of this list.
+    pub(super) fn is_unnamed_envelope(&self, guide: &Arc<Guide>) -> bool {
+        let Contents::List(list) = &*self.0 else { return false };
+        list.unnamed.get().is_some_and(|unnamed| Arc::ptr_eq(unnamed, guide))
+    }
+
     fn only_guide(&self) -> Option<&Arc<Guide>> {
         let [only] = self.tools() else { return None };
-        only.single().map(|tool| &tool.guide)
+        only.single().map(Tool::guide)
     }
 
     fn scan_envelope(&self, json: &str) -> EnvelopeScan<'_> {
@@ -156,17 +162,18 @@ impl Schema {
         let may_be_bare = scan.has_declared_key
             && (scan.name.is_none() || scan.declares("name"))
             && scan.arguments.is_none_or(|at| scan.declares(ARGUMENT_KEYS[at]));
-        let named = self
-            .tools()
-            .iter()
-            .find(|tool| scan.name.is_some() && tool.name() == scan.name.as_deref());
+        let named = scan.name.as_deref().and_then(|name| self.named(name));
         match (named.and_then(Self::single), &*self.0) {
-            (Some(tool), _) if !may_be_bare => Some((&tool.guide, tool.guide.envelopes[layout])),
+            (Some(tool), _) if !may_be_bare => Some((tool.guide(), tool.guide().envelopes[layout])),
             _ if may_be_bare || scan.has_foreign_key && scan.wrapper.is_none() => bare,
             (_, Contents::One(_)) => bare.filter(|_| !scan.has_keys),
             // With a single tool, the input may yet turn out to be either.
             _ if bare.is_some() && (!scan.has_keys || scan.name.is_some()) => None,
-            (_, Contents::List(_, unnamed)) => Some((unnamed, unnamed.envelopes[layout])),
+            (_, Contents::List(list)) => {
+                let names = list.tools.iter().filter_map(Self::name);
+                let guide = list.unnamed.get_or_init(|| Arc::new(compile::unnamed_envelope(names)));
+                Some((guide, guide.envelopes[layout]))
+            }
         }
     }
 }

@@ -80,7 +80,7 @@ pub(super) struct Atom {
     pub(super) format: Option<StringFormat>,
     /// Sorted by name.
     pub(super) properties: Vec<(NameId, NodeId)>,
-    /// Whether the properties are taken to be all that there are.
+    /// Whether an object has no members but those of its branch, unless another atom invites them.
     pub(super) lists_members: bool,
     pub(super) additional: Option<NodeId>,
     pub(super) required: Vec<NameId>,
@@ -243,6 +243,8 @@ pub(super) struct Guide {
     pub(super) envelopes: Vec<NodeId>,
     /// The length in bytes of the longest listed string.
     pub(super) longest: usize,
+    /// Some atom has `maxProperties`.
+    pub(super) limits_members: bool,
     /// Made at the first cut, so that a schema that never meets one costs no more memory.
     pub(super) tables: OnceLock<Tables>,
 }

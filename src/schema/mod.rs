@@ -9,12 +9,17 @@ mod envelope;
 mod guidance;
 mod guide;
 mod names;
+#[cfg(feature = "check")]
+mod nesting;
 mod pattern;
+mod resolve;
 #[cfg_attr(not(feature = "check"), expect(dead_code, reason = "most of it serves `check`"))]
 mod subschemas;
 mod table;
+mod tool;
 mod tools;
 mod track;
+mod uri;
 mod viable;
 mod watch;
 
@@ -29,11 +34,18 @@ pub(crate) use track::Tracker;
 pub(crate) use watch::Watch;
 pub use watch::{Violation, ViolationKind};
 
-pub(crate) use dialect::Resolved;
+#[cfg(feature = "check")]
+pub(crate) use uri::fragment;
+
+use crate::json::ToJson;
 use guide::Guide;
+pub(crate) use resolve::Resolved;
 use serde_json::Value;
-use std::sync::Arc;
-use tools::{Definition, Definitions};
+use serde_json::value::RawValue;
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
+use tool::Tool;
+use tools::Definitions;
 
 /// Why a schema was refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -109,28 +121,32 @@ impl SchemaError {
 
 /// A compiled JSON Schema, tool definition, or list of tool definitions. Cheap to clone.
 ///
-/// With a list, an input of the form `{"name": ..., "arguments": ...}` picks its own tool.
+/// With a list, an input of the form `{"name": ..., "arguments": ...}` picks its own tool. Each
+/// tool is compiled when it is first used.
+///
+/// Under a bare schema an object may have undeclared members unless the schema closes it, so a cut
+/// one may have lost some. A tool's arguments are taken to have only those that are declared.
 #[derive(Clone)]
 pub struct Schema(Arc<Contents>);
 
 enum Contents {
     One(Tool),
-    /// The tools, and a guide for an envelope that has not yet named one.
-    List(Vec<Schema>, Arc<Guide>),
+    List(List),
 }
 
-struct Tool {
-    name: Option<String>,
-    schema: Arc<Resolved>,
-    guide: Arc<Guide>,
-    problem: Option<Box<SchemaError>>,
+struct List {
+    tools: Vec<Schema>,
+    /// The index of each tool, by its name.
+    places: HashMap<String, usize>,
+    /// The guide for an envelope that has not yet named a tool.
+    unnamed: OnceLock<Arc<Guide>>,
 }
 
 impl std::fmt::Debug for Schema {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match &*self.0 {
             Contents::One(tool) => f.debug_tuple("Schema").field(&tool.name).finish(),
-            Contents::List(tools, _) => f.debug_list().entries(tools).finish(),
+            Contents::List(list) => f.debug_list().entries(&list.tools).finish(),
         }
     }
 }
@@ -156,8 +172,10 @@ impl Schema {
         if text.len() > limit {
             return Err(SchemaError::TooLarge { limit });
         }
-        let value = serde_json::from_slice(text);
-        Self::from_value(&value.map_err(|error| SchemaError::NotJson(error.to_string()))?)
+        // This checks the syntax, and builds nothing.
+        let json: &RawValue = serde_json::from_slice(text)
+            .map_err(|error| SchemaError::NotJson(error.to_string()))?;
+        Self::of_definitions(tools::definitions(json.get(), &|| tools::parse(text))?)
     }
 
     /// Compiles a bare JSON Schema, any provider's tool definition, or a list of definitions,
@@ -168,48 +186,47 @@ impl Schema {
     /// is refused only if that holds for all of its tools. Otherwise such a tool stays in the list,
     /// where it guides nothing and no call to it passes a check.
     pub fn from_value(value: &Value) -> Result<Self, SchemaError> {
-        let mut budget = compile::BUDGET;
-        let mut compile = |definitions: Vec<Definition>| -> Vec<Self> {
-            definitions.into_iter().map(|tool| Self::compile(tool, &mut budget)).collect()
-        };
-        let compiled = match tools::definitions(value)? {
-            Definitions::One(definition) => return Self::compile(definition, &mut budget).usable(),
-            Definitions::BuiltIn(definitions) => compile(definitions),
-            Definitions::List(definitions) => {
-                let compiled = compile(definitions);
-                if compiled.iter().all(|tool| tool.problem().is_some()) {
-                    return compiled[0].clone().usable();
-                }
-                compiled
-            }
-        };
-        let unnamed = compile::unnamed_envelope(compiled.iter().filter_map(Self::name));
-        Ok(Self(Arc::new(Contents::List(compiled, Arc::new(unnamed)))))
+        tools::limit_depth(value)?;
+        Self::of_definitions(tools::definitions(&value.to_json(), &|| Ok(value.clone()))?)
     }
 
-    /// A tool whose schema is refused keeps its name, and infers nothing.
-    fn compile(Definition { name, schema, path }: Definition, budget: &mut usize) -> Self {
-        let normalized = schema.and_then(|mut json| {
-            let refs = dialect::normalize(&mut json).map_err(|error| error.below(&path))?;
-            Ok((json, refs))
-        });
-        let problem = normalized.as_ref().err().cloned().map(Box::new);
-        let (json, refs) = normalized.unwrap_or((true.into(), Default::default()));
-        let guide = Arc::new(compile::compile(&json, &refs, budget));
-        let schema = Arc::new(Resolved::new(json, refs));
-        Self(Arc::new(Contents::One(Tool { name, schema, guide, problem })))
+    fn of_definitions(definitions: Definitions) -> Result<Self, SchemaError> {
+        let tools = match definitions {
+            Definitions::One(tool) => return Self::of_tool(tool).usable(),
+            Definitions::List(mut tools) if tools.iter().all(|tool| tool.problem().is_some()) => {
+                return Self::of_tool(tools.swap_remove(0)).usable();
+            }
+            Definitions::List(tools) | Definitions::BuiltIn(tools) => tools,
+        };
+        let places =
+            tools.iter().enumerate().filter_map(|(at, tool)| Some((tool.name.clone()?, at)));
+        let (places, tools) = (places.collect(), tools.into_iter().map(Self::of_tool).collect());
+        Ok(Self(Arc::new(Contents::List(List { tools, places, unnamed: OnceLock::new() }))))
+    }
+
+    fn of_tool(tool: Tool) -> Self {
+        Self(Arc::new(Contents::One(tool)))
+    }
+
+    /// This schema for a call or a type, whose objects have only the members that they declare.
+    #[cfg(any(feature = "check", feature = "schemars"))]
+    pub(crate) fn closed(self) -> Self {
+        match self.single() {
+            Some(tool) => Self::of_tool(tool.closed(tool.name.clone())),
+            None => self,
+        }
     }
 
     /// Why this tool of a list cannot be used.
     pub(crate) fn problem(&self) -> Option<&SchemaError> {
-        self.single()?.problem.as_deref()
+        self.single()?.problem()
     }
 
     fn usable(self) -> Result<Self, SchemaError> {
         self.problem().cloned().map_or(Ok(self), Err)
     }
 
-    /// Compiles the schema of a Rust type.
+    /// Compiles the schema of a Rust type. As with a tool, an object has only its declared members.
     ///
     /// # Errors
     /// As for [`from_value`](Self::from_value), which a derived schema does not cause.
@@ -218,15 +235,27 @@ impl Schema {
         Self::from_value(
             schemars::SchemaGenerator::default().into_root_schema_for::<T>().as_value(),
         )
+        .map(Self::closed)
     }
 
     /// The schema of a call to `name`, for arguments that are known to have no envelope. A bare
     /// schema serves for every name.
     pub(crate) fn arguments_of(&self, name: Option<&str>) -> Option<Self> {
-        let mut tools = self.tools().iter().filter_map(Self::single);
-        let tool = tools.find(|tool| tool.name.is_none() || tool.name.as_deref() == name)?;
-        let (schema, guide) = (Arc::clone(&tool.schema), Arc::clone(&tool.guide));
-        Some(Self(Arc::new(Contents::One(Tool { name: None, schema, guide, problem: None }))))
+        let bare = self.single().filter(|tool| tool.name.is_none());
+        let tool = bare.or_else(|| self.named(name?)?.single())?;
+        Some(Self::of_tool(tool.closed(None)))
+    }
+
+    /// Where the tool called `name` is in [`tools`](Self::tools).
+    pub(crate) fn position(&self, name: &str) -> Option<usize> {
+        match &*self.0 {
+            Contents::One(tool) => (tool.name.as_deref() == Some(name)).then_some(0),
+            Contents::List(list) => list.places.get(name).copied(),
+        }
+    }
+
+    fn named(&self, name: &str) -> Option<&Self> {
+        self.position(name).map(|at| &self.tools()[at])
     }
 
     /// The tool called `name`.
@@ -234,19 +263,18 @@ impl Schema {
     /// # Errors
     /// If there is none, or its schema was refused.
     pub fn tool(&self, name: &str) -> Result<Self, SchemaError> {
-        let found = self.tools().iter().find(|tool| tool.name() == Some(name));
         let unknown = || SchemaError::UnknownTool {
             name: name.into(),
             known: self.tools().iter().filter_map(Self::name).map(String::from).collect(),
         };
-        found.cloned().ok_or_else(unknown)?.usable()
+        self.named(name).cloned().ok_or_else(unknown)?.usable()
     }
 
     /// The members of a list, or else this schema alone.
     pub fn tools(&self) -> &[Self] {
         match &*self.0 {
             Contents::One(_) => std::slice::from_ref(self),
-            Contents::List(tools, _) => tools,
+            Contents::List(list) => &list.tools,
         }
     }
 
@@ -257,12 +285,12 @@ impl Schema {
 
     /// The arguments' schema as standard JSON Schema, whatever dialect it came in. A list has none.
     pub fn as_json(&self) -> Option<&Value> {
-        self.single().map(|tool| &tool.schema.json)
+        self.single().map(|tool| &tool.resolved().json)
     }
 
-    #[cfg(feature = "check")]
+    #[cfg(any(feature = "check", feature = "fuzz"))]
     pub(crate) fn resolved(&self) -> Option<&Resolved> {
-        self.single().map(|tool| &*tool.schema)
+        self.single().map(Tool::resolved)
     }
 
     fn single(&self) -> Option<&Tool> {

@@ -3,8 +3,7 @@
 //! The guide answers what a value must be. This answers what it may be, from the schema's own JSON,
 //! for callers that need keywords which the guide does not keep.
 
-use super::Schema;
-use super::dialect::Resolved;
+use super::{Resolved, Schema};
 use crate::json::pointer;
 use serde_json::Value;
 use std::collections::HashSet;
@@ -20,7 +19,8 @@ impl<'a> Subschemas<'a> {
     /// Those of the root of a tool's arguments. A list of tools, like no schema, has none.
     pub(crate) fn of(tool: Option<&'a Schema>) -> Self {
         let Some(tool) = tool.and_then(Schema::single) else { return Self::default() };
-        Self { schema: Some(&tool.schema), parts: Vec::new() }.with(vec![&tool.schema.json])
+        let schema = tool.resolved();
+        Self { schema: Some(schema), parts: Vec::new() }.with(vec![&schema.json])
     }
 
     /// Those that apply with `parts`, which are inside the same schema: the parts themselves, their

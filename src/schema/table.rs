@@ -107,7 +107,8 @@ impl Table {
         let Some(level) = tracker.level() else { return Some(Self::unknown()) };
         let branch = level.branches.only()?.to_vec();
         let is_static = |atom: &Atom| {
-            let counts = atom.members.min > 0 || atom.elements.max < usize::MAX;
+            let counts =
+                atom.members.min > 0 || atom.members.max.min(atom.elements.max) < usize::MAX;
             !(atom.opaque || counts) && atom.dependent.is_empty() && atom.prefix.is_empty()
         };
         let allows = |name| guide.allows(&branch, Some(name));
@@ -227,7 +228,7 @@ impl<'g> TableTracker<'g> {
         }
         // A single tool's text is nearly always bare arguments, which saves a search for an envelope.
         let (guide, root) = match schema.single() {
-            Some(tool) => (&tool.guide, tool.guide.tables().root.0),
+            Some(tool) => (tool.guide(), tool.guide().tables().root.0),
             None => schema.root_for(json)?,
         };
         let (tables, open) = (guide.tables(), [OpenTable::new(&UNKNOWN); MAX_DEPTH]);

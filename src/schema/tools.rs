@@ -1,13 +1,14 @@
 //! Finds the schemas in what providers call a tool definition.
 
 use super::SchemaError;
-use super::dialect::is_type_name;
-use crate::json::pointer;
+use super::dialect::{CLOSED, is_type_name};
+use super::tool::{Tool, Undeclared};
+use crate::json::{Json, Tape, ToJson};
 use serde_json::{Map, Value, json};
 use std::collections::HashMap;
 
 /// The deepest nesting of a schema, which is also serde_json's. It bounds every recursion here.
-const MAX_DEPTH: usize = 128;
+pub(super) const MAX_DEPTH: usize = 128;
 
 const SCHEMA_KEYS: [&str; 6] = [
     "parameters",
@@ -49,37 +50,61 @@ const KEYWORDS: &str = "$schema $ref $defs definitions $dynamicRef type enum con
     maxProperties items prefixItems contains uniqueItems unevaluatedItems minItems maxItems \
     minLength maxLength pattern format minimum maximum exclusiveMinimum exclusiveMaximum multipleOf";
 /// Plain data has these too, so they make a schema only when there is nothing else.
-const ANNOTATIONS: [&str; 6] = ["title", "description", "default", "examples", "$comment", "$id"];
+const ANNOTATIONS: [&str; 7] =
+    ["title", "description", "default", "examples", "$comment", "$id", CLOSED];
 
-pub(super) struct Definition {
-    pub(super) name: Option<String>,
+/// A schema as it was found. In a list it is kept as text, which is far smaller than a `Value`.
+struct Definition<S> {
+    name: Option<String>,
     /// The error is for a tool that has a name, but no one schema to go by.
-    pub(super) schema: Result<Value, SchemaError>,
+    schema: Result<S, SchemaError>,
     /// Where the schema is in the file.
-    pub(super) path: String,
+    path: String,
 }
 
 /// What a file defines.
 pub(super) enum Definitions {
-    One(Definition),
-    List(Vec<Definition>),
+    One(Tool),
+    List(Vec<Tool>),
     /// A list with only tools that the provider defines, whose schemas are not known.
-    BuiltIn(Vec<Definition>),
+    BuiltIn(Vec<Tool>),
 }
 
-pub(super) fn definitions(value: &Value) -> Result<Definitions, SchemaError> {
-    if deeper_than(value, MAX_DEPTH) {
-        return Err(SchemaError::invalid("", format!("it nests deeper than {MAX_DEPTH} levels")));
+pub(super) fn parse(text: &[u8]) -> Result<Value, SchemaError> {
+    serde_json::from_slice(text).map_err(|error| SchemaError::NotJson(error.to_string()))
+}
+
+pub(super) fn limit_depth(value: &Value) -> Result<(), SchemaError> {
+    if deeper_than(value, MAX_DEPTH) { Err(too_deep()) } else { Ok(()) }
+}
+
+fn too_deep() -> SchemaError {
+    SchemaError::invalid("", format!("it nests deeper than {MAX_DEPTH} levels"))
+}
+
+/// What the valid JSON `text` defines. A list is read one tool at a time, and only for anything
+/// else is the `whole` of it needed as a value.
+pub(super) fn definitions(
+    text: &str,
+    whole: &dyn Fn() -> Result<Value, SchemaError>,
+) -> Result<Definitions, SchemaError> {
+    let mut list = List::default();
+    // The error for the whole text has the right line and column.
+    let is_list = list.collect(Tape::new(text).root(), "", MAX_DEPTH);
+    let is_list = is_list.map_err(|error| whole().err().unwrap_or(error))?;
+    if !list.found.is_empty() {
+        return Ok(Definitions::List(merge_twins(list.found)));
     }
-    let (mut found, mut built_in) = (Vec::new(), Vec::new());
-    let is_list = collect_list(value, "", &mut found, &mut built_in)?;
-    if !found.is_empty() {
-        return Ok(Definitions::List(merge_twins(found)));
-    }
+    let value = &whole()?;
     let reply = || REPLY_PATHS.iter().find_map(|path| one(value.pointer(path)?, path));
     match reply().or_else(|| one(value, "").filter(|_| !is_list)) {
-        Some(definition) => Ok(Definitions::One(definition)),
-        None if !built_in.is_empty() => Ok(Definitions::BuiltIn(merge_twins(built_in))),
+        Some(Definition { name, schema, path }) => {
+            // Under `schema` is the format of a reply, which has a name but is not a tool.
+            let is_tool = name.is_some() && !path.ends_with("/schema");
+            let undeclared = if is_tool { Undeclared::Absent } else { Undeclared::Possible };
+            Ok(Definitions::One(Tool::alone(name, schema, &path, undeclared)))
+        }
+        None if !list.built_in.is_empty() => Ok(Definitions::BuiltIn(merge_twins(list.built_in))),
         None if is_list => Err(SchemaError::invalid("", "the list has no tools")),
         None => Err(SchemaError::invalid(
             "",
@@ -89,21 +114,22 @@ pub(super) fn definitions(value: &Value) -> Result<Definitions, SchemaError> {
 }
 
 /// A tool, or a bare schema.
-fn one(value: &Value, path: &str) -> Option<Definition> {
+fn one(value: &Value, path: &str) -> Option<Definition<Value>> {
     let bare = || Definition { name: None, schema: Ok(value.clone()), path: path.into() };
     // OpenAI's `{"type":"text"}` and `{"type":"json_object"}` ask for no schema.
     let is_bare = is_schema(value) && (path.is_empty() || !has_foreign_type(value));
-    tool(value, path).or_else(|| is_bare.then(bare))
+    tool(value, path, Value::clone).or_else(|| is_bare.then(bare))
 }
 
 /// Keeps one definition for each name. A call cannot say which of two that differ it is for.
-fn merge_twins(definitions: Vec<Definition>) -> Vec<Definition> {
-    let (mut merged, mut places) = (Vec::<Definition>::new(), HashMap::new());
+fn merge_twins(definitions: Vec<Definition<String>>) -> Vec<Tool> {
+    let (mut merged, mut places) = (Vec::<Definition<String>>::new(), HashMap::new());
+    let value = |text: &Result<String, _>| parse(text.as_ref().map_err(Clone::clone)?.as_bytes());
     for definition in definitions {
         let place = *places.entry(definition.name.clone()).or_insert(merged.len());
         match merged.get_mut(place) {
             None => merged.push(definition),
-            Some(first) if first.schema == definition.schema => {}
+            Some(first) if value(&first.schema) == value(&definition.schema) => {}
             Some(first) => {
                 let name = definition.name.unwrap_or_default();
                 let problem = format!("two tools are named {name:?}");
@@ -111,7 +137,8 @@ fn merge_twins(definitions: Vec<Definition>) -> Vec<Definition> {
             }
         }
     }
-    merged
+    let count = merged.len();
+    merged.into_iter().map(|one| Tool::listed(one.name, one.schema, one.path, count)).collect()
 }
 
 fn deeper_than(value: &Value, depth: usize) -> bool {
@@ -122,39 +149,47 @@ fn deeper_than(value: &Value, depth: usize) -> bool {
     }
 }
 
-/// Adds the tools of `value`, if it is a list, and says whether it was.
-fn collect_list(
-    value: &Value,
-    path: &str,
-    found: &mut Vec<Definition>,
-    built_in: &mut Vec<Definition>,
-) -> Result<bool, SchemaError> {
-    let list_at = |below| Some((below, pointer::get(value, below).filter(|list| list.is_array())?));
-    if let Some((below, list)) = LIST_PATHS.into_iter().find_map(list_at) {
-        return collect_list(list, &format!("{path}{below}"), found, built_in);
+#[derive(Default)]
+struct List {
+    found: Vec<Definition<String>>,
+    built_in: Vec<Definition<String>>,
+}
+
+impl List {
+    /// Adds the tools of `json`, if it is a list, and says whether it was.
+    fn collect(&mut self, json: Json<'_>, path: &str, depth: usize) -> Result<bool, SchemaError> {
+        let depth = depth.checked_sub(1).ok_or_else(too_deep)?;
+        let list_at = |below| Some((below, json.at(below).filter(|list| list.is_array())?));
+        if let Some((below, list)) = LIST_PATHS.into_iter().find_map(list_at) {
+            return self.collect(list, &format!("{path}{below}"), depth);
+        }
+        for (index, item) in json.items().enumerate() {
+            let path = format!("{path}/{index}");
+            if !self.collect(item, &path, depth)? {
+                self.add(&parse(item.text.as_bytes())?, &path);
+            }
+        }
+        Ok(json.is_array())
     }
-    let Some(items) = value.as_array() else { return Ok(false) };
-    for (index, item) in items.iter().enumerate() {
-        let path = format!("{path}/{index}");
+
+    fn add(&mut self, item: &Value, path: &str) {
         let unusable = |name: &str, problem: &str| Definition {
             name: Some(name.into()),
-            schema: Err(SchemaError::invalid(&path, problem)),
-            path: path.clone(),
+            schema: Err(SchemaError::invalid(path, problem)),
+            path: path.into(),
         };
-        if collect_list(item, &path, found, built_in)? {
-            continue;
-        } else if let Some(tool) = tool(item, &path) {
-            found.push(tool);
+        if let Some(tool) = tool(item, path, Value::to_json) {
+            self.found.push(tool);
         } else if let Some(name) = built_in_name(item) {
-            built_in.push(unusable(name, "the provider defines this tool, and gives no schema"));
+            let problem = "the provider defines this tool, and gives no schema";
+            self.built_in.push(unusable(name, problem));
         } else if let Some(name) = item["name"].as_str() {
-            found.push(unusable(name, "expected the tool's parameters"));
+            self.found.push(unusable(name, "expected the tool's parameters"));
         } else {
             // Its place in the file stands in for its name.
-            found.push(unusable(&path, "expected a tool definition, with a name"));
+            self.found.push(unusable(path, "expected a tool definition, with a name"));
         }
     }
-    Ok(true)
 }
 
 /// The name of a tool that the provider defines, as in `{"type":"web_search"}` or `{"googleSearch":{}}`.
@@ -174,9 +209,9 @@ fn has_foreign_type(value: &Value) -> bool {
     value["type"].as_str().is_some_and(|kind| kind != "function" && !is_type_name(kind))
 }
 
-fn tool(value: &Value, path: &str) -> Option<Definition> {
+fn tool<S>(value: &Value, path: &str, keep: fn(&Value) -> S) -> Option<Definition<S>> {
     if let Some(key) = WRAPPER_KEYS.iter().find(|key| value[key]["name"].is_string()) {
-        return tool(&value[key], &format!("{path}/{key}"));
+        return tool(&value[key], &format!("{path}/{key}"), keep);
     }
     let (map, name) = (value.as_object()?, Some(value["name"].as_str()?.to_owned()));
     if let Some(key) = SCHEMA_KEYS.iter().find(|key| !value[key].is_null()) {
@@ -185,9 +220,9 @@ fn tool(value: &Value, path: &str) -> Option<Definition> {
             Some(inner) if !is_schema(&value[key]) => (inner, format!("{path}/{key}/json")),
             _ => (&value[key], format!("{path}/{key}")),
         };
-        return Some(Definition { name, schema: Ok(schema.clone()), path });
+        return Some(Definition { name, schema: Ok(keep(schema)), path });
     }
-    let schema = Ok(json!({"type": "object", "properties": {}}));
+    let schema = Ok(keep(&json!({"type": "object", "properties": {}})));
     takes_no_arguments(map).then(|| Definition { name, schema, path: path.into() })
 }
 

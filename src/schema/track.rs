@@ -74,6 +74,8 @@ pub(super) struct OpenContainer {
     pub(super) branches: Branches,
     /// The members so far that the schema mentions.
     pub(super) seen: BTreeSet<NameId>,
+    /// The other members, if `maxProperties` may need their number. A key can come twice.
+    pub(super) others: BTreeSet<String>,
     /// The children that have begun.
     pub(super) count: usize,
     pub(super) key: Option<NameId>,
@@ -292,6 +294,7 @@ impl Sink for Tracker {
                     container,
                     branches,
                     seen: BTreeSet::new(),
+                    others: BTreeSet::new(),
                     count: 0,
                     key: None,
                 });
@@ -320,7 +323,15 @@ impl Sink for Tracker {
 
     fn key(&mut self, body: &str) {
         if self.skipped == 0 {
-            self.member(self.guide.name_ids.get(&*unescape(body)).copied());
+            let key = unescape(body);
+            let name = self.guide.name_ids.get(&*key).copied();
+            if name.is_none()
+                && self.guide.limits_members
+                && let Some(level) = self.levels.last_mut()
+            {
+                level.others.insert(key.into_owned());
+            }
+            self.member(name);
         }
     }
 

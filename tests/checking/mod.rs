@@ -1,6 +1,8 @@
 //! More tests of `check`, by subject.
 
 mod bounds;
+mod closedness;
+mod references;
 mod tool_lists;
 
 use json_suture::check::Checked;

@@ -3,7 +3,7 @@
 use super::paths;
 use crate::with_schema;
 use json_suture::Schema;
-use json_suture::check::{DefectKind, Formats, LintKind, lint};
+use json_suture::check::{DefectKind, Formats, LintKind, Rules, lint};
 use serde_json::{Value, json};
 
 fn pay() -> Value {
@@ -199,4 +199,32 @@ fn a_defect_is_found_under_each_applicator() {
         assert_eq!(paths(&checked), [path], "{schema}");
         assert_eq!(checked.defects()[0].schema_path.as_deref(), Some(schema_path));
     }
+}
+
+#[test]
+fn international_addresses_are_checked() {
+    for (format, good, bad) in
+        [("idn-email", "åse@bücher.example", "åse"), ("idn-hostname", "bücher.example", "a b")]
+    {
+        let checker = with_schema(json!({"format": format}));
+        let passes = |text: &str| checker.check(json!(text).to_string()).passed();
+        assert!(passes(good) && !passes(bad), "{format}");
+    }
+}
+
+#[test]
+fn a_verdict_does_not_rest_on_a_rounded_integer() {
+    let schema = json!({"properties": {"a": {"items": {"minimum": 0, "maximum": 1e20}}}});
+    let rules = r#"{"rules": [{"expr": "!has(args.from) || args.from == args.to"}]}"#;
+    let checker = with_schema(schema).rules(Rules::parse(rules).unwrap());
+    assert!(checker.check(r#"{"a":[90000000000000000001]}"#).passed());
+    let checked = checker.check(r#"{"a":[1,100000000000000000001]}"#);
+    assert_eq!(
+        (paths(&checked), checked.defects()[0].kind),
+        (vec!["/a/1"], DefectKind::NumberRange)
+    );
+    assert!(
+        !checker.check(r#"{"from":100000000000000000001,"to":100000000000000000002}"#).passed()
+    );
+    assert!(checker.check(r#"{"from":18446744073709551615,"to":18446744073709551615}"#).passed());
 }

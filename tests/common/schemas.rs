@@ -73,8 +73,12 @@ impl Builder {
             }
         }
         let mut schema = json!({"type": "object", "properties": properties, "required": required});
-        if extensible || self.roll(2) == 1 {
-            schema["additionalProperties"] = extensible.into();
+        match (self.roll(6), extensible) {
+            (0, _) => schema["maxProperties"] = members.len().into(),
+            (1, _) => schema["propertyNames"] = json!({"enum": Vec::from_iter(members.keys())}),
+            (2 | 3, _) => schema["additionalProperties"] = extensible.into(),
+            (4, false) => schema["unevaluatedProperties"] = false.into(),
+            _ => {}
         }
         schema
     }

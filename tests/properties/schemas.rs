@@ -13,7 +13,9 @@ const INTEGERS: &[i64] = &[0, 1, 2, 9, 10, 12, 19, 20, 99, 100, 125, 1250, -1, -
 /// At every cut of an instance, what its schema adds is right.
 pub fn guidance(data: &[u8]) {
     let u = &mut Unstructured::new(data);
-    let json = schema(u);
+    let mut json = schema(u);
+    // Half are read as a type's schema, under which more is inferred.
+    json["x-suture-closed"] = data.len().is_multiple_of(2).into();
     let schema = Schema::from_value(&json).unwrap_or_else(|error| panic!("{error}: {json}"));
     let instances = Instances::new(&schema).unwrap_or_else(|error| panic!("{error}: {json}"));
     if let Ok(instance) = instances.generate(u) {

@@ -1,0 +1,103 @@
+//! One tool or bare schema, compiled when it is first used, and the rule for undeclared members.
+
+use super::guide::Guide;
+use super::{Resolved, SchemaError, compile};
+use serde_json::Value;
+use std::sync::{Arc, OnceLock};
+
+/// What to assume of an object whose schema lists `properties`, and is silent about other members.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Undeclared {
+    /// It may have others, as JSON Schema says. So a cut object may have lost some.
+    Possible,
+    /// It has no others. That holds for a tool's arguments, and for the fields of a type.
+    Absent,
+}
+
+pub(super) struct Tool {
+    pub(super) name: Option<String>,
+    undeclared: Undeclared,
+    source: Arc<Source>,
+    /// One of the source's guides. A cut finds it here with one cache miss fewer.
+    guide: OnceLock<Arc<Guide>>,
+}
+
+/// What every use of a definition shares.
+struct Source {
+    /// The schema as JSON, if it has not been resolved from the start, and its place in the file.
+    text: Box<str>,
+    path: Box<str>,
+    budget: usize,
+    resolved: OnceLock<Box<(Resolved, Option<SchemaError>)>>,
+    /// By [`Undeclared`].
+    guides: [OnceLock<Arc<Guide>>; 2],
+}
+
+/// A tool whose schema is refused keeps its name, and infers nothing.
+fn resolve(json: Result<Value, SchemaError>, path: &str) -> Box<(Resolved, Option<SchemaError>)> {
+    let resolved = json.and_then(|json| Resolved::new(json).map_err(|error| error.below(path)));
+    Box::new(resolved.map_or_else(|error| (Resolved::anything(), Some(error)), |one| (one, None)))
+}
+
+impl Tool {
+    /// A file's only schema.
+    pub(super) fn alone(
+        name: Option<String>,
+        json: Result<Value, SchemaError>,
+        path: &str,
+        undeclared: Undeclared,
+    ) -> Self {
+        let resolved = resolve(json, path);
+        let undeclared = if resolved.0.is_marked_closed { Undeclared::Absent } else { undeclared };
+        let (text, path, guides) = Default::default();
+        let source =
+            Source { text, path, budget: compile::BUDGET, resolved: resolved.into(), guides };
+        Self { name, undeclared, source: Arc::new(source), guide: OnceLock::new() }
+    }
+
+    /// One of a list of `count` tools. It stays text until it is used, since most never are.
+    pub(super) fn listed(
+        name: Option<String>,
+        text: Result<String, SchemaError>,
+        path: String,
+        count: usize,
+    ) -> Self {
+        let (text, resolved) = match text {
+            Ok(text) => (text, OnceLock::new()),
+            Err(error) => (String::new(), resolve(Err(error), "").into()),
+        };
+        // A budget that the tools shared would make a result depend on which were called before.
+        let budget = compile::BUDGET.min(compile::BUDGET / count + text.len().saturating_mul(8));
+        let (text, path, guides) = (text.into(), path.into(), Default::default());
+        let source = Arc::new(Source { text, path, budget, resolved, guides });
+        Self { name, undeclared: Undeclared::Absent, source, guide: OnceLock::new() }
+    }
+
+    /// The same schema under `name`, for a call's arguments or a type's fields.
+    pub(super) fn closed(&self, name: Option<String>) -> Self {
+        let source = Arc::clone(&self.source);
+        Self { name, undeclared: Undeclared::Absent, source, guide: OnceLock::new() }
+    }
+
+    fn outcome(&self) -> &(Resolved, Option<SchemaError>) {
+        let Source { text, path, resolved, .. } = &*self.source;
+        resolved.get_or_init(|| resolve(super::tools::parse(text.as_bytes()), path))
+    }
+
+    pub(super) fn resolved(&self) -> &Resolved {
+        &self.outcome().0
+    }
+
+    pub(super) fn problem(&self) -> Option<&SchemaError> {
+        self.outcome().1.as_ref()
+    }
+
+    #[inline]
+    pub(super) fn guide(&self) -> &Arc<Guide> {
+        self.guide.get_or_init(|| {
+            let compile = || compile::compile(self.resolved(), self.undeclared, self.source.budget);
+            let shared = &self.source.guides[self.undeclared as usize];
+            Arc::clone(shared.get_or_init(|| Arc::new(compile())))
+        })
+    }
+}
