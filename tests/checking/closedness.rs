@@ -114,3 +114,11 @@ fn a_cut_log_record_may_have_lost_members() {
         assert!(record.contains(status), "{record}");
     }
 }
+
+#[cfg(feature = "schemars")]
+#[test]
+fn a_rust_type_is_closed() {
+    let schema = Schema::of::<std::ops::Range<bool>>().unwrap();
+    let recovery = Options::new().schema(schema).repair(r#"{"start":false,"end":true"#).unwrap();
+    assert_eq!(recovery.status(), Status::Repaired);
+}
