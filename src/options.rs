@@ -25,7 +25,7 @@ named_enum! {
 /// ```
 /// use json_suture::{Options, Schema, Status};
 ///
-/// let schema = Schema::parse(r#"{"properties":{"state":{"enum":["on","off"]}}}"#)?;
+/// let schema = Schema::parse(r#"{"name":"switch","parameters":{"properties":{"state":{"enum":["on","off"]}}}}"#)?;
 /// let recovery = Options::new().schema(schema).repair(r#"{"state":"of"#)?;
 /// assert_eq!(recovery.json(), r#"{"state":"off"}"#);
 /// assert_eq!(recovery.status(), Status::Repaired);

@@ -3,8 +3,13 @@
 use json_suture::{Cut, InferredBy, Options, Recovery, Schema, SchemaError, Status};
 use serde_json::{Value, json};
 
+/// A bare schema is closed, as a type's is. `checking/closedness.rs` has the open ones.
 fn guided(schema: &Value) -> Options {
-    Options::new().schema(Schema::from_value(schema).unwrap())
+    let mut schema = schema.clone();
+    if let Some(keywords) = schema.as_object_mut().filter(|keys| !keys.contains_key("name")) {
+        keywords.insert("x-suture-closed".into(), true.into());
+    }
+    Options::new().schema(Schema::from_value(&schema).unwrap())
 }
 
 /// The text, then `?unknown`, `=inferred` and `+open` for each path.
@@ -31,7 +36,8 @@ fn member(schema: Value) -> Options {
 fn worked_examples() {
     for line in include_str!("../corpus/completions.jsonl").lines() {
         let case: Value = serde_json::from_str(line).unwrap();
-        let options = case.get("schema").map_or_else(Options::new, guided);
+        let options = case.get("schema").map(|schema| Schema::from_value(schema).unwrap());
+        let options = options.into_iter().fold(Options::new(), Options::schema);
         let options = options.ended(case["ended"] == true);
         let recovery = options.repair(case["text"].as_str().unwrap()).unwrap();
         let mut unknown: Vec<_> = recovery.unknown().iter().map(|entry| &entry.path).collect();
@@ -144,7 +150,7 @@ fn listed_values() {
     );
     let open = json!({"anyOf": [{"const": "auto"}, {"type": "string"}]});
     check(&member(open), &[(r#"{"a":"au"#, r#"{"a":null} ?/a"#)]);
-    let rounded = r#"{"properties":{"a":{"const":123456789012345678901234567890}}}"#;
+    let rounded = r#"{"properties":{"a":{"const":123456789012345678901234567890}},"additionalProperties":false}"#;
     check(
         &Options::new().schema(Schema::parse(rounded).unwrap()),
         &[(r#"{"a":1"#, r#"{"a":null} ?/a"#)],

@@ -202,7 +202,7 @@ fn a_schema_guides_the_completion() {
     let schema = Schema::parse(r#"{"properties":{"level":{"enum":["info","warn"]}}}"#).unwrap();
     let got =
         &values(&LogOptions::with_options(Options::new().schema(schema)), r#"{"level":"wa"#)[0];
-    assert_eq!((&got["level"], &got["_suture"]["status"]), (&json!("warn"), &json!("repaired")));
+    assert_eq!((&got["level"], &got["_suture"]["status"]), (&json!("warn"), &json!("partial")));
 }
 
 #[test]

@@ -19,6 +19,9 @@ from ._native import Schema
 if TYPE_CHECKING:
     from ._types import Adapter
 
+# Tells the library that a schema is a type's, and not a bare one.
+_CLOSED = {"x-suture-closed": True}
+
 
 def _plain(item: Any) -> Any:
     if isinstance(item, Mapping):
@@ -94,11 +97,11 @@ def schema_json(definition: Any) -> str | bytes:
         if isinstance(definition, list | tuple):
             definition = [tool_definition(tool) or tool for tool in definition]
         elif _is_type(definition) or _is_adapter(definition):
-            definition = _type_schema(definition)
+            definition = _type_schema(definition) | _CLOSED
         elif tool := tool_definition(definition):
             definition = tool
         elif hasattr(definition, "model_json_schema"):
-            definition = definition.model_json_schema()
+            definition = definition.model_json_schema() | _CLOSED
         return json_text(definition)
     except (TypeError, ValueError, RuntimeError) as error:
         raise SchemaError(f"not a schema, a tool or a type that Pydantic takes: {error}") from None

@@ -7,7 +7,11 @@ import pytest
 
 import json_suture as js
 
-SCHEMA = {"type": "object", "properties": {"state": {"enum": ["on", "off"]}}}
+SCHEMA = {
+    "type": "object",
+    "properties": {"state": {"enum": ["on", "off"]}},
+    "additionalProperties": False,
+}
 TOOL = {"type": "function", "function": {"name": "switch", "parameters": SCHEMA}}
 
 

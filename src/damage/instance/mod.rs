@@ -8,7 +8,7 @@ mod scalar;
 use super::Document;
 use super::dice::{Dice, seeded_bytes};
 use super::spell::{Awkwardness, Speller, WORDS, awkward_text};
-use crate::schema::Schema;
+use crate::schema::{Resolved, Schema};
 use arbitrary::{Error, Result, Unstructured};
 use serde_json::{Map, Value};
 
@@ -42,7 +42,7 @@ pub struct InstancesError(String);
 /// ```
 #[derive(Debug)]
 pub struct Instances {
-    schema: Value,
+    schema: Schema,
     validator: jsonschema::Validator,
 }
 
@@ -52,12 +52,11 @@ impl Instances {
     /// # Errors
     /// If it is a list of several tools, or the validator refuses it.
     pub fn new(schema: &Schema) -> Result<Self, InstancesError> {
-        let only = match schema.tools() {
-            [only] => only.as_json(),
-            _ => None,
+        let [schema] = schema.tools() else {
+            return Err(InstancesError("pick one tool of the list".into()));
         };
-        let schema = only.ok_or_else(|| InstancesError("pick one tool of the list".into()))?;
-        let validator = jsonschema::options().offline().should_validate_formats(true).build(schema);
+        let json = schema.as_json().unwrap_or(&Value::Bool(true));
+        let validator = jsonschema::options().offline().should_validate_formats(true).build(json);
         let validator = validator.map_err(|error| InstancesError(error.to_string()))?;
         Ok(Self { schema: schema.clone(), validator })
     }
@@ -69,8 +68,9 @@ impl Instances {
     /// few values through a keyword that is only checked, such as `not`.
     pub fn generate(&self, u: &mut Unstructured<'_>) -> Result<Document> {
         let seed: u16 = u.arbitrary()?;
+        let root = self.schema.resolved().ok_or(Error::IncorrectFormat)?;
         let attempt = |u: &mut Unstructured<'_>| {
-            let value = Maker { root: &self.schema, u, left: BUDGET }.value(vec![&self.schema], 0);
+            let value = Maker { root, u, left: BUDGET }.value(vec![&root.json], 0);
             value.filter(|value| self.validator.is_valid(value))
         };
         // Bytes that have run out would give the same attempt again.
@@ -139,7 +139,7 @@ impl<'s> All<'s> {
 }
 
 struct Maker<'s, 'u, 'a> {
-    root: &'s Value,
+    root: &'s Resolved,
     u: &'u mut Unstructured<'a>,
     left: usize,
 }
@@ -155,6 +155,7 @@ impl<'s> Maker<'s, '_, '_> {
         let mut all: Vec<&Map<_, _>> = Vec::new();
         while let Some(schema) = todo.pop() {
             self.spend(1 + all.len())?;
+            let target = self.root.target(schema);
             let Some(schema) = schema.as_object() else {
                 (schema != false).then_some(())?;
                 continue;
@@ -164,8 +165,7 @@ impl<'s> Maker<'s, '_, '_> {
             }
             all.push(schema);
             let list = |keyword| schema.get(keyword).and_then(Value::as_array);
-            let reference = schema.get("$ref").and_then(Value::as_str);
-            todo.extend(reference.and_then(|reference| resolve(self.root, reference)));
+            todo.extend(target.map(|(_, target)| target));
             todo.extend(list("allOf").into_iter().flatten());
             for branches in [list("anyOf"), list("oneOf")].into_iter().flatten() {
                 todo.push(self.u.one_of(branches)?);
@@ -302,21 +302,4 @@ impl<'s> Maker<'s, '_, '_> {
         }
         Some(members.into())
     }
-}
-
-/// The target of a local reference: a pointer, an anchor or an `$id`.
-fn resolve<'s>(root: &'s Value, reference: &str) -> Option<&'s Value> {
-    let fragment = reference.strip_prefix('#');
-    if let Some(target) = fragment.and_then(|pointer| root.pointer(pointer)) {
-        return Some(target);
-    }
-    let mut todo = vec![root];
-    while let Some(value) = todo.pop() {
-        if value["$id"] == reference || fragment.is_some_and(|name| value["$anchor"] == name) {
-            return Some(value);
-        }
-        todo.extend(value.as_object().into_iter().flat_map(Map::values));
-        todo.extend(value.as_array().into_iter().flatten());
-    }
-    None
 }

@@ -71,7 +71,8 @@ pub fn apply<'a>(
     task: Result<Task<'a>, Failed>,
 ) -> (Result<Task<'a>, Failed>, Option<Checked>) {
     let Some(checks) = checks else { return (task, None) };
-    let checked = task.and_then(|task| {
+    let checked = task.and_then(|mut task| {
+        task.options.schema = task.options.schema.take().map(crate::schema::Schema::closed);
         let checker = checks.checker(flags, &task).map_err(|bad| bad.failed(line))?;
         Ok((checker.check(&task.text), task))
     });
