@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs `suture eval` against scripted models, to show what the guards of `recover` let through.
+"""Runs `suture eval` against scripted models, to show what `recover` lets through.
 
 Usage: weak_models.py SUTURE CALLS.jsonl [CUTS [SEED]]
 Each line of CALLS.jsonl has "query", "tool" and "arguments".
@@ -13,11 +13,13 @@ import subprocess
 import sys
 import tempfile
 import threading
+from collections.abc import Callable
 from typing import Any
 
 Object = dict[str, Any]
+Unknown = dict[str, str]
 SEPARATOR = "@@@"
-TEMPLATE = SEPARATOR.join(["{{query}}", "{{unknown}}", "{{lost}}"])
+TEMPLATE = SEPARATOR.join(["{{query}}", "{{unknown}}"])
 
 
 def at(value: Any, path: str) -> Any:
@@ -29,32 +31,44 @@ def at(value: Any, path: str) -> Any:
     return value
 
 
-def right(query: str, intended: Object, unknown: dict[str, str], lost: list[str]) -> Object:
-    """Gives the intended arguments, and rules out only what they lack."""
-    finished = [path for path in lost if isinstance(at(intended, path), (type(None), list, dict))]
-    return {**intended, "_absent": finished}
+def copied(query: str, like: Any, start: str, dice: random.Random) -> Any:
+    """Any number, or any 1 to 3 words, of the query that begin with `start`."""
+    if type(like) in (int, float):
+        numbers = re.findall(r"[1-9]\d*(?:\.\d+)?", query)
+        fits = [json.loads(number) for number in numbers if number.startswith(start)]
+    else:
+        words = query.split()
+        runs = (" ".join(words[i : i + n]) for n in (1, 2, 3) for i in range(len(words)))
+        fits = [run for run in (run.strip(".,?'\"") for run in runs) if run.startswith(start)]
+    return dice.choice(fits) if fits else None
 
 
-def lazy(query: str, intended: Object, unknown: dict[str, str], lost: list[str]) -> Object:
-    """Gives each unknown value rightly, but rules out everything that may have been lost."""
-    return {**{path: at(intended, path) for path in unknown}, "_absent": lost}
+def fill_right(call: Object, unknown: Unknown, dice: random.Random) -> Object:
+    return dict(call["arguments"])
 
 
-def copying(query: str, intended: Object, unknown: dict[str, str], lost: list[str]) -> Object:
-    """Like `lazy`, but each value is any number, or any 1 to 3 words, of the query that fit."""
-    choose, words, reply = random.Random(query).choice, query.split(), {"_absent": lost}
-    for path, raw in unknown.items():
-        if type(at(intended, path)) in (int, float):
-            numbers = re.findall(r"[1-9]\d*(?:\.\d+)?", query)
-            fits = [json.loads(number) for number in numbers if number.startswith(raw)]
-        else:
-            runs = (" ".join(words[i : i + n]) for n in (1, 2, 3) for i in range(len(words)))
-            fits = [run for run in (run.strip(".,?'\"") for run in runs) if run.startswith(raw)]
-        reply[path] = choose(fits) if fits else None
-    return reply
+def fill_lazily(call: Object, unknown: Unknown, dice: random.Random) -> Object:
+    """Gives each unknown value rightly, but nothing else that may have been lost."""
+    return {path: at(call["arguments"], path) for path in unknown}
 
 
-MODELS = {model.__name__: model for model in (right, lazy, copying)}
+def fill_by_copying(call: Object, unknown: Unknown, dice: random.Random) -> Object:
+    query, intended = call["query"], call["arguments"]
+    return {path: copied(query, at(intended, path), raw, dice) for path, raw in unknown.items()}
+
+
+def call_by_copying(call: Object, unknown: Unknown, dice: random.Random) -> Object:
+    return {key: copied(call["query"], like, "", dice) for key, like in call["arguments"].items()}
+
+
+Script = Callable[[Object, Unknown, random.Random], Object]
+# How each model answers the `fill` prompt, and how it makes an ordinary call of the tool.
+MODELS: dict[str, tuple[Script, Script]] = {
+    "right": (fill_right, fill_right),
+    "lazy": (fill_lazily, fill_right),
+    "copying": (fill_by_copying, fill_right),
+    "always-copying": (fill_by_copying, call_by_copying),
+}
 
 
 def received(line: str) -> tuple[str, str]:
@@ -65,25 +79,31 @@ def received(line: str) -> tuple[str, str]:
     return path, json.loads(raw) if raw.startswith('"') else raw
 
 
-def main(suture: str, calls: str, cuts: str = "500", seed: str = "7") -> None:
-    with open(calls, encoding="utf-8") as lines:
-        intended = {call["query"].strip(): call["arguments"] for call in map(json.loads, lines)}
+def answer(request: Object, calls: dict[str, Object]) -> Object:
+    """The model's message. Its choices depend on the request alone, as a greedy model's do."""
+    fill, call = MODELS[request["model"]]
+    prompt = request["messages"][0]["content"]
+    dice = random.Random(prompt)
+    if "tools" in request:
+        arguments = json.dumps(call(calls[prompt.strip()], {}, dice))
+        function = {"name": request["tools"][0]["function"]["name"], "arguments": arguments}
+        return {"tool_calls": [{"id": "call", "type": "function", "function": function}]}
+    parts = [part.strip().strip("`").strip() for part in prompt.split(SEPARATOR)]
+    if len(parts) != 2:
+        return {"content": "{}"}
+    unknown = dict(map(received, parts[1].splitlines()))
+    return {"content": json.dumps(fill(calls[parts[0]], unknown, dice))}
+
+
+def main(suture: str, path: str, cuts: str = "500", seed: str = "7") -> None:
+    with open(path, encoding="utf-8") as lines:
+        calls = {call["query"].strip(): call for call in map(json.loads, lines)}
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_POST(self) -> None:
             request = json.loads(self.rfile.read(int(self.headers["content-length"])))
-            parts = [
-                part.strip().strip("`").strip()
-                for part in request["messages"][0]["content"].split(SEPARATOR)
-            ]
-            reply = {}
-            if len(parts) == 3:
-                query, unknown, lost = parts
-                unknown = dict(map(received, unknown.splitlines()))
-                reply = MODELS[request["model"]](
-                    query, intended[query], unknown, json.loads(lost or "[]")
-                )
-            body = json.dumps({"choices": [{"message": {"content": json.dumps(reply)}}]}).encode()
+            choice = {"message": answer(request, calls), "finish_reason": "stop"}
+            body = json.dumps({"choices": [choice]}).encode()
             self.send_response(200)
             self.send_header("content-length", str(len(body)))
             self.end_headers()
@@ -96,13 +116,15 @@ def main(suture: str, calls: str, cuts: str = "500", seed: str = "7") -> None:
     threading.Thread(target=server.serve_forever, daemon=True).start()
     with tempfile.NamedTemporaryFile("w") as template:
         print(TEMPLATE, file=template, flush=True)
-        for model, risk in [(model, "low") for model in MODELS] + [("copying", "medium")]:
+        # A model knows a call by its query, so of two calls with one query only the last is used.
+        cases = "".join(f"{json.dumps(call)}\n" for call in calls.values())
+        for model in MODELS:
             url = f"http://127.0.0.1:{server.server_port}/v1"
-            command = [suture, "eval", calls, "--cuts", cuts, "--seed", seed, "--risk", risk]
+            command = [suture, "eval", "--cuts", cuts, "--seed", seed]
             command += ["--llm-url", url, "--model", model, "--attempts", "1", "--retries", "0"]
             command += ["--template", f"fill={template.name}"]
-            run = subprocess.run(command, capture_output=True, text=True, check=False)
-            print(model, risk, run.stdout.strip() or run.stderr.strip())
+            run = subprocess.run(command, input=cases, capture_output=True, text=True, check=False)
+            print(model, run.stdout.strip() or run.stderr.strip(), flush=True)
 
 
 if __name__ == "__main__":

@@ -163,6 +163,10 @@ impl Merge<'_> {
 
     fn node(&mut self, node: &mut Node, path: &str, given: Json<'_>) -> Result<(), String> {
         let has_gaps = node.has_gaps();
+        // What a model wrote in an earlier round was not asked for again.
+        if !has_gaps && node.any(&Node::is_by_model) {
+            return Ok(());
+        }
         match &mut node.value {
             Value::Unknown(gap) => {
                 if let Some(value) = self.fill(gap, path, given)? {
@@ -175,8 +179,7 @@ impl Merge<'_> {
             Value::Container(own) if has_gaps && !own.is_array && given.is_object() => {
                 self.members(own, path, given.members())?;
             }
-            // What a model wrote in an earlier round was not asked for again.
-            _ if !given.is_whole || !has_gaps && node.any(&Node::is_by_model) => {}
+            _ if !given.is_whole => {}
             _ => {
                 if contradicts(Tape::new(&node.to_json()).root(), given, &self.schema.at(path)) {
                     self.pinned(path);

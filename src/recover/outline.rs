@@ -161,7 +161,7 @@ pub(super) fn schema_without<'a>(
     {
         keywords.entry("type").or_insert("object".into());
     }
-    Some(InOrder(&schema, Tape::new(tool.source().1).root()).to_json())
+    Some(InOrder(&schema, Tape::new(&tool.written()?.schema).root()).to_json())
 }
 
 /// The list of tools for a second answer: the one that was called, without the members that are
@@ -170,7 +170,7 @@ pub(super) fn tools(case: &Case) -> Option<String> {
     let hidden = case.request.binds.iter().map(|bind| &bind.path).chain(&case.authored);
     let schema = schema_without(case, hidden)?;
     let (name, description) = match case.tool() {
-        Some(name) => (name, case.definition()?.source().0),
+        Some(name) => (name, case.definition()?.written()?.description.as_deref()),
         None => (UNNAMED.0, Some(UNNAMED.1)),
     };
     let function = object(|function| {
