@@ -3,7 +3,7 @@
 //! `cargo run --example gate_call`
 
 use json_suture::check::{Checker, Rules};
-use json_suture::recover::{Decision, Prompt, Recoverer, Request};
+use json_suture::recover::{Decision, Prompt, PromptKind, Recoverer, Request};
 use json_suture::stream::{Decoder, Update};
 use json_suture::{Options, Schema};
 
@@ -11,6 +11,8 @@ use json_suture::{Options, Schema};
 const REQUEST: &str = include_str!("../corpus/streams/06-chat-tool-cut-in-value.request.json");
 const RESPONSE: &[u8] = include_bytes!("../corpus/streams/06-chat-tool-cut-in-value.sse");
 const QUERY: &str = "What is the weather in San Francisco for the next 3 days, in celsius?";
+/// The call that the model makes when it is asked afresh, without sight of the cut one.
+const SECOND_ANSWER: &str = r#"{"city": "San Francisco", "unit": "celsius", "days": 3}"#;
 
 const RULES: &str = r#"{"rules": [
     {"name": "positive", "expr": "args.days > 0"},
@@ -32,7 +34,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         r#"{"city": "San Francisco", "unit": "celsius", "days": 30}"#,
     ] {
         // A real one sends the prompt, as `recover::http::Client::answer` does.
-        let model = |_prompt: &Prompt| Ok::<_, std::io::Error>(answer);
+        let model = |prompt: &Prompt| match prompt.kind {
+            PromptKind::Confirm => Ok::<_, std::io::Error>(SECOND_ANSWER),
+            _ => Ok(answer),
+        };
 
         for update in Decoder::with_options(options.clone()).read(RESPONSE) {
             match update? {

@@ -26,11 +26,18 @@ const SCHEMA: &str = r#"{"name":"send","parameters":{"required":["to","cents"],
 /// As a response: send the start of one, and then nothing until the client gives up.
 const STALL: &str = "HTTP/1.1 200 OK\r\ncontent-length: 99\r\n\r\n{";
 
+fn calls(arguments: &str) -> String {
+    let call = json!({"id": "c", "function": {"name": "send", "arguments": arguments}});
+    let message = json!({"content": "Sending.", "tool_calls": [call]});
+    response(200, "", json!({"choices": [{"message": message, "finish_reason": "tool_calls"}]}))
+}
+
 fn busy(status: u16) -> String {
     response(status, "retry-after-ms: 1\r\n", json!({"error": {"message": "try later"}}))
 }
 
-/// Answers one connection with each response, and drops any more. Sends on each head and body.
+/// Answers one connection with each response, and drops any more. Sends on each head and body. If the
+/// responses run out at a request for a second answer, that is answered rightly, and not sent on.
 fn serve(responses: Vec<String>) -> (String, Receiver<(String, Value)>) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let (url, (sender, requests)) =
@@ -41,7 +48,12 @@ fn serve(responses: Vec<String>) -> (String, Receiver<(String, Value)>) {
         for stream in listener.incoming() {
             let mut stream = stream.unwrap();
             let (head, body) = server::request(&stream);
-            let _ = sender.send((head, serde_json::from_slice(&body).unwrap_or_default()));
+            let body: Value = serde_json::from_slice(&body).unwrap_or_default();
+            if responses.len() == 0 && body["tools"].is_array() {
+                let _ = stream.write_all(calls(FILL).as_bytes());
+                continue;
+            }
+            let _ = sender.send((head, body));
             let response = responses.next().unwrap_or_default();
             let _ = stream.write_all(response.as_bytes());
             if response == STALL {
@@ -111,7 +123,13 @@ fn the_openai_request_and_its_audit_record() {
         head.starts_with("POST /v1/chat/completions ")
             && head.contains(&format!("authorization: Bearer {KEY}\r"))
     );
-    let [first, second] = &run.audit["exchanges"].as_array().unwrap()[..] else { panic!() };
+    let [first, second, confirm] = &run.audit["exchanges"].as_array().unwrap()[..] else {
+        panic!()
+    };
+    assert_eq!(
+        (&confirm["kind"], &confirm["tools"][0]["function"]["name"]),
+        (&json!("confirm"), &json!("send"))
+    );
     let messages = json!([{"role": "user", "content": second["prompt"]}]);
     let named = json!({"name": "reply", "schema": second["schema"], "strict": true});
     let format = json!({"type": "json_schema", "json_schema": named});
@@ -134,7 +152,7 @@ fn the_openai_request_and_its_audit_record() {
 fn the_anthropic_request() {
     let reply = |stop: &str| {
         let content = json!([{"type": "thinking", "thinking": "{\"cents\":1}"}, {"type": "text", "text": FILL}]);
-        response(200, "", json!({"content": content, "stop_reason": stop}))
+        response(200, "", json!({"type": "message", "content": content, "stop_reason": stop}))
     };
     let run = recover(CUT, &["--api", "anthropic"], &[busy(529), reply("end_turn")]);
     let (head, body) = &run.requests[1];
@@ -142,7 +160,7 @@ fn the_anthropic_request() {
         head.starts_with("POST /v1/messages ") && head.contains("anthropic-version: 2023-06-01")
     );
     assert!(head.contains(&format!("x-api-key: {KEY}\r")) && !head.contains("authorization"));
-    assert_eq!(body["output_config"]["format"]["schema"]["required"], json!(["to", "cents"]));
+    assert_eq!(body["output_config"]["format"]["schema"]["required"], json!(["cents"]));
     assert_eq!((&body["max_tokens"], &run.report["decision"]), (&json!(4096), &json!("execute")));
 
     let flags = [
@@ -185,7 +203,21 @@ fn other_faults_escalate_and_say_why() {
         (&[], vec![response(429, "", json!({"error": {"code": "insufficient_quota"}}))], "quota"),
         (&[], vec![response(307, "location: /elsewhere\r\n", "")], "redirects are not followed"),
         (&[], vec![response(200, "", "<html>")], "not JSON"),
-        (&[], vec![response(200, "", &echo)], "no message: bad key [key]"),
+        (&[], vec![response(200, "", &echo)], "an error: bad key [key]"),
+        (
+            &[],
+            vec![response(200, "", json!({"choices": [{"error": {"message": "upstream"}}]}))],
+            "upstream",
+        ),
+        (
+            &[],
+            vec![response(
+                200,
+                "",
+                json!({"choices": [{"message": {"content": ""}, "finish_reason": "length"}]}),
+            )],
+            "on reasoning",
+        ),
         (&["--max-reply-size", "1K"], vec![says(&"x".repeat(2000))], "limit of 1024 bytes"),
         (&["--retries", "0", "--timeout", "2"], vec![STALL.into()], "timed out"),
         (&["--retries", "0"], vec!["nonsense\r\n\r\n".into()], "127.0.0.1"),
@@ -235,7 +267,10 @@ fn a_server_that_refuses_the_schema_is_not_sent_it_again() {
 
 #[test]
 fn a_prefill_is_sent_in_the_form_that_the_server_takes_or_not_at_all() {
-    let responses = [refusal(422, "extra field continue_final_message"), says(r#""cents":1250}"#)];
+    let responses = [
+        refusal(422, "extra field continue_final_message"),
+        says(r#"{"to":"acct_7","cents":1250}"#),
+    ];
     let run = recover(CUT, &["--prefill"], &responses);
     let [(_, first), (_, second)] = &run.requests[..] else { panic!() };
     assert_eq!(
@@ -246,32 +281,31 @@ fn a_prefill_is_sent_in_the_form_that_the_server_takes_or_not_at_all() {
     assert!(second["response_format"].is_null() && run.report["decision"] == "execute");
     assert_eq!(run.audit["exchanges"][0]["messages"][1]["role"], "assistant");
 
-    let run = recover(CUT, &["--prefill"], &[refusal(400, "no prefill"), says(FILL)]);
-    let body = &run.requests[1].1;
-    assert!(body["messages"][1].is_null() && body["response_format"].is_object());
-    assert!(run.report["decision"] == "execute" && run.audit["exchanges"][0]["messages"].is_null());
+    // Once a marker is refused, only an echo shows that the server took the prefill for one.
+    let unechoed = vec![responses[0].clone(), says(r#""cents":1250}"#)];
+    for start in [vec![refusal(400, "no prefill")], vec![refusal(400, "no prefix")], unechoed] {
+        let run = recover(CUT, &["--prefill"], &[start, vec![says(FILL)]].concat());
+        let body = &run.requests.last().unwrap().1;
+        assert!(body["messages"][1].is_null() && body["response_format"].is_object());
+        assert!(
+            run.report["decision"] == "execute" && run.audit["exchanges"][0]["messages"].is_null()
+        );
+    }
 }
 
 #[test]
 fn the_finish_reason_says_whether_raw_text_goes_on() {
-    let ends = |text: &str, reason: Value| {
+    let ends = |text: &str, reason: &str| {
         response(
             200,
             "",
             json!({"choices": [{"message": {"content": text}, "finish_reason": reason}]}),
         )
     };
-    let flags = ["--authored", "/to", "--attempts", "1"];
-    for (first, last, decision) in [
-        (json!("length"), json!("stop"), "execute"),
-        (json!("length"), Value::Null, "review"),
-        (json!("overheated"), json!("stop"), "review"),
-    ] {
-        let run = recover(
-            r#"{"cents":1,"to":"Dear"#,
-            &flags,
-            &[ends("Dear Ada", first), ends("Dear Ada and Bob", last)],
-        );
+    let (flags, last) = (["--authored", "/to", "--attempts", "1"], says(r#""Dear Ada and Bob""#));
+    for (reason, lasts, decision) in [("length", 2, "execute"), ("overheated", 1, "review")] {
+        let responses = [vec![ends("Dear Ada", reason)], vec![last.clone(); lasts]].concat();
+        let run = recover(r#"{"cents":1,"to":"Dear"#, &flags, &responses);
         assert_eq!(
             (&run.report["decision"], &run.report["arguments"]["to"]),
             (&json!(decision), &json!("Dear Ada and Bob"))
@@ -285,6 +319,55 @@ fn the_finish_reason_says_whether_raw_text_goes_on() {
             (&json!(true), &json!(2))
         );
     }
+}
+
+#[test]
+fn the_second_answer_is_an_ordinary_call_in_each_protocol() {
+    let dir = TempDir::new().unwrap();
+    let (path, picture) = (dir.path().join("context"), "data:image/png;base64,AAAA");
+    let call =
+        json!({"id": "t", "type": "function", "function": {"name": "look", "arguments": "{}"}});
+    let context = json!([{"role": "system", "content": "Be brief."},
+        {"role": "user", "content": [{"type": "image_url", "image_url": {"url": picture}}]},
+        {"role": "assistant", "content": "", "tool_calls": [call]},
+        {"role": "tool", "content": "Seen.", "tool_call_id": "t"},
+        {"role": "user", "content": "Send 1250 cents to acct_7"}]);
+    std::fs::write(&path, context.to_string()).unwrap();
+    let flags = ["--context", path.to_str().unwrap(), "--api", "anthropic"];
+
+    let run = recover(CUT, &flags[..2], &[says(FILL), calls(r#"{"to":"acct_7","cents":1290}"#)]);
+    let body = &run.requests[1].1;
+    assert_eq!((&body["messages"], &run.report["decision"]), (&context, &json!("review")));
+    assert!(body["response_format"].is_null() && body["tools"][0]["function"]["name"] == "send");
+
+    let used = json!({"type": "tool_use", "id": "u", "name": "send", "input": {"cents": 1250}});
+    let used =
+        response(200, "", json!({"type": "message", "content": [used], "stop_reason": "tool_use"}));
+    let run = recover(CUT, &flags, &[used.clone(), used]);
+    let body = &run.requests[1].1;
+    let source = json!({"type": "base64", "media_type": "image/png", "data": "AAAA"});
+    let messages = json!([{"role": "user", "content": [{"type": "image", "source": source}]},
+        {"role": "assistant", "content": [{"type": "tool_use", "id": "t", "name": "look", "input": {}}]},
+        {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "t", "content": "Seen."}]},
+        context[4]]);
+    assert_eq!((&body["system"], &body["messages"]), (&json!("Be brief."), &messages));
+    assert!(
+        body["tools"][0]["input_schema"]["type"] == "object" && run.report["decision"] == "execute"
+    );
+}
+
+#[test]
+fn a_refused_schema_or_tool_costs_only_that_prompt() {
+    let responses = [refusal(400, "bad schema"), says(FILL), refusal(400, "no tools"), says(FILL)];
+    let run = recover(CUT, &[], &responses);
+    let last = &run.requests[3].1;
+    assert!(last["tools"].is_null() && last["response_format"].is_object());
+    assert_eq!(run.report["decision"], "execute");
+
+    // Anthropic refuses a schema that leaves an object open, so none is sent.
+    let (url, requests) = serve(vec![says("{}")]);
+    let _ = Client::new(Api::Anthropic, &url, "m").unwrap().answer(&prompt());
+    assert!(requests.recv().unwrap().1["output_config"].is_null());
 }
 
 #[test]
@@ -307,7 +390,7 @@ fn a_refusal_is_reported_and_not_asked_again() {
         ("openai", 200, chat(json!({"content": [{"type": "refusal", "refusal": "No."}]}), "stop")),
         ("openai", 200, chat(json!({"content": FILL}), "content_filter")),
         ("openai", 400, json!({"error": {"code": "content_filter", "message": "Filtered."}})),
-        ("anthropic", 200, json!({"content": [], "stop_reason": "refusal"})),
+        ("anthropic", 200, json!({"type": "message", "content": [], "stop_reason": "refusal"})),
     ] {
         let run = recover(CUT, &["--api", api], &[response(status, "", body)]);
         assert_eq!(run.report["decision"], "escalate");
@@ -319,10 +402,13 @@ fn a_refusal_is_reported_and_not_asked_again() {
 fn the_fallback_model_and_the_judge() {
     let flags = ["--attempts", "1", "--fallback-model", "second", "--judge"];
     for first in [says("no"), response(404, "", "")] {
-        let run =
-            recover(CUT, &flags, &[first, says(FILL), says(r#"{"drift":true,"reason":"odd"}"#)]);
+        let run = recover(
+            CUT,
+            &flags,
+            &[first, says(FILL), calls(FILL), says(r#"{"drift":true,"reason":"odd"}"#)],
+        );
         let models: Vec<_> = run.requests.iter().map(|(_, body)| &body["model"]).collect();
-        assert_eq!(models, ["first", "second", "second"]);
+        assert_eq!(models, ["first", "second", "second", "second"]);
         assert_eq!(
             (&run.report["decision"], &run.report["concerns"][0]["kind"]),
             (&json!("review"), &json!("drift"))

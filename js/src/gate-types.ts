@@ -9,7 +9,6 @@ import type {
   Formats,
   PromptKind,
   Risk,
-  Role,
   Status,
 } from "./generated/names.js";
 import type { Json, Optional, Options, Recovery, Unknown } from "./types.js";
@@ -61,17 +60,40 @@ export interface Checked extends Findings {
   recovery?: Recovery;
 }
 
-/** What to ask a model: send `messages` and `schema`, or just `text`. No earlier turn is needed. */
+type Part = { type: "text"; text: string } | { type: "image_url"; image_url: { url: string } };
+type ToolCall = { id: string; type: "function"; function: { name: string; arguments: string } };
+
+/** One turn of a chat, in the form of OpenAI's Chat Completions. */
+export type Message =
+  | { role: "system"; content: string }
+  | { role: "user"; content: string | Part[] }
+  | { role: "assistant"; content: string; tool_calls?: ToolCall[] }
+  | { role: "tool"; content: string; tool_call_id: string };
+
+/** A tool, in the form of OpenAI's Chat Completions. */
+export interface Tool {
+  type: "function";
+  function: { name: string; description?: string; parameters: { [keyword: string]: Json } };
+}
+
+/**
+ * What to ask a model: send `messages` and `schema`, or just `text`. If it has `tools`, it is best
+ * to send those with `conversation` instead. No earlier prompt is needed.
+ */
 export interface Prompt {
   kind: PromptKind;
   /** The whole prompt as one user message. */
   text: string;
   /** The prompt as a chat. With the option `prefill`, the last may be the start of the reply. */
-  messages: { role: Extract<Role, "user" | "assistant">; content: string }[];
+  messages: Message[];
   /** A JSON Schema for the reply to `text`. Do not send it with a prefill. */
   schema: { [keyword: string]: Json } | null;
   /** The start of the reply, if the last message is one. */
   prefill: string | null;
+  /** For a second answer, the tool that was called. */
+  tools: Tool[] | null;
+  /** The user's own conversation, to send with `tools`. */
+  conversation: Message[];
   /** Whether it is for the fallback model. */
   fallback: boolean;
 }
@@ -88,7 +110,14 @@ export type Reply = { text: string | null | undefined } & Optional<{
   model: string;
 }>;
 
-type Answer = Reply | string | null | undefined;
+/** A provider's whole response, or a chat message, which may have tool calls. */
+export type ProviderResponse =
+  | { choices: unknown }
+  | { role: unknown }
+  | { output: unknown }
+  | { candidates?: unknown };
+
+export type Answer = Reply | ProviderResponse | string | null | undefined;
 
 /** Sends a prompt to a model. If it throws, the recovery goes on without its answer. */
 export type Model = (prompt: Prompt) => Answer | PromiseLike<Answer>;
@@ -97,7 +126,7 @@ export type PromptOptions = CheckOptions &
   Optional<{
     /** What the user asked for. */
     query: string;
-    /** The conversation, as text or as JSON. Its values count as found. */
+    /** The conversation, as text or as messages. */
     context: unknown;
     /** What the user answered after each `clarify`. */
     answers: readonly { question: string; answer: string }[];
@@ -170,4 +199,14 @@ export interface Outcome extends Findings {
   status: Status | "failed";
   /** What `model`, `fallback` and `audit` threw. */
   errors: unknown[];
+}
+
+/** An outcome under a zod schema, whose arguments are parsed by it if they passed. */
+export type TypedOutcome<Arguments> =
+  | (Omit<Outcome, "arguments"> & { decision: "execute" | "review"; arguments: Arguments })
+  | (Outcome & { decision: Exclude<Decision, "execute" | "review"> });
+
+/** A zod schema, or any other that implements Standard Schema. */
+export interface Typed<Arguments> {
+  "~standard": { types?: { output: Arguments } | undefined };
 }

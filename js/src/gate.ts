@@ -1,6 +1,7 @@
 // `json-suture/gate`: checks a tool call, and asks a model for what was lost.
 
 import type {
+  Answer,
   Checked,
   CheckOptions,
   Outcome,
@@ -8,12 +9,14 @@ import type {
   PromptOptions,
   RecoverOptions,
   Reply,
+  Typed,
+  TypedOutcome,
 } from "./gate-types.js";
 import { wasm } from "./generated/gate-wasm.js";
 import { type Convert, conversion, jsonText, stringify } from "./json.js";
 import { type Exports, loader, type Native } from "./native.js";
 import { readRecovery } from "./recovery.js";
-import { schemaText } from "./schema.js";
+import { schemaText, standardOf } from "./schema.js";
 import { isText, replaceSurrogates } from "./text.js";
 import type { Call, Text } from "./types.js";
 
@@ -31,11 +34,15 @@ export type {
 } from "./generated/names.js";
 
 type GateExports = Exports<
-  "check" | `session_${"new" | "reply" | "fail" | "audit_record" | "outcome"}`,
+  | "check"
+  | `session_${"new" | "reply" | "respond" | "fail" | "invalid" | "audit_record" | "outcome"}`,
   "session"
 >;
 
 const gate = /* @__PURE__ */ loader<GateExports>(wasm);
+
+/** A provider's response, or a message, has one of these. */
+const RESPONSE_KEYS = ["choices", "role", "output", "candidates"];
 
 function settingsText(settings: object): string {
   return stringify(settings, (item) => (typeof item === "string" ? replaceSurrogates(item) : item));
@@ -93,12 +100,17 @@ class Session {
     this.#readPrompt();
   }
 
-  reply(answer: Reply | string | null | undefined): void {
-    const reply = typeof answer === "string" || answer == null ? { text: answer } : answer;
-    if (typeof reply !== "object" || !("text" in reply)) {
-      throw new TypeError("the model must give a string, or an object with its `text`");
-    }
+  reply(answer: Answer): void {
     const native = this.#native;
+    const reply = typeof answer === "string" || answer == null ? { text: answer } : answer;
+    if (typeof reply === "object" && RESPONSE_KEYS.some((key) => key in reply)) {
+      native.call(native.exports.session_respond, native.write(stringify(reply)), this.#address);
+      this.#readPrompt();
+      return;
+    }
+    if (typeof reply !== "object" || !("text" in reply)) {
+      throw new TypeError("the model must give a string, an object with its `text`, or a response");
+    }
     const { text, cut, ending, withoutPrefill, model } = reply as Reply;
     const split = native.write(settingsText({ cut, ending, withoutPrefill, model }));
     const length = native.write(text ?? "", split);
@@ -112,6 +124,11 @@ class Session {
     const reason = `${who} threw ${error instanceof Error ? error.constructor.name : typeof error}`;
     native.call(native.exports.session_fail, native.write(reason), this.#address);
     this.#readPrompt();
+  }
+
+  invalid(problem: string): void {
+    const native = this.#native;
+    native.call(native.exports.session_invalid, native.write(problem), this.#address);
   }
 
   auditRecord(): string {
@@ -130,6 +147,15 @@ class Session {
   }
 }
 
+/** The zod schema that `schema` is, or that it has for the arguments of `tool`. */
+function typeOf(schema: unknown, tool: string | null): ReturnType<typeof standardOf> {
+  const inTools = [schema].flat().flatMap((item) => {
+    const definition = Object(Object(item).function ?? item);
+    return definition.name === tool ? Object.values(definition) : [];
+  });
+  return [schema, ...inTools].map(standardOf).find((type) => type?.validate);
+}
+
 /** The first prompt that {@link recover} would send, if it would ask a model at all. */
 export function firstPrompt(call: Text | Call, options: PromptOptions = {}): Prompt | undefined {
   const session = new Session(call, options, 1);
@@ -141,6 +167,11 @@ export function firstPrompt(call: Text | Call, options: PromptOptions = {}): Pro
  * Decides what to do with a call, and asks the model only for what cannot be inferred.
  * Run the call only if the decision is `execute`.
  */
+export async function recover<Arguments>(
+  call: Text | Call,
+  options: RecoverOptions & { schema: Typed<Arguments> },
+): Promise<TypedOutcome<Arguments>>;
+export async function recover(call: Text | Call, options?: RecoverOptions): Promise<Outcome>;
 export async function recover(call: Text | Call, options: RecoverOptions = {}): Promise<Outcome> {
   const { model, fallback, audit, ...rest } = options;
   for (const [name, given] of Object.entries({ model, fallback, audit })) {
@@ -157,7 +188,7 @@ export async function recover(call: Text | Call, options: RecoverOptions = {}): 
   };
   try {
     while (session.prompt) {
-      let answer: Reply | string | null | undefined;
+      let answer: Answer;
       try {
         answer = await models[+session.prompt.fallback]?.(session.prompt);
       } catch (error) {
@@ -166,12 +197,19 @@ export async function recover(call: Text | Call, options: RecoverOptions = {}): 
       }
       session.reply(answer);
     }
+    const plain = session.outcome(errors);
+    const hasPassed = plain.decision === "execute" || plain.decision === "review";
+    const type = hasPassed ? typeOf(options.schema, plain.tool) : undefined;
+    const parsed = await type?.validate?.(plain.arguments);
+    if (parsed?.issues) session.invalid(parsed.issues.map(({ message }) => message).join("; "));
     try {
       await audit?.(session.auditRecord());
     } catch (error) {
       fail("audit", error);
     }
-    return session.outcome(errors);
+    const outcome = session.outcome(errors);
+    if (parsed && !parsed.issues) outcome.arguments = parsed.value as Outcome["arguments"];
+    return outcome;
   } finally {
     session.free();
   }

@@ -50,7 +50,7 @@ test("a long string is continued in rounds from a prefill, and each seam is repo
   const whole = JSON.stringify({ text });
   const model = ({ prefill, messages }) => {
     assert.deepEqual(messages.at(-1), { role: "assistant", content: prefill });
-    const from = whole.lastIndexOf(prefill.slice(-40)) + 40;
+    const from = prefill.length;
     return { text: whole.slice(from, from + 700), cut: from + 700 < whole.length };
   };
   const options = { schema: parameters, query: "Write", authored: ["/text"], prefill: true, model };
@@ -91,16 +91,24 @@ test("recover asks the model for what was cut, and audits it", async () => {
   const before = Date.now();
   const outcome = await recover(CUT, { ...asked, model, audit: (line) => records.push(line) });
   assert.deepEqual([outcome.decision, outcome.json], ["execute", '{"to":"acct_7","cents":1250}']);
-  assert.deepEqual(prompts, [firstPrompt(CUT, asked)]);
+  assert.deepEqual([prompts[0], prompts[1].kind], [firstPrompt(CUT, asked), "confirm"]);
   const record = JSON.parse(records[0]);
   assert.equal(record.exchanges[0].model, "small");
   assert.ok(record.time_ms >= before && record.time_ms <= Date.now());
 });
 
-test("what the user did not say is not executed", async () => {
+test("what a second answer does not agree with is not executed", async () => {
   const decide = async (options) => (await recover(CUT, { ...asked, ...options })).decision;
   const model = replying('{"cents": 1250}');
-  assert.equal(await decide({ model: replying('{"cents": 1299}') }), "review");
+  const calling = (cents) => (prompt) => {
+    if (!prompt.tools) return '{"cents": 1250}';
+    assert.deepEqual(prompt.conversation, [{ role: "user", content: asked.query }]);
+    const call = { name: prompt.tools[0].function.name, arguments: `{"cents":${cents}}` };
+    const message = { role: "assistant", tool_calls: [{ id: "c", function: call }] };
+    return { choices: [{ message, finish_reason: "tool_calls" }] };
+  };
+  assert.equal(await decide({ model: calling(1250) }), "execute");
+  assert.equal(await decide({ model: calling(1299) }), "review");
   assert.equal(await decide({ model: replying('{"cents": null}') }), "clarify");
   assert.equal(await decide({ model, risk: "medium" }), "review");
   assert.equal(await decide({}), "escalate");
@@ -153,4 +161,17 @@ test("wrong arguments are refused by name", async () => {
     recover(CUT, { ...asked, model: () => ({ cents: 1 }) }),
     /the model must give/,
   );
+});
+
+test("a zod schema gives typed arguments", async () => {
+  const to = z.string().refine((id) => id.startsWith("acct_"), "no such account");
+  const type = z.object({ to, cents: z.int().transform(BigInt) });
+  const model = replying('{"cents": 1250}');
+  for (const schema of [type, { name: "send", parameters: type }]) {
+    const outcome = await recover(CUT, { ...asked, schema, model });
+    assert.deepEqual(outcome.arguments, { to: "acct_7", cents: 1250n });
+  }
+  const refused = await recover('{"to":"ada","cents":1}', { schema: type });
+  assert.equal(refused.decision, "escalate");
+  assert.match(refused.concerns[0].message, /no such account/);
 });

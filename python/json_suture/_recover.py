@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from . import _native
 from ._check import Call, Checker, Facts, Rules, call_text
-from ._convert import dumps
+from ._convert import dumps, validator_of
 from ._errors import Error
-from ._messages import context_text, read_message
+from ._messages import context_text, response_text
 from ._reports import Outcome
 from ._types import CheckOptions, SchemaLike
 
@@ -23,19 +23,24 @@ class Prompt(str):
     """What a model is asked. As a string it is the whole prompt, to send as one user message."""
 
     kind: str
-    """`fill`, `continue`, `repair` or `judge`."""
-    messages: list[dict[str, str]]
-    """The prompt as a chat. With `prefill=True` the last message may be the start of the reply."""
+    """`fill`, `continue`, `repair`, `confirm` or `judge`."""
+    messages: list[Any]
+    """The prompt as an OpenAI chat. With `prefill=True` the last may be the start of the reply."""
     schema: dict[str, Any] | None
     """A JSON Schema for the reply, for a server that takes one. Do not send it with a prefill."""
     prefill: str | None
     """The start of the reply, if the last message is one."""
+    tools: list[Any] | None
+    """For `confirm`, the tool. If you can, send it with `conversation` in place of the prompt."""
+    conversation: list[Any]
+    """The user's own conversation, to send with `tools`."""
 
 
 def _prompt(report: Mapping[str, Any]) -> Prompt:
     prompt = Prompt(report["text"])
     prompt.kind, prompt.messages = report["kind"], report["messages"]
     prompt.schema, prompt.prefill = report["schema"], report["prefill"]
+    prompt.tools, prompt.conversation = report["tools"], report["conversation"]
     return prompt
 
 
@@ -113,7 +118,7 @@ def _steps(call: Call, schema: Any, model: Model | None, rest: dict[str, Any]) -
     session = _native.Session(native, *call_text(call), about, policy, model is not None)
 
     # An exception's text may hold a key, so only its type goes into the report.
-    errors = []
+    errors: list[Exception] = []
     prompt: Any
     while model is not None and (prompt := session.prompt()):
         answer = yield (fallback if prompt["fallback"] else model), _prompt(prompt)
@@ -124,16 +129,25 @@ def _steps(call: Call, schema: Any, model: Model | None, rest: dict[str, Any]) -
             session.reply(answer.text or "", answer.cut, answer.model, answer.without_prefill)
         elif isinstance(answer, str | bytes | None):
             session.reply(answer or "", False, None, False)
-        elif isinstance(message := read_message(answer), Error):
-            errors.append(message)
+        elif (problem := session.respond(response_text(answer))) is not None:
+            errors.append(Error(problem))
             session.fail("its message is a refusal or an error")
-        else:
-            session.reply(*message, None, False)
+    typed = []
+    report: Any = session.report()
+    validator = validator_of(checker._schema, report["tool"])
+    if validator is not None and report["decision"] in ("execute", "review"):
+        try:
+            typed.append(validator.validate_json(session.arguments()))
+        except ValueError as error:
+            errors.append(error)
+            session.invalid(str(error))
     if audit is not None and isinstance(stored := (yield audit, session.audit_record()), _Raised):
         errors.append(stored.error)
         session.unaudited(f"audit raised {type(stored.error).__name__}")
     outcome = Outcome(session.report())
     outcome.json, outcome.errors = session.arguments(), errors
+    if typed:
+        outcome.arguments = typed[0]
     return outcome
 
 
@@ -173,7 +187,7 @@ def recover(
 
     `model` takes a `Prompt`, which is a string, and returns the reply's text, a message object, or
     a `Reply` to say that it was cut. If it is async, it runs in an event loop of its own; where one
-    is running already, use `arecover`.
+    is running already, use `arecover`. If `schema` is a type, arguments that pass are of that type.
     """
     steps = _steps(call, schema, model, dict(settings))
     result = _advance(steps, None)

@@ -130,6 +130,18 @@ impl Session {
         Ok(())
     }
 
+    /// Answers with a provider's response. Gives the reason if that has no answer in it.
+    fn respond(&mut self, response: &Bound<'_, PyAny>) -> PyResult<Option<String>> {
+        let reply = Reply::from_response(bytes(response)?);
+        let taken = reply.map(|reply| self.advance(|pending| pending.reply(reply)));
+        Ok(taken.err().map(|why| why.to_string()))
+    }
+
+    fn invalid(&mut self, error: &str) -> PyResult<()> {
+        self.0 = Some(Step::Done(self.outcome()?.clone().invalid(error)));
+        Ok(())
+    }
+
     fn fail(&mut self, error: &str) {
         self.advance(|pending| pending.fail(error));
     }

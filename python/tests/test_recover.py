@@ -87,7 +87,7 @@ def test_a_prompt_is_a_string_with_messages_and_a_schema():
     [
         ({"authored": "/content"}, []),
         ({"rules": {"authored": ["/content"]}}, []),
-        ({}, ["not_found"]),
+        ({"query": "Write"}, ["not_found"]),
         ({"authored": ["/content"], "max_rounds": 2}, ["rounds_used"]),
     ],
 )
@@ -95,8 +95,10 @@ def test_a_file_is_finished_in_rounds(settings, concerns):
     ends = iter(range(300, len(FILE), 400))
 
     def write(_):
-        at = next(ends)
-        return js.Reply(FILE[at - 40 : at + 400], cut=at + 400 < len(FILE))
+        at = next(ends, len(FILE))
+        is_cut = at + 400 < len(FILE)
+        reply = json.dumps({"content": FILE[at - 40 : at + 400]})
+        return js.Reply(reply[:-2] if is_cut else reply, cut=is_cut)
 
     outcome = js.recover(CUT_FILE, WRITE, write, attempts=1, **settings)
     assert [concern.kind for concern in outcome.concerns] == concerns
@@ -153,3 +155,49 @@ def test_an_artifact_is_neither_shown_nor_evidence():
             prompt = json.loads(records[0])["exchanges"][0]["prompt"]
             assert "The invoice is open." in prompt and "1299" not in prompt
             assert not outcome.filled[0].found
+
+
+def test_the_second_answer_is_a_call_in_the_users_conversation():
+    picture = {"type": "image_url", "image_url": {"url": "data:image/png;base64," + "A" * 2**21}}
+    context = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": [picture]}]
+
+    def answering(cents):
+        def ask(prompt):
+            assert prompt.messages[:2] == context and "AAAA" not in prompt
+            if prompt.tools is None:
+                return '{"cents": 1250}'
+            assert prompt.conversation == [*context, {"role": "user", "content": "Pay this"}]
+            arguments = json.dumps({"to": "acct_7", "cents": cents})
+            function = {"name": prompt.tools[0]["function"]["name"], "arguments": arguments}
+            return {"role": "assistant", "tool_calls": [{"id": "c", "function": function}]}
+
+        return js.recover(CUT, SCHEMA, ask, query="Pay this", context=context)
+
+    assert (answering(1250).decision, answering(1290).decision) == ("execute", "review")
+
+
+def test_bare_text_is_not_known_to_be_finished():
+    for reply, decision in [(FILE, "review"), (f"```\n{FILE}```", "execute")]:
+        outcome = js.recover(CUT_FILE, WRITE, lambda _, reply=reply: reply, authored="/content")
+        assert (outcome.decision, outcome.arguments) == (decision, {"content": FILE})
+
+
+def test_a_type_gives_typed_arguments():
+    import pydantic
+
+    class Pay(pydantic.BaseModel):
+        to: str
+        cents: int
+
+        @pydantic.field_validator("to")
+        @classmethod
+        def is_account(cls, to):
+            assert to.startswith("acct_"), "no such account"
+            return to
+
+    envelope = '{"name":"Pay","arguments":' + CUT
+    for call, schema in [(CUT, Pay), (CUT, js.Checker(Pay)), (envelope, [Pay])]:
+        assert js.recover(call, schema, model, query=QUERY).arguments == Pay(**WHOLE)
+    assert js.recover(CUT, Pay).arguments == {"to": "acct_7", "cents": None}
+    refused = js.recover('{"to":"ada","cents":1}', Pay)
+    assert refused.decision == "escalate" and "no such account" in refused.concerns[0].message

@@ -153,8 +153,8 @@ impl<'a> Walk<'a> {
             }
             Value::Whole(text) => {
                 let tape = Tape::new(text);
-                let is_same = !contradicts(tape.root(), given, schema)
-                    && !(is_claim && contradicts(given, tape.root(), schema));
+                let is_same = !(contradicts(tape.root(), given, schema)
+                    || is_claim && contradicts(given, tape.root(), schema));
                 self.asked += 1;
                 self.matched += usize::from(is_same && given.exists());
                 if is_same && is_claim && is_given && !repeats(given, tape.root()) {

@@ -10,7 +10,10 @@ pub(super) fn history(request: &Request) -> Vec<Message> {
     let mut rest = &request.context[..];
     while let Some((first, after)) = rest.split_first() {
         if first.calls.is_empty() && first.role != Role::Tool {
-            messages.push(first.clone());
+            // Servers take pictures from the user alone.
+            let images = if first.role == Role::User { first.images.clone() } else { Vec::new() };
+            messages
+                .extend(Some(Message { images, ..first.clone() }).filter(|one| !one.is_empty()));
             rest = after;
             continue;
         }

@@ -131,6 +131,11 @@ impl Concerns {
         self.0.extend(others.0);
     }
 
+    /// Removes those of one `kind` whose path `is_settled`.
+    pub(super) fn withdraw(&mut self, kind: ConcernKind, is_settled: impl Fn(&str) -> bool) {
+        self.0.retain(|concern| concern.kind != kind || !is_settled(&concern.path));
+    }
+
     pub(super) fn is_full(&self) -> bool {
         self.len() >= LISTED
     }

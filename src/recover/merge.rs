@@ -21,8 +21,8 @@ use std::collections::HashMap;
 
 const NO_PROGRESS: &str =
     "the reply was cut before it added anything; do not start again from the beginning";
-/// The start of the one refusal that shows the model the word in which its text was cut.
-pub(super) const WRONG_WORD: &str = "the text must go on with";
+/// The words of the refusals that show the model the word in which its text was cut.
+pub(super) const MUST_START: &str = "must start with";
 
 /// What a prompt asked, as far as that bears on its answer.
 #[derive(Clone, Copy)]
@@ -313,16 +313,16 @@ impl Merge<'_> {
         }
         let Some(raw) = raw else { return self.supply(path, given, !gap.has_placeholder) };
         let refusal = |kind: &str, start: &dyn std::fmt::Display| {
-            format!("{} must be a {kind} that starts with {start}, or null", place(path))
+            format!("{} {MUST_START} {start}, and be a {kind} or null", place(path))
         };
         if gap.is_number {
             let spellings = [given.text.into(), canonical(given.text), format!("{}.0", given.text)];
             let fits = given.is_number() && spellings.iter().any(|number| number.starts_with(raw));
-            return if fits {
-                self.supply(path, given, false)
-            } else {
-                Err(refusal("number", &clip(raw, LONG)))
-            };
+            if !fits {
+                return Err(refusal("number", &clip(raw, LONG)));
+            }
+            self.note_cut_word(path, raw, given.text.get(raw.len()..).unwrap_or_default());
+            return self.supply(path, given, false);
         }
         let is_target = matches!(self.question.target, Target::Text(target) if target == path);
         let text = given.body().map(unescape);
@@ -341,6 +341,9 @@ impl Merge<'_> {
         let (joined, is_new) = ([raw, added].concat(), !added.trim().is_empty());
         self.added += usize::from(is_new && within(path, self.question.target.path()));
         aligned.into_iter().for_each(|aligned| self.note_seam(path, raw.len(), aligned));
+        if is_new || self.in_element {
+            self.note_cut_word(path, raw, added);
+        }
         if aligned.is_some() || self.case.is_authored(path) {
             // A remark may have begun in the line that was cut.
             let (lines, rest) = joined.split_at(raw.rfind('\n').map_or(0, |at| at + 1));
@@ -356,8 +359,10 @@ impl Merge<'_> {
     /// The part of `given` that is new after `received`, and how the two line up.
     fn join<'t>(&self, received: &str, given: &'t str) -> Result<(&'t str, Alignment), String> {
         let lines = shown(received).0;
-        let wrong_word = || format!("{WRONG_WORD} {}", Quoted(&received[lines.len()..]));
-        let (given, mut aligned) = if self.answer.prefilled.is_some() {
+        let wrong_word = || {
+            format!("the next part of the text {MUST_START} {}", Quoted(&received[lines.len()..]))
+        };
+        let (given, aligned) = if self.answer.prefilled.is_some() {
             let added = given.strip_prefix(received).ok_or_else(wrong_word)?;
             (added, seam::align_prefilled(received, added))
         } else if seam::repeats_end(received, given) || !seam::repeats_end(lines, given) {
@@ -365,11 +370,7 @@ impl Merge<'_> {
         } else {
             return Err(wrong_word());
         };
-        let added = &given[aligned.repeated..];
-        let ends_word =
-            received.ends_with(char::is_alphanumeric) && !added.starts_with(char::is_alphanumeric);
-        aligned.proved &= !(self.question.shows_cut_word && ends_word);
-        Ok((added, aligned))
+        Ok((&given[aligned.repeated..], aligned))
     }
 
     /// `given` as a new value, or as much of it as is worth keeping if it is cut.
@@ -429,6 +430,16 @@ impl Merge<'_> {
             ConcernKind::Flawed
         };
         self.concerns.add(kind, path, &flaw.to_string());
+    }
+
+    /// A model that is shown half a word takes it for a whole one, and goes on with the next.
+    fn note_cut_word(&mut self, path: &str, received: &str, added: &str) {
+        let goes_on = added.starts_with(|c: char| c.is_alphanumeric() || c == '_');
+        let ends_word = received.ends_with(char::is_alphanumeric) && !goes_on;
+        if ends_word && self.question.shows_cut_word && self.case.is_authored(path) {
+            let problem = "the model ended a word just where it was cut, so it may lack its end";
+            self.concerns.add(ConcernKind::Seam, path, problem);
+        }
     }
 
     /// A weak model closes whatever it is given. A second answer shows that up, but an authored

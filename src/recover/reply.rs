@@ -2,6 +2,8 @@
 
 use crate::json::{ToJson, object};
 use crate::provider::{Decoder, Ending, FailureKind, Source, Update, is_safe};
+use serde::de::IgnoredAny;
+use std::collections::HashMap;
 
 /// A model's answer to a [`Prompt`](super::Prompt). A string converts to one.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,7 +22,7 @@ pub struct Reply {
 pub struct ResponseError(String);
 
 impl Reply {
-    /// Reads a provider's whole response, in any format that a [`Decoder`] knows. If the model called
+    /// Reads a provider's whole response or a chat message, in any format that a [`Decoder`] knows. If the model called
     /// tools, the reply's text is those calls, each as a line of `{"name", "arguments"}`.
     ///
     /// # Errors
@@ -28,7 +30,14 @@ impl Reply {
     pub fn from_response(body: impl AsRef<[u8]>) -> Result<Self, ResponseError> {
         let (mut decoder, mut reply, mut calls) =
             (Decoder::new().events(true), Self::from(""), Vec::new());
-        decoder.feed_event(body);
+        let body = String::from_utf8_lossy(body.as_ref());
+        let members =
+            serde_json::from_str::<HashMap<String, IgnoredAny>>(&body).unwrap_or_default();
+        // A chat message may come without the response around it.
+        match members.contains_key("role") && !members.contains_key("stop_reason") {
+            true => decoder.feed_event(format!(r#"{{"choices":[{{"message":{body}}}]}}"#)),
+            false => decoder.feed_event(&*body),
+        }
         decoder.finish();
         let mut is_withdrawn = false;
         for update in decoder.drain() {

@@ -5,7 +5,7 @@ use super::audit::Exchange;
 use super::case::Case;
 use super::draft::Draft;
 use super::entries::{Concern, ConcernKind, Concerns, Decision};
-use super::merge::{Question, WRONG_WORD, merge};
+use super::merge::{MUST_START, Question, merge};
 use super::prompt::{Prompt, PromptKind};
 use super::reading::{Reader, is_blank};
 use super::reply::Reply;
@@ -30,6 +30,8 @@ pub(super) struct Session {
     /// While the model is asked whether a value that it ended goes on, `draft` has that value open.
     /// This is the value's place, and the draft that stands if the model adds nothing.
     recheck: Option<(Target, Draft)>,
+    /// A value to which the model added after it had marked its end.
+    reopened: Option<String>,
     /// Why the last reply was refused.
     feedback: String,
     on_fallback: bool,
@@ -63,7 +65,7 @@ impl Session {
             true => case.checked.findings.clone(),
             false => case.check(&draft.root),
         };
-        let (kept, (recheck, feedback, on_fallback, used, rounds, exchanges)) =
+        let (kept, (recheck, reopened, feedback, on_fallback, used, rounds, exchanges)) =
             (draft.clone(), Default::default());
         let mut session = Self {
             case,
@@ -71,6 +73,7 @@ impl Session {
             findings,
             kept,
             recheck,
+            reopened,
             feedback,
             on_fallback,
             used,
@@ -119,9 +122,16 @@ impl Session {
             return self
                 .stop(Decision::Escalate, Concern::new(ConcernKind::Unevaluated, "", message));
         }
+        if let Some(path) = self.reopened.take() {
+            let problem =
+                "the model ended it and then added more, so either end may be the wrong one";
+            self.draft.concerns.add(ConcernKind::MayLack, &path, problem);
+        }
         guards::of_result(&self.case, &mut self.draft);
         // A call that is reviewed anyway is not worth another request.
-        if !self.draft.concerns.is_empty() || !agree::has_claims(&self.case, &self.draft.root) {
+        let may_pass =
+            self.draft.concerns.iter().all(|one| one.kind == ConcernKind::InferredFromLimit);
+        if !may_pass || !agree::has_claims(&self.case, &self.draft.root) {
             self.conclude(Concerns::default())
         } else if self.case.request.has_conversation() {
             Next::Ask(PromptKind::Confirm)
@@ -308,7 +318,8 @@ impl Session {
                 (draft, true)
             }
             Body::Arguments { json, .. } => {
-                let shows_cut_word = self.feedback.contains(WRONG_WORD);
+                let is_asked_whole = matches!(target, Target::Fields(_)) && prefill.is_none();
+                let shows_cut_word = is_asked_whole || self.feedback.contains(MUST_START);
                 let question = Question { target: &target, is_recheck, shows_cut_word };
                 merge(&self.case, &self.draft, question, &answer, Tape::new(json).root())?
             }
@@ -334,7 +345,10 @@ impl Session {
 
         let is_round = !answer.is_whole || draft.seams.len() > self.draft.seams.len();
         let is_finished = draft.root.at(target.path()).is_none_or(|node| !node.has_gaps());
-        (self.draft, self.findings, self.recheck) = (draft, findings, None);
+        if self.recheck.take().is_some_and(|(_, ended)| ended.concerns.is_empty()) {
+            self.reopened = Some(target.path().into());
+        }
+        (self.draft, self.findings) = (draft, findings);
         self.feedback.clear();
         if is_round {
             (self.rounds, self.kept) = (self.rounds + 1, self.draft.clone());
@@ -426,6 +440,11 @@ impl Session {
         let (agreed, concerns) = agree::compare(case, root, second);
         if concerns.is_empty() && case.check(&agreed).passed() {
             self.draft.root = agreed;
+            // Where only a limit said that a cut value is whole, the model now says so too.
+            let is_given = |path: &str| second.at(path).is_some_and(|value| !value.is_null());
+            self.draft.concerns.withdraw(ConcernKind::InferredFromLimit, |path| {
+                is_given(path) && !case.is_exempt(path)
+            });
         }
         Ok(self.conclude(concerns))
     }

@@ -139,6 +139,15 @@ impl Template {
         &ONE
     }
 
+    /// The template that asks whether a value which the model has ended goes on. Told that the value
+    /// was cut, a small model would make up more.
+    pub(super) fn recheck() -> &'static Self {
+        static ONE: LazyLock<Template> = LazyLock::new(|| {
+            Template::parse_own(PromptKind::Continue, include_str!("templates/recheck.txt"))
+        });
+        &ONE
+    }
+
     fn parse_own(kind: PromptKind, source: &str) -> Self {
         Self::parse(kind, source).expect("the built-in templates are valid")
     }

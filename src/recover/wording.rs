@@ -44,7 +44,8 @@ impl Wording<'_> {
             _ if is_continued => PromptKind::Continue,
             _ => PromptKind::Fill,
         };
-        let template = own(kind).unwrap_or(Template::built_in(kind));
+        let built_in = if self.is_recheck { Template::recheck() } else { Template::built_in(kind) };
+        let template = own(kind).unwrap_or(built_in);
         let form = match kind {
             PromptKind::Judge => Form::default(),
             PromptKind::Confirm => Form::of_call(case, &draft.root),
@@ -108,7 +109,11 @@ impl Wording<'_> {
         match name {
             "head" if !head.is_empty() => Some(array(head.iter().map(|(_, node)| node)).to_json()),
             "last" => Some(last.to_json()),
-            "begun" => Some(list.children.get(head.len() + 1)?.1.text_to_cut().trim_end().into()),
+            "begun" => {
+                let begun = list.children.get(head.len() + 1)?.1.text_to_cut();
+                // A space follows a value that is whole.
+                Some(begun.trim_end_matches(char::is_alphanumeric).trim_end().into())
+            }
             _ => None,
         }
     }

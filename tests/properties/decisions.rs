@@ -3,7 +3,7 @@
 use super::input::{is_json, show};
 use json_suture::check::{Checker, Rules};
 use json_suture::damage::arbitrary::Unstructured;
-use json_suture::recover::{Decision, Recoverer, Request};
+use json_suture::recover::{Decision, PromptKind, Recoverer, Request};
 use json_suture::{Options, Schema};
 use serde_json::{Value, json};
 use std::sync::LazyLock;
@@ -41,8 +41,13 @@ pub fn recover(data: &[u8]) -> bool {
     let call = parts.next().unwrap_or_default();
     let rules = parts.next().and_then(|rules| Rules::parse(rules).ok());
     let checker = rules.iter().fold(CHECKER.clone(), |checker, own| checker.rules(own.clone()));
-    let outcome = Recoverer::new(checker.clone()).run(Request::new(call).query(QUERY), |_| {
-        parts.next().map(|reply| String::from_utf8_lossy(reply).into_owned()).ok_or("no reply")
+    let mut second = None;
+    let outcome = Recoverer::new(checker.clone()).run(Request::new(call).query(QUERY), |prompt| {
+        let reply = parts.next().map(|reply| String::from_utf8_lossy(reply).into_owned());
+        if prompt.kind == PromptKind::Confirm {
+            second.clone_from(&reply);
+        }
+        reply.ok_or("no reply")
     });
     let context = || format!("{} gave {}", show(data), outcome.report());
     assert!(is_json(outcome.report()) && is_json(outcome.arguments()), "{}", context());
@@ -67,6 +72,18 @@ pub fn recover(data: &[u8]) -> bool {
         args["to"].is_string() && cents.is_some_and(|cents| rules.is_some() || obeys(cents));
     assert!(valid, "{}", context());
     let is_executed = outcome.decision() == Decision::Execute;
+    // A model's value is executed only with a second answer, and that has no other value for it.
+    for filled in outcome.filled().iter().filter(|_| is_executed && rules.is_none()) {
+        assert!(second.is_some(), "{}", context());
+        let second: Value = serde_json::from_str(second.as_ref().unwrap()).unwrap_or_default();
+        let is_plain = matches!(&*filled.path, "/to" | "/mode") && second["arguments"].is_null();
+        let other = second.pointer(&filled.path).filter(|other| is_plain && other.is_string());
+        assert!(
+            other.is_none_or(|other| Some(other) == args.pointer(&filled.path)),
+            "{}",
+            context()
+        );
+    }
     // Only a repair, which lists its changes, may touch what was received.
     if let Ok(received) = Options::new().strict(true).repair(call) {
         for path in ["/to", "/cents", "/card", "/mode"] {
@@ -98,5 +115,7 @@ fn exchange(data: &[u8]) -> Vec<u8> {
     };
     let [mut cut, first, second, third] = [0; 4].map(|_| call());
     cut.truncate(cut.len() - usize::from(data.last().unwrap_or(&0) % 32));
+    // Half of the models give the same answer twice.
+    let second = if data.len().is_multiple_of(2) { first.clone() } else { second };
     [cut, String::new(), first, second, third].map(String::into_bytes).join(&SEPARATOR)
 }

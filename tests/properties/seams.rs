@@ -49,7 +49,8 @@ pub fn seams(data: &[u8]) -> bool {
         misleads |= held - from < proof.len()
             && piece.as_bytes().windows(proof.len()).any(|bytes| bytes == proof);
         held = end;
-        replies.push(if as_json { unclosed(piece, is_last) } else { piece.into() });
+        // Only a marked end can be executed.
+        replies.push(if as_json || is_last { unclosed(piece, is_last) } else { piece.into() });
         Ok::<_, &str>(Reply::from(replies[replies.len() - 1].clone()).cut(!is_last))
     });
     let is_judged = outcome.decision() == Decision::Execute && !misleads;

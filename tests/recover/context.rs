@@ -52,3 +52,29 @@ fn data_that_is_no_message_is_shown_as_it_is() {
     let beside = json!({"customer": "Ada", "messages": [{"role": "user", "content": "Hi"}]});
     assert!(first_prompt(&send(), call(CUT).context(beside.to_string())).text.contains("Ada"));
 }
+
+#[test]
+fn the_context_keeps_its_roles_and_pictures_and_loses_the_cut_call() {
+    let data = "A".repeat(2 << 20);
+    let picture = json!({"type": "image", "source": {"type": "base64", "media_type": "image/jpeg", "data": data}});
+    let context = json!({"system": "Be brief.", "messages": [
+        {"role": "user", "content": QUERY},
+        {"role": "assistant", "content": [{"type": "tool_use", "id": "t", "name": "look", "input": {"n": 1}}]},
+        {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "t", "content": [picture]}]},
+        {"role": "assistant", "tool_calls": [{"id": "c", "function": {"name": "tool", "arguments": CUT}}]}]});
+    let mut prompts = Vec::new();
+    let outcome = send().run(call(CUT).context(context.to_string()), |prompt| {
+        prompts.push(serde_json::from_str::<Value>(&prompt.report()).unwrap());
+        Ok::<_, &str>(r#"{"cents":1250}"#)
+    });
+    let function = json!({"name": "look", "arguments": r#"{"n":1}"#});
+    let expected = json!([
+        {"role": "system", "content": "Be brief."},
+        {"role": "user", "content": QUERY},
+        {"role": "assistant", "content": "", "tool_calls": [{"id": "t", "type": "function", "function": function}]},
+        {"role": "tool", "content": "", "tool_call_id": "t"},
+        {"role": "user", "content": [{"type": "image_url", "image_url": {"url": format!("data:image/jpeg;base64,{data}")}}]}]);
+    assert_eq!(outcome.decision(), Execute);
+    assert!(prompts[1]["conversation"] == expected);
+    assert!(prompts[0]["messages"].as_array().unwrap()[..5] == expected.as_array().unwrap()[..]);
+}

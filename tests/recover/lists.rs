@@ -45,12 +45,18 @@ fn a_list_is_finished_in_rounds_wherever_the_cuts_fall() {
             true => (root_list(list_schema()), json!(rows(0..12))),
             false => (nested.clone(), json!({"data": {"rows": rows(0..12)}})),
         };
-        let outcome = recoverer.run(Request::new(&whole.to_string()[..cut]), |prompt| {
-            let reply =
-                wording(json!(rows(last_whole(prompt).saturating_sub(cut % 2)..12))).to_string();
-            let end = reply.len().min(cut + 130);
-            Ok::<_, &str>(Reply::from(&reply[..end]).cut(end < reply.len()))
-        });
+        let outcome =
+            recoverer.run(Request::new(&whole.to_string()[..cut]).query("Rows"), |prompt| {
+                if is_recheck(prompt) {
+                    return Ok(Reply::from(wording(json!(rows(11..12))).to_string()));
+                } else if prompt.kind != PromptKind::Continue {
+                    return Ok(Reply::from("{}"));
+                }
+                let reply = wording(json!(rows(last_whole(prompt).saturating_sub(cut % 2)..12)))
+                    .to_string();
+                let end = reply.len().min(cut + 130);
+                Ok::<_, &str>(Reply::from(&reply[..end]).cut(end < reply.len()))
+            });
         assert_eq!(arguments(&outcome), whole, "{cut}: {}", outcome.report());
         assert_eq!(outcome.decision(), Execute, "{cut}: {}", outcome.report());
         assert!(outcome.rounds() >= 2 && outcome.seams().len() == outcome.rounds());
@@ -100,7 +106,7 @@ fn a_prefilled_list_is_finished_wherever_the_cuts_fall() {
 
 #[test]
 fn a_model_that_starts_again_and_is_cut_is_told_so() {
-    let replies = ["[1,2,", "[3,4]"];
+    let replies = ["[1,2,", "[3,4]", "[4]"];
     let mut prompts = Vec::new();
     let recoverer = root_list(json!({"type": "array"})).attempts(2);
     let outcome = recoverer.run(Request::new("[1,2,3,"), |prompt| {
@@ -123,8 +129,9 @@ fn repeats_are_dropped_at_the_seam_only() {
         ("[1,2,3,4", "[5,6]", "[1,2,3,5,6]", &[Seam]),
         ("[1,2,3,4", "[45,6]", "[1,2,3,45,6]", &[Seam]),
         ("[1,2,2,", "[2,2,3]", "[1,2,2,2,3]", &[Seam]),
-        ("[1,2,3,", "[1,9,3,4]", "[1,2,3,4]", &[Pinned]),
+        ("[1,2,3,", "[1,9,3,4]", "[1,2,3,4]", &[Pinned, Seam]),
         ("[1,2,3,", "[3]", "[1,2,3]", &[OnlyClosed, MayLack]),
+        ("[1,2,3,", "[3,4,1,2,3]", "[1,2,3,4,1,2,3]", &[Flawed]),
         ("[1,2,3,", "[3,4,...,9]", "[1,2,3,4,9]", &[Elided]),
         ("[1,2,3,", "[3,4 // rest omitted\n]", "[1,2,3,4]", &[Elided]),
     ] {
@@ -144,7 +151,7 @@ fn each_element_is_validated_and_the_cut_one_is_pinned() {
     for (bad, why) in [
         (good.replace('3', "\"x\""), "/2/id"),
         (unclosed(good.replace('3', "\"x\""), 1), "/2/id"),
-        (good.replace("bc", "x"), "starts with \"b\""),
+        (good.replace("bc", "x"), "must start with \"b\""),
         (good.replace(r#","name":"d""#, ""), "/2/name is required"),
     ] {
         let (outcome, prompts) = script(&list, cut(), &[&bad, good]);
@@ -158,21 +165,31 @@ fn each_element_is_validated_and_the_cut_one_is_pinned() {
 }
 
 #[test]
-fn a_long_list_that_is_quoted_must_use_up_the_conversation() {
+fn the_end_of_a_list_that_is_not_authored_needs_a_second_answer() {
     let ids: Vec<_> = (0..40).map(|id| format!("user{id}")).collect();
     let add = tool(&["ids"], json!({"ids": {"type": "array"}}));
-    let cut = || {
-        Request::new(unclosed(json!({"ids": ids[..30]}), 2))
-            .query(format!("Add {}", ids.join(", ")))
-    };
-    expect(&add, cut(), &[&json!(ids[29..]).to_string()], Execute, &[]);
-    expect(&add, cut(), &[&json!(ids[29..35]).to_string()], Review, &[MayLack]);
-    expect(&add, cut(), &[r#"["user29","root"]"#], Review, &[NotFound, MayLack]);
+    let cut = || Request::new(unclosed(json!({"ids": ids[..30]}), 2)).query("Add them all");
+    let second = json!({"ids": ids}).to_string();
+    for (end, concerns) in [(40, &[][..]), (35, &[MayLack]), (30, &[MayLack])] {
+        let (outcome, _) =
+            script_with(&add, cut(), &[&json!(ids[29..end]).to_string()], Some(&second));
+        assert_eq!(kinds(&outcome), concerns);
+    }
+}
+
+#[test]
+fn half_a_word_is_not_taken_for_an_element() {
+    let (months, cut) = (root_list(json!({"type": "array"})).attempts(2), r#"["May","Ju"#);
+    assert!(!first_prompt(&months, Request::new(cut)).text.contains("Ju"));
+    let skips = r#"["May","August"]"#;
+    expect(&months, Request::new(cut), &[skips, r#"["May","June"]"#], Execute, &[]);
+    expect(&months, Request::new(cut), &[skips, r#"["May","Ju","July"]"#], Review, &[Seam]);
 }
 
 #[test]
 fn a_file_in_a_list_is_finished_before_the_list_goes_on() {
     let text: String = (0..300).map(|n| format!("line {n}\n")).collect();
+    let last = json!({"content": "y", "path": "d"});
     let file = json!({"type": "object", "required": ["content", "path"], "properties": {"content": {}, "path": {}}});
     let save =
         tool(&["files", "note"], json!({"files": {"type": "array", "items": file}, "note": {}}));
@@ -183,20 +200,21 @@ fn a_file_in_a_list_is_finished_before_the_list_goes_on() {
     ];
     let cut = Request::new(unclosed(json!({"files": [files[0], {"content": text[..1500]}]}), 4))
         .query("Note: fix");
+    let rest = json!(text[1400..]).to_string();
     let replies = [
-        &text[1400..],
+        &rest,
         r#"{"/files/1/path":"b"}"#,
         &unclosed(json!([files[1], {"content": text[..1500]}]), 3),
-        &text[1400..],
+        &rest,
         r#"{"/files/2/path":"c"}"#,
-        &json!([files[2], files[0]]).to_string(),
+        &json!([files[2], last]).to_string(),
         r#"{"note":"fix"}"#,
     ];
     let outcome =
         expect(&save.authored("/files").unwrap().attempts(1), cut, &replies, Execute, &[]);
     assert_eq!(
         arguments(&outcome),
-        json!({"files": [files[0], files[1], files[2], files[0]], "note": "fix"})
+        json!({"files": [files[0], files[1], files[2], last], "note": "fix"})
     );
     for filled in outcome.filled() {
         assert_eq!(
@@ -225,6 +243,6 @@ fn a_remark_beside_a_list_or_an_echoed_row_is_a_concern() {
         expect(&rows, Request::new(cut), &[reply], Review, &[Elided]);
     }
     let rows = rows.prefill(true);
-    expect(&rows, Request::new(cut), &[r#"{"id":2},{"id":3}]"#], Review, &[Seam]);
+    expect(&rows, Request::new(cut), &[r#"{"id":2},{"id":3}]"#], Review, &[Seam, Flawed]);
     expect(&rows, Request::new(r#"[{"id":2},{"id":2},"#), &[r#"{"id":2}]"#], Execute, &[]);
 }

@@ -2,9 +2,11 @@
 
 #![cfg(feature = "check")]
 
+mod agreement;
 mod context;
 mod lists;
 mod prompts;
+mod repairs;
 mod strings;
 
 use json_suture::check::{Checker, Risk, Rules};
@@ -43,16 +45,42 @@ fn call(text: &str) -> Request {
     Request::new(text).query(QUERY)
 }
 
-/// Runs with exactly these replies, and gives the prompts too.
+/// Whether `prompt` is the further round, which asks if a value that has been ended goes on.
+fn is_recheck(prompt: &Prompt) -> bool {
+    prompt.text.starts_with("Check whether")
+}
+
+/// Runs with exactly these replies, and gives their prompts too. The second answer is the last reply
+/// again, and a further round adds nothing.
 #[track_caller]
 fn script(recoverer: &Recoverer, call: Request, replies: &[&str]) -> (Outcome, Vec<Prompt>) {
+    script_with(recoverer, call, replies, None)
+}
+
+#[track_caller]
+fn script_with(
+    recoverer: &Recoverer,
+    call: Request,
+    replies: &[&str],
+    second: Option<&str>,
+) -> (Outcome, Vec<Prompt>) {
     let mut prompts = Vec::new();
     let outcome = recoverer.run(call, |prompt| {
-        prompts.push(prompt.clone());
+        if is_recheck(prompt) {
+            return Ok("");
+        } else if prompt.kind != PromptKind::Confirm {
+            prompts.push(prompt.clone());
+        } else if let Some(second) = second {
+            return Ok(second);
+        }
         replies.get(prompts.len() - 1).copied().ok_or("the script is over")
     });
     assert_eq!(prompts.len(), replies.len(), "{}", outcome.report());
     (outcome, prompts)
+}
+
+fn kinds(outcome: &Outcome) -> Vec<ConcernKind> {
+    outcome.concerns().iter().map(|concern| concern.kind).collect()
 }
 
 #[track_caller]
@@ -64,8 +92,12 @@ fn expect(
     concerns: &[ConcernKind],
 ) -> Outcome {
     let (outcome, _) = script(recoverer, call, replies);
-    let kinds: Vec<_> = outcome.concerns().iter().map(|concern| concern.kind).collect();
-    assert_eq!((outcome.decision(), &kinds[..]), (decision, concerns), "{}", outcome.report());
+    assert_eq!(
+        (outcome.decision(), &kinds(&outcome)[..]),
+        (decision, concerns),
+        "{}",
+        outcome.report()
+    );
     serde_json::from_str::<serde::de::IgnoredAny>(&outcome.report()).unwrap();
     outcome
 }
@@ -151,8 +183,8 @@ fn a_bad_reply_is_fed_back() {
         ("[1250]", "one JSON object"),
         (r#"{"cents":1250,"cents":1}"#, "more than once"),
         (r#"{"name":"other","arguments":{"cents":1250}}"#, "must be for \"tool\""),
-        (r#"{"cents":990}"#, "starts with 12"),
-        (r#"{"cents":"1250"}"#, "must be a number"),
+        (r#"{"cents":990}"#, "must start with 12"),
+        (r#"{"cents":"1250"}"#, "be a number"),
         (r#"{"cents":12.5}"#, "not of type \"integer\""),
         (r#"{"cents":1250,"admin":true}"#, "/admin is not in the tool's schema"),
     ] {
@@ -189,45 +221,18 @@ fn attempts_then_the_fallback_then_escalate() {
 }
 
 #[test]
-fn a_value_that_is_not_the_users_is_never_executed() {
-    let free = tool(&["to", "cents"], json!({"to": {}, "cents": {}}));
-    let unknowable = Request::new(r#"{"to":"acct_7","cents":1"#).query("Send the usual to acct_7");
-    let outcome =
-        expect(&free, unknowable.clone(), &[r#"{"cents":1000000000}"#], Review, &[NotFound]);
-    assert!(!outcome.filled()[0].found);
-    expect(
-        &send(),
-        unknowable.clone(),
-        &[r#"{"cents":1000000000}"#],
-        Reject,
-        &[Authority, NotFound],
-    );
-    expect(&free, unknowable.context("The usual is 150."), &[r#"{"cents":150}"#], Execute, &[]);
-    let street =
-        || Request::new(r#"{"to":"500 Main St","#).query("Send 5 to the shop at 500 Main St");
-    expect(&free, street(), &[r#"{"cents":5}"#], Execute, &[]);
-    expect(&free, street(), &[r#"{"cents":500}"#], Review, &[Doubtful]);
-    expect(&free, street(), &[r#"{"cents":"the"}"#], Review, &[Doubtful]);
-    expect(&free, call(CUT), &[r#"{"cents":125}"#], Review, &[NotFound]);
-    expect(&free, call(r#"{"to":"acct_7","#), &[r#"{"cents":"acct_7"}"#], Review, &[Doubtful]);
-    expect(
-        &free,
-        call(r#"{"cents":1250,"to":"acct_7"#),
-        &[r#"{"to":"acct_7"}"#],
-        Review,
-        &[OnlyClosed],
-    );
-    expect(&free, call(CUT), &[r#"{"cents":1250,"confidence":0.5}"#], Review, &[LowConfidence]);
-    expect(
-        &free,
-        call(CUT),
-        &[r#"{"cents":1250} or {"cents":1250,"to":"acct_7"}"#],
-        Review,
-        &[Guessed],
-    );
-    let stopped =
-        free.run(call(CUT), |_| Ok::<_, &str>(Reply::from(r#"{"cents":1250}"#).cut(true)));
-    assert_eq!(stopped.decision(), Review);
+fn a_doubtful_reply_is_never_executed() {
+    expect(&send(), call(CUT), &[r#"{"cents":1200000000}"#], Reject, &[Authority]);
+    expect(&send(), call(CUT), &[r#"{"cents":1250,"confidence":0.5}"#], Review, &[LowConfidence]);
+    let two = r#"{"cents":1250} or {"cents":1250,"to":"acct_7"}"#;
+    expect(&send(), call(CUT), &[two], Review, &[Guessed]);
+    let cut = |text: &str| send().run(call(CUT), |_| Ok::<_, &str>(Reply::from(text).cut(true)));
+    assert_eq!(cut(r#"{"cents":1250}"#).decision(), Review);
+    for reasoning in ["", "<think>It could be"] {
+        let outcome = cut(reasoning);
+        assert_eq!((outcome.decision(), outcome.attempts()), (Escalate, 1));
+        assert!(outcome.concerns()[0].message.contains("token limit on reasoning"));
+    }
 }
 
 #[test]
@@ -253,43 +258,12 @@ fn a_null_asks_the_user_and_the_answer_resumes() {
     assert!(outcome.question().unwrap().contains("cents"));
     let asks = r#"{"clarification_question":"Is it 1299?"}"#;
     let outcome = expect(&nullable, Request::new(CUT), &[asks], Clarify, &[Unanswered]);
-    for (reply, decision) in [(r#"{"cents":1250}"#, Execute), (r#"{"cents":1299}"#, Review)] {
-        let Step::Ask(pending) = outcome.resume("No, 1250") else { panic!() };
-        assert!(pending.prompt().text.contains("No, 1250"));
-        let Step::Done(resumed) = pending.reply(reply) else { panic!() };
-        assert_eq!(resumed.decision(), decision);
-    }
-}
-
-#[test]
-fn a_possibly_lost_part_must_be_filled_or_ruled_out() {
-    let remove = tool(&["path"], json!({"path": {}, "dry_run": {}}));
-    let cut = |end: &str, query: &str| Request::new(format!(r#"{{"path":"tmp"{end}"#)).query(query);
-    let absent = r#"{"_absent":["/dry_run"]}"#;
-    expect(&remove, cut("", "Delete tmp"), &[r#"{"path":"tmp"}"#], Review, &[MayLack]);
-    expect(&remove, cut("", "Delete tmp"), &[r#"{"dry_run":null}"#], Review, &[MayLack]);
-    assert_eq!(
-        expect(&remove, cut("", "Delete tmp"), &[absent], Execute, &[]).ruled_out(),
-        ["/dry_run"]
-    );
-    expect(&remove, cut("", ""), &[absent], Review, &[MayLack]);
-    expect(&remove, cut("", "Delete tmp, but only pretend"), &[absent], Review, &[MayLack]);
-    expect(&remove, cut(",", "Delete tmp"), &[absent], Review, &[MayLack]);
-    expect(&remove, cut("", "Delete tmp, as a dry run"), &[absent], Review, &[MayLack]);
-    expect(&remove, cut("", "Delete tmp, dry run true"), &[r#"{"dry_run":true}"#], Execute, &[]);
-
-    let tag = tool(&["labels"], json!({"labels": {"type": "array"}}));
-    let cut = || Request::new(r#"{"labels":["bug","par"#).query("Label it bug, parser and urgent");
-    expect(&tag, cut(), &[r#"{"labels":["bug","parser"]}"#], Review, &[MayLack]);
-    for reply in [
-        r#"{"labels":["bug","parser","urgent"],"_absent":["/labels"]}"#,
-        r#"{"labels":["parser","urgent"]}"#,
-    ] {
-        assert_eq!(
-            expect(&tag, cut(), &[reply], Execute, &[]).arguments(),
-            r#"{"labels":["bug","parser","urgent"]}"#
-        );
-    }
+    let resumed = outcome.resume("No, 1250").run(|prompt| {
+        assert!(prompt.text.contains("No, 1250"));
+        assert!(prompt.conversation.last().is_none_or(|last| last.content == "No, 1250"));
+        Ok::<_, &str>(r#"{"cents":1250}"#)
+    });
+    assert_eq!(resumed.decision(), Execute);
 }
 
 #[test]
@@ -328,102 +302,6 @@ fn a_bound_value_is_not_asked_for_and_cannot_be_set() {
 }
 
 #[test]
-fn a_violation_is_repaired_by_our_own_diff() {
-    let bad = || call(r#"{"to":"acct_7","cents":-1250}"#);
-    let good = repaired(r#"{"cents":1250,"to":"acct_7"}"#);
-    let (outcome, prompts) = script(&send(), bad().context("earlier turn"), &[&good]);
-    assert_eq!(
-        (outcome.decision(), outcome.arguments()),
-        (Execute, r#"{"to":"acct_7","cents":1250}"#)
-    );
-    let [change] = outcome.changes() else { panic!() };
-    assert_eq!((change.from.as_deref(), change.to.as_deref()), (Some("-1250"), Some("1250")));
-    for part in ["args.cents > 0", r#""cents":-1250"#, "earlier turn", QUERY, "confidence"] {
-        assert!(prompts[0].text.contains(part), "{part}");
-    }
-    assert!(!prompts[0].text.contains("facts.limit"));
-
-    expect(
-        &send(),
-        bad(),
-        &[&repaired(r#"{"to":"cents","cents":1250}"#)],
-        Review,
-        &[SeveralChanges],
-    );
-    expect(&send(), bad(), &[&repaired(r#"{"to":"acct_7","cents":1}"#)], Review, &[NotFound]);
-    expect(&send(), bad(), &[&good.replace("0.95", "0.89")], Review, &[LowConfidence]);
-    expect(&send(), bad(), &[&good.replace("0.95", "95")], Review, &[LowConfidence]);
-    expect(&send(), bad(), &[r#"{"to":"acct_7","cents":1250}"#], Review, &[LowConfidence]);
-    expect(
-        &send(),
-        bad().query("Send -1250 to acct_7 at 9"),
-        &[&repaired(r#"{"to":"acct_7","cents":9}"#)],
-        Review,
-        &[ExplicitValue],
-    );
-    expect(&send(), bad(), &[r#"{"status":"unrepairable"}"#], Reject, &[Unrepairable]);
-    let asked = r#"{"status":"needs_clarification","corrected_arguments":null,"clarification_question":"How much?"}"#;
-    assert_eq!(
-        expect(&send(), bad(), &[asked], Clarify, &[Unanswered]).question(),
-        Some("How much?")
-    );
-    let refused = [
-        r#"{"cents":1250}"#,
-        r#"{"to":"acct_7","cents":1250,"force":true}"#,
-        r#"{"to":"acct_7","cents":0}"#,
-    ]
-    .map(repaired);
-    let outcome = expect(
-        &send(),
-        bad(),
-        &refused.each_ref().map(|reply| &**reply),
-        Escalate,
-        &[AttemptsUsed],
-    );
-    assert_eq!(outcome.arguments(), r#"{"to":"acct_7","cents":-1250}"#);
-}
-
-#[test]
-fn arguments_of_the_wrong_shape_can_be_replaced_whole() {
-    let good = r#"{"to":"acct_7","cents":1250}"#;
-    let outcome = expect(&send(), call(&format!("[{good}]")), &[&repaired(good)], Execute, &[]);
-    assert_eq!(outcome.arguments(), good);
-}
-
-#[test]
-fn only_a_rule_allows_a_removal() {
-    let pay = |significant: &[&str]| {
-        let rules =
-            json!({"significant": significant, "rules": [{"exclusive": ["/iban", "/card"]}]});
-        Recoverer::new(checker(&[], json!({"iban": {}, "card": {}, "memo": {}}), rules))
-    };
-    let both =
-        |query: &str| Request::new(r#"{"iban":"NO93","card":"4111","memo":"rent"}"#).query(query);
-    let (wire, bare) =
-        (repaired(r#"{"iban":"NO93","card":null,"memo":"rent"}"#), repaired(r#"{"iban":"NO93"}"#));
-    let outcome = expect(&pay(&[]), both("Pay NO93"), &[&bare, &wire], Execute, &[]);
-    assert_eq!(outcome.arguments(), r#"{"iban":"NO93","memo":"rent"}"#);
-    expect(&pay(&[]), both("Pay with 4111"), &[&wire], Review, &[ExplicitValue]);
-    expect(&pay(&["/card"]), both("Pay NO93"), &[&wire], Review, &[SignificantChange]);
-}
-
-#[test]
-fn a_cut_call_that_also_breaks_a_rule_is_filled_and_then_repaired() {
-    let replies = [r#"{"to":"acct_7"}"#, &repaired(r#"{"to":"acct_7","cents":1250}"#)];
-    let (outcome, prompts) = script(&send(), call(r#"{"cents":-1250,"to":"ac"#), &replies);
-    assert_eq!([prompts[0].kind, prompts[1].kind], [PromptKind::Fill, PromptKind::Repair]);
-    assert_eq!((outcome.decision(), outcome.filled().len()), (Execute, 2));
-    let outcome = expect(
-        &send().attempts(2),
-        call(r#"{"cents":-1250,"to":"ac"#),
-        &[replies[0], "no"],
-        Escalate,
-        &[AttemptsUsed],
-    );
-    assert_eq!(outcome.arguments(), r#"{"cents":-1250,"to":null}"#);
-}
-
-#[test]
 fn risk_and_the_judge_only_tighten() {
     let (sloppy, fill) = ("{to:'a',cents:1}", r#"{"cents":1250}"#);
     expect(&send().risk(Risk::High), call(r#"{"to":"a","cents":1}"#), &[], Execute, &[]);
@@ -443,7 +321,10 @@ fn risk_and_the_judge_only_tighten() {
     );
     expect(&judged, call(CUT), &[fill, r#"{"drift":true,"reason":"no"}"#], Review, &[Drift]);
     expect(&judged, call(CUT), &[fill, "Looks fine."], Review, &[Drift]);
-    expect(&judged, call(CUT), &[r#"{"cents":125}"#, r#"{"drift":false}"#], Review, &[NotFound]);
+    assert_eq!(
+        kinds(&script_with(&judged, call(CUT), &[r#"{"cents":125}"#], Some(fill)).0),
+        [NotFound]
+    );
 }
 
 #[test]
@@ -522,40 +403,9 @@ fn a_streamed_call_keeps_what_only_the_stream_showed() {
     ] {
         let call = streamed(message, finish);
         let outcome = Recoverer::new(checker.clone()).decide(Request::streamed(&call));
-        let kinds: Vec<_> = outcome.concerns().iter().map(|concern| concern.kind).collect();
-        assert_eq!((outcome.decision(), &kinds[..]), (decision, concerns), "{call:?}");
+        assert_eq!((outcome.decision(), &kinds(&outcome)[..]), (decision, concerns), "{call:?}");
         assert_eq!(checker.check_streamed(&call).passed(), decision == Execute, "{call:?}");
     }
-}
-
-#[test]
-fn a_stray_run_of_the_querys_words_is_doubted() {
-    let query =
-        "Could you post 'Back at noon' to the channel of team US, then tell 'log in' to Ada";
-    let post = tool(&["channel"], json!({"channel": {"type": "string"}}));
-    let doubted = |begun: &str, value: &str| {
-        let request = Request::new(format!(r#"{{"n":1,"channel":"{begun}"#));
-        let reply = json!({"channel": value}).to_string();
-        let outcome = post.run(request.query(query), |_| Ok::<_, &str>(&*reply));
-        assert!(outcome.filled()[0].found, "{value}");
-        outcome.concerns().iter().any(|concern| concern.kind == Doubtful)
-    };
-    for value in ["Could you", "the channel", "channel of", "of team US", "Back"] {
-        assert!(doubted("", value), "{value}");
-    }
-    assert!(doubted("", "at noon' to the channel"));
-    for value in ["Back at noon", "team US", "US", "log in", "Ada"] {
-        assert!(!doubted("", value), "{value}");
-    }
-    assert!(!doubted("chan", "channel"));
-}
-
-#[test]
-fn a_key_that_the_model_made_up_is_doubted() {
-    let get = tool(&["url", "headers"], json!({"url": {}, "headers": {"type": "object"}}));
-    let cut = || Request::new(r#"{"url":"a.b","headers":"#).query("Get a.b with Accept: json");
-    expect(&get, cut(), &[r#"{"headers":{"Accept":"json"}}"#], Execute, &[]);
-    expect(&get, cut(), &[r#"{"headers":{"X-Admin":"json"}}"#], Review, &[Doubtful]);
 }
 
 #[test]
@@ -563,17 +413,8 @@ fn an_element_has_one_path() {
     let tag = tool(&["labels"], json!({"labels": {"type": "array"}}));
     let cut = || Request::new(r#"{"labels":["bug","par"#).query("Label bug, parser");
     for other in ["/labels/01", "/labels/+1"] {
-        let reply = format!(r#"{{"/labels/1":"parser","{other}":"Label","_absent":["/labels"]}}"#);
-        let outcome = expect(&tag, cut(), &[&reply], Review, &[MayLack]);
+        let reply = format!(r#"{{"/labels/1":"parser","{other}":"Label"}}"#);
+        let outcome = expect(&tag, cut(), &[&reply], Review, &[Pinned]);
         assert_eq!(outcome.arguments(), r#"{"labels":["bug","parser"]}"#);
     }
-}
-
-#[test]
-fn a_switch_that_the_user_named_is_not_dropped_unseen() {
-    let rules = json!({"rules": [{"exclusive": ["/dry_run", "/force"]}]});
-    let remove = Recoverer::new(checker(&[], json!({"dry_run": {}, "force": {}}), rules));
-    let both = || Request::new(r#"{"dry_run":true,"force":true}"#).query("Delete, as a dry run");
-    expect(&remove, both(), &[&repaired(r#"{"dry_run":true}"#)], Execute, &[]);
-    expect(&remove, both(), &[&repaired(r#"{"force":true}"#)], Review, &[ExplicitValue]);
 }

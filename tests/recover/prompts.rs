@@ -1,4 +1,4 @@
-//! What the prompts for short values and repairs hold, and the control value.
+//! What the prompts for short values and repairs hold.
 
 use super::*;
 use json_suture::recover::Role;
@@ -55,26 +55,19 @@ fn the_prompt_has_a_line_and_a_schema_for_each_missing_field() {
 }
 
 #[test]
-fn a_loss_is_ruled_out_only_where_that_could_be_believed() {
-    let remove = tool(&["path"], json!({"path": {}, "dry_run": {}}));
-    for (query, is_asked) in [("Delete tmp", true), ("Delete tmp, but only pretend", false)] {
-        let prompt = first_prompt(&remove, Request::new(r#"{"path":"tmp""#).query(query));
-        assert_eq!(schema_of(&prompt)["properties"].get("_absent").is_some(), is_asked);
-    }
-}
-
-#[test]
-fn a_model_that_misses_the_control_is_not_believed() {
-    let prompt = first_prompt(&send(), call(CUT));
-    assert_eq!(schema_of(&prompt)["required"], json!(["to", "cents"]));
-    assert_eq!(prompt.text.matches("acct_7").count(), 1, "only the query has it");
-    expect(&send(), call(CUT), &[r#"{"to":"acct_7","cents":1250}"#], Execute, &[]);
-    expect(&send(), call(CUT), &[r#"{"to":"cents","cents":1250}"#], Review, &[Pinned]);
-    // No model could give a value that the conversation lacks, and a reviewed call needs no control.
-    for (recoverer, request) in
-        [(send(), call(CUT).query("Send 1250")), (send().risk(Risk::Medium), call(CUT))]
-    {
-        assert_eq!(schema_of(&first_prompt(&recoverer, request))["required"], json!(["cents"]));
+fn the_reply_schema_allows_each_branch() {
+    let auto = json!({"const": "auto"});
+    for (schema, fits) in [
+        (json!({"anyOf": [auto, {"type": "integer"}]}), [true, true, false]),
+        (json!({"oneOf": [{"enum": ["auto"]}, {"minimum": 1}]}), [true, true, true]),
+        (json!({"type": ["string", "null"], "enum": ["auto", "off", null]}), [true, false, false]),
+    ] {
+        let recoverer = tool(&["a", "n"], json!({"a": {}, "n": schema}));
+        let reply = schema_of(&first_prompt(&recoverer, call(r#"{"a":1,"n":"#)));
+        assert!(!reply.to_string().contains(r#""type":["#), "{reply}");
+        let reply = Checker::new().schema(Schema::from_value(&reply).unwrap()).unwrap();
+        let passes = |value| reply.check(format!(r#"{{"n":{value}}}"#)).passed();
+        assert_eq!([r#""auto""#, "7", r#""other""#].map(passes), fits, "{schema}");
     }
 }
 

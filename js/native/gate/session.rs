@@ -115,6 +115,32 @@ extern "C" fn session_reply(io: &mut Io, len: usize, session: &mut Session, spli
     });
 }
 
+/// The input is a provider's response. Its own words may hold a key, so they stay out of the report.
+#[unsafe(no_mangle)]
+extern "C" fn session_respond(io: &mut Io, len: usize, session: &mut Session) {
+    io.run(len, |input, out| {
+        session.advance(|step| match (step, Reply::from_response(input)) {
+            (Step::Ask(pending), Ok(reply)) => pending.reply(reply),
+            (Step::Ask(pending), Err(_)) => pending.fail("its message is a refusal or an error"),
+            (done, _) => done,
+        });
+        session.write_prompt(out);
+        Ok(())
+    });
+}
+
+/// The input says why the caller's own type refuses the outcome's arguments.
+#[unsafe(no_mangle)]
+extern "C" fn session_invalid(io: &mut Io, len: usize, session: &mut Session) {
+    io.run(len, |input, _| {
+        session.advance(|step| match step {
+            Step::Done(outcome) => Step::Done(outcome.invalid(String::from_utf8_lossy(input))),
+            waiting => waiting,
+        });
+        Ok(())
+    });
+}
+
 /// The input says why there is no reply, or once there is an outcome, why it was not audited.
 #[unsafe(no_mangle)]
 extern "C" fn session_fail(io: &mut Io, len: usize, session: &mut Session) {

@@ -61,12 +61,15 @@ impl Purpose {
     }
 }
 
+/// Those of one recovery.
+type Replies = Vec<(Purpose, Option<Reply>)>;
+
 /// The replies of a log, in order. A failed request has none.
 #[derive(Default)]
 pub struct ReplayLog {
     by_prompt: HashMap<String, VecDeque<Option<Reply>>>,
     /// By the call's text and the query, for a log whose prompts were worded otherwise.
-    by_case: HashMap<(String, String), VecDeque<Vec<(Purpose, Option<Reply>)>>>,
+    by_case: HashMap<(String, String), VecDeque<Replies>>,
     has_fallback: bool,
 }
 
