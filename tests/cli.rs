@@ -4,6 +4,8 @@
 
 mod agreement;
 mod common;
+#[path = "cli/usage.rs"]
+mod usage;
 
 use std::io::{BufRead, BufReader, Write};
 use std::sync::mpsc;
@@ -42,6 +44,8 @@ mod repair {
         assert_eq!(suture(&["--all", "--array"], cut).stdout, "[{\"a\":1},{\"b\":null}]\n");
         suture(&["--all", "--array", "--require", "repaired"], cut).assert_refused(1, &["value 2"]);
         assert_eq!(suture(&["--all", "--array", "--report"], cut).json()[1]["status"], "partial");
+        let indented = suture(&["--all", "--array", "--indent", "2"], "{a: [1]} {}").stdout;
+        assert_eq!(indented, format!("{:#}\n", json!([{"a": [1]}, {}])));
         suture(&["--array"], "[]").assert_refused(2, &["--all"]);
     }
 
@@ -139,6 +143,11 @@ mod repair {
         };
         assert_eq!(column(",]"), column("^ a trailing comma"), "{}", run.stderr);
         assert!(column(",]").is_some());
+    }
+
+    #[test]
+    fn utf16_without_its_mark_fails_by_name() {
+        suture(&[], b"[\0]\0").assert_refused(1, &["UTF-16 without a byte order mark"]);
     }
 
     #[test]
@@ -304,6 +313,7 @@ mod schema {
             (r#"{"type":"object","required":["a""#, "cut short"),
             (r#"{"$ref":"other.json#/a"}"#, "$ref"),
             (r#"{"colour":"red"}"#, "schema"),
+            (r#"{"type":"object"} {"required":["a"]}"#, "more than one reading"),
         ] {
             let run = Sandbox::new().with("s.json", content).run(&["--schema", "s.json"], "{}");
             run.assert_refused(2, &["s.json", cause]);
@@ -526,67 +536,5 @@ mod batch {
         }
         drop(stdin);
         assert!(child.wait().unwrap().success());
-    }
-}
-
-mod usage {
-    use super::*;
-
-    #[test]
-    fn a_first_word_that_is_no_file_is_explained() {
-        suture(&["bach", "calls.jsonl"], "").assert_refused(2, &["did you mean `batch`"]);
-        suture(&["zzz", "calls.jsonl"], "").assert_refused(2, &["zzz is not a command"]);
-        suture(&["batch.json"], "").assert_refused(2, &["cannot read batch.json"]);
-        suture(&["{\"a\":1"], "").assert_refused(2, &["pipe the text in"]);
-        with_tools().run(&["--shema", "tools.json", "a.json"], "").assert_refused(2, &["--schema"]);
-        let twice = with_tools().run(&["tools.json", "--cut", "keep", "tools.json"], "");
-        twice.assert_refused(2, &["expected one file"]);
-    }
-
-    #[test]
-    fn a_list_of_tools_that_goes_unused_is_pointed_out() {
-        let warns = |input| {
-            with_tools().run(&["--schema", "tools.json"], input).stderr.contains("see --tool")
-        };
-        assert!(warns(r#"{"unit":"k"#));
-        assert!(!warns(r#"{"name":"heat","arguments":{"unit":"k"#) && !warns(r#"{"name":"h"#));
-    }
-
-    #[test]
-    fn flags_may_come_before_the_subcommand() {
-        let run = suture(&["--cut", "keep", "--strict", "batch"], r#"{"id":1,"text":"[\"a"}"#);
-        assert_eq!((&run.json()["id"], &run.json()["value"]), (&json!(1), &json!(["a"])));
-    }
-
-    #[test]
-    fn a_file_may_share_a_subcommands_name() {
-        let sandbox = Sandbox::new().with("batch", r#"{"const":"kelvin"}"#);
-        for args in [&["./batch"][..], &["--", "batch"], &["repair", "batch"]] {
-            assert_eq!(sandbox.run(args, "").json(), json!({"const": "kelvin"}));
-        }
-        assert_eq!(sandbox.run(&["--schema", "batch"], "\"k").json(), json!("kelvin"));
-        assert!(sandbox.run(&["batch"], "").stderr.contains("./batch"));
-    }
-
-    #[test]
-    fn every_help_page_has_examples() {
-        for args in
-            [&["--help"][..], &["repair", "--help"], &["batch", "-h"], &["help", "completions"]]
-        {
-            let run = suture(args, "");
-            assert!(run.code == 0 && run.stdout.contains("Examples:"), "{run:?}");
-        }
-    }
-
-    #[test]
-    fn completions_know_the_flags() {
-        for shell in ["bash", "zsh", "fish", "powershell", "elvish"] {
-            let run = suture(&["completions", shell], "");
-            assert!(
-                run.code == 0 && run.stdout.contains("use-defaults"),
-                "{shell}: {}",
-                run.stderr
-            );
-        }
     }
 }

@@ -325,21 +325,28 @@ fn pretty_printing_is_detected_at_the_start() {
 #[test]
 fn utf16_is_transcoded() {
     for spell in [u16::to_le_bytes, u16::to_be_bytes] {
-        for start in ["\u{feff}", "", "\n", "\"中\"\n", "up\n"] {
-            let log = format!("{start}{{\"a\":\"😀\"}}\r\n{{\"b\":2}}");
+        for start in ["", "\n", "\"中\"\n", "up\n"] {
+            let log = format!("\u{feff}{start}{{\"a\":\"😀\"}}\r\n{{\"b\":2}}");
             let log: Vec<u8> = log.encode_utf16().flat_map(spell).collect();
             assert_eq!(run(&LogOptions::new(), log), [r#"{"a":"😀"}"#, r#"{"b":2}"#]);
         }
         let log: Vec<u8> = r#"{ "a": 1 }"#.encode_utf16().flat_map(spell).collect();
-        assert_eq!(run(&LogOptions::new(), log), [r#"{ "a": 1 }"#]);
+        let error = LogOptions::new().run(&*log, Vec::new()).unwrap_err().to_string();
+        assert!(error.contains("UTF-16 without a byte order mark"), "{error}");
     }
 }
 
 #[test]
 fn a_hole_at_the_start_of_a_log_is_not_utf16() {
-    for start in ["\0", "\0\n", "x\0", "x\0\0", "\"\0\0\0", "\0\0\0"] {
+    for start in ["\0", "\0\n", "x\0", "x\0\0", "\"\0\0\0", "\0\0\0", "up\0up\0up\0"] {
         assert_eq!(run(&unmarked(), format!("{start}{{\"a\":1}}")), [r#"{"a":1}"#], "{start:?}");
     }
+}
+
+#[test]
+fn lines_that_each_start_with_control_bytes_are_text() {
+    let line = [&b"\x01\0\0\0\0\0\0\x88"[..], b"{\"a\":1}\n"].concat();
+    assert_eq!(run(&unmarked(), line.repeat(4)), [r#"{"a":1}"#; 4]);
 }
 
 #[cfg(all(feature = "gzip", feature = "zstd"))]
@@ -495,7 +502,8 @@ fn lines_that_are_one_valid_record_are_joined() {
 #[test]
 fn every_mark_has_the_same_members_when_all_records_get_one() {
     let log = "{\"n\":1}\n".repeat(40) + "{}\r\n[1]\nweb | {'n':2,\"m\":\"cu...\npanic\n{\"n\":3";
-    let records = values(&LogOptions::new().mark_always(true).keep_text(true), &log);
+    let records =
+        values(&LogOptions::new().mark(json_suture::logs::Marking::Always).keep_text(true), &log);
     let first = json!({
         "version": 1, "status": "intact", "offset": 0, "file": "",
         "unknown": [], "open": [], "inferred": [], "repairs": [],

@@ -2,90 +2,18 @@
 
 #![cfg(all(feature = "cli", feature = "logs", unix))]
 
+mod shell;
+
 use std::fs::{self, File};
 use std::io::Write;
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use tempfile::TempDir;
+use shell::{Dir, Running, numbered};
 
 const LOG: &[u8] = b"{\"n\":1}\nup\xff\n{\"n\":2,\"m\":\"cu\n";
 const CLEAN: &str = "{\"n\":1}\n{\"n\":2,\"m\":\"cu\"}\n";
-
-/// A scratch directory whose files the tests change while the command runs.
-struct Dir(TempDir);
-
-/// Killed when dropped.
-struct Running(Child);
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        let _ = self.0.kill().and_then(|()| self.0.wait());
-    }
-}
-
-impl Dir {
-    fn with_log(log: impl AsRef<[u8]>) -> Self {
-        let dir = Self(TempDir::new().unwrap());
-        dir.append("app.log", log);
-        dir
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    fn append(&self, name: &str, bytes: impl AsRef<[u8]>) {
-        let mut file = File::options().create(true).append(true).open(self.path(name)).unwrap();
-        file.write_all(bytes.as_ref()).unwrap();
-    }
-
-    fn rename(&self, from: &str, to: &str) {
-        fs::rename(self.path(from), self.path(to)).unwrap();
-    }
-
-    fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.path(name)).unwrap_or_default()
-    }
-
-    /// `script` is for `sh`, in which `logs` is the command.
-    fn command(&self, script: &str) -> Command {
-        let mut command = Command::new("sh");
-        let script = format!(r#"logs() {{ exec "$0" logs "$@"; }}; {script}"#);
-        command.args(["-c", &script, env!("CARGO_BIN_EXE_suture")]).current_dir(self.0.path());
-        command
-    }
-
-    /// Stdout and stderr.
-    #[track_caller]
-    fn run(&self, script: &str, code: i32) -> (String, String) {
-        let output = self.command(script).output().unwrap();
-        let [stdout, stderr] =
-            [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
-        assert_eq!(output.status.code(), Some(code), "{script}: {stderr}");
-        (stdout, stderr)
-    }
-
-    fn start(&self, script: &str) -> Running {
-        Running(self.command(script).stdin(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap())
-    }
-
-    #[track_caller]
-    fn wait_for(&self, name: &str, content: &str) {
-        let start = Instant::now();
-        while self.read(name) != content && start.elapsed() < Duration::from_secs(60) {
-            std::thread::sleep(Duration::from_millis(10));
-        }
-        assert_eq!(self.read(name), content);
-    }
-}
-
-fn numbered(numbers: std::ops::RangeInclusive<usize>) -> String {
-    numbers.map(|n| format!("{{\"n\":{n}}}\n")).collect()
-}
 
 #[test]
 fn the_summary_and_the_rejects_account_for_the_input() {
@@ -119,7 +47,7 @@ fn the_output_may_replace_an_input_through_a_link() {
     let dir = Dir::with_log(LOG);
     fs::set_permissions(dir.path("app.log"), fs::Permissions::from_mode(0o640)).unwrap();
     symlink("app.log", dir.path("link")).unwrap();
-    dir.run("logs --no-mark app.log -o link", 0);
+    dir.run("logs --no-mark app.log -o link --rejects bad", 0);
     assert_eq!(dir.read("app.log"), CLEAN);
     assert_eq!(fs::metadata(dir.path("app.log")).unwrap().permissions().mode() & 0o777, 0o640);
     assert!(dir.path("link").is_symlink());
@@ -324,29 +252,29 @@ fn files_are_compressed_by_their_extension_and_read_by_their_content() {
 
 #[test]
 fn binary_input_is_refused_and_never_replaced() {
-    let tar = [&b"app.log"[..], &[0; 250], b"ustar\0", &[0; 249], CLEAN.as_bytes()].concat();
+    let fields = b"0000644\0".repeat(8);
+    let tar = [&b"app.log"[..], &[0; 93], &fields, &[0; 348], CLEAN.as_bytes()].concat();
+    let text = |units: fn(char) -> Vec<u8>| CLEAN.chars().flat_map(units).collect::<Vec<u8>>();
     let noise = (0..20_000_u64)
         .map(|n| (n.pow(3).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as u8)
         .collect();
     for (bytes, message) in [
-        ([b"PK\x03\x04\n", CLEAN.as_bytes()].concat(), "it is zip data"),
-        ([b"\x04\x22\x4d\x18\n", CLEAN.as_bytes()].concat(), "it is lz4 data"),
-        (tar, "it is tar data"),
-        (noise, "was not replaced"),
+        ([b"PK\x03\x04\n\0\0\0\0\0\x21\x5c\x22\x72\x19\0", CLEAN.as_bytes()].concat(), "not text"),
+        ([b"\x04\x22\x4d\x18\x64\x40\xa7\x1a\0\0\x80", CLEAN.as_bytes()].concat(), "not text"),
+        (tar, "not text"),
+        (noise, "not text"),
+        ([b"\xff\xfe\0\0".to_vec(), text(|c| vec![c as u8, 0, 0, 0])].concat(), "not text"),
+        (text(|c| vec![c as u8, 0]), "UTF-16 without a byte order mark"),
+        (text(|c| vec![0, c as u8]), "UTF-16 without a byte order mark"),
     ] {
         let dir = Dir::with_log(&bytes);
         let stderr = dir.run("logs app.log -o app.log", 2).1;
         assert!(stderr.contains(message), "{stderr}");
         assert_eq!(fs::read(dir.path("app.log")).unwrap(), bytes);
-        if message.contains("data") {
-            for script in [
-                "logs < app.log",
-                "logs app.log --range 9:",
-                "logs -f app.log",
-                r#""$0" --all app.log"#,
-            ] {
-                assert!(dir.run(script, 2).1.contains(message), "{script}");
-            }
+        for script in
+            ["logs < app.log", "logs app.log --range 9:", "logs -f app.log", "suture batch app.log"]
+        {
+            assert!(dir.run(script, 2).1.contains(message), "{script}");
         }
     }
 }

@@ -70,7 +70,7 @@ fn damaged_log(seed: u64, lines: usize) -> (Vec<u8>, Vec<(String, bool)>) {
 
 fn entries(options: &LogOptions, input: impl Read) -> (Vec<Entry>, Stats) {
     let mut records = options.records(input);
-    let waits = |entry: &Result<_, _>| matches!(entry, Err(LogError::Read(_)));
+    let waits = |entry: &Result<_, _>| matches!(entry, Err(LogError::Read(error)) if error.kind() == io::ErrorKind::WouldBlock);
     let entries = records.by_ref().filter(|entry| !waits(entry)).map(Result::unwrap).collect();
     (entries, records.stats().clone())
 }

@@ -119,12 +119,15 @@ def recover_logs(
     rejects: StrPath | None = None,
     schema: SchemaLike | None = None,
     threads: int = 0,
+    force: bool = False,
     **options: Unpack[LogOptions],
 ) -> Stats:
     """Writes the records of one or more logs to `output` as JSON Lines, whole or not at all.
 
-    `output` may be one of the inputs. It is compressed if it ends in `.gz`, `.zst`, `.xz` or
-    `.bz2`. Every core is used, unless `threads` says otherwise.
+    `output` is compressed if it ends in `.gz`, `.zst`, `.xz` or `.bz2`, and is no more readable
+    than the inputs. It may be one of them, if all its content is in the records or `rejects` and
+    nothing else is writing to it. Otherwise `ValueError` is raised, unless you pass `force`.
+    Every core is used, unless `threads` says otherwise.
     """
     inputs = [source] if isinstance(source, str | os.PathLike) else list(source)
-    return Stats(_native.LogOptions(schema, options).copy(inputs, output, rejects, threads))
+    return Stats(_native.LogOptions(schema, options).copy(inputs, output, rejects, threads, force))

@@ -5,7 +5,7 @@ use crate::error::bad_value;
 use crate::log_record::LogRecord;
 use crate::options::{fold, named};
 use crate::schema;
-use json_suture::logs::{self, Entry, Job, JobError, JobRecords, LogError, Progress};
+use json_suture::logs::{self, Entry, Job, JobError, JobRecords, LogError, Marking, Progress};
 use json_suture::{Cut, Options};
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
@@ -42,14 +42,14 @@ impl LogOptions {
             Ok(Some(match name {
                 "format" => options.format(named(value.extract()?)?),
                 "mark" if value.is_instance_of::<PyString>() => match value.extract()? {
-                    "always" => options.mark_always(true),
+                    "always" => options.mark(Marking::Always),
                     other => {
                         return Err(bad_value(format_args!(
                             "expected a bool or \"always\", not {other:?}"
                         )));
                     }
                 },
-                "mark" => options.mark(value.extract()?),
+                "mark" => options.mark(value.extract::<bool>()?),
                 "keep_text" => options.keep_text(value.extract()?),
                 "keep_envelope" => options.keep_envelope(value.extract()?),
                 "max_record_size" => options.max_record_size(value.extract()?),
@@ -106,9 +106,10 @@ impl LogOptions {
         output: PathBuf,
         rejects: Option<PathBuf>,
         threads: usize,
+        force: bool,
     ) -> PyResult<Bound<'py, PyAny>> {
         let mut job = Job::new(self.0.clone().threads(threads), inputs.into_iter().map(file_path));
-        (job.output, job.rejects) = (Some(output), rejects);
+        (job.output, job.rejects, job.force) = (Some(output), rejects, force);
         let (stop, (done, result)) = (Arc::new(AtomicBool::new(false)), mpsc::channel());
         let stopped = Arc::clone(&stop);
         // Only the main thread gets signals, so it waits while another works.
@@ -144,6 +145,9 @@ fn file_path(path: PathBuf) -> PathBuf {
 fn job_error(error: JobError) -> PyErr {
     match error {
         JobError::Read(path, error) | JobError::Write(Some(path), error) => os_error(error, &path),
+        JobError::InputKept { .. } => {
+            bad_value(format_args!("{error}; name another output, or pass force=True"))
+        }
         error => bad_value(error),
     }
 }

@@ -39,6 +39,31 @@ def test_nothing_is_lost_on_an_error(damaged_log, tmp_path):
     assert damaged_log.read_bytes() == before and os.listdir(tmp_path) == ["app.log"]
 
 
+def test_an_input_is_replaced_only_if_nothing_is_lost(tmp_path):
+    (log := tmp_path / "app.log").write_text(text := '{"n":1}\nTraceback\n')
+    with pytest.raises(ValueError, match=r"part of it would be lost.*force=True"):
+        js.recover_logs(log, log)
+    assert log.read_text() == text
+    js.recover_logs(log, log, force=True)
+    assert log.read_text() == '{"n":1}\n'
+
+
+@pytest.mark.skipif(not os.path.exists("/proc/self/fd"), reason="needs /proc")
+def test_a_log_that_this_program_still_writes_is_kept(tmp_path):
+    with (log := tmp_path / "app.log").open("ab", buffering=0) as handler:
+        handler.write(b"{n:1}\n")
+        with pytest.raises(ValueError, match="open for writing"):
+            js.recover_logs(log, log)
+    assert log.read_text() == "{n:1}\n"
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs permission bits")
+def test_the_output_is_no_more_readable_than_the_input(damaged_log, tmp_path):
+    damaged_log.chmod(0o600)
+    js.recover_logs(damaged_log, output := tmp_path / "out")
+    assert output.stat().st_mode & 0o777 == 0o600
+
+
 def test_a_files_own_exception_comes_through():
     class Broken:
         def read(self, _):
@@ -102,8 +127,8 @@ def test_the_output_is_compressed_and_binary_input_is_refused(tmp_path):
     for extension, module in (("gz", gzip), ("xz", lzma), ("bz2", bz2)):
         js.recover_logs(log, output := tmp_path / f"out.{extension}")
         assert module.decompress(output.read_bytes()) == b'{"n":1}\n'
-    log.write_bytes(data := b'PK\x03\x04\n{"n":1}\n')
-    with pytest.raises(OSError, match=r"app\.log: it is zip data"):
+    log.write_bytes(data := b'PK\x03\x04\x14\0\0\0\x08\0\xa7\x5c\x01\n{"n":1}\n')
+    with pytest.raises(OSError, match=r"app\.log: it is binary data"):
         js.recover_logs(log, log)
     assert log.read_bytes() == data
 

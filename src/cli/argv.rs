@@ -1,7 +1,7 @@
-//! Reads the command line, letting flags stand before the subcommand.
+//! Reads the command line with clap, letting flags stand before the subcommand.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 
@@ -10,9 +10,7 @@ use crate::cli::terminal;
 /// Parses the arguments. Otherwise prints help or a usage error, and returns the exit status.
 pub fn parse<T: clap::Parser>(mut args: Vec<OsString>) -> Result<T, u8> {
     let root = T::command();
-    // clap adds the subcommand `help` only as it parses.
-    let first = first_word(&root, &args).filter(|at| args[*at] != "help");
-    if let Some(at) = first.filter(|at| root.find_subcommand(&args[*at]).is_some()) {
+    if let Some(at) = subcommand_index(&root, &args) {
         let name = Path::new(&args[at]);
         if at + 1 == args.len() && name.is_file() {
             let name = name.display();
@@ -22,11 +20,13 @@ pub fn parse<T: clap::Parser>(mut args: Vec<OsString>) -> Result<T, u8> {
         }
         // Left where it is, `batch` in `suture --schema s.json batch` would be read as a file.
         args[1..=at].rotate_right(1);
-    } else if let Some(problem) = first.and_then(|at| mistake(&root, &args, at)) {
+    }
+    let parsed = T::try_parse_from(&args);
+    if let Some(problem) = mistake(root, &args, parsed.as_ref().err()) {
         terminal::note(problem);
         return Err(2);
     }
-    T::try_parse_from(&args).map_err(|error| {
+    parsed.map_err(|error| {
         // clap quotes a bad argument as it came.
         let risky = |arg: &OsString| arg.to_string_lossy().chars().any(terminal::is_unsafe);
         if error.use_stderr() && args.iter().any(risky) {
@@ -41,23 +41,36 @@ pub fn parse<T: clap::Parser>(mut args: Vec<OsString>) -> Result<T, u8> {
     })
 }
 
-/// A better message than clap's for a wrong argument at index `at`, where a file name belongs.
-fn mistake(root: &clap::Command, args: &[OsString], at: usize) -> Option<String> {
-    let word = args[at].to_string_lossy();
-    let exists = Path::new(&args[at]).exists();
+/// Where the subcommand is: the name that its own parser would take as the first operand, and not
+/// as a flag's value.
+fn subcommand_index(root: &clap::Command, args: &[OsString]) -> Option<usize> {
+    (1..args.len()).take_while(|at| args[*at] != "--").find(|&at| {
+        root.find_subcommand(&args[at]).is_some_and(|command| {
+            at == 1 || first_operand(command.clone(), &args[..=at]).is_some_and(|it| it == args[at])
+        })
+    })
+}
+
+/// The first of `args` that `command` reads as a file, however wrong the rest is.
+fn first_operand(command: clap::Command, args: &[OsString]) -> Option<OsString> {
+    let id = command.get_positionals().next()?.get_id().clone();
+    let matches = command.ignore_errors(true).try_get_matches_from(args).ok()?;
+    matches.get_raw(id.as_str())?.next().map(Into::into)
+}
+
+/// A better message than clap's, or than "cannot read", for a wrong word where a file belongs.
+fn mistake(root: clap::Command, args: &[OsString], error: Option<&clap::Error>) -> Option<String> {
+    let file = PathBuf::from(first_operand(root.clone(), args)?);
+    let (word, exists) = (file.to_string_lossy(), file.exists() || file.as_os_str() == "-");
     if !exists && word.starts_with(['{', '[']) {
         return Some("expected a file, not JSON; pipe the text in: echo '...' | suture".into());
     }
-    if !exists && let Some(name) = similar_subcommand(root, &word) {
+    if !exists && let Some(name) = similar_subcommand(&root, &word) {
         return Some(format!("{word} is neither a command nor a file; did you mean `{name}`?"));
     }
-    // After a flag that is misspelled, a word may be its value.
-    let conflict = || {
-        root.clone()
-            .try_get_matches_from(args)
-            .is_err_and(|error| error.kind() == ErrorKind::ArgumentConflict)
-    };
-    first_word(root, &args[at..]).filter(|_| conflict()).map(|_| match exists {
+    // clap takes a second file for a subcommand.
+    let error = error.filter(|error| error.kind() == ErrorKind::ArgumentConflict)?;
+    error.get(ContextKind::InvalidSubcommand).map(|_| match exists {
         true => "expected one file; only `suture logs` takes several".into(),
         false => format!("{word} is not a command; see `suture --help`"),
     })
@@ -71,29 +84,4 @@ fn similar_subcommand(root: &clap::Command, word: &str) -> Option<String> {
         ContextValue::Strings(names) if !word.contains(['.', '/']) => names.last().cloned(),
         _ => None,
     }
-}
-
-/// The index of the first argument after `args[0]` that is neither a flag nor a flag's value.
-fn first_word(root: &clap::Command, args: &[OsString]) -> Option<usize> {
-    let mut at = 1;
-    loop {
-        let word = args.get(at)?.to_string_lossy();
-        if word == "--" || word == "-" {
-            return None;
-        }
-        if !word.starts_with('-') {
-            return Some(at);
-        }
-        at += 1 + usize::from(takes_value(root, &word));
-    }
-}
-
-fn takes_value(root: &clap::Command, flag: &str) -> bool {
-    let spelled = |arg: &clap::Arg| match flag.strip_prefix("--") {
-        Some(long) => arg.get_long() == Some(long),
-        None => arg.get_short().is_some_and(|c| flag == format!("-{c}")),
-    };
-    root.get_subcommands()
-        .flat_map(clap::Command::get_arguments)
-        .any(|arg| spelled(arg) && arg.get_action().takes_values())
 }

@@ -1,6 +1,5 @@
 //! `--explain`: the damaged places in the source, and what was done about each.
 
-use std::borrow::Cow;
 use std::cell::Cell;
 use std::ops::Range;
 
@@ -16,12 +15,18 @@ use crate::encoding::Encoding;
 const CONTEXT: usize = 32;
 /// Characters shown of a value that a note quotes.
 const QUOTED: usize = 60;
+/// The most of the input that is kept. The older half is dropped when it is reached.
+const KEPT: usize = 128 << 20;
 
-/// The input that explanations point into.
-pub struct ExplainedInput<'a> {
+/// The input that explanations point into, or the latest part of a long one.
+pub struct ExplainedInput {
     name: String,
-    text: Cow<'a, [u8]>,
-    /// The last place asked for. Going on from it keeps `--all` linear in the input.
+    /// `None` until the first block.
+    encoding: Option<Encoding>,
+    text: Vec<u8>,
+    /// Where `text` starts in the input.
+    start: Position,
+    /// The last place asked for, with its offset in `text`. Going on from it keeps `--all` linear.
     cursor: Cell<Position>,
 }
 
@@ -30,25 +35,36 @@ struct Highlight {
     label: String,
 }
 
-impl<'a> ExplainedInput<'a> {
-    pub fn new(name: &str, bytes: &'a [u8]) -> Self {
-        let text = match Encoding::detect(bytes, true) {
-            // The parser's offsets count the decoded text, without its BOM.
-            Some(Encoding::Utf16(mut utf16)) => {
-                let chars = utf16.decode(if bytes[0] >= 0xfe { &bytes[2..] } else { bytes });
-                let text: String =
-                    chars.map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)).collect();
-                Cow::Owned(text.into_bytes())
-            }
-            _ => Cow::Borrowed(bytes),
+impl ExplainedInput {
+    pub fn new(name: &str) -> Self {
+        let (start, cursor) = (Position::START, Cell::new(Position::START));
+        Self { name: safe(name), encoding: None, text: Vec::new(), start, cursor }
+    }
+
+    /// Takes the next block of the input. The first must hold all of any byte order mark.
+    pub fn push(&mut self, mut block: &[u8]) {
+        if self.text.len() + 2 * block.len() > KEPT {
+            let dropped = self.text.len() / 2;
+            self.start = self.start.after(&self.text[..dropped]);
+            self.cursor.set(Position { offset: 0, ..self.start });
+            self.text.drain(..dropped);
+        }
+        if self.encoding.is_none() {
+            self.encoding = Encoding::by_bom(block, true);
+            // The parser's offsets count UTF-16 as UTF-8, without its mark.
+            block = &block[if self.encoding == Some(Encoding::Utf8) { 0 } else { 2 }..];
+        }
+        let Some(Encoding::Utf16(utf16)) = &mut self.encoding else {
+            return self.text.extend_from_slice(block);
         };
-        Self { name: safe(name), text, cursor: Cell::new(Position::START) }
+        let chars = utf16.decode(block).map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER));
+        self.text.extend(chars.collect::<String>().as_bytes());
     }
 
     pub fn explain(&self, recovery: &Recovery) {
         let mut marks: Vec<Highlight> = recovery.repairs().iter().map(repair_mark).collect();
         if let Some(start) = recovery.cut_offset() {
-            let end = self.text.trim_ascii_end().len();
+            let end = self.start.offset + self.text.trim_ascii_end().len();
             let label =
                 if start < end { "the input ends inside this" } else { "the input ends here" };
             marks.push(Highlight { span: start.min(end)..end, label: label.into() });
@@ -75,8 +91,12 @@ impl<'a> ExplainedInput<'a> {
         notes: &[String],
         renderer: Renderer,
     ) -> String {
-        for mark in &mut marks {
-            mark.span.start = mark.span.start.min(self.text.len());
+        let base = self.start.offset;
+        let dropped = marks.extract_if(.., |mark| mark.span.start < base);
+        let dropped = dropped.map(|mark| format!("at byte {}: {}", mark.span.start, mark.label));
+        let notes: Vec<_> = dropped.chain(notes.iter().cloned()).collect();
+        for Highlight { span, .. } in &mut marks {
+            *span = (span.start - base).min(self.text.len())..span.end - base;
         }
         marks.sort_by_key(|mark| mark.span.start);
         let mut groups = Vec::new();
@@ -103,8 +123,8 @@ impl<'a> ExplainedInput<'a> {
     }
 
     fn position(&self, offset: usize) -> Position {
-        let from =
-            Some(self.cursor.get()).filter(|at| at.offset <= offset).unwrap_or(Position::START);
+        let earlier = Some(self.cursor.get()).filter(|at| at.offset <= offset);
+        let from = earlier.unwrap_or(Position { offset: 0, ..self.start });
         self.cursor.set(from.after(&self.text[from.offset..offset]));
         self.cursor.get()
     }
@@ -233,13 +253,9 @@ mod tests {
 
     fn render(text: &[u8], spans: &[Range<usize>]) -> String {
         let marks = spans.iter().map(|span| Highlight { span: span.clone(), label: "here".into() });
-        ExplainedInput::new("f", text).render(
-            Level::NOTE,
-            "title",
-            marks.collect(),
-            &[],
-            Renderer::plain(),
-        )
+        let mut input = ExplainedInput::new("f");
+        input.push(text);
+        input.render(Level::NOTE, "title", marks.collect(), &[], Renderer::plain())
     }
 
     #[test]
@@ -259,6 +275,18 @@ mod tests {
         2 | …                                c:3}
           |                                  ^ here
         ");
+    }
+
+    #[test]
+    fn only_the_latest_part_of_a_long_input_is_kept() {
+        let (mut input, line) =
+            (ExplainedInput::new("f"), [vec![b'x'; (1 << 20) - 1], vec![b'\n']].concat());
+        (0..130).for_each(|_| input.push(&line));
+        assert!(input.text.capacity() <= KEPT);
+        let marks =
+            [3, (129 << 20) + 4].map(|at| Highlight { span: at..at + 1, label: "here".into() });
+        let shown = input.render(Level::NOTE, "title", marks.into(), &[], Renderer::plain());
+        assert!(shown.contains("f:130:5") && shown.contains("at byte 3: here"), "{shown}");
     }
 
     #[test]

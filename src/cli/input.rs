@@ -7,16 +7,17 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::cli::outcome::Stop;
 use crate::cli::terminal;
+use crate::encoding::lacks_bom;
 use crate::encoding::read::Peek;
 
 /// How much to read at a time: enough to hide the system call, little enough to stay in cache.
 pub const BLOCK_SIZE: usize = 64 << 10;
 
-/// An open source of text. Reading it fails if it is in a binary format, such as gzip.
+/// An open source of text. Reading it fails if it is binary data, such as gzip.
 pub struct Input {
     pub(super) name: String,
     size: Option<u64>,
-    pub(super) reader: Box<dyn Read + Send>,
+    pub(super) reader: Peek<Box<dyn Read + Send>>,
 }
 
 impl Input {
@@ -31,7 +32,7 @@ impl Input {
         Ok(Self {
             name,
             size: metadata.is_file().then_some(metadata.len()),
-            reader: Box::new(Peek::text(file)),
+            reader: Peek::text(Box::new(file)),
         })
     }
 
@@ -45,7 +46,15 @@ impl Input {
         if io::stdin().is_terminal() {
             terminal::note("reading from the terminal; end with Ctrl-D, or see `suture --help`");
         }
-        Ok(Self { name: "stdin".into(), size: None, reader: Box::new(Peek::text(io::stdin())) })
+        Ok(Self { name: "stdin".into(), size: None, reader: Peek::text(Box::new(io::stdin())) })
+    }
+
+    /// Lets UTF-16 without a mark be read, since the parser gives that a `failed` report.
+    pub fn leave_encoding_to_parser(&mut self) -> Result<(), Stop> {
+        let detected =
+            self.reader.detect(|start, ended| (ended || start.len() > 1).then(|| lacks_bom(start)));
+        self.reader.refuses_binary = !detected.map_err(|error| read_error(&self.name, &error))?;
+        Ok(())
     }
 
     /// The path as given, or `stdin`.
@@ -66,6 +75,18 @@ impl Input {
                 result => return result.map_err(|error| read_error(&self.name, &error)),
             }
         }
+    }
+
+    /// Reads until `block` is full or the input ends, and says how much that was.
+    pub fn fill(&mut self, block: &mut [u8]) -> Result<usize, Stop> {
+        let mut len = 0;
+        while len < block.len() {
+            match self.read(&mut block[len..])? {
+                0 => break,
+                more => len += more,
+            }
+        }
+        Ok(len)
     }
 
     /// All that is left, or `None` if that is more than `limit` bytes.

@@ -20,7 +20,7 @@ pub struct JsonFile<'a> {
 
 impl JsonFile<'_> {
     /// The file as valid JSON. People paste these with trailing commas, so mended syntax only earns
-    /// a warning; a file that may have lost something is refused, as it would enforce too little.
+    /// a warning; one that needs a guess or may have lost something is refused, as it may enforce too little.
     pub fn read(&self, path: &Path) -> Result<String, Stop> {
         let Self { role, max_size, limit_flag } = self;
         let mut input = Input::open(Some(path))?;
@@ -41,7 +41,12 @@ impl JsonFile<'_> {
         if recovery.truncated() {
             return Err(self.refuse(path, "the file is cut short"));
         }
-        if !recovery.status().is_whole() {
+        if recovery.status() == Status::Guessed {
+            return Err(
+                self.refuse(path, format_args!("it has more than one reading ({recovery})"))
+            );
+        }
+        if recovery.status() == Status::Partial {
             return Err(self.refuse(path, format_args!("part of the file is missing ({recovery})")));
         }
         if recovery.status() != Status::Intact {

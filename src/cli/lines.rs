@@ -1,11 +1,12 @@
 //! Reads JSON Lines requests in bounded memory, as editors and shells save them.
 
-use std::io::{BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read};
 
 use crate::cli::input::{BLOCK_SIZE, Input, read_error};
 use crate::cli::outcome::Stop;
 use crate::cli::output::Output;
 use crate::encoding::read::Utf8Reader;
+use crate::encoding::without_bom;
 
 /// A line that is not blank.
 pub struct Line<'a> {
@@ -30,11 +31,9 @@ pub fn for_each(
         if memchr::memchr(b'\n', reader.buffer()).is_none() {
             output.flush()?;
         }
-        line.clear();
-        let mut bounded = (&mut reader).take((limit as u64).saturating_add(1));
-        bounded.read_until(b'\n', &mut line).map_err(failed)?;
+        read_line(&mut reader, limit.saturating_add(1), &mut line).map_err(failed)?;
         // On any line, since `cat` joins files that each start with a mark.
-        let bytes = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii_end();
+        let bytes = without_bom(&line).trim_ascii_end();
         if line.is_empty() {
             break;
         } else if line.len() > limit && !line.ends_with(b"\n") {
@@ -45,4 +44,16 @@ pub fn for_each(
         }
     }
     output.flush()
+}
+
+/// Reads a line, or its first `most` bytes. Left to itself, `line` could grow to twice that size.
+fn read_line(reader: &mut impl BufRead, most: usize, line: &mut Vec<u8>) -> io::Result<()> {
+    line.clear();
+    loop {
+        let step = (line.len() / 4).max(BLOCK_SIZE).min(most - line.len());
+        line.try_reserve_exact(step)?;
+        if reader.take(step as u64).read_until(b'\n', line)? == 0 || line.ends_with(b"\n") {
+            return Ok(());
+        }
+    }
 }

@@ -27,12 +27,16 @@ impl Output {
 
     /// Writes a JSON text, and a newline unless it ends in one.
     pub fn json(&mut self, json: &str) -> Result<(), Stop> {
-        if self.is_terminal {
-            self.raw(for_terminal(json).as_bytes())?;
-        } else {
-            self.raw(json.as_bytes())?;
-        }
+        self.json_part(json)?;
         if json.ends_with('\n') { Ok(()) } else { self.raw(b"\n") }
+    }
+
+    /// Writes a part of a JSON text.
+    pub fn json_part(&mut self, part: &str) -> Result<(), Stop> {
+        match self.is_terminal {
+            true => self.raw(for_terminal(part).as_bytes()),
+            false => self.raw(part.as_bytes()),
+        }
     }
 
     pub fn flush(&mut self) -> Result<(), Stop> {

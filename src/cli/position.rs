@@ -70,6 +70,6 @@ impl Locator {
     fn is_utf16(&self, block: &[u8]) -> bool {
         self.is_utf16
             || self.next.offset == 0
-                && matches!(Encoding::detect(block, true), Some(Encoding::Utf16(_)))
+                && matches!(Encoding::by_bom(block, true), Some(Encoding::Utf16(_)))
     }
 }

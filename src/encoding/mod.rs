@@ -1,12 +1,30 @@
-//! Tells UTF-16, as PowerShell saves it, from UTF-8, and decodes it. The parser, the log reader and
-//! the command all use this one rule.
+//! Bytes to text, by the byte order mark alone: UTF-16 if it says so, and otherwise UTF-8.
+//!
+//! The decoding is the standard library's, since a crate's tables would bloat the WebAssembly build.
 
 use std::char::DecodeUtf16Error;
 
 #[cfg(any(feature = "cli", feature = "logs"))]
-pub(crate) mod binary;
-#[cfg(any(feature = "cli", feature = "logs"))]
 pub(crate) mod read;
+
+/// The byte order mark.
+pub(crate) const BOM: &str = "\u{feff}";
+
+/// Why an input for which [`lacks_bom`] holds is refused.
+pub(crate) const LACKS_BOM: &str =
+    "it looks like UTF-16 without a byte order mark; save it as UTF-8, or with the mark";
+
+/// UTF-8 `text` without its byte order mark, if it starts with one.
+#[cfg(any(feature = "cli", feature = "logs"))]
+pub(crate) fn without_bom(text: &[u8]) -> &[u8] {
+    text.strip_prefix(BOM.as_bytes()).unwrap_or(text)
+}
+
+/// Whether an input starts as ASCII does in UTF-16. This only chooses the words of an error.
+#[inline]
+pub(crate) fn lacks_bom(start: &[u8]) -> bool {
+    matches!(start, [1..=0x7f, 0, ..] | [0, 1..=0x7f, ..])
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Encoding {
@@ -15,36 +33,18 @@ pub(crate) enum Encoding {
 }
 
 impl Encoding {
-    /// The encoding of an input that begins with `start`, or `None` if that takes more bytes. Four
-    /// are always enough, and so is the whole input, which `ended` says that `start` is.
-    ///
-    /// JSON and the text around it begin with ASCII, so without a byte order mark UTF-16 has a NUL
-    /// in its first two bytes. So has a UTF-8 log that a crash left a hole in, but there the next
-    /// two bytes are more NULs or plain text.
-    pub(crate) fn detect(start: &[u8], ended: bool) -> Option<Self> {
+    /// The encoding of an input that begins with `start`. `None` if that is less than two bytes,
+    /// and has not `ended` the input.
+    #[inline]
+    pub(crate) fn by_bom(start: &[u8], ended: bool) -> Option<Self> {
         let utf16 = |big_endian| Self::Utf16(Utf16 { big_endian, held: Vec::new() });
-        let (big_endian, first) = match *start {
-            [0xff, 0xfe, ..] => return Some(utf16(false)),
-            [0xfe, 0xff, ..] => return Some(utf16(true)),
-            [first @ 1..=0x7f, 0, ..] => (false, first),
-            [0, first @ 1..=0x7f, ..] => (true, first),
-            [] | [0..=0x7f | 0xfe | 0xff] if !ended => return None,
-            _ => return Some(Self::Utf8),
-        };
-        let [_, _, a, b, ..] = *start else { return ended.then(|| utf16(big_endian)) };
-        let is_plain = |byte| matches!(byte, 0 | b'\t' | b'\n' | b'\r' | b' '..=b'~');
-        let has_hole = match code_unit([a, b], big_endian) {
-            0 => true,
-            1..=0x7f => false,
-            // A string may begin with any character, and `中` is spelled with the bytes of `N-`.
-            _ => first != b'"' && is_plain(a) && is_plain(b),
-        };
-        Some(if has_hole { Self::Utf8 } else { utf16(big_endian) })
+        match start {
+            [0xff, 0xfe, ..] => Some(utf16(false)),
+            [0xfe, 0xff, ..] => Some(utf16(true)),
+            [] | [_] if !ended => None,
+            _ => Some(Self::Utf8),
+        }
     }
-}
-
-fn code_unit(bytes: [u8; 2], big_endian: bool) -> u16 {
-    if big_endian { u16::from_be_bytes(bytes) } else { u16::from_le_bytes(bytes) }
 }
 
 /// A decoder that takes its input split anywhere.
@@ -62,8 +62,8 @@ impl Utf16 {
         bytes: &[u8],
     ) -> impl Iterator<Item = Result<char, DecodeUtf16Error>> + use<> {
         self.held.extend_from_slice(bytes);
-        let pairs = self.held.as_chunks().0.iter();
-        let mut units: Vec<u16> = pairs.map(|pair| code_unit(*pair, self.big_endian)).collect();
+        let unit = if self.big_endian { u16::from_be_bytes } else { u16::from_le_bytes };
+        let mut units: Vec<u16> = self.held.as_chunks().0.iter().copied().map(unit).collect();
         units.pop_if(|last| (0xd800..0xdc00).contains(last));
         self.held.drain(..units.len() * 2);
         char::decode_utf16(units)

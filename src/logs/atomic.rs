@@ -73,6 +73,11 @@ impl AtomicFile {
         Self(Destination::Direct(file))
     }
 
+    /// Whether it will take the path's place, and is not written to directly.
+    pub(super) fn replaces(&self) -> bool {
+        matches!(self.0, Destination::Replaced(_))
+    }
+
     pub(super) fn file(&self) -> &File {
         match &self.0 {
             Destination::Replaced(file) => file.as_file(),

@@ -2,6 +2,7 @@
 
 use super::entry::{Entry, Record, RecordStatus, Reject, RejectAction, RejectReason};
 use super::error::LogError;
+use super::loss::Losses;
 use super::options::Format;
 use super::stats::Stats;
 use crate::scan::utf8_prefix;
@@ -72,6 +73,7 @@ pub(super) struct Out {
     pub(super) text: String,
     pub(super) paths: Vec<String>,
     pub(super) stats: Stats,
+    pub(super) losses: Losses,
     /// Whether rejects are kept with their bytes, or only counted.
     pub(super) rejects: bool,
     pub(super) file: Option<Arc<str>>,
@@ -87,6 +89,7 @@ impl Out {
         self.items.clear();
         self.text.clear();
         self.paths.clear();
+        self.losses = Losses::default();
         (self.stats, self.split_line, self.taken) = (Stats::default(), None, 0);
     }
 
@@ -140,6 +143,13 @@ impl Out {
         let (LineFate::Mended(reason) | LineFate::Skipped(reason)) = fate else { return };
         let skipped = matches!(fate, LineFate::Skipped(_));
         self.stats.skipped += u64::from(skipped);
+        if skipped {
+            self.losses.not_in_records.get_or_insert(offset);
+        }
+        // A record that is only cut is UTF-8, and is the usual case.
+        if reason != RejectReason::Cut {
+            self.losses.check_text(bytes, offset);
+        }
         if self.rejects {
             let (bytes, file) = (bytes.to_vec(), self.file.as_deref().map(str::to_owned));
             let action = if skipped { RejectAction::Skipped } else { RejectAction::Mended };

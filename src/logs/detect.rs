@@ -1,7 +1,8 @@
 //! Tells a pretty-printed input by its start, which read line by line would be nothing but damage.
 
-use super::line::{BOM, RECORD_SEPARATOR};
+use super::line::RECORD_SEPARATOR;
 use super::options::Format;
+use crate::encoding::{BOM, without_bom};
 
 /// No more than this is looked at.
 pub(super) const HEAD: usize = 64;
@@ -15,7 +16,7 @@ pub(super) fn layout(head: &[u8]) -> Option<Format> {
     if BOM.as_bytes().starts_with(head) {
         return undecided;
     }
-    let head = head.strip_prefix(BOM.as_bytes()).unwrap_or(head).trim_ascii_start();
+    let head = without_bom(head).trim_ascii_start();
     let (format, rest) = match head {
         [] | [RECORD_SEPARATOR] => return undecided,
         [RECORD_SEPARATOR, b'{' | b'[', rest @ ..] => (Format::JsonSeq, rest),

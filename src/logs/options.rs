@@ -33,14 +33,34 @@ impl Format {
     }
 }
 
+named_enum! {
+    /// Which records gain a `_suture` member that says what happened to them.
+    #[derive(Default)]
+    pub enum Marking {
+        /// Every record, and every mark has all of its members, so that tools that infer columns
+        /// from the first records see them all.
+        Always = "always",
+        /// The records that are not intact. `true` converts to this.
+        #[default]
+        Mended = "mended",
+        /// None. `false` converts to this.
+        Never = "never",
+    }
+}
+
+impl From<bool> for Marking {
+    fn from(marks: bool) -> Self {
+        if marks { Self::Mended } else { Self::Never }
+    }
+}
+
 /// How to read a log, and the ways to start. Cheap to clone.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct LogOptions {
     pub(super) core: Options,
     pub(crate) format: Format,
-    pub(super) mark: bool,
-    pub(super) mark_always: bool,
+    mark: Marking,
     pub(crate) keep_text: bool,
     pub(super) keep_envelope: bool,
     pub(super) max_record_size: usize,
@@ -73,8 +93,7 @@ impl LogOptions {
         Self {
             core: core.max_size(usize::MAX),
             format: Format::Auto,
-            mark: true,
-            mark_always: false,
+            mark: Marking::Mended,
             keep_text: false,
             keep_envelope: false,
             max_record_size: Self::DEFAULT_MAX_RECORD_SIZE,
@@ -88,21 +107,18 @@ impl LogOptions {
         self
     }
 
-    /// Sets whether a mended record gains a `_suture` member that says what happened to it.
-    pub fn mark(mut self, mark: bool) -> Self {
-        self.mark = mark;
+    /// Sets which records are marked.
+    pub fn mark(mut self, mark: impl Into<Marking>) -> Self {
+        self.mark = mark.into();
         self
     }
 
-    /// Gives every record a mark, and every mark all of its members, so that tools that infer
-    /// columns from the first records see them all. It does nothing if [`mark`](Self::mark) is off.
-    pub fn mark_always(mut self, mark_always: bool) -> Self {
-        self.mark_always = mark_always;
-        self
+    pub(super) fn marks(&self) -> bool {
+        self.mark != Marking::Never
     }
 
     pub(super) fn marks_all(&self) -> bool {
-        self.mark && self.mark_always
+        self.mark == Marking::Always
     }
 
     /// Turns text that is not JSON into records of the form `{"text": ...}`, instead of skipping it.

@@ -90,8 +90,6 @@ impl LogOptions {
 pub struct Records<R> {
     options: LogOptions,
     chunker: Chunker<R>,
-    /// The input that takes over when this one ends.
-    next_input: Option<R>,
     worker: Worker,
     joiner: Joiner,
     batch: Batch,
@@ -113,7 +111,6 @@ impl<R: Read> Records<R> {
         Self {
             options: options.clone(),
             chunker: Chunker::new(source, options, BLOCK),
-            next_input: None,
             worker: Worker::new(options),
             joiner: Joiner::new(options),
             batch: Batch { out: Out { rejects: true, ..Out::default() }, ..Batch::default() },
@@ -124,7 +121,7 @@ impl<R: Read> Records<R> {
     }
 
     /// Names what is read from now on, as the `file` of marks and rejects, and in warnings.
-    pub fn set_file(&mut self, name: &str) {
+    pub(super) fn set_file(&mut self, name: &str) {
         self.batch.out.file = Some(name.into());
     }
 
@@ -144,12 +141,6 @@ impl<R: Read> Records<R> {
     /// The reader that is in use.
     pub fn get_mut(&mut self) -> &mut R {
         self.chunker.source.get_mut()
-    }
-
-    /// Goes on with `input` once the present reader ends, as after a rotation. Offsets start again
-    /// at zero, and a line that CRI or Docker split between the two is rejoined.
-    pub fn continue_with(&mut self, input: R) {
-        self.next_input = Some(input);
     }
 
     /// As [`next`](Iterator::next), but stops at the end of the present input.
@@ -212,8 +203,6 @@ impl<R: Read> Iterator for Records<R> {
         loop {
             if let Some(entry) = self.next_of_input() {
                 return Some(entry);
-            } else if let Some(input) = self.next_input.take() {
-                self.start_input(input);
             } else if std::mem::replace(&mut self.stage, InputStage::Finished) == InputStage::Ended
             {
                 self.batch.out.clear();

@@ -9,6 +9,7 @@ use super::block::Worker;
 use super::chunk::{BLOCK, Chunker};
 use super::error::LogError;
 use super::join::Joiner;
+use super::loss::Losses;
 use super::options::LogOptions;
 use super::source::{Source, read_ahead};
 use super::stats::Stats;
@@ -54,6 +55,7 @@ impl LogOptions {
             output: Box::new(output),
             rejects: None,
             stats: Stats::default(),
+            losses: Losses::default(),
         };
         Writer { options: self.clone(), file: None, ordered }
     }
@@ -79,6 +81,7 @@ struct OrderedStage<'a> {
     output: BoxedWrite<'a>,
     rejects: Option<BoxedWrite<'a>>,
     stats: Stats,
+    losses: Losses,
 }
 
 impl<'a> Writer<'a> {
@@ -130,11 +133,15 @@ impl<'a> Writer<'a> {
     ///
     /// # Errors
     /// If writing fails.
-    pub fn finish(mut self) -> Result<Stats, LogError> {
+    pub fn finish(self) -> Result<Stats, LogError> {
+        self.finish_with_losses().map(|(stats, _)| stats)
+    }
+
+    pub(super) fn finish_with_losses(mut self) -> Result<(Stats, Losses), LogError> {
         let mut batch = self.batch();
         self.ordered.joiner.finish(&mut batch.out);
         self.ordered.write(&mut batch)?;
-        Ok(self.ordered.stats)
+        Ok((self.ordered.stats, self.ordered.losses))
     }
 
     fn threads(&self) -> usize {
@@ -284,6 +291,7 @@ impl OrderedStage<'_> {
     fn write(&mut self, batch: &mut Batch) -> Result<(), LogError> {
         self.joiner.resolve(batch);
         self.stats.merge(&batch.out.stats);
+        self.losses.merge(batch.out.losses);
         let (input, text) = (&batch.buffer, batch.out.text.as_bytes());
         let (mut slices, mut rejects) = (Vec::with_capacity(batch.out.items.len()), String::new());
         for item in &batch.out.items {

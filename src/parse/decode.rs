@@ -1,8 +1,8 @@
 //! Turns chunks of bytes, in UTF-8 or UTF-16 and split anywhere, into whole characters.
 
 use super::kind::RepairKind;
-use crate::encoding::Encoding;
-use crate::error::Error;
+use crate::encoding::{Encoding, LACKS_BOM, lacks_bom};
+use crate::error::{Error, ErrorKind};
 use crate::scan;
 
 /// Takes what the decoder makes of the bytes.
@@ -18,18 +18,17 @@ pub(super) trait Downstream {
 pub(super) struct TextDecoder {
     /// `None` until the first bytes have told it.
     encoding: Option<Encoding>,
-    /// Those bytes so far, and how many there are.
-    start: ([u8; 4], usize),
+    /// The first byte, while the second is awaited.
+    first: Option<u8>,
     /// A line ending that is ignored if nothing follows it. Nothing if that is not wanted.
     newline: Option<&'static [u8]>,
     /// The start of a character whose end has not arrived.
     pub(super) carry: Vec<u8>,
 }
 
-/// How many of the first bytes are passed on before the encoding is known: an ASCII character is
-/// the same in each.
-fn passed_early(start: &[u8]) -> usize {
-    usize::from(matches!(start, [1..=0x7f, ..]))
+/// Whether an input's first byte is passed on before its second arrives: it starts no mark.
+fn is_passed_early(first: u8) -> bool {
+    matches!(first, 1..=0x7f)
 }
 
 /// Whether `bytes`, which no whole character starts, are nothing or the start of one.
@@ -48,7 +47,7 @@ impl TextDecoder {
     pub(super) const fn new(ignore_final_newline: bool) -> Self {
         Self {
             encoding: None,
-            start: ([0; 4], 0),
+            first: None,
             newline: if ignore_final_newline { Some(b"") } else { None },
             carry: Vec::new(),
         }
@@ -58,7 +57,7 @@ impl TextDecoder {
     pub(super) fn skip(&mut self, first: &[u8]) {
         match *first {
             [] => {}
-            [byte] => self.start = ([byte, 0, 0, 0], 1),
+            [byte] => self.first = Some(byte),
             _ => self.encoding = Some(Encoding::Utf8),
         }
     }
@@ -75,7 +74,7 @@ impl TextDecoder {
     pub(super) fn feed(&mut self, bytes: &[u8], to: &mut impl Downstream) -> Result<(), Error> {
         match self.encoding {
             Some(Encoding::Utf8) => {}
-            None if self.start.1 == 0 && Encoding::detect(bytes, false) == Some(Encoding::Utf8) => {
+            None if self.first.is_none() && matches!(bytes, [1..=0x7f, 1..=0xff, ..]) => {
                 self.encoding = Some(Encoding::Utf8)
             }
             _ => return self.transcode(bytes, to),
@@ -86,13 +85,15 @@ impl TextDecoder {
     /// Takes bytes that are not known to be UTF-8.
     #[cold]
     fn transcode(&mut self, mut bytes: &[u8], to: &mut impl Downstream) -> Result<(), Error> {
-        while let (None, [byte, rest @ ..]) = (&self.encoding, bytes) {
-            let (start, len) = &mut self.start;
-            (start[*len], *len) = (*byte, *len + 1);
-            if *len == 1 && passed_early(bytes) == 1 {
-                self.lines(&[*byte], to)?;
+        while let (None, &[byte, ref rest @ ..]) = (&self.encoding, bytes) {
+            if self.first.is_some() {
+                self.begin(Some(byte), to)?;
+            } else {
+                self.first = Some(byte);
+                if is_passed_early(byte) {
+                    self.lines(&[byte], to)?;
+                }
             }
-            self.detect(false, to)?;
             bytes = rest;
         }
         if bytes.is_empty() {
@@ -110,22 +111,21 @@ impl TextDecoder {
         self.lines(text.as_bytes(), to)
     }
 
-    /// Sets the encoding if the first bytes tell it, and passes on those that were held back.
+    /// Sets the encoding by the first two bytes, or all if there are fewer, and passes them on.
     #[cold]
-    fn detect(&mut self, ended: bool, to: &mut impl Downstream) -> Result<(), Error> {
-        let (start, len) = self.start;
-        let start = &start[..len];
-        self.encoding = Encoding::detect(start, ended);
-        let done = match self.encoding {
-            None => return Ok(()),
-            Some(Encoding::Utf8) => passed_early(start),
-            Some(Encoding::Utf16(_)) => {
-                to.recoded(RepairKind::Utf16, false)?;
-                // The first unit is a byte order mark, or was passed on early, unless it is big-endian ASCII.
-                if start[0] == 0 { 0 } else { 2 }
-            }
-        };
-        self.transcode(&start[done..], to)
+    fn begin(&mut self, second: Option<u8>, to: &mut impl Downstream) -> Result<(), Error> {
+        let pair = [self.first.unwrap_or(0), second.unwrap_or(0)];
+        let start = &pair[..usize::from(self.first.is_some()) + usize::from(second.is_some())];
+        if lacks_bom(start) {
+            // The mender would drop the NULs between tokens, and keep those in strings.
+            let message = ["the input is not UTF-8: ", LACKS_BOM].concat();
+            return Err(Error::new(ErrorKind::Syntax, 0, message));
+        }
+        self.encoding = Encoding::by_bom(start, true);
+        match self.encoding {
+            Some(Encoding::Utf16(_)) => to.recoded(RepairKind::Utf16, false),
+            _ => self.lines(&start[usize::from(is_passed_early(pair[0]))..], to),
+        }
     }
 
     /// Holds back a line ending at the end of `bytes`, if that is wanted.
@@ -180,7 +180,7 @@ impl TextDecoder {
     /// Passes on the first bytes of an input that was too short to tell its encoding earlier.
     #[inline]
     pub(super) fn finish(&mut self, to: &mut impl Downstream) -> Result<(), Error> {
-        if self.encoding.is_none() { self.detect(true, to) } else { Ok(()) }
+        if self.encoding.is_none() { self.begin(None, to) } else { Ok(()) }
     }
 
     /// Passes on the final line ending after all.

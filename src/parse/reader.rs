@@ -169,6 +169,7 @@ impl Reader {
         // Reading up to the limit first makes the error the same for every chunking.
         let (allowed, excess) = chunk.split_at(chunk.len().min(limit - self.received));
         self.received += allowed.len();
+        self.core.machine.make_room(allowed.len());
         let mut driver = Driver(&mut self.core, sink);
         let mut result = self.decoder.feed(allowed, &mut driver);
         if result.is_ok() && !excess.is_empty() {

@@ -5,20 +5,21 @@ use std::path::PathBuf;
 
 use clap::ValueHint;
 
-use crate::cli::document;
+use crate::cli::document::{self, Consumer};
 use crate::cli::explain::ExplainedInput;
 use crate::cli::failed::Failed;
 use crate::cli::flags::{LimitFlags, RecoveryFlags, one_of};
-use crate::cli::input::Input;
+use crate::cli::input::{BLOCK_SIZE, Input};
 use crate::cli::outcome::{CommandResult, Stop, Verdict};
 use crate::cli::output::Output;
 #[cfg(feature = "logs")]
-use crate::cli::save::{SaveFlags, save};
+use crate::cli::save::{SaveFlags, Saved};
 use crate::cli::schema::SchemaFlags;
 use crate::cli::terminal;
 use crate::complete::{Recovery, Status};
-use crate::json::{Compact, Indented, Raw, ToJson, array};
+use crate::json::{Compact, Indented, ToJson};
 use crate::options::Options;
+use crate::schema::Schema;
 
 const EXAMPLES: &str = r#"Examples:
   echo '{"note":"see you at' | suture repair --cut keep
@@ -82,52 +83,71 @@ pub fn run(args: &Args) -> CommandResult {
     }
     options = schema.iter().cloned().fold(options, Options::schema);
     let mut input = Input::open(args.file.as_deref())?;
-    let mut text = Vec::new();
-    let max_size = args.limits.max_size.0;
-    let parsed = if args.all {
-        document::parse_all(&mut input, max_size, &options, &mut text)?
-    } else {
-        let kept = args.explain.then_some(&mut text);
-        document::parse(&mut input, max_size, options, kept)?.map(|recovery| vec![recovery])
+    let mut printer = Printer {
+        args,
+        tools: schema.filter(|schema| schema.tools().len() > 1),
+        source: args.explain.then(|| ExplainedInput::new(input.name())),
+        stdout: Output::stdout(),
+        #[cfg(feature = "logs")]
+        saved: args.save.open(args.file.as_deref(), &args.schema)?,
+        held: None,
+        is_closed: false,
+        count: 0,
+        passed: true,
     };
-
-    let printer =
-        Printer { args, source: args.explain.then(|| ExplainedInput::new(input.name(), &text)) };
-    match parsed {
-        Ok(values) => {
-            let tools = schema.filter(|schema| schema.tools().len() > 1);
-            let cut = || values.iter().filter(|recovery| recovery.truncated());
-            if tools.is_some_and(|tools| cut().any(|cut| tools.tracker_for(cut.json()).is_none())) {
-                terminal::note("the schema was not used: the input names no tool (see --tool)");
-            }
-            let passed = values.iter().all(|recovery| printer.missed(recovery).is_none());
-            #[cfg(feature = "logs")]
-            if let Some(path) = args.save.path() {
-                return printer.save(path, &values, passed);
-            }
-            Verdict::passed_if(passed).after(printer.print(&values))
-        }
-        Err(failed) => Verdict::NotPassed.after(printer.failure(&failed)),
+    printer.held = printer.must_hold().then(String::new);
+    match document::parse(&mut input, args.limits.max_size.0, options, args.all, &mut printer) {
+        Ok(Ok(())) => printer.finish(),
+        Ok(Err(failed)) => Verdict::NotPassed.after(printer.failure(&failed)),
+        Err(stop) => Verdict::passed_if(printer.passed).after(Err(stop)),
     }
 }
 
-/// Whether the input has, or may have, data that `recovery` lacks.
-#[cfg(feature = "logs")]
-fn loses_data(recovery: &Recovery) -> bool {
-    use crate::parse::RepairKind::{Comment, Continuation, Prose, Reasoning, StrayText};
-    let (counts, listed) = (recovery.counts(), recovery.repairs());
-    let removes_by_guess = listed.iter().any(|repair| {
-        repair.guess
-            && matches!(repair.kind, Comment | Continuation | Prose | Reasoning | StrayText)
-    });
-    let hides_guess = recovery.status() == Status::Guessed && counts.repairs > listed.len();
-    !recovery.status().is_whole() || counts.others > 0 || removes_by_guess || hides_guess
-}
-
+/// Prints each value as it is found.
 struct Printer<'a> {
     args: &'a Args,
+    /// A schema with several tools, until it has been pointed out that the input names none.
+    tools: Option<Schema>,
     /// The input, if it is to be explained.
-    source: Option<ExplainedInput<'a>>,
+    source: Option<ExplainedInput>,
+    stdout: Output,
+    /// Takes the place of stdout.
+    #[cfg(feature = "logs")]
+    saved: Option<Saved>,
+    /// The array so far, if a later value could still cause it to be withheld.
+    held: Option<String>,
+    /// Nobody reads stdout, but the exit status depends on the values still to come.
+    is_closed: bool,
+    count: usize,
+    passed: bool,
+}
+
+impl Consumer for Printer<'_> {
+    fn bytes(&mut self, block: &[u8]) {
+        self.source.iter_mut().for_each(|source| source.push(block));
+        #[cfg(feature = "logs")]
+        self.saved.iter_mut().for_each(|saved| saved.has_read(block));
+    }
+
+    fn value(&mut self, recovery: &Recovery, is_last: bool) -> Result<(), Stop> {
+        let is_unused = |tools: &mut Schema| {
+            recovery.truncated() && tools.tracker_for(recovery.json()).is_none()
+        };
+        if self.tools.take_if(is_unused).is_some() {
+            terminal::note("the schema was not used: the input names no tool (see --tool)");
+        }
+        #[cfg(feature = "logs")]
+        self.saved.iter_mut().for_each(|saved| saved.has_found(recovery));
+        self.count += 1;
+        self.passed &= self.missed(recovery).is_none();
+        match self.print(recovery, is_last) {
+            Err(Stop::ClosedPipe) if self.passed && self.args.require.is_some() => {
+                self.is_closed = true;
+                Ok(())
+            }
+            printed => printed,
+        }
+    }
 }
 
 impl Printer<'_> {
@@ -136,78 +156,84 @@ impl Printer<'_> {
         self.args.require.filter(|&required| recovery.status() < required)
     }
 
-    fn print(&self, values: &[Recovery]) -> Result<(), Stop> {
-        let mut output = Output::stdout();
-        let mut printed = 0;
-        for group in self.groups(values) {
-            self.texts(group).iter().try_for_each(|json| output.json(json))?;
-            for index in (printed..printed + group.len()).filter(|at| self.has_note(values, *at)) {
-                // On a terminal, the note then follows the value that it is about.
-                output.flush()?;
-                self.note(values, index);
-            }
-            printed += group.len();
+    /// Whether the output is all or nothing, and goes where it cannot be taken back.
+    fn must_hold(&self) -> bool {
+        #[cfg(feature = "logs")]
+        if self.saved.is_some() {
+            return false;
         }
-        output.flush()
+        self.args.array && self.args.require.is_some() && !self.args.report
     }
 
-    #[cfg(feature = "logs")]
-    fn save(&self, path: &std::path::Path, values: &[Recovery], passed: bool) -> CommandResult {
-        (0..values.len())
-            .filter(|at| self.has_note(values, *at))
-            .for_each(|at| self.note(values, at));
-        let loses = |one: &Recovery| !passed || loses_data(one);
-        let why_not = if !passed && !self.args.report {
-            "the result is below --require"
-        } else if values.iter().any(loses) && self.args.save.protects(self.args.file.as_deref()) {
-            "it is the input, and part of it would be lost; name another file, or add --force"
-        } else {
-            save(path, self.groups(values).flat_map(|group| self.texts(group)))?;
-            return Ok(Verdict::passed_if(passed));
+    fn print(&mut self, recovery: &Recovery, is_last: bool) -> Result<(), Stop> {
+        if self.is_closed {
+            return Ok(());
+        }
+        let texts: Vec<Cow<'_, str>> = match recovery.proposals() {
+            _ if self.args.report => vec![recovery.report().into()],
+            // The next command in a pipeline never sees the exit status, so it must not see the value.
+            _ if self.missed(recovery).is_some() => Vec::new(),
+            [] => vec![recovery.json().into()],
+            proposals => proposals.iter().map(Cow::from).collect(),
         };
-        terminal::note(format_args!("{} was not written: {why_not}", path.display()));
-        Ok(Verdict::NotPassed)
+        texts.iter().try_for_each(|json| self.lay_out(json, is_last))?;
+        let is_only = is_last && self.count == 1;
+        if recovery.status() != Status::Intact || self.args.explain && is_only {
+            // On a terminal, the note then follows the value that it is about.
+            self.stdout.flush()?;
+            self.note(recovery, is_only);
+        }
+        Ok(())
     }
 
-    /// The values that are printed together: all of them with `--array`, and otherwise each alone.
-    fn groups<'v>(&self, values: &'v [Recovery]) -> std::slice::Chunks<'v, Recovery> {
-        values.chunks(if self.args.array { values.len().max(1) } else { 1 })
-    }
-
-    /// The JSON texts that stand for a group.
-    fn texts<'v>(&self, group: &'v [Recovery]) -> Vec<Cow<'v, str>> {
-        let Args { report, all, indent, .. } = *self.args;
-        // The next command in a pipeline never sees the exit status, so it must not see the value.
-        if !report && group.iter().any(|recovery| self.missed(recovery).is_some()) {
-            return Vec::new();
-        }
-        let mut texts: Vec<Cow<'_, str>> = match group {
-            _ if report => group.iter().map(|recovery| recovery.report().into()).collect(),
-            [only] if !only.proposals().is_empty() => {
-                only.proposals().iter().map(Cow::from).collect()
-            }
-            _ => group.iter().map(|recovery| recovery.json().into()).collect(),
-        };
-        if self.args.array {
-            let list = array(texts.iter().map(|json| Raw(json))).to_json();
-            texts = vec![list.into()];
-        }
+    /// Writes a JSON text that ends its line, or with `--array` the next element.
+    fn lay_out(&mut self, json: &str, is_last: bool) -> Result<(), Stop> {
+        let Args { all, array, indent, .. } = *self.args;
         let one_line = all || self.args.recovery.proposals.is_some();
-        let layout = |json: Cow<'v, str>| match indent.or(one_line.then_some(0)) {
-            None => json,
-            Some(0) => Compact(&json).to_json().into(),
-            Some(width) => Indented(&json, width.into()).to_json().into(),
-        };
-        texts.into_iter().map(layout).collect()
+        let indent = indent.map(usize::from).or(one_line.then_some(0));
+        let new_line = format!("\n{:1$}", "", indent.filter(|_| array).unwrap_or(0));
+        let is_indented = indent > Some(0);
+        if array {
+            self.write(if self.count == 1 { "[" } else { "," })?;
+            self.write(if is_indented { &new_line } else { "" })?;
+        }
+        match indent {
+            None => self.write(json)?,
+            Some(0) => self.write(&Compact(json).to_json())?,
+            Some(width) => {
+                let mut rest = String::new();
+                let mut write =
+                    |part: &mut String| self.write(&std::mem::take(part).replace('\n', &new_line));
+                Indented(json, width).write_in_parts(&mut rest, |part| {
+                    if part.len() < BLOCK_SIZE { Ok(()) } else { write(part) }
+                })?;
+                write(&mut rest)?;
+            }
+        }
+        self.write(match array {
+            true if !is_last => "",
+            true if is_indented => "\n]\n",
+            true => "]\n",
+            false if indent.is_none() && json.ends_with('\n') => "",
+            false => "\n",
+        })
     }
 
-    fn has_note(&self, values: &[Recovery], index: usize) -> bool {
-        values[index].status() != Status::Intact || (self.args.explain && values.len() == 1)
+    fn write(&mut self, part: &str) -> Result<(), Stop> {
+        #[cfg(feature = "logs")]
+        if let Some(saved) = &mut self.saved {
+            return saved.write(part);
+        }
+        let Some(held) = &mut self.held else { return self.stdout.json_part(part) };
+        held.try_reserve(part.len()).map_err(|_| {
+            Stop::Error("the array does not fit in memory, where --require holds it; use -o".into())
+        })?;
+        held.push_str(part);
+        Ok(())
     }
 
-    fn note(&self, values: &[Recovery], index: usize) {
-        let recovery = &values[index];
-        let which = if values.len() > 1 { format!("value {}: ", index + 1) } else { String::new() };
+    fn note(&self, recovery: &Recovery, is_only: bool) {
+        let which = if is_only { String::new() } else { format!("value {}: ", self.count) };
         let below =
             self.missed(recovery).map(|required| format!("below --require {}", required.as_str()));
         if let Some(source) = &self.source {
@@ -221,16 +247,25 @@ impl Printer<'_> {
         }
     }
 
-    fn failure(&self, failed: &Failed) -> Result<(), Stop> {
+    fn finish(mut self) -> CommandResult {
+        #[cfg(feature = "logs")]
+        if let Some(saved) = self.saved {
+            return saved.commit(self.passed, self.args.report);
+        }
+        let array = self.held.filter(|_| self.passed).unwrap_or_default();
+        let printed = self.stdout.json_part(&array).and_then(|()| self.stdout.flush());
+        Verdict::passed_if(self.passed).after(printed)
+    }
+
+    fn failure(mut self, failed: &Failed) -> Result<(), Stop> {
         match &self.source {
             Some(source) => source.explain_failure(failed),
             None => terminal::note(failed),
         }
-        let mut output = Output::stdout();
         // Also with -o, since a file is never replaced by a failure.
         if self.args.report {
-            output.json(&failed.report())?;
+            self.stdout.json(&failed.report())?;
         }
-        output.flush()
+        self.stdout.flush()
     }
 }

@@ -3,7 +3,6 @@
 use super::error::{FileRole, JobError, is_stdin, read_error};
 use super::spec::Job;
 use crate::logs::source::Compression;
-use crate::logs::stats::Stats;
 use same_file::Handle;
 use std::fs::{self, Metadata};
 use std::io;
@@ -39,7 +38,6 @@ impl FileKey {
 }
 
 /// Whether writing to `output` would replace `input`, which is stdin if it is `-`.
-#[cfg(feature = "cli")]
 pub(crate) fn is_same_file(input: &Path, output: &Path) -> bool {
     FileKey::of(output).is_some_and(|output| FileKey::of_input(input) == Some(output))
 }
@@ -73,9 +71,8 @@ pub(super) fn check_inputs(job: &Job) -> Result<Option<u64>, JobError> {
     Err(JobError::Refused(problem.into()))
 }
 
-/// Says whether the output is one of the inputs. Nothing else may be, and the output only if all of
-/// that input is read before it is replaced.
-pub(super) fn check_outputs(job: &Job) -> Result<bool, JobError> {
+/// Only the output may be an input, and only if all of that input is read before it is replaced.
+pub(super) fn check_outputs(job: &Job) -> Result<(), JobError> {
     for path in job.output.iter().chain(&job.rejects) {
         let extension = path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
         let problem = match Compression::of_path(path) {
@@ -104,7 +101,6 @@ pub(super) fn check_outputs(job: &Job) -> Result<bool, JobError> {
         (FileRole::Rejects, key(&job.rejects), &job.rejects),
         (FileRole::Checkpoint, key(&job.checkpoint), &job.checkpoint),
     ];
-    let mut replaces_input = false;
     let replaces_whole = job.output.is_some() && !job.appends() && job.range.is_none();
     for (index, (role, key, path)) in
         outputs.iter().enumerate().filter(|(_, output)| output.1.is_some())
@@ -116,24 +112,6 @@ pub(super) fn check_outputs(job: &Job) -> Result<bool, JobError> {
         if let Some(input) = input.filter(|_| !(*role == FileRole::Output && replaces_whole)) {
             return same_file(input, *role, FileRole::Input);
         }
-        replaces_input |= input.is_some();
     }
-    Ok(replaces_input)
-}
-
-/// Refuses to replace an input with an output that lacks most of it, or lacks what no reject has.
-pub(super) fn check_replacement(job: &Job, stats: &Stats) -> Result<(), JobError> {
-    let kept = stats.bytes.intact + stats.bytes.mended;
-    let problem = match stats.warnings.first() {
-        Some(warning) => warning,
-        // It is probably no JSON log, but text or a binary format that has no signature.
-        None if job.max_skipped.is_none() && stats.bytes.skipped > kept.saturating_mul(4) => {
-            "over four fifths of it would be skipped"
-        }
-        None => return Ok(()),
-    };
-    let name = job.output.as_deref().unwrap_or(Path::new("")).display();
-    Err(JobError::Refused(format!(
-        "{name} was not replaced; write the records to another file: {problem}"
-    )))
+    Ok(())
 }

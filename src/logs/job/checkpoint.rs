@@ -1,13 +1,13 @@
 //! The checkpoint file: how far each input was read, and how long the outputs then were.
 
 use super::error::{JobError, read_error, write_error};
+use super::output::Readers;
 use super::tail::Bookmark;
-use crate::logs::atomic::AtomicFile;
 use same_file::Handle;
 use serde::{Deserialize, Serialize};
 use std::fs::{File, TryLockError};
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 const VERSION: u32 = 1;
 /// Far more than any checkpoint, and little enough to refuse a log given by mistake.
@@ -26,6 +26,22 @@ pub(super) struct Checkpoint {
     pub(super) rejects_length: Option<u64>,
 }
 
+impl Checkpoint {
+    /// That of a first run.
+    pub(super) fn first() -> Self {
+        Self { version: VERSION, ..Self::default() }
+    }
+}
+
+/// Where a job that follows into `output` keeps its place by default. A pipe or
+/// a device has none, since it keeps no lines that a restart could repeat.
+pub(super) fn beside(output: &Path) -> Option<PathBuf> {
+    let file = output.canonicalize().ok().filter(|file| file.is_file())?;
+    let mut name = std::ffi::OsString::from(".");
+    name.extend([file.file_name()?, ".checkpoint".as_ref()]);
+    Some(file.with_file_name(name))
+}
+
 /// All that a checkpoint of any version is known to have.
 #[derive(Deserialize)]
 struct Version {
@@ -38,6 +54,8 @@ struct Version {
 /// version is locked before it takes the old one's place.
 pub(super) struct LockedCheckpoint<'a> {
     path: &'a Path,
+    /// A fingerprint lets a guess at a short log be confirmed, so it is as private as the log.
+    readers: &'a Readers,
     /// `None` if the file cannot be locked.
     lock: Option<File>,
     pub(super) state: Checkpoint,
@@ -45,7 +63,11 @@ pub(super) struct LockedCheckpoint<'a> {
 
 impl<'a> LockedCheckpoint<'a> {
     /// A file that is missing or empty is the checkpoint of a first run.
-    pub(super) fn open(path: &'a Path, warnings: &mut Vec<String>) -> Result<Self, JobError> {
+    pub(super) fn open(
+        path: &'a Path,
+        readers: &'a Readers,
+        warnings: &mut Vec<String>,
+    ) -> Result<Self, JobError> {
         let name = path.display();
         let refuse =
             |why: String| JobError::Refused(format!("cannot use {name} as a checkpoint: {why}"));
@@ -74,12 +96,12 @@ impl<'a> LockedCheckpoint<'a> {
         (&file).take(MAX_SIZE).read_to_end(&mut bytes).map_err(read_error(path))?;
         let state =
             parse(&bytes).map_err(|why| refuse(why + "; name a new file to start again"))?;
-        Ok(Self { path, lock: is_locked.then_some(file), state })
+        Ok(Self { path, readers, lock: is_locked.then_some(file), state })
     }
 
     pub(super) fn save(&mut self) -> Result<(), JobError> {
         let save = || {
-            let mut file = AtomicFile::create(self.path)?;
+            let mut file = self.readers.create(self.path)?;
             file.write_all((serde_json::to_string(&self.state)? + "\n").as_bytes())?;
             let lock = self.lock.as_ref().map(|_| file.file().try_clone()).transpose()?;
             lock.iter().try_for_each(File::try_lock)?;
@@ -96,7 +118,7 @@ fn is_at(file: &File, path: &Path) -> io::Result<bool> {
 
 fn parse(bytes: &[u8]) -> Result<Checkpoint, String> {
     match serde_json::from_slice(bytes) {
-        _ if bytes.is_empty() => Ok(Checkpoint { version: VERSION, ..Checkpoint::default() }),
+        _ if bytes.is_empty() => Ok(Checkpoint::first()),
         Ok(Version { version }) if version != VERSION => {
             Err(format!("it has version {version}, not {VERSION}"))
         }

@@ -43,6 +43,15 @@ pub enum JobError {
         /// What else it is.
         other: FileRole,
     },
+    /// The output is an input, and was left as it was. [`force`](super::Job::force) overrides this.
+    #[error("{} was not replaced, since it is the input and {reason}", .path.display())]
+    #[non_exhaustive]
+    InputKept {
+        /// The output.
+        path: PathBuf,
+        /// What replacing it would have lost.
+        reason: String,
+    },
     /// The job cannot be done as it is described, for this reason.
     #[error("{0}")]
     Refused(String),

@@ -8,6 +8,7 @@ pub(crate) mod error;
 mod follow;
 pub(crate) mod output;
 pub(crate) mod records;
+pub(crate) mod replace;
 mod resume;
 mod rotation;
 pub(crate) mod spec;
@@ -19,11 +20,12 @@ pub(crate) use check::is_same_file;
 use super::stats::Stats;
 use error::{JobError, input_name, is_stdin, read_error, write_error};
 use output::{OutputFile, Readers};
+use replace::{Guard, is_pipe};
 use spec::{Job, Observer, Progress};
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 impl Job {
     /// Does the job, and gives its account. Without an `output`, the records go to `stdout`.
@@ -46,25 +48,23 @@ impl Job {
         progress: impl FnMut(Progress<'_>) -> ControlFlow<()> + Send,
     ) -> Result<Stats, JobError> {
         let (size, mut observer) = (check::check_inputs(self)?, Observer(Box::new(progress)));
-        let replaces_input = check::check_outputs(self)?;
+        check::check_outputs(self)?;
         // A pipe is followed by reading it.
         if self.appends() && size.is_some() {
             return resume::run(self, Box::new(stdout), &mut observer);
         }
-        let open = |path: &Path, readers: Readers| {
+        let readers = Readers::of(&self.inputs);
+        let open = |path: &Path| {
             let file = match self.appends() {
                 true => append::open(path, &readers).map(OutputFile::direct),
                 false => OutputFile::create(path, &readers),
             };
             file.map_err(write_error(Some(path)))
         };
-        let mut output =
-            self.output.as_deref().map(|path| open(path, Readers::anyone())).transpose()?;
-        let mut rejects = self
-            .rejects
-            .as_deref()
-            .map(|path| open(path, Readers::of(&self.inputs)))
-            .transpose()?;
+        let mut output = self.output.as_deref().map(open).transpose()?;
+        let mut rejects = self.rejects.as_deref().map(open).transpose()?;
+        let replaced = self.output.as_deref().filter(|_| !self.appends());
+        let guard = replaced.map(|path| Guard::new(path, &self.inputs, self.force));
         let mut writer = match &mut output {
             Some(file) => self.options.writer(file),
             None => self.options.writer(stdout),
@@ -72,11 +72,12 @@ impl Job {
         if let Some(rejects) = &mut rejects {
             writer = writer.rejects(rejects);
         }
-        let mut meter = Meter { observer, done: 0, size };
+        let mut meter = Meter { observer, done: 0, size, guard, is_pipe: false };
         for path in &self.inputs {
             if self.inputs.len() > 1 {
                 writer.set_file(&input_name(path));
             }
+            meter.is_pipe = is_pipe(path);
             let open = || File::open(path).map_err(read_error(path));
             let copied = match &self.range {
                 Some(range) => writer.copy_range(Metered(open()?, &mut meter), range.clone()),
@@ -85,26 +86,42 @@ impl Job {
             };
             copied.map_err(|error| self.locate(path, error))?;
         }
-        let stats = writer.finish().map_err(|error| self.locate(&self.inputs[0], error))?;
-        let mut commit = |file: Option<OutputFile>, path: &Option<PathBuf>| {
-            meter.advance(0)?;
-            file.map_or(Ok(()), OutputFile::commit).map_err(write_error(path.as_deref()))
-        };
+        let (stats, losses) =
+            writer.finish_with_losses().map_err(|error| self.locate(&self.inputs[0], error))?;
+        let loss = losses.any(&stats.warnings, rejects.as_ref().is_some_and(OutputFile::is_stored));
+        let replaces_input = meter.guard.as_mut().is_some_and(Guard::is_input);
         // The output may replace an input, so the original bytes are made safe first.
-        commit(rejects, &self.rejects)?;
-        if replaces_input {
-            check::check_replacement(self, &self.check_skipped(stats.clone())?)?;
+        if let Some((mut file, path)) = rejects.zip(self.rejects.as_deref()) {
+            meter.advance(0)?;
+            let kept = if replaces_input { file.keep_old(path) } else { Ok(()) };
+            kept.and_then(|()| file.commit()).map_err(write_error(Some(path)))?;
         }
-        commit(output, &self.output)?;
+        if replaces_input {
+            self.check_skipped(stats.clone())?;
+        }
+        if let Some((file, path)) = output.zip(self.output.as_deref()) {
+            meter.advance(0)?;
+            let committed = match meter.guard {
+                Some(guard) => guard.commit(file, loss),
+                None => file.commit().map(Ok),
+            };
+            committed.map_err(write_error(Some(path)))?.map_err(|kept| JobError::InputKept {
+                path: path.into(),
+                reason: kept.to_string(),
+            })?;
+        }
         self.check_skipped(stats)
     }
 }
 
-/// Counts the bytes that are read, for the caller's callback.
+/// Counts the bytes that are read, for the caller's callback, and shows a pipe's to the guard.
 struct Meter<'a> {
     observer: Observer<'a>,
     done: u64,
     size: Option<u64>,
+    guard: Option<Guard>,
+    /// Whether the input under way is one.
+    is_pipe: bool,
 }
 
 impl Meter<'_> {
@@ -119,6 +136,9 @@ struct Metered<'a, 'b, R>(R, &'a mut Meter<'b>);
 impl<R: Read> Read for Metered<'_, '_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let len = self.0.read(buffer)?;
+        if let Some(guard) = self.1.guard.as_mut().filter(|_| self.1.is_pipe) {
+            guard.piped(&buffer[..len]);
+        }
         self.1.advance(len).map(|()| len).map_err(io::Error::other)
     }
 }

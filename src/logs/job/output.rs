@@ -12,12 +12,8 @@ use std::path::{Path, PathBuf};
 pub(crate) struct Readers(#[cfg_attr(not(unix), allow(dead_code))] Vec<Metadata>);
 
 impl Readers {
-    pub(crate) fn anyone() -> Self {
-        Self(Vec::new())
-    }
-
     /// A pipe counts as its owner's alone, since what feeds it is unknown.
-    pub(super) fn of(inputs: &[PathBuf]) -> Self {
+    pub(crate) fn of(inputs: &[PathBuf]) -> Self {
         let metadata = |path: &PathBuf| match is_stdin(path) {
             true => Handle::stdin()?.as_file().metadata(),
             false => path.metadata(),
@@ -39,6 +35,12 @@ impl Readers {
         mode
     }
 
+    /// Starts a file that only these may read.
+    pub(super) fn create(&self, path: &Path) -> io::Result<AtomicFile> {
+        let file = AtomicFile::with_mode(path, self.mode(None))?;
+        self.restrict(file.file()).map(|()| file)
+    }
+
     /// Takes from a regular file the permissions that it may not have.
     #[cfg_attr(not(unix), allow(unused_variables))]
     pub(super) fn restrict(&self, file: &File) -> io::Result<()> {
@@ -51,7 +53,7 @@ impl Readers {
                 file.set_permissions(PermissionsExt::from_mode(mode & allowed)).map_err(
                     |error| {
                         let message =
-                            format!("it is more readable than the log, and must not be: {error}");
+                            format!("it is more readable than the input, and must not be: {error}");
                         io::Error::new(error.kind(), message)
                     },
                 )?;
@@ -70,8 +72,7 @@ pub(crate) struct OutputFile {
 impl OutputFile {
     /// Replaces `path` when it is committed.
     pub(crate) fn create(path: &Path, readers: &Readers) -> io::Result<Self> {
-        let file = AtomicFile::with_mode(path, readers.mode(None))?;
-        readers.restrict(file.file())?;
+        let file = readers.create(path)?;
         let encoder =
             Compression::of_path(path).map(|format| format.encoder(file.file().try_clone()?));
         Ok(Self { encoder: encoder.transpose()?, file })
@@ -81,8 +82,33 @@ impl OutputFile {
         Self { encoder: None, file: AtomicFile::direct(file) }
     }
 
-    pub(crate) fn commit(self) -> io::Result<()> {
-        self.encoder.map_or(Ok(()), Encoder::end)?;
+    /// Whether what is written can be read back, unlike what goes to a pipe or a device.
+    pub(super) fn is_stored(&self) -> bool {
+        self.file.file().metadata().is_ok_and(|file| file.is_file())
+    }
+
+    /// Puts the lines that `path` has now after those that were written. Call it last.
+    pub(super) fn keep_old(&mut self, path: &Path) -> io::Result<()> {
+        if !self.file.replaces() || !path.exists() {
+            return Ok(());
+        }
+        // Compressed members may follow each other, so the old bytes are copied as they are.
+        self.end()?;
+        io::copy(&mut File::open(path)?, &mut self.file).map(drop)
+    }
+
+    /// Waits for all that was written to reach the disk. Call it last.
+    pub(super) fn sync(&mut self) -> io::Result<()> {
+        self.end()?;
+        if self.is_stored() { self.file.file().sync_all() } else { Ok(()) }
+    }
+
+    fn end(&mut self) -> io::Result<()> {
+        self.encoder.take().map_or(Ok(()), Encoder::end)
+    }
+
+    pub(super) fn commit(mut self) -> io::Result<()> {
+        self.end()?;
         self.file.commit()
     }
 

@@ -1,14 +1,15 @@
 //! Appends what a [`Follower`] reads to the outputs, and keeps the checkpoint in step with them.
 
-use super::append::Appender;
-use super::checkpoint::LockedCheckpoint;
-use super::error::JobError;
+use super::append::{self, Appender};
+use super::checkpoint::{self, Checkpoint, LockedCheckpoint};
+use super::error::{JobError, write_error};
 use super::follow::{Follower, POLL, Polled};
 use super::output::Readers;
 use super::spec::{Job, Observer, Progress};
 use crate::logs::entry::Entry;
 use crate::logs::stats::Stats;
 use std::io::Write;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 /// How long one file is read before the others and the checkpoint get their turn.
@@ -20,27 +21,34 @@ struct Outputs<'a> {
     checkpoint: Option<LockedCheckpoint<'a>>,
 }
 
-pub(super) fn run<'a>(
-    job: &'a Job,
-    stdout: Box<dyn Write + 'a>,
+pub(super) fn run(
+    job: &Job,
+    stdout: Box<dyn Write + '_>,
     observer: &mut Observer,
 ) -> Result<Stats, JobError> {
     let mut warnings = Vec::new();
-    let checkpoint = job
-        .checkpoint
-        .as_deref()
-        .map(|path| LockedCheckpoint::open(path, &mut warnings))
+    let readers = Readers::of(&job.inputs);
+    let default = default_checkpoint(job, &readers)?;
+    let mut checkpoint = (job.checkpoint.as_deref().or(default.as_deref()))
+        .map(|path| LockedCheckpoint::open(path, &readers, &mut warnings))
         .transpose()?;
+    if let Some(LockedCheckpoint { state, .. }) = checkpoint.as_mut().filter(|_| default.is_some())
+    {
+        // Nobody asked for this checkpoint, so emptying or deleting the output starts the job again.
+        let is_empty =
+            job.output.iter().flat_map(|path| path.metadata()).all(|file| file.len() == 0);
+        if state.inputs.is_empty() || is_empty && state.output_length > Some(0) {
+            // The output may have the logs' first lines already, from a run that left no checkpoint.
+            *state = Checkpoint::first();
+            state.output_length = Some(0);
+        }
+    }
     let saved = checkpoint.as_ref().map(|file| file.state.clone()).unwrap_or_default();
     let mut follower = Follower::open(job, &saved)?;
-    let records = job
-        .output
-        .as_deref()
-        .map(|path| Appender::file(path, saved.output_length, &Readers::anyone()));
-    let rejects = job
-        .rejects
-        .as_deref()
-        .map(|path| Appender::file(path, saved.rejects_length, &Readers::of(&job.inputs)));
+    let records =
+        job.output.as_deref().map(|path| Appender::file(path, saved.output_length, &readers));
+    let rejects =
+        job.rejects.as_deref().map(|path| Appender::file(path, saved.rejects_length, &readers));
     let records = records.transpose()?.unwrap_or_else(|| Appender::stream(stdout));
     let mut outputs = Outputs { records, rejects: rejects.transpose()?, checkpoint };
     observer.warn(&mut warnings)?;
@@ -73,6 +81,16 @@ pub(super) fn run<'a>(
             observer.tell(Progress::Read(stats.bytes.input, None))?;
         }
     }
+}
+
+/// The checkpoint of a job that names none, without which a restart would append everything again.
+fn default_checkpoint(job: &Job, readers: &Readers) -> Result<Option<PathBuf>, JobError> {
+    let (None, Some(output)) = (&job.checkpoint, &job.output) else { return Ok(None) };
+    // A link must lead to a file before that file's directory is known.
+    if !output.exists() {
+        append::open(output, readers).map_err(write_error(Some(output)))?;
+    }
+    Ok(checkpoint::beside(output))
 }
 
 impl<'a> Outputs<'a> {

@@ -15,13 +15,18 @@ pub struct Job {
     pub options: LogOptions,
     /// The logs, in order. `-` is stdin. With several, marks and rejects name their file.
     pub inputs: Vec<PathBuf>,
-    /// Where the records go. It is written whole or not at all, and may be one of the inputs,
-    /// except that `follow` and `checkpoint` append to it. `.gz`, `.zst`, `.xz` and `.bz2` compress it.
+    /// Where the records go. It is written whole or not at all, except that `follow` and `checkpoint`
+    /// append to it, and is no more readable than the inputs. `.gz`, `.zst`, `.xz` and `.bz2` compress it.
+    ///
+    /// It may be an input, which is replaced only if all its content is in the records or the
+    /// rejects, and nothing else is writing to it.
     pub output: Option<PathBuf>,
-    /// Where the rejects go, in the same way. It is no more readable than the inputs are.
+    /// Where the rejects go, in the same way. If the output is an input, older rejects are kept,
+    /// since they may be all that is left of an earlier version.
     pub rejects: Option<PathBuf>,
     /// The file that says where the last run stopped. This run starts there, keeps it up to
-    /// date, and locks it against other runs.
+    /// date, and locks it against other runs. With `follow` and an `output` called `NAME`, the
+    /// default is `.NAME.checkpoint` beside it.
     pub checkpoint: Option<PathBuf>,
     /// Reads only the lines that start in this range of the one input.
     pub range: Option<Range<u64>>,
@@ -30,6 +35,8 @@ pub struct Job {
     /// Past this, the job ends with [`JobError::TooMuchSkipped`]. Its files are written all the
     /// same, except that no input is replaced.
     pub max_skipped: Option<SkipLimit>,
+    /// Lets the output replace an input even if something is lost by that.
+    pub force: bool,
 }
 
 /// How much of its input a [`Job`] may skip. Compressed data that could not be decoded cannot be
@@ -89,6 +96,7 @@ impl Job {
             range: None,
             follow: false,
             max_skipped: None,
+            force: false,
         }
     }
 

@@ -1,9 +1,10 @@
 //! Cuts one top-level array into its elements, without holding more than one of them.
 
+use crate::encoding::BOM;
 use crate::json::Brackets;
 use crate::logs::batch::{Out, PART};
 use crate::logs::entry::RejectReason;
-use crate::logs::line::{BOM, LinePlace, LineReader, RECORD_SEPARATOR, trim_line_endings};
+use crate::logs::line::{LinePlace, LineReader, RECORD_SEPARATOR, trim_line_endings};
 
 #[derive(Default)]
 pub(super) struct Elements {

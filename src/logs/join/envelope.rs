@@ -1,8 +1,9 @@
 //! The envelopes of CRI and Docker, and the lines that they split, rejoined for each stream.
 
+use crate::encoding::without_bom;
 use crate::logs::batch::{LineFate, Out};
 use crate::logs::entry::{Entry, RecordStatus, RejectReason};
-use crate::logs::line::{BOM, LinePlace, LineReader};
+use crate::logs::line::{LinePlace, LineReader};
 use crate::logs::options::{Format, LogOptions};
 use crate::scan::utf8_prefix;
 use nom::branch::alt;
@@ -46,7 +47,7 @@ struct BorrowedStr<'a>(#[serde(borrow)] Cow<'a, str>);
 
 impl<'a> ContainerLine<'a> {
     pub(in crate::logs) fn parse(line: &'a [u8], format: Format) -> Option<Self> {
-        let line = line.strip_prefix(BOM.as_bytes()).unwrap_or(line);
+        let line = without_bom(line);
         match format {
             Format::Auto | Format::Cri => {
                 let line = line.strip_suffix(b"\r").unwrap_or(line);

@@ -1,11 +1,12 @@
 //! Gathers the lines of a pretty-printed record. It only counts brackets and looks at indentation;
 //! what it gathers is then read as one line would be.
 
+use crate::encoding::without_bom;
 use crate::json::Brackets;
 use crate::logs::batch::Out;
 use crate::logs::entry::RejectReason;
 use crate::logs::line::{
-    BOM, LinePlace, LineReader, RECORD_SEPARATOR, each_segment, find_boundary, trim_line_endings,
+    LinePlace, LineReader, RECORD_SEPARATOR, each_segment, find_boundary, trim_line_endings,
 };
 
 #[derive(Default)]
@@ -67,7 +68,7 @@ impl Multiline {
     }
 
     fn line(&mut self, line: &[u8], offset: u64, reader: &mut LineReader, out: &mut Out) {
-        let content = line.strip_prefix(BOM.as_bytes()).unwrap_or(line);
+        let content = without_bom(line);
         let indent = content.len() - content.trim_ascii_start().len();
         let content = content.trim_ascii();
         if !self.is_idle() && !content.is_empty() {

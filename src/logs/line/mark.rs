@@ -51,6 +51,17 @@ impl<'a> Mark<'a> {
         self.prefix.len() + self.suffix.len() + self.marker.len() > 0
     }
 
+    /// Whether the record of `value` has all the content of its text, and shows any cut.
+    pub(super) fn keeps_all(&self, value: &Recovery, is_written: bool) -> bool {
+        let keeps_rest = match is_written {
+            true => [self.prefix, self.suffix, self.marker]
+                .iter()
+                .all(|text| str::from_utf8(text).is_ok()),
+            false => !self.has_surroundings() && value.status() != Status::Partial,
+        };
+        keeps_rest && value.dropped_by().is_none() && !value.drops_cut_text()
+    }
+
     /// The status that the record has at best.
     pub(super) fn best_status(&self) -> Status {
         if self.doubtful || self.origin.garbled {

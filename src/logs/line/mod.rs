@@ -13,7 +13,7 @@ use crate::complete::{Cuts, Parser, Recovery, Status};
 use crate::error::{Error, ErrorKind};
 use crate::json::Object;
 use crate::options::Options;
-use crate::parse::RepairKind;
+use crate::parse::{RepairKind, has_content};
 use crate::scan::utf8_prefix;
 use mark::{Mark, may_have_name};
 use noise::{Colours, without_marker};
@@ -22,7 +22,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 pub(super) use mark::LinePlace;
-pub(super) use noise::{BOM, trim_line_endings};
+pub(super) use noise::trim_line_endings;
 pub(super) use segment::{
     RECORD_SEPARATOR, SEAM_LOOKAHEAD, each_segment, find_boundary, find_seam,
 };
@@ -92,7 +92,7 @@ impl LineReader {
         out: &mut Out,
         keep: impl FnOnce(&[u8], &mut Out),
     ) -> bool {
-        let LogOptions { ref core, format, mark, .. } = self.options;
+        let (LogOptions { core, format, .. }, mark) = (&self.options, self.options.marks());
         if format.spans_lines() || self.marks_intact || origin.garbled {
             return false;
         }
@@ -108,6 +108,12 @@ impl LineReader {
             append if append.is_empty() || may_have_name(kept) => return false,
             _ => (RecordStatus::Partial, LineFate::Mended(RejectReason::Cut)),
         };
+        if out.losses.not_in_records.is_none()
+            && status == RecordStatus::Partial
+            && (!mark || has_content(&json[closed.keep.min(json.len())..]))
+        {
+            out.losses.not_in_records = Some(origin.offset);
+        }
         keep(kept, out);
         if !out.text_only {
             out.unknown(closed.unknown.into_iter());
@@ -126,6 +132,10 @@ impl LineReader {
     /// Reads the text of an envelope, and gives the fate of the lines that it came in.
     pub(super) fn payload(&mut self, text: &[u8], origin: &LinePlace, out: &mut Out) -> LineFate {
         self.make_room(text);
+        // Docker's envelope may have more members than the two that a mark keeps.
+        if !(self.marks_intact && self.options.marks()) || self.options.format == Format::Docker {
+            out.losses.envelope.get_or_insert(origin.offset);
+        }
         out.payload = Some(LineFate::Framing);
         for line in text.split(|byte| *byte == b'\n') {
             self.segments(line, origin, out);
@@ -290,12 +300,15 @@ impl LineReader {
         if !self.options.keep_text {
             return LineFate::Skipped(RejectReason::NotJson);
         }
+        if utf8_prefix(text).len() < text.len() {
+            out.losses.not_in_records.get_or_insert(mark.origin.offset);
+        }
         let start = out.text.len();
         Object::write(&mut out.text, |members| {
             members.put("text", String::from_utf8_lossy(text));
         });
-        if self.options.mark {
-            mark.append(start, RecordStatus::Text, None, self.options.mark_always, out);
+        if self.options.marks() {
+            mark.append(start, RecordStatus::Text, None, self.options.marks_all(), out);
         }
         out.record(start, RecordStatus::Text, mark.origin.offset);
         LineFate::Mended(RejectReason::NotJson)
@@ -313,8 +326,13 @@ impl LineReader {
             out.text.push_str(json);
         }
         let envelope = self.options.keep_envelope && mark.origin.envelope.is_some();
-        if self.options.mark && (status != Status::Intact || envelope || self.options.mark_always) {
-            mark.append(start, status.into(), Some(value), self.options.mark_always, out);
+        if self.options.marks()
+            && (status != Status::Intact || envelope || self.options.marks_all())
+        {
+            mark.append(start, status.into(), Some(value), self.options.marks_all(), out);
+        }
+        if status != Status::Intact && !mark.keeps_all(value, self.options.marks()) {
+            out.losses.not_in_records.get_or_insert(mark.origin.offset);
         }
         if status != Status::Intact && !out.text_only {
             out.unknown(value.unknown().iter().map(|one| &*one.path));

@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-pub(in crate::logs) const BOM: &str = "\u{feff}";
 const ESCAPE: u8 = 0x1b;
 /// No truncation marker is longer than this.
 const MAX_MARKER: usize = 64;

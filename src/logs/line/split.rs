@@ -5,7 +5,8 @@
 //! record closes more brackets or strings, it was nested all along, and the line is only sloppy.
 //! Each search goes on from where its last probe stopped, so the time is linear.
 
-use super::noise::{BOM, up_to_number};
+use super::noise::up_to_number;
+use crate::encoding::BOM;
 use crate::json::Brackets;
 use crate::parse::{Halt, Machine, State};
 use std::ops::Range;

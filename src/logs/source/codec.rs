@@ -1,6 +1,5 @@
 //! The compressed formats behind one interface. Its decoders keep what they decoded before an error.
 
-use crate::encoding::binary::{SIGNATURES, binary_format};
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
@@ -8,6 +7,9 @@ use std::path::Path;
 /// The most memory that an xz stream may ask for. `xz -9` needs 65 MiB.
 #[cfg(feature = "xz")]
 const XZ_MEMORY: u64 = 256 << 20;
+
+/// What follows the first byte of a zstd frame that holds no data.
+const ZSTD_SKIPPABLE: &[u8] = b"\x2a\x4d\x18";
 
 named_enum! {
     /// A compressed format. Its name is also that of the Cargo feature that it needs.
@@ -22,8 +24,10 @@ named_enum! {
 impl Compression {
     /// The compression, if any, of an input that begins with `start`. `None` if that takes more bytes.
     pub(super) fn detect(start: &[u8], ended: bool) -> Option<Option<Self>> {
-        let named = |name| Self::ALL.iter().copied().find(|format| Some(format.as_str()) == name);
-        binary_format(start, ended).map(named)
+        let found = Self::ALL.iter().copied().find(|format| format.starts_member(start));
+        let may_match = Self::ALL.iter().any(|format| format.magic().starts_with(start))
+            || matches!(start, [0x50..=0x5f, rest @ ..] if ZSTD_SKIPPABLE.starts_with(rest));
+        (found.is_some() || ended || !may_match).then_some(found)
     }
 
     /// The compression that a file's extension stands for.
@@ -39,14 +43,19 @@ impl Compression {
 
     /// What each member starts with.
     pub(super) fn magic(self) -> &'static [u8] {
-        let row = SIGNATURES.iter().find(|(name, _)| *name == self.as_str());
-        row.expect("each compression has a signature").1
+        match self {
+            Self::Gzip => b"\x1f\x8b\x08",
+            Self::Zstd => b"\x28\xb5\x2f\xfd",
+            Self::Xz => b"\xfd7zXZ\0",
+            Self::Bzip2 => b"BZh",
+        }
     }
 
     /// Whether a member starts here, or a frame that zstd's decoder knows how to skip.
     pub(super) fn starts_member(self, bytes: &[u8]) -> bool {
         bytes.starts_with(self.magic())
-            || self == Self::Zstd && matches!(bytes, [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..])
+            || self == Self::Zstd
+                && matches!(bytes, [0x50..=0x5f, rest @ ..] if rest.starts_with(ZSTD_SKIPPABLE))
     }
 
     /// Enough input for a header and a first block, before whose end zstd and bzip2 give no text.

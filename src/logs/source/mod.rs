@@ -152,8 +152,8 @@ fn require_plain(input: &mut (impl Read + Seek)) -> Result<(), LogError> {
     let mut input = Peek::text(input);
     let detected = input.detect(Compression::detect).and_then(|format| match format {
         Some(_) => Ok((format, Encoding::Utf8)),
-        // An empty read is enough to refuse another binary format.
-        None => input.read(&mut []).and_then(|_| Ok((None, input.detect(Encoding::detect)?))),
+        // An empty read is enough to refuse what is not text.
+        None => input.read(&mut []).and_then(|_| Ok((None, input.detect(Encoding::by_bom)?))),
     });
     match detected {
         Ok((Some(format), _)) => {

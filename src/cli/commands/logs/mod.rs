@@ -11,11 +11,12 @@ use clap::ValueHint;
 use crate::cli::flags::one_of;
 use crate::cli::outcome::{CommandResult, Stop, Verdict};
 use crate::cli::output::{for_terminal, write_error};
+use crate::cli::save::{ADVICE, spare_schema};
 use crate::cli::schema::SchemaFlags;
 use crate::cli::size::Size;
 use crate::cli::terminal;
 use crate::logs::job::error::{input_name, is_stdin};
-use crate::logs::{FileRole, Format, Job, JobError, LogOptions, SkipLimit};
+use crate::logs::{FileRole, Format, Job, JobError, LogOptions, Marking, SkipLimit};
 use crate::options::{Cut, Options};
 use status::StatusPrinter;
 
@@ -38,9 +39,13 @@ pub struct Args {
     #[arg(long, default_value = "auto", value_parser = one_of(Format::ALL, Format::as_str))]
     format: Format,
 
-    /// Write to FILE, whole or not at all; it may be one of the inputs. .gz, .zst, .xz and .bz2 compress it
+    /// Write to FILE, whole or not at all; it may be an input, unless part of that would be lost. .gz, .zst, .xz and .bz2 compress it
     #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     output: Option<PathBuf>,
+
+    /// Let -o replace an input even so
+    #[arg(long, requires = "output", conflicts_with_all = ["follow", "checkpoint", "range"])]
+    force: bool,
 
     /// Write the original bytes and offset of everything mended or skipped to FILE
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
@@ -56,8 +61,9 @@ pub struct Args {
     cut: Cut,
 
     /// Which records get `_suture`; with `always` it has one fixed shape, as data tools need
-    #[arg(long, value_name = "WHEN", default_value = "mended")]
-    mark: MarkWhen,
+    #[arg(long, value_name = "WHEN", default_value_t = Marking::Mended)]
+    #[arg(value_parser = one_of(Marking::ALL, Marking::as_str))]
+    mark: Marking,
 
     /// The same as --mark never
     #[arg(long, conflicts_with = "mark")]
@@ -106,13 +112,6 @@ pub struct Args {
     schema: SchemaFlags,
 }
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum MarkWhen {
-    Always,
-    Mended,
-    Never,
-}
-
 fn parse_skip_limit(text: &str) -> Result<SkipLimit, &'static str> {
     match text.strip_suffix('%').map(|number| number.trim().parse()) {
         None => text.parse().map(|Size(bytes)| SkipLimit::Bytes(bytes as u64)),
@@ -138,10 +137,13 @@ impl Args {
                 "--rejects needs a file, since stdout is for the records".into(),
             ));
         }
-        if self.keep_envelope && self.mark == MarkWhen::Never {
+        if self.keep_envelope && self.mark == Marking::Never {
             return Err(Stop::Error(
                 "--keep-envelope needs the mark, which --mark never leaves out".into(),
             ));
+        }
+        for output in self.output.iter().chain(&self.rejects) {
+            spare_schema(&self.schema, output)?;
         }
         let mut options = Options::new().cut(self.cut).max_depth(self.max_depth);
         if let Some(schema) = self.schema.load()? {
@@ -150,8 +152,7 @@ impl Args {
         Ok(Job {
             options: LogOptions::with_options(options)
                 .format(self.format)
-                .mark(!self.no_mark && self.mark != MarkWhen::Never)
-                .mark_always(self.mark == MarkWhen::Always)
+                .mark(if self.no_mark { Marking::Never } else { self.mark })
                 .keep_text(self.keep_text)
                 .keep_envelope(self.keep_envelope)
                 .max_record_size(self.max_record_size.0)
@@ -163,6 +164,7 @@ impl Args {
             range: self.range.clone(),
             follow: self.follow,
             max_skipped: self.max_skipped,
+            force: self.force,
         })
     }
 }
@@ -210,6 +212,10 @@ fn explain(job: &Job, error: JobError) -> Stop {
         JobError::SameFile { written, other, .. } => {
             format!("{} and {} are the same file", flag(other), flag(written))
         }
+        JobError::InputKept { .. } if job.rejects.is_none() => {
+            format!("{error}; {ADVICE} (--rejects FILE keeps text that is not in a record)")
+        }
+        JobError::InputKept { .. } => format!("{error}; {ADVICE}"),
         error => error.to_string(),
     })
 }
