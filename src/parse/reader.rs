@@ -170,6 +170,7 @@ impl Reader {
         let (allowed, excess) = chunk.split_at(chunk.len().min(limit - self.received));
         self.received += allowed.len();
         self.core.machine.make_room(allowed.len());
+        self.core.mender.iter_mut().for_each(|mender| mender.make_room(allowed.len()));
         let mut driver = Driver(&mut self.core, sink);
         let mut result = self.decoder.feed(allowed, &mut driver);
         if result.is_ok() && !excess.is_empty() {
@@ -364,6 +365,14 @@ impl Reader {
             partial,
             ..Found::new(std::mem::replace(machine, Machine::new(0)), offset)
         }))
+    }
+}
+
+/// Makes room for `len` more bytes in a huge `text`, which doubling could take far past the size limit.
+#[inline]
+pub(super) fn make_room(text: &mut String, len: usize) {
+    if text.len() > 64 << 20 && text.capacity() - text.len() < 8 * len {
+        text.reserve_exact(text.len() / 8);
     }
 }
 
