@@ -189,9 +189,10 @@ fn files_as_saved() {
         format!("\u{feff}{text}").into_bytes(),
         wide("\u{feff}", u16::to_le_bytes),
         wide("\u{feff}", u16::to_be_bytes),
-        wide("", u16::to_le_bytes),
-        wide("", u16::to_be_bytes),
     ];
+    for unmarked in [wide("", u16::to_le_bytes), wide("", u16::to_be_bytes)] {
+        assert!(repair(unmarked).unwrap_err().to_string().contains("without a byte order mark"));
+    }
     for bytes in saved {
         let recovery = Options::new().ignore_final_newline(true).repair(&bytes).unwrap();
         assert_eq!(

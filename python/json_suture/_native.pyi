@@ -206,6 +206,7 @@ class LogOptions:
         output: str | PathLike[str],
         rejects: str | PathLike[str] | None,
         threads: int,
+        force: bool,
     ) -> dict[str, Any]: ...
 
 @final

@@ -36,6 +36,12 @@ pub struct Loaded {
 }
 
 impl SchemaFlags {
+    /// The file that `--schema` names.
+    #[cfg(feature = "logs")]
+    pub fn path(&self) -> Option<&Path> {
+        self.schema.as_deref()
+    }
+
     /// Reads and compiles `--schema`, if it was given.
     pub fn load(&self) -> Result<Option<Loaded>, Stop> {
         let load = |path| load(path, self.tool.as_deref(), self.max_schema_size);

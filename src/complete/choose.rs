@@ -55,6 +55,10 @@ pub(super) struct Chooser {
     others: Listed<(usize, String)>,
     /// The repairs outside every value, but for those that came with `best`.
     outside: Log,
+    /// Some of `earlier` were taken, and can no longer be withdrawn.
+    has_given: bool,
+    /// They then turned out to be drafts.
+    gave_drafts: bool,
 }
 
 impl Chooser {
@@ -72,6 +76,7 @@ impl Chooser {
             TopLevel::Rest(log) => self.outside.absorb(&log),
             TopLevel::Value(found) => self.value(found, options),
             TopLevel::Reset => {
+                self.gave_drafts |= self.has_given;
                 let earlier = self.earlier.as_mut().map(std::mem::take).unwrap_or_default();
                 let mut drafts = std::mem::take(&mut self.others).items;
                 for draft in earlier.into_iter().chain(self.best.take()) {
@@ -133,6 +138,24 @@ impl Chooser {
         self.best = Some(best);
     }
 
+    /// Moves the values before the latest to `values`. `len` bytes have been read.
+    pub(super) fn give_earlier(
+        &mut self,
+        options: &Options,
+        len: usize,
+        values: &mut Vec<Recovery>,
+    ) -> Result<(), Error> {
+        if self.gave_drafts {
+            let problem = "the values given so far were drafts: reasoning ends in the text read";
+            return Err(Error::syntax(len, problem));
+        }
+        for one in self.earlier.iter_mut().flat_map(|earlier| earlier.drain(..)) {
+            self.has_given = true;
+            values.push(one.recovery.coerced(one.start, options)?);
+        }
+        Ok(())
+    }
+
     /// Gives the chosen value. For `repair_all` that is the last, and the rest go to `earlier`.
     pub(super) fn finish(
         mut self,
@@ -140,9 +163,7 @@ impl Chooser {
         len: usize,
         earlier: &mut Vec<Recovery>,
     ) -> Result<Recovery, Error> {
-        for one in self.earlier.take().into_iter().flatten() {
-            earlier.push(one.recovery.coerced(one.start, options)?);
-        }
+        self.give_earlier(options, len, earlier)?;
         let Some(best) = self.best.take().filter(|best| best.likelihood > Likelihood::Word) else {
             return Err(self.nothing_found(len));
         };

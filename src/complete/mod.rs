@@ -9,6 +9,8 @@ mod details;
 mod entries;
 mod guided;
 mod item;
+#[cfg(feature = "logs")]
+mod loss;
 mod notes;
 mod parser;
 mod paths;

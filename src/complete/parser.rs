@@ -135,6 +135,16 @@ impl Parser {
         self.run.chooser.as_ref().map_or(0, |chooser| chooser.kept())
     }
 
+    /// Takes those values out, so that a long input need not be held.
+    #[cfg(feature = "cli")]
+    pub(crate) fn take_kept(&mut self) -> Result<Vec<Recovery>, Error> {
+        let mut values = Vec::new();
+        if let Some(chooser) = &mut self.run.chooser {
+            chooser.give_earlier(&self.options, self.run.reader.received(), &mut values)?;
+        }
+        Ok(values)
+    }
+
     /// The one-shot path, which knows its input's length and borrows its options.
     fn run(options: &Options, input: &[u8]) -> Result<Recovery, Error> {
         Self::run_inline(options, input)

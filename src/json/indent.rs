@@ -1,13 +1,18 @@
 //! Valid JSON with a line for each member and element.
 
-use super::{ToJson, quoted_len};
+use super::quoted_len;
 
 /// Text that is valid JSON already, to be written with this many spaces for each level. Strings and
 /// numbers keep their spelling, and an empty container stays on its line.
 pub(crate) struct Indented<'a>(pub(crate) &'a str, pub(crate) usize);
 
-impl ToJson for Indented<'_> {
-    fn write(&self, out: &mut String) {
+impl Indented<'_> {
+    /// Calls `drain` after each token, since deep nesting makes the output thousands of times longer.
+    pub(crate) fn write_in_parts<E>(
+        &self,
+        out: &mut String,
+        mut drain: impl FnMut(&mut String) -> Result<(), E>,
+    ) -> Result<(), E> {
         let Self(mut rest, width) = *self;
         let new_line = |out: &mut String, depth: usize| {
             out.push('\n');
@@ -30,6 +35,8 @@ impl ToJson for Indented<'_> {
             }
             out.push_str(token);
             previous = first;
+            drain(out)?;
         }
+        Ok(())
     }
 }

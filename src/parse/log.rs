@@ -99,6 +99,8 @@ pub(crate) struct Log {
     /// Repairs that show a container to be incomplete.
     pub(crate) open: Listed<LoggedNote>,
     pub(crate) guessed: bool,
+    /// The kind of the first repair, listed or not, that left out some of the input's content.
+    pub(crate) dropped: Option<RepairKind>,
     outside: Tally,
     texts: String,
     frames: Vec<Frame>,
@@ -109,6 +111,9 @@ impl Log {
     #[inline(always)]
     pub(crate) fn add(&mut self, note: Note<'_>, stack: &[Frame]) {
         self.guessed |= note.guess;
+        if note.kind.drops_content(note.text, note.guess) {
+            self.dropped.get_or_insert(note.kind);
+        }
         if note.place == Place::Outside {
             self.outside = Tally(self.outside.0 + 1, self.outside.1 || note.guess);
         }
@@ -188,5 +193,6 @@ impl Log {
         self.repairs.total = total + other.outside.0;
         self.outside = Tally(outside.0 + other.outside.0, outside.1 || other.outside.1);
         self.guessed |= other.outside.1;
+        self.dropped = self.dropped.or(other.dropped);
     }
 }

@@ -19,6 +19,7 @@
 //! 4. The input ends inside `"Os`. The reader hands over a [`Found`]: the machine with its text and
 //!    open containers, and the log. Closing that text is the job of `complete`.
 
+mod content;
 mod decode;
 mod kind;
 mod log;
@@ -29,6 +30,8 @@ mod once;
 mod path;
 mod reader;
 
+#[cfg(feature = "logs")]
+pub(crate) use content::has_content;
 pub use kind::{Family, RepairKind};
 pub(crate) use log::{LISTED, Listed, Log, LoggedNote, Note};
 pub(crate) use machine::{Container, Frame, Halt, Machine, Sink, State, replay};

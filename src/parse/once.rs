@@ -38,7 +38,7 @@ impl Found {
             }
             return Ok(text);
         }
-        // A NUL may yet show that the input is UTF-16.
+        // A NUL may yet show that the input is not UTF-8.
         let sloppy = halt == Halt::Stuck && !self.machine.stack().is_empty() && input[used] != 0;
         if !sloppy || text.len() < input.len() || !syntax.allows_fast_path() {
             return stopped(used);

@@ -2,14 +2,13 @@
 //!
 //! They are told apart line by line, since Gemini puts a bare JSON error amid its server-sent events.
 
+use crate::encoding::BOM;
 use crate::json::Brackets;
 use bytes::{Buf, BytesMut};
 use nom::bytes::complete::{tag, take_till};
 use nom::combinator::opt;
 use nom::sequence::terminated;
 use nom::{IResult, Parser};
-
-const BOM: &[u8] = b"\xef\xbb\xbf";
 
 /// One event's data, with its name if it had one.
 #[derive(Clone, Copy)]
@@ -82,7 +81,7 @@ impl Framer {
                     self.end_line(byte);
                 }
                 b' ' | b'\t' | b',' | b'[' | b']' => {}
-                _ if BOM.get(self.offset) == Some(&byte) => {}
+                _ if BOM.as_bytes().get(self.offset) == Some(&byte) => {}
                 _ => {
                     if byte == b'{' {
                         self.deliver(false, on);

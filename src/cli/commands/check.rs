@@ -154,6 +154,7 @@ impl CheckFlags {
     pub fn read_call(&self, file: Option<&Path>) -> Result<Vec<u8>, Stop> {
         let limit = self.limits.max_size.0.min(Checker::size_limit(self.rules.max_values));
         let mut input = Input::open(file)?;
+        input.leave_encoding_to_parser()?;
         let (mut bytes, mut block) = (Vec::new(), vec![0; crate::cli::input::BLOCK_SIZE]);
         while bytes.len() <= limit {
             match input.read(&mut block)? {

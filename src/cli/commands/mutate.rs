@@ -87,8 +87,12 @@ pub fn run(args: &Args) -> CommandResult {
 /// Adds to a corpus without replacing anything in it: a name that holds other text gets a suffix.
 fn save(directory: &Path, name: String, fixture: &Fixture) -> io::Result<()> {
     let mut path = directory.join(&name);
+    let mut options = std::fs::File::options();
+    // A fixture holds the user's call.
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     for suffix in 2.. {
-        match std::fs::File::create_new(&path) {
+        match options.write(true).create_new(true).open(&path) {
             Ok(mut file) => return file.write_all(fixture.text.as_bytes()),
             Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error),
             Err(_) if std::fs::read(&path).is_ok_and(|old| old == fixture.text.as_bytes()) => break,

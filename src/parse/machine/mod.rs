@@ -177,6 +177,11 @@ impl Machine {
         Self { text, stack, state: State::Value, token: 0, phase: Phase::Start, max_depth }
     }
 
+    #[inline]
+    pub(in crate::parse) fn make_room(&mut self, len: usize) {
+        super::reader::make_room(&mut self.text, len);
+    }
+
     /// Starts on a new input, and keeps the buffers.
     #[inline]
     pub(crate) fn restart(&mut self) {

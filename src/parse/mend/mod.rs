@@ -154,6 +154,10 @@ struct Pass<'a> {
 }
 
 impl Mender {
+    pub(in crate::parse) fn make_room(&mut self, len: usize) {
+        super::reader::make_room(&mut self.buffer, len);
+    }
+
     /// Takes over from a machine that has had the input as it came.
     #[cold]
     pub(super) fn boxed(machine: &Machine) -> Box<Self> {

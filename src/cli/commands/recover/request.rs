@@ -129,8 +129,7 @@ fn read_text(role: &str, path: &Path) -> Result<String, Stop> {
     let bytes = Input::open(Some(path))?.read_all(MAX_TEXT_FILE)?;
     let bytes = bytes
         .ok_or_else(|| refuse(&format!("larger than the limit of {}", Size(MAX_TEXT_FILE))))?;
-    let text = String::from_utf8(bytes).map_err(|_| refuse("it is not UTF-8"))?;
-    Ok(text.trim_start_matches('\u{feff}').into())
+    crate::encoding::read::decode(&bytes).map_err(|_| refuse("it is not UTF-8"))
 }
 
 #[derive(clap::Args)]
