@@ -67,7 +67,7 @@ fn race<'a, T: 'a>(name: &str, cases: &'a [Case], ours: impl FnMut(&Case) -> T +
 }
 
 fn main() {
-    let ((source, calls), mut rng) = (tools::all(), Rng(633));
+    let ((source, calls), mut rng) = (tools::all(), Rng::new(633));
     let calls = calls.iter().filter(|call| call.arguments != "{}");
     let cases: &[Case] = &calls.map(|call| Case::new(call, &mut rng)).collect::<Vec<_>>();
     let mut report = String::new();

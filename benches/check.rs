@@ -51,7 +51,7 @@ fn main() {
         ("3 declarative rules", &declarative),
         ("those and 1 in CEL", &with_cel),
     ];
-    let mut rng = Rng(150);
+    let mut rng = Rng::new(150);
     let calls: Vec<String> = (0..CALLS).map(|_| call(&mut rng)).collect();
     for call in &calls {
         assert!(peer(call) && rows.iter().all(|row| row.1.check(call).passed()), "{call}");

@@ -57,7 +57,7 @@ fn race<'a, T: 'a>(
 }
 
 fn main() {
-    let mut rng = Rng(150);
+    let mut rng = Rng::new(150);
     let calls: Vec<String> = (0..CALLS).map(|_| calls::call(&mut rng, CALL_SIZE)).collect();
     let cut_calls = calls.iter().map(|call| (&**call, cut(call, 1 + rng.below(call.len() - 1))));
     let cut_calls: Vec<_> = cut_calls.collect();

@@ -128,7 +128,7 @@ fn hostile() -> impl Iterator<Item = Race<'static>> {
 
 fn main() {
     let parse = |text: &str| serde_json::from_str::<Value>(text).expect("valid JSON");
-    let mut rng = Rng(3);
+    let mut rng = Rng::new(3);
     let calls: Vec<_> = (0..CALLS).map(|_| parse(&calls::call(&mut rng, 150))).collect();
     let documents = documents::all();
     let mut races = Vec::new();

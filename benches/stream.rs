@@ -110,7 +110,7 @@ fn per_delta<'a, T>(name: String, text: &'a str, ours: impl FnMut() -> T + 'a) -
 
 fn main() {
     let (small, large) = (&*calls::file_write(4, 16 << 10), &*calls::file_write(4, 256 << 10));
-    let mut rng = Rng(150);
+    let mut rng = Rng::new(150);
     let calls: Vec<String> = (0..100).map(|_| calls::call(&mut rng, 150)).collect();
     let calls = &*format!("[{}]", calls.join(", "));
     let schema = json!({"type": "object", "additionalProperties": false,

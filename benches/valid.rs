@@ -45,7 +45,7 @@ fn race(name: String, texts: Vec<String>) -> Race<'static> {
 }
 
 fn main() {
-    let mut rng = Rng(150);
+    let mut rng = Rng::new(150);
     let calls = (0..1000).map(|_| calls::call(&mut rng, 150)).collect();
     let documents = documents::all().map(|document| race(document.name, vec![document.text]));
     race::run(documents.into_iter().chain([race("150-byte call".into(), calls)]).collect());

@@ -1,8 +1,9 @@
 //! A stable sort that is compiled only once for WebAssembly, where code is downloaded.
 //!
-//! The standard sort takes about 4 KB for each type and order. The layers up to `stream`, which
-//! are in the core of the npm package, use this instead. For the same reason they fill a B-tree
-//! with `extend`, since `collect` sorts.
+//! It is the standard sort, which is otherwise compiled again for each type and order. Calling that
+//! directly made the npm package's core 39 KB larger, or 11 KB gzipped, by `node build.js core`.
+//! So the layers up to `stream`, which are in that core, use this. For the same reason they fill a
+//! B-tree with `extend`, since `collect` sorts.
 
 use std::cmp::Ordering;
 

@@ -44,7 +44,7 @@ fn value(rng: &mut Rng) -> String {
 
 /// A call that writes about `size` bytes of code, with an escape or two on each line.
 pub fn file_write(seed: u64, size: usize) -> String {
-    let (mut rng, mut content) = (Rng(seed), String::new());
+    let (mut rng, mut content) = (Rng::new(seed), String::new());
     while content.len() < size * 15 / 16 {
         let (indent, name) = ("    ".repeat(rng.below(3)), rng.words(3).replace(' ', "_"));
         content += &match rng.below(4) {

@@ -23,7 +23,7 @@ fn load(name: &str, size: usize, element: fn(&mut Rng) -> String) -> Document {
     match super::read_data(DIRECTORY_VAR, "../shared/data/documents", &format!("{name}.json")) {
         Some(text) => Document { name: name.into(), text },
         None => {
-            let mut rng = Rng(1);
+            let mut rng = Rng::new(1);
             let mut text = format!("[{}", element(&mut rng));
             while text.len() < size {
                 text.push(',');

@@ -20,7 +20,7 @@ pub struct ToolCall {
 /// What to call them in a table, and the calls.
 pub fn all() -> (&'static str, Vec<ToolCall>) {
     let Some(lines) = super::read_data(DIRECTORY_VAR, "../shared/data", "tool-calls.jsonl") else {
-        let mut rng = Rng(1);
+        let mut rng = Rng::new(1);
         return (
             "tool call (generated stand-in)",
             (0..STAND_INS).map(|_| generate(&mut rng)).collect(),

@@ -1,6 +1,8 @@
 //! Choices drawn from a fuzzer's bytes, or from a seed.
 
 use arbitrary::Unstructured;
+use rand_xoshiro::SplitMix64;
+use rand_xoshiro::rand_core::{Rng, SeedableRng};
 
 /// `len` bytes that depend only on `seed`, to drive the generators without a fuzzer.
 ///
@@ -12,14 +14,8 @@ use arbitrary::Unstructured;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn seeded_bytes(seed: u64, len: usize) -> Vec<u8> {
-    // SplitMix64.
-    let words = (1u64..).map(|step| {
-        let state = seed.wrapping_add(step.wrapping_mul(0x9E37_79B9_7F4A_7C15));
-        let mixed = (state ^ (state >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
-        mixed ^ (mixed >> 31)
-    });
-    words.flat_map(u64::to_le_bytes).take(len).collect()
+    let mut generator = SplitMix64::seed_from_u64(seed);
+    std::iter::repeat_with(|| generator.next_u64()).flat_map(u64::to_le_bytes).take(len).collect()
 }
 
 /// Draws that cannot fail. Once the bytes run out each gives its first choice, so a generator

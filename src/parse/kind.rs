@@ -67,6 +67,7 @@ repair_kinds! {
         UnquotedValue = "unquoted_value", "bare text became a string";
         MissingQuote = "missing_quote", "a missing opening or closing quote was added";
         InnerQuote = "inner_quote", "a quote inside a string was escaped";
+        DoubtfulEnd = "doubtful_end", "the string before this was taken as closed, but may have gone on";
     /
     Strings:
         ControlCharacter = "control_character", "raw control characters in a string were escaped";
@@ -113,10 +114,6 @@ repair_kinds! {
         Bom = "bom", "a byte order mark was removed";
         Utf16 = "utf16", "UTF-16 was read as such";
         InvalidUtf8 = "invalid_utf8", "a byte that is not UTF-8 was read as Windows-1252";
-    /
-    // Later kinds go here, so that each released one keeps its discriminant.
-    Quotes:
-        DoubtfulEnd = "doubtful_end", "the string before this was taken as closed, but may have gone on";
     /
     Coercion:
         Coerced = "coerced", "a value was converted to what the schema asks for";
