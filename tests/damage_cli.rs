@@ -89,6 +89,20 @@ fn a_seed_corpus_is_added_to_and_never_overwritten() {
         .assert_refused(2, &["cannot write", "order.json"]);
 }
 
+#[cfg(unix)]
+#[test]
+fn fixtures_are_no_more_readable_than_their_call() {
+    use std::os::unix::fs::PermissionsExt;
+    let directory = tempfile::tempdir().unwrap();
+    let (call, out) = (directory.path().join("call.json"), directory.path().join("out"));
+    std::fs::write(&call, CALL).unwrap();
+    std::fs::set_permissions(&call, PermissionsExt::from_mode(0o600)).unwrap();
+    mutate(&sandbox(), &["--out", out.to_str().unwrap(), call.to_str().unwrap()], "");
+    let files = std::fs::read_dir(out).unwrap();
+    let modes = files.map(|file| file.unwrap().metadata().unwrap().permissions().mode() & 0o777);
+    assert_eq!(Vec::from_iter(modes), [0o600; 20]);
+}
+
 #[test]
 fn what_cannot_be_made_is_said() {
     let sandbox = sandbox();

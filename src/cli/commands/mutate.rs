@@ -1,5 +1,6 @@
 //! `suture mutate`: one valid call in, fixtures with one mutation each out.
 
+use std::fs::OpenOptions;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
@@ -58,12 +59,14 @@ pub fn run(args: &Args) -> CommandResult {
     if let Some(directory) = &args.out {
         std::fs::create_dir_all(directory).map_err(|error| unwritable(directory, error))?;
     }
+    let creation = creation(args.file.as_deref());
     let (mut output, mut made, mut lacking) = (Output::stdout(), 0, Class::ALL.to_vec());
     for fixture in fixtures.take(args.count) {
         match &args.out {
             Some(directory) => {
                 let name = format!("{}-{}-{made:04}", fixture.class, args.seed);
-                save(directory, name, &fixture).map_err(|error| unwritable(directory, error))?;
+                save(&creation, directory, name, &fixture)
+                    .map_err(|error| unwritable(directory, error))?;
             }
             None => output.json(&fixture.report())?,
         }
@@ -84,11 +87,32 @@ pub fn run(args: &Args) -> CommandResult {
     Ok(Verdict::Passed)
 }
 
+/// How to create a fixture's file. It holds the call, so it is private unless the call's file is public.
+#[cfg_attr(not(unix), allow(unused_variables))]
+fn creation(call: Option<&Path>) -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.write(true).create_new(true);
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+        let call = call.filter(|path| *path != Path::new("-")).unwrap_or(Path::new("/dev/stdin"));
+        if call.metadata().is_ok_and(|call| call.is_file() && call.mode() & 0o044 != 0o044) {
+            options.mode(0o600);
+        }
+    }
+    options
+}
+
 /// Adds to a corpus without replacing anything in it: a name that holds other text gets a suffix.
-fn save(directory: &Path, name: String, fixture: &Fixture) -> io::Result<()> {
+fn save(
+    creation: &OpenOptions,
+    directory: &Path,
+    name: String,
+    fixture: &Fixture,
+) -> io::Result<()> {
     let mut path = directory.join(&name);
     for suffix in 2.. {
-        match std::fs::File::create_new(&path) {
+        match creation.open(&path) {
             Ok(mut file) => return file.write_all(fixture.text.as_bytes()),
             Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error),
             Err(_) if std::fs::read(&path).is_ok_and(|old| old == fixture.text.as_bytes()) => break,
