@@ -1,18 +1,39 @@
 //! Why no value could be recovered.
 
 use crate::json::{Object, ToJson, object};
+use std::any::Any;
+use std::fmt::Display;
+use std::panic::RefUnwindSafe;
+use std::sync::Arc;
 
-/// The `failed` status: no JSON was found, or a limit was passed.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+/// The `failed` status: no JSON was found, a limit was passed, or the result was refused.
+#[derive(Clone, Debug, thiserror::Error)]
 #[error("{}", .0.message)]
 pub struct Error(Box<ErrorDetails>);
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone)]
 struct ErrorDetails {
     kind: ErrorKind,
     offset: usize,
     message: String,
+    /// The `Recovery` that was refused, which is a type of a later layer.
+    refused: Option<Arc<dyn Any + Send + Sync + RefUnwindSafe>>,
 }
+
+impl std::fmt::Debug for ErrorDetails {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} at {}: {}", self.kind, self.offset, self.message)
+    }
+}
+
+impl PartialEq for Error {
+    fn eq(&self, other: &Self) -> bool {
+        (self.kind(), self.offset()) == (other.kind(), other.offset())
+            && self.0.message == other.0.message
+    }
+}
+
+impl Eq for Error {}
 
 named_enum! {
     /// The cause of an [`Error`].
@@ -25,17 +46,38 @@ named_enum! {
         Syntax = "syntax",
         /// Containers nest deeper than [`Options::max_depth`](crate::Options::max_depth).
         Depth = "depth",
-        /// The input is longer than [`Options::max_size`](crate::Options::max_size).
+        /// The input is longer than [`Options::max_size`](crate::Options::max_size), or than the
+        /// memory that is left can hold.
         Size = "size",
         /// A call has more values than its checker allows.
         Values = "values",
+        /// The result is below [`Options::require`](crate::Options::require), or has a guess where
+        /// only the value was asked for.
+        Status = "status",
     }
 }
 
 impl Error {
     #[cold]
     pub(crate) fn new(kind: ErrorKind, offset: usize, message: String) -> Self {
-        Self(Box::new(ErrorDetails { kind, offset, message }))
+        Self(Box::new(ErrorDetails { kind, offset, message, refused: None }))
+    }
+
+    /// `found` starts with the status.
+    #[cold]
+    pub(crate) fn below(offset: usize, least: impl Display, found: impl Display) -> Self {
+        let message = format!("{least} was required, but the status is {found}");
+        Self::new(ErrorKind::Status, offset, message)
+    }
+
+    pub(crate) fn refusing(mut self, result: impl Any + Send + Sync + RefUnwindSafe) -> Self {
+        self.0.refused = Some(Arc::new(result));
+        self
+    }
+
+    pub(crate) fn refused<T: Any>(&self) -> Option<&T> {
+        let refused: &dyn Any = self.0.refused.as_deref()?;
+        refused.downcast_ref()
     }
 
     #[cold]
@@ -51,7 +93,7 @@ impl Error {
     }
 
     #[cold]
-    pub(crate) fn syntax(offset: usize, problem: impl std::fmt::Display) -> Self {
+    pub(crate) fn syntax(offset: usize, problem: impl Display) -> Self {
         Self::new(ErrorKind::Syntax, offset, format!("{problem} at byte {offset}"))
     }
 

@@ -17,6 +17,7 @@
 //! | Module | For | Features |
 //! |---|---|---|
 //! | [`stream`] | events, patches and providers' streams | none; adapters in `futures` and `tokio` |
+//! | [`settings`] | setting any of these up from data, as a binding does | none |
 //! | `check`, `recover` | gating a tool call, and asking a model for what was lost | `check`, `http` |
 //! | `logs` | damaged logs to JSON Lines | `logs`, `gzip`, `zstd`, `xz`, `bzip2` |
 //! | `damage` | damaged JSON with known answers, for fuzzers | `damage`, `fuzz` |
@@ -49,6 +50,7 @@ pub mod damage;
 pub mod logs;
 #[cfg(feature = "check")]
 pub mod recover;
+pub mod settings;
 pub mod stream;
 
 pub use complete::{
@@ -70,7 +72,7 @@ pub fn repair(input: impl AsRef<[u8]>) -> Result<Recovery, Error> {
     Parser::run_default(input.as_ref())
 }
 
-/// The manual's samples, as doctests.
+/// The samples of today's manual and of the last release's, as doctests.
 #[cfg(all(doctest, feature = "http", feature = "gzip", feature = "fuzz"))]
 mod manual {
     macro_rules! pages {
@@ -87,5 +89,13 @@ mod manual {
         recover = "../docs/recover.md",
         streaming = "../docs/streaming.md",
         values = "../docs/values.md",
+        released_readme = "../corpus/release/README.md",
+        released_check = "../corpus/release/check.md",
+        released_fuzzing = "../corpus/release/fuzzing.md",
+        released_logs = "../corpus/release/logs.md",
+        released_providers = "../corpus/release/providers.md",
+        released_recover = "../corpus/release/recover.md",
+        released_streaming = "../corpus/release/streaming.md",
+        released_values = "../corpus/release/values.md",
     }
 }

@@ -4,6 +4,28 @@ use crate::parse::{Family, Syntax};
 use crate::schema::Schema;
 
 named_enum! {
+    /// How far a recovered value can be trusted. Better compares as greater.
+    #[derive(PartialOrd, Ord)]
+    pub enum Status {
+        /// Something is unknown, or may have been lost. There may be a guess too.
+        Partial = "partial",
+        /// Nothing is known to be lost, but the text had more than one reading.
+        Guessed = "guessed",
+        /// Whole: mended in the only sensible way, or completed as was forced.
+        Repaired = "repaired",
+        /// Valid JSON as given.
+        Intact = "intact",
+    }
+}
+
+impl Status {
+    /// Whether nothing was lost or guessed, so that the value can be acted on.
+    pub fn is_whole(self) -> bool {
+        self >= Self::Repaired
+    }
+}
+
+named_enum! {
     /// What stands in the output for a value that could not be recovered. It is reported either way.
     #[derive(Default)]
     pub enum Cut {
@@ -41,6 +63,7 @@ pub struct Options {
     pub(crate) use_defaults: bool,
     pub(crate) coerce: bool,
     pub(crate) proposals: usize,
+    pub(crate) require: Option<Status>,
 }
 
 impl Default for Options {
@@ -70,6 +93,7 @@ impl Options {
             use_defaults: false,
             coerce: false,
             proposals: 0,
+            require: None,
         }
     }
 
@@ -77,6 +101,32 @@ impl Options {
     pub fn schema(mut self, schema: Schema) -> Self {
         self.schema = Some(schema);
         self
+    }
+
+    /// Makes a result below this status an error, whose [`recovery`](crate::Error::recovery) has it.
+    ///
+    /// Requiring only [`Guessed`](Status::Guessed) or [`Partial`](Status::Partial) is also how to
+    /// let a guess through [`Recovery::deserialize`](crate::Recovery::deserialize).
+    ///
+    /// ```
+    /// use json_suture::{Options, Status};
+    ///
+    /// let error = Options::new().require(Status::Repaired).repair(r#"{"cents":12"#).unwrap_err();
+    /// assert_eq!(error.recovery().unwrap().unknown()[0].path, "/cents");
+    /// ```
+    pub fn require(mut self, least: Status) -> Self {
+        self.require = Some(least);
+        self
+    }
+
+    /// The status that is required, if `status` is below it.
+    pub(crate) fn unmet(&self, status: Status) -> Option<Status> {
+        self.require.filter(|least| status < *least)
+    }
+
+    /// Whether the caller has said that a guess will do.
+    pub(crate) fn allows_guess(&self) -> bool {
+        self.require.is_some_and(|least| !least.is_whole())
     }
 
     /// Sets what stands in for a value that could not be recovered.

@@ -79,8 +79,9 @@ fn each_damage_is_generated_and_needs_the_repair_that_it_names() {
                 Damage::Needs(kind) => recovery.repairs().iter().any(|repair| repair.kind == kind),
                 _ => recovery.truncated(),
             });
-            exact +=
-                usize::from(recovery.to_value().ok() == damaged.expected().text().parse().ok());
+            exact += usize::from(
+                recovery.json().parse::<Value>().ok() == damaged.expected().text().parse().ok(),
+            );
         }
         // The rest have another reading, which the recovery admitted to.
         assert!(named >= 30, "{damage} was named in {named} of 40");

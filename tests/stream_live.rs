@@ -101,7 +101,7 @@ proptest! {
         }
         let recovery = live.finish_with(|patch| assert!(patch.apply(&mut copy)));
         prop_assert_eq!(&recovery, &repair(&text));
-        if let Ok(Ok(value)) = recovery.map(|recovery| recovery.to_value()) {
+        if let Ok(Ok(value)) = recovery.map(|recovery| recovery.json().parse::<Value>()) {
             prop_assert_eq!(copy, value);
         }
         prop_assert_eq!(events_of(text.as_bytes(), size), events_of(text.as_bytes(), usize::MAX));

@@ -1,12 +1,28 @@
 //! Flags that several subcommands share, and the library options they stand for.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use serde::{Serialize, Serializer};
+use serde_json::Value;
 use std::str::FromStr;
 
 use crate::cli::size::Size;
 use crate::named::NameError;
 use crate::options::{Cut, Options};
 use crate::parse::Family;
+use crate::settings::Configure;
+
+/// Gives each of `flags` to the library's setting of the same name.
+fn configure(options: Options, flags: &impl Serialize) -> Options {
+    let Ok(Value::Object(flags)) = serde_json::to_value(flags) else {
+        unreachable!("flags are a struct")
+    };
+    let set = |options: Options, (name, value): (String, Value)| options.set(&name, value);
+    flags.into_iter().try_fold(options, set).expect("each flag has its setting's name and type")
+}
+
+fn in_bytes<S: Serializer>(size: &Size, serializer: S) -> Result<S::Ok, S::Error> {
+    size.0.serialize(serializer)
+}
 
 /// Reads one of the library's enums by name, and lists the names in help and completions.
 pub fn one_of<T>(
@@ -19,7 +35,7 @@ where
     PossibleValuesParser::new(all.iter().copied().map(name)).try_map(|name| name.parse())
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Serialize)]
 #[command(next_help_heading = "Recovery")]
 pub struct RecoveryFlags {
     /// What a cut value becomes (`item` leaves out a list's unfinished element); it is reported either way
@@ -40,6 +56,7 @@ pub struct RecoveryFlags {
     pub coerce: bool,
 
     #[command(flatten)]
+    #[serde(flatten)]
     refusal: RefusalFlags,
 
     /// Give up to N alternative completions, where several enum members or keys fit
@@ -49,17 +66,11 @@ pub struct RecoveryFlags {
 
 impl RecoveryFlags {
     pub fn apply(&self, options: Options) -> Options {
-        self.refusal
-            .apply(options)
-            .cut(self.cut)
-            .ended(self.ended)
-            .use_defaults(self.use_defaults)
-            .coerce(self.coerce)
-            .proposals(self.proposals.unwrap_or(0))
+        configure(options, self)
     }
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Serialize)]
 pub struct RefusalFlags {
     /// Accept cuts only, and fail on any other damage
     #[arg(long)]
@@ -73,12 +84,11 @@ pub struct RefusalFlags {
 
 impl RefusalFlags {
     pub fn apply(&self, options: Options) -> Options {
-        let refuse = |options: Options, family: &Family| options.refuse(*family, true);
-        self.refuse.iter().fold(options.strict(self.strict), refuse)
+        configure(options, self)
     }
 }
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Serialize)]
 #[command(next_help_heading = "Limits")]
 pub struct LimitFlags {
     /// Refuse deeper nesting; a call that is checked may have 128 levels at most
@@ -87,11 +97,12 @@ pub struct LimitFlags {
 
     /// Refuse a larger document; sizes are in bytes, or K, M or G
     #[arg(long, value_name = "SIZE", default_value_t = Size(Options::DEFAULT_MAX_SIZE))]
+    #[serde(serialize_with = "in_bytes")]
     pub max_size: Size,
 }
 
 impl LimitFlags {
     pub fn apply(&self, options: Options) -> Options {
-        options.max_depth(self.max_depth).max_size(self.max_size.0)
+        configure(options, self)
     }
 }

@@ -62,7 +62,6 @@ impl Chooser {
         Self { earlier: Some(Vec::new()), ..Self::default() }
     }
 
-    #[cfg(feature = "logs")]
     pub(super) fn kept(&self) -> usize {
         self.earlier.as_ref().map_or(0, Vec::len)
     }

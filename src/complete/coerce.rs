@@ -23,7 +23,7 @@ impl Recovery {
         let text = Coercible {
             json: self.json(),
             received: self.plan.keep,
-            may_move: self.log.as_deref().is_none_or(|log| Status::of_log(log).is_whole()),
+            may_move: self.log.as_deref().is_none_or(|log| Status::of_log(log) > Status::Partial),
             max_depth: options.syntax.max_depth,
         };
         let (mut details, mut paths) = (self.details().clone(), Paths::default());
@@ -45,6 +45,7 @@ impl Recovery {
             });
             first.get_or_insert(offset);
             any_guess |= guess;
+            details.guesses += usize::from(guess);
         };
         let Some(json) = schema.coerce(text, &mut note) else { return Ok(self) };
         options.syntax.permit(RepairKind::Coerced, first.unwrap_or(start))?;

@@ -39,7 +39,8 @@ impl Cuts {
     }
 
     /// Nothing unless `input` is an object, whole or cut at a whole character, and `options` have no
-    /// schema to complete it with, nor [`Cut::Item`]. Unless `comma` is zero, it is known to be the object's whole
+    /// schema to complete it with, nor [`Cut::Item`], nor a status that a cut misses.
+    /// Unless `comma` is zero, it is known to be the object's whole
     /// members up to there, and the machine is spared them.
     #[inline]
     pub(crate) fn read(
@@ -61,7 +62,10 @@ impl Cuts {
         }
         let (used, Halt::Hungry) = machine.feed(text, &mut ()) else { return None };
         let depth = machine.stack().len();
-        if depth > LISTED || depth > 0 && (options.schema.is_some() || options.cut == Cut::Item) {
+        let needs_parser = options.schema.is_some()
+            || options.cut == Cut::Item
+            || options.unmet(Status::Partial).is_some();
+        if depth > LISTED || depth > 0 && needs_parser {
             return None;
         }
         found.partial.clear();

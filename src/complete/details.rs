@@ -3,7 +3,7 @@
 use super::notes::{Child, Location};
 use super::paths::PathIndex;
 use super::plan::Fate;
-use super::{Inferred, Open, Reason, Recovery, Repair, Unknown};
+use super::{Inferred, InferredBy, Open, Reason, Recovery, Repair, Unknown};
 use crate::parse::{Listed, Log, LoggedNote, RepairKind};
 use crate::sort::sort_by_key;
 use std::sync::OnceLock;
@@ -14,6 +14,8 @@ pub(super) struct Details {
     pub(super) inferred: Listed<Inferred>,
     pub(super) open: Listed<Open>,
     pub(super) repairs: Listed<Repair>,
+    /// Listed or not.
+    pub(super) guesses: usize,
     pub(super) index: OnceLock<Box<PathIndex>>,
 }
 
@@ -69,6 +71,7 @@ impl Details {
         let log = recovery.log.as_deref();
         let mut details =
             log.map(|log| Self::of_log(&mut paths, recovery, log)).unwrap_or_default();
+        details.guesses = recovery.guesses();
         for value in recovery.noted_values() {
             match value.fate {
                 Fate::Unknown(reason) => paths.add(&mut details.unknown, value.at, |path| {
@@ -94,6 +97,12 @@ impl Details {
             }
         }
         details
+    }
+
+    /// The guesses that the lists show.
+    pub(super) fn listed_guesses(&self) -> usize {
+        let defaults = self.inferred.items.iter().filter(|entry| entry.by == InferredBy::Default);
+        defaults.count() + self.repairs.items.iter().filter(|repair| repair.guess).count()
     }
 
     fn of_log(paths: &mut Paths, recovery: &Recovery, log: &Log) -> Self {

@@ -3,28 +3,6 @@
 use crate::parse::RepairKind;
 
 named_enum! {
-    /// How far a recovered value can be trusted. Better compares as greater.
-    #[derive(PartialOrd, Ord)]
-    pub enum Status {
-        /// Something is unknown, or may have been lost.
-        Partial = "partial",
-        /// Whole, but the text had more than one reading.
-        Guessed = "guessed",
-        /// Whole: mended in the only sensible way, or completed as was forced.
-        Repaired = "repaired",
-        /// Valid JSON as given.
-        Intact = "intact",
-    }
-}
-
-impl Status {
-    /// Whether nothing is known to be missing: every status but [`Partial`](Self::Partial).
-    pub fn is_whole(self) -> bool {
-        self != Self::Partial
-    }
-}
-
-named_enum! {
     /// Why a value is [`Unknown`].
     pub enum Reason {
         /// The input ends inside it.
@@ -131,4 +109,6 @@ pub struct Counts {
     pub repairs: usize,
     /// Other values in the input.
     pub others: usize,
+    /// Guesses that no listed repair or inferred value shows.
+    pub unlisted_guesses: usize,
 }

@@ -15,12 +15,12 @@ mod paths;
 mod plan;
 mod recovery;
 mod report;
+mod require;
 mod restore;
 
+pub use crate::options::Status;
 #[cfg(feature = "logs")]
 pub(crate) use cuts::{Closed, Cuts};
-pub use entries::{
-    Completion, Counts, Inferred, InferredBy, Open, Reason, Repair, Status, Unknown,
-};
+pub use entries::{Completion, Counts, Inferred, InferredBy, Open, Reason, Repair, Unknown};
 pub use parser::Parser;
 pub use recovery::Recovery;

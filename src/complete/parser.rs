@@ -3,9 +3,9 @@
 use super::Recovery;
 use super::buffers::Buffers;
 use super::choose::Chooser;
-use crate::error::Error;
-use crate::options::Options;
-use crate::parse::{BLOCK, Family, Found, Machine, Reader, Sink, Unfinished};
+use crate::error::{Error, ErrorKind};
+use crate::options::{Cut, Options};
+use crate::parse::{BLOCK, Family, Found, Machine, Mending, Reader, Sink, Unfinished};
 
 /// Recovers JSON that arrives in chunks, which may be split anywhere.
 ///
@@ -49,6 +49,9 @@ impl Run {
     ) -> Result<(), Error> {
         loop {
             let (block, rest) = chunk.split_at(chunk.len().min(BLOCK));
+            if block.len() == BLOCK {
+                self.check_room()?;
+            }
             self.reader.feed_small(block, sink)?;
             self.choose(options);
             if rest.is_empty() {
@@ -56,6 +59,28 @@ impl Run {
             }
             chunk = rest;
         }
+    }
+
+    /// Mended text can be many times as long as its input, and a failed allocation would abort the
+    /// process. So between blocks this asks for what the buffers would take if each were to double
+    /// and be copied. The memory is never touched, which makes asking cheap.
+    fn check_room(&mut self) -> Result<(), Error> {
+        const FOR_ONE_BLOCK: usize = 48 << 20;
+        const FOR_EACH_VALUE: usize = 1 << 10;
+        // WebAssembly never gives memory back, and its host survives a failure.
+        let Some(mending) = self.reader.mending().filter(|_| !cfg!(target_family = "wasm")) else {
+            return Ok(());
+        };
+        let kept = self.chooser.as_ref().map_or(0, |chooser| chooser.kept());
+        let room = (mending.held.saturating_mul(3))
+            .saturating_add(kept.saturating_mul(FOR_EACH_VALUE))
+            .saturating_add(FOR_ONE_BLOCK);
+        if std::hint::black_box(&mut Vec::<u8>::new()).try_reserve_exact(room).is_ok() {
+            return Ok(());
+        }
+        let at = self.reader.received();
+        let message = format!("there is not enough memory to go on at byte {at}");
+        Err(self.reader.fail(Error::new(ErrorKind::Size, at, message)))
     }
 
     #[inline]
@@ -88,9 +113,13 @@ impl Options {
     /// Recovers the JSON in `input`.
     ///
     /// # Errors
-    /// If the input has no JSON in it, needs a repair that is not allowed, or passes a limit.
+    /// If the input has no JSON in it, needs a repair that is not allowed, or passes a limit, or
+    /// if the result is below [`require`](Self::require).
     pub fn repair(&self, input: impl AsRef<[u8]>) -> Result<Recovery, Error> {
-        Parser::run(self, input.as_ref())
+        if self.require.is_none() {
+            return Parser::run(self, input.as_ref());
+        }
+        self.accept(Parser::run(self, input.as_ref())?)
     }
 
     /// Recovers every value in `input`, each with its own status, where [`repair`](Self::repair)
@@ -209,24 +238,43 @@ impl Parser {
         self.options.ended = ended;
     }
 
-    /// What [`finish`](Self::finish) would give now. It copies the text so far.
+    /// What [`finish`](Self::finish) would give now, even if that is below [`Options::require`].
+    /// It copies the text so far.
     ///
     /// # Errors
     /// As for [`finish`](Self::finish). The parser can go on if there is only no JSON yet.
     pub fn recovery(&self) -> Result<Recovery, Error> {
-        self.clone().finish()
+        let recovery = self.run.clone().finish(&self.options, &mut (), &mut Vec::new())?;
+        Ok(self.options.pass_guess(recovery))
+    }
+
+    /// Nothing while the input is valid JSON.
+    #[inline]
+    pub(crate) fn mending(&self) -> Option<Mending> {
+        self.run.reader.mending()
+    }
+
+    /// A recovery of the text so far that reports what was mended, and the cut only `with_cut`.
+    pub(crate) fn mended(&self, with_cut: bool) -> Result<Recovery, Error> {
+        let options = Options { syntax: self.options.syntax, ..Options::new().cut(Cut::Keep) };
+        let mut recovery = self.run.clone().finish(&options, &mut (), &mut Vec::new())?;
+        if !with_cut {
+            (recovery.plan.token, recovery.plan.all_open) = (None, false);
+        }
+        Ok(recovery)
+    }
+
+    pub(crate) fn options(&self) -> &Options {
+        &self.options
     }
 
     /// Ends the input, and gives its value.
     ///
     /// # Errors
-    /// As for [`feed`](Self::feed), or if the input has no JSON in it.
-    pub fn finish(self) -> Result<Recovery, Error> {
-        self.finish_to(&mut ())
-    }
-
-    pub(crate) fn finish_to(mut self, sink: &mut impl Sink) -> Result<Recovery, Error> {
-        self.run.finish(&self.options, sink, &mut Vec::new())
+    /// As for [`feed`](Self::feed), or if the input has no JSON in it, or the result is below
+    /// [`Options::require`].
+    pub fn finish(mut self) -> Result<Recovery, Error> {
+        self.options.accept(self.run.finish(&self.options, &mut (), &mut Vec::new())?)
     }
 
     /// Ends the input, and gives each of its values if the parser was made with [`all`](Self::all).
@@ -234,6 +282,6 @@ impl Parser {
         let mut values = Vec::new();
         let last = self.run.finish(&self.options, &mut (), &mut values)?;
         values.push(last);
-        Ok(values)
+        values.into_iter().map(|value| self.options.accept(value)).collect()
     }
 }

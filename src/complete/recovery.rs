@@ -4,8 +4,8 @@ use super::buffers::Buffers;
 use super::details::Details;
 use super::guided::propose;
 use super::item::widen_cut;
-use super::plan::{CutPoint, Plan, Remark};
-use super::{Completion, Counts, Inferred, Open, Repair, Status, Unknown};
+use super::plan::{CutPoint, Fate, Plan, Remark};
+use super::{Completion, Counts, Inferred, InferredBy, Open, Repair, Status, Unknown};
 use crate::json::{Brackets, floor_boundary};
 use crate::options::{Cut, Options};
 use crate::parse::{Found, Frame, Listed, Log, RepairKind};
@@ -42,6 +42,8 @@ pub(super) struct Extras {
     pub(super) others: Listed<String>,
     /// Whether any coercion, listed or not, was a guess.
     pub(super) coerced_by_guess: bool,
+    /// Whether the options let a guess be given as a value.
+    pub(super) allows_guess: bool,
 }
 
 impl Drop for Recovery {
@@ -161,8 +163,9 @@ impl Recovery {
         let mut outside = Log::default();
         outside.add(kind.at(0).outside().guess(guess), &[]);
         // The lists are amended, since those of a settled recovery cannot be built again.
-        if let Some(Details { repairs, .. }) = self.details.get_mut().map(|details| &mut **details)
-        {
+        if let Some(details) = self.details.get_mut() {
+            let Details { repairs, guesses, .. } = &mut **details;
+            *guesses += usize::from(guess);
             repairs.add(|| Repair { kind, offset: 0, path: String::new(), text: None, guess });
             sort_by_key(&mut repairs.items, |repair| repair.offset);
         }
@@ -204,6 +207,21 @@ impl Recovery {
         self.details.get_or_init(|| Box::new(Details::of(self)))
     }
 
+    /// How many guesses there are, without building the lists.
+    #[inline]
+    pub(super) fn guesses(&self) -> usize {
+        if let Some(details) = self.details.get() {
+            return details.guesses;
+        }
+        let is_default = |fate| matches!(fate, Fate::Inferred(InferredBy::Default));
+        let defaults = self.plan.remarks.iter().filter(|remark| match remark.1 {
+            Remark::Member(_, fate) => is_default(fate),
+            _ => false,
+        });
+        let mended = self.log.as_deref().map_or(0, Log::all_guesses);
+        mended + defaults.count() + usize::from(self.plan.token.is_some_and(is_default))
+    }
+
     /// The recovered JSON. Valid input comes back byte for byte.
     #[inline]
     pub fn json(&self) -> &str {
@@ -229,18 +247,18 @@ impl Recovery {
         self.deserialize()
     }
 
-    /// The recovered JSON as a `T`. Look at [`status`](Self::status) too: an unknown value is
-    /// `null`, which an `Option` takes without complaint.
+    /// The recovered JSON as a `T`. A lost value is `null`, unless [`Options::require`] refused it.
     ///
     /// # Errors
-    /// If it is no `T`, nests deeper than the default limit, or holds what serde_json cannot:
-    /// a lone surrogate, or a number beyond `f64`.
+    /// If it has a guess that [`Options::require`] did not allow, is no `T`, nests deeper than the
+    /// default limit, or holds what serde_json cannot: a lone surrogate, or a number beyond `f64`.
     pub fn deserialize<'a, T: Deserialize<'a>>(&'a self) -> Result<T, serde_json::Error> {
-        let mut deserializer = serde_json::Deserializer::from_str(self.json());
+        let json = self.unguessed_json().map_err(serde_json::Error::custom)?;
+        let mut deserializer = serde_json::Deserializer::from_str(json);
         // serde recurses, and its own limit is lower than ours.
         deserializer.disable_recursion_limit();
         let limit = Options::DEFAULT_MAX_DEPTH;
-        let (json, mut brackets) = (self.json().as_bytes(), Brackets::default());
+        let (json, mut brackets) = (json.as_bytes(), Brackets::default());
         let is_too_deep = |byte: &u8| {
             brackets.take(*byte);
             brackets.depth > limit
@@ -316,6 +334,7 @@ impl Recovery {
             open: details.open.total,
             repairs: details.repairs.total,
             others: self.extras.as_ref().map_or(0, |extras| extras.others.total),
+            unlisted_guesses: details.guesses - details.listed_guesses(),
         }
     }
 }
@@ -323,7 +342,7 @@ impl Recovery {
 impl Status {
     pub(crate) fn of_log(log: &Log) -> Self {
         match log.unknown.total + log.open.total {
-            0 if log.guessed => Self::Guessed,
+            0 if log.all_guesses() > 0 => Self::Guessed,
             0 if log.repairs.total == 0 => Self::Intact,
             0 => Self::Repaired,
             _ => Self::Partial,

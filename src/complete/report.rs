@@ -163,6 +163,7 @@ impl Recovery {
             ("open", counts.open - self.open().len()),
             ("repairs", counts.repairs - self.repairs().len()),
             ("others", counts.others - self.others().len()),
+            ("guesses", counts.unlisted_guesses),
         ];
         let counts = object(|members| {
             for (list, count) in unlisted {

@@ -16,7 +16,7 @@ impl Recovery {
         let is_valid = |text| serde_json::from_str::<IgnoredAny>(text).is_ok();
         let tape = (is_valid(json) && is_valid(report)).then(|| Tape::new(report))?;
         let report = tape.root();
-        let details = Details {
+        let mut details = Details {
             unknown: list(report, "unknown", |entry| {
                 let (raw, candidates) = (text(entry, "raw"), values(entry, "candidates"));
                 Some(Unknown {
@@ -47,6 +47,7 @@ impl Recovery {
             })?,
             ..Details::default()
         };
+        details.guesses = details.listed_guesses() + unlisted(report, "guesses");
         let keep = number(report, "/completion/keep").filter(|keep| json.is_char_boundary(*keep));
         let status = named(report, "status")?;
         let mut recovery = Self::settled(json.into(), keep.unwrap_or(0), status, details);
@@ -64,9 +65,12 @@ impl Recovery {
 fn list<T>(report: Json<'_>, key: &str, read: fn(Json<'_>) -> Option<T>) -> Option<Listed<T>> {
     let items: Vec<T> =
         report.child(key).unwrap_or_default().items().map(read).collect::<Option<_>>()?;
-    // Capped, so that no sum of counts can overflow.
-    let unlisted = number(report, &format!("/unlisted/{key}")).unwrap_or(0).min(usize::MAX / 8);
-    Some(Listed { total: items.len() + unlisted, items })
+    Some(Listed { total: items.len() + unlisted(report, key), items })
+}
+
+/// Capped, so that no sum of counts can overflow.
+fn unlisted(report: Json<'_>, key: &str) -> usize {
+    number(report, &format!("/unlisted/{key}")).unwrap_or(0).min(usize::MAX / 8)
 }
 
 fn text(entry: Json<'_>, key: &str) -> Option<String> {

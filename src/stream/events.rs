@@ -36,7 +36,7 @@ pub struct Events {
     /// How many bytes are left of this period.
     left: usize,
     max_token_size: usize,
-    ended: bool,
+    options: Options,
     tally: StatusSoFar,
 }
 
@@ -79,14 +79,15 @@ impl Events {
         Self::with_options(Options::new())
     }
 
-    /// Events with the depth limit and the repairs of `options`. Its schema and size limit do not apply.
+    /// Events with the depth limit, the repairs and the required status of `options`. Its schema
+    /// and size limit do not apply.
     pub fn with_options(options: Options) -> Self {
         Self {
             reader: Reader::new(Syntax { max_size: usize::MAX, ..options.syntax }),
             path: Path::default(),
             left: PERIOD,
             max_token_size: Self::DEFAULT_MAX_TOKEN_SIZE,
-            ended: options.ended,
+            options,
             tally: StatusSoFar { worst: Status::Intact, has_value: false },
         }
     }
@@ -175,7 +176,7 @@ impl Events {
 
     /// Sets [`Options::ended`], which a stream only learns at its end.
     pub fn set_ended(&mut self, ended: bool) {
-        self.ended = ended;
+        self.options.ended = ended;
     }
 
     /// Ends the input, and gives the worst status among its values.
@@ -184,15 +185,16 @@ impl Events {
     /// [`Partial`](Status::Partial).
     ///
     /// # Errors
-    /// As for [`feed`](Self::feed), or if the input has no JSON in it.
+    /// As for [`feed`](Self::feed), or if the input has no JSON in it, or the status is below
+    /// [`Options::require`].
     pub fn finish(mut self, on: impl FnMut(&Path, Event<'_>)) -> Result<Status, Error> {
         let (mut walk, mut outcomes) = (Walk(&mut self.path, on), Vec::new());
-        let only = self.reader.finish(self.ended, &mut walk, &mut outcomes)?;
+        let only = self.reader.finish(self.options.ended, &mut walk, &mut outcomes)?;
         for outcome in outcomes.into_iter().chain(only.map(TopLevel::Value)) {
             // Only the value that the input ended in can be both untorn and unfinished.
             if let TopLevel::Value(Found { machine, log, torn: false, .. }) = &outcome
                 && machine.after_value()
-                && (self.ended || machine.stack().is_empty())
+                && (self.options.ended || machine.stack().is_empty())
             {
                 if machine.state() == State::InNumber {
                     walk.number(machine.last_token());
@@ -207,7 +209,10 @@ impl Events {
             }
         }
         let (StatusSoFar { worst, has_value }, len) = (self.tally, self.reader.received());
-        let message = || format!("no JSON was found in {len} bytes");
-        has_value.then_some(worst).ok_or_else(|| Error::new(ErrorKind::NoJson, len, message()))
+        if !has_value {
+            let message = format!("no JSON was found in {len} bytes");
+            return Err(Error::new(ErrorKind::NoJson, len, message));
+        }
+        self.options.unmet(worst).map_or(Ok(worst), |least| Err(Error::below(len, least, worst)))
     }
 }

@@ -5,11 +5,14 @@ use super::tree::{LiveTree, value_of};
 use super::{Event, Patch, Path};
 use crate::complete::{Parser, Recovery};
 use crate::error::Error;
+use crate::json::pointer;
 use crate::options::Options;
+use crate::parse::Mending;
 use crate::schema::{Violation, Watch};
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, Error as _};
 use serde_json::Value;
 use std::borrow::Cow;
+use std::sync::OnceLock;
 
 /// A [`Value`] that is updated in place, with work only for the new bytes.
 ///
@@ -38,6 +41,17 @@ pub struct Live {
     path: Path,
     tree: LiveTree,
     watch: Option<Box<Watch>>,
+    /// Nothing until the mender has had a doubt, or the value has ended in text that is not JSON.
+    doubts: Option<Box<Doubts>>,
+}
+
+/// What a recovery would say against the values so far. Making one copies the text, so that is
+/// done on demand, and again only when its answer may have changed.
+#[derive(Clone, Debug)]
+struct Doubts {
+    /// The mender's counts, and the length of the input if any more of it may change the answer.
+    as_of: ([usize; 5], Option<usize>),
+    mended: OnceLock<Result<Recovery, Error>>,
 }
 
 impl Default for Live {
@@ -69,6 +83,7 @@ impl Live {
             path: Path::default(),
             tree: LiveTree::default(),
             watch,
+            doubts: None,
         }
     }
 
@@ -118,7 +133,34 @@ impl Live {
         let take = |path: &Path, event: Event<'_>| self.tree.take(path, event, on);
         let result = self.parser.feed_to(chunk, &mut Walk(&mut self.path, take));
         self.tree.flush(&self.path, on);
+        if let Some(mending) = self.parser.mending() {
+            let received = self.follows_each_byte(mending).then(|| self.parser.reader().received());
+            let as_of = (mending.doubts, received);
+            if as_of != self.doubts.as_ref().map_or(Default::default(), |doubts| doubts.as_of) {
+                self.doubts = Some(Box::new(Doubts { as_of, mended: OnceLock::new() }));
+            }
+        }
         result
+    }
+
+    /// Whether what is in doubt is taken from a recovery of all the text so far. That is exact, but
+    /// would copy a long text too often. So there a recovery is made only after each new doubt, and
+    /// all of a container is doubted while a repair in it is undecided.
+    fn follows_each_byte(&self, mending: Mending) -> bool {
+        const SHORT: usize = 16 << 10;
+        let has_doubt = mending.is_undecided || mending.doubts.iter().any(|count| *count > 0);
+        self.has_ended() || has_doubt && mending.held <= SHORT
+    }
+
+    fn mended(&self) -> Option<&Result<Recovery, Error>> {
+        let Doubts { as_of: (_, received), mended } = &**self.doubts.as_ref()?;
+        // One that is kept for later text must not blame the place where the text stops now.
+        Some(mended.get_or_init(|| self.parser.mended(received.is_some())))
+    }
+
+    /// Whether the root has closed, by a guess or not.
+    pub(crate) fn has_ended(&self) -> bool {
+        self.tree.has_ended()
     }
 
     /// The value so far: `null` until one begins. A number beyond `f64` is `null` too, and a lone
@@ -128,9 +170,40 @@ impl Live {
         &self.tree.root
     }
 
-    /// Whether the value at a JSON Pointer has arrived whole. `""` is the root.
+    /// The value so far, for a caller that will not ask what [`is_complete`](Self::is_complete).
+    ///
+    /// # Errors
+    /// If it has a guess that [`Options::require`] does not allow.
+    pub fn unguessed_value(&self) -> Result<&Value, Error> {
+        // A guess that only the end of the input would force has not been made yet.
+        let may_have_guessed =
+            |mending: Mending| mending.has_guessed || self.tree.revised || self.has_ended();
+        if !self.parser.options().allows_guess()
+            && self.parser.mending().is_some_and(may_have_guessed)
+            && let Some(Ok(mended)) = self.mended()
+        {
+            mended.unguessed_json()?;
+        }
+        Ok(self.value())
+    }
+
+    /// Whether the value at a JSON Pointer has arrived whole and depends on no guess, as
+    /// [`Recovery::is_complete`] says it. `""` is the root.
+    ///
+    /// On text that needs repair, a call may copy the text so far. Past 16 KiB it does so only
+    /// after a new guess or loss, or after more text beyond the value's end.
     pub fn is_complete(&self, pointer: &str) -> bool {
+        let is_at_stake = |mending: Mending| {
+            mending.is_undecided
+                && !self.follows_each_byte(mending)
+                && pointer::overlap(pointer::parent(&self.path.to_string()), pointer)
+        };
+        let is_sure = |mended: &Result<Recovery, _>| {
+            mended.as_ref().is_ok_and(|mended| !mended.doubts(pointer))
+        };
         self.tree.is_complete(pointer)
+            && !self.parser.mending().is_some_and(is_at_stake)
+            && self.mended().is_none_or(is_sure)
     }
 
     /// The first byte after which no JSON can obey the schema, if the input has come to one.
@@ -156,9 +229,11 @@ impl Live {
     /// each frame that is drawn and not for each delta.
     ///
     /// # Errors
-    /// If even the values that are whole make no `T`.
+    /// If it has a guess that [`Options::require`] does not allow, or if even the values that are
+    /// whole make no `T`.
     pub fn deserialize<T: DeserializeOwned>(&self) -> Result<T, serde_json::Error> {
-        T::deserialize(self.value()).or_else(|mut error| {
+        let value = self.unguessed_value().map_err(serde_json::Error::custom)?;
+        T::deserialize(value).or_else(|mut error| {
             let mut tree = self.tree.clone();
             while tree.prune() {
                 match T::deserialize(&tree.root) {
@@ -170,7 +245,8 @@ impl Live {
         })
     }
 
-    /// What [`finish`](Self::finish) would give now. It copies the text so far.
+    /// What [`finish`](Self::finish) would give now, even if that is below [`Options::require`].
+    /// It copies the text so far.
     ///
     /// # Errors
     /// As for [`Parser::recovery`].

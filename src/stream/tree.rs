@@ -64,6 +64,8 @@ pub(super) struct LiveTree {
     pending: String,
     /// The mender took back something that had been shown.
     pub(super) revised: bool,
+    /// A number was beyond `f64`, so a `null` may stand for one.
+    has_lost_number: bool,
 }
 
 /// Valid JSON as a value. Unlike serde_json, it takes lone surrogates and numbers beyond `f64`.
@@ -98,7 +100,11 @@ impl LiveTree {
             Event::ObjectStart => (Value::Object(Map::new()), "{}", true),
             Event::ArrayStart => (Value::Array(Vec::new()), "[]", true),
             Event::StringStart => (Value::String(String::new()), "\"\"", true),
-            Event::Number(text) => (text.parse().map_or(Value::Null, Value::Number), text, false),
+            Event::Number(text) => {
+                let number = text.parse().map_or(Value::Null, Value::Number);
+                self.has_lost_number |= number.is_null();
+                (number, text, false)
+            }
             Event::Bool(flag) => (Value::Bool(flag), if flag { "true" } else { "false" }, false),
             Event::Null => (Value::Null, "null", false),
             Event::ObjectEnd | Event::ArrayEnd | Event::StringEnd => {
@@ -174,6 +180,10 @@ impl LiveTree {
         }
     }
 
+    pub(super) fn has_ended(&self) -> bool {
+        self.started && self.open == 0
+    }
+
     pub(super) fn is_complete(&self, pointer: &str) -> bool {
         let Some(target) = self.root.pointer(pointer).filter(|_| self.started) else {
             return false;
@@ -182,6 +192,7 @@ impl LiveTree {
         let branch =
             std::iter::successors(Some(&self.root), |value| children.next()?.follow(value));
         branch.take(self.open).all(|value| !std::ptr::eq(value, target))
+            && !(self.has_lost_number && holds_null(target))
     }
 
     /// Removes the innermost value that is not whole, unless that is the root, and says if it did.
@@ -199,6 +210,14 @@ impl LiveTree {
             _ => return false,
         }
         true
+    }
+}
+
+fn holds_null(value: &Value) -> bool {
+    match value {
+        Value::Array(elements) => elements.iter().any(holds_null),
+        Value::Object(members) => members.values().any(holds_null),
+        scalar => scalar.is_null(),
     }
 }
 

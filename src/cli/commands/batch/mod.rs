@@ -43,10 +43,6 @@ pub struct Args {
     #[arg(long, value_name = "STATUS", value_parser = one_of(Status::ALL, Status::as_str))]
     require: Option<Status>,
 
-    /// Accepted for symmetry with `repair`: the output is always reports
-    #[arg(long, hide = true)]
-    report: bool,
-
     #[command(flatten)]
     schema: SchemaFlags,
 
@@ -75,7 +71,8 @@ pub fn run(args: &Args) -> CommandResult {
     #[cfg(feature = "check")]
     let mut checks = args.checks.load(&maker.options, maker.schema.as_ref())?;
     let mut input = Input::open(args.file.as_deref())?;
-    let required = args.require;
+    // Apart from the lines' own options, since a line that is below it still gets its whole report.
+    let required = args.require.map(|least| Options::new().require(least));
     let (mut total, mut failed, mut below) = (0_u64, 0_u64, 0_u64);
     let printed =
         lines::for_each(&mut input, args.max_line_size.0, &mut Output::stdout(), |line, output| {
@@ -90,8 +87,8 @@ pub fn run(args: &Args) -> CommandResult {
             let status = result.as_ref().ok().map(Recovery::status);
             total += 1;
             failed += u64::from(status.is_none());
-            // `None` orders below every status, so a failed line misses any requirement.
-            below += u64::from(status < required);
+            let misses = |required: &Options| status.is_none_or(|it| required.unmet(it).is_some());
+            below += u64::from(required.as_ref().is_some_and(misses));
             #[cfg(feature = "check")]
             if args.checks.summary {
                 return Ok(());
@@ -117,7 +114,7 @@ pub fn run(args: &Args) -> CommandResult {
         if failed > 0 {
             terminal::note(format_args!("{failed} of {total} lines failed"));
         }
-        if let Some(required) = required.filter(|_| below > 0) {
+        if let Some(required) = args.require.filter(|_| below > 0) {
             terminal::note(format_args!(
                 "{below} of {total} lines are below --require {}",
                 required.as_str()
