@@ -5,10 +5,10 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 
 /** The enums of each file. `A=B` gives the enum `B` the name `A`. */
 const ENUMS = {
-  "options.rs": "Cut",
+  "options.rs": "Cut Status",
   "error.rs": "ErrorKind",
   "parse/kind.rs": "Family RepairKind",
-  "complete/entries.rs": "InferredBy Reason Status",
+  "complete/entries.rs": "InferredBy Reason",
   "provider/update.rs": "Ending FailureKind Format Source",
   "schema/watch.rs": "ViolationKind",
   "check/defect.rs": "DefectClass=Class DefectKind",

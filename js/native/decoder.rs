@@ -1,11 +1,9 @@
 //! The provider decoder, which `src/decoder.ts` wraps.
 
-use crate::config::Config;
-use crate::error::Error;
 use crate::io::{Io, Output};
-use crate::settings::{Named, Settings};
-use json_suture::Recovery;
+use crate::settings::Settings;
 use json_suture::stream::{Decoder, Update};
+use json_suture::{Options, Recovery};
 
 /// Writes each update's report, and then its JSON, which is empty unless it has a recovery.
 /// Says whether the decoder has finished.
@@ -25,18 +23,10 @@ fn drain(decoder: &mut Decoder, out: &mut Output) -> bool {
 
 /// The input is the decoder's own options.
 #[unsafe(no_mangle)]
-extern "C" fn decoder_new(io: &mut Io, len: usize, config: &Config) -> Option<Box<Decoder>> {
+extern "C" fn decoder_new(io: &mut Io, len: usize, options: &Options) -> Option<Box<Decoder>> {
     io.run(len, |input, _| {
-        if config.require.is_some() {
-            return Err(Error::argument("unknown option require: look at each call's status"));
-        }
         let mut settings = Settings::parse(input)?;
-        let mut decoder = Decoder::with_options(config.options.clone());
-        decoder = settings.apply(decoder, "format", |decoder, Named(name)| decoder.format(name))?;
-        decoder = settings.apply(decoder, "events", Decoder::events)?;
-        decoder = settings.apply(decoder, "cumulative", Decoder::cumulative)?;
-        decoder = settings.apply(decoder, "maxEventSize", Decoder::max_event_size)?;
-        decoder = settings.apply(decoder, "maxOpenCalls", Decoder::max_open_calls)?;
+        let decoder = settings.configure(Decoder::with_options(options.clone()))?;
         settings.finish()?;
         Ok(Box::new(decoder))
     })

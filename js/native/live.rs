@@ -1,14 +1,13 @@
 //! A live value, whose patches `src/live.ts` applies to JavaScript objects.
 
-use crate::config::Config;
 use crate::io::{Io, Output};
 use crate::repair;
-use json_suture::Status;
+use json_suture::Options;
 use json_suture::stream::{Patch, Segment};
 
 pub struct Live {
     inner: json_suture::Live,
-    require: Option<Status>,
+    options: Options,
 }
 
 /// The first word of each change.
@@ -52,9 +51,9 @@ fn write(out: &mut Output, patch: &Patch<'_>, delta: &[u8]) {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn live_new(io: &mut Io, len: usize, config: &Config) -> Option<Box<Live>> {
-    let inner = json_suture::Live::with_options(config.options.clone());
-    io.run(len, |_, _| Ok(Box::new(Live { inner, require: config.require })))
+extern "C" fn live_new(io: &mut Io, len: usize, options: &Options) -> Option<Box<Live>> {
+    let inner = json_suture::Live::with_options(options.clone());
+    io.run(len, |_, _| Ok(Box::new(Live { inner, options: options.clone() })))
 }
 
 #[unsafe(no_mangle)]
@@ -94,8 +93,5 @@ extern "C" fn live_set_ended(io: &mut Io, len: usize, live: &mut Live, ended: bo
 
 #[unsafe(no_mangle)]
 extern "C" fn live_recovery(io: &mut Io, len: usize, live: &Live) {
-    io.run(len, |_, out| {
-        repair::write(out, &live.inner.recovery()?, &[], live.require);
-        Ok(())
-    });
+    io.run(len, |_, out| repair::write(out, live.options.accept(live.inner.recovery()?), &[]));
 }

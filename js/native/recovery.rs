@@ -95,6 +95,7 @@ pub fn write_lists(out: &mut Output, recovery: &Recovery) {
         ("open", counts.open - recovery.open().len()),
         ("repairs", counts.repairs - recovery.repairs().len()),
         ("others", counts.others - recovery.others().len()),
+        ("guesses", counts.unlisted_guesses),
     ] {
         if unlisted > 0 {
             out.word(unlisted);

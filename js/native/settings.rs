@@ -1,86 +1,41 @@
-//! The objects of options that JavaScript passes, which arrive as JSON.
+//! Hands JavaScript's options, which arrive as JSON, to the library's settings.
 
 use crate::error::Error;
-use json_suture::{NameError, Options, Schema};
+use json_suture::settings::Configure;
+use json_suture::{Options, Schema};
 use serde_json::{Map, Value};
-use std::str::FromStr;
 
-/// Options that have not been read yet. Each is taken by name, so what is left over is unknown.
+/// Options that nothing has taken yet.
 pub struct Settings(Map<String, Value>);
 
-/// What an option can be read as.
-pub trait Setting: Sized {
-    /// The error says what was expected.
-    fn read(value: Value) -> Result<Self, String>;
-}
-
-/// One of the library's enums, by its name.
-pub struct Named<T>(pub T);
-
-impl Setting for bool {
-    fn read(value: Value) -> Result<Self, String> {
-        value.as_bool().ok_or_else(|| "expected true or false".into())
-    }
-}
-
-impl Setting for usize {
-    fn read(value: Value) -> Result<Self, String> {
-        // A limit beyond the address space is no limit.
-        let count = value.as_u64().map(|count| count.try_into().unwrap_or(Self::MAX));
-        count.ok_or_else(|| "expected a whole number that is not negative".into())
-    }
-}
-
-impl Setting for String {
-    fn read(value: Value) -> Result<Self, String> {
-        let Value::String(text) = value else { return Err("expected a string".into()) };
-        Ok(text)
-    }
-}
-
-impl Setting for Map<String, Value> {
-    fn read(value: Value) -> Result<Self, String> {
-        let Value::Object(members) = value else { return Err("expected an object".into()) };
-        Ok(members)
-    }
-}
-
-impl<T: Setting> Setting for Vec<T> {
-    fn read(value: Value) -> Result<Self, String> {
-        let Value::Array(items) = value else { return Err("expected an array".into()) };
-        items.into_iter().map(T::read).collect()
-    }
-}
-
-impl<T: FromStr<Err = NameError>> Setting for Named<T> {
-    fn read(value: Value) -> Result<Self, String> {
-        String::read(value)?.parse().map(Self).map_err(|error| error.to_string())
-    }
+/// JavaScript's spelling of a setting's name.
+fn camel_case(name: &str) -> String {
+    let mut words = name.split('_');
+    let first = words.next().unwrap_or_default().to_owned();
+    words.fold(first, |name, word| name + &word[..1].to_ascii_uppercase() + &word[1..])
 }
 
 impl Settings {
     pub fn parse(json: &[u8]) -> Result<Self, Error> {
-        let value = serde_json::from_slice(json).map_err(|error| error.to_string());
-        let members = value.and_then(Map::read);
-        members.map(Self).map_err(|error| Error::argument(format_args!("options: {error}")))
+        match serde_json::from_slice(json) {
+            Ok(Value::Object(members)) => Ok(Self(members)),
+            Ok(_) => Err(Error::argument("options: expected an object")),
+            Err(error) => Err(Error::argument(format_args!("options: {error}"))),
+        }
     }
 
-    pub fn take<T: Setting>(&mut self, name: &str) -> Result<Option<T>, Error> {
-        let blame = |error| Error::argument(format_args!("option {name}: {error}"));
-        self.0.remove(name).map(T::read).transpose().map_err(blame)
-    }
-
-    /// Calls a builder's method with the option `name`, if it was given.
-    pub fn apply<B, T: Setting>(
-        &mut self,
-        builder: B,
-        name: &str,
-        set: impl FnOnce(B, T) -> B,
-    ) -> Result<B, Error> {
-        Ok(match self.take(name)? {
-            Some(value) => set(builder, value),
-            None => builder,
+    /// Gives `target` the options that are its own.
+    pub fn configure<T: Configure>(&mut self, target: T) -> Result<T, Error> {
+        T::NAMES.iter().try_fold(target, |target, name| {
+            let key = camel_case(name);
+            let blame = |error| Error::argument(format_args!("option {key}: {error}"));
+            target.set(name, self.take(&key)).map_err(blame)
         })
+    }
+
+    /// An option of the binding's own, or `null`.
+    pub fn take(&mut self, key: &str) -> Value {
+        self.0.remove(key).unwrap_or_default()
     }
 
     /// Refuses the options that nothing took.
@@ -91,25 +46,13 @@ impl Settings {
 
     /// Takes the options that every function has. `schema` is JSON text, or empty.
     pub fn options(&mut self, schema: &[u8]) -> Result<Options, Error> {
-        let mut options = Options::new();
-        options = self.apply(options, "cut", |options, Named(cut)| options.cut(cut))?;
-        options = self.apply(options, "ended", Options::ended)?;
-        options = self.apply(options, "useDefaults", Options::use_defaults)?;
-        options = self.apply(options, "coerce", Options::coerce)?;
-        options = self.apply(options, "proposals", Options::proposals)?;
-        options = self.apply(options, "maxDepth", Options::max_depth)?;
-        options = self.apply(options, "maxSize", Options::max_size)?;
-        options = self.apply(options, "ignoreFinalNewline", Options::ignore_final_newline)?;
-        // `strict` resets every family, so it goes first.
-        options = self.apply(options, "strict", Options::strict)?;
-        for Named(family) in self.take::<Vec<_>>("refuse")?.unwrap_or_default() {
-            options = options.refuse(family, true);
-        }
-        Ok(match (schema, self.take::<String>("tool")?) {
-            ([], None) => options,
-            ([], Some(_)) => return Err(Error::argument("option tool: it needs a schema")),
-            (schema, None) => options.schema(Schema::parse(schema)?),
-            (schema, Some(tool)) => options.schema(Schema::parse(schema)?.tool(&tool)?),
+        let options = self.configure(Options::new())?;
+        Ok(match (schema, self.take("tool")) {
+            ([], Value::Null) => options,
+            ([], _) => return Err(Error::argument("option tool: it needs a schema")),
+            (schema, Value::Null) => options.schema(Schema::parse(schema)?),
+            (schema, Value::String(tool)) => options.schema(Schema::parse(schema)?.tool(&tool)?),
+            _ => return Err(Error::argument("option tool: expected a string")),
         })
     }
 }

@@ -4,9 +4,9 @@ import { Mirror } from "./mirror.js";
 import { readRecovery } from "./recovery.js";
 import { schemaText } from "./schema.js";
 import { Joiner } from "./text.js";
-import type { Json, Optional, Patch, Recovery, RepairOptions, Text, Violation } from "./types.js";
+import type { Json, Optional, Options, Patch, Recovery, Text, Violation } from "./types.js";
 
-export type LiveOptions = RepairOptions &
+export type LiveOptions = Options &
   Optional<{
     /** Gets each change to the value, for keeping a copy elsewhere with `applyPatch`. */
     onPatch: (patch: Patch) => void;
@@ -76,13 +76,13 @@ export class Live {
     }
   }
 
-  /** Whether the value at a JSON Pointer has arrived whole. `""` is the root. */
+  /** Whether the value at a JSON Pointer has arrived whole, and depends on no guess. */
   isComplete(pointer = ""): boolean {
     const native = this.#native;
     return native.call(native.exports.live_is_complete, native.write(pointer), this.#address) > 0;
   }
 
-  /** What `finish` would give now. It costs as much as the text so far. */
+  /** What `finish` would give now, even below `require`. It costs as much as the text so far. */
   recovery(): Recovery {
     this.#native.call(this.#native.exports.live_recovery, 0, this.#address);
     return readRecovery(this.#native, this.#convert);

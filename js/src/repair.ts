@@ -2,10 +2,10 @@ import { core, required } from "./core.js";
 import { conversion } from "./json.js";
 import { type Lists, readLists, readRecovery } from "./recovery.js";
 import { schemaText } from "./schema.js";
-import type { Recovery, RepairOptions, Text } from "./types.js";
+import type { Options, Recovery, Text } from "./types.js";
 
 /** The options as they are now, in the form that the module and its answers need. */
-function prepare({ schema, largeIntegers, ...rest }: RepairOptions) {
+function prepare({ schema, largeIntegers, ...rest }: Options) {
   return {
     schema: schemaText(schema),
     options: JSON.stringify(rest),
@@ -20,7 +20,7 @@ const DEFAULTS = /* @__PURE__ */ prepare({});
  *
  * @throws {RepairError} If there is no JSON in it, or it passes a limit.
  */
-export function repair(text: Text, given?: RepairOptions): Recovery {
+export function repair(text: Text, given?: Options): Recovery {
   const { schema, options, convert } = given ? prepare(given) : DEFAULTS;
   const native = core();
   const config = native.config(schema, options);
@@ -35,7 +35,7 @@ export function repair(text: Text, given?: RepairOptions): Recovery {
 }
 
 /** Recovers every JSON value in `text`, where {@link repair} would choose one. */
-export function repairAll(text: Text, given?: RepairOptions): Recovery[] {
+export function repairAll(text: Text, given?: Options): Recovery[] {
   const { schema, options, convert } = given ? prepare(given) : DEFAULTS;
   const native = core();
   const config = native.config(schema, options);

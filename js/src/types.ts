@@ -34,6 +34,8 @@ export type Options = Optional<{
   schema: SchemaLike;
   /** Picks a tool from a list. */
   tool: string;
+  /** Refuses any lower status, such as with a `StatusError`. */
+  require: Status;
   /** What stands in for a value that could not be recovered. `"null"` by default. */
   cut: Cut;
   /** The producer finished, so a last number is whole and closers were only forgotten. */
@@ -57,12 +59,6 @@ export type Options = Optional<{
   /** `"bigint"` by default. */
   largeIntegers: LargeIntegers;
 }>;
-
-export type RepairOptions = Options &
-  Optional<{
-    /** Throws a `StatusError` for any lower status. Use `"repaired"` before acting on a value. */
-    require: Status;
-  }>;
 
 /** A value that could not be recovered. */
 export interface Unknown {
@@ -117,9 +113,9 @@ export interface Recovery {
   others?: Json[];
   /** Other completions, if the option `proposals` asked for them and there are any. */
   proposals?: Json[];
-  /** How many entries each list leaves out, after its first 100. */
+  /** How many entries each list leaves out, after its first 100, and how many guesses. */
   unlisted?:
-    | { [list in "unknown" | "inferred" | "open" | "repairs" | "others"]?: number }
+    | { [list in "unknown" | "inferred" | "open" | "repairs" | "others" | "guesses"]?: number }
     | undefined;
   /** If the cut is the only damage: `json` is the first `keep` bytes of the input, then `append`. */
   completion?: { keep: number; append: string };

@@ -119,7 +119,7 @@ test("a whole reply may be an object, and a fault is an update", async () => {
   decoder.finish();
   assert.deepEqual([decoder.feed("data: {}"), decoder.finish()], [[], []]);
   assert.throws(() => new Decoder({ format: "morse" }), /option format/);
-  assert.throws(() => new Decoder({ require: "intact" }), /unknown option require/);
+  assert.throws(() => new Decoder({ require: "most" }), /option require/);
 });
 
 test("a call that must not run says why, and the gate does not let it", async () => {

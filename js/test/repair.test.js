@@ -1,7 +1,15 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { runInNewContext } from "node:vm";
-import { isComplete, RepairError, repair, repairAll, SchemaError, StatusError } from "json-suture";
+import {
+  isComplete,
+  Live,
+  RepairError,
+  repair,
+  repairAll,
+  SchemaError,
+  StatusError,
+} from "json-suture";
 import { z } from "zod";
 import * as mini from "zod/mini";
 import { corpus, SEND } from "./common.js";
@@ -156,6 +164,28 @@ test("whole rows can be kept, and any path asked about", () => {
   assert.ok(isComplete(repair("{a: 1}")));
   for (const other of [null, text, { json: "[" }])
     assert.throws(() => isComplete(other), TypeError);
+});
+
+test("what depends on a guess is not complete", () => {
+  for (const text of ['{"a":1,"x":len("abc")}', '{"a":1,"x":len("abc"),"y":12']) {
+    const live = new Live();
+    live.feed(text);
+    const recovery = repair(text);
+    for (const ask of [(path) => isComplete(recovery, path), (path) => live.isComplete(path)]) {
+      assert.deepEqual(["", "/a", "/x"].map(ask), [false, true, false]);
+    }
+  }
+  const unlisted = repair(`[${"'a',".repeat(150)}007,`);
+  assert.deepEqual([unlisted.unlisted.guesses, isComplete(unlisted, "/150")], [1, false]);
+});
+
+test("a refused result has its whole report", () => {
+  for (const run of [repair, repairAll]) {
+    assert.throws(
+      () => run(`{"a":"${"x".repeat(2000)}`, { require: "repaired" }),
+      (error) => error instanceof StatusError && error.recovery.unknown[0].path === "/a",
+    );
+  }
 });
 
 test("coercion converts what the schema rejects, also before a cut", () => {

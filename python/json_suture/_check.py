@@ -33,8 +33,7 @@ class Checker:
         **options: Unpack[CheckOptions],
     ) -> None:
         written = None if rules is None else json_text(rules)
-        formats, max_values = options.pop("formats", "strict"), options.pop("max_values", None)
-        self._native = _native.Checker(schema, tool, written, formats, max_values, options)
+        self._native = _native.Checker(schema, tool, written, options)
         self._native = self._with_facts(facts)
 
     def check(self, call: Call, *, facts: Facts | None = None) -> Checked:

@@ -27,12 +27,12 @@ class RepairError(Error):
 
 
 class StatusError(Error):
-    """A value was recovered, with a status below `require`."""
+    """A value was recovered, but it is below `require`, or has a guess that was not allowed."""
 
     def __init__(self, message: str, recovery: Recovery | None = None) -> None:
         super().__init__(message, recovery)
         self.recovery = recovery
-        """What was recovered."""
+        """What was recovered, unless the input was still arriving."""
 
 
 class ValidationError(Error):
@@ -53,4 +53,4 @@ class RulesError(Error):
 
 
 class LossWarning(UserWarning):
-    """A function of `json_suture.compat` gave a value that lacks part of its input."""
+    """A function of `json_suture.compat` gave a value that lacks or guesses part of its input."""

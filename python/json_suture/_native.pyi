@@ -5,7 +5,7 @@ from typing import Any, Literal, TypeVar, final, overload
 from typing_extensions import Self, Unpack
 
 from . import _reports as reports
-from ._types import Adapter, Options, SchemaLike, Status, Text
+from ._types import Adapter, CheckOptions, DecoderOptions, Options, SchemaLike, Status, Text
 
 __all__ = [
     "Checker",
@@ -49,6 +49,8 @@ class Recovery:
     @property
     def is_whole(self) -> bool: ...
     @property
+    def has_guess(self) -> bool: ...
+    @property
     def truncated(self) -> bool: ...
     @property
     def unknown(self) -> list[reports.Unknown]: ...
@@ -66,13 +68,13 @@ class Recovery:
     def completion(self) -> reports.Completion | None: ...
     def is_complete(self, pointer: str = "") -> bool: ...
     def report(self) -> reports.Report: ...
+    def _unguessed_json(self) -> str: ...
 
 def repair(
     text: Text,
     schema: SchemaLike | None = None,
     *,
     tool: str | None = None,
-    require: Status | None = None,
     **options: Unpack[Options],
 ) -> Recovery:
     """Recovers the JSON in `text`, and says what could not be recovered."""
@@ -82,10 +84,9 @@ def loads(
     schema: SchemaLike | None = None,
     *,
     tool: str | None = None,
-    require: Status | None = None,
     **options: Unpack[Options],
 ) -> Any:
-    """The value of `repair`. An unknown member is `None`, unless `require` refuses it."""
+    """The value of `repair`. A lost value is `None` and a guess raises, unless `require` is set."""
 
 def repair_all(
     text: Text,
@@ -140,16 +141,7 @@ class LogRecord:
 
 @final
 class Decoder:
-    def __new__(
-        cls,
-        schema: SchemaLike | None,
-        format: str | None,
-        events: bool,
-        cumulative: bool,
-        max_event_size: int | None,
-        max_open_calls: int | None,
-        options: Options,
-    ) -> Self: ...
+    def __new__(cls, schema: SchemaLike | None, keywords: DecoderOptions) -> Self: ...
     def feed(self, chunk: Text) -> list[tuple[dict[str, Any], Recovery | None]]: ...
     def feed_event(self, json: Text) -> list[tuple[dict[str, Any], Recovery | None]]: ...
     def finish(self) -> list[tuple[dict[str, Any], Recovery | None]]: ...
@@ -163,9 +155,7 @@ class Checker:
         schema: SchemaLike | None,
         tool: str | None,
         rules: Text | None,
-        formats: str,
-        max_values: int | None,
-        options: Options,
+        keywords: CheckOptions,
     ) -> Self: ...
     def with_facts(self, facts: str) -> Checker: ...
     def check(self, text: Text, is_update: bool) -> tuple[dict[str, Any], Recovery | None]: ...
@@ -182,7 +172,7 @@ class Session:
         has_model: bool,
     ) -> Self: ...
     def prompt(self) -> dict[str, Any] | None: ...
-    def reply(self, text: Text, cut: bool, model: str | None, without_prefill: bool) -> None: ...
+    def reply(self, text: Text, about: dict[str, Any]) -> None: ...
     def fail(self, error: str) -> None: ...
     def unaudited(self, error: str) -> None: ...
     def audit_record(self) -> str: ...

@@ -3,29 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from . import _native
 from ._convert import dumps
 from ._frameworks import event_data, is_event
 from ._reports import OpenCall, Update
-from ._types import Options, SchemaLike, Text
+from ._types import DecoderOptions, SchemaLike, Text
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-Format = Literal[
-    "openai-chat",
-    "openai-responses",
-    "anthropic",
-    "gemini",
-    "ollama",
-    "openai-realtime",
-    "gemini-interactions",
-    "bedrock",
-    "cohere",
-    "langchain",
-]
 
 
 def _updates(reported: list[tuple[dict[str, Any], _native.Recovery | None]]) -> list[Update]:
@@ -44,20 +31,8 @@ class Decoder:
     stream is an update and not an exception, so that it loses no call.
     """
 
-    def __init__(
-        self,
-        schema: SchemaLike | None = None,
-        *,
-        format: Format | None = None,
-        events: bool = False,
-        cumulative: bool = False,
-        max_event_size: int | None = None,
-        max_open_calls: int | None = None,
-        **options: Unpack[Options],
-    ) -> None:
-        self._native = _native.Decoder(
-            schema, format, events, cumulative, max_event_size, max_open_calls, options
-        )
+    def __init__(self, schema: SchemaLike | None = None, **options: Unpack[DecoderOptions]) -> None:
+        self._native = _native.Decoder(schema, options)
 
     def feed(self, chunk: object) -> list[Update]:
         """Takes bytes of the response's body, split anywhere, or one event as an object or dict."""

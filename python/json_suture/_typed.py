@@ -63,23 +63,14 @@ class Parsed(Generic[T]):
 
 
 @overload
-def parse(
-    text: Text,
-    type: type[T] | Adapter[T],
-    *,
-    require: Status | None = None,
-    **options: Unpack[Options],
-) -> Parsed[T]: ...
+def parse(text: Text, type: type[T] | Adapter[T], **options: Unpack[Options]) -> Parsed[T]: ...
 @overload
-def parse(
-    text: Text, type: Any, *, require: Status | None = None, **options: Unpack[Options]
-) -> Parsed[Any]: ...
-def parse(
-    text: Text, type: Any, *, require: Status | None = None, **options: Unpack[Options]
-) -> Parsed[Any]:
+def parse(text: Text, type: Any, **options: Unpack[Options]) -> Parsed[Any]: ...
+def parse(text: Text, type: Any, **options: Unpack[Options]) -> Parsed[Any]:
     """Recovers the JSON in `text`, and validates it as any type that Pydantic takes.
 
-    A row that was cut is left out. Raises `ValidationError` if what is left is not valid.
+    A row that was cut is left out. Raises `ValidationError` if what is left is not valid, and
+    `StatusError` if it has a guess that `require` does not allow.
     """
     validator = adapter(type)
     try:
@@ -88,9 +79,10 @@ def parse(
         # Pydantic validates some types that it has no JSON Schema for.
         schema = None
     options.setdefault("cut", "item")
-    recovery = repair(text, schema, require=require, **options)
+    recovery = repair(text, schema, **options)
+    json = recovery._unguessed_json()
     try:
-        return Parsed(validator.validate_json(recovery.json), recovery)
+        return Parsed(validator.validate_json(json), recovery)
     except ValueError as error:
         raise ValidationError(f"no valid value is left ({recovery})\n{error}", recovery) from error
 

@@ -13,6 +13,18 @@ Cut: TypeAlias = Literal["null", "keep", "drop", "item"]
 Family: TypeAlias = Literal[
     "quotes", "strings", "structure", "literals", "surroundings", "several", "encoding", "coercion"
 ]
+Format: TypeAlias = Literal[
+    "openai-chat",
+    "openai-responses",
+    "anthropic",
+    "gemini",
+    "ollama",
+    "openai-realtime",
+    "gemini-interactions",
+    "bedrock",
+    "cohere",
+    "langchain",
+]
 T_co = TypeVar("T_co", covariant=True)
 
 
@@ -26,6 +38,7 @@ class Adapter(Protocol[T_co]):
 class Options(TypedDict, total=False):
     """How a text is read and completed."""
 
+    require: Status | None
     cut: Cut
     ended: bool
     strict: bool
@@ -36,6 +49,16 @@ class Options(TypedDict, total=False):
     ignore_final_newline: bool
     max_depth: int
     max_size: int
+
+
+class DecoderOptions(Options, total=False):
+    """How a provider's reply is read."""
+
+    format: Format | None
+    events: bool
+    cumulative: bool
+    max_event_size: int | None
+    max_open_calls: int | None
 
 
 class CheckOptions(Options, total=False):

@@ -3,16 +3,19 @@
 use crate::convert::{bytes, value};
 use crate::error::{RulesError, bad_schema, bad_value};
 use crate::interrupt::{sized, with_text};
-use crate::options::{named, options};
+use crate::memory;
+use crate::options::{configure, options};
 use crate::recovery::Recovery;
 use json_suture::check::{self, Rules};
+use json_suture::settings::Configure;
 use json_suture::{Options, stream};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
+/// A checker, and its `max_values`.
 #[pyclass(frozen, module = "json_suture._native")]
-pub struct Checker(pub check::Checker);
+pub struct Checker(pub check::Checker, pub usize);
 
 /// The call that a decoder's update is about, from the update as JSON.
 pub fn streamed(update: &Bound<'_, PyAny>) -> PyResult<stream::Call> {
@@ -27,26 +30,26 @@ impl Checker {
         schema: Option<&Bound<'_, PyAny>>,
         tool: Option<&str>,
         rules: Option<&Bound<'_, PyAny>>,
-        formats: &str,
-        max_values: Option<usize>,
-        options: &Bound<'_, PyDict>,
+        keywords: &Bound<'_, PyDict>,
     ) -> PyResult<Self> {
-        let options = self::options(schema, tool, Some(options))?;
-        let mut checker = check::Checker::with_options(options)
-            .map_err(bad_schema)?
-            .formats(named(formats)?)
-            .max_values(max_values.unwrap_or(check::Checker::DEFAULT_MAX_VALUES));
+        let options = options(schema, tool, Some(keywords), check::Checker::NAMES)?;
+        let checker = check::Checker::with_options(options).map_err(bad_schema)?;
+        let mut checker = configure(checker, keywords, Options::NAMES)?;
         if let Some(rules) = rules {
-            let rules = Rules::parse(bytes(rules)?);
+            let rules = bytes(rules)?;
+            memory::for_values(&rules)?;
+            let rules = Rules::parse(rules);
             checker = checker.rules(rules.map_err(|error| RulesError::new_err(error.to_string()))?);
         }
-        Ok(Self(checker))
+        let given = keywords.get_item("max_values")?.and_then(|count| count.extract().ok());
+        Ok(Self(checker, given.unwrap_or(check::Checker::DEFAULT_MAX_VALUES)))
     }
 
     /// A copy with other facts, and nothing compiled again.
     fn with_facts(&self, facts: &str) -> PyResult<Self> {
+        memory::for_values(facts.as_bytes())?;
         let refuse = |error| bad_value(format!("facts must be a JSON object: {error}"));
-        Ok(Self(self.0.clone().facts(serde_json::from_str(facts).map_err(refuse)?)))
+        Ok(Self(self.0.clone().facts(serde_json::from_str(facts).map_err(refuse)?), self.1))
     }
 
     fn check<'py>(
@@ -54,6 +57,7 @@ impl Checker {
         text: &Bound<'py, PyAny>,
         is_update: bool,
     ) -> PyResult<(Bound<'py, PyAny>, Option<Recovery>)> {
+        memory::for_call(&bytes(text)?, self.1)?;
         let checked = if is_update {
             let (checker, call) = (self.0.clone(), streamed(text)?);
             sized(text.py(), call.text.len(), move || checker.check_streamed(&call))?

@@ -1,9 +1,12 @@
 //! The provider decoder, which `_stream.py` wraps.
 
 use crate::convert::{bytes, value};
+use crate::memory::{LARGE, Meter};
 use crate::mirror::Mirror;
-use crate::options::{named, options};
+use crate::options::{configure, options};
 use crate::recovery::Recovery;
+use json_suture::Options;
+use json_suture::settings::Configure;
 use json_suture::stream::{self, Update};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -18,12 +21,22 @@ pub struct Decoder {
     events: bool,
     /// The report of its start, and its value, for each index that is under way.
     open: BTreeMap<usize, (String, Mirror)>,
+    meter: Meter,
 }
 
 impl Decoder {
+    /// If there is no room for `piece`, the stream ends before it, so no call gets a hole.
+    fn take(&mut self, piece: &[u8]) -> PyResult<()> {
+        if self.inner.is_finished() {
+            return Ok(());
+        }
+        self.meter.take(piece).inspect_err(|_| self.inner.finish())
+    }
+
     fn drain<'py>(&mut self, py: Python<'py>) -> PyResult<Vec<Reported<'py>>> {
         let mut reported = Vec::new();
         while let Some(update) = self.inner.pull() {
+            self.meter.built();
             match &update {
                 Update::Start(head) => {
                     self.open.insert(head.index, (update.report(), Mirror::new(py)?));
@@ -66,33 +79,29 @@ impl Decoder {
 #[pymethods]
 impl Decoder {
     #[new]
-    fn new(
-        schema: Option<&Bound<'_, PyAny>>,
-        format: Option<&str>,
-        events: bool,
-        cumulative: bool,
-        max_event_size: Option<usize>,
-        max_open_calls: Option<usize>,
-        options: &Bound<'_, PyDict>,
-    ) -> PyResult<Self> {
-        let mut inner = stream::Decoder::with_options(self::options(schema, None, Some(options))?)
-            .events(true)
-            .cumulative(cumulative)
-            .max_event_size(max_event_size.unwrap_or(stream::Decoder::DEFAULT_MAX_EVENT_SIZE))
-            .max_open_calls(max_open_calls.unwrap_or(stream::Decoder::DEFAULT_MAX_OPEN_CALLS));
-        if let Some(format) = format {
-            inner = inner.format(named(format)?);
-        }
-        Ok(Self { inner, events, open: BTreeMap::new() })
+    fn new(schema: Option<&Bound<'_, PyAny>>, keywords: &Bound<'_, PyDict>) -> PyResult<Self> {
+        let options = options(schema, None, Some(keywords), stream::Decoder::NAMES)?;
+        let inner = configure(stream::Decoder::with_options(options), keywords, Options::NAMES)?;
+        // `open` follows the patches, whether or not the caller wants them too.
+        let events = keywords.get_item("events")?.map_or(Ok(false), |given| given.is_truthy())?;
+        let (inner, meter) = (inner.events(true), Meter::default());
+        Ok(Self { inner, events, open: BTreeMap::new(), meter })
     }
 
     fn feed<'py>(&mut self, chunk: &Bound<'py, PyAny>) -> PyResult<Vec<Reported<'py>>> {
-        self.inner.feed(bytes(chunk)?);
-        self.drain(chunk.py())
+        let mut reported = Vec::new();
+        for piece in bytes(chunk)?.chunks(LARGE) {
+            self.take(piece)?;
+            self.inner.feed(piece);
+            reported.append(&mut self.drain(chunk.py())?);
+        }
+        Ok(reported)
     }
 
     fn feed_event<'py>(&mut self, json: &Bound<'py, PyAny>) -> PyResult<Vec<Reported<'py>>> {
-        self.inner.feed_event(bytes(json)?);
+        let event = bytes(json)?;
+        event.chunks(LARGE).try_for_each(|piece| self.take(piece))?;
+        self.inner.feed_event(event);
         self.drain(json.py())
     }
 

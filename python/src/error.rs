@@ -1,6 +1,8 @@
 //! The library's errors as the exceptions in `_errors.py`.
 
-use json_suture::Error;
+use crate::memory;
+use crate::recovery::Recovery;
+use json_suture::{Error, ErrorKind};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use std::fmt::Display;
@@ -11,7 +13,17 @@ pyo3::import_exception!(json_suture._errors, SchemaError);
 pyo3::import_exception!(json_suture._errors, StatusError);
 
 pub fn failed(error: Error) -> PyErr {
-    RepairError::new_err((error.to_string(), error.kind().as_str(), error.offset()))
+    match error.kind() {
+        ErrorKind::Status => refused(&error, error.recovery()),
+        kind => RepairError::new_err((error.to_string(), kind.as_str(), error.offset())),
+    }
+}
+
+pub fn refused(error: &Error, recovery: Option<&json_suture::Recovery>) -> PyErr {
+    // Without room for a copy, the exception goes without it.
+    let recovery =
+        recovery.filter(|one| memory::for_copies(one.json().as_bytes()).is_ok()).cloned();
+    StatusError::new_err((error.to_string(), recovery.map(Recovery::from)))
 }
 
 pub fn bad_schema(error: json_suture::SchemaError) -> PyErr {

@@ -5,6 +5,7 @@
 //! its result is dropped.
 
 use crate::convert::bytes;
+use crate::memory;
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
@@ -61,6 +62,7 @@ pub fn with_text<S: Clone + Send + Sync + 'static, T: Send + 'static>(
     if input.len() < DETACH_SIZE {
         return Ok(work(settings, &input));
     }
+    memory::for_copies(&input)?;
     let (size, settings, input) = (input.len(), settings.clone(), keep(text, input)?);
     sized(text.py(), size, move || work(&settings, (*input).as_ref()))
 }

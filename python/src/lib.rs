@@ -10,6 +10,7 @@ mod lines;
 mod live;
 mod log_record;
 mod logs;
+mod memory;
 mod mirror;
 mod options;
 mod recover;

@@ -2,6 +2,7 @@
 
 use crate::convert::{bytes, import, value};
 use crate::error::{bad_value, failed};
+use crate::memory::{LARGE, Meter};
 use crate::mirror::Mirror;
 use crate::options::options;
 use crate::recovery::Recovery;
@@ -13,7 +14,9 @@ use pyo3::types::PyDict;
 #[pyclass(module = "json_suture")]
 pub struct Live {
     inner: json_suture::Live,
+    options: json_suture::Options,
     mirror: Mirror,
+    meter: Meter,
     finished: bool,
 }
 
@@ -28,13 +31,20 @@ impl Live {
             return Err(bad_value("the input has been finished"));
         }
         let (py, mut fault) = (delta.py(), None);
-        let fed = self.inner.feed_with(bytes(delta)?, |patch| {
-            on(&patch);
-            if let Err(error) = self.mirror.apply(py, &patch) {
-                fault.get_or_insert(error);
-            }
-        });
-        fed.map_err(failed)?;
+        let delta = bytes(delta)?;
+        // An empty delta is fed too, so that it gives an earlier error again.
+        for piece in delta.chunks(LARGE).chain(delta.is_empty().then_some(&[][..])) {
+            // Part of the delta is then lost, so no later text may be joined on.
+            self.meter.take(piece).inspect_err(|_| self.finished = true)?;
+            let fed = self.inner.feed_with(piece, |patch| {
+                on(&patch);
+                if let Err(error) = self.mirror.apply(py, &patch) {
+                    fault.get_or_insert(error);
+                }
+            });
+            self.meter.built();
+            fed.map_err(failed)?;
+        }
         fault.map_or(Ok(()), Err)
     }
 }
@@ -49,8 +59,9 @@ impl Live {
         tool: Option<&str>,
         options: Option<&Bound<'_, PyDict>>,
     ) -> PyResult<Self> {
-        let inner = json_suture::Live::with_options(self::options(schema, tool, options)?);
-        Ok(Self { inner, mirror: Mirror::new(py)?, finished: false })
+        let options = self::options(schema, tool, options, &[])?;
+        let (inner, mirror) = (json_suture::Live::with_options(options.clone()), Mirror::new(py)?);
+        Ok(Self { inner, options, mirror, meter: Meter::default(), finished: false })
     }
 
     /// Takes the next delta, which may be empty or end inside a character.
@@ -69,11 +80,13 @@ impl Live {
     }
 
     /// The value so far as any type that Pydantic takes, for showing. `None` until there is one.
+    /// A guess raises, unless `require` allows it.
     #[pyo3(signature = (r#type, /))]
     fn partial<'py>(
         this: &Bound<'py, Self>,
         r#type: &Bound<'py, PyAny>,
     ) -> PyResult<Bound<'py, PyAny>> {
+        this.try_borrow()?.inner.unguessed_value().map_err(failed)?;
         let arguments = (r#type, this.getattr("value")?, this.getattr("is_complete")?);
         import!(this.py(), "_typed", "partial")?.call1(arguments)
     }
@@ -85,7 +98,7 @@ impl Live {
         self.mirror.root(py)
     }
 
-    /// Whether the value at a JSON Pointer has arrived whole.
+    /// Whether the value at a JSON Pointer has arrived whole, and depends on no guess.
     #[pyo3(signature = (pointer=""))]
     fn is_complete(&self, pointer: &str) -> bool {
         self.inner.is_complete(pointer)
@@ -98,7 +111,7 @@ impl Live {
         import!(py, "_reports", "Violation")?.call1((value(py, &violation.report())?,)).map(Some)
     }
 
-    /// What `finish` would give now. It copies the text so far.
+    /// What `finish` would give now, even below `require`. It copies the text so far.
     fn recovery(&self) -> PyResult<Recovery> {
         self.inner.recovery().map(Recovery::from).map_err(failed)
     }
@@ -112,6 +125,6 @@ impl Live {
         self.finished = true;
         let recovery = self.inner.recovery().map_err(failed)?;
         self.mirror.settle(py, recovery.json())?;
-        Ok(recovery.into())
+        self.options.accept(recovery).map(Recovery::from).map_err(failed)
     }
 }

@@ -1,11 +1,14 @@
-//! The keyword arguments that several functions share.
+//! Keyword arguments, which are the library's settings.
 
+use crate::convert::bytes;
 use crate::error::bad_value;
-use crate::schema;
+use crate::{memory, schema};
+use json_suture::settings::{Configure, SettingError};
 use json_suture::{NameError, Options};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyBool, PyBytes, PyDict, PyInt, PyMapping, PySequence, PyString};
+use serde_json::Value;
 use std::str::FromStr;
 
 /// One of the library's enums, from its name.
@@ -30,41 +33,68 @@ pub fn fold<T>(
     Ok(settings)
 }
 
+/// Gives `target` each of the keywords, but for those that are named in `others`.
+pub fn configure<T: Configure>(
+    target: T,
+    keywords: &Bound<'_, PyDict>,
+    others: &[&str],
+) -> PyResult<T> {
+    fold(target, Some(keywords), |target, name, value| match name {
+        _ if others.contains(&name) => Ok(Some(target)),
+        _ if !T::NAMES.contains(&name) => Ok(None),
+        _ => target.set(name, setting(value, 0)?).map(Some).map_err(|error| match error {
+            SettingError::Value(why) => bad_value(why),
+            error => PyTypeError::new_err(error.to_string()),
+        }),
+    })
+}
+
+/// A keyword's value as JSON, from which the library reads the type that it wants.
+fn setting(value: &Bound<'_, PyAny>, depth: usize) -> PyResult<Value> {
+    // No setting nests deeper than a list of pairs, and a list may hold itself.
+    let (is_shallow, inner) = (depth < 2, |item: &Bound<'_, PyAny>| setting(item, depth + 1));
+    let text = |text: &Bound<'_, PyAny>| {
+        let text = bytes(text)?;
+        memory::for_copies(&text)?;
+        PyResult::Ok(String::from_utf8_lossy(&text).into_owned())
+    };
+    Ok(if value.is_none() {
+        Value::Null
+    } else if value.is_instance_of::<PyString>() || value.is_instance_of::<PyBytes>() {
+        text(value)?.into()
+    } else if value.is_instance_of::<PyBool>() {
+        value.is_truthy()?.into()
+    } else if let Ok(number) = value.extract::<u64>() {
+        number.into()
+    } else if value.is_instance_of::<PyInt>() {
+        value.extract::<i64>()?.into()
+    } else if is_shallow && let Ok(members) = value.cast::<PyMapping>() {
+        let member = |key: Bound<'_, PyAny>| Ok((text(&key)?, inner(&members.get_item(&key)?)?));
+        Value::Object(members.keys()?.iter().map(member).collect::<PyResult<_>>()?)
+    } else if is_shallow && let Ok(items) = value.cast::<PySequence>() {
+        Value::Array(items.try_iter()?.map(|item| inner(&item?)).collect::<PyResult<_>>()?)
+    } else if let Ok(flag) = value.extract::<bool>() {
+        // NumPy's own.
+        flag.into()
+    } else {
+        return Err(PyTypeError::new_err(format!("unexpected {}", value.get_type().name()?)));
+    })
+}
+
+/// The options that `keywords` ask for, but for those that are named in `others`.
 #[inline]
 pub fn options(
     schema: Option<&Bound<'_, PyAny>>,
     tool: Option<&str>,
     keywords: Option<&Bound<'_, PyDict>>,
+    others: &[&str],
 ) -> PyResult<Options> {
-    let options = keywords.map_or_else(|| Ok(Options::new()), from_keywords)?;
+    let options = match keywords {
+        Some(keywords) => configure(Options::new(), keywords, others)?,
+        None => Options::new(),
+    };
     Ok(match schema::chosen(schema, tool)? {
         Some(schema) => options.schema(schema),
         None => options,
     })
-}
-
-fn from_keywords(keywords: &Bound<'_, PyDict>) -> PyResult<Options> {
-    // Applied last, since `strict` resets every family.
-    let mut refused = Vec::new();
-    let options = fold(Options::new(), Some(keywords), |options, name, value| {
-        Ok(Some(match name {
-            "cut" => options.cut(named(value.extract()?)?),
-            "ended" => options.ended(value.extract()?),
-            "strict" => options.strict(value.extract()?),
-            "use_defaults" => options.use_defaults(value.extract()?),
-            "coerce" => options.coerce(value.extract()?),
-            "proposals" => options.proposals(value.extract()?),
-            "max_depth" => options.max_depth(value.extract()?),
-            "max_size" => options.max_size(value.extract()?),
-            "ignore_final_newline" => options.ignore_final_newline(value.extract()?),
-            "refuse" => {
-                for family in value.extract::<Vec<String>>()? {
-                    refused.push(named(&family)?);
-                }
-                options
-            }
-            _ => return Ok(None),
-        }))
-    })?;
-    Ok(refused.into_iter().fold(options, |options, family| options.refuse(family, true)))
 }

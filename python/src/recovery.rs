@@ -1,14 +1,14 @@
 //! `repair`, `loads` and their result.
 
-use crate::convert::{import, value};
-use crate::error::{StatusError, bad_value, failed};
+use crate::convert::{import, string, value};
+use crate::error::{bad_value, failed, refused};
 use crate::interrupt::with_text;
-use crate::options::{named, options};
-use json_suture::Status;
+use crate::memory;
+use crate::options::options;
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyDict, PyList};
+use pyo3::types::{PyDict, PyList, PyString};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 /// Valid JSON, and an account of everything in it that was not received whole.
@@ -20,17 +20,25 @@ pub struct Recovery {
     unknown: PyOnceLock<Py<PyList>>,
     inferred: PyOnceLock<Py<PyList>>,
     open: PyOnceLock<Py<PyList>>,
+    /// Set once there was room for the index that `is_complete` builds.
+    indexed: PyOnceLock<()>,
 }
 
 impl From<json_suture::Recovery> for Recovery {
     fn from(inner: json_suture::Recovery) -> Self {
         let (value, report) = (PyOnceLock::new(), PyOnceLock::new());
         let (unknown, inferred, open) = (PyOnceLock::new(), PyOnceLock::new(), PyOnceLock::new());
-        Self { inner, value, report, unknown, inferred, open }
+        Self { inner, value, report, unknown, inferred, open, indexed: PyOnceLock::new() }
     }
 }
 
 impl Recovery {
+    fn report_json(&self) -> PyResult<String> {
+        let raw = self.inner.unknown().iter().filter_map(|unknown| unknown.raw.as_deref());
+        raw.chain([self.inner.json()]).try_for_each(|text| memory::for_copies(text.as_bytes()))?;
+        Ok(self.inner.report())
+    }
+
     /// A member of the report, which is read once.
     fn member<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
         let report = self.report.get_or_try_init(py, || self.report(py).map(Bound::unbind))?;
@@ -70,8 +78,8 @@ impl Recovery {
 
     /// The recovered JSON. Valid input comes back as it was.
     #[getter]
-    fn json(&self) -> &str {
-        self.inner.json()
+    fn json<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyString>> {
+        string(py, self.inner.json())
     }
 
     /// `intact`, `repaired`, `guessed` or `partial`.
@@ -80,10 +88,16 @@ impl Recovery {
         self.inner.status().as_str()
     }
 
-    /// Whether nothing is known to be missing: every status but `partial`.
+    /// Whether nothing was lost or guessed: the status is `intact` or `repaired`.
     #[getter]
     fn is_whole(&self) -> bool {
         self.inner.status().is_whole()
+    }
+
+    /// Whether any of the value is a guess, which the status `partial` does not say.
+    #[getter]
+    fn has_guess(&self) -> bool {
+        self.inner.has_guess()
     }
 
     /// Whether the input ended before the value did.
@@ -100,7 +114,7 @@ impl Recovery {
                 entry.set_item(intern!(py, "path"), &unknown.path)?;
                 entry.set_item(intern!(py, "reason"), unknown.reason.as_str())?;
                 if let Some(raw) = &unknown.raw {
-                    entry.set_item(intern!(py, "raw"), raw)?;
+                    entry.set_item(intern!(py, "raw"), string(py, raw)?)?;
                 }
                 if !unknown.candidates.is_empty() {
                     let values = unknown.candidates.iter().map(|json| value(py, json));
@@ -163,28 +177,35 @@ impl Recovery {
 
     /// The whole report, as `suture --report` prints it.
     fn report<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        import!(py, "_reports", "Report")?.call1((value(py, &self.inner.report())?,))
+        import!(py, "_reports", "Report")?.call1((value(py, &self.report_json()?)?,))
     }
 
-    /// Whether the value at a JSON Pointer arrived whole.
+    /// Whether the value at a JSON Pointer arrived whole, and depends on no guess.
     #[pyo3(signature = (pointer=""))]
-    fn is_complete(&self, pointer: &str) -> bool {
-        self.inner.is_complete(pointer)
+    fn is_complete(&self, py: Python<'_>, pointer: &str) -> PyResult<bool> {
+        self.indexed.get_or_try_init(py, || memory::for_values(self.inner.json().as_bytes()))?;
+        Ok(self.inner.is_complete(pointer))
+    }
+
+    /// For `parse`: `json`, unless it has a guess that `require` did not allow.
+    fn _unguessed_json<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyString>> {
+        string(py, unguessed(&self.inner)?)
     }
 
     /// For `pickle` and `copy`.
     #[staticmethod]
     fn _restore(json: &str, report: &str) -> PyResult<Self> {
+        memory::for_values(report.as_bytes())?;
         let restored = json_suture::Recovery::restore(json, report);
         restored.map(Self::from).ok_or_else(|| bad_value("not the text and report of a recovery"))
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (&str, String))> {
-        Ok((py.get_type::<Self>().getattr("_restore")?, (self.inner.json(), self.inner.report())))
+        Ok((py.get_type::<Self>().getattr("_restore")?, (self.inner.json(), self.report_json()?)))
     }
 
-    fn __eq__(&self, other: &Self) -> bool {
-        self.inner.json() == other.inner.json() && self.inner.report() == other.inner.report()
+    fn __eq__(&self, other: &Self) -> PyResult<bool> {
+        Ok(self.inner.json() == other.inner.json() && self.report_json()? == other.report_json()?)
     }
 
     fn __hash__(&self) -> u64 {
@@ -197,45 +218,37 @@ impl Recovery {
 }
 
 #[inline(always)]
-fn run(
-    text: &Bound<'_, PyAny>,
-    options: &json_suture::Options,
-    require: Option<&str>,
-) -> PyResult<json_suture::Recovery> {
-    let least = require.map(named::<Status>).transpose()?;
-    let recovery =
-        with_text(text, options, |options, input| options.repair(input))?.map_err(failed)?;
-    if let Some(least) = least.filter(|least| recovery.status() < *least) {
-        let message = format!("{least} was required, but the status is {recovery}");
-        return Err(StatusError::new_err((message, Py::new(text.py(), Recovery::from(recovery))?)));
-    }
-    Ok(recovery)
+fn run(text: &Bound<'_, PyAny>, options: &json_suture::Options) -> PyResult<json_suture::Recovery> {
+    with_text(text, options, |options, input| options.repair(input))?.map_err(failed)
+}
+
+#[inline(always)]
+fn unguessed(recovery: &json_suture::Recovery) -> PyResult<&str> {
+    recovery.unguessed_json().map_err(|error| refused(&error, Some(recovery)))
 }
 
 /// Recovers the JSON in `text`, and says what could not be recovered.
 #[pyfunction]
-#[pyo3(signature = (text, schema=None, *, tool=None, require=None, **options))]
+#[pyo3(signature = (text, schema=None, *, tool=None, **options))]
 pub fn repair(
     text: &Bound<'_, PyAny>,
     schema: Option<&Bound<'_, PyAny>>,
     tool: Option<&str>,
-    require: Option<&str>,
     options: Option<&Bound<'_, PyDict>>,
 ) -> PyResult<Recovery> {
-    run(text, &self::options(schema, tool, options)?, require).map(Recovery::from)
+    run(text, &self::options(schema, tool, options, &[])?).map(Recovery::from)
 }
 
-/// The value of `repair`. An unknown member is `None`, unless `require` refuses it.
+/// The value of `repair`. A lost value is `None` and a guess raises, unless `require` says otherwise.
 #[pyfunction]
-#[pyo3(signature = (text, schema=None, *, tool=None, require=None, **options))]
+#[pyo3(signature = (text, schema=None, *, tool=None, **options))]
 pub fn loads<'py>(
     text: &Bound<'py, PyAny>,
     schema: Option<&Bound<'_, PyAny>>,
     tool: Option<&str>,
-    require: Option<&str>,
     options: Option<&Bound<'_, PyDict>>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    value(text.py(), run(text, &self::options(schema, tool, options)?, require)?.json())
+    value(text.py(), unguessed(&run(text, &self::options(schema, tool, options, &[])?)?)?)
 }
 
 /// Recovers every JSON value in `text`.
@@ -247,7 +260,7 @@ pub fn repair_all(
     tool: Option<&str>,
     options: Option<&Bound<'_, PyDict>>,
 ) -> PyResult<Vec<Recovery>> {
-    let options = self::options(schema, tool, options)?;
+    let options = self::options(schema, tool, options, &[])?;
     let all = with_text(text, &options, |options, input| options.repair_all(input))?;
     Ok(all.map_err(failed)?.into_iter().map(Recovery::from).collect())
 }

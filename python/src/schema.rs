@@ -2,6 +2,7 @@
 
 use crate::convert::{bytes, import};
 use crate::error::{SchemaError, bad_schema};
+use crate::memory;
 use pyo3::prelude::*;
 
 /// A compiled JSON Schema, tool definition, Pydantic model or list of tools.
@@ -21,7 +22,10 @@ impl Schema {
             Ok(compiled) => (compiled.get().inner.clone(), compiled.get().source.clone()),
             Err(_) => {
                 let json = import!(definition.py(), "_convert", "schema_json")?;
-                let json = bytes(&json.call1((definition,))?)?.into_owned();
+                let json = json.call1((definition,))?;
+                let json = bytes(&json)?;
+                memory::for_values(&json)?;
+                let json = json.into_owned();
                 (json_suture::Schema::parse(&json).map_err(bad_schema)?, (json, None))
             }
         };

@@ -105,7 +105,7 @@ def test_a_decoded_call_is_checked_as_the_tool_that_it_names():
 def test_the_stubs_name_every_format():
     with pytest.raises(ValueError) as raised:
         js.Decoder(format="none")
-    assert f"one of {', '.join(typing.get_args(js._stream.Format))}, not" in str(raised.value)
+    assert f"one of {', '.join(typing.get_args(js._types.Format))}, not" in str(raised.value)
 
 
 def test_a_calls_namespace_type_and_concern():

@@ -67,7 +67,7 @@ def test_sloppy_text_ends_as_repair_does(corpus):
         live = js.Live()
         for byte in path.read_bytes():
             live.feed(bytes([byte]))
-        assert live.finish().value == live.value == js.loads(path.read_bytes())
+        assert live.finish().value == live.value == js.repair(path.read_bytes()).value
 
 
 def test_a_surrogate_pair_is_rejoined():

@@ -7,8 +7,9 @@ mod session;
 
 use crate::error::Error;
 use crate::io::Io;
-use crate::settings::{Named, Settings};
+use crate::settings::Settings;
 use json_suture::check::{Checker, Rules};
+use json_suture::settings::Configure;
 use json_suture::{Options, stream};
 use std::borrow::Cow;
 
@@ -17,10 +18,9 @@ use std::borrow::Cow;
 extern "C" fn config_new(io: &mut Io, len: usize, split: usize) -> Option<Box<Checker>> {
     io.run(len, |input, _| {
         let mut settings = Settings::parse(&input[..split])?;
-        let mut checker = Checker::with_options(settings.options(&input[split..])?)?;
-        checker = settings.apply(checker, "formats", |checker, Named(how)| checker.formats(how))?;
-        checker = settings.apply(checker, "maxValues", Checker::max_values)?;
-        if let Some(rules) = settings.take::<String>("rules")? {
+        let checker = Checker::with_options(settings.options(&input[split..])?)?;
+        let mut checker = settings.configure(checker)?;
+        if let Some(rules) = settings.take("rules").as_str() {
             let rules = Rules::parse(rules);
             checker = checker.rules(rules.map_err(|e| Error::Other("RulesError", e.to_string()))?);
         }
@@ -34,8 +34,12 @@ extern "C" fn config_free(_: Box<Checker>) {}
 
 /// The checker with this call's facts. Nothing is compiled again.
 fn with_facts<'a>(checker: &'a Checker, given: &mut Settings) -> Result<Cow<'a, Checker>, Error> {
-    let with = |facts| Cow::Owned(checker.clone().facts(facts));
-    Ok(given.take("facts")?.map_or(Cow::Borrowed(checker), with))
+    let facts = given.take("facts");
+    if facts.is_null() {
+        return Ok(Cow::Borrowed(checker));
+    }
+    let blame = |error| Error::argument(format_args!("option facts: {error}"));
+    checker.clone().set("facts", facts).map(Cow::Owned).map_err(blame)
 }
 
 /// The call that a decoder's update is about, from the update as JSON.

@@ -1,7 +1,8 @@
 """The functions of `json_repair`, with its arguments and its forms of result.
 
-A value that was cut is None here too, and a `LossWarning` says so. `skip_json_loads` and
-`chunk_length` are accepted and change nothing, since there is one parser and it reads all input.
+A value that was cut is None here too, and a `LossWarning` says so, as it does of a guess.
+`skip_json_loads` and `chunk_length` are accepted and change nothing, since there is one parser and
+it reads all input.
 """
 
 from __future__ import annotations
@@ -143,7 +144,7 @@ def _refuse(item: object) -> None:
 
 def _vet(recovery: Recovery, schema: SchemaLike | None, strict: bool, growing: bool) -> None:
     """Raises or warns if the caller should not take the value as it is."""
-    if strict and recovery.status in ("guessed", "partial"):
+    if strict and not recovery.is_whole:
         raise StatusError(f"strict=True, but the status is {recovery}", recovery)
     if schema is not None and not growing and not (checked := check(recovery.json, schema)):
         problems = "; ".join(defect.message for defect in checked.defects)
@@ -151,7 +152,7 @@ def _vet(recovery: Recovery, schema: SchemaLike | None, strict: bool, growing: b
     if growing and recovery.truncated:
         # Always the same words, so that Python shows them once and not for each delta.
         _warn("the text ends early, so its last value may be unfinished")
-    elif not recovery.is_whole or recovery.others:
+    elif not recovery.is_whole:
         _warn(str(recovery))
 
 
@@ -160,7 +161,8 @@ def _warn(message: str) -> None:
     frame: FrameType | None = sys._getframe()
     while frame is not None and frame.f_globals is globals():
         level, frame = level + 1, frame.f_back
-    warnings.warn(f"part of the input was lost: {message}", LossWarning, stacklevel=level)
+    message = f"part of the input was lost or guessed: {message}"
+    warnings.warn(message, LossWarning, stacklevel=level)
 
 
 def _log(recovery: Recovery) -> list[dict[str, str]]:
