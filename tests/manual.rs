@@ -11,6 +11,9 @@
 //!
 //! A page has a directory of its own, with `corpus/` in it. The server at `$LLM_URL` replies with
 //! that directory's `reply.txt`.
+//!
+//! `corpus/release/` has the samples of the last release's manual, which run in the same way. One
+//! whose language is `text (upgrade: WORDS)` is left out, and the changelog must have those words.
 
 #![cfg(all(unix, feature = "cli", feature = "http", feature = "gzip", feature = "fuzz"))]
 
@@ -32,10 +35,24 @@ fn read(name: &str) -> String {
     fs::read_to_string(Path::new(ROOT).join(name)).unwrap()
 }
 
+fn pages_in(directory: &str) -> Vec<String> {
+    let entries = fs::read_dir(Path::new(ROOT).join(directory)).unwrap();
+    let names =
+        entries.map(|entry| format!("{directory}/{}", entry.unwrap().file_name().display()));
+    names.filter(|name| name.ends_with(".md")).collect()
+}
+
 fn pages() -> Vec<String> {
-    let docs = fs::read_dir(Path::new(ROOT).join("docs")).unwrap();
-    let names = docs.map(|entry| format!("docs/{}", entry.unwrap().file_name().display()));
-    names.filter(|name| name.ends_with(".md")).chain(["README.md".into()]).collect()
+    [pages_in("docs"), vec!["README.md".into()]].concat()
+}
+
+/// Whether a block's `language` leaves it out for a step that is in the changelog.
+fn has_upgrade_step(language: &str) -> bool {
+    let on_one_line = |text: &str| Vec::from_iter(text.split_whitespace()).join(" ");
+    let words = language.strip_prefix("text (upgrade: ").and_then(|rest| rest.strip_suffix(')'));
+    words.is_some_and(|words| {
+        !words.trim().is_empty() && on_one_line(&read("CHANGELOG.md")).contains(&on_one_line(words))
+    })
 }
 
 struct Block<'a> {
@@ -120,8 +137,12 @@ impl Desk {
                 values.try_for_each(|value| value.map(drop)).map_err(|e| format!("{e}:\n{body}"))
             }
             "rust" if read("src/lib.rs").contains(&format!("\"../{page}\"")) => Ok(()),
-            "python" | "ts" | "text" | "toml" => Ok(()),
-            _ => Err(format!("nothing runs this `{language}` block:\n{body}")),
+            "python" | "ts" => Ok(()),
+            "text" | "toml" if !page.starts_with("corpus/") => Ok(()),
+            _ if has_upgrade_step(language) => Ok(()),
+            _ => Err(format!(
+                "nothing runs this `{language}` block, nor is that an upgrade step:\n{body}"
+            )),
         }
     }
 
@@ -167,8 +188,29 @@ impl Desk {
 
 #[test]
 fn every_sample_does_what_its_page_shows() {
+    try_pages(pages());
+}
+
+#[test]
+fn the_samples_of_the_last_release_still_do() {
+    try_pages(pages_in("corpus/release"));
+}
+
+#[test]
+fn a_released_sample_is_left_out_only_for_a_step_in_the_changelog() {
+    let leave_out = |language| {
+        Desk::new()
+            .try_block("corpus/release/cli.md", Block { lead: "", language, body: "$ false" })
+    };
+    assert_eq!(leave_out("text (upgrade: Changelog)"), Ok(()));
+    for language in ["text", "text (upgrade: )", "text (upgrade: words that no step has)"] {
+        assert!(leave_out(language).is_err(), "{language}");
+    }
+}
+
+fn try_pages(pages: Vec<String>) {
     let (mut faults, mut tried) = (Vec::new(), 0);
-    for page in pages() {
+    for page in pages {
         let desk = Desk::new();
         for block in blocks(&read(&page)) {
             tried += 1;

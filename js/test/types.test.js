@@ -103,10 +103,11 @@ test("every report has exactly its declared type", async (t) => {
   compile(t, [source]);
 });
 
-test("the manual's samples compile, and print what their comments say", async (t) => {
-  const blocks = [
-    ...(read("js/README.md") + read("docs/javascript.md")).matchAll(/```ts\n(.*?)```/gs),
-  ].map((match) => match[1]);
+test("the manual's samples, and the last release's, print what their comments say", async (t) => {
+  const released = readdirSync(join(ROOT, "corpus/release")).map((one) => `corpus/release/${one}`);
+  const pages = ["js/README.md", "docs/javascript.md", ...released].map((page) => read(page));
+  const samples = [...pages.join("").matchAll(/```ts\n(.*?)```/gs)];
+  const blocks = [...new Set(samples.map((match) => match[1]))];
   assert.ok(blocks.length >= 4);
   const url = await serve(t, (request, response) => {
     if (request.stream)

@@ -1,4 +1,4 @@
-"""The manual's samples run, and pass the type checkers."""
+"""The samples of today's manual and of the last release's run, and pass the type checkers."""
 
 import json
 import os
@@ -13,14 +13,15 @@ import json_suture
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "python/README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES += sorted(ROOT.glob("corpus/release/*.md"))
 SAMPLES = {
     str(page.relative_to(ROOT)): "\n".join(samples)
     for page in PAGES
     if (samples := re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.S))
 }
 PRINTS = {
-    "docs/frameworks.md": ("paid 1250 to acct_7", 4),
-    "docs/python.md": ("pay partial", 1),
+    "frameworks.md": ("paid 1250 to acct_7", 4),
+    "python.md": ("pay partial", 1),
 }
 MISSPELT = """import json_suture
 json_suture.repair("[").stauts
@@ -31,14 +32,14 @@ json_suture.parse("[", list[int]).value.apend
 """
 
 
-# test_spark.py runs its page, in its own session.
-@pytest.mark.parametrize("page", [page for page in SAMPLES if page != "docs/spark.md"])
+# test_spark.py runs its pages, in its own session.
+@pytest.mark.parametrize("page", [page for page in SAMPLES if Path(page).name != "spark.md"])
 def test_the_samples_run(page, corpus, endpoint, tmp_path, monkeypatch, capsys):
     (tmp_path / "corpus").symlink_to(corpus)
     monkeypatch.chdir(tmp_path)
     exec(compile(SAMPLES[page], page, "exec"), {"__name__": "__main__"})
-    if page in PRINTS:
-        words, count = PRINTS[page]
+    if Path(page).name in PRINTS:
+        words, count = PRINTS[Path(page).name]
         assert capsys.readouterr().out.count(words) == count
 
 
