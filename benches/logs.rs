@@ -59,7 +59,7 @@ struct Log {
 }
 
 fn log(size: usize, percent_cut: usize) -> Log {
-    let (mut rng, mut log) = (Rng(270), Log { bytes: Vec::new(), whole: Vec::new() });
+    let (mut rng, mut log) = (Rng::new(270), Log { bytes: Vec::new(), whole: Vec::new() });
     while log.bytes.len() < size {
         let record = record(&mut rng, log.whole.len());
         let whole = rng.below(100) >= percent_cut;

@@ -26,7 +26,7 @@ fn record(rng: &mut Rng, id: usize) -> String {
 
 /// The log, and the records in it that must come back, each with whether it has a prefix.
 fn damaged_log(seed: u64, lines: usize) -> (Vec<u8>, Vec<(String, bool)>) {
-    let (mut rng, mut log, mut undamaged) = (Rng(seed), Vec::new(), Vec::new());
+    let (mut rng, mut log, mut undamaged) = (Rng::new(seed), Vec::new(), Vec::new());
     let prefixes =
         ["2026-03-01T10:00:00Z ", "<14>Mar  1 10:00:00 host app[7]: ", "web_1  | ", "[INFO] "];
     for id in 0..lines {
@@ -162,8 +162,8 @@ fn every_byte_is_in_an_intact_record_or_a_reject_or_means_nothing() {
 #[test]
 fn threads_the_fast_path_and_ranges_change_nothing() {
     let (log, _) = damaged_log(8, 3000);
-    let (expected, stats) = entries(&without_shortcuts(), Trickle(&log, Rng(8), 1));
-    let (expected, mut rng) = (as_files(&expected), Rng(8));
+    let (expected, stats) = entries(&without_shortcuts(), Trickle(&log, Rng::new(8), 1));
+    let (expected, mut rng) = (as_files(&expected), Rng::new(8));
     for (threads, ranges) in [(1, 1), (2, 1), (100, 1), (1, 100)] {
         let mut ends: Vec<u64> = (1..ranges).map(|_| rng.below(log.len()) as u64).collect();
         // Around a line's start, and past the end.
@@ -227,7 +227,7 @@ fn formatted(format: Format, rng: &mut Rng, count: usize) -> (Vec<Value>, Vec<u8
 #[test]
 fn each_format_gives_its_records_on_any_number_of_threads() {
     for &format in Format::ALL {
-        let (records, log) = formatted(format, &mut Rng(10), 600);
+        let (records, log) = formatted(format, &mut Rng::new(10), 600);
         let mut output = Vec::new();
         let stats = LogOptions::new().format(format).threads(200).run(&*log, &mut output).unwrap();
         let expected: String = records.iter().map(|record| format!("{record}\n")).collect();
@@ -259,7 +259,7 @@ fn a_mangled_log_of_any_format_is_read_alike_in_any_chunks() {
     ];
     let cases = std::env::var("PROPTEST_CASES").map_or(400, |cases| cases.parse().unwrap());
     for seed in 0..cases {
-        let mut rng = Rng(seed);
+        let mut rng = Rng::new(seed);
         let format = Format::ALL[rng.below(Format::ALL.len())];
         let (_, mut log) = formatted(format, &mut rng, 5);
         for _ in 0..rng.below(30) {
@@ -271,7 +271,7 @@ fn a_mangled_log_of_any_format_is_read_alike_in_any_chunks() {
         let (keep_text, limit) = (rng.below(2) == 0, [60, 150, 1 << 20][rng.below(3)]);
         let [options, slow] = [LogOptions::new(), without_shortcuts()]
             .map(|options| options.format(format).keep_text(keep_text).max_record_size(limit));
-        let (expected, stats) = entries(&slow, Trickle(&log, Rng(seed), 1));
+        let (expected, stats) = entries(&slow, Trickle(&log, Rng::new(seed), 1));
         let most = [20, 5000][rng.below(2)];
         let got = entries(&options, Trickle(&log, rng, most));
         assert_eq!((&got.0, &got.1), (&expected, &stats), "seed {seed}: {}", log.escape_ascii());
@@ -325,14 +325,14 @@ fn spanning_log(rng: &mut Rng, count: usize) -> (String, Vec<String>) {
 #[test]
 fn records_that_span_lines_are_the_same_in_any_chunks_and_ranges() {
     for seed in 0..16 {
-        let mut rng = Rng(seed);
+        let mut rng = Rng::new(seed);
         let (log, whole) = spanning_log(&mut rng, if seed == 0 { 600 } else { 60 });
         let limit = [1 << 20, 80][seed as usize % 2];
         let options = LogOptions::new().max_record_size(limit);
         let expected = entries(&options, log.as_bytes());
         for most in [1, 300] {
             assert!(
-                entries(&options, Trickle(log.as_bytes(), Rng(seed), most)) == expected,
+                entries(&options, Trickle(log.as_bytes(), Rng::new(seed), most)) == expected,
                 "{seed}"
             );
         }

@@ -53,7 +53,7 @@ fn sloppy_texts() {
     for case in cases(include_str!("../corpus/sloppy.jsonl")) {
         let result = repair(case["text"].as_str().unwrap()).ok();
         let status = result.as_ref().map_or("failed", |recovery| recovery.status().as_str());
-        let value = result.map(|recovery| recovery.to_value().unwrap());
+        let value = result.map(|recovery| recovery.json().parse::<Value>().unwrap());
         assert_eq!(
             (status, value.as_ref()),
             (case["status"].as_str().unwrap(), case.get("value")),
@@ -78,7 +78,7 @@ fn texts_from_bug_reports() {
         cases(include_str!("../corpus/reports.jsonl")).filter(|case| case["mode"] == "document");
     for case in documents.filter(|case| case["input"] != "") {
         let recovery = repair(case["input"].as_str().unwrap()).unwrap();
-        assert_eq!(recovery.to_value().unwrap(), case["expect"], "{}", case["id"]);
+        assert_eq!(recovery.json().parse::<Value>().unwrap(), case["expect"], "{}", case["id"]);
     }
 }
 

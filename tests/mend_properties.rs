@@ -151,7 +151,7 @@ proptest! {
     fn sloppy_text_gives_its_value_in_any_chunking(value in values(), writer in writers(), chunking in chunking()) {
         let text = [writer.around.0, &writer.write(&value), writer.around.1].concat();
         let recovery = repair(&text)?;
-        prop_assert_eq!(&recovery.to_value()?, &value, "{}", text);
+        prop_assert_eq!(&recovery.json().parse::<Value>()?, &value, "{}", text);
         let in_sentence = value == serde_json::json!({}) && writer.around.0.ends_with('(');
         // What is removed after a string that stops in mid-expression may be more of that string.
         let doubted = recovery.repairs().iter().filter(|repair| repair.kind == json_suture::RepairKind::DoubtfulEnd);
@@ -179,7 +179,7 @@ proptest! {
                 continue;
             };
             prop_assert_eq!(recovery.status(), Status::Partial, "{}\n{:?}", shown, recovery);
-            prop_assert_eq!(unreported(&recovery.to_value()?, Some(&value), "", &recovery), None, "{}\n{:?}", shown, recovery);
+            prop_assert_eq!(unreported(&recovery.json().parse::<Value>()?, Some(&value), "", &recovery), None, "{}\n{:?}", shown, recovery);
         }
     }
 }

@@ -85,7 +85,7 @@ class Session {
       context: context === undefined ? undefined : jsonText(context),
       answers: answers?.map(({ question, answer }) => [question, answer]),
       bind: Object.entries(bind ?? {}).map(([path, value]) => [path, stringify(value)]),
-      templates: Object.entries(templates ?? {}),
+      templates,
       model: models > 0,
       fallback: models > 1,
     });

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Awaitable, Callable, Generator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from . import _native
@@ -50,6 +50,8 @@ class Reply:
     """The model's name, for the audit record."""
     without_prefill: bool = False
     """The prompt was sent as a string, although it had a prefill."""
+    ending: Literal["finished", "cut", "dropped", "failed"] | None = None
+    """How it ended, where `cut` is not enough: `dropped` if it came with no stop reason."""
 
 
 Answer: TypeAlias = str | bytes | Reply | object | None
@@ -121,14 +123,15 @@ def _steps(call: Call, schema: Any, model: Model | None, rest: dict[str, Any]) -
             errors.append(answer.error)
             session.fail(f"it raised {type(answer.error).__name__}")
         elif isinstance(answer, Reply):
-            session.reply(answer.text or "", answer.cut, answer.model, answer.without_prefill)
+            about_reply = asdict(answer)
+            session.reply(about_reply.pop("text") or "", about_reply)
         elif isinstance(answer, str | bytes | None):
-            session.reply(answer or "", False, None, False)
+            session.reply(answer or "", {})
         elif isinstance(message := read_message(answer), Error):
             errors.append(message)
             session.fail("its message is a refusal or an error")
         else:
-            session.reply(*message, None, False)
+            session.reply(message[0], {"cut": message[1]})
     if audit is not None and isinstance(stored := (yield audit, session.audit_record()), _Raised):
         errors.append(stored.error)
         session.unaudited(f"audit raised {type(stored.error).__name__}")

@@ -4,76 +4,25 @@ use crate::check::{Checker, streamed};
 use crate::convert::{bytes, value};
 use crate::error::bad_value;
 use crate::interrupt::sized;
-use crate::options::{fold, named};
-use json_suture::check::Risk;
-use json_suture::recover::{Outcome, Pending, Recoverer, Reply, Request, Step, Template};
+use crate::memory;
+use crate::options::configure;
+use json_suture::recover::{Outcome, Pending, Recoverer, Reply, Request, Step};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use std::collections::BTreeMap;
 use std::time::SystemTime;
 
 /// Empty only while a step is taken.
 #[pyclass(module = "json_suture._native")]
 pub struct Session(Option<Step>);
 
-fn string(text: &Bound<'_, PyAny>) -> PyResult<String> {
-    Ok(String::from_utf8_lossy(&bytes(text)?).into())
-}
-
 fn request(
     text: &Bound<'_, PyAny>,
     is_update: bool,
     about: &Bound<'_, PyDict>,
 ) -> PyResult<Request> {
-    let request =
-        if is_update { Request::streamed(&streamed(text)?) } else { Request::new(bytes(text)?) };
-    fold(request, Some(about), |mut request, name, value| {
-        match name {
-            "query" => request = request.query(string(value)?),
-            "context" => request = request.context(string(value)?),
-            "answers" => {
-                for (question, answer) in value.extract::<Vec<(String, String)>>()? {
-                    request = request.answer(question, answer);
-                }
-            }
-            "bind" => {
-                for (path, json) in value.extract::<Vec<(String, String)>>()? {
-                    request = request.bind(&path, &json).map_err(bad_value)?;
-                }
-            }
-            _ => return Ok(None),
-        }
-        Ok(Some(request))
-    })
-}
-
-fn recoverer(checker: &Checker, policy: &Bound<'_, PyDict>) -> PyResult<Recoverer> {
-    fold(Recoverer::new(checker.0.clone()), Some(policy), |mut recoverer, name, value| {
-        Ok(Some(match name {
-            "attempts" => recoverer.attempts(value.extract()?),
-            "max_rounds" => recoverer.max_rounds(value.extract()?),
-            "prefill" => recoverer.prefill(value.extract()?),
-            "authored" => {
-                for path in value.extract::<Vec<String>>()? {
-                    recoverer = recoverer.authored(&path).map_err(bad_value)?;
-                }
-                recoverer
-            }
-            "fallback" => recoverer.fallback(value.extract()?),
-            "judge" => recoverer.judge(value.extract()?),
-            "max_prompt_size" => recoverer.max_prompt_size(value.extract()?),
-            "risk" => recoverer.risk(value.extract::<&str>()?.parse::<Risk>().map_err(bad_value)?),
-            "templates" => {
-                for (kind, source) in value.extract::<BTreeMap<String, String>>()? {
-                    let kind = named(&kind)?;
-                    recoverer =
-                        recoverer.template(Template::parse(kind, &source).map_err(bad_value)?);
-                }
-                recoverer
-            }
-            _ => return Ok(None),
-        }))
-    })
+    let call = bytes(text)?;
+    let request = if is_update { Request::streamed(&streamed(text)?) } else { Request::new(call) };
+    configure(request, about, &[])
 }
 
 impl Session {
@@ -103,7 +52,9 @@ impl Session {
         policy: &Bound<'_, PyDict>,
         has_model: bool,
     ) -> PyResult<Self> {
-        let (recoverer, request) = (recoverer(checker, policy)?, request(text, is_update, about)?);
+        let recoverer = configure(Recoverer::new(checker.0.clone()), policy, &[])?;
+        memory::for_call(&bytes(text)?, checker.1)?;
+        let request = request(text, is_update, about)?;
         let step = sized(text.py(), text.len()?, move || match has_model {
             true => recoverer.start(request),
             false => Step::Done(recoverer.decide(request)),
@@ -117,15 +68,10 @@ impl Session {
         value(py, &pending.prompt().report()).map(Some)
     }
 
-    fn reply(
-        &mut self,
-        text: &Bound<'_, PyAny>,
-        cut: bool,
-        model: Option<&str>,
-        without_prefill: bool,
-    ) -> PyResult<()> {
-        let reply = model.into_iter().fold(Reply::from(string(text)?).cut(cut), Reply::model);
-        let reply = if without_prefill { reply.without_prefill() } else { reply };
+    fn reply(&mut self, text: &Bound<'_, PyAny>, about: &Bound<'_, PyDict>) -> PyResult<()> {
+        let text = bytes(text)?;
+        memory::for_values(&text)?;
+        let reply = configure(Reply::from(&*String::from_utf8_lossy(&text)), about, &[])?;
         self.advance(|pending| pending.reply(reply));
         Ok(())
     }

@@ -140,11 +140,11 @@ pub(super) fn read(
         let is_unguided = checker.options.coerce
             && checker.tool_named(None).is_some_and(|tool| tool.name().is_none())
             && !received.recovery.truncated()
-            && received.recovery.status().is_whole();
+            && received.recovery.status() > Status::Partial;
         let object = envelope.arguments.filter(|value| is_unguided && value.is_object());
         let quoted = quoted.or_else(|| Some(object?.text.into()));
         let absent = envelope.arguments.is_none() || quoted.as_deref() == Some("");
-        captured = cut.is_none() && (!absent || received.recovery.status().is_whole());
+        captured = cut.is_none() && (!absent || received.recovery.status() > Status::Partial);
         value = envelope.arguments.unwrap_or_default();
         for (_, path) in &mut ambiguities {
             let inside = pointer::within(path, &received.prefix);

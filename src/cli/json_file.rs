@@ -42,7 +42,8 @@ impl JsonFile<'_> {
             return Err(self.refuse(path, "the file is cut short"));
         }
         if !recovery.status().is_whole() {
-            return Err(self.refuse(path, format_args!("part of the file is missing ({recovery})")));
+            let problem = format_args!("part of the file is missing or guessed ({recovery})");
+            return Err(self.refuse(path, problem));
         }
         if recovery.status() != Status::Intact {
             terminal::note(format_args!(

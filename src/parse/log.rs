@@ -87,9 +87,9 @@ pub(crate) struct LoggedNote {
     last: Option<Frame>,
 }
 
-/// A count of repairs, and whether any was a guess.
+/// A count of repairs, and of the guesses among them.
 #[derive(Clone, Copy, Debug, Default)]
-struct Tally(usize, bool);
+struct Tally(usize, usize);
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Log {
@@ -98,7 +98,9 @@ pub(crate) struct Log {
     pub(crate) unknown: Listed<LoggedNote>,
     /// Repairs that show a container to be incomplete.
     pub(crate) open: Listed<LoggedNote>,
-    pub(crate) guessed: bool,
+    guesses: usize,
+    /// There is a guess that no repair records.
+    pub(crate) doubted: bool,
     outside: Tally,
     texts: String,
     frames: Vec<Frame>,
@@ -108,9 +110,9 @@ impl Log {
     /// `stack` is the machine's, at the place of the repair.
     #[inline(always)]
     pub(crate) fn add(&mut self, note: Note<'_>, stack: &[Frame]) {
-        self.guessed |= note.guess;
+        self.guesses += usize::from(note.guess);
         if note.place == Place::Outside {
-            self.outside = Tally(self.outside.0 + 1, self.outside.1 || note.guess);
+            self.outside = Tally(self.outside.0 + 1, self.outside.1 + usize::from(note.guess));
         }
         self.repairs.total += 1;
         if self.repairs.items.len() < LISTED {
@@ -173,6 +175,10 @@ impl Log {
         parents.unwrap_or_default().iter().chain(&entry.last)
     }
 
+    pub(crate) fn all_guesses(&self) -> usize {
+        self.guesses + usize::from(self.doubted)
+    }
+
     /// Whether the value itself has been mended, and not only the text around it.
     pub(crate) fn touches_value(&self) -> bool {
         self.repairs.total > self.outside.0
@@ -180,13 +186,13 @@ impl Log {
 
     /// Takes in what `other` says of the text outside its value.
     pub(crate) fn absorb(&mut self, other: &Self) {
-        let (total, outside) = (self.repairs.total, self.outside);
+        let (total, guesses, outside) = (self.repairs.total, self.guesses, self.outside);
         for entry in other.repairs.items.iter().filter(|entry| entry.outside) {
             let note = entry.kind.at(entry.offset).outside().guess(entry.guess);
             self.add(note.removing(other.text(entry).unwrap_or_default()), &[]);
         }
         self.repairs.total = total + other.outside.0;
-        self.outside = Tally(outside.0 + other.outside.0, outside.1 || other.outside.1);
-        self.guessed |= other.outside.1;
+        self.outside = Tally(outside.0 + other.outside.0, outside.1 + other.outside.1);
+        self.guesses = guesses + other.outside.1;
     }
 }

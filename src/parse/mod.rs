@@ -32,6 +32,7 @@ mod reader;
 pub use kind::{Family, RepairKind};
 pub(crate) use log::{LISTED, Listed, Log, LoggedNote, Note};
 pub(crate) use machine::{Container, Frame, Halt, Machine, Sink, State, replay};
+pub(crate) use mend::Mending;
 pub(crate) use once::Unfinished;
 pub(crate) use reader::{BLOCK, Found, Likelihood, Reader, Syntax, TopLevel};
 

@@ -2,7 +2,7 @@
 
 use super::decode::{Downstream, TextDecoder, is_unfinished_char};
 use super::machine::Halt;
-use super::mend::{Mender, Sequel};
+use super::mend::{Mender, Mending, Sequel};
 use super::{BAD_BYTE, Family, Log, Machine, RepairKind, Sink, State};
 use crate::error::{Error, ErrorKind};
 use crate::scan::{self, Delta};
@@ -297,6 +297,18 @@ impl Reader {
             "the key, number or word at byte {at} passes the token limit of {max_token} bytes"
         );
         Err(self.failure.insert(Error::new(ErrorKind::Size, at, message)).clone())
+    }
+
+    /// Makes every later call give `error`, unless there has been another.
+    pub(crate) fn fail(&mut self, error: Error) -> Error {
+        self.failure.get_or_insert(error).clone()
+    }
+
+    /// Nothing while the input is valid JSON.
+    #[inline]
+    pub(crate) fn mending(&self) -> Option<Mending> {
+        let Core { mender, machine, held, .. } = &self.core;
+        Some(mender.as_ref()?.progress(machine, held))
     }
 
     /// How many bytes it has taken.

@@ -48,6 +48,7 @@ impl Call {
         if let Some((kind, guess)) = call.unexplained(line.get("repairs"), line.get("status")) {
             call.add_hidden_repair(kind, guess);
         }
+        call.recovery = call.recovery.and_then(|recovery| options.accept(recovery));
         Some(call)
     }
 

@@ -23,7 +23,7 @@ pub(super) fn of_reading(draft: &mut Draft, received: &Received, request: &Reque
     // Arguments in a string are whole by their own text, but the cut may have taken the name.
     let lacks_name = received.inner.is_some()
         && received.recovery.unknown().iter().any(|unknown| unknown.path.ends_with("/name"));
-    if lacks_name || !received.innermost().status().is_whole() && received.gaps.is_empty() {
+    if lacks_name || received.innermost().status() == Status::Partial && received.gaps.is_empty() {
         draft.concern(ConcernKind::MayLack, "", "the envelope around them is cut short");
     }
     for inferred in received.inferred().iter().filter(|inferred| !request.is_bound(&inferred.path))

@@ -90,7 +90,8 @@ impl ReplyJson {
                 kind.family() == Family::Surroundings || kind == RepairKind::ExtraCloser
             }),
             is_bare: all_are(|kind| kind == RepairKind::Fence),
-            elides: !recovery.truncated() && !recovery.status().is_whole() || has_remark,
+            elides: !recovery.truncated() && recovery.counts().unknown + recovery.counts().open > 0
+                || has_remark,
             closed: recovery.into_json(),
         })
     }

@@ -68,7 +68,8 @@ pub fn text_calls(data: &[u8]) -> bool {
         else {
             continue;
         };
-        let found = (call.head.name.as_deref(), recovery.to_value().unwrap());
+        let found =
+            (call.head.name.as_deref(), recovery.json().parse::<serde_json::Value>().unwrap());
         assert_eq!(found, (Some("send"), serde_json::from_str(&arguments).unwrap()), "{text:?}");
         certain += 1;
     }

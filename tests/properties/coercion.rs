@@ -25,7 +25,11 @@ pub fn coercion(data: &[u8]) -> bool {
 
     let recovery = COERCING.repair(&text).unwrap();
     let status = if sent == meant { Status::Intact } else { Status::Repaired };
-    assert_eq!((recovery.status(), recovery.to_value().unwrap()), (status, meant), "{text}");
+    assert_eq!(
+        (recovery.status(), recovery.json().parse::<Value>().unwrap()),
+        (status, meant),
+        "{text}"
+    );
 
     let Input { text, .. } = Input::new(data);
     let result = COERCING.repair(&text);

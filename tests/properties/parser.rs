@@ -88,7 +88,12 @@ fn agree(text: &[u8]) {
     if let Some(recovery) = intact {
         assert!(recovery.json().as_bytes() == text, "{}", context());
         if let Ok(value) = serde_json::from_slice::<Value>(text) {
-            assert_eq!(recovery.to_value().ok().as_ref(), Some(&value), "{}", context());
+            assert_eq!(
+                recovery.json().parse::<Value>().ok().as_ref(),
+                Some(&value),
+                "{}",
+                context()
+            );
             assert_eq!(
                 serde_json::from_str(&recovery.compact()).ok(),
                 Some(value),

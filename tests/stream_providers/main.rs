@@ -63,7 +63,7 @@ fn decode(input: impl AsRef<[u8]>) -> Vec<String> {
     }
     for call in calls(&updates) {
         if let Ok(recovery) = &call.recovery {
-            assert_eq!(values[&call.head.index], recovery.to_value().unwrap());
+            assert_eq!(values[&call.head.index], recovery.json().parse::<Value>().unwrap());
         }
     }
     for cut in 0..input.len() {
@@ -75,7 +75,7 @@ fn decode(input: impl AsRef<[u8]>) -> Vec<String> {
             else {
                 continue;
             };
-            let value = recovery.to_value().unwrap();
+            let value = recovery.json().parse::<Value>().unwrap();
             let has = |other: &Value| *other == value;
             let others =
                 |one: &Call| one.recovery.as_ref().is_ok_and(|one| !one.others().is_empty());
@@ -107,8 +107,9 @@ fn decode_soundly(input: impl AsRef<[u8]>) -> Vec<String> {
     let values = |len: usize| -> Vec<(Option<String>, Value)> {
         let updates = run(decoder.clone(), &input[..len], usize::MAX);
         let calls = calls(&updates).filter(|call| call.head.source != Source::Content);
-        let value =
-            |call: &Call| call.recovery.as_ref().map_or(Value::Null, |one| one.to_value().unwrap());
+        let value = |call: &Call| {
+            call.recovery.as_ref().map_or(Value::Null, |one| one.json().parse::<Value>().unwrap())
+        };
         calls.map(|call| (call.head.name.clone(), value(call))).collect()
     };
     let whole = values(input.len());

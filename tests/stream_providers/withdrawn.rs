@@ -17,8 +17,10 @@ fn decide(input: &str) -> Vec<(Value, Ending, bool)> {
     let decided = updates.iter().filter_map(|update| {
         let call = Call::from_report(&update.report(), &tools())?;
         assert_eq!(runs(&call), calls(std::slice::from_ref(update)).all(runs));
-        let a =
-            call.recovery.as_ref().map_or(Value::Null, |one| one.to_value().unwrap()["a"].clone());
+        let a = call
+            .recovery
+            .as_ref()
+            .map_or(Value::Null, |one| one.json().parse::<Value>().unwrap()["a"].clone());
         Some((a, call.ending, runs(&call)))
     });
     decided.collect()

@@ -1,58 +1,14 @@
 //! The steps of a recovery, which `src/gate.ts` drives with the caller's model.
 
 use super::{streamed, with_facts};
-use crate::error::Error;
 use crate::io::{Io, Output};
-use crate::settings::{Named, Setting, Settings};
+use crate::settings::Settings;
 use json_suture::check::Checker;
-use json_suture::recover::{Recoverer, Reply, Request, Step, Template};
-use serde_json::Value;
+use json_suture::recover::{Recoverer, Reply, Request, Step};
 use std::time::{Duration, UNIX_EPOCH};
 
 /// Empty only while a step is taken.
 pub struct Session(Option<Step>);
-
-impl Setting for (String, String) {
-    fn read(value: Value) -> Result<Self, String> {
-        let pair = <[String; 2]>::try_from(Vec::read(value)?);
-        pair.map(Into::into).map_err(|_| "expected pairs of strings".into())
-    }
-}
-
-fn pairs(settings: &mut Settings, name: &str) -> Result<Vec<(String, String)>, Error> {
-    Ok(settings.take(name)?.unwrap_or_default())
-}
-
-fn request(mut request: Request, settings: &mut Settings) -> Result<Request, Error> {
-    request = settings.apply::<_, String>(request, "query", Request::query)?;
-    request = settings.apply::<_, String>(request, "context", Request::context)?;
-    for (question, answer) in pairs(settings, "answers")? {
-        request = request.answer(question, answer);
-    }
-    for (path, json) in pairs(settings, "bind")? {
-        request = request.bind(&path, &json).map_err(Error::argument)?;
-    }
-    Ok(request)
-}
-
-fn recoverer(checker: &Checker, settings: &mut Settings) -> Result<Recoverer, Error> {
-    let mut policy = Recoverer::new(with_facts(checker, settings)?.into_owned());
-    policy = settings.apply(policy, "attempts", Recoverer::attempts)?;
-    policy = settings.apply(policy, "fallback", Recoverer::fallback)?;
-    policy = settings.apply(policy, "judge", Recoverer::judge)?;
-    policy = settings.apply(policy, "maxPromptSize", Recoverer::max_prompt_size)?;
-    policy = settings.apply(policy, "risk", |policy, Named(risk)| policy.risk(risk))?;
-    policy = settings.apply(policy, "maxRounds", Recoverer::max_rounds)?;
-    policy = settings.apply(policy, "prefill", Recoverer::prefill)?;
-    for path in settings.take::<Vec<String>>("authored")?.unwrap_or_default() {
-        policy = policy.authored(&path).map_err(Error::argument)?;
-    }
-    for (kind, source) in pairs(settings, "templates")? {
-        let kind = kind.parse().map_err(Error::argument)?;
-        policy = policy.template(Template::parse(kind, &source).map_err(Error::argument)?);
-    }
-    Ok(policy)
-}
 
 impl Session {
     /// Writes the prompt that waits for a reply, if there is one.
@@ -80,9 +36,9 @@ extern "C" fn session_new(
         let (settings, call) = input.split_at(split);
         let mut settings = Settings::parse(settings)?;
         let call = if is_update { Request::streamed(&streamed(call)?) } else { Request::new(call) };
-        let (request, recoverer) =
-            (request(call, &mut settings)?, recoverer(checker, &mut settings)?);
-        let session = Session(Some(match settings.take("model")? {
+        let recoverer = Recoverer::new(with_facts(checker, &mut settings)?.into_owned());
+        let (request, recoverer) = (settings.configure(call)?, settings.configure(recoverer)?);
+        let session = Session(Some(match settings.take("model").as_bool() {
             Some(true) => recoverer.start(request),
             _ => Step::Done(recoverer.decide(request)),
         }));
@@ -99,13 +55,7 @@ extern "C" fn session_free(_: Box<Session>) {}
 extern "C" fn session_reply(io: &mut Io, len: usize, session: &mut Session, split: usize) {
     io.run(len, |input, out| {
         let mut settings = Settings::parse(&input[..split])?;
-        let mut reply = Reply::from(String::from_utf8_lossy(&input[split..]).into_owned());
-        reply = settings.apply(reply, "cut", Reply::cut)?;
-        reply = settings.apply(reply, "ending", |reply, Named(ending)| reply.ending(ending))?;
-        if settings.take("withoutPrefill")? == Some(true) {
-            reply = reply.without_prefill();
-        }
-        reply = settings.apply::<_, String>(reply, "model", Reply::model)?;
+        let reply = settings.configure(Reply::from(&*String::from_utf8_lossy(&input[split..])))?;
         session.advance(|step| match step {
             Step::Ask(pending) => pending.reply(reply),
             done => done,

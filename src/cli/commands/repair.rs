@@ -133,7 +133,7 @@ struct Printer<'a> {
 impl Printer<'_> {
     /// The required status, if `recovery` is below it.
     fn missed(&self, recovery: &Recovery) -> Option<Status> {
-        self.args.require.filter(|&required| recovery.status() < required)
+        Options::new().require(self.args.require?).unmet(recovery.status())
     }
 
     fn print(&self, values: &[Recovery]) -> Result<(), Stop> {

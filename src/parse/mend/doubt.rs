@@ -236,7 +236,7 @@ impl Pass<'_> {
             && split_last_string(self.before_token(), ',')
                 .is_some_and(|(_, body)| may_be_unfinished(body))
         {
-            self.mender.log.guessed = true;
+            self.mender.log.doubted = true;
             self.add_symptom(self.mender.value.token_at, true);
         }
     }
@@ -279,7 +279,7 @@ impl Pass<'_> {
             self.note(Kind::InnerQuote.at(at).guess(true))?;
         } else {
             // A string that starts out of reach stays as it is, but is still in doubt.
-            self.mender.log.guessed = true;
+            self.mender.log.doubted = true;
             self.add_symptom(at, true);
         }
         Ok(joined)

@@ -123,7 +123,7 @@ impl Pass<'_> {
                     }
                     if decoded.is_some_and(|c| c < ' ') {
                         // It may be as literal as the one before it.
-                        self.mender.log.guessed = true;
+                        self.mender.log.doubted = true;
                     }
                 }
                 if decoded == Some('\n') {

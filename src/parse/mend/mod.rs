@@ -13,6 +13,7 @@ mod fast_path;
 mod literal;
 mod lookahead;
 mod outside;
+mod progress;
 mod quote;
 mod split;
 mod string;
@@ -26,6 +27,7 @@ use super::{BAD_BYTE, Found, Log, Machine, Note, REACH, RepairKind, Sink, Syntax
 use crate::error::Error;
 use fast_path::FastPath;
 use nom::Needed;
+pub(crate) use progress::Mending;
 use std::borrow::Cow;
 use window::{BadBytes, Window};
 

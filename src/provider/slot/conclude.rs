@@ -151,6 +151,7 @@ impl Slot {
         } else if let Some(guess) = resent {
             call.add_hidden_repair(RepairKind::RepeatedValue, guess);
         }
+        call.recovery = call.recovery.and_then(|recovery| out.options.accept(recovery));
         Some(call)
     }
 }

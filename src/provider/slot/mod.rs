@@ -41,7 +41,9 @@ impl Head {
             Source::Other => None,
             _ => schema.arguments_of(self.name.as_deref()),
         });
-        Options { schema, ..options.clone() }.ended(false).ignore_final_newline(false)
+        // The required status is applied last, when the decoder's own repairs have been added.
+        let require = options.allows_guess().then_some(crate::options::Status::Partial);
+        Options { schema, require, ..options.clone() }.ended(false).ignore_final_newline(false)
     }
 }
 
@@ -275,7 +277,7 @@ impl Slot {
 
     /// Whether more of the arguments could still come.
     pub(super) fn is_unfinished(&self) -> bool {
-        !self.live.is_complete("")
+        !self.live.has_ended()
     }
 }
 

@@ -215,8 +215,8 @@ impl UpdatePrinter<'_> {
                 if recovery.status() != Status::Intact {
                     notes.push(recovery.to_string());
                 }
-                let required = self.args.require;
-                if let Some(required) = required.filter(|required| recovery.status() < *required) {
+                let unmet = |least| Options::new().require(least).unmet(recovery.status());
+                if let Some(required) = self.args.require.and_then(unmet) {
                     self.passed = false;
                     notes.push(format!("below --require {required}"));
                 }
