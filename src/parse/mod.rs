@@ -35,6 +35,7 @@ pub(crate) use content::has_content;
 pub use kind::{Family, RepairKind};
 pub(crate) use log::{LISTED, Listed, Log, LoggedNote, Note};
 pub(crate) use machine::{Container, Frame, Halt, Machine, Sink, State, replay};
+pub(crate) use mend::Mending;
 pub(crate) use once::Unfinished;
 pub(crate) use reader::{BLOCK, Found, Likelihood, Reader, Syntax, TopLevel};
 

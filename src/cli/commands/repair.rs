@@ -153,7 +153,7 @@ impl Consumer for Printer<'_> {
 impl Printer<'_> {
     /// The required status, if `recovery` is below it.
     fn missed(&self, recovery: &Recovery) -> Option<Status> {
-        self.args.require.filter(|&required| recovery.status() < required)
+        Options::new().require(self.args.require?).unmet(recovery.status())
     }
 
     /// Whether the output is all or nothing, and goes where it cannot be taken back.
