@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Awaitable, Callable, Generator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from . import _native
@@ -55,6 +55,8 @@ class Reply:
     """The model's name, for the audit record."""
     without_prefill: bool = False
     """The prompt was sent as a string, although it had a prefill."""
+    ending: Literal["finished", "cut", "dropped", "failed"] | None = None
+    """How it ended, where `cut` is not enough: `dropped` if it came with no stop reason."""
 
 
 Answer: TypeAlias = str | bytes | Reply | object | None
@@ -126,9 +128,10 @@ def _steps(call: Call, schema: Any, model: Model | None, rest: dict[str, Any]) -
             errors.append(answer.error)
             session.fail(f"it raised {type(answer.error).__name__}")
         elif isinstance(answer, Reply):
-            session.reply(answer.text or "", answer.cut, answer.model, answer.without_prefill)
+            about_reply = asdict(answer)
+            session.reply(about_reply.pop("text") or "", about_reply)
         elif isinstance(answer, str | bytes | None):
-            session.reply(answer or "", False, None, False)
+            session.reply(answer or "", {})
         elif (problem := session.respond(response_text(answer))) is not None:
             errors.append(Error(problem))
             session.fail("its message is a refusal or an error")

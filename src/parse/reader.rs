@@ -2,7 +2,7 @@
 
 use super::decode::{Downstream, TextDecoder, is_unfinished_char};
 use super::machine::Halt;
-use super::mend::{Mender, Sequel};
+use super::mend::{Mender, Mending, Sequel};
 use super::{BAD_BYTE, Family, Log, Machine, RepairKind, Sink, State};
 use crate::error::{Error, ErrorKind};
 use crate::scan::{self, Delta};
@@ -169,6 +169,8 @@ impl Reader {
         // Reading up to the limit first makes the error the same for every chunking.
         let (allowed, excess) = chunk.split_at(chunk.len().min(limit - self.received));
         self.received += allowed.len();
+        self.core.machine.make_room(allowed.len());
+        self.core.mender.iter_mut().for_each(|mender| mender.make_room(allowed.len()));
         let mut driver = Driver(&mut self.core, sink);
         let mut result = self.decoder.feed(allowed, &mut driver);
         if result.is_ok() && !excess.is_empty() {
@@ -299,6 +301,18 @@ impl Reader {
         Err(self.failure.insert(Error::new(ErrorKind::Size, at, message)).clone())
     }
 
+    /// Makes every later call give `error`, unless there has been another.
+    pub(crate) fn fail(&mut self, error: Error) -> Error {
+        self.failure.get_or_insert(error).clone()
+    }
+
+    /// Nothing while the input is valid JSON.
+    #[inline]
+    pub(crate) fn mending(&self) -> Option<Mending> {
+        let Core { mender, machine, held, .. } = &self.core;
+        Some(mender.as_ref()?.progress(machine, held))
+    }
+
     /// How many bytes it has taken.
     pub(crate) fn received(&self) -> usize {
         self.received
@@ -363,6 +377,14 @@ impl Reader {
             partial,
             ..Found::new(std::mem::replace(machine, Machine::new(0)), offset)
         }))
+    }
+}
+
+/// Makes room for `len` more bytes in a huge `text`, which doubling could take far past the size limit.
+#[inline]
+pub(super) fn make_room(text: &mut String, len: usize) {
+    if text.len() > 64 << 20 && text.capacity() - text.len() < 8 * len {
+        text.reserve_exact(text.len() / 8);
     }
 }
 

@@ -95,7 +95,8 @@ impl ReplyJson {
                 kind.family() == Family::Surroundings || kind == RepairKind::ExtraCloser
             }),
             is_bare: all_are(|kind| kind == RepairKind::Fence),
-            elides: !recovery.truncated() && recovery.status() == Status::Partial || has_remark,
+            elides: !recovery.truncated() && recovery.counts().unknown + recovery.counts().open > 0
+                || has_remark,
             closed: recovery.into_json(),
         })
     }

@@ -13,6 +13,7 @@ mod fast_path;
 mod literal;
 mod lookahead;
 mod outside;
+mod progress;
 mod quote;
 mod split;
 mod string;
@@ -26,6 +27,7 @@ use super::{BAD_BYTE, Found, Log, Machine, Note, REACH, RepairKind, Sink, Syntax
 use crate::error::Error;
 use fast_path::FastPath;
 use nom::Needed;
+pub(crate) use progress::Mending;
 use std::borrow::Cow;
 use window::{BadBytes, Window};
 
@@ -154,6 +156,10 @@ struct Pass<'a> {
 }
 
 impl Mender {
+    pub(in crate::parse) fn make_room(&mut self, len: usize) {
+        super::reader::make_room(&mut self.buffer, len);
+    }
+
     /// Takes over from a machine that has had the input as it came.
     #[cold]
     pub(super) fn boxed(machine: &Machine) -> Box<Self> {
