@@ -23,12 +23,7 @@ pub(super) fn history(request: &Request) -> Vec<Message> {
         add_turn(&mut messages, &rest[..turn], &rest[turn..turn + results], cut);
         rest = &rest[turn + results..];
     }
-    // A last message of the model's is the reply that was cut, unless the query answers it.
-    let is_answered = !has_query(&messages, request);
-    while messages
-        .pop_if(|last| last.role == Role::Assistant && (!is_answered || last.content.contains(cut)))
-        .is_some()
-    {}
+    messages.pop_if(|last| last.role == Role::Assistant && last.content.contains(cut));
     messages
 }
 
@@ -42,6 +37,8 @@ pub(super) fn of(request: &Request) -> Vec<Message> {
         messages.extend((!question.is_empty()).then(|| Message::new(Role::Assistant, question)));
         messages.push(Message::new(Role::User, answer));
     }
+    // What the model said last is the start of the reply that was cut, and would act as a prefill.
+    while messages.pop_if(|last| last.role == Role::Assistant).is_some() {}
     messages
 }
 

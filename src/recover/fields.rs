@@ -105,7 +105,8 @@ impl<'a> Form<'a> {
         Self { confidence: Some(confidence), ..Self::of_keys(case, keys, false) }
     }
 
-    /// All the arguments, for a second answer. Of the call, it shows only the keys that were received.
+    /// All the arguments, for a second answer. Of the call it shows the keys that were received, or
+    /// every key if no schema names them.
     pub(super) fn of_call(case: &'a Case, root: &Node) -> Self {
         let keys =
             keys(case, root, |node| node.origin == Origin::Received || !case.schema().is_given());

@@ -26,7 +26,9 @@ impl Reader<'_> {
 
     /// Each call of the tool in a reply. Several are written one to a line.
     pub(super) fn calls(self, text: &str) -> Result<Vec<Answer>, String> {
-        let is_call = |line: &str| line.starts_with(r#"{"name":"#) && line.ends_with('}');
+        let is_call = |line: &str| {
+            line.starts_with("{\"") && line.contains(r#""name""#) && line.ends_with('}')
+        };
         let has_calls = text.trim().lines().all(is_call);
         let (calls, errors): (Vec<_>, Vec<_>) = text
             .trim()

@@ -107,7 +107,7 @@ impl Session {
         if self.draft.root.has_gaps() {
             let target = self.target();
             let cut = self.draft.root.at(target.path()).filter(|_| self.recheck.is_none());
-            if cut.is_some_and(|cut| flaw::is_looping(&cut.text_to_cut())) {
+            if cut.is_some_and(|cut| flaw::is_looping(cut.text_to_cut().trim_end())) {
                 let problem = "the model was repeating itself when it was cut";
                 return self.stop(
                     Decision::Escalate,

@@ -28,7 +28,10 @@ impl Target {
         while let Some(container) = node.container() {
             let cut = container.children.iter().rfind(|(_, child)| child.is_cut());
             if container.is_array && node.is_open() {
-                let begun = cut.map_or(0, |(_, element)| element.size());
+                let begun = container
+                    .children
+                    .get(container.whole().len())
+                    .map_or(0, |(_, last)| last.size());
                 let is_continued = node.size() > LONG || path.is_empty() || case.is_authored(&path);
                 if is_continued && begun <= LARGE_ELEMENT && !container.whole().is_empty() {
                     return Self::List(path);

@@ -107,7 +107,7 @@ impl Container {
 
     /// The children, without a last one that is unfinished.
     pub(super) fn whole(&self) -> &[(String, Node)] {
-        let is_unfinished = self.children.last().is_some_and(|(_, last)| last.is_cut());
+        let is_unfinished = self.children.last().is_some_and(|(_, last)| last.has_gaps());
         &self.children[..self.children.len() - usize::from(is_unfinished)]
     }
 

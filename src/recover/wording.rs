@@ -7,7 +7,7 @@ use super::message::{Message, Role};
 use super::prompt::{Prompt, PromptKind};
 use super::target::{LONG, Target, shown};
 use super::template::Template;
-use super::tree::{End, Gap, Node, Value};
+use super::tree::{Container, End, Gap, Node, Value};
 use super::{context, conversation, outline, prefill};
 use crate::check::text::clip;
 use crate::check::{CallFindings, Class, Defect, Rule};
@@ -60,9 +60,10 @@ impl Wording<'_> {
             _ => template.has("fields").then(|| form.schema()),
         };
         if kind == PromptKind::Confirm && own(kind).is_none() {
-            prompt.tools = outline::tools(case);
-            prompt.conversation =
-                prompt.tools.iter().flat_map(|_| conversation::of(&case.request)).collect();
+            let conversation = conversation::of(&case.request);
+            if let Some(tools) = outline::tools(case).filter(|_| !conversation.is_empty()) {
+                (prompt.tools, prompt.conversation) = (Some(tools), conversation);
+            }
         }
         let prefill = (is_for_gap && case.recoverer.prefill)
             .then(|| prefill::text(draft, target, self.is_recheck));
@@ -174,7 +175,7 @@ fn known(node: &Node) -> Option<Node> {
     let Some(own) = node.container().filter(|_| node.has_gaps()) else {
         return node.gap().is_none().then(|| node.clone());
     };
-    let mut shown = super::tree::Container::new(own.is_array, End::Certain);
+    let mut shown = Container::new(own.is_array, End::Certain);
     let children = own.children.iter().filter(|_| !(own.is_array && node.is_open()));
     shown.children.extend(children.filter_map(|(key, child)| Some((key.clone(), known(child)?))));
     (!shown.children.is_empty())

@@ -115,7 +115,7 @@ fn exchange(data: &[u8]) -> Vec<u8> {
     };
     let [mut cut, first, second, third] = [0; 4].map(|_| call());
     cut.truncate(cut.len() - usize::from(data.last().unwrap_or(&0) % 32));
-    // Half of the models give the same answer twice.
-    let second = if data.len().is_multiple_of(2) { first.clone() } else { second };
+    // Most of the models give the same answer twice.
+    let second = if data.len().is_multiple_of(4) { second } else { first.clone() };
     [cut, String::new(), first, second, third].map(String::into_bytes).join(&SEPARATOR)
 }

@@ -115,12 +115,12 @@ fn the_second_answer_must_agree_and_contradict_nothing() {
 
 #[test]
 fn an_optional_member_is_ruled_out_only_by_both_answers() {
-    let remove = tool(&["path"], json!({"path": {}, "dry_run": {}, "force": {}}));
+    let remove = tool(&["path"], json!({"path": {}, "depth": {}, "dry_run": {}, "force": {}}));
     let cut = |end: &str| Request::new(format!(r#"{{"path":"tmp"{end}"#)).query("Delete tmp");
     let (plain, forced) = (r#"{"path":"tmp"}"#, r#"{"path":"tmp","force":true}"#);
     assert_eq!(
         expect(&remove, cut(""), &[plain], Execute, &[]).ruled_out(),
-        ["/dry_run", "/force"]
+        ["/depth", "/dry_run", "/force"]
     );
     expect(&remove, cut(""), &["{}"], Review, &[MayLack]);
     expect(&remove, cut("").query(""), &[plain], Review, &[MayLack]);

@@ -77,7 +77,13 @@ fn a_template_that_words_its_own_question_gets_no_schema() {
     let prompt = first_prompt(&send().template(own.clone()), call(CUT));
     assert_eq!((prompt.schema, prompt.text.contains("/to")), (None, false));
     let write = tool(&["text"], json!({"text": {}})).template(own);
-    let prompt = first_prompt(&write, Request::new(format!(r#"{{"text":"{}"#, "word ".repeat(60))));
+    let prompt = first_prompt(
+        &write,
+        Request::new(format!(
+            r#"{{"text":"{}"#,
+            (0..99).map(|n| format!("{n} ")).collect::<String>()
+        )),
+    );
     assert!(prompt.kind == PromptKind::Fill && prompt.text.ends_with("```\n\"/text\"\n```\n"));
 }
 
@@ -103,7 +109,7 @@ fn a_repair_asks_only_for_the_fields_at_fault() {
 
 #[test]
 fn a_prefill_stops_before_the_cut_member() {
-    let prefilling = send().prefill(true);
+    let (prefilling, whole) = (send().prefill(true), r#"{"to":"acct_7","cents":1250}"#);
     for (text, prefill) in [
         (r#"{"to": "acct_7", "cents": 12"#, r#"{"to": "acct_7","#),
         (r#"{"to": "acct_7", "c"#, r#"{"to": "acct_7","#),
@@ -118,11 +124,12 @@ fn a_prefill_stops_before_the_cut_member() {
             r#"{"cents":1250}"#,
             "```json\n{ \"to\":\"acct_7\",\"cents\":1250}\n```",
         ] {
-            let outcome = expect(&prefilling, call(text), &[reply], Execute, &[]);
-            assert_eq!(outcome.arguments(), r#"{"to":"acct_7","cents":1250}"#);
+            let (outcome, _) = script_with(&prefilling, call(text), &[reply], Some(whole));
+            assert_eq!((outcome.decision(), outcome.arguments()), (Execute, whole));
         }
     }
     assert_eq!(first_prompt(&prefilling, call(r#"{"to":"ac"#)).prefill(), Some("{"));
-    expect(&prefilling, call(r#"{"to":"ac"#), &[r#""to":"acct_7","cents":1250}"#], Execute, &[]);
+    let (outcome, _) = script_with(&prefilling, call(r#"{"to":"ac"#), &[&whole[1..]], Some(whole));
+    assert_eq!(outcome.decision(), Execute);
     expect(&prefilling.attempts(1), call(CUT), &[r#""cents":990}"#], Escalate, &[AttemptsUsed]);
 }
