@@ -112,10 +112,7 @@ export type Reply = { text: string | null | undefined } & Optional<{
 
 /** A provider's whole response, or a chat message, which may have tool calls. */
 export type ProviderResponse =
-  | { choices: unknown }
-  | { role: unknown }
-  | { output: unknown }
-  | { candidates?: unknown };
+  { choices: unknown } | { role: unknown } | { output: unknown } | { candidates?: unknown };
 
 export type Answer = Reply | ProviderResponse | string | null | undefined;
 
