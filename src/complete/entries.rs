@@ -56,6 +56,13 @@ named_enum! {
     }
 }
 
+impl InferredBy {
+    /// Whether the only evidence is a limit of the schema's, which a model may well overstep.
+    pub(crate) fn is_only_a_limit(self) -> bool {
+        matches!(self, Self::MaxLength | Self::Range)
+    }
+}
+
 /// A value that could not be recovered.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]

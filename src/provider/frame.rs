@@ -13,9 +13,9 @@ const BOM: &[u8] = b"\xef\xbb\xbf";
 
 /// One event's data, with its name if it had one.
 #[derive(Clone, Copy)]
-pub(super) struct RawEvent<'a> {
+pub(crate) struct RawEvent<'a> {
     pub(super) name: &'a str,
-    pub(super) data: &'a [u8],
+    pub(crate) data: &'a [u8],
     /// Where it starts in the input.
     pub(super) offset: usize,
     /// The input ended inside it.
@@ -33,7 +33,7 @@ enum FramerState {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Framer {
+pub(crate) struct Framer {
     state: FramerState,
     line: BytesMut,
     name: String,
@@ -48,8 +48,12 @@ pub(super) struct Framer {
 }
 
 impl Framer {
+    pub(crate) fn new(max_event_size: usize) -> Self {
+        Self { max_event_size, ..Self::default() }
+    }
+
     /// Takes the next bytes of a body. `None` means that the event at `start` is over the limit.
-    pub(super) fn feed(&mut self, mut bytes: &[u8], on: &mut impl FnMut(RawEvent)) -> Option<()> {
+    pub(crate) fn feed(&mut self, mut bytes: &[u8], on: &mut impl FnMut(RawEvent)) -> Option<()> {
         self.first_bytes.extend(bytes.iter().take(16 - self.first_bytes.len()));
         while !bytes.is_empty() {
             let used = self.step(bytes, on)?;
@@ -180,7 +184,7 @@ impl Framer {
     }
 
     /// Delivers the event that the input ended in. The standard would drop it.
-    pub(super) fn finish(&mut self, on: &mut impl FnMut(RawEvent)) {
+    pub(crate) fn finish(&mut self, on: &mut impl FnMut(RawEvent)) {
         if self.state == FramerState::Line {
             self.field(true, on);
         }

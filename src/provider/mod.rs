@@ -34,7 +34,8 @@ pub use update::{Call, End, Ending, Failure, FailureKind, Format, Head, Source, 
 
 use crate::options::Options;
 use crate::stream::Live;
-use frame::Framer;
+pub(crate) use frame::Framer;
+pub(crate) use reason::is_token_limit;
 use reply::ReplyState;
 
 /// Decodes a provider's stream, or its whole reply, into tool calls. It does no I/O.

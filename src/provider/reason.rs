@@ -75,6 +75,10 @@ pub(crate) fn is_safe(reason: Option<&str>) -> bool {
     reason.is_none_or(|reason| matches!(StopReason::of(reason), Finished | Called | TokenLimit))
 }
 
+pub(crate) fn is_token_limit(reason: &str) -> bool {
+    StopReason::of(reason) == StopReason::TokenLimit
+}
+
 /// Whether the reason says that the model refused, or that a filter stopped the reply.
 pub(crate) fn is_refusal(reason: &str) -> bool {
     StopReason::of(reason) == StopReason::Refused

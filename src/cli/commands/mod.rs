@@ -14,6 +14,8 @@ pub mod logs;
 pub mod mutate;
 #[cfg(feature = "check")]
 pub mod prompt;
+#[cfg(feature = "proxy")]
+pub mod proxy;
 #[cfg(feature = "check")]
 pub mod recover;
 pub mod repair;
@@ -29,6 +31,9 @@ pub enum Command {
     Batch(batch::Args),
     /// Decode a provider's stream into tool calls, as JSON Lines
     Stream(stream::Args),
+    /// Stand between an agent and its provider, and finish the tool calls that are cut
+    #[cfg(feature = "proxy")]
+    Proxy(proxy::Args),
     /// Classify what is wrong with a tool call
     #[cfg(feature = "check")]
     Check(check::Args),
@@ -60,6 +65,8 @@ impl Command {
             Self::Repair(args) => repair::run(&args),
             Self::Batch(args) => batch::run(&args),
             Self::Stream(args) => stream::run(&args),
+            #[cfg(feature = "proxy")]
+            Self::Proxy(args) => proxy::run(&args),
             #[cfg(feature = "check")]
             Self::Check(args) => check::run(&args),
             #[cfg(feature = "check")]

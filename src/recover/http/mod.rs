@@ -14,7 +14,7 @@
 mod api;
 mod body;
 mod retry;
-mod route;
+pub(crate) mod route;
 
 pub use api::Api;
 

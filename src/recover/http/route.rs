@@ -11,15 +11,15 @@ use ureq::tls::{Certificate, RootCerts, TlsConfig};
 const FOR_HTTP: [&str; 4] = ["http_proxy", "HTTP_PROXY", "all_proxy", "ALL_PROXY"];
 const FOR_HTTPS: [&str; 4] = ["https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"];
 
-pub(super) struct Route {
-    pub(super) proxy: Option<Proxy>,
-    pub(super) tls: TlsConfig,
+pub(crate) struct Route {
+    pub(crate) proxy: Option<Proxy>,
+    pub(crate) tls: TlsConfig,
     /// Says why a proxy that is set is not used, unless `NO_PROXY` asked for that.
-    pub(super) warning: Option<String>,
+    pub(crate) warning: Option<String>,
 }
 
 impl Route {
-    pub(super) fn to(url: &Uri) -> Result<Self, HttpError> {
+    pub(crate) fn to(url: &Uri) -> Result<Self, HttpError> {
         let is_https = url.scheme_str() == Some("https");
         let (own, other) = if is_https { (FOR_HTTPS, FOR_HTTP) } else { (FOR_HTTP, FOR_HTTPS) };
         let host = url.host().unwrap_or_default().trim_matches(['[', ']']);

@@ -26,12 +26,16 @@ impl AuditFlags {
     }
 }
 
-fn append(path: &Path, mut line: String) -> io::Result<()> {
+pub fn open(path: &Path) -> io::Result<std::fs::File> {
     let mut options = OpenOptions::new();
     // The records hold users' conversations.
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let mut file = options.create(true).read(true).append(true).open(path)?;
+    options.create(true).read(true).append(true).open(path)
+}
+
+pub fn append(path: &Path, mut line: String) -> io::Result<()> {
+    let mut file = open(path)?;
     line.push('\n');
     if !file.metadata()?.is_file() {
         return file.write_all(line.as_bytes());
