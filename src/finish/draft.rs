@@ -113,12 +113,12 @@ fn whole_lines(body: &str, reach: usize) -> usize {
         if body.len() - at <= reach {
             starts.push((at, len));
         }
-        let (c, spelled) = match escape(&body.as_bytes()[at..]) {
-            Ok((rest, c)) => {
+        let (c, spelled) = match (c == '\\').then(|| escape(&body.as_bytes()[at..])) {
+            None => (c, c.len_utf8()),
+            Some(Ok((rest, c))) => {
                 (c.unwrap_or(char::REPLACEMENT_CHARACTER), body.len() - at - rest.len())
             }
-            Err(_) if c == '\\' => break,
-            Err(_) => (c, c.len_utf8()),
+            Some(Err(_)) => break,
         };
         (at, len) = (at + spelled, len + c.len_utf8());
     }

@@ -151,7 +151,7 @@ impl Exchange {
             _ if ended.reply.is_opaque => unsupported(
                 "a call in it is cut or repeated, and a reply with several choices, or with calls of this form, cannot be rewritten",
             ),
-            Verdict::Repeats(places) if places.iter().any(is_sent) => {
+            Verdict::Repeats(places) if !ended.is_rewritable || places.iter().any(is_sent) => {
                 Failure { cause: Cause::Concern, detail: "it makes one call twice".into() }
             }
             Verdict::Repeats(places) => {

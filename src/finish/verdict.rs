@@ -32,6 +32,8 @@ pub(super) struct Ended {
     pub(super) error: Option<String>,
     /// The provider ran a tool of its own, which the same request would run again.
     pub(super) ran_tools: bool,
+    /// Its parts are all that it has.
+    pub(super) is_rewritable: bool,
 }
 
 impl Ended {
@@ -58,7 +60,7 @@ impl Ended {
             }
         }
         calls.sort_by_key(|call| call.head.index);
-        adopt_arguments(&mut reply, &calls);
+        let is_rewritable = adopt_arguments(&mut reply, &calls) && !reply.is_opaque;
         let stop_reason = end.as_ref().and_then(|end| end.stop_reason.clone());
         let written = super::outcome::Usage::of(&reply.usage, request.wire).output_tokens;
         let facts = Facts {
@@ -66,6 +68,7 @@ impl Ended {
             request,
             calls: &calls,
             has_action,
+            is_rewritable,
             hit_limit: stop_reason.as_deref().is_some_and(is_token_limit) || limit == Some(written),
             is_dropped: matches!(end, Some(End { ending: Ending::Dropped, .. })),
         };
@@ -75,14 +78,17 @@ impl Ended {
         };
         let error = error.filter(|error| !is_from_limit(error)).map(|error| error.message);
         let verdict = facts.verdict(error.clone());
-        Self { reply, verdict, in_text, stop_reason, error, ran_tools }
+        Self { reply, verdict, in_text, stop_reason, error, ran_tools, is_rewritable }
     }
 }
 
 /// Takes the decoder's reading of arguments that plain joining does not give, such as none at all.
-fn adopt_arguments(reply: &mut Reply, calls: &[Call]) {
+/// Says whether the reply's parts are the decoder's calls.
+fn adopt_arguments(reply: &mut Reply, calls: &[Call]) -> bool {
     let mut parts: Vec<_> = reply.parts.iter_mut().filter(|part| part.kind == Kind::Call).collect();
-    reply.is_opaque |= parts.len() != calls.len();
+    if parts.len() != calls.len() {
+        return false;
+    }
     for (part, call) in parts.iter_mut().zip(calls).filter(|(part, _)| part.sent.len == 0) {
         match &call.recovery {
             Ok(recovery) if is_sound(call) && valid(part.text.as_bytes()).is_none() => {
@@ -92,6 +98,7 @@ fn adopt_arguments(reply: &mut Reply, calls: &[Call]) {
             _ => {}
         }
     }
+    true
 }
 
 fn is_truncated(call: &Call) -> bool {
@@ -114,6 +121,7 @@ struct Facts<'a> {
     /// The function calls in the format's own place.
     calls: &'a [Call],
     has_action: bool,
+    is_rewritable: bool,
     hit_limit: bool,
     is_dropped: bool,
 }
@@ -155,7 +163,8 @@ impl Facts<'_> {
             withheld(Cause::Looping, "it was making one call over and over".into())
         } else if is_cut {
             let earlier = &calls[..calls.len().saturating_sub(1)];
-            let can_continue = !reply.is_opaque && !self.has_action && earlier.iter().all(is_sound);
+            let can_continue =
+                self.is_rewritable && !self.has_action && earlier.iter().all(is_sound);
             Verdict::Cut { part: last.filter(|_| can_continue) }
         } else if let Some(call) = doubted {
             withheld(Cause::Concern, doubt(call))

@@ -194,10 +194,10 @@ impl Work {
     ) -> Result<(), Refusal> {
         // Only a retry that ran into the new limit is worth another.
         let left = std::mem::take(&mut self.retries_left) - 1;
-        let Ended { mut reply, verdict, ran_tools, .. } = ended;
+        let Ended { mut reply, verdict, ran_tools, is_rewritable, .. } = ended;
         let cut = match verdict {
             Verdict::Withheld(failure) => Err(failure.detail),
-            _ if reply.is_opaque => Err("it cannot be rewritten".into()),
+            _ if !is_rewritable => Err("it cannot be rewritten".into()),
             Verdict::Regular => Ok(None),
             Verdict::Repeats(places) => {
                 places.into_iter().rev().for_each(|place| drop(reply.parts.remove(place)));

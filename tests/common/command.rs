@@ -51,6 +51,10 @@ impl Sandbox {
         self
     }
 
+    pub fn path(&self) -> &std::path::Path {
+        self.0.path()
+    }
+
     /// Starts the command with all three streams piped.
     pub fn spawn(&self, args: &[&str]) -> Child {
         Command::new(env!("CARGO_BIN_EXE_suture"))

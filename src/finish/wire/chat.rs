@@ -74,13 +74,13 @@ impl Wire for Chat {
     fn write_part(&self, part: &Part, envelope: &str, out: &mut Events) {
         let text = part.unsent_text();
         let delta = match part.kind {
+            _ if text.is_empty() && (part.sent.is_started || part.kind != Kind::Call) => return,
             Kind::Call => {
                 let (index, arguments) = (part.position.to_json(), text.to_json());
                 let shell = if part.sent.is_started { "" } else { &part.shell };
                 let call = with(shell, [("/index", &*index), ("/function/arguments", &*arguments)]);
                 record([("tool_calls", &list([call]))])
             }
-            _ if text.is_empty() => return,
             Kind::Text => record([("content", &text.to_json())]),
             _ => with("", [(&*part.shell, &*value_of(part, text))]),
         };
