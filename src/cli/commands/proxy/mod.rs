@@ -92,7 +92,7 @@ impl Proxy {
         }
         if let Some(path) = &self.audit {
             let record = outcome.audit_record(SystemTime::now());
-            if let Err(error) = tokio::task::block_in_place(|| audit::append(path, record)) {
+            if let Err(error) = tokio::task::block_in_place(|| audit::append(path, record, &[])) {
                 outcome.veto(&format!("its audit record could not be written: {error}"));
             }
         }
