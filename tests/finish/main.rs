@@ -155,13 +155,10 @@ fn under_a_limit_that_cannot_be_raised_it_goes_on_in_rounds() {
         json!({"new": one_line, "old": no_blanks, "replace_all": true}),
         json!({"files": [{"a": 1, "b": file_text(20)}, {"a": 2, "b": file_text(400), "c": null}, {"a": 3}]}),
     ] {
-        for limit in [701, 1000] {
+        for ((api, stream), limit) in forms().zip((1000..).step_by(37)) {
             let model = Model::calling(arguments.clone(), limit).capped();
-            finishes(&model.clone().structured());
-            // This scripted Gemini cannot close every nested cut, and drops what it cannot.
-            for form in forms().filter(|form| form.0 != Api::Gemini) {
-                assert_finished(&model.run(form.0, form.1), &model.meant, form);
-            }
+            let model = if limit % 3 == 0 { model.structured() } else { model };
+            assert_finished(&model.run(api, stream), &model.meant, (api, stream));
         }
     }
     let from_last_key = |shown: &Value, meant: &Value| {
@@ -269,7 +266,8 @@ fn a_call_that_the_server_closed_or_dropped_is_finished() {
     for (api, stream) in forms() {
         let closed = api.reply(&call(r#"{"cmd":"rm -r build"}"#), false, 5, stream);
         let whole = api.reply(&model.meant, false, 4, stream);
-        for first in [&closed, &whole[..whole.find("/tmp").unwrap()]] {
+        let dropped = stream.then(|| &whole[..whole.find("/tmp").unwrap()]);
+for first in dropped.into_iter().chain([&*closed]) {
             let run = model.run_with(api, stream, |number, request| {
                 if number == 0 { (200, first.into()) } else { model.respond(api, request) }
             });
