@@ -18,6 +18,7 @@
 //! |---|---|---|
 //! | [`stream`] | events, patches and providers' streams | none; adapters in `futures` and `tokio` |
 //! | [`settings`] | setting any of these up from data, as a binding does | none |
+//! | [`finish`] | finishing a cut reply in its own conversation | none |
 //! | `check`, `recover` | gating a tool call, and asking a model for what was lost | `check`, `http` |
 //! | `logs` | damaged logs to JSON Lines | `logs`, `gzip`, `zstd`, `xz`, `bzip2` |
 //! | `damage` | damaged JSON with known answers, for fuzzers | `damage`, `fuzz` |

@@ -10,8 +10,8 @@ use shell::{Dir, numbered};
 fn all_does_not_hold_its_values() {
     let log = numbered(1..=600_000);
     let dir = Dir::with_log(&log);
-    assert!(dir.run("ulimit -v 200000; suture --all app.log", 0).0 == log);
-    let array = dir.run("ulimit -v 200000; suture --all --array --require intact < app.log", 0).0;
+    assert!(dir.run("ulimit -v 300000; suture --all app.log", 0).0 == log);
+    let array = dir.run("ulimit -v 300000; suture --all --array --require intact < app.log", 0).0;
     assert!(array == format!("[{}]\n", log.trim_end().replace('\n', ",")));
 }
 

@@ -179,6 +179,8 @@ impl Desk {
             ["npm", "--prefix", directory, "run", script, ..] => {
                 read(&format!("{directory}/package.json")).contains(&format!("\"{script}\":"))
             }
+            // It would run until it is stopped. clap reaches `--help` only past flags that it takes.
+            ["suture", "proxy", ..] => self.run(&format!("{line} --help")).status.success(),
             ["pip" | "npm" | "rustup", ..] => true,
             ["python" | "python3", script, ..] | [script, ..] => exists(script),
         };
