@@ -15,7 +15,7 @@ mod api;
 mod body;
 mod key;
 mod retry;
-mod route;
+pub(crate) mod route;
 
 pub use api::Api;
 
