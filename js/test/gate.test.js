@@ -67,8 +67,8 @@ test("a long string is continued in rounds from a prefill, and each seam is repo
 test("the prompt has a schema for its reply", () => {
   const { messages, text, schema, prefill } = firstPrompt(CUT, asked);
   assert.deepEqual([messages, prefill], [[{ role: "user", content: text }], null]);
-  assert.ok(check('{"to":"acct_7","cents":1250}', { schema }).passed);
-  assert.ok(!check('{"to":"acct_7","cents":"many"}', { schema }).passed);
+  assert.ok(check('{"cents":1250}', { schema }).passed);
+  assert.ok(!check('{"cents":"many"}', { schema }).passed);
 });
 
 test("the deepest rules, schemas and calls that are allowed fit the stack", () => {
