@@ -69,7 +69,9 @@ impl Ended {
             calls: &calls,
             has_action,
             is_rewritable,
-            hit_limit: stop_reason.as_deref().is_some_and(is_token_limit) || limit == Some(written),
+            // A server may hold a follow-up to the first limit without saying so.
+            hit_limit: stop_reason.as_deref().is_some_and(is_token_limit)
+                || [limit, request.limit].contains(&Some(written)),
             is_dropped: matches!(end, Some(End { ending: Ending::Dropped, .. })),
         };
         // Gemini gives an error for a call that its limit cut.

@@ -226,5 +226,13 @@ fn a_veto_replaces_the_reply_and_the_audit_has_every_attempt() {
             (&json!("not on a Friday"), &json!("a.txt"))
         );
         assert_eq!(record["attempts"].as_array().unwrap().len(), 1 + run.ways().len());
+        let stored: Value =
+            serde_json::from_str(include_str!("../../corpus/finish-audit-v1.jsonl")).unwrap();
+        for path in ["", "/calls/0", "/usage", "/attempts/0"] {
+            let keys = stored.pointer(path).unwrap().as_object().unwrap().keys();
+            keys.for_each(|key| {
+                assert!(record.pointer(path).unwrap().get(key).is_some(), "{key} is gone")
+            });
+        }
     }
 }

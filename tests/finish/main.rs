@@ -267,7 +267,7 @@ fn a_call_that_the_server_closed_or_dropped_is_finished() {
         let closed = api.reply(&call(r#"{"cmd":"rm -r build"}"#), false, 5, stream);
         let whole = api.reply(&model.meant, false, 4, stream);
         let dropped = stream.then(|| &whole[..whole.find("/tmp").unwrap()]);
-for first in dropped.into_iter().chain([&*closed]) {
+        for first in dropped.into_iter().chain([&*closed]) {
             let run = model.run_with(api, stream, |number, request| {
                 if number == 0 { (200, first.into()) } else { model.respond(api, request) }
             });
