@@ -16,6 +16,7 @@ const TARGET = "wasm32-unknown-unknown";
 const MODULES = {
   core: { profile: "release", stack: 1 << 20 },
   decoder: { profile: "release", stack: 1 << 20 },
+  fetch: { profile: "release", stack: 1 << 20 },
   // The parser of rules and the validator recurse.
   gate: { profile: "gate", stack: 8 << 20 },
 };
