@@ -15,7 +15,8 @@ const ENUMS = {
   "check/formats.rs": "Formats",
   "check/rules/mod.rs": "Risk",
   "recover/entries.rs": "ConcernKind Decision",
-  "recover/prompt.rs": "PromptKind Role",
+  "recover/prompt.rs": "PromptKind",
+  "recover/message.rs": "Role",
 };
 
 function union(file, entry) {

@@ -11,6 +11,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+use crate::finish::Finisher;
 use crate::named::NameError;
 use crate::options::Options;
 use crate::provider::Decoder;
@@ -90,6 +91,11 @@ macro_rules! settings {
         }
     };
 }
+
+settings!(Finisher, |finisher, value| {
+    "max_rounds" => finisher.max_rounds(count(value)?),
+    "max_tokens" => finisher.max_tokens(count(value)?),
+});
 
 settings!(Options, |options, value| {
     "require" => options.require(named(value)?),

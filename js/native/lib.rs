@@ -14,9 +14,12 @@ mod io;
 mod settings;
 
 #[cfg(not(feature = "gate"))]
+#[cfg_attr(feature = "fetch", allow(dead_code, reason = "an exchange has no config"))]
 mod config;
 #[cfg(feature = "decoder")]
 mod decoder;
+#[cfg(feature = "fetch")]
+mod finish;
 #[cfg(feature = "gate")]
 mod gate;
 #[cfg(feature = "core")]

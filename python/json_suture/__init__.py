@@ -15,6 +15,7 @@ from ._errors import (
     StatusError,
     ValidationError,
 )
+from ._http import async_http_client, http_client
 from ._logs import LogReader, read_logs, recover_logs
 from ._native import Live, LogRecord, Recovery, Schema, __version__, loads, repair, repair_all
 from ._recover import Prompt, Reply, arecover, recover
@@ -39,6 +40,7 @@ from ._reports import (
 )
 from ._stream import Decoder
 from ._typed import Parsed, parse
+from ._watch import FinishedCall
 
 __all__ = [
     "Checked",
@@ -48,6 +50,7 @@ __all__ = [
     "Decoder",
     "Defect",
     "Error",
+    "FinishedCall",
     "Inferred",
     "Live",
     "LogReader",
@@ -77,7 +80,9 @@ __all__ = [
     "Violation",
     "__version__",
     "arecover",
+    "async_http_client",
     "check",
+    "http_client",
     "loads",
     "parse",
     "read_logs",

@@ -4,6 +4,7 @@ mod check;
 mod convert;
 mod decoder;
 mod error;
+mod finish;
 mod growing;
 mod interrupt;
 mod lines;
@@ -24,6 +25,7 @@ mod _native {
     use crate::{
         check::Checker,
         decoder::Decoder,
+        finish::{Exchange, FinishOutcome, Finisher},
         lines::{SplitReader, recover_lines},
         live::Live,
         log_record::LogRecord,

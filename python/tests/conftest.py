@@ -6,6 +6,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
+import finishing
 import pytest
 import scripted
 
@@ -16,6 +17,8 @@ os.environ.update(
     OPENAI_AGENTS_DISABLE_TRACING="1",
     LANGSMITH_TRACING="false",
     LANGCHAIN_TRACING_V2="false",
+    LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS="True",
+    LITELLM_LOCAL_MODEL_COST_MAP="True",
     OTEL_SDK_DISABLED="true",
 )
 # A shell starts a background job with Ctrl-C ignored, and the tests that send it would never end.
@@ -63,6 +66,15 @@ def server(corpus):
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}"
         server.shutdown()
+
+
+@pytest.fixture
+def loopback(monkeypatch):
+    """Fails the test if anything in it asks for another host, even through a proxy."""
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    with finishing.loopback_only():
+        yield
 
 
 @pytest.fixture

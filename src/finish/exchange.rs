@@ -163,7 +163,7 @@ impl Exchange {
                 ));
             }
             Verdict::Cut { .. } if self.request.is_recorded => unsupported(
-                "it was cut off, and a follow-up would be added to the stored `conversation`",
+                "it was cut off, and a follow-up would be added to the stored `conversation` or `thread`, so send the history instead",
             ),
             Verdict::Cut { part } => {
                 self.whole =

@@ -32,9 +32,9 @@ impl Request {
         let says = |places: &[(&str, &str)]| {
             places.iter().any(|(path, word)| text_at(root, path) == *word)
         };
-        // A stored prompt or cached content may bring tools of its own.
-        let tools =
-            ["/tools", "/functions", "/prompt", "/cachedContent"].map(|path| at(root, path));
+        // A stored prompt, cached content or a thread may bring tools of its own.
+        let tools = ["/tools", "/functions", "/prompt", "/cachedContent", "/thread/type"]
+            .map(|path| at(root, path));
         let is_structured = says(names.asks_for_json);
         (is_structured || tools.iter().any(|tools| tools.text.len() > 2)).then(|| Self {
             wire,
@@ -42,7 +42,7 @@ impl Request {
             limit: names.limits.iter().find_map(|path| count_at(root, path)),
             is_structured,
             demands_call: says(names.asks_for_call),
-            is_recorded: at(root, "/conversation").exists(),
+            is_recorded: at(root, "/conversation").exists() || at(root, "/thread").is_object(),
             schema: OnceLock::new(),
         })
     }

@@ -1,10 +1,11 @@
 //! What is to be done with a reply that has ended, going by what the decoder made of it.
 
-use super::fields::valid;
+use super::fields::{count_at, valid};
 use super::outcome::{Cause, Failure};
 use super::reply::{Kind, Reply};
 use super::request::Request;
 use crate::complete::Status;
+use crate::json::Tape;
 use crate::options::Options;
 use crate::parse::marker::{self, Role};
 use crate::provider::{Call, End, Ending, FailureKind, Source, Update, is_token_limit};
@@ -193,7 +194,10 @@ impl Facts<'_> {
             marker::marker(&text[at..])
                 .is_ok_and(|(_, found)| matches!(found.role, Role::Call | Role::Calls))
         };
+        // Gemini leaves a cut call out, but counts its tokens, and no token is less than a byte.
+        let counted = count_at(Tape::new(&self.reply.usage).root(), "/candidatesTokenCount");
         text.trim().is_empty()
+            || counted.is_some_and(|tokens| tokens > text.len())
             || self.request.demands_call
             || text.match_indices(marker::STARTS).any(|(at, _)| opens_call(at))
     }

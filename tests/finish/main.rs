@@ -256,7 +256,7 @@ fn a_limit_spent_before_the_call_is_raised_but_cut_prose_passes() {
         };
         assert_finished(&first(""), &model.meant, (api, stream));
         assert_eq!(first("<tool_call>\n{\"name\": \"").seen.turn.calls, model.meant.calls);
-        assert_eq!(first("The answer is").outcome.action(), Action::Passed);
+        assert_eq!(first(&"The answer is ".repeat(14)).outcome.action(), Action::Passed);
     }
 }
 

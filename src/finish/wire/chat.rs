@@ -43,6 +43,8 @@ impl Wire for Chat {
         if reply.envelope.is_empty() && !text_at(event, "/id").is_empty() {
             reply.envelope = without(event.text, &["choices", "usage", "obfuscation"]);
         }
+        // Events have no numbers here, so 1 says only that the role has been given.
+        reply.sequence |= usize::from(!text_at(event, "/choices/0/delta/role").is_empty());
         read(event, "/delta", reply);
     }
 
@@ -84,9 +86,10 @@ impl Wire for Chat {
             Kind::Text => record([("content", &text.to_json())]),
             _ => with("", [(&*part.shell, &*value_of(part, text))]),
         };
-        // The event that had the role may be among those that were held back.
-        let delta =
-            if part.sent.is_started { delta } else { with(&delta, [("/role", r#""assistant""#)]) };
+        // The event that had the role may be among those that were held back. It must not come
+        // twice, since OpenAI's Python SDK would join the two.
+        let has_role = std::mem::replace(&mut out.sequence, 1) > 0;
+        let delta = if has_role { delta } else { with(&delta, [("/role", r#""assistant""#)]) };
         out.push("", &chunk(envelope, &delta, "null"));
     }
 
