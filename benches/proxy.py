@@ -1,4 +1,4 @@
-"""Measures what `suture proxy` adds to a stream, beside a direct connection on loopback. Linux only.
+"""Measures what `suture proxy` adds to a stream, beside a direct connection on Linux's loopback.
 
 Usage: python3 benches/proxy.py target/release/suture
 
@@ -126,7 +126,9 @@ def measure(listener: socket.socket, port: int, pid: int) -> None:
 
 
 def main() -> None:
-    resource.setrlimit(resource.RLIMIT_NOFILE, (4096, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
+    resource.setrlimit(
+        resource.RLIMIT_NOFILE, (4096, resource.getrlimit(resource.RLIMIT_NOFILE)[1])
+    )
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.settimeout(30)
         upstream = f"http://127.0.0.1:{listener.getsockname()[1]}/v1"

@@ -1,9 +1,9 @@
 """Measures `finish` and `recover` on a real model's calls, really cut by `max_tokens`.
 
-The server must speak OpenAI chat and decode greedily. Each case is sent through `suture proxy` with a
-low limit, and then straight to the server with a high one: that is the uncut call, and what a plain
-retry costs. `suture recover` gets the same cut text and the user's query. Results are appended to
-STATE, so a run can be stopped and resumed.
+The server must speak OpenAI chat and decode greedily. Each case is sent through `suture proxy`
+with a low limit, and then straight to the server with a high one: that is the uncut call, and
+what a plain retry costs. `suture recover` gets the same cut text and the user's query. Results
+are appended to STATE, so a run can be stopped and resumed.
 
     python3 benches/real_model.py SUTURE URL STATE calls CALLS.jsonl [--count N] [--seed N]
     python3 benches/real_model.py SUTURE URL STATE files corpus/long-calls.jsonl
