@@ -281,7 +281,10 @@ fn eval_counts_a_wrong_execute() {
 fn eval_replays_an_audit_log() {
     let sandbox = Sandbox::new().with("call", r#"{"a":1"#);
     let prompt = sandbox.run(&["prompt", "call", "--query", "12"], "").stdout;
-    let log = json!({"exchanges": [{"prompt": prompt, "fallback": false, "reply": r#"{"a":12,"_absent":[""]}"#}]});
+    let fill = json!({"prompt": prompt, "fallback": false, "reply": r#"{"a":12}"#});
+    let second =
+        json!({"kind": "confirm", "prompt": "", "fallback": false, "reply": r#"{"a":12}"#});
+    let log = json!({"text": r#"{"a":1"#, "query": "12", "exchanges": [fill, second]});
     let case = json!({"text": r#"{"a":1"#, "query": "12", "arguments": {"a": 12}});
     let counts = sandbox
         .with("log", log.to_string())

@@ -7,12 +7,15 @@ import { stringify } from "./json.js";
  */
 export type SchemaLike = object | string | boolean;
 
-interface Standard {
+type Validated = { value?: unknown; issues?: readonly { message: string }[] };
+
+export interface Standard {
   vendor: string;
+  validate?(value: unknown): Validated | Promise<Validated>;
   jsonSchema?: { input(options: { target: string }): object };
 }
 
-function standardOf(item: unknown): Standard | undefined {
+export function standardOf(item: unknown): Standard | undefined {
   if (Object(item) !== item) return undefined;
   // What `z.toJSONSchema` returns also has this member, but is plain JSON Schema already.
   const { $schema, "~standard": standard } = item as { $schema?: string; "~standard"?: Standard };

@@ -32,6 +32,7 @@ class Checker:
         facts: Facts | None = None,
         **options: Unpack[CheckOptions],
     ) -> None:
+        self._schema = schema
         written = None if rules is None else json_text(rules)
         self._native = _native.Checker(schema, tool, written, options)
         self._native = self._with_facts(facts)

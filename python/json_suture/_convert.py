@@ -86,6 +86,14 @@ def adapter(kind: Any) -> Adapter[Any]:
     return (_adapter if _is_hashable(kind) else _adapter.__wrapped__)(kind, repr(kind))
 
 
+def validator_of(definition: Any, tool: str | None) -> Adapter[Any] | None:
+    """The validator of the type that `definition` is, or that is called `tool` in a list."""
+    if isinstance(definition, list | tuple):
+        named = (one for one in definition if isinstance(one, type) and one.__name__ == tool)
+        definition = next(named, None)
+    return adapter(definition) if _is_type(definition) or _is_adapter(definition) else None
+
+
 def _type_schema(kind: Any) -> Any:
     if get_origin(kind) is None and hasattr(kind, "model_json_schema"):
         return kind.model_json_schema()

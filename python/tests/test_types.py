@@ -90,7 +90,7 @@ def test_types_are_schemas_everywhere():
     kind = list[Literal["on", "off"]]
     assert js.loads('["of', kind) == ["off"]
     assert js.check("[1]", kind).primary == "schema"
-    assert js.recover('{"label":"p","unit":"cate', Point).arguments["unit"] == "category"
+    assert js.recover('{"label":"p","unit":"cate', Point).arguments.unit is Unit.CATEGORY
     assert js.Schema([Point, Row, Invoice]).tools == ["Point", "Row", "Invoice"]
     live = js.Live(kind)
     live.feed('["x')

@@ -30,7 +30,9 @@ impl ReplyState {
             if delta.exists() || self.text_of(choice).is_none() {
                 self.content(choice, body.get("content").or(|| entry.get("text")));
             }
-            self.refuse(choice, body.get("refusal"));
+            for holder in body.get("content").items().chain([body]) {
+                self.refuse(choice, holder.get("refusal"));
+            }
             let calls = body.get("tool_calls").items();
             // The old field is used only without the new one.
             let old = Some(body.get("function_call")).filter(|old| {

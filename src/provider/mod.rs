@@ -29,7 +29,9 @@ mod update;
 
 pub use adapt::Updates;
 #[cfg(feature = "http")]
-pub(crate) use reason::{is_refusal, is_safe};
+pub(crate) use reason::is_refusal;
+#[cfg(feature = "check")]
+pub(crate) use reason::is_safe;
 pub use update::{Call, End, Ending, Failure, FailureKind, Format, Head, Source, Update};
 
 use crate::options::Options;

@@ -293,6 +293,11 @@ impl Schema {
         self.single().map(Tool::resolved)
     }
 
+    #[cfg(feature = "check")]
+    pub(crate) fn written(&self) -> Option<&tool::Written> {
+        self.single().map(Tool::written)
+    }
+
     fn single(&self) -> Option<&Tool> {
         match &*self.0 {
             Contents::One(tool) => Some(tool),

@@ -70,6 +70,20 @@ impl<'a> Subschemas<'a> {
         self.parts.iter().any(|part| part["properties"].get(key).is_some())
     }
 
+    /// The keys of the object's `properties`, with the required ones first and in their order.
+    pub(crate) fn declared(&self) -> Vec<&'a str> {
+        let required =
+            self.listed("required").filter_map(Value::as_str).filter(|key| self.declares(key));
+        let all = self.values("properties").filter_map(Value::as_object).flat_map(|map| map.keys());
+        let mut seen = HashSet::new();
+        required.chain(all.map(String::as_str)).filter(|key| seen.insert(*key)).collect()
+    }
+
+    /// The subschemas themselves.
+    pub(crate) fn parts(&self) -> &[&'a Value] {
+        &self.parts
+    }
+
     pub(crate) fn requires(&self, key: &str) -> bool {
         self.values("required").filter_map(Value::as_array).flatten().any(|name| name == key)
     }

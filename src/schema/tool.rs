@@ -22,11 +22,22 @@ pub(super) struct Tool {
     guide: OnceLock<Arc<Guide>>,
 }
 
+/// What a model was shown of a tool, beyond what its schema means.
+#[derive(Default)]
+#[cfg_attr(not(feature = "check"), allow(dead_code, reason = "only `recover` offers tools"))]
+pub(crate) struct Written {
+    pub(crate) description: Option<Box<str>>,
+    /// The schema with its members in their author's order.
+    pub(crate) schema: Box<str>,
+}
+
 /// What every use of a definition shares.
 struct Source {
     /// The schema as JSON, if it has not been resolved from the start, and its place in the file.
     text: Box<str>,
     path: Box<str>,
+    #[cfg_attr(not(feature = "check"), allow(dead_code, reason = "only `recover` offers tools"))]
+    written: Written,
     budget: usize,
     resolved: OnceLock<Box<(Resolved, Option<SchemaError>)>>,
     /// By [`Undeclared`].
@@ -46,12 +57,19 @@ impl Tool {
         json: Result<Value, SchemaError>,
         path: &str,
         undeclared: Undeclared,
+        written: Written,
     ) -> Self {
         let resolved = resolve(json, path);
         let undeclared = if resolved.0.is_marked_closed { Undeclared::Absent } else { undeclared };
         let (text, path, guides) = Default::default();
-        let source =
-            Source { text, path, budget: compile::BUDGET, resolved: resolved.into(), guides };
+        let source = Source {
+            text,
+            path,
+            written,
+            budget: compile::BUDGET,
+            resolved: resolved.into(),
+            guides,
+        };
         Self { name, undeclared, source: Arc::new(source), guide: OnceLock::new() }
     }
 
@@ -61,6 +79,7 @@ impl Tool {
         text: Result<String, SchemaError>,
         path: String,
         count: usize,
+        written: Written,
     ) -> Self {
         let (text, resolved) = match text {
             Ok(text) => (text, OnceLock::new()),
@@ -69,7 +88,7 @@ impl Tool {
         // A budget that the tools shared would make a result depend on which were called before.
         let budget = compile::BUDGET.min(compile::BUDGET / count + text.len().saturating_mul(8));
         let (text, path, guides) = (text.into(), path.into(), Default::default());
-        let source = Arc::new(Source { text, path, budget, resolved, guides });
+        let source = Arc::new(Source { text, path, written, budget, resolved, guides });
         Self { name, undeclared: Undeclared::Absent, source, guide: OnceLock::new() }
     }
 
@@ -82,6 +101,11 @@ impl Tool {
     fn outcome(&self) -> &(Resolved, Option<SchemaError>) {
         let Source { text, path, resolved, .. } = &*self.source;
         resolved.get_or_init(|| resolve(super::tools::parse(text.as_bytes()), path))
+    }
+
+    #[cfg(feature = "check")]
+    pub(super) fn written(&self) -> &Written {
+        &self.source.written
     }
 
     pub(super) fn resolved(&self) -> &Resolved {

@@ -2,7 +2,7 @@
 
 use super::SchemaError;
 use super::dialect::{CLOSED, is_type_name};
-use super::tool::{Tool, Undeclared};
+use super::tool::{Tool, Undeclared, Written};
 use crate::json::{Json, Tape, ToJson};
 use serde_json::{Map, Value, json};
 use std::collections::HashMap;
@@ -60,6 +60,7 @@ struct Definition<S> {
     schema: Result<S, SchemaError>,
     /// Where the schema is in the file.
     path: String,
+    written: Written,
 }
 
 /// What a file defines.
@@ -98,11 +99,12 @@ pub(super) fn definitions(
     let value = &whole()?;
     let reply = || REPLY_PATHS.iter().find_map(|path| one(value.pointer(path)?, path));
     match reply().or_else(|| one(value, "").filter(|_| !is_list)) {
-        Some(Definition { name, schema, path }) => {
+        Some(Definition { name, schema, path, mut written }) => {
+            written.schema = Tape::new(text).root().at(&path).unwrap_or_default().to_json().into();
             // Under `schema` is the format of a reply, which has a name but is not a tool.
             let is_tool = name.is_some() && !path.ends_with("/schema");
             let undeclared = if is_tool { Undeclared::Absent } else { Undeclared::Possible };
-            Ok(Definitions::One(Tool::alone(name, schema, &path, undeclared)))
+            Ok(Definitions::One(Tool::alone(name, schema, &path, undeclared, written)))
         }
         None if !list.built_in.is_empty() => Ok(Definitions::BuiltIn(merge_twins(list.built_in))),
         None if is_list => Err(SchemaError::invalid("", "the list has no tools")),
@@ -115,7 +117,12 @@ pub(super) fn definitions(
 
 /// A tool, or a bare schema.
 fn one(value: &Value, path: &str) -> Option<Definition<Value>> {
-    let bare = || Definition { name: None, schema: Ok(value.clone()), path: path.into() };
+    let bare = || Definition {
+        name: None,
+        schema: Ok(value.clone()),
+        path: path.into(),
+        written: Written::default(),
+    };
     // OpenAI's `{"type":"text"}` and `{"type":"json_object"}` ask for no schema.
     let is_bare = is_schema(value) && (path.is_empty() || !has_foreign_type(value));
     tool(value, path, Value::clone).or_else(|| is_bare.then(bare))
@@ -138,7 +145,10 @@ fn merge_twins(definitions: Vec<Definition<String>>) -> Vec<Tool> {
         }
     }
     let count = merged.len();
-    merged.into_iter().map(|one| Tool::listed(one.name, one.schema, one.path, count)).collect()
+    merged
+        .into_iter()
+        .map(|one| Tool::listed(one.name, one.schema, one.path, count, one.written))
+        .collect()
 }
 
 fn deeper_than(value: &Value, depth: usize) -> bool {
@@ -166,19 +176,22 @@ impl List {
         for (index, item) in json.items().enumerate() {
             let path = format!("{path}/{index}");
             if !self.collect(item, &path, depth)? {
-                self.add(&parse(item.text.as_bytes())?, &path);
+                self.add(&parse(item.text.as_bytes())?, item, &path);
             }
         }
         Ok(json.is_array())
     }
 
-    fn add(&mut self, item: &Value, path: &str) {
+    fn add(&mut self, item: &Value, text: Json<'_>, path: &str) {
         let unusable = |name: &str, problem: &str| Definition {
             name: Some(name.into()),
             schema: Err(SchemaError::invalid(path, problem)),
             path: path.into(),
+            written: Written::default(),
         };
-        if let Some(tool) = tool(item, path, Value::to_json) {
+        if let Some(mut tool) = tool(item, path, Value::to_json) {
+            tool.written.schema =
+                text.at(&tool.path[path.len()..]).unwrap_or_default().to_json().into();
             self.found.push(tool);
         } else if let Some(name) = built_in_name(item) {
             let problem = "the provider defines this tool, and gives no schema";
@@ -214,16 +227,18 @@ fn tool<S>(value: &Value, path: &str, keep: fn(&Value) -> S) -> Option<Definitio
         return tool(&value[key], &format!("{path}/{key}"), keep);
     }
     let (map, name) = (value.as_object()?, Some(value["name"].as_str()?.to_owned()));
+    let description = value["description"].as_str().map(Box::from);
+    let written = Written { description, ..Written::default() };
     if let Some(key) = SCHEMA_KEYS.iter().find(|key| !value[key].is_null()) {
         let (schema, path) = match value[key].get("json") {
             // Bedrock wraps the schema once more.
             Some(inner) if !is_schema(&value[key]) => (inner, format!("{path}/{key}/json")),
             _ => (&value[key], format!("{path}/{key}")),
         };
-        return Some(Definition { name, schema: Ok(keep(schema)), path });
+        return Some(Definition { name, schema: Ok(keep(schema)), path, written });
     }
     let schema = Ok(keep(&json!({"type": "object", "properties": {}})));
-    takes_no_arguments(map).then(|| Definition { name, schema, path: path.into() })
+    takes_no_arguments(map).then(|| Definition { name, schema, path: path.into(), written })
 }
 
 fn takes_no_arguments(map: &Map<String, Value>) -> bool {

@@ -116,7 +116,7 @@ fn a_certificate_is_trusted_only_if_it_is_given() {
     assert!(code == 2 && printed.contains("absent.pem"), "{printed}");
     assert!(site.requests().is_empty());
     assert_eq!(site.recover(&url, &[("SSL_CERT_FILE", "ca.pem")]).0, 0);
-    assert_eq!(site.requests(), [POST]);
+    assert_eq!(site.requests(), [POST].repeat(2));
 }
 
 #[test]
@@ -129,12 +129,12 @@ fn the_proxy_is_chosen_by_the_scheme() {
         ("SSL_CERT_FILE", "ca.pem"),
     ];
     assert_eq!(secure.recover("https://model.test/v1", &variables).0, 0);
-    assert_eq!(secure.requests(), ["CONNECT model.test:443 HTTP/1.1", POST]);
+    assert_eq!(secure.requests(), ["CONNECT model.test:443 HTTP/1.1", POST].repeat(2));
     assert_eq!(plain.recover("http://model.test/v1", &variables).0, 0);
-    assert_eq!(plain.requests(), ["CONNECT model.test:80 HTTP/1.1", POST]);
+    assert_eq!(plain.requests(), ["CONNECT model.test:80 HTTP/1.1", POST].repeat(2));
     let socks = format!("socks5h://{}", plain.address);
     assert_eq!(plain.recover("http://model.test/v1", &[("all_proxy", &socks)]).0, 0);
-    assert_eq!(plain.requests(), ["model.test", POST]);
+    assert_eq!(plain.requests(), ["model.test", POST].repeat(2));
 }
 
 #[test]
