@@ -51,9 +51,15 @@ fn text_overlaps(received: &str, given: &str) -> Vec<usize> {
 
 /// The overlaps that are long enough to prove a seam, counting any blank that a server put first.
 fn proofs(received: &str, given: &str) -> Vec<usize> {
+    // A whole line that is like no other is as good, however short.
+    let line =
+        received.strip_suffix('\n').and_then(|rest| rest.rfind('\n')).map(|at| &received[at + 1..]);
+    let is_unique = |line: &&str| received.find(*line) == Some(received.len() - line.len());
+    let line = line.filter(|line| line.len() >= LIKELY_REPEAT).filter(is_unique);
+    let least = PROOF.min(line.unwrap_or(received).len());
     let after = |blank: usize| {
         let all = text_overlaps(received, &given[blank..]).into_iter();
-        let long = all.filter(|length| *length >= PROOF.min(received.len()));
+        let long = all.filter(|length| *length >= least);
         Some(long.map(|length| blank + length).collect::<Vec<_>>()).filter(|long| !long.is_empty())
     };
     let blanks = [given, given.trim_start_matches(['\r', '\n']), given.trim_start()];
@@ -186,6 +192,13 @@ mod tests {
                 (1..=6).rev().filter(|n| received.ends_with(&given[..*n])).collect();
             assert_eq!(overlaps(&received, &given, |a, b| a == b), plain);
         }
+    }
+
+    #[test]
+    fn a_short_last_line_proves_the_seam_only_if_it_is_like_no_other() {
+        let proved = |received| align_text(received, "Mars,4,2\nJupiter,5,95\n").proved;
+        assert!(proved("name,order,moons\nVenus,2,0\nEarth,3,1\nMars,4,2\n"));
+        assert!(!proved("name,order,moons\nMars,4,2\nEarth,3,1\nMars,4,2\n"));
     }
 
     #[test]

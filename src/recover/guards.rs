@@ -79,7 +79,7 @@ fn of_reading(case: &Case, received: &Received, concerns: &mut Concerns) {
     }
     for inferred in received.inferred().iter().filter(|one| !case.request.is_bound(&one.path)) {
         match inferred.by {
-            InferredBy::Range | InferredBy::MaxLength => {
+            by if by.is_only_a_limit() => {
                 let problem = "it was cut, and only the schema's limit says that it is whole";
                 concerns.add(ConcernKind::InferredFromLimit, &inferred.path, problem);
             }

@@ -14,7 +14,6 @@
 mod api;
 mod body;
 mod key;
-mod retry;
 pub(crate) mod route;
 
 pub use api::Api;
@@ -22,6 +21,7 @@ pub use api::Api;
 use super::prompt::Prompt;
 use super::reply::Reply;
 use crate::check::text::clip;
+use crate::finish::retry;
 use body::Unsupported;
 use route::Route;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -93,7 +93,7 @@ impl Client {
     /// The default of [`timeout`](Self::timeout).
     pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
     /// The default of [`retries`](Self::retries).
-    pub const DEFAULT_RETRIES: u32 = 2;
+    pub const DEFAULT_RETRIES: u32 = retry::RETRIES;
     /// The default of [`max_tokens`](Self::max_tokens).
     pub const DEFAULT_MAX_TOKENS: u32 = 4096;
     /// The default of [`max_reply_size`](Self::max_reply_size): 1 MiB.
@@ -282,14 +282,16 @@ impl Client {
         if let Some(why) = api::refusal_in_error(&body) {
             return Err(self.fault(&why, false));
         }
-        let retry = retry::may_pass(status, response.headers(), &body);
+        let header = |name: &str| response.headers().get(name)?.to_str().ok();
+        let retry = retry::may_pass(status, header, &body);
         let detail = match status {
             300..400 => "redirects are not followed".into(),
             _ => api::error_message(&body),
         };
         let mut fault =
             self.fault(format!("HTTP {status}: {detail}").trim_end_matches([':', ' ']), retry);
-        (fault.error.status, fault.wait) = (Some(status), retry::asked_wait(response.headers()));
+        (fault.error.status, fault.wait) =
+            (Some(status), retry::asked_wait(header, Some(std::time::SystemTime::now())));
         if matches!(status, 401 | 403) && self.key.is_none() {
             fault.error.message = format!("{} ({})", fault.error.message, key::NONE_SENT);
         }
