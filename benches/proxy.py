@@ -99,6 +99,12 @@ def peak_megabytes(pid: int) -> float:
     return int(status.split("VmHWM:")[1].split()[0]) / 1024
 
 
+def wait_until_idle(pid: int) -> None:
+    used = -1.0
+    while used != (used := cpu_seconds(pid)):
+        time.sleep(0.05)
+
+
 def measure(listener: socket.socket, port: int, pid: int) -> None:
     direct, proxied = Stream(listener, listener.getsockname()[1]), Stream(listener, port)
     pairs = [(direct.first_byte(), proxied.first_byte()) for _ in range(1000)]
@@ -113,16 +119,21 @@ def measure(listener: socket.socket, port: int, pid: int) -> None:
             read_until(proxied.client, event({"content": "."})[-60:])
         print(f"CPU for each event, {name}: {(cpu_seconds(pid) - before) / 0.02:.1f} µs")
 
-    # Each stream has said 200 words, and is held at the end of a short call: the most that waits.
-    streams = [Stream(listener, port) for _ in range(500)]
-    call = piece('{"field_0":"', name="tool_0") + piece("word") * 450
-    for stream in streams:
-        stream.server.sendall(TEXT * 200 + call)
-    time.sleep(3)
-    for stream in streams:
-        stream.server.sendall(piece('"}') + END)
-        read_until(stream.client, b"0\r\n\r\n")
-    print(f"peak memory with 500 streams at once: {peak_megabytes(pid):.0f} MB")
+    # A short call is held with all its events, so one just under 2 KB takes the most memory.
+    for tokens in (100, 500):
+        streams = [Stream(listener, port) for _ in range(500)]
+        call = [piece('{"field_0":"', name="tool_0"), *[piece("word")] * tokens]
+        for stream in streams:
+            stream.relay(TEXT * 19 + event({"content": "."}))
+        for start in range(0, len(call), 20):
+            for stream in streams:
+                stream.server.sendall(b"".join(call[start : start + 20]))
+            wait_until_idle(pid)
+        for stream in streams:
+            stream.relay(piece('"}') + END)
+        print(
+            f"500 streams, each in a call of {tokens} tokens: {peak_megabytes(pid):.0f} MB at most"
+        )
 
 
 def main() -> None:

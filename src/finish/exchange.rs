@@ -145,7 +145,7 @@ impl Exchange {
         let is_sent = |place: &usize| ended.reply.parts[*place].sent.is_started;
         let failure = match std::mem::replace(&mut ended.verdict, Verdict::Regular) {
             Verdict::Regular => {
-                return Step::Done(self.outcome(Action::Passed, reading.bytes.into(), output));
+                return Step::Done(self.outcome(Action::Passed, reading.bytes, output));
             }
             Verdict::Withheld(failure) => failure,
             _ if ended.reply.is_opaque => unsupported(

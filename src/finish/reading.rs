@@ -11,13 +11,15 @@ use super::request::Request;
 use super::{REACH, SHORT};
 use crate::json::Tape;
 use crate::provider::{Decoder, Framer, Update};
-use bytes::{Buf, BytesMut};
 use std::collections::VecDeque;
 
 /// The most bytes that are held back. A reply that needs more is withheld.
 pub(super) const MAX_HELD: usize = 256 << 20;
 /// The decoder compiles the request's schemas, so it starts only after this many bytes.
 const DECODER_DELAY: usize = 16 << 10;
+
+/// A long call is passed on in steps of about this many bytes.
+const STEP: usize = 64;
 
 /// The form of a reply's body.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,11 +41,23 @@ struct Held {
     sequence: usize,
 }
 
+impl Held {
+    /// Whether the two may as well be passed on together, which saves keeping a record of each.
+    fn is_in_step_with(&self, next: &Self) -> bool {
+        let step = |event: &Self| event.call_bytes.map(|bytes| bytes / STEP);
+        let parts = |event: &Self| Vec::from_iter(event.progress.iter().map(|(index, _)| *index));
+        step(self).is_some()
+            && step(self) == step(next)
+            && self.must_wait == next.must_wait
+            && parts(self) == parts(next)
+    }
+}
+
 pub(super) struct Reading {
     pub(super) reply: Reply,
     pub(super) shape: Option<Shape>,
     /// The bytes that the client does not have. The first `split` are in `held`.
-    pub(super) bytes: BytesMut,
+    pub(super) bytes: Vec<u8>,
     split: usize,
     /// How far the search for the end of an event has come.
     searched: usize,
@@ -61,7 +75,7 @@ impl Reading {
         Self {
             reply: Reply::default(),
             shape: None,
-            bytes: BytesMut::new(),
+            bytes: Vec::new(),
             split: 0,
             searched: 0,
             held: VecDeque::new(),
@@ -85,6 +99,10 @@ impl Reading {
             Some(decoder) => decoder.feed(chunk),
             None if self.undecoded.len() < DECODER_DELAY => self.undecoded.extend(chunk),
             None => self.decoder(request).feed(chunk),
+        }
+        // Doubling would waste as much again as is held, in each of hundreds of streams.
+        if self.bytes.capacity() - self.bytes.len() < chunk.len() {
+            self.bytes.reserve_exact(chunk.len().max(self.bytes.len() / 4));
         }
         self.bytes.extend_from_slice(chunk);
         self.shape = self.shape.or_else(|| {
@@ -139,13 +157,17 @@ impl Reading {
             self.call_bytes = Some(calls.map(|part| written_len(&part.text)).sum());
         }
         let (len, call_bytes) = (end - self.split, self.call_bytes);
-        self.held.push_back(Held {
+        let mut event = Held {
             len,
             call_bytes,
             must_wait: reply.must_wait,
             progress,
             sequence: reply.sequence,
-        });
+        };
+        if self.held.back().is_some_and(|last| last.is_in_step_with(&event)) {
+            event.len += self.held.pop_back().map_or(0, |last| last.len);
+        }
+        self.held.push_back(event);
         self.split = end;
     }
 
@@ -167,7 +189,7 @@ impl Reading {
             (len, self.sent_sequence) = (len + event.len, event.sequence);
         }
         let released = self.bytes[..len].to_vec();
-        self.bytes.advance(len);
+        self.bytes.drain(..len);
         (self.split, self.searched) = (self.split - len, self.searched - len);
         released
     }

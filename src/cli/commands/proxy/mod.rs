@@ -29,6 +29,10 @@ use upstream::Upstream;
 /// How long the replies under way may take after a signal to stop.
 const GRACE: Duration = Duration::from_secs(30);
 
+/// The most that a connection buffers, which is also the limit on a message's headers. hyper's own
+/// 400 KB would be most of the memory of a stream.
+const BUFFER: usize = 32 << 10;
+
 const AFTER_HELP: &str = "Example:
   suture proxy --upstream https://api.openai.com/v1    then use the base URL http://127.0.0.1:8787/v1
 
@@ -175,7 +179,11 @@ async fn connection(proxy: Arc<Proxy>, socket: TcpStream, mut stop: shutdown::Re
         async move { Ok::<_, Infallible>(relay::answer(proxy, request).await) }
     });
     let mut server = http1::Builder::new();
-    server.timer(TokioTimer::new()).auto_date_header(false).preserve_header_case(true);
+    server
+        .timer(TokioTimer::new())
+        .auto_date_header(false)
+        .preserve_header_case(true)
+        .max_buf_size(BUFFER);
     // A client's pool may reuse a connection at any time, so closing idle ones would race with it.
     server.header_read_timeout(Duration::from_secs(600));
     let mut connection =

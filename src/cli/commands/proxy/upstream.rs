@@ -55,6 +55,7 @@ impl Upstream {
         tcp.set_connect_timeout(Some(Duration::from_secs(10)));
         let mut client = Client::builder(TokioExecutor::new());
         client.http1_preserve_header_case(true).pool_timer(TokioTimer::new());
+        client.http1_max_buf_size(super::BUFFER);
         // Servers close idle connections after as little as 5 s, and a request sent just then is lost.
         client.pool_idle_timeout(Duration::from_secs(4));
         let connection = match &route.proxy {
