@@ -1,21 +1,28 @@
 //! What a tool call looks like, whoever delivers it.
 //!
 //! A call is a tool's name and its arguments. `envelope` finds the two in JSON such as
-//! `{"name": "add", "arguments": {"a": 4}}`. `text` finds calls that a model wrote into its reply
-//! and the server did not pick out, such as `<tool_call>…</tool_call>`, and `text_call` reads one
-//! of them. `arguments` and `xml` turn the syntaxes of their arguments into JSON text.
+//! `{"name": "add", "arguments": {"a": 4}}`, and `markup` finds a chat template's tags in arguments.
+//!
+//! `reader` splits a model's raw text into prose, reasoning and calls while it arrives. It reads
+//! the start of a call with `header`, and the arguments with `json`, `keywords` or `xml`. `prose`
+//! and `tags` then judge whether the model made the call, or only wrote about it.
 
-mod arguments;
 #[cfg(feature = "check")]
 pub(crate) mod envelope;
+mod header;
+mod input;
+mod json;
+mod keywords;
 mod lookup;
+mod markup;
 mod prefix;
-mod text;
+mod prose;
+mod reader;
+mod tags;
 mod text_call;
 mod xml;
 
+pub(crate) use markup::leaked_markup;
 pub(crate) use prefix::JsonPrefix;
-#[cfg(feature = "check")]
-pub(crate) use text::may_be_draft;
-pub(crate) use text::read_text;
+pub(crate) use reader::{Found, TextReader};
 pub(crate) use text_call::TextCall;

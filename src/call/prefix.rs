@@ -15,8 +15,7 @@ pub(crate) struct JsonPrefix<'a> {
 
 impl<'a> JsonPrefix<'a> {
     pub(crate) fn read(text: &'a str) -> Self {
-        // Deep enough that the arguments' own limit is the one that is reported.
-        let mut machine = Machine::new(2 * Options::DEFAULT_MAX_DEPTH);
+        let mut machine = embedded_machine();
         let (len, halt) = machine.feed(text, &mut ());
         let is_damaged = !machine.is_done() && halt != Halt::Hungry;
         Self { tape: Tape::new(&text[..len]), len, is_damaged }
@@ -25,4 +24,9 @@ impl<'a> JsonPrefix<'a> {
     pub(crate) fn root(&self) -> Json<'_> {
         self.tape.root()
     }
+}
+
+/// A machine that nests deep enough that the arguments' own limit is the one that is reported.
+pub(super) fn embedded_machine() -> Machine {
+    Machine::new(2 * Options::DEFAULT_MAX_DEPTH)
 }

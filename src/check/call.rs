@@ -3,7 +3,7 @@
 use super::text::{clip, place};
 use super::value::{self, Ambiguity};
 use super::{CallFindings, Checker, Class, Defect, DefectKind, Gaps, Origin};
-use crate::call::{envelope, may_be_draft};
+use crate::call::{TextReader, envelope, leaked_markup};
 use crate::complete::{Inferred, Reason, Recovery, Repair, Status, Unknown};
 use crate::error::Error;
 use crate::json::{Json, Tape, ToJson, pointer};
@@ -124,7 +124,7 @@ pub(super) fn read(
     }
     let has_prose = recovery.repairs().iter().any(|repair| repair.kind == RepairKind::Prose);
     let is_unread = text.len() > recovery.json().len() + MAX_PROSE;
-    if has_prose && (is_unread || may_be_draft(&String::from_utf8_lossy(text))) {
+    if has_prose && (is_unread || TextReader::may_be_draft(&String::from_utf8_lossy(text))) {
         recovery.add_repair(RepairKind::Tag, true);
     }
     let mut received = Received::new(recovery);
@@ -163,12 +163,22 @@ pub(super) fn read(
         } else if absent {
             value = inner_tape.insert(Tape::new("{}")).root();
         }
+        // A call that is visibly cut says so itself, and can be finished.
+        if envelope.is_unfinished && !received.innermost().truncated() {
+            let message = "the provider did not finish the call, and may have closed it".into();
+            defects.push(Defect::parse(DefectKind::StreamFailed, "", message, None));
+        }
     } else if envelope::is_malformed(checker.tools(), value) {
         let message =
             r#"the call has more than a "name" and "arguments"; put every argument inside those"#;
         defects.push(Defect::new(Class::Schema, DefectKind::Envelope, "", message.into()));
         return Ok((received, false));
+    } else if envelope::hides_cut(checker.tools(), value) {
+        let message = "the text has a call in it whose arguments are cut short".into();
+        defects.push(Defect::parse(DefectKind::Cut, "", message, None));
+        return Ok((received, false));
     }
+    defects.extend(markup_defect(value, checker.tool_named(received.name.as_deref())));
     received.gaps = received.find_gaps(ambiguities, defects);
     let is_known =
         checker.tools().is_empty() || checker.tool_named(received.name.as_deref()).is_some();
@@ -217,12 +227,22 @@ pub(super) fn read_streamed(
     let mut received = Received { name: name.map(String::from), ..Received::new(recovery) };
     origin.apply(&mut received.recovery, &mut out.defects);
     let tape = Tape::new(received.recovery.json());
+    // The decoder may not have had the tool's schema.
+    if !origin.has_concern() {
+        out.defects.extend(markup_defect(tape.root(), options.schema.as_ref()));
+    }
     received.gaps = received.find_gaps(ambiguities_of(&tape)?, &mut out.defects);
     match is_known {
         true => checker.judge(name, tape.root(), &received.gaps, out),
         false => out.defects.extend(unknown_tool(&checker, &received)),
     }
     Ok((received, is_known))
+}
+
+/// The server misread the model's call, so this is a failure of the stream that it came from.
+fn markup_defect(arguments: Json<'_>, tool: Option<&Schema>) -> Option<Defect> {
+    let message = leaked_markup(arguments, tool)?;
+    Some(Defect::parse(DefectKind::StreamFailed, "", message, None))
 }
 
 fn recover(

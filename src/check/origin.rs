@@ -21,6 +21,10 @@ impl Origin {
         }
     }
 
+    pub(super) fn has_concern(&self) -> bool {
+        self.concern.is_some()
+    }
+
     /// Adds it to the recovery of the text, and to its defects.
     pub(super) fn apply(&self, recovery: &mut Recovery, defects: &mut Vec<Defect>) {
         let mut add = |kind, message: &str| {

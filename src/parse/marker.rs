@@ -46,6 +46,8 @@ pub(crate) struct Marker<'a> {
 pub(crate) const STARTS: [char; 3] = ['<', '[', '◁'];
 /// Gemma 4 writes this on both sides of a string, and escapes nothing in between.
 pub(crate) const GEMMA_QUOTE: &str = "<|\"|>";
+/// FunctionGemma's spelling of the same.
+pub(crate) const FUNCTION_GEMMA_QUOTE: &str = "<escape>";
 
 /// Tags that come in pairs, `<name …>` and `</name>`, in any letter case. A family's prefix or
 /// suffix does not count: `<seed:think>` is `<think>`.
@@ -60,8 +62,7 @@ const PAIRED_TAGS: [(&[&str], Role); 5] = [
     (&["parameter", "arg_key", "arg_value"], Role::Parameter),
 ];
 
-/// Special tokens, in lower case and with ASCII for DeepSeek's `｜` and `▁`: role, the tokens that
-/// open it, and those that close it.
+/// Special tokens, as `plain` spells them: role, the tokens that open it, and those that close it.
 const SPECIAL_TOKENS: [(Role, &[&str], &[&str]); 5] = [
     (
         Role::Reasoning,
@@ -70,8 +71,8 @@ const SPECIAL_TOKENS: [(Role, &[&str], &[&str]); 5] = [
     ),
     (
         Role::Call,
-        &["|python_tag|", "|tool_call_begin|", "|tool_call"],
-        &["|tool_call_end|", "tool_call|", "|call|"],
+        &["|python_tag|", "|tool_call_begin|", "|tool_call", "start_function_call"],
+        &["|tool_call_end|", "tool_call|", "|call|", "end_function_call"],
     ),
     (
         Role::Calls,
@@ -115,7 +116,9 @@ const SPECIAL_TOKENS: [(Role, &[&str], &[&str]); 5] = [
             "|endoftext|",
             "|end_of_text|",
             "|end_of_sentence|",
+            "|end_of_msg|",
             "|tool_response",
+            "start_function_response",
             "turn|",
             "end_of_turn",
             "/s",
@@ -123,6 +126,28 @@ const SPECIAL_TOKENS: [(Role, &[&str], &[&str]); 5] = [
             "seed:eos",
         ],
     ),
+];
+
+/// Kimi K3's elements, which are written `<|open|>name …<|sep|>` and `<|close|>name<|sep|>`.
+const KIMI_ELEMENTS: [(&str, Role); 7] = [
+    ("think", Role::Reasoning),
+    ("call", Role::Call),
+    ("tools", Role::Calls),
+    ("response", Role::Wrapper),
+    ("json", Role::Wrapper),
+    ("argument", Role::Parameter),
+    ("message", Role::Turn),
+];
+
+/// Parts of the names of the tags and tokens that a tool's result follows, as `plain` spells them.
+const RESULT_NAMES: [&str; 7] = [
+    "tool_response",
+    "tool_result",
+    "tool_output",
+    "function_response",
+    "function_result",
+    "function_output",
+    "observation",
 ];
 
 /// Mistral's markers, in square brackets: name, role, and whether it closes.
@@ -142,6 +167,13 @@ impl<'a> Marker<'a> {
 
     pub(crate) fn starts_message(&self) -> bool {
         self.role == Role::Turn && !self.closes || is_harmony(self.inside)
+    }
+
+    /// Whether a tool's result follows. In a model's own text, it has made that result up.
+    pub(crate) fn starts_result(&self) -> bool {
+        let name = plain(self.name());
+        !self.inside.starts_with('/') && RESULT_NAMES.iter().any(|part| name.contains(part))
+            || is_harmony(self.inside) && self.attribute("to") == Some("assistant")
     }
 
     /// `plan` for `<plan id="1">` and for `</plan>`.
@@ -169,7 +201,7 @@ pub(crate) fn marker(input: &str) -> IResult<&str, Marker<'_>, ()> {
         let (role, closes) = known_tag(inside).or_else(|| unknown_token(inside))?;
         Some(Marker { role, closes, inside })
     });
-    alt((harmony_header, angled, preceded(char('['), after_bracket))).parse(input)
+    alt((harmony_header, kimi_element, angled, preceded(char('['), after_bracket))).parse(input)
 }
 
 /// Whether `text` starts as the reasoning of gpt-oss or Gemma 4 does when a server has removed the
@@ -252,6 +284,17 @@ pub(crate) fn after_bracket(input: &str) -> IResult<&str, Marker<'_>, ()> {
     Err(nom::Err::Error(()))
 }
 
+/// `<|open|>call tool="add"<|sep|>` or `<|close|>call<|sep|>`.
+fn kimi_element(input: &str) -> IResult<&str, Marker<'_>, ()> {
+    let side = alt((tag("<|open|>"), tag("<|close|>")));
+    let inside = take_while_m_n(1, 320, |c| !matches!(c, '<' | '\n'));
+    let (rest, (side, inside)) = terminated((side, inside), tag("<|sep|>")).parse(input)?;
+    let mut found = Marker { role: Role::Unknown, closes: side == "<|close|>", inside };
+    let known = KIMI_ELEMENTS.iter().find(|(name, _)| *name == found.name());
+    found.role = known.map_or(Role::Unknown, |(_, role)| *role);
+    Ok((rest, found))
+}
+
 /// The header of a gpt-oss message, whose channel and recipient say what the message is:
 /// `<|channel|>analysis<|message|>` or `<|channel|>commentary to=functions.add<|message|>`.
 fn harmony_header(input: &str) -> IResult<&str, Marker<'_>, ()> {
@@ -292,11 +335,21 @@ fn known_tag(inside: &str) -> Option<(Role, bool)> {
             return Some((*role, closes));
         }
     }
-    let plain = inside.to_ascii_lowercase().replace('｜', "|").replace('▁', "_");
+    let plain = plain(inside);
     SPECIAL_TOKENS.iter().find_map(|(role, opening, closing)| {
         let closes = closing.contains(&&*plain);
         (closes || opening.contains(&&*plain)).then_some((*role, closes))
     })
+}
+
+/// A token's name in lower case, and with ASCII for DeepSeek's `｜` and `▁`.
+fn plain(name: &str) -> String {
+    let ascii = |c: char| match c {
+        '｜' => '|',
+        '▁' => '_',
+        _ => c.to_ascii_lowercase(),
+    };
+    name.chars().map(ascii).collect()
 }
 
 /// A special token that is in no table: `<|name|>`, or a pair such as `<|name>` and `<name|>`.
@@ -336,6 +389,9 @@ mod tests {
             ("<｜DSML｜invoke name=\"add\">", Role::Call, false),
             ("<｜tool▁call▁end｜>", Role::Call, true),
             ("</tool_call>", Role::Call, true),
+            ("<start_function_call>", Role::Call, false),
+            ("<|open|>call tool=\"add\" index=\"1\"<|sep|>", Role::Call, false),
+            ("<|close|>think<|sep|>", Role::Reasoning, true),
             ("<|end_header_id|>", Role::Turn, false),
             ("</s>", Role::Turn, true),
             ("<|plan_end|>", Role::Unknown, true),

@@ -1,7 +1,8 @@
 //! Anthropic Messages.
 
-use super::reply::{CallParts, ReplyState};
-use super::slot::Withdrawal;
+use super::concern::Concern;
+use super::reply::{CallParts, ReplyState, Stop};
+use super::slot::Slot;
 use super::{Ending, Source};
 use crate::json::Json;
 
@@ -31,18 +32,32 @@ impl ReplyState {
                 self.text(0, delta.get("text"));
                 self.piece_at(position, delta.get("partial_json"));
             }
-            // The `true` may have been cut.
-            "content_block_stop" if event.get("incomplete").text.starts_with('t') => {
-                let found = self.find(0, |slot| position.is_none() || slot.position == position);
-                found.into_iter().for_each(|at| self.slots[at].withdraw(Withdrawal::Incomplete));
+            "content_block_stop" => {
+                // The `true` may have been cut.
+                let is_incomplete = event.get("incomplete").text.starts_with('t');
+                if let Some(slot) = self.end_call(position).filter(|_| is_incomplete) {
+                    slot.withdraw(Concern::INCOMPLETE);
+                }
             }
-            "content_block_stop" => {}
             "message_delta" => {
                 self.usage(event.get("usage").get("output_tokens"));
+                let reason = delta.get("stop_reason").word();
                 self.stop_if(0, delta.get("stop_reason"));
+                if reason.is_none() && event.is_whole && !self.slots.is_empty() {
+                    // Some imitators never give a reason, and others give it in a later event.
+                    let stop = Stop { reason: None, ending: Ending::Finished, awaits_pieces: true };
+                    self.held.entry(0).or_insert(stop);
+                }
             }
-            "message_stop" => self.stop_all(Ending::Finished),
-            _ => self.message(event),
+            // Without a `message_delta` before it, the stop reason was lost.
+            "message_stop" => self.stop_all(match self.slots.iter().any(Slot::is_call) {
+                true => Ending::Dropped,
+                false => Ending::Finished,
+            }),
+            _ => {
+                self.release(true);
+                self.message(event);
+            }
         }
     }
 
@@ -52,7 +67,7 @@ impl ReplyState {
             let Some((source, parts)) = self.block(block) else { continue };
             let Some(slot) = self.whole_call(source, 0, parts) else { continue };
             if block.get("partial_json").exists() {
-                slot.withdraw(Withdrawal::Incomplete);
+                slot.withdraw(Concern::INCOMPLETE);
             }
             // With `incomplete_content`, a cut block is there, and those in `content` are whole.
             slot.parsed &= !incomplete.exists();
@@ -72,6 +87,7 @@ impl ReplyState {
             id: block.get("id").or(|| block.get("tool_use_id")),
             name: block.get("name"),
             namespace: block.get("toolset_name"),
+            is_from_code: block.get("caller").get("tool_id").exists(),
             arguments: block.get("input").or(|| block.get("partial_json")),
             ..CallParts::default()
         };
@@ -80,7 +96,7 @@ impl ReplyState {
             Some("fallback") => {
                 // The provider has already run its own calls.
                 let open = self.slots.iter_mut().filter(|slot| slot.head.source != Source::Server);
-                open.for_each(|slot| slot.withdraw(Withdrawal::Fallback));
+                open.for_each(|slot| slot.withdraw(Concern::FALLBACK));
                 None
             }
             Some(kind) => kind.ends_with("_tool_use").then_some((Source::Server, parts)),

@@ -20,6 +20,11 @@ impl ReplyState {
         }
         self.text(0, delta.get("text"));
         self.piece_at(position, delta.get("toolUse").get("input"));
+        if event.get("contentBlockStop").exists() {
+            self.end_call(event.get("contentBlockStop").get("contentBlockIndex").count());
+        } else if event.get("output").exists() {
+            self.release(true);
+        }
         for block in event.get("output").get("message").get("content").items() {
             self.text(0, block.get("text"));
             if let Some((source, parts)) = tool_use(block) {

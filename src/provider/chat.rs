@@ -1,13 +1,15 @@
 //! OpenAI Chat Completions, with what its imitators get wrong.
 
 use super::Source;
-use super::reply::{CallParts, ReplyState, is_blank};
+use super::reason::StopReason;
+use super::reply::{CallParts, ChunkIds, ReplyState, is_blank};
 use super::slot::Slot;
 use crate::json::Json;
 
 impl ReplyState {
     pub(super) fn chat(&mut self, event: Json<'_>) {
         self.usage(event.get("usage").get("completion_tokens"));
+        self.follow_reply(event);
         for entry in event.get("choices").items() {
             let choice = match entry.get("index").count() {
                 Some(choice) => choice,
@@ -43,42 +45,65 @@ impl ReplyState {
                 if is_empty(parts) {
                     continue;
                 } else if delta.exists() {
-                    self.chat_delta(source, choice, call.is_whole, parts);
+                    self.delta(source, choice, call.is_whole, parts);
                 } else if let Some(at) = self.slots[..streamed].iter().position(same) {
-                    self.slots[at].settle(parts.arguments, &mut self.out);
+                    self.slots[at].sum_up(parts.arguments, &mut self.out);
                 } else {
                     self.whole_call(source, choice, parts);
                 }
             }
-            self.stop_if(choice, entry.get("finish_reason"));
+            // OpenRouter may give `tool_calls` for a reply that its provider cut.
+            let (reason, native) = (entry.get("finish_reason"), entry.get("native_finish_reason"));
+            let is = |reason: Json<'_>, kinds: &[StopReason]| {
+                reason.word().is_some_and(|word| kinds.contains(&StopReason::of(&word)))
+            };
+            let is_cut = is(native, &[StopReason::TokenLimit])
+                && is(reason, &[StopReason::Finished, StopReason::Called]);
+            self.stop_if(choice, if is_cut { native } else { reason });
         }
     }
 
-    pub(super) fn chat_delta(
-        &mut self,
-        source: Source,
-        choice: usize,
-        is_whole: bool,
-        parts: CallParts<'_>,
-    ) {
-        let (id, name, position) = (parts.id.word(), parts.name.word(), parts.position);
-        let differs = |old: &Option<String>, new: Option<&str>| {
-            old.as_deref().zip(new).is_some_and(|(old, new)| old != new)
-        };
-        let found = self.find(choice, |slot| {
-            (position.is_none() || slot.position.is_none() || slot.position == position)
-                && !differs(&slot.head.id, id.as_deref())
-        });
-        // Where there are no ids to tell calls apart, another name after whole arguments does.
-        let found = found.filter(|at| {
-            let slot = &self.slots[*at];
-            slot.is_unfinished() || !differs(&slot.head.name, name.as_deref())
-        });
-        let at = match !is_whole && id.is_none() && position.is_none() {
-            true => parts.arguments.exists().then(|| self.unnamed(choice, true)).flatten(),
-            false => found.or_else(|| self.open(source, choice)),
-        };
-        self.extend(at, parts);
+    /// Notices that another reply has begun, as when a gateway retries. No event says so, but the
+    /// chunks have a new id, and start again with the role or the first call.
+    fn follow_reply(&mut self, event: Json<'_>) {
+        let id = event.get("id").word();
+        if id.is_some() && id.as_deref() == self.response_id.as_deref() {
+            self.chunk_ids.are_stable = true;
+        } else if let Some(id) = id {
+            let has_changed = self.response_id.replace(id.into()).is_some();
+            self.chunk_ids = ChunkIds { has_changed, has_begun: false, ..self.chunk_ids };
+        }
+        // Some servers repeat the role in the chunk that only counts the tokens.
+        if !self.chunk_ids.has_changed && !self.is_done || self.event_has_usage && !has_calls(event)
+        {
+            return;
+        }
+        if event.get("choices").items().any(begins_reply) && !self.chunk_ids.has_begun {
+            self.chunk_ids.has_begun = true;
+            self.release(true);
+        }
+        if self.chunk_ids.has_begun && (self.chunk_ids.are_stable || self.is_done) {
+            (self.chunk_ids.has_changed, self.chunk_ids.has_begun) = (false, false);
+            let id = self.response_id.clone();
+            self.replace_reply(|slot| slot.response_id != id);
+            self.repeats.is_retry = true;
+        }
+    }
+}
+
+fn has_calls(event: Json<'_>) -> bool {
+    event.get("choices").items().any(|choice| choice.get("delta").get("tool_calls").exists())
+}
+
+fn begins_reply(choice: Json<'_>) -> bool {
+    let delta = choice.get("delta");
+    match delta.get("tool_calls").items().next().map(CallParts::of_function) {
+        Some(call) => call.name.word().is_some() && call.position.unwrap_or(0) == 0,
+        None => {
+            delta.get("role").exists()
+                && is_blank(delta.get("content"))
+                && is_blank(choice.get("finish_reason"))
+        }
     }
 }
 

@@ -1,228 +1,163 @@
-//! The end of a reply: its calls are delivered, and whatever is missing from it is reported.
+//! Delivers the calls of a reply that has ended, and reports whatever is missing from it.
 
-use super::reason::{StopReason, is_refusal};
+use super::concern::Concern;
+use super::protocol::{Fault, Protocol};
+use super::reason::StopReason;
 use super::reply::ReplyState;
-use super::slot::{Slot, Withdrawal};
-use super::{End, Ending, FailureKind, Source, Update};
-use crate::call::{TextCall, read_text};
+use super::slot::{Closed, Slot};
+use super::update::{Ending, FailureKind, Source, Update};
+use super::verdict::{fault_in, mark_followed};
+use crate::call::{TextCall, TextReader};
 use crate::json::Json;
-use std::collections::BTreeMap;
 
 /// What the end of a reply has given so far.
 #[derive(Default)]
-struct Delivered {
-    call: bool,
-    content: bool,
+struct Delivery {
+    closed: Vec<Closed>,
     /// What there was of a call that could not be delivered.
     lost: Option<String>,
 }
 
-impl Delivered {
-    fn note_call(&mut self, was_delivered: bool) {
-        self.call |= was_delivered;
-        if !was_delivered {
-            self.lost = Some("a call began, but neither its name nor its arguments arrived".into());
+impl Delivery {
+    fn add_call(&mut self, closed: Option<Closed>) {
+        match closed {
+            Some(closed) => self.closed.push(closed),
+            None => {
+                self.lost =
+                    Some("a call began, but neither its name nor its arguments arrived".into())
+            }
         }
     }
 }
 
 impl ReplyState {
-    /// Ends a choice, if the event has a reason for that.
-    pub(super) fn stop_if(&mut self, choice: usize, reason: Json<'_>) {
-        if let Some(reason) = reason.word() {
-            self.stop(choice, Some(&reason));
-        }
-    }
-
-    /// Ends a choice with the provider's reason. `None` is a normal finish that gave no reason.
-    pub(super) fn stop(&mut self, choice: usize, reason: Option<&str>) {
-        let ending = match reason.map_or(Ending::Finished, Ending::of) {
-            _ if self.event_is_error => Ending::Failed,
-            Ending::Finished if self.event_is_cut => Ending::Dropped,
-            ending => ending,
-        };
-        let is_repeat = self.slots.is_empty() && self.stop_reason.as_deref() == reason;
-        let has_refusal = self.slots.iter().any(|slot| !slot.refusal.is_empty());
-        self.stop_reason = reason.map(String::from);
-        self.close(Some(choice), ending);
-        // An error or a refusal with a message of its own is reported with that.
-        let is_reported = is_repeat || has_refusal || self.event_is_error;
-        if let Some(reason) = reason.filter(|_| ending == Ending::Failed && !is_reported) {
-            let (kind, what) = match is_refusal(reason) {
-                true => (FailureKind::Refused, "the reply was refused or filtered"),
-                false => (FailureKind::Provider, "the provider gave the reply up"),
-            };
-            self.fail(kind, format!("{what}: {reason}"), Some(reason.into()));
-        }
-    }
-
-    /// Ends whatever has had no stop reason.
-    pub(super) fn stop_all(&mut self, ending: Ending) {
-        if self.ended.is_none() || !self.slots.is_empty() {
-            self.stop_reason = None;
-            self.close(None, ending);
-        }
-    }
-
-    /// Starts a reply. One that is still under way was abandoned, and the new one takes its place.
-    pub(super) fn restart(&mut self) {
-        if !self.slots.is_empty() {
-            self.slots.iter_mut().for_each(|slot| slot.withdraw(Withdrawal::Restart));
-            self.stop_all(Ending::Failed);
-        }
-        self.last_calls.clear();
-        self.begin();
-    }
-
-    /// Delivers the calls and the text of one choice, or of all.
-    pub(super) fn close(&mut self, choice: Option<usize>, mut ending: Ending) {
-        let reason = choice.and(self.stop_reason.clone());
-        let closing = |slot: &mut Slot| choice.is_none_or(|choice| slot.head.choice == choice);
-        let mut slots: Vec<_> = self.slots.extract_if(.., closing).collect();
+    /// Delivers the calls and texts that are `closing`.
+    pub(super) fn close(
+        &mut self,
+        closing: impl Fn(&Slot) -> bool,
+        reason: Option<&str>,
+        mut ending: Ending,
+    ) {
+        let mut slots: Vec<_> = self.slots.extract_if(.., |slot| closing(slot)).collect();
         // A stop reason that is only repeated says nothing new.
         let is_repeat = slots.is_empty() && self.ended.is_some();
         let refusal: String = slots.iter().map(|slot| &*slot.refusal).collect();
         if !refusal.is_empty() {
             ending = Ending::Failed;
-            slots.iter_mut().for_each(|slot| slot.withdraw(Withdrawal::Refusal));
+            slots.iter_mut().for_each(|slot| slot.withdraw(Concern::REFUSAL));
         }
-        self.withdraw_repeats(&mut slots, ending);
+        let is_at_limit =
+            self.output_tokens.zip(self.token_limit).is_some_and(|(used, limit)| used >= limit);
+        if is_at_limit && ending != Ending::Failed {
+            ending = Ending::Cut;
+        }
+        self.settle_homes(&mut slots);
+        mark_followed(&mut slots);
+        let is_stray = |slot: &Slot| slot.is_call() && slot.head.name.is_none() && !slot.is_blank();
+        if self.slots.iter().any(is_stray) && !Protocol::of(self.format).is_session {
+            self.fault(Fault::StrayPiece);
+        }
+        slots.iter().filter_map(|slot| slot.fault).for_each(|fault| self.fault(fault));
         let own_calls = slots.iter().filter(|slot| slot.head.source == Source::Call);
         let own_names: Vec<_> = own_calls.map(|slot| slot.head.name.clone()).collect();
-        let mut delivered = Delivered::default();
+        let mut delivery = Delivery::default();
         for slot in slots {
             match slot.is_call() {
-                true => delivered.note_call(self.deliver(slot, reason.as_deref(), ending)),
-                false => self.close_text(slot, &own_names, &reason, ending, &mut delivered),
+                true => delivery.add_call(slot.close(reason, ending, &mut self.out)),
+                false => self.close_text(slot, &own_names, reason, ending, &mut delivery),
             }
         }
+        let promises_call = reason.is_some_and(|word| StopReason::of(word) == StopReason::Called);
+        let answers =
+            |closed: &Closed| !promises_call || closed.call.head.source != Source::Content;
+        self.delivered |= delivery.closed.iter().any(answers);
+        self.deliver(delivery.closed);
         self.ended = Some(ending);
         if !refusal.is_empty() {
             self.fail(FailureKind::Refused, format!("the model refused: {refusal}"), None);
-        } else if ending != Ending::Failed && !is_repeat {
-            self.report_missing(delivered, reason.as_deref(), ending);
-        }
-    }
-
-    /// Keeps a call from running twice when a server sends it again after its stop reason.
-    fn withdraw_repeats(&mut self, slots: &mut [Slot], ending: Ending) {
-        let mut calls = BTreeMap::new();
-        for slot in slots.iter_mut().filter(|slot| slot.head.source == Source::Call) {
-            let Some(id) = slot.head.id.clone() else { continue };
-            let call = [slot.head.name.as_deref().unwrap_or_default(), &slot.text].join("\n");
-            if slot.withdrawal.is_some() || ending == Ending::Failed {
-                continue;
-            } else if self.last_calls.get(&id) == Some(&call) {
-                slot.withdraw(Withdrawal::Repeat);
+        } else if ending == Ending::Failed || is_repeat {
+        } else if let Some(lost) = delivery.lost {
+            self.fail(FailureKind::NoCall, lost, None);
+        } else if ending != Ending::Finished || promises_call {
+            self.missing = Some(match reason.filter(|_| ending != Ending::Dropped) {
+                _ if is_at_limit => "the reply hit its token limit, and no call had arrived".into(),
+                Some(reason) => {
+                    format!("the reply stopped with the reason {reason}, and no call had arrived")
+                }
+                None => "the stream was dropped, and no call had arrived".into(),
+            });
+            // Another choice may yet have the call.
+            if !Protocol::of(self.format).has_choices {
+                self.report_missing();
             }
-            calls.insert(id, call);
-        }
-        if !calls.is_empty() {
-            self.last_calls = calls;
         }
     }
 
-    /// Delivers the calls that are written in a choice's text, or else the JSON in it. `own_names`
-    /// are those of the calls that the server itself picked out.
+    /// Closes the calls that are written in a choice's text, or else the JSON in it. `own_names` are
+    /// those of the calls that the server itself picked out.
     fn close_text(
         &mut self,
-        text: Slot,
+        mut text: Slot,
         own_names: &[Option<String>],
-        reason: &Option<String>,
+        reason: Option<&str>,
         ending: Ending,
-        delivered: &mut Delivered,
+        delivery: &mut Delivery,
     ) {
-        let found = read_text(&text.text, self.out.options.schema.as_ref());
-        let (choice, withdrawal) = (text.head.choice, text.withdrawal);
-        let mut lost = found.unreadable;
-        if found.calls.is_empty() && lost.is_none() {
-            let is_content = self.deliver(text, reason.as_deref(), ending);
-            delivered.content |= is_content;
-            lost = found.promised.filter(|_| !is_content && own_names.is_empty());
-        }
-        for mut call in found.calls {
-            // The text may only be telling of the call that the server picked out.
-            let may_repeat = !call.is_marked && !own_names.is_empty();
-            call.arguments.is_guess |= may_repeat || own_names.contains(&call.name);
-            let mut slot = Slot::of_text_call(choice, call, &mut self.out);
-            slot.withdrawal = withdrawal;
-            delivered.note_call(self.deliver(slot, reason.as_deref(), ending));
-        }
-        delivered.lost = lost.or(delivered.lost.take());
-    }
-
-    fn report_missing(&mut self, delivered: Delivered, reason: Option<&str>, ending: Ending) {
-        let promises_call = reason.is_some_and(|word| StopReason::of(word) == StopReason::Called);
-        let is_answered = delivered.call || delivered.content && !promises_call;
-        let message = match (delivered.lost, ending, reason) {
-            (Some(lost), ..) => lost,
-            _ if is_answered || self.delivered => return self.delivered = true,
-            (_, Ending::Finished, _) if !promises_call => return,
-            (_, Ending::Dropped, _) | (.., None) => {
-                "the stream was dropped, and no call had arrived".into()
-            }
-            (.., Some(reason)) => {
-                format!("the reply stopped with the reason {reason}, and no call had arrived")
+        let (found, mut streamed) = match self.raw_text.take() {
+            Some(raw) => raw.into_parts(&mut text, &mut self.out),
+            None => {
+                let tools = self.out.options.schema.as_ref();
+                (
+                    TextReader::read(&text.text, tools, ending == Ending::Finished),
+                    Default::default(),
+                )
             }
         };
-        self.fail(FailureKind::NoCall, message, None);
+        let TextReader { calls, unreadable: mut lost, promised, .. } = found;
+        let (choice, concern, count) = (text.head.choice, text.concern.clone(), calls.len());
+        if calls.iter().all(|call| call.is_draft) && lost.is_none() {
+            let content = text.close(reason, ending, &mut self.out);
+            lost = promised.filter(|_| content.is_none() && own_names.is_empty());
+            delivery.closed.extend(content);
+        }
+        for (number, mut call) in calls.into_iter().enumerate() {
+            // The text may only be telling of the call that the server picked out.
+            let may_repeat = !call.is_marked && !own_names.is_empty();
+            call.is_guess |= may_repeat || own_names.contains(&call.name);
+            let mut slot = match streamed.remove(&number) {
+                Some(slot) => slot,
+                None if call.is_draft => continue,
+                None => Slot::new(Source::Leaked, choice, &mut self.out),
+            };
+            (slot.concern, slot.is_followed) = (concern.clone(), number + 1 < count);
+            slot.adopt(call, &mut self.out);
+            delivery.add_call(slot.close(reason, ending, &mut self.out));
+        }
+        delivery.lost = lost.or(delivery.lost.take());
     }
 
     /// Delivers the model's attempts at a call that an error quotes.
     pub(super) fn deliver_attempts(&mut self, choice: usize, calls: Vec<TextCall>, reason: Json) {
-        for call in calls {
-            let slot = Slot::of_text_call(choice, call, &mut self.out);
-            self.deliver(slot, reason.word().as_deref(), Ending::Failed);
-        }
-    }
-
-    /// Says whether there was enough to deliver.
-    fn deliver(&mut self, slot: Slot, reason: Option<&str>, ending: Ending) -> bool {
-        let Some(call) = slot.close(reason, ending, &mut self.out).map(Box::new) else {
-            return false;
-        };
-        self.out.updates.push(match call.head.source {
-            Source::Call | Source::Leaked => Update::Call(call),
-            Source::Server => Update::ServerCall(call),
-            Source::Other => Update::OtherCall(call),
-            Source::Content => Update::Content(call),
+        let closed = calls.into_iter().filter_map(|call| {
+            let mut slot = Slot::new(Source::Leaked, choice, &mut self.out);
+            slot.adopt(call, &mut self.out);
+            slot.close(reason.word().as_deref(), Ending::Failed, &mut self.out)
         });
-        true
+        let closed = closed.collect();
+        self.deliver(closed);
     }
 
-    /// Ends the input, which was `len` bytes long. `binary` says that it has AWS's framing.
-    pub(super) fn finish(&mut self, len: usize, is_binary: bool) {
-        let may_be_event = self.other_format.is_none() && self.event_is_cut;
-        if let Some((kind, message)) = self.passed_limit.take() {
-            self.close(None, Ending::Failed);
-            self.fail(kind, message, None);
-        } else if self.format.is_none() && (is_binary || !self.delivered && !may_be_event) {
-            let message = match self.named_format.zip(self.other_format) {
-                _ if is_binary => "the input is Amazon's binary event stream \
-                    (application/vnd.amazon.eventstream); decode it with an AWS SDK, and pass each \
-                    event as JSON"
-                    .into(),
-                Some((named, other)) => {
-                    format!("the events are in the format {other}, not {named}")
-                }
-                None if len == 0 => "the input is empty".into(),
-                None => format!("no provider's event was found in {len} bytes"),
-            };
-            self.offset = len;
-            self.fail(FailureKind::UnknownFormat, message, None);
-        } else {
-            self.offset = len;
-            self.stop_all(if self.event_is_whole_reply {
-                Ending::Finished
-            } else {
-                Ending::Dropped
+    fn deliver(&mut self, closed: Vec<Closed>) {
+        closed.iter().filter_map(fault_in).for_each(|fault| self.fault(fault));
+        for closed in closed {
+            let mut call = Box::new(self.judge(closed));
+            call.recovery = call.recovery.and_then(|recovery| self.out.options.accept(recovery));
+            self.out.updates.push(match call.head.source {
+                Source::Call | Source::Leaked => Update::Call(call),
+                Source::Server => Update::ServerCall(call),
+                Source::Other => Update::OtherCall(call),
+                Source::Content => Update::Content(call),
             });
         }
-        self.out.updates.push(Update::End(End {
-            format: self.format,
-            ending: self.ended.unwrap_or(Ending::Dropped),
-            stop_reason: self.stop_reason.take(),
-            output_tokens: self.output_tokens,
-        }));
     }
 }

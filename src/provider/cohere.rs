@@ -5,11 +5,12 @@ use super::reply::{CallParts, ReplyState};
 use crate::json::Json;
 
 /// The events that have something for us.
-pub(super) const EVENTS: [&str; 6] = [
+pub(super) const EVENTS: [&str; 7] = [
     "content-delta",
     "content-start",
     "tool-call-delta",
     "tool-call-start",
+    "tool-call-end",
     "message-start",
     "message-end",
 ];
@@ -20,18 +21,34 @@ impl ReplyState {
         let reply = event.get("delta").or(|| event);
         let (content, calls) =
             (reply.get("message").get("content"), reply.get("message").get("tool_calls"));
-        let parts =
-            CallParts { position: event.get("index").count(), ..CallParts::of_function(calls) };
+        let parts = CallParts { position: event.get("index").count(), ..function(calls) };
         match kind {
             "message-start" => self.restart(),
             "tool-call-start" => self.start_call(Source::Call, parts),
-            "tool-call-delta" => self.piece_at(parts.position, parts.arguments),
+            "tool-call-delta" => {
+                let is_first =
+                    self.find(0, |slot| slot.position == parts.position && slot.is_blank());
+                let own = CallParts::of_function(calls);
+                self.piece_at(
+                    parts.position,
+                    if is_first.is_some() { parts } else { own }.arguments,
+                );
+            }
+            "tool-call-end" => drop(self.end_call(parts.position)),
             _ => {
                 self.content(0, content.get("text").or(|| content));
-                self.whole_functions(calls);
+                for call in calls.items() {
+                    self.whole_call(Source::Call, 0, function(call));
+                }
             }
         }
         self.usage(reply.get("usage").get("tokens").get("output_tokens"));
         self.stop_if(0, reply.get("finish_reason"));
     }
+}
+
+/// Cohere writes `"null"` for the arguments of a tool that has none.
+fn function(call: Json<'_>) -> CallParts<'_> {
+    let parts = CallParts::of_function(call);
+    if parts.arguments.is("null") { parts.without_arguments() } else { parts }
 }

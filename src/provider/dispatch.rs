@@ -2,8 +2,9 @@
 
 use super::detect::detect;
 use super::frame::RawEvent;
+use super::protocol::{Fault, Protocol};
 use super::reply::{ReplyState, is_blank};
-use super::{Ending, FailureKind, Format, bedrock};
+use super::{FailureKind, Format, bedrock};
 use crate::call::{JsonPrefix, TextCall};
 use crate::json::Json;
 use crate::scan::utf8_prefix;
@@ -20,10 +21,12 @@ impl ReplyState {
         let mut rest = text.strip_prefix('[').unwrap_or(text).trim_ascii_start();
         if !rest.starts_with('{') {
             if raw.name == "error" {
-                self.close(None, Ending::Failed);
+                self.abort();
                 self.fail(FailureKind::Provider, String::from_utf8_lossy(data).into(), None);
             } else if text.starts_with("[DONE]") && self.format.is_some() {
-                self.stop_all(Ending::Finished);
+                (self.event_is_cut, self.event_is_error, self.event_is_whole_reply) =
+                    (false, false, false);
+                self.done();
             } else if data.contains(&b'"') && data.contains(&b'}') {
                 self.lose_event();
             }
@@ -42,6 +45,7 @@ impl ReplyState {
     fn lose_event(&mut self) {
         // Text that is joined over a gap could look whole.
         self.slots.iter_mut().for_each(|slot| slot.has_gap = true);
+        self.fault(Fault::LostEvent);
         self.bad_event("is not valid JSON in UTF-8");
     }
 
@@ -53,6 +57,7 @@ impl ReplyState {
         let error =
             error_in(event).or(exception.map(|(_, body)| body)).or(is_error.then_some(event));
         (self.event_is_error, self.event_is_whole_reply) = (error.is_some(), false);
+        (self.event_has_usage, self.event_began_at) = (false, self.out.clock + 1);
         match detect(kind, event, self.named_format.or(self.format)).filter(|_| !is_error) {
             Some(format) if self.named_format.is_some_and(|named| named != format) => {
                 self.other_format = Some(format)
@@ -69,12 +74,15 @@ impl ReplyState {
                     Format::LangChain => self.langchain(event),
                     Format::Bedrock => self.bedrock(event),
                     Format::Cohere => self.cohere(kind, event),
+                    Format::Text => {}
                 }
             }
             None => {}
         }
         if let Some(error) = error {
             self.provider_error(error, exception.unwrap_or_default().0);
+        } else if self.event_has_usage && !self.held.is_empty() {
+            self.release(false);
         }
     }
 
@@ -84,7 +92,10 @@ impl ReplyState {
         let codes = [name, error.get("status"), error.get("code"), error.get("type")];
         let code = codes.iter().find(|code| code.word().is_some() && !code.is("error"));
         let code = code.or(codes.iter().find(|code| code.count().is_some()));
-        self.close(None, Ending::Failed);
+        // Realtime ends a response that has failed with `response.done`, as it ends any other.
+        if !Protocol::of(self.format).is_session {
+            self.abort();
+        }
         let groq_attempt = error.get("failed_generation").to_text();
         let attempt = ollama_attempt(&message).unwrap_or(&groq_attempt);
         let calls = TextCall::in_attempt(attempt, self.out.options.schema.as_ref());

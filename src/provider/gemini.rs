@@ -1,6 +1,7 @@
 //! Gemini, whose events are each shaped like a whole response.
 
 use super::Source;
+use super::protocol::Fault;
 use super::reply::{CallParts, ReplyState};
 use super::slot::Slot;
 use crate::call::TextCall;
@@ -8,7 +9,8 @@ use crate::json::Json;
 
 impl ReplyState {
     pub(super) fn gemini(&mut self, event: Json<'_>) {
-        self.usage(event.get("usageMetadata").get("candidatesTokenCount"));
+        let usage = event.get("usageMetadata");
+        self.usage_with(usage.get("candidatesTokenCount"), usage.get("thoughtsTokenCount"));
         for candidate in event.get("candidates").items() {
             let choice = candidate.get("index").count().unwrap_or(0);
             for part in candidate.get("content").get("parts").items() {
@@ -37,7 +39,9 @@ impl ReplyState {
                 && id.word().is_none_or(|id| slot.head.id.as_deref().is_none_or(|own| own == id))
                 && name.word().is_none_or(|name| slot.head.name.as_deref() == Some(&name))
         };
-        let at = match self.find(choice, goes_on) {
+        // A header begins a call, even if the last one of that name has not ended.
+        let is_header = name.exists() && continues && !partial.exists();
+        let at = match self.find(choice, goes_on).filter(|_| !is_header) {
             Some(at) => at,
             None if !continues && !partial.exists() || args.text.contains('"') => {
                 self.whole_call(Source::Call, choice, parts);
@@ -56,6 +60,8 @@ impl ReplyState {
         for arg in partial.items() {
             let (text, read) = writer.take(arg);
             readable &= read;
+            self.out.clock += 1;
+            slot.touched_at = self.out.clock;
             slot.push(if slot.text.is_empty() { "{" } else { "" }, &mut self.out);
             slot.push(&text, &mut self.out);
         }
@@ -65,9 +71,11 @@ impl ReplyState {
                 true => slot.take(args, &mut self.out),
                 false => slot.push(&end, &mut self.out),
             }
+            slot.has_ended = true;
         }
         (slot.parsed, slot.partial_args) = (true, Some(writer));
         if !readable {
+            self.fault(Fault::LostEvent);
             self.bad_event("has partialArgs without a usable path or value");
         }
     }

@@ -24,6 +24,7 @@ impl ReplyState {
             }
             _ if delta.get("type").is("text") => self.text(0, delta.get("text")),
             _ if delta.exists() => self.piece_at(position, delta.get("arguments")),
+            "step.stop" => drop(self.end_call(position)),
             _ if kind.starts_with("step.") => {}
             _ => self.interaction(event.get("interaction").or(|| event)),
         }
@@ -47,7 +48,8 @@ impl ReplyState {
                 self.whole_call(source, 0, parts);
             }
         }
-        self.usage(interaction.get("usage").get("total_output_tokens"));
+        let usage = interaction.get("usage");
+        self.usage_with(usage.get("total_output_tokens"), usage.get("total_thought_tokens"));
         self.stop_if(0, interaction.get("status"));
     }
 

@@ -1,9 +1,10 @@
 //! Providers' streams and replies to tool calls.
 //!
 //! `frame` splits bytes into events, `detect` tells each one's format, and `dispatch` hands it to
-//! that format's adapter. An adapter only says which call a piece of text belongs to, in the steps
-//! that `reply` offers. `slot` joins the pieces of one call and recovers them, and `close` delivers
-//! the calls when the reply ends, both alike for every format.
+//! that format's adapter. An adapter only names the headers, pieces and stop reasons in an event.
+//! The rest is alike for every format: `protocol` states the regular form of a reply, `route` finds
+//! each piece's call, `slot` joins and recovers the pieces, `stop` and `close` end the reply, and
+//! `verdict` gives a concern to each call that is not shown to stand.
 
 mod adapt;
 mod anthropic;
@@ -11,6 +12,7 @@ mod bedrock;
 mod chat;
 mod close;
 mod cohere;
+mod concern;
 mod detect;
 mod dispatch;
 mod frame;
@@ -19,24 +21,33 @@ mod interactions;
 mod langchain;
 mod ollama;
 mod partial_args;
+mod protocol;
 mod queue;
 mod reason;
+mod repeats;
 mod reply;
 mod responses;
 mod restore;
+mod route;
 mod slot;
+mod stop;
+mod text;
 mod update;
+mod verdict;
 
 pub use adapt::Updates;
 #[cfg(feature = "http")]
 pub(crate) use reason::{is_refusal, is_safe};
-pub use update::{Call, End, Ending, Failure, FailureKind, Format, Head, Source, Update};
+pub use update::{Call, Cause, End, Ending, Failure, FailureKind, Format, Head, Source, Update};
 
 use crate::options::Options;
+use crate::schema::Schema;
 use crate::stream::Live;
 pub(crate) use frame::Framer;
 pub(crate) use reason::is_token_limit;
 use reply::ReplyState;
+use std::collections::BTreeSet;
+use text::RawText;
 
 /// Decodes a provider's stream, or its whole reply, into tool calls. It does no I/O.
 ///
@@ -61,6 +72,7 @@ use reply::ReplyState;
 pub struct Decoder {
     framer: Framer,
     reply: ReplyState,
+    events: bool,
     finished: bool,
 }
 
@@ -82,25 +94,37 @@ impl Decoder {
     }
 
     /// A decoder that recovers each call with `options`. From a list of tools, each call gets the
-    /// schema of the one that it names. [`Options::ended`] is ignored: the JSON decides.
+    /// schema of the one that it names, and a schema made from a request also gives its token limit.
+    /// [`Options::ended`] is ignored: the JSON decides.
     pub fn with_options(options: Options) -> Self {
-        let mut reply = ReplyState::default();
-        (reply.out.options, reply.max_open) = (options, Self::DEFAULT_MAX_OPEN_CALLS);
-        Self { framer: Framer::default(), reply, finished: false }
+        let token_limit = options.schema.as_ref().and_then(Schema::token_limit);
+        let max_open = Self::DEFAULT_MAX_OPEN_CALLS;
+        let mut reply = ReplyState { token_limit, max_open, ..ReplyState::default() };
+        reply.out.options = options;
+        Self { framer: Framer::default(), reply, events: false, finished: false }
             .max_event_size(Self::DEFAULT_MAX_EVENT_SIZE)
     }
 
     /// Reads only events of this format.
+    ///
+    /// [`Format::Text`] reads a model's raw output instead. It always gives [`Start`](Update::Start),
+    /// [`Text`](Update::Text), [`Reasoning`](Update::Reasoning) and [`Arguments`](Update::Arguments)
+    /// as the text arrives, and the calls when it ends.
     #[must_use]
     pub fn format(mut self, format: Format) -> Self {
         self.reply.named_format = Some(format);
-        self
+        let tools = self.reply.out.options.schema.as_ref();
+        self.reply.raw_text = (format == Format::Text).then(|| Box::new(RawText::new(tools)));
+        let events = self.events;
+        self.events(events)
     }
 
     /// Also gives [`Start`](Update::Start), [`Patch`](Update::Patch) and [`Text`](Update::Text).
     #[must_use]
     pub fn events(mut self, events: bool) -> Self {
-        self.reply.out.events = events;
+        let (out, is_text) = (&mut self.reply.out, self.reply.raw_text.is_some());
+        (self.events, out.sends_starts, out.sends_patches) =
+            (events, events || is_text, events && !is_text);
         self
     }
 
@@ -128,7 +152,9 @@ impl Decoder {
 
     /// Takes the next bytes of the response's body, which may be split anywhere.
     pub fn feed(&mut self, chunk: impl AsRef<[u8]>) {
-        if !self.finished {
+        if self.reply.raw_text.is_some() {
+            self.feed_text(chunk.as_ref());
+        } else if !self.finished {
             let fits = self.framer.feed(chunk.as_ref(), &mut |event| self.reply.take(event));
             self.check_limits(fits.is_some());
         }
@@ -137,10 +163,33 @@ impl Decoder {
     /// Takes one event that is already framed, such as an SDK's chunk object written as JSON, or a
     /// whole reply. Offsets then count the bytes of these events.
     pub fn feed_event(&mut self, json: impl AsRef<[u8]>) {
-        if !self.finished {
+        if self.reply.raw_text.is_some() {
+            self.feed_text(json.as_ref());
+        } else if !self.finished {
             let fits = self.framer.pass(json.as_ref(), &mut |event| self.reply.take(event));
             self.check_limits(fits.is_some());
         }
+    }
+
+    /// Raw text is one reply that has no events, so it has the limit of one.
+    fn feed_text(&mut self, bytes: &[u8]) {
+        let Some(raw) = &mut self.reply.raw_text else { return };
+        let (Framer { offset, max_event_size: limit, .. }, max_open) =
+            (&mut self.framer, self.reply.max_open);
+        let allowed = &bytes[..bytes.len().min(limit.saturating_sub(*offset))];
+        *offset += allowed.len();
+        raw.feed(allowed, max_open, &mut self.reply.out);
+        self.reply.passed_limit = if raw.has_too_many_calls {
+            Some((FailureKind::OpenCalls, format!("the calls pass the limit of {max_open}")))
+        } else if allowed.len() < bytes.len() {
+            Some((
+                FailureKind::EventSize,
+                format!("the text passes the event size limit of {limit} bytes"),
+            ))
+        } else {
+            return;
+        };
+        self.finish();
     }
 
     fn check_limits(&mut self, event_fits: bool) {
@@ -159,11 +208,29 @@ impl Decoder {
     /// Ends the input: salvages an event that was cut, and delivers the calls that are open. Input
     /// after this is ignored.
     pub fn finish(&mut self) {
+        self.end(None);
+    }
+
+    /// As [`finish`](Self::finish), with a stop reason that the input does not have, such as `length`.
+    /// This is how a server says why a model's raw text ended.
+    pub fn finish_with(&mut self, stop_reason: &str) {
+        self.end(Some(stop_reason).filter(|reason| !reason.is_empty()));
+    }
+
+    fn end(&mut self, stop_reason: Option<&str>) {
         if std::mem::replace(&mut self.finished, true) {
             return;
         }
-        if self.reply.passed_limit.is_none() {
+        if self.reply.raw_text.is_some() {
+            self.reply.offset = self.framer.offset;
+            self.reply.end_raw_text(stop_reason);
+        } else if self.reply.passed_limit.is_none() {
             self.framer.finish(&mut |event| self.reply.take(event));
+            if stop_reason.is_some() {
+                let choices: BTreeSet<_> =
+                    self.reply.slots.iter().map(|slot| slot.head.choice).collect();
+                choices.into_iter().for_each(|choice| self.reply.stop(choice, stop_reason));
+            }
         }
         self.reply
             .finish(self.framer.offset, detect::is_aws_event_stream(&self.framer.first_bytes));
@@ -187,6 +254,12 @@ impl Decoder {
 
     /// The calls that are under way, and any text that has had JSON in it, with their values so far.
     pub fn open(&self) -> impl Iterator<Item = (&Head, &Live)> {
-        self.reply.slots.iter().filter(|slot| slot.announced).map(|slot| (&slot.head, &slot.live))
+        let in_text = self.reply.raw_text.iter().flat_map(|raw| raw.slots());
+        self.reply
+            .slots
+            .iter()
+            .chain(in_text)
+            .filter(|slot| slot.announced)
+            .map(|slot| (&slot.head, &slot.live))
     }
 }

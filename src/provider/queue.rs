@@ -19,6 +19,7 @@ pub(super) struct Queue {
 
 impl Queue {
     /// Adds any update but a patch.
+    #[inline]
     pub(super) fn push(&mut self, update: Update) {
         debug_assert!(!matches!(update, Update::Patch { .. }));
         self.updates.push_back(update);
@@ -32,6 +33,7 @@ impl Queue {
         self.updates.push_back(Update::Patch { index, patch: patch.into_owned() });
     }
 
+    #[inline]
     pub(super) fn pull(&mut self) -> Option<Update> {
         let mut update = self.updates.pop_front()?;
         if let Update::Patch { patch, .. } = &mut update {

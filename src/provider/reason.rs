@@ -2,7 +2,7 @@
 
 use super::Ending;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum StopReason {
     /// The model had said everything.
     Finished,
@@ -17,8 +17,31 @@ pub(super) enum StopReason {
 }
 
 impl StopReason {
+    /// Gemini's compatible endpoint adds `: DETAIL`, and LangChain joins the reasons of the chunks
+    /// that it merges, as in `tool_callstool_calls`. Of those the worst counts.
     pub(super) fn of(reason: &str) -> Self {
-        match &*reason.to_ascii_lowercase() {
+        let (word, detail) = reason.split_once(':').unwrap_or((reason, ""));
+        let word = word.to_ascii_lowercase();
+        let (mut rest, mut worst) = (&*word, Self::Finished);
+        loop {
+            let mut starts =
+                (1..=rest.len().min(32)).rev().filter_map(|len| rest.split_at_checked(len));
+            let known = starts.find_map(|(start, after)| Some((Self::of_word(start)?, after)));
+            let Some((one, after)) = known else { return Self::Unknown };
+            (rest, worst) = (after, worst.max(one));
+            if rest.is_empty() {
+                // A detail may qualify a normal finish in any way.
+                return if detail.is_empty() || worst > Self::Called {
+                    worst
+                } else {
+                    Self::Unknown
+                };
+            }
+        }
+    }
+
+    fn of_word(word: &str) -> Option<Self> {
+        Some(match word {
             "stop" | "stop_sequence" | "end_turn" | "pause_turn" | "complete" | "completed"
             | "eos" | "eos_token" => Self::Finished,
             "tool_calls" | "tool_call" | "tool_use" | "function_call" | "requires_action" => {
@@ -53,8 +76,8 @@ impl StopReason {
             | "malformed_tool_use"
             | "unexpected_tool_call"
             | "too_many_tool_calls" => Self::Failed,
-            _ => Self::Unknown,
-        }
+            _ => return None,
+        })
     }
 }
 
@@ -69,7 +92,7 @@ impl Ending {
     }
 }
 
-/// Whether a whole call may run after this reason: a normal finish, a token limit, or none at all.
+/// Whether calls may stand after this reason: a normal finish, a token limit, or none at all.
 pub(crate) fn is_safe(reason: Option<&str>) -> bool {
     use StopReason::{Called, Finished, TokenLimit};
     reason.is_none_or(|reason| matches!(StopReason::of(reason), Finished | Called | TokenLimit))
@@ -82,15 +105,4 @@ pub(crate) fn is_token_limit(reason: &str) -> bool {
 /// Whether the reason says that the model refused, or that a filter stopped the reply.
 pub(crate) fn is_refusal(reason: &str) -> bool {
     StopReason::of(reason) == StopReason::Refused
-}
-
-/// Why no call from a reply that ended in this way may run unchecked, if that is so.
-pub(super) fn concern(reason: Option<&str>, ending: Ending) -> Option<String> {
-    match reason.filter(|_| !is_safe(reason)) {
-        Some(reason) => Some(format!(
-            "the reply stopped with the reason {reason:?}, which is not known to let its calls stand"
-        )),
-        None => (ending == Ending::Failed)
-            .then(|| "the reply that the call was in ended with an error".into()),
-    }
 }

@@ -1,9 +1,12 @@
 //! The open calls and text of a reply, and the steps that every format's adapter is made of.
 
+use super::protocol::{Fault, Protocol};
+use super::repeats::Repeats;
 use super::slot::{Outbox, Slot};
+use super::text::RawText;
 use super::{Ending, Failure, FailureKind, Format, Head, Source, Update};
 use crate::json::Json;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// A call's id, name and arguments, as far as one event has them.
 #[derive(Clone, Copy, Default)]
@@ -16,6 +19,8 @@ pub(super) struct CallParts<'a> {
     pub(super) kind: Option<&'a str>,
     /// The provider's number for the call.
     pub(super) position: Option<usize>,
+    /// Code that the model wrote made the call.
+    pub(super) is_from_code: bool,
 }
 
 impl<'a> CallParts<'a> {
@@ -45,6 +50,25 @@ pub(super) fn is_blank(value: Json<'_>) -> bool {
     matches!(value.text, "" | "null" | "false" | "0" | "\"\"" | "[]")
 }
 
+/// A choice's stop reason.
+#[derive(Clone, Debug)]
+pub(super) struct Stop {
+    pub(super) reason: Option<String>,
+    pub(super) ending: Ending,
+    /// It came while a call was unfinished, so only the end of the stream shows that no more will.
+    pub(super) awaits_pieces: bool,
+}
+
+/// What the ids of a chat stream's chunks have shown.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct ChunkIds {
+    /// Two in a row were the same, so the server does not make one up for each chunk.
+    pub(super) are_stable: bool,
+    /// The id has changed, and a chunk with the new one has looked like the start of a reply.
+    pub(super) has_changed: bool,
+    pub(super) has_begun: bool,
+}
+
 #[derive(Clone, Debug, Default)]
 pub(super) struct ReplyState {
     pub(super) out: Outbox,
@@ -62,16 +86,33 @@ pub(super) struct ReplyState {
     pub(super) event_is_error: bool,
     /// The event is a whole reply, so the input may end after it even if it has no stop reason.
     pub(super) event_is_whole_reply: bool,
-    /// For Realtime, the response that the event belongs to.
+    pub(super) event_has_usage: bool,
+    /// The [`Outbox::clock`] when the event began.
+    pub(super) event_began_at: usize,
+    /// The id of the reply that the event belongs to.
     pub(super) response_id: Option<String>,
+    pub(super) chunk_ids: ChunkIds,
+    /// The `sequence_number` of the last event.
+    pub(super) sequence: Option<usize>,
+    /// The request's limit on output tokens.
+    pub(super) token_limit: Option<usize>,
+    /// The first way in which the reply has left its regular form.
+    pub(super) fault: Option<Fault>,
+    /// The choices that have a stop reason and still wait for something, and those that are over.
+    pub(super) held: BTreeMap<usize, Stop>,
+    pub(super) closed_choices: BTreeSet<usize>,
+    /// The stream has said that it is over.
+    pub(super) is_done: bool,
+    /// The error to give if no choice of the reply delivers anything.
+    pub(super) missing: Option<String>,
+    pub(super) raw_text: Option<Box<RawText>>,
     /// How the last choice ended, unless something has begun since.
     pub(super) ended: Option<Ending>,
     pub(super) stop_reason: Option<String>,
     pub(super) output_tokens: Option<usize>,
     /// Whether a call, content or an error has been delivered since the reply began.
     pub(super) delivered: bool,
-    /// The name and text of the calls that were delivered last, by their ids.
-    pub(super) last_calls: BTreeMap<String, String>,
+    pub(super) repeats: Repeats,
     /// A limit was passed, so the rest of the input is ignored.
     pub(super) passed_limit: Option<(FailureKind, String)>,
 }
@@ -89,10 +130,42 @@ impl ReplyState {
         self.fail(FailureKind::BadEvent, message, None);
     }
 
-    /// Notes that a reply is under way, which needs a stop reason of its own.
-    pub(super) fn begin(&mut self) {
+    /// Keeps the first fault.
+    pub(super) fn fault(&mut self, fault: Fault) {
+        self.fault.get_or_insert(fault);
+    }
+
+    pub(super) fn report_missing(&mut self) {
+        if let Some(message) = self.missing.take().filter(|_| !self.delivered) {
+            self.fail(FailureKind::NoCall, message, None);
+        }
+    }
+
+    /// Forgets the reply that has ended, if one has.
+    pub(super) fn begin_reply(&mut self) {
+        self.report_missing();
+        self.closed_choices.clear();
+        self.is_done = false;
         if self.ended.take().is_some() {
             (self.stop_reason, self.delivered) = (None, false);
+            self.fault.take_if(|_| self.slots.is_empty());
+            self.output_tokens.take_if(|_| !self.event_has_usage);
+        }
+    }
+
+    /// Notes that `choice` has more. After its stop reason, that is the start of another reply.
+    fn go_on(&mut self, choice: usize) {
+        let protocol = Protocol::of(self.format);
+        if self.ended.is_none() || protocol.has_choices && !self.closed_choices.contains(&choice) {
+            return;
+        }
+        // Some chat servers give a stop reason after each call.
+        let (fault, is_same_stream) =
+            (self.fault, protocol.is_single && !self.event_is_whole_reply);
+        self.begin_reply();
+        match is_same_stream {
+            true => self.fault = fault,
+            false => self.repeats.next_reply(),
         }
     }
 
@@ -108,8 +181,8 @@ impl ReplyState {
             self.passed_limit = Some((FailureKind::OpenCalls, message));
             return None;
         }
-        self.begin();
-        let mut slot = Slot::new(source, choice, &self.out);
+        self.go_on(choice);
+        let mut slot = Slot::new(source, choice, &mut self.out);
         (slot.may_lack_reason, slot.response_id) = (self.event_is_cut, self.response_id.clone());
         self.slots.push(slot);
         Some(self.slots.len() - 1)
@@ -122,23 +195,12 @@ impl ReplyState {
             .rposition(|slot| slot.is_call() && slot.head.choice == choice && fits(slot))
     }
 
-    /// The call that a piece with no id and no index belongs to: the latest. If the event was `cut`,
-    /// it may have been about to name one, so it belongs to the only unfinished call or a new one.
-    pub(super) fn unnamed(&mut self, choice: usize, cut: bool) -> Option<usize> {
-        let found = self.find(choice, |slot| !cut || slot.is_unfinished());
-        let rivals = self.slots.iter().filter(|slot| slot.is_call() && slot.is_unfinished());
-        if cut && rivals.count() > 1 {
-            self.bad_event("was cut before it said which call it is for");
-            return None;
-        }
-        found.or_else(|| self.open(Source::Call, choice))
-    }
-
     /// Adds an event's id, name and piece of the arguments to a call, if one was found or opened.
     pub(super) fn extend(&mut self, at: Option<usize>, parts: CallParts<'_>) {
         let Some(at) = at else { return };
         let slot = &mut self.slots[at];
-        slot.position = parts.position.or(slot.position);
+        slot.position = slot.position.or(parts.position);
+        slot.is_from_code |= parts.is_from_code;
         let Head { namespace, kind, .. } = &mut slot.head;
         *namespace = namespace.take().or_else(|| parts.namespace.word().map(String::from));
         *kind = kind.take().or_else(|| parts.kind.map(String::from));
@@ -155,37 +217,8 @@ impl ReplyState {
     ) -> Option<&mut Slot> {
         let at = self.open(source, choice)?;
         self.extend(Some(at), parts);
+        self.slots[at].has_ended = true;
         Some(&mut self.slots[at])
-    }
-
-    /// A list of whole calls in OpenAI's shape.
-    pub(super) fn whole_functions(&mut self, calls: Json<'_>) {
-        for call in calls.items() {
-            self.whole_call(Source::Call, 0, CallParts::of_function(call));
-        }
-    }
-
-    /// Opens a call whose arguments follow in pieces. An object that comes with its start only holds
-    /// their place.
-    pub(super) fn start_call(&mut self, source: Source, parts: CallParts<'_>) {
-        let first = parts.arguments;
-        let parts = if first.is_container() { parts.without_arguments() } else { parts };
-        let slot = self.whole_call(source, 0, parts);
-        if let Some(slot) = slot.filter(|_| first.is_container() && first.text.contains('"')) {
-            slot.placeholder = first.text.into();
-        }
-    }
-
-    /// A piece of the arguments of the call that the provider numbered `position`, if there is a piece.
-    pub(super) fn piece_at(&mut self, position: Option<usize>, piece: Json<'_>) {
-        let at = match position {
-            _ if !piece.exists() => return,
-            None => self.unnamed(0, self.event_is_cut),
-            _ => self
-                .find(0, |slot| slot.position == position)
-                .or_else(|| self.open(Source::Call, 0)),
-        };
-        self.extend(at, CallParts::piece(piece, position));
     }
 
     pub(super) fn text_of(&self, choice: usize) -> Option<usize> {
@@ -209,7 +242,7 @@ impl ReplyState {
         let Some(body) = piece.body().filter(|body| !body.is_empty()) else { return };
         let Some(at) = self.open_text(choice) else { return };
         let text = self.slots[at].decode(body);
-        if self.out.events && !text.is_empty() {
+        if self.out.sends_patches && !text.is_empty() {
             self.out.updates.push(Update::Text { choice, text: text.to_string() });
         }
         self.slots[at].push(&text, &mut self.out);
@@ -224,7 +257,18 @@ impl ReplyState {
         }
     }
 
+    /// Takes a count of output tokens.
     pub(super) fn usage(&mut self, tokens: Json<'_>) {
-        self.output_tokens = tokens.count().or(self.output_tokens);
+        self.usage_with(tokens, Json::default());
+    }
+
+    /// The same for Gemini, which counts those of the reasoning apart. They count toward the limit.
+    pub(super) fn usage_with(&mut self, tokens: Json<'_>, thoughts: Json<'_>) {
+        let counts = [tokens, thoughts].into_iter().filter_map(Json::count);
+        if let Some(count) = counts.reduce(usize::saturating_add) {
+            // Some servers write 0 until they know.
+            self.event_has_usage = count > 0;
+            self.output_tokens = self.output_tokens.filter(|_| count == 0).or(Some(count));
+        }
     }
 }

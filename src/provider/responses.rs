@@ -1,19 +1,32 @@
 //! OpenAI Responses, and Realtime, which has the same events but many responses on one connection.
 
+use super::concern::Concern;
+use super::protocol::Fault;
 use super::reason::StopReason;
 use super::reply::{CallParts, ReplyState};
-use super::slot::{Slot, Withdrawal};
-use super::{Format, Source};
+use super::slot::Slot;
+use super::{Ending, Format, Source};
 use crate::json::Json;
 
 impl ReplyState {
     pub(super) fn responses(&mut self, kind: &str, event: Json<'_>) {
         let choice = self.choice_of_response(event);
+        if let Some(number) = event.get("sequence_number").count() {
+            // The events are numbered, so a gap shows. A call's summary makes up for it.
+            if self
+                .sequence
+                .replace(number)
+                .is_some_and(|last| number.checked_sub(last) != Some(1) && number > 0)
+            {
+                let open = self.slots.iter_mut().filter(|slot| !slot.has_ended);
+                open.for_each(|slot| slot.fault = slot.fault.or(Some(Fault::LostEvent)));
+            }
+        }
         let (delta, position) = (event.get("delta"), event.get("output_index").count());
         // A reply that was not streamed has no type.
         let whole = if self.format == Some(Format::OpenAiRealtime) { kind } else { "done" };
         match kind.strip_prefix("response.").unwrap_or(whole) {
-            "created" if self.format == Some(Format::OpenAiRealtime) => self.begin(),
+            "created" if self.format == Some(Format::OpenAiRealtime) => self.begin_reply(),
             "created" => self.restart(),
             "output_item.added" => self.item(choice, event.get("item"), position, false),
             "output_item.done" => self.item(choice, event.get("item"), position, true),
@@ -30,8 +43,8 @@ impl ReplyState {
                 let Some(at) = self.call_of(choice, event) else { return };
                 let parts = CallParts::of(event, ["call_id", "name", "arguments"]);
                 self.extend(Some(at), parts.without_arguments());
-                self.slots[at].settle(parts.arguments, &mut self.out);
-                self.slots[at].is_pending = false;
+                self.slots[at].sum_up(parts.arguments, &mut self.out);
+                (self.slots[at].is_pending, self.slots[at].has_ended) = (false, true);
             }
             "output_text.delta" | "text.delta" => self.text(choice, delta),
             "refusal.delta" => self.refuse(choice, delta),
@@ -91,6 +104,23 @@ impl ReplyState {
         let (own, id) = (item.get("id").word(), item.get("call_id").or(|| item.get("id")));
         let arguments = item.get("arguments").or(|| item.get("input"));
         let found = self.find_item(choice, own.as_deref(), id.word().as_deref(), position);
+        // An item that has only its index in common with a call is that call only when it sums it up.
+        let name = item.get("name").word();
+        let is_renamed = |slot: &Slot| {
+            slot.head.name.is_some()
+                && name.is_some()
+                && slot.head.name.as_deref() != name.as_deref()
+        };
+        let found = found.filter(|at| {
+            let Slot { head, item, .. } = &self.slots[*at];
+            let is_same = own.is_some() && item.as_deref() == own.as_deref()
+                || head.id.is_none()
+                || head.id.as_deref() == id.word().as_deref();
+            is_same || is_done && !is_renamed(&self.slots[*at])
+        });
+        if found.is_some_and(|at| is_renamed(&self.slots[at])) {
+            self.fault(Fault::ChangedName);
+        }
         // An item that was cut before its id may be one that was streamed.
         if found.is_none() && !item.is_whole && id.word().is_none() {
             let text = arguments.to_text();
@@ -110,7 +140,7 @@ impl ReplyState {
         // A hosted call that failed was made all the same.
         let has_failed = source != Source::Server && StopReason::of(&status) == StopReason::Failed;
         if status == "incomplete" || has_failed {
-            slot.withdraw(Withdrawal::Incomplete);
+            slot.withdraw(Concern::INCOMPLETE);
         }
         let parts = CallParts {
             id,
@@ -122,8 +152,11 @@ impl ReplyState {
         };
         self.extend(Some(at), parts);
         let slot = &mut self.slots[at];
+        slot.has_ended |= is_done && item.is_whole;
         if source != Source::Other || slot.is_free_text() {
-            slot.settle(arguments, &mut self.out);
+            // A start that is sent again says nothing against the pieces since.
+            let is_news = is_done || slot.text.is_empty();
+            slot.sum_up(if is_news { arguments } else { Json::default() }, &mut self.out);
         } else if is_done && slot.text != item.text && (item.is_whole || slot.text.is_empty()) {
             slot.replace(item.text, &mut self.out);
         }
@@ -149,11 +182,18 @@ impl ReplyState {
         self.usage(response.get("usage").get("output_tokens"));
         let details = response.get("incomplete_details").or(|| response.get("status_details"));
         let cause = details.get("reason").word().filter(|_| status != Some("cancelled"));
+        // Bifrost says `completed`, and gives the true reason beside that.
+        let own =
+            response.get("stop_reason").word().filter(|own| Ending::of(own) != Ending::Finished);
+        let cause = cause.or(own.filter(|_| status == Some("completed")));
         let Some(reason) = cause.as_deref().or(status) else { return };
-        // After a token limit, `incomplete` only says that the item was cut, which its JSON shows.
+        // After a token limit, `incomplete` only says that the item was cut.
         if StopReason::of(reason) == StopReason::TokenLimit {
             let slots = self.slots.iter_mut().filter(|slot| slot.head.choice == choice);
-            slots.for_each(|slot| slot.withdrawal = None);
+            for slot in slots {
+                slot.may_be_last |=
+                    slot.concern.take_if(|own| *own == Concern::INCOMPLETE).is_some();
+            }
         }
         self.stop(choice, Some(reason));
     }

@@ -1,6 +1,6 @@
 //! A call from its report, for when another process has decoded the stream.
 
-use super::reason::concern;
+use super::concern::Concern;
 use super::{Call, Ending, Head, Source};
 use crate::call::JsonPrefix;
 use crate::complete::Status;
@@ -35,8 +35,8 @@ impl Call {
         let ending = word("ending").and_then(|name| name.parse().ok()).unwrap_or(Ending::Dropped);
         let stop_reason = word("stop_reason");
         let mut call = Self {
-            // A line that an earlier version wrote has no `concern`.
-            concern: word("concern").or_else(|| concern(stop_reason.as_deref(), ending)),
+            concern: word("concern"),
+            cause: word("cause").and_then(|name| name.parse().ok()),
             head,
             text,
             violation: live.violation().filter(|_| line.get("violation").exists()).cloned(),
@@ -45,6 +45,8 @@ impl Call {
             ending,
             hidden_repair: None,
         };
+        // Whatever wrote the line, its ending counts.
+        call.doubt(Concern::of_ending(call.stop_reason.as_deref(), ending));
         if let Some((kind, guess)) = call.unexplained(line.get("repairs"), line.get("status")) {
             call.add_hidden_repair(kind, guess);
         }
@@ -57,7 +59,7 @@ impl Call {
         let recovery = self.recovery.as_ref().ok()?;
         let mut listed = repairs.items().filter_map(|repair| {
             let kind = repair.get("kind").word()?.parse().ok()?;
-            matches!(kind, RepairKind::Wrapper | RepairKind::RepeatedValue)
+            matches!(kind, RepairKind::Wrapper | RepairKind::RepeatedValue | RepairKind::Tag)
                 .then_some((kind, repair.get("guess").is_true()))
         });
         let own = recovery.repairs();

@@ -31,6 +31,8 @@ named_enum! {
         Cohere = "cohere",
         /// LangChain's message chunks and messages, as their `model_dump()` gives them.
         LangChain = "langchain",
+        /// A model's raw output, in any family's template. It is never detected, only named.
+        Text = "text",
     }
 }
 
@@ -55,12 +57,37 @@ named_enum! {
     pub enum Ending {
         /// With a reason that means it had said everything.
         Finished = "finished",
-        /// With a reason that may mean a cut: a token limit, or one that is not known.
+        /// With a reason that may mean a cut: a token limit, or one that is not known. Also with as
+        /// many tokens as the request allowed, whatever the reason.
         Cut = "cut",
         /// With no reason, or in the middle of an event.
         Dropped = "dropped",
         /// With an error, a refusal or a filter, or with the provider taking the call back.
         Failed = "failed",
+    }
+}
+
+named_enum! {
+    /// What a call's [`concern`](Call::concern) is about. If several apply, it is the first here.
+    pub enum Cause {
+        /// The provider took the call back, or abandoned it.
+        Withdrawn = "withdrawn",
+        /// The call is in the reply's text, where the model may only have written about it.
+        NotMade = "not_made",
+        /// It is not a call of a function, so no tool's schema describes it.
+        NotFunction = "not_function",
+        /// The reply ended with an error, a refusal, a filter, or a stop reason that is not known.
+        StopReason = "stop_reason",
+        /// The reply left its protocol, so pieces may be lost or in the wrong call.
+        Irregular = "irregular",
+        /// The chat template's markup is inside the arguments.
+        Markup = "markup",
+        /// An earlier call had the same name and arguments.
+        Repeat = "repeat",
+        /// It looks whole, but is the last call of a reply that hit its token limit.
+        TokenLimit = "token_limit",
+        /// It looks whole, but is the last call of a reply whose stop reason never arrived.
+        Dropped = "dropped",
     }
 }
 
@@ -128,6 +155,8 @@ pub struct Call {
     /// Why it must not run, however whole it is: the provider took it back, say, or gave a stop
     /// reason that is not known to be safe. A check never passes such a call.
     pub concern: Option<String>,
+    /// What the concern is about, if there is one.
+    pub cause: Option<Cause>,
     /// A repair that the decoder made, which `text` does not show, and whether it was a guess.
     pub(crate) hidden_repair: Option<(RepairKind, bool)>,
 }
@@ -170,7 +199,7 @@ pub struct End {
     pub ending: Ending,
     /// Its stop reason.
     pub stop_reason: Option<String>,
-    /// The tokens that the provider says it generated. At the request's limit, suspect a cut.
+    /// The tokens that the provider says it generated.
     pub output_tokens: Option<usize>,
 }
 
@@ -179,6 +208,7 @@ pub struct End {
 #[non_exhaustive]
 pub enum Update {
     /// A call, or JSON in the text, begins. Only with [`events`](crate::stream::Decoder::events).
+    /// It comes again, with the same index, if the server sends the name in parts.
     Start(Head),
     /// A value has changed. Only with `events`.
     #[non_exhaustive]
@@ -196,6 +226,21 @@ pub enum Update {
         /// The piece.
         text: String,
     },
+    /// A piece of the model's reasoning. Only in the format [`Text`](Format::Text).
+    #[non_exhaustive]
+    Reasoning {
+        /// The piece.
+        text: String,
+    },
+    /// A piece of a call's arguments as JSON text, which is never taken back. Only in the format
+    /// [`Text`](Format::Text), where it takes the place of patches.
+    #[non_exhaustive]
+    Arguments {
+        /// The [`Head::index`] of the call.
+        index: usize,
+        /// The piece.
+        text: String,
+    },
     /// A value can no longer obey its schema, so the request can be cancelled.
     #[non_exhaustive]
     Violation {
@@ -208,15 +253,15 @@ pub enum Update {
     Call(Box<Call>),
     /// A call that the provider runs itself is over.
     ServerCall(Box<Call>),
+    /// Something else for the client to act on is over, and [`Head::kind`] says what. Its value is a
+    /// custom tool's input as a string, or else the provider's whole item.
+    OtherCall(Box<Call>),
     /// The text is over, and had JSON in it that is not a call.
     Content(Box<Call>),
     /// Something went wrong.
     Error(Failure),
     /// The input is over. Always the last update.
     End(End),
-    /// Something else for the client to act on is over, and [`Head::kind`] says what. Its value is a
-    /// custom tool's input as a string, or else the provider's whole item.
-    OtherCall(Box<Call>),
 }
 
 impl Head {
@@ -238,7 +283,7 @@ impl Call {
     fn put_members(&self, line: &mut Object<'_>) {
         self.head.put_members(line);
         line.put("stop_reason", &self.stop_reason).put("ending", self.ending);
-        line.put_some("concern", self.concern.as_ref());
+        line.put_some("concern", self.concern.as_ref()).put_some("cause", self.cause);
         match &self.recovery {
             Ok(recovery) => recovery.put_members(line),
             Err(error) => error.put_members(line),
@@ -258,6 +303,12 @@ impl Update {
             }
             Self::Text { choice, text } => {
                 line.put("event", "text").put("choice", choice).put("text", text);
+            }
+            Self::Reasoning { text } => {
+                line.put("event", "reasoning").put("text", text);
+            }
+            Self::Arguments { index, text } => {
+                line.put("event", "arguments").put("index", index).put("text", text);
             }
             Self::Violation { index, violation } => {
                 violation.put_members(line.put("event", "violation").put("index", index));

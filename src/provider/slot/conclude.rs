@@ -1,12 +1,25 @@
 //! What a call's text amounts to, once no more of it can come.
 
-use super::{Outbox, Slot, Withdrawal, announce};
+use super::{Outbox, Slot, announce};
 use crate::complete::{Recovery, Status};
 use crate::error::{Error, ErrorKind};
 use crate::options::Options;
 use crate::parse::RepairKind;
-use crate::provider::reason::concern;
+use crate::provider::concern::Concern;
 use crate::provider::{Call, Ending, Source};
+
+/// A call that has no concern yet but its own, and what else its verdict depends on.
+pub(in crate::provider) struct Closed {
+    pub(in crate::provider) call: Call,
+    /// Its JSON arrived closed, by the model or by the server.
+    pub(in crate::provider) looked_whole: bool,
+    /// Its text is several pieces, joined.
+    pub(in crate::provider) was_joined: bool,
+    pub(in crate::provider) is_followed: bool,
+    pub(in crate::provider) is_from_code: bool,
+    pub(in crate::provider) began_in_cut_event: bool,
+    pub(in crate::provider) response_id: Option<String>,
+}
 
 impl Slot {
     /// Where each piece started with the one before and joining them fails, takes the last alone.
@@ -39,13 +52,19 @@ impl Slot {
             recovery.status() == Status::Repaired && recovery.inferred().is_empty()
         });
         if !full && !self.is_unfinished() {
+            self.was_reopened = true;
             self.replace(&open, out);
         }
     }
 
-    fn needs_nothing(&self, out: &Outbox) -> bool {
-        let mut live = self.head.live(&out.options);
-        live.feed("{}").is_ok() && live.violation().is_none()
+    /// Lets empty arguments mean `{}`, if the tool needs none.
+    pub(in crate::provider) fn fill_if_empty(&mut self, out: &mut Outbox) {
+        if self.text.trim_ascii().is_empty() {
+            let mut live = self.head.live(&out.options);
+            if live.feed("{}").is_ok() && live.violation().is_none() {
+                self.replace("{}", out);
+            }
+        }
     }
 
     /// Settles what the text is, now that no more can come. Says if resent text was dropped, and
@@ -82,8 +101,8 @@ impl Slot {
             self.reopen(out);
         } else if self.text.trim_ascii().is_empty() {
             self.has_gap |= self.is_pending;
-            if ending == Ending::Finished && !self.has_gap && self.needs_nothing(out) {
-                self.replace("{}", out);
+            if ending == Ending::Finished && !self.has_gap {
+                self.fill_if_empty(out);
             }
         } else if !self.parsed {
             return self.undo_resending(ending, out);
@@ -99,18 +118,21 @@ impl Slot {
         reason: Option<&str>,
         ending: Ending,
         out: &mut Outbox,
-    ) -> Option<Call> {
+    ) -> Option<Closed> {
         let is_content = !self.is_call();
         if !is_content && !self.announced {
             return None;
         }
-        let is_incomplete = self.withdrawal == Some(Withdrawal::Incomplete);
-        let ending = if is_incomplete { Ending::Cut } else { ending };
-        let resent = if is_content { None } else { self.conclude(reason, ending, out) };
+        let own_ending = match ending {
+            _ if self.concern == Some(Concern::INCOMPLETE) => Ending::Cut,
+            Ending::Cut | Ending::Dropped if self.is_followed => Ending::Finished,
+            _ => ending,
+        };
+        let resent = if is_content { None } else { self.conclude(reason, own_ending, out) };
         let violation = self.violation(out).cloned();
-        let Self { mut head, mut announced, live, text, has_gap, withdrawal, is_guess, .. } = self;
+        let Self { mut head, mut announced, live, text, has_gap, .. } = self;
         let mut last = None;
-        let mut recovery = match out.events {
+        let mut recovery = match out.sends_patches {
             true => live.finish_with(|patch| last = Some(patch.into_owned())),
             false => live.finish(),
         };
@@ -124,7 +146,7 @@ impl Slot {
                 }
             }
             Err(error) if error.kind() == ErrorKind::Empty => {
-                let why = match ending {
+                let why = match own_ending {
                     Ending::Finished if !has_gap => "and the tool needs some",
                     _ => "and they may have been lost",
                 };
@@ -137,22 +159,33 @@ impl Slot {
             out.updates.push_patch(head.index, patch);
         }
         let stop_reason = reason.map(String::from);
-        let concern = match withdrawal {
-            Some(withdrawal) => Some(withdrawal.concern().into()),
-            None if head.source == Source::Other => Some("it is not a call of a function".into()),
-            None => concern(reason, ending),
+        let looked_whole = self.was_reopened || recovery.as_ref().is_ok_and(|one| !one.truncated());
+        let (concern, cause, hidden_repair) = (None, None, None);
+        let mut call = Call {
+            head,
+            text,
+            recovery,
+            violation,
+            stop_reason,
+            ending,
+            concern,
+            cause,
+            hidden_repair,
         };
-        let ending = if withdrawal.is_some() { Ending::Failed } else { ending };
-        let hidden_repair = None;
-        let mut call =
-            Call { head, text, recovery, violation, stop_reason, ending, concern, hidden_repair };
-        if is_guess {
-            call.add_hidden_repair(RepairKind::Wrapper, true);
-        } else if let Some(guess) = resent {
-            call.add_hidden_repair(RepairKind::RepeatedValue, guess);
+        call.doubt(self.concern);
+        let resent = resent.map(|guess| (RepairKind::RepeatedValue, guess));
+        if let Some((kind, guess)) = self.hidden_repair.or(resent) {
+            call.add_hidden_repair(kind, guess);
         }
-        call.recovery = call.recovery.and_then(|recovery| out.options.accept(recovery));
-        Some(call)
+        Some(Closed {
+            call,
+            looked_whole,
+            was_joined: self.pieces > 1 && resent.is_none() && !out.cumulative,
+            is_followed: self.is_followed,
+            is_from_code: self.is_from_code,
+            began_in_cut_event: self.may_lack_reason,
+            response_id: self.response_id,
+        })
     }
 }
 

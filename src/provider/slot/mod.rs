@@ -2,12 +2,18 @@
 
 mod conclude;
 
+pub(super) use conclude::Closed;
+
+use super::concern::Concern;
 use super::partial_args::PartialArgs;
+use super::protocol::Fault;
 use super::queue::Queue;
-use super::{Head, Source, Update};
-use crate::call::TextCall;
+use super::repeats::write_canonical;
+use super::{Cause, Head, Source, Update};
+use crate::call::{JsonPrefix, TextCall};
 use crate::json::{Json, unescape_embedded};
 use crate::options::Options;
+use crate::parse::RepairKind;
 use crate::schema::Violation;
 use crate::stream::Live;
 use std::borrow::Cow;
@@ -16,11 +22,15 @@ use std::borrow::Cow;
 #[derive(Clone, Debug, Default)]
 pub(super) struct Outbox {
     pub(super) options: Options,
-    pub(super) events: bool,
+    pub(super) sends_starts: bool,
+    /// Patches, and the pieces of a provider's text.
+    pub(super) sends_patches: bool,
     pub(super) cumulative: bool,
     pub(super) updates: Queue,
     /// How many indices have been given out.
     count: usize,
+    /// Goes up with each header and each piece, to tell which came first.
+    pub(super) clock: usize,
 }
 
 impl Head {
@@ -47,28 +57,6 @@ impl Head {
     }
 }
 
-/// How a provider takes back a call that it had begun to send.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Withdrawal {
-    Incomplete,
-    Fallback,
-    Restart,
-    Refusal,
-    Repeat,
-}
-
-impl Withdrawal {
-    fn concern(self) -> &'static str {
-        match self {
-            Self::Incomplete => "the provider marked the call as incomplete",
-            Self::Fallback => "the provider took the call back, and another model took over",
-            Self::Restart => "the provider abandoned the reply, and began another",
-            Self::Refusal => "the model refused in the same reply",
-            Self::Repeat => "the provider sent this call again, with the same id",
-        }
-    }
-}
-
 /// A call, or a choice's text, that is still arriving.
 #[derive(Clone, Debug)]
 pub(super) struct Slot {
@@ -76,13 +64,31 @@ pub(super) struct Slot {
     /// The provider's number for the call, and for Responses its item's id.
     pub(super) position: Option<usize>,
     pub(super) item: Option<String>,
-    /// For Realtime, the response that it is in.
+    /// The id of the reply that it is in.
     pub(super) response_id: Option<String>,
-    pub(super) withdrawal: Option<Withdrawal>,
+    /// A concern about this call alone, and a fault that it shows in the whole reply.
+    pub(super) concern: Option<Concern>,
+    pub(super) fault: Option<Fault>,
+    /// The [`Outbox::clock`] at its header and at its last piece, and how many pieces it has had.
+    pub(super) opened_at: usize,
+    pub(super) touched_at: usize,
+    pub(super) pieces: usize,
+    /// The provider has said that no more of it will come.
+    pub(super) has_ended: bool,
+    /// It only holds pieces until their call is known. They are contested if several calls wait for them.
+    pub(super) is_parked: bool,
+    pub(super) is_contested: bool,
+    /// Another call began after its last piece. That shows nothing if it `may_be_last` all the same.
+    pub(super) is_followed: bool,
+    pub(super) may_be_last: bool,
+    /// It arrived with closers, which were taken off since they may not be the model's.
+    pub(super) was_reopened: bool,
+    /// Code that the model wrote made the call.
+    pub(super) is_from_code: bool,
     /// For a choice's text, what the model gave as its refusal.
     pub(super) refusal: String,
-    /// It was written in the text, and reading it there took a guess.
-    is_guess: bool,
+    /// A repair that was made before the text got here, and whether it was a guess.
+    hidden_repair: Option<(RepairKind, bool)>,
     pub(super) text: String,
     pub(super) live: Live,
     /// The arguments that Anthropic opens a block with. They count only if no others come.
@@ -106,7 +112,8 @@ pub(super) struct Slot {
 }
 
 impl Slot {
-    pub(super) fn new(source: Source, choice: usize, out: &Outbox) -> Self {
+    pub(super) fn new(source: Source, choice: usize, out: &mut Outbox) -> Self {
+        out.clock += 1;
         let head =
             Head { index: 0, choice, source, id: None, name: None, namespace: None, kind: None };
         Self {
@@ -115,9 +122,20 @@ impl Slot {
             position: None,
             item: None,
             response_id: None,
-            withdrawal: None,
+            concern: None,
+            fault: None,
+            opened_at: out.clock,
+            touched_at: out.clock,
+            pieces: 0,
+            has_ended: false,
+            is_parked: false,
+            is_contested: false,
+            is_followed: false,
+            may_be_last: false,
+            was_reopened: false,
+            is_from_code: false,
             refusal: String::new(),
-            is_guess: false,
+            hidden_repair: None,
             text: String::new(),
             placeholder: String::new(),
             partial_args: None,
@@ -132,17 +150,56 @@ impl Slot {
         }
     }
 
-    pub(super) fn of_text_call(choice: usize, call: TextCall, out: &mut Outbox) -> Self {
-        let mut slot = Self::new(Source::Leaked, choice, out);
-        slot.identify(call.id.as_deref(), call.name.as_deref(), out);
-        slot.push(&call.arguments.text, out);
-        (slot.has_gap, slot.is_guess) = (!call.arguments.is_closed, call.arguments.is_guess);
-        slot
+    /// Takes all that was read of a call in the reply's text.
+    pub(super) fn adopt(&mut self, call: TextCall, out: &mut Outbox) {
+        self.identify(call.id.as_deref(), call.name.as_deref(), out);
+        self.update_text(&call.text, out);
+        self.has_gap |= !call.is_closed;
+        self.hidden_repair = match call.is_guess {
+            true => Some((RepairKind::Wrapper, true)),
+            false => call.is_mended.then_some((RepairKind::Tag, false)),
+        };
+        let not_made = call.not_made.map(|why| Concern::new(Cause::NotMade, why));
+        self.concern = self.concern.take().or(call.is_draft.then_some(Concern::DRAFT)).or(not_made);
     }
 
-    /// Keeps the first cause.
-    pub(super) fn withdraw(&mut self, cause: Withdrawal) {
-        self.withdrawal.get_or_insert(cause);
+    /// Makes `text` all the text, with work only for what is new.
+    pub(super) fn update_text(&mut self, text: &str, out: &mut Outbox) {
+        match text.strip_prefix(&self.text) {
+            Some(rest) => self.push(rest, out),
+            None => self.replace(text, out),
+        }
+        self.resent = None;
+    }
+
+    /// Keeps the first concern.
+    pub(super) fn withdraw(&mut self, concern: Concern) {
+        self.concern.get_or_insert(concern);
+    }
+
+    /// Whether it has no arguments, or only a streamed `{}`, which may hold their place.
+    pub(super) fn is_blank(&self) -> bool {
+        self.text.len() <= 16 && matches!(self.text.trim_ascii(), "" | "{}")
+    }
+
+    /// Whether it is a call whose header has come, and whose pieces may all be still to come.
+    pub(super) fn awaits_pieces(&self) -> bool {
+        self.is_blank() && !self.has_ended && self.head.name.is_some()
+    }
+
+    /// Whether another piece could belong to it.
+    pub(super) fn may_grow(&self) -> bool {
+        !self.has_ended && (self.is_blank() || self.is_unfinished())
+    }
+
+    /// Gives the call its whole name, after a part of that was taken for it.
+    pub(super) fn rename(&mut self, name: String, out: &mut Outbox) {
+        (self.head.name, self.violation_sent) = (Some(name), false);
+        if out.sends_starts {
+            out.updates.push(Update::Start(self.head.clone()));
+        }
+        let text = std::mem::take(&mut self.text);
+        self.replace(&text, out);
     }
 
     /// Whether it is a custom tool's input. That is kept as a JSON string, whose closing quote is
@@ -161,7 +218,7 @@ impl Slot {
             self.head.id = id.map(String::from);
         }
         if self.head.name.is_none() && name.is_some() {
-            self.head.name = name.map(String::from);
+            (self.head.name, self.is_parked) = (name.map(String::from), false);
             announce(&mut self.head, &mut self.announced, out);
             let text = std::mem::take(&mut self.text);
             self.replace(&text, out);
@@ -172,8 +229,20 @@ impl Slot {
 
     /// Takes the next piece, which is a string, or else all the arguments, parsed.
     pub(super) fn take(&mut self, piece: Json<'_>, out: &mut Outbox) {
+        if matches!(piece.text, "" | "\"\"") {
+            return;
+        } else if self.has_ended {
+            self.fault = Some(Fault::PieceOutOfOrder);
+        }
+        out.clock += 1;
+        (self.touched_at, self.pieces) = (out.clock, self.pieces + 1);
+        // Some servers send `{}` first, to hold the place of the arguments.
+        if self.text == "{}" && piece.body().unwrap_or(piece.text).starts_with('{') {
+            self.parsed = false;
+            self.replace("", out);
+        }
         match piece.body() {
-            Some(_) if out.cumulative && self.is_call() => self.settle(piece, out),
+            Some(_) if out.cumulative && self.is_call() => drop(self.settle(piece, out)),
             Some(body) if self.is_free_text() => {
                 self.push(if self.text.is_empty() { "\"" } else { "" }, out);
                 self.push(body, out);
@@ -209,25 +278,50 @@ impl Slot {
         unescape_embedded(&joined).into_owned().into()
     }
 
-    /// Takes a string that repeats all the arguments so far.
-    pub(super) fn settle(&mut self, all: Json<'_>, out: &mut Outbox) {
+    /// Takes the provider's summary, which repeats all the arguments and should agree with the pieces.
+    pub(super) fn sum_up(&mut self, all: Json<'_>, out: &mut Outbox) {
+        if !self.settle(all, out) {
+            self.fault = Some(Fault::SummaryDiffers);
+        }
+    }
+
+    /// Takes all the arguments so far, and says whether they agree with what had come.
+    fn settle(&mut self, all: Json<'_>, out: &mut Outbox) -> bool {
         let text = match all.body() {
             Some(body) if self.is_free_text() => all.text[..=body.len()].into(),
             Some(body) => unescape_embedded(body),
-            None => return self.take(all, out),
+            None => all.text.into(),
         };
+        self.parsed |= all.is_container() && self.text.is_empty();
         self.has_gap &= !all.is_whole;
-        if let Some(rest) = text.strip_prefix(&self.text) {
-            self.push(rest, out);
-        } else if all.is_whole && !self.text.starts_with(&*text) {
-            self.replace(&text, out);
+        if all.is_whole && !text.is_empty() {
+            self.fault.take_if(|fault| *fault == Fault::LostEvent);
         }
+        let agrees = if let Some(rest) = text.strip_prefix(&self.text) {
+            self.push(rest, out);
+            true
+        } else if !all.is_whole || text.is_empty() {
+            true
+        } else {
+            let agrees = self.is_blank()
+                || canonical(&self.text).is_some_and(|own| Some(own) == canonical(&text));
+            // Pieces that go beyond the summary may be all there is of a cut call.
+            if agrees || !self.text.starts_with(&*text) {
+                self.replace(&text, out);
+            }
+            agrees
+        };
         self.resent = None;
+        agrees
     }
 
+    #[inline]
     pub(super) fn push(&mut self, piece: &str, out: &mut Outbox) {
         if self.has_gap || piece.is_empty() {
             return;
+        } else if self.is_parked {
+            self.has_gap = self.text.len() > out.options.syntax.max_size;
+            return self.text.push_str(piece);
         }
         let resends = |last: &usize| piece.starts_with(&self.text[*last..]);
         self.resent = self.resent.filter(resends).map(|_| self.text.len());
@@ -238,7 +332,7 @@ impl Slot {
         // The parser keeps its error, and gives it again at the end.
         let _ = live.feed_with(piece, |patch| {
             announce(head, announced, out);
-            if out.events {
+            if out.sends_patches {
                 out.updates.push_patch(head.index, patch);
             }
         });
@@ -261,8 +355,8 @@ impl Slot {
 
     /// A tool's schema says nothing against a reply that does not call the tool.
     fn violation(&self, out: &Outbox) -> Option<&Violation> {
-        let is_tool = out.options.schema.as_ref().is_some_and(|schema| schema.name().is_some());
-        self.live.violation().filter(|_| self.is_call() || !is_tool)
+        let is_tool = || out.options.schema.as_ref().is_some_and(|schema| schema.name().is_some());
+        self.live.violation().filter(|_| self.is_call() || !is_tool())
     }
 
     /// Starts again with other text.
@@ -281,11 +375,19 @@ impl Slot {
     }
 }
 
+/// One spelling for all the ways to write the value, if `text` is one whole value.
+fn canonical(text: &str) -> Option<String> {
+    let (prefix, mut out) = (JsonPrefix::read(text), String::new());
+    (prefix.len == text.len() && prefix.root().is_whole)
+        .then(|| write_canonical(prefix.root(), &mut out))?;
+    Some(out)
+}
+
 fn announce(head: &mut Head, announced: &mut bool, out: &mut Outbox) {
     if !std::mem::replace(announced, true) {
         head.index = out.count;
         out.count += 1;
-        if out.events {
+        if out.sends_starts {
             out.updates.push(Update::Start(head.clone()));
         }
     }

@@ -23,7 +23,8 @@ use screen::Screen;
 const EXAMPLES: &str = r#"Examples:
   curl -sN "$URL/v1/chat/completions" --json @request.json | suture stream --schema request.json
   suture stream --schema tools.json --require repaired reply.sse
-  suture stream --events reply.sse"#;
+  suture stream --events reply.sse
+  suture stream --format text --schema tools.json --events output.txt"#;
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -32,11 +33,15 @@ pub struct Args {
     #[arg(value_hint = ValueHint::FilePath)]
     file: Option<PathBuf>,
 
-    /// The provider's format; detected if absent
+    /// The provider's format, which is detected if absent, or `text` for a model's raw output
     #[arg(long, value_name = "FORMAT", value_parser = one_of(Format::ALL, Format::as_str))]
     format: Option<Format>,
 
-    /// Also print starts, patches, text, violations and the end
+    /// Why the model stopped, such as `length`, for input that does not say
+    #[arg(long, value_name = "REASON")]
+    stop_reason: Option<String>,
+
+    /// Also print starts, patches or pieces, text, reasoning, violations and the end
     #[arg(long)]
     events: bool,
 
@@ -132,7 +137,7 @@ impl UpdatePrinter<'_> {
             let read = input.read(&mut block);
             let len = *read.as_ref().unwrap_or(&0);
             if len == 0 {
-                decoder.finish();
+                decoder.finish_with(self.args.stop_reason.as_deref().unwrap_or_default());
             }
             // Line by line, so that `--abort` stops at the same event however the input is read.
             for line in block[..len].split_inclusive(|byte| *byte == b'\n') {
