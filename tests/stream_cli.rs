@@ -31,7 +31,7 @@ fn a_call_is_its_report_and_more() {
     let run = capture("10-responses-tool-cut", &[]);
     let wanted = json!({
         "event": "call", "index": 0, "choice": 0, "source": "call", "name": "get_weather",
-        "id": "fc_cvJ69cdRcReG0HOKhBCzckBWKhCohiOc", "stop_reason": "completed", "ending": "finished",
+        "id": "fc_cvJ69cdRcReG0HOKhBCzckBWKhCohiOc", "stop_reason": "completed", "ending": "cut",
         "status": "partial", "truncated": true, "value": {"city": "San Francisco", "unit": null, "days": null},
         "unknown": [{"path": "/unit", "reason": "missing", "candidates": ["celsius", "fahrenheit"]}, {"path": "/days", "reason": "missing"}],
         "inferred": [], "open": [], "repairs": [], "completion": {"keep": 31, "append": "\":null,\"days\":null}"},
@@ -40,7 +40,23 @@ fn a_call_is_its_report_and_more() {
     assert_eq!((run.code, run.json()), (0, wanted));
     assert!(run.stderr.contains("get_weather: partial"), "{run:?}");
     assert_eq!(capture("10-responses-tool-cut", &["--require", "repaired"]).code, 1);
-    assert_eq!(capture("03-chat-tool-whole-but-length", &["--require", "intact"]).code, 0);
+    assert_eq!(capture("01-chat-tool-complete", &["--require", "intact"]).code, 0);
+    let run = capture("03-chat-tool-whole-but-length", &["--require", "intact"]);
+    assert_eq!((run.code, &run.json()["cause"]), (1, &json!("token_limit")));
+}
+
+#[test]
+fn raw_text_needs_its_format_and_may_be_given_a_stop_reason() {
+    let text = r#"<think>Hm.</think>Yes.<function=add>{"a":1}</function>"#;
+    let lines = suture(&["stream", "--format", "text", "--events"], text).lines();
+    let mut kinds: Vec<_> = lines.iter().map(|line| line["event"].as_str().unwrap()).collect();
+    kinds.dedup();
+    assert_eq!(kinds, ["reasoning", "text", "start", "arguments", "call", "end"]);
+    assert_eq!(lines[3], json!({"event": "arguments", "index": 0, "text": "{\"a\":1"}));
+    let run = suture(&["stream", "--format", "text", "--stop-reason", "length"], text);
+    assert_eq!(run.json()["cause"], "token_limit");
+    let run = suture(&["stream"], text);
+    assert!(run.code == 1 && run.stderr.contains("the format text"), "{run:?}");
 }
 
 #[test]

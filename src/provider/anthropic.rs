@@ -18,6 +18,11 @@ pub(super) const EVENTS: [&str; 6] = [
 impl ReplyState {
     pub(super) fn anthropic(&mut self, kind: &str, event: Json<'_>) {
         let (position, delta) = (event.get("index").count(), event.get("delta"));
+        // Blocks come one after another. If an earlier one has taken the place of a call's first
+        // piece, empty arguments show nothing.
+        if let Some(call) = self.slots.last_mut().filter(|_| position.is_some()) {
+            call.is_pending |= call.position > position && call.awaits_pieces();
+        }
         match kind {
             "message_start" => {
                 self.restart();
@@ -45,17 +50,17 @@ impl ReplyState {
                 self.stop_if(0, delta.get("stop_reason"));
                 if reason.is_none() && event.is_whole && !self.slots.is_empty() {
                     // Some imitators never give a reason, and others give it in a later event.
-                    let stop = Stop { reason: None, ending: Ending::Finished, awaits_pieces: true };
+                    let stop = Stop { reason: None, ending: Ending::Finished };
                     self.held.entry(0).or_insert(stop);
                 }
             }
             // Without a `message_delta` before it, the stop reason was lost.
-            "message_stop" => self.stop_all(match self.slots.iter().any(Slot::is_call) {
-                true => Ending::Dropped,
-                false => Ending::Finished,
-            }),
+            "message_stop" if self.slots.iter().any(Slot::is_call) => {
+                self.stop_all(Ending::Dropped)
+            }
+            "message_stop" => self.stop_all(Ending::Finished),
             _ => {
-                self.release(true);
+                self.release();
                 self.message(event);
             }
         }

@@ -23,7 +23,7 @@ impl ReplyState {
         if event.get("contentBlockStop").exists() {
             self.end_call(event.get("contentBlockStop").get("contentBlockIndex").count());
         } else if event.get("output").exists() {
-            self.release(true);
+            self.release();
         }
         for block in event.get("output").get("message").get("content").items() {
             self.text(0, block.get("text"));

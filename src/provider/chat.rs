@@ -80,7 +80,7 @@ impl ReplyState {
         }
         if event.get("choices").items().any(begins_reply) && !self.chunk_ids.has_begun {
             self.chunk_ids.has_begun = true;
-            self.release(true);
+            self.release();
         }
         if self.chunk_ids.has_begun && (self.chunk_ids.are_stable || self.is_done) {
             (self.chunk_ids.has_changed, self.chunk_ids.has_begun) = (false, false);

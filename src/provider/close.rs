@@ -57,6 +57,13 @@ impl ReplyState {
         if self.slots.iter().any(is_stray) && !Protocol::of(self.format).is_session {
             self.fault(Fault::StrayPiece);
         }
+        // Only its end shows that a block has no pieces.
+        if self.has_block_ends
+            && ending == Ending::Finished
+            && slots.iter().any(Slot::awaits_pieces)
+        {
+            self.fault(Fault::LostEvent);
+        }
         slots.iter().filter_map(|slot| slot.fault).for_each(|fault| self.fault(fault));
         let own_calls = slots.iter().filter(|slot| slot.head.source == Source::Call);
         let own_names: Vec<_> = own_calls.map(|slot| slot.head.name.clone()).collect();

@@ -58,6 +58,9 @@ impl ReplyState {
             error_in(event).or(exception.map(|(_, body)| body)).or(is_error.then_some(event));
         (self.event_is_error, self.event_is_whole_reply) = (error.is_some(), false);
         (self.event_has_usage, self.event_began_at) = (false, self.out.clock + 1);
+        if self.format == Some(Format::OpenAiResponses) {
+            self.follow_sequence(event);
+        }
         match detect(kind, event, self.named_format.or(self.format)).filter(|_| !is_error) {
             Some(format) if self.named_format.is_some_and(|named| named != format) => {
                 self.other_format = Some(format)
@@ -81,8 +84,6 @@ impl ReplyState {
         }
         if let Some(error) = error {
             self.provider_error(error, exception.unwrap_or_default().0);
-        } else if self.event_has_usage && !self.held.is_empty() {
-            self.release(false);
         }
     }
 

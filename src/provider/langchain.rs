@@ -15,7 +15,7 @@ const REASON_KEYS: [&str; 4] = ["finish_reason", "stop_reason", "stopReason", "d
 impl ReplyState {
     pub(super) fn langchain(&mut self, message: Json<'_>) {
         if message.get("type").is("ai") {
-            self.release(true);
+            self.release();
         }
         self.content(0, message.get("content"));
         self.refuse(0, message.get("additional_kwargs").get("refusal"));

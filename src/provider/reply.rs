@@ -55,8 +55,6 @@ pub(super) fn is_blank(value: Json<'_>) -> bool {
 pub(super) struct Stop {
     pub(super) reason: Option<String>,
     pub(super) ending: Ending,
-    /// It came while a call was unfinished, so only the end of the stream shows that no more will.
-    pub(super) awaits_pieces: bool,
 }
 
 /// What the ids of a chat stream's chunks have shown.
@@ -98,9 +96,11 @@ pub(super) struct ReplyState {
     pub(super) token_limit: Option<usize>,
     /// The first way in which the reply has left its regular form.
     pub(super) fault: Option<Fault>,
-    /// The choices that have a stop reason and still wait for something, and those that are over.
+    /// The choices that have a stop reason and wait for the end of the stream, and those that are over.
     pub(super) held: BTreeMap<usize, Stop>,
     pub(super) closed_choices: BTreeSet<usize>,
+    /// The stream marks the ends of its blocks.
+    pub(super) has_block_ends: bool,
     /// The stream has said that it is over.
     pub(super) is_done: bool,
     /// The error to give if no choice of the reply delivers anything.
@@ -200,6 +200,7 @@ impl ReplyState {
         let Some(at) = at else { return };
         let slot = &mut self.slots[at];
         slot.position = slot.position.or(parts.position);
+        slot.is_late |= self.held.contains_key(&slot.head.choice) && parts.arguments.exists();
         slot.is_from_code |= parts.is_from_code;
         let Head { namespace, kind, .. } = &mut slot.head;
         *namespace = namespace.take().or_else(|| parts.namespace.word().map(String::from));

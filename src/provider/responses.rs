@@ -11,17 +11,6 @@ use crate::json::Json;
 impl ReplyState {
     pub(super) fn responses(&mut self, kind: &str, event: Json<'_>) {
         let choice = self.choice_of_response(event);
-        if let Some(number) = event.get("sequence_number").count() {
-            // The events are numbered, so a gap shows. A call's summary makes up for it.
-            if self
-                .sequence
-                .replace(number)
-                .is_some_and(|last| number.checked_sub(last) != Some(1) && number > 0)
-            {
-                let open = self.slots.iter_mut().filter(|slot| !slot.has_ended);
-                open.for_each(|slot| slot.fault = slot.fault.or(Some(Fault::LostEvent)));
-            }
-        }
         let (delta, position) = (event.get("delta"), event.get("output_index").count());
         // A reply that was not streamed has no type.
         let whole = if self.format == Some(Format::OpenAiRealtime) { kind } else { "done" };
@@ -47,6 +36,12 @@ impl ReplyState {
                 (self.slots[at].is_pending, self.slots[at].has_ended) = (false, true);
             }
             "output_text.delta" | "text.delta" => self.text(choice, delta),
+            "output_text.done" if event.is_whole => {
+                let Some(slot) = self.text_of(choice).map(|at| &mut self.slots[at]) else { return };
+                let is_confirmed = slot.text == event.get("text").to_text();
+                slot.concern
+                    .take_if(|own| is_confirmed && *own == Concern::of_fault(Fault::LostEvent));
+            }
             "refusal.delta" => self.refuse(choice, delta),
             status @ ("completed" | "incomplete" | "failed" | "cancelled") => {
                 self.response(choice, event.get("response"), Some(status));
@@ -56,6 +51,20 @@ impl ReplyState {
                 self.response(choice, response, response.get("status").word().as_deref());
             }
             _ => {}
+        }
+    }
+
+    /// The events are numbered, so a gap shows. What was open is doubted until a summary confirms it.
+    pub(super) fn follow_sequence(&mut self, event: Json<'_>) {
+        let Some(number) = event.get("sequence_number").count() else { return };
+        let last = self.sequence.replace(number);
+        if number > 0 && last.is_some_and(|last| last != number - 1) {
+            for slot in self.slots.iter_mut().filter(|slot| !slot.has_ended) {
+                match slot.is_call() {
+                    true => slot.fault = slot.fault.or(Some(Fault::LostEvent)),
+                    false => slot.withdraw(Concern::of_fault(Fault::LostEvent)),
+                }
+            }
         }
     }
 

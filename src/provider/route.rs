@@ -83,6 +83,7 @@ impl ReplyState {
 
     /// Ends the call that the provider numbered `position`, if that is a call.
     pub(super) fn end_call(&mut self, position: Option<usize>) -> Option<&mut Slot> {
+        self.has_block_ends = true;
         let at = self.find(0, |slot| position.is_none() || slot.position == position)?;
         self.slots[at].has_ended |= !self.event_is_cut;
         Some(&mut self.slots[at])

@@ -1,7 +1,8 @@
 //! When a reply begins and ends.
 //!
-//! Its calls are delivered at the stop reason, unless what may still follow that could change them:
-//! the count of tokens, if the request's limit is known, or the rest of an unfinished call.
+//! A stop reason is held until the stream is over, since what follows it may change a call: the
+//! count of tokens, a piece that came late, or an error. Only calls that arrived whole in one piece
+//! need not wait.
 
 use super::concern::Concern;
 use super::protocol::{Fault, Protocol};
@@ -26,48 +27,46 @@ impl ReplyState {
             Ending::Finished if self.event_is_cut => Ending::Dropped,
             ending => ending,
         };
-        let mut stop = Stop { reason: reason.map(String::from), ending, awaits_pieces: false };
-        if let Some(earlier) = self.held.remove(&choice) {
-            // Of two stop reasons, the worse counts.
-            let awaits_pieces = earlier.awaits_pieces;
-            if ending == Ending::Finished && earlier.reason.is_some() {
-                stop = earlier;
-            }
-            stop.awaits_pieces = awaits_pieces;
-        }
-        let mut own = self.slots.iter().filter(|slot| slot.head.choice == choice);
-        let awaits_usage =
-            self.token_limit.is_some() && !self.event_has_usage && own.clone().next().is_some();
-        stop.awaits_pieces |= own.any(|slot| self.may_get_more(slot));
+        // Of two stop reasons, the worse counts.
+        let earlier = self.held.remove(&choice);
+        let stop = earlier
+            .filter(|earlier| ending == Ending::Finished && earlier.reason.is_some())
+            .unwrap_or_else(|| Stop { reason: reason.map(String::from), ending });
+        let awaits_usage = self.token_limit.is_some() && !self.event_has_usage;
+        let may_change =
+            |slot: &Slot| slot.head.choice == choice && (awaits_usage || self.may_get_more(slot));
         let can_wait = !Protocol::of(self.format).ends_at_stop && !self.event_is_whole_reply;
-        if can_wait && stop.ending == Ending::Finished && (awaits_usage || stop.awaits_pieces) {
+        if can_wait
+            && matches!(stop.ending, Ending::Finished | Ending::Cut)
+            && self.slots.iter().any(may_change)
+        {
             self.held.insert(choice, stop);
         } else {
             self.end_choice(choice, stop);
         }
     }
 
-    /// A `{}` that comes with the stop reason holds no place.
     fn may_get_more(&self, slot: &Slot) -> bool {
-        slot.is_call()
-            && slot.may_grow()
-            && (slot.is_unfinished() || slot.touched_at < self.event_began_at)
-    }
-
-    /// Ends the choices that were held, or only those that waited for the count of tokens.
-    pub(super) fn release(&mut self, all: bool) {
-        for (choice, stop) in std::mem::take(&mut self.held) {
-            let is_unfinished =
-                |slot: &Slot| slot.is_call() && slot.head.choice == choice && slot.may_grow();
-            if all || !stop.awaits_pieces && !self.slots.iter().any(is_unfinished) {
-                self.end_choice(choice, stop);
-            } else {
-                self.held.insert(choice, stop);
+        let is_new = slot.opened_at >= self.event_began_at;
+        match slot.is_call() {
+            // A `{}` holds no place if it comes with the stop reason.
+            true => {
+                slot.pieces > 1
+                    || !is_new && slot.is_blank()
+                    || slot.may_grow() && slot.is_unfinished()
             }
+            false => !is_new,
         }
     }
 
-    fn end_choice(&mut self, choice: usize, Stop { reason, ending, .. }: Stop) {
+    /// Ends the choices that were held.
+    pub(super) fn release(&mut self) {
+        for (choice, stop) in std::mem::take(&mut self.held) {
+            self.end_choice(choice, stop);
+        }
+    }
+
+    fn end_choice(&mut self, choice: usize, Stop { reason, ending }: Stop) {
         let is_repeat = self.slots.is_empty() && self.stop_reason == reason;
         let has_refusal = self.slots.iter().any(|slot| !slot.refusal.is_empty());
         self.stop_reason = reason.clone();
@@ -92,7 +91,7 @@ impl ReplyState {
 
     /// Ends whatever has had no stop reason.
     pub(super) fn stop_all(&mut self, ending: Ending) {
-        self.release(true);
+        self.release();
         if self.ended.is_none() || !self.slots.is_empty() {
             // A server that puts text and calls in different choices may give only one a stop reason.
             let is_shared = ending == Ending::Finished && Protocol::of(self.format).has_choices;
@@ -119,7 +118,7 @@ impl ReplyState {
 
     /// Starts a reply. One that is still under way was abandoned, and the new one takes its place.
     pub(super) fn restart(&mut self) {
-        self.release(true);
+        self.release();
         self.replace_reply(|_| true);
     }
 

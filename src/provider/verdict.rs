@@ -38,10 +38,18 @@ pub(super) fn fault_in(closed: &Closed) -> Option<Fault> {
         None
     } else if call.head.name.is_none() && !closed.began_in_cut_event {
         Some(Fault::StrayPiece)
+    } else if closed.is_late && !call.recovery.as_ref().is_ok_and(is_as_written) {
+        // Only JSON that they complete shows that late pieces are in their order.
+        Some(Fault::PieceOutOfOrder)
     } else {
         let is_broken = closed.was_joined && call.recovery.as_ref().is_ok_and(is_misjoined);
         is_broken.then_some(Fault::BrokenJoin)
     }
+}
+
+fn is_as_written(recovery: &Recovery) -> bool {
+    !recovery.truncated()
+        && recovery.repairs().iter().all(|repair| repair.kind == RepairKind::Coerced)
 }
 
 /// Whether the text needed a repair that a lost, repeated or misplaced piece would also need. A

@@ -117,8 +117,9 @@ pub fn withdrawals(data: &[u8]) -> bool {
             _ => events.push(block(json!({"type": "text", "text": "On it."}))),
         }
     }
+    let last = format!("{{\"a\":{made}}}");
     let reason = [SAFE, SAFE, OTHERS].concat()[data.last().map_or(0, |byte| usize::from(byte % 9))];
-    standing.retain(|_| SAFE.contains(&reason));
+    standing.retain(|text| SAFE.contains(&reason) && (reason != "max_tokens" || *text != last));
     events.push(json!({"type": "message_delta", "delta": {"stop_reason": reason}}));
 
     let wire: String = events.iter().map(|event| format!("data: {event}\n\n")).collect();

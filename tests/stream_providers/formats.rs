@@ -47,6 +47,7 @@ fn anthropic_blocks_are_told_apart() {
             delta(1, json!({"partial_json": "{\"q\":1}"})),
             json!({"type": "ping"}),
             start(2, "tool_use", "now"),
+            json!({"type": "content_block_stop", "index": 2}),
             json!({"type": "message_delta", "delta": {"stop_reason": reason}}),
         ]
     };
@@ -58,6 +59,7 @@ fn anthropic_blocks_are_told_apart() {
     );
     let mut decoder = Decoder::new();
     events("tool_use").iter().for_each(|event| decoder.feed_event(event.to_string()));
+    decoder.feed_event(r#"{"type":"message_stop"}"#);
     assert!(matches!(
         &decoder.drain().collect::<Vec<_>>()[..],
         [Update::ServerCall(_), Update::Call(_)]

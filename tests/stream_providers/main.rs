@@ -5,8 +5,13 @@ mod captures;
 mod decoder;
 mod envelopes;
 mod formats;
+#[cfg(feature = "check")]
+mod mutations;
 mod omissions;
 mod templates;
+mod text;
+#[cfg(feature = "check")]
+mod verdicts;
 #[cfg(feature = "check")]
 mod withdrawn;
 

@@ -53,10 +53,11 @@ fn only_the_schema_gives_xml_values_their_types() {
         ("either", "x1", r#"intact {"either":"x1"}"#),
         ("either", "1", r#"guessed {"either":1}"#),
         ("new", "1", r#"guessed {"new":1}"#),
+        ("s", "a<arg_key>n</arg_key><arg_value>1", r#"repaired {"s":"a","n":1}"#),
         (
             "s",
-            "a<arg_key>n</arg_key><arg_value>1",
-            r#"guessed {"s":"a<arg_key>n</arg_key><arg_value>1"}"#,
+            "a<arg_key>x</arg_key><arg_value>1",
+            r#"guessed {"s":"a<arg_key>x</arg_key><arg_value>1"}"#,
         ),
     ] {
         let text = format!(
@@ -213,16 +214,21 @@ const PIECES: &str = r#"<tool_call> </tool_call> <|tool_call> <tool_call|> call:
     <|channel|> <|start|> <|message|> <|end|> analysis commentary to=functions.mix <function=mix> <parameter=s>
     </parameter> <parameter name="n"> <invoke name='mix'> </invoke> <arg_key>s</arg_key> <arg_value> </arg_value>
     <｜tool▁call▁begin｜> <｜tool▁sep｜> [TOOL_CALLS] [ARGS] <x> </x> <|x|> mix :0 { } [ ] ( ) < > ' " : , \ é 12 s
-    {"name":"mix","arguments": {"s":"a"} ```json"#;
+    {"name":"mix","arguments": {"s":"a"} ```json
+    <|open|> <|close|> <|sep|> call argument key="s" <escape> <start_function_call> assistant final ` mix("#;
+
+pub(super) fn mix() -> impl proptest::strategy::Strategy<Value = String> {
+    let picks = proptest::collection::vec((proptest::num::usize::ANY, 0..8_usize), 0..24);
+    proptest::strategy::Strategy::prop_map(picks, |picks| {
+        let pieces: Vec<_> = PIECES.split_whitespace().collect();
+        let gap = |kind: usize| *[" ", "\n"].get(kind).unwrap_or(&"");
+        picks.iter().flat_map(|(at, kind)| [pieces[at % pieces.len()], gap(*kind)]).collect()
+    })
+}
 
 proptest::proptest! {
     #[test]
-    fn any_mix_of_markers_is_read_alike_in_any_chunks(
-        picks in proptest::collection::vec((proptest::num::usize::ANY, 0..8_usize), 0..24),
-    ) {
-        let pieces: Vec<_> = PIECES.split_whitespace().collect();
-        let gap = |kind: usize| *[" ", "\n"].get(kind).unwrap_or(&"");
-        let text: String = picks.iter().flat_map(|(at, kind)| [pieces[at % pieces.len()], gap(*kind)]).collect();
+    fn any_mix_of_markers_is_read_alike_in_any_chunks(text in mix()) {
         let mut parser = json_suture::Parser::new();
         let fed = text.as_bytes().chunks(1).try_for_each(|byte| parser.feed(byte));
         assert_eq!(fed.and_then(|()| parser.finish()), json_suture::repair(&text), "{text}");

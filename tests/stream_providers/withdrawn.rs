@@ -82,8 +82,8 @@ fn only_a_safe_stop_reason_lets_a_whole_call_run() {
     for (reason, ending, runs) in [
         ("tool_calls", Ending::Finished, true),
         ("", Ending::Finished, true),
-        ("length", Ending::Cut, true),
-        ("MAX_TOKENS", Ending::Cut, true),
+        ("length", Ending::Cut, false),
+        ("MAX_TOKENS", Ending::Cut, false),
         ("something_new", Ending::Cut, false),
         ("content_filter", Ending::Failed, false),
         ("refusal", Ending::Failed, false),
@@ -93,7 +93,7 @@ fn only_a_safe_stop_reason_lets_a_whole_call_run() {
         assert_eq!(decide(&stream(reason)), [(json!(1), ending, runs)], "{reason}");
     }
     let dropped = stream("").replace("data: [DONE]", "");
-    assert_eq!(decide(&dropped), [(json!(1), Ending::Dropped, true)]);
+    assert_eq!(decide(&dropped), [(json!(1), Ending::Dropped, false)]);
     let refused = sse([json!({"choices": [{"delta": {"refusal": "No."}}]})]) + &stream("stop");
     assert_eq!(decide(&refused), [(json!(1), Ending::Failed, false)]);
     let released =

@@ -15,6 +15,7 @@ pub(in crate::provider) struct Closed {
     pub(in crate::provider) looked_whole: bool,
     /// Its text is several pieces, joined.
     pub(in crate::provider) was_joined: bool,
+    pub(in crate::provider) is_late: bool,
     pub(in crate::provider) is_followed: bool,
     pub(in crate::provider) is_from_code: bool,
     pub(in crate::provider) began_in_cut_event: bool,
@@ -181,6 +182,7 @@ impl Slot {
             call,
             looked_whole,
             was_joined: self.pieces > 1 && resent.is_none() && !out.cumulative,
+            is_late: self.is_late,
             is_followed: self.is_followed,
             is_from_code: self.is_from_code,
             began_in_cut_event: self.may_lack_reason,

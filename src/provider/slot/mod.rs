@@ -75,6 +75,8 @@ pub(super) struct Slot {
     pub(super) pieces: usize,
     /// The provider has said that no more of it will come.
     pub(super) has_ended: bool,
+    /// A piece came after the stop reason.
+    pub(super) is_late: bool,
     /// It only holds pieces until their call is known. They are contested if several calls wait for them.
     pub(super) is_parked: bool,
     pub(super) is_contested: bool,
@@ -100,7 +102,7 @@ pub(super) struct Slot {
     pub(super) may_lack_reason: bool,
     /// Text may have been lost, so none that follows can be joined on.
     pub(super) has_gap: bool,
-    /// For Responses, its item has begun and is not done, so empty arguments show nothing.
+    /// Empty arguments show nothing, as when a Responses item has begun and is not done.
     pub(super) is_pending: bool,
     /// Where the last piece starts, as long as each piece has repeated the one before it.
     resent: Option<usize>,
@@ -128,6 +130,7 @@ impl Slot {
             touched_at: out.clock,
             pieces: 0,
             has_ended: false,
+            is_late: false,
             is_parked: false,
             is_contested: false,
             is_followed: false,
