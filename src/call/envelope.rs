@@ -68,9 +68,7 @@ pub(crate) fn hides_cut(tools: &[Schema], value: Json<'_>) -> bool {
                     || is_in(member, &|_| false)
             })
     }
-    let may_have =
-        memchr::memchr_iter(b'{', value.text.as_bytes()).any(|at| value.text[..at].ends_with('"'));
-    may_have && tools.len() < 2 && {
+    tools.len() < 2 && value.text.contains("\"{") && {
         let tool = Subschemas::of(tools.first());
         !(tool.is_given() && value.is_array()) && is_in(value, &|key| tool.declares(key))
     }

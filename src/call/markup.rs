@@ -14,10 +14,7 @@ const MAX_DEPTH: usize = 8;
 
 /// Says which member of `arguments` has the template's markup in it, if one does.
 pub(crate) fn leaked_markup(arguments: Json<'_>, tool: Option<&Schema>) -> Option<String> {
-    // Go's encoder writes `<` as an escape.
-    let text = arguments.text.as_bytes();
-    let escapes = || memchr::memchr_iter(b'\\', text).any(|at| text[at..].starts_with(b"\\u003"));
-    if memchr::memchr(b'<', text).is_none() && !escapes() {
+    if !may_have_markup(arguments.text) {
         return None;
     }
     let tool = Subschemas::of(tool);
@@ -33,6 +30,16 @@ pub(crate) fn leaked_markup(arguments: Json<'_>, tool: Option<&Schema>) -> Optio
     Some(format!(
         "the argument {key:?} has the chat template's markup in it, so others may be lost"
     ))
+}
+
+/// Rules out most arguments, code with `a < b` and `Vec<u8>` included, before any string is decoded.
+#[inline]
+fn may_have_markup(json: &str) -> bool {
+    const STARTS: [&str; 10] =
+        ["/", "\\", "|", "｜", "parameter", "arg_", "escape", "tool", "func", "invoke"];
+    let starts_tag = |at: usize| STARTS.iter().any(|start| json[at + 1..].starts_with(start));
+    // Go's encoder writes `<` as an escape.
+    memchr::memchr_iter(b'<', json.as_bytes()).any(starts_tag) || json.contains("\\u003")
 }
 
 fn has_tag(key: &str) -> bool {

@@ -120,7 +120,7 @@ impl ReplyState {
                 )
             }
         };
-        let TextReader { calls, unreadable: mut lost, promised, .. } = found;
+        let TextReader { calls, unreadable: mut lost, promised, ends_in_opener, .. } = found;
         let (choice, concern, count) = (text.head.choice, text.concern.clone(), calls.len());
         if calls.iter().all(|call| call.is_draft) && lost.is_none() {
             let content = text.close(reason, ending, &mut self.out);
@@ -136,7 +136,8 @@ impl ReplyState {
                 None if call.is_draft => continue,
                 None => Slot::new(Source::Leaked, choice, &mut self.out),
             };
-            (slot.concern, slot.is_followed) = (concern.clone(), number + 1 < count);
+            (slot.concern, slot.is_followed) =
+                (concern.clone(), number + 1 < count || ends_in_opener);
             slot.adopt(call, &mut self.out);
             delivery.add_call(slot.close(reason, ending, &mut self.out));
         }

@@ -205,6 +205,7 @@ fn pieces_are_never_taken_back_and_the_final_call_has_the_verdict() {
     );
     let call = r#"<tool_call>{"name":"add","arguments":{"a":1}}</tool_call>"#;
     assert_eq!(of(call, "length").verdicts[0].1, Some(Cause::TokenLimit));
+    assert_eq!(of(&format!("{call}<function=ad"), "length").verdicts[0].1, None);
     assert_eq!(of(call, "").verdicts[0].1, None);
     // The prompt had the opening tag, and the server did not feed it.
     let draft = of(&format!("{call} no.</think>No."), "stop");

@@ -74,6 +74,7 @@ impl TextReader {
     }
 
     fn conclude(&mut self) {
+        self.ends_in_opener = self.unanswered.as_ref().is_some_and(|opener| !opener.is_mention);
         self.report_unanswered(false);
         if let Some((marker, _)) =
             self.section.take().filter(|(_, before)| *before == self.calls.len())

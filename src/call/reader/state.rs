@@ -103,6 +103,8 @@ pub(crate) struct TextReader {
     pub(crate) unreadable: Option<String>,
     /// The same for a weaker sign of a call, which matters only if the reply gives nothing else.
     pub(crate) promised: Option<String>,
+    /// The text ends with the opening marker of one more call.
+    pub(crate) ends_in_opener: bool,
     pub(super) keeps_found: bool,
     pub(super) tools: Option<Schema>,
     /// Where the text that has not been handed out starts.
@@ -251,9 +253,7 @@ impl TextReader {
     }
 
     pub(super) fn knows(&self, name: &str) -> bool {
-        self.tools
-            .as_ref()
-            .is_some_and(|all| all.tools().iter().any(|tool| tool.name() == Some(name)))
+        self.tools.as_ref().is_some_and(|tools| tools.position(name).is_some())
     }
 }
 
