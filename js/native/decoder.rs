@@ -48,8 +48,12 @@ extern "C" fn decoder_feed(io: &mut Io, len: usize, decoder: &mut Decoder, is_ev
     is_finished == Some(true)
 }
 
+/// The input is a stop reason, or nothing.
 #[unsafe(no_mangle)]
 extern "C" fn decoder_finish(io: &mut Io, len: usize, decoder: &mut Decoder) -> bool {
-    decoder.finish();
-    io.run(len, |_, out| Ok(drain(decoder, out))) == Some(true)
+    let is_finished = io.run(len, |input, out| {
+        decoder.finish_with(&String::from_utf8_lossy(input));
+        Ok(drain(decoder, out))
+    });
+    is_finished == Some(true)
 }

@@ -48,14 +48,18 @@ export class Decoder {
     throw new TypeError("expected a string, bytes or an event as an object");
   }
 
-  /** Ends the input, and gives the calls that were open. Call it after a failure too. */
-  finish(): Update[] {
+  /**
+   * Ends the input, and gives the calls that were open. Call it after a failure too.
+   * `stopReason`, such as `"length"`, says why a model's raw text ended.
+   */
+  finish(stopReason?: string | null): Update[] {
     const updates = this.#flush();
     if (this.#isFinished) return updates;
     const native = this.#native;
+    const length = native.write(stopReason ?? "");
     return [
       ...updates,
-      ...this.#read(native.call(native.exports.decoder_finish, 0, this.#address)),
+      ...this.#read(native.call(native.exports.decoder_finish, length, this.#address)),
     ];
   }
 

@@ -152,3 +152,34 @@ test("an AWS SDK's Bedrock events are decoded", async () => {
   );
   assert.deepEqual([call.name, call.value], ["send", { to: "acct_7", cents: null }]);
 });
+
+test("raw text streams as deltas, and the server says why it ended", () => {
+  const text = '<think>Hm.</think>Yes.<function=send>{"to":"é😀","cents":12}</function>';
+  for (const [reason, cause] of [
+    [undefined, undefined],
+    ["length", "token_limit"],
+  ]) {
+    const decoder = new Decoder({ format: "text" });
+    const early = text.split("").flatMap((unit) => decoder.feed(unit));
+    const joined = (event) => early.flatMap((one) => (one.event === event ? one.text : [])).join("");
+    assert.deepEqual(["reasoning", "text", "arguments"].map(joined), [
+      "Hm.",
+      "Yes.",
+      '{"to":"é😀","cents":12}',
+    ]);
+    const [call] = decoder.finish(reason);
+    assert.deepEqual([call.name, call.status, call.cause], ["send", "intact", cause]);
+  }
+});
+
+test("a request as the schema gives its token limit", async () => {
+  const usage = { choices: [], usage: { completion_tokens: 9 } };
+  const chunks = [...chatChunks(['{"to":"acct_7","cents":12}'], "tool_calls"), usage];
+  for (const [limit, cause] of [
+    [9, "token_limit"],
+    [10, undefined],
+  ]) {
+    const [call] = await collect(decode(chunks, { schema: { tools: [SEND], max_tokens: limit } }));
+    assert.equal(call.cause, cause);
+  }
+});

@@ -137,4 +137,6 @@ def _pydantic_ai_response(response: Any) -> dict[str, Any]:
         if part.part_kind == "tool-call"
     ]
     message = {"content": text, "tool_calls": calls}
-    return {"choices": [{"message": message, "finish_reason": response.finish_reason}]}
+    usage = {"completion_tokens": field(field(response, "usage"), "output_tokens")}
+    choice = {"message": message, "finish_reason": response.finish_reason}
+    return {"choices": [choice], "usage": usage}

@@ -19,6 +19,8 @@ type Reported<'py> = (Bound<'py, PyAny>, Option<Recovery>);
 pub struct Decoder {
     inner: stream::Decoder,
     events: bool,
+    /// Raw text has pieces in the place of patches, so `open` has no mirrors to show.
+    is_text: bool,
     /// The report of its start, and its value, for each index that is under way.
     open: BTreeMap<usize, (String, Mirror)>,
     meter: Meter,
@@ -38,7 +40,7 @@ impl Decoder {
         while let Some(update) = self.inner.pull() {
             self.meter.built();
             match &update {
-                Update::Start(head) => {
+                Update::Start(head) if !self.is_text => {
                     self.open.insert(head.index, (update.report(), Mirror::new(py)?));
                 }
                 Update::Patch { index, patch, .. } => {
@@ -84,8 +86,10 @@ impl Decoder {
         let inner = configure(stream::Decoder::with_options(options), keywords, Options::NAMES)?;
         // `open` follows the patches, whether or not the caller wants them too.
         let events = keywords.get_item("events")?.map_or(Ok(false), |given| given.is_truthy())?;
+        let format = keywords.get_item("format")?;
+        let is_text = format.map_or(Ok(false), |given| given.eq(stream::Format::Text.as_str()))?;
         let (inner, meter) = (inner.events(true), Meter::default());
-        Ok(Self { inner, events, open: BTreeMap::new(), meter })
+        Ok(Self { inner, events: events || is_text, is_text, open: BTreeMap::new(), meter })
     }
 
     fn feed<'py>(&mut self, chunk: &Bound<'py, PyAny>) -> PyResult<Vec<Reported<'py>>> {
@@ -105,8 +109,8 @@ impl Decoder {
         self.drain(json.py())
     }
 
-    fn finish<'py>(&mut self, py: Python<'py>) -> PyResult<Vec<Reported<'py>>> {
-        self.inner.finish();
+    fn finish<'py>(&mut self, py: Python<'py>, stop_reason: &str) -> PyResult<Vec<Reported<'py>>> {
+        self.inner.finish_with(stop_reason);
         self.drain(py)
     }
 
@@ -118,6 +122,13 @@ impl Decoder {
         &mut self,
         py: Python<'py>,
     ) -> PyResult<Vec<(Bound<'py, PyAny>, Bound<'py, PyAny>)>> {
+        if self.is_text {
+            let open = self.inner.open().map(|(head, live)| {
+                let start = Update::Start(head.clone()).report();
+                Ok((value(py, &start)?, value(py, &live.value().to_string())?))
+            });
+            return open.collect();
+        }
         self.open
             .values_mut()
             .map(|(start, mirror)| Ok((value(py, start)?, mirror.root(py)?)))

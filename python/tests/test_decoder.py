@@ -117,3 +117,27 @@ def test_a_calls_namespace_type_and_concern():
     assert (first.event, first.namespace, first.concern) == ("call", "crm", None)
     assert (second.event, second.type) == ("other_call", "shell_call") and second.concern
     assert js.recover(first).namespace == "crm" and not js.recover(second)
+
+
+@pytest.mark.parametrize(("reason", "cause"), [(None, None), ("length", "token_limit")])
+def test_raw_text_streams_as_deltas(reason, cause):
+    decoder = js.Decoder(format="text")
+    text = '<think>Hm.</think>Yes.<function=pay>{"to":"é","cents":12}</function>'
+    early = [update for character in text for update in decoder.feed(character)]
+    joined = [
+        "".join(update.text for update in early if update.event == event)
+        for event in ("reasoning", "text", "arguments")
+    ]
+    assert joined == ["Hm.", "Yes.", '{"to":"é","cents":12}']
+    assert [(one.name, one.value) for one in decoder.open] == [("pay", {"to": "é", "cents": 12})]
+    [call] = calls(decoder.finish(reason))
+    assert (call.name, call.status, call.cause) == ("pay", "intact", cause)
+
+
+@pytest.mark.parametrize(("limit", "cause"), [(9, "token_limit"), (10, None)])
+def test_a_request_as_the_schema_gives_its_token_limit(limit, cause):
+    request = {"max_tokens": limit, "tools": [{"name": "pay", "parameters": {"type": "object"}}]}
+    stop = {"choices": [{"index": 0, "delta": {}, "finish_reason": "tool_calls"}]}
+    usage = {"choices": [], "usage": {"completion_tokens": 9}}
+    [call] = calls(js.Decoder(request).decode([chunk('{"cents":12}'), stop, usage]))
+    assert call.cause == cause
