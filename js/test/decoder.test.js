@@ -161,7 +161,8 @@ test("raw text streams as deltas, and the server says why it ended", () => {
   ]) {
     const decoder = new Decoder({ format: "text" });
     const early = text.split("").flatMap((unit) => decoder.feed(unit));
-    const joined = (event) => early.flatMap((one) => (one.event === event ? one.text : [])).join("");
+    const joined = (event) =>
+      early.flatMap((one) => (one.event === event ? one.text : [])).join("");
     assert.deepEqual(["reasoning", "text", "arguments"].map(joined), [
       "Hm.",
       "Yes.",

@@ -24,10 +24,11 @@ impl Concern {
     );
     pub(super) const REFUSAL: Self =
         Self::new(Cause::Withdrawn, "the model refused in the same reply");
-    pub(super) const REPEAT: Self = Self::new(Cause::Repeat, "the same call was made just before");
+    pub(super) const REPEAT: Self =
+        Self::new(Cause::Repeat, "an earlier call is made again, with the same arguments");
     pub(super) const RETRY: Self = Self::new(
         Cause::Irregular,
-        "the stream began again, after its first reply had called this tool",
+        "the stream started over, after its first reply had called this tool",
     );
     pub(super) const TOKEN_LIMIT: Self = Self::new(
         Cause::TokenLimit,
