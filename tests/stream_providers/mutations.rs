@@ -173,8 +173,10 @@ fn nor_does_it_in_a_folder_of_recordings() {
     for entry in std::fs::read_dir(std::env::var("SUTURE_RECORDINGS").unwrap()).unwrap() {
         let path = entry.unwrap().path();
         let events = std::fs::read(&path).map(|bytes| events_in(&bytes)).unwrap_or_default();
-        if (2..=60).contains(&events.len()) && events.iter().all(Value::is_object) {
-            let counts = check(&path.to_string_lossy(), &events, &Options::new());
+        let replies = events.chunk_by(|_, next| next["type"] != "message_start");
+        let is_stream = |reply: &[Value]| reply.iter().all(Value::is_object);
+        for reply in replies.filter(|reply| (2..=60).contains(&reply.len()) && is_stream(reply)) {
+            let counts = check(&path.to_string_lossy(), reply, &Options::new());
             (streams, shown, ran) = (streams + 1, shown + counts.0, ran + counts.1);
         }
     }
