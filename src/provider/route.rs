@@ -75,6 +75,8 @@ impl ReplyState {
             self.fault(Fault::PieceOutOfOrder);
         }
         let at = found.or_else(|| self.open(source, 0));
+        // Only the header says who runs the call, and a piece may have come before it.
+        at.into_iter().for_each(|at| self.slots[at].head.source = source);
         self.extend(at, parts);
         if let Some(at) = at.filter(|_| first.is_container() && first.text.contains('"')) {
             self.slots[at].placeholder = first.text.into();
