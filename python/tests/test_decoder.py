@@ -86,7 +86,8 @@ def test_a_decoded_call_is_checked_as_the_tool_that_it_names():
     tools = [{"name": "pay", "parameters": {"properties": {"cents": {"type": "integer"}}}}]
 
     def call(text, name="pay"):
-        return calls(js.Decoder().decode([chunk(text, name)]))[0]
+        stop = {"choices": [{"index": 0, "delta": {}, "finish_reason": "tool_calls"}]}
+        return calls(js.Decoder().decode([chunk(text, name), stop]))[0]
 
     assert js.recover(call('{"cents":12}'), tools).decision == "execute"
     assert js.recover(call('{"cents":12}'), tools[0]["parameters"]).arguments == {"cents": 12}
