@@ -11,7 +11,7 @@ from pathlib import Path
 from xml.sax.saxutils import escape
 
 ROOT = Path(__file__).parents[1]
-BENCHES = ["calls", "cut", "valid", "sloppy", "stream", "check", "logs"]
+BENCHES = ["calls", "cut", "valid", "sloppy", "stream", "text", "check", "logs"]
 # The label of each headline, with its bench and a pattern for its row.
 HEADLINES = [
     ("Cut tool call: a verdict under its schema", "calls", "a verdict"),

@@ -9,13 +9,14 @@ const ENUMS = {
   "error.rs": "ErrorKind",
   "parse/kind.rs": "Family RepairKind",
   "complete/entries.rs": "InferredBy Reason",
-  "provider/update.rs": "Ending FailureKind Format Source",
+  "provider/update.rs": "Cause Ending FailureKind Format Source",
   "schema/watch.rs": "ViolationKind",
   "check/defect.rs": "DefectClass=Class DefectKind",
   "check/formats.rs": "Formats",
   "check/rules/mod.rs": "Risk",
   "recover/entries.rs": "ConcernKind Decision",
-  "recover/prompt.rs": "PromptKind Role",
+  "recover/prompt.rs": "PromptKind",
+  "recover/message.rs": "Role",
 };
 
 function union(file, entry) {

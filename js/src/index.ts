@@ -1,6 +1,7 @@
 export { type ChunkSource, decode } from "./decode.js";
 export { RepairError, SchemaError, StatusError, SutureError } from "./errors.js";
 export type {
+  Cause,
   Cut,
   Ending,
   ErrorKind,

@@ -1,6 +1,7 @@
 // The options and reports of the core. Reports have the keys that the `suture` command prints.
 
 import type {
+  Cause,
   Cut,
   Ending,
   ErrorKind,
@@ -178,6 +179,8 @@ export type Call = Head &
     ending: Ending;
     /** Why the call must not run, however whole it is. The gate never passes such a call. */
     concern?: string;
+    /** What the concern is about. */
+    cause?: Cause;
     violation?: Violation;
     /** The text that was recovered from. */
     text: string;
@@ -189,6 +192,8 @@ export type Update =
   | ({ event: "start" } & Head)
   | ({ event: "patch"; index: number } & Patch)
   | { event: "text"; choice: number; text: string }
+  | { event: "reasoning"; text: string }
+  | { event: "arguments"; index: number; text: string }
   | ({ event: "violation"; index: number } & Violation)
   | {
       event: "error";

@@ -138,6 +138,8 @@ class Update(Entry):
         "start",
         "patch",
         "text",
+        "reasoning",
+        "arguments",
         "violation",
         "call",
         "server_call",
@@ -154,6 +156,7 @@ class Update(Entry):
     stop_reason: str | None
     ending: str | None
     concern: str | None
+    cause: str | None
     namespace: str | None
     type: str | None
     status: Status | Literal["failed"] | None

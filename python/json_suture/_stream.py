@@ -45,9 +45,12 @@ class Decoder:
             f"expected bytes, str, a dict or an SDK's chunk, not {type(chunk).__name__}"
         )
 
-    def finish(self) -> list[Update]:
-        """Ends the input and delivers the calls that are open. Call it after a failure too."""
-        return _updates(self._native.finish())
+    def finish(self, stop_reason: str | None = None) -> list[Update]:
+        """Ends the input and delivers the calls that are open. Call it after a failure too.
+
+        `stop_reason`, such as `"length"`, says why a model's raw text ended.
+        """
+        return _updates(self._native.finish(stop_reason or ""))
 
     @property
     def open(self) -> list[OpenCall]:

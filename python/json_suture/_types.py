@@ -24,6 +24,7 @@ Format: TypeAlias = Literal[
     "bedrock",
     "cohere",
     "langchain",
+    "text",
 ]
 T_co = TypeVar("T_co", covariant=True)
 

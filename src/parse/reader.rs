@@ -313,6 +313,12 @@ impl Reader {
         Some(mender.as_ref()?.progress(machine, held))
     }
 
+    /// The text that the machine has accepted of the current value.
+    #[inline]
+    pub(crate) fn accepted(&self) -> &str {
+        self.core.machine.text()
+    }
+
     /// How many bytes it has taken.
     pub(crate) fn received(&self) -> usize {
         self.received

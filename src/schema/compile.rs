@@ -2,7 +2,7 @@
 
 use super::Resolved;
 use super::dialect::Draft;
-use super::envelope::{ARGUMENT_KEYS, WRAPPER_KEYS};
+use super::envelope::{ARGUMENT_KEYS, NAME_KEYS, WRAPPER_KEYS};
 use super::guide::{
     Atom, AtomId, Branch, CountRange, EXACT, Guide, MAX_BRANCHES, NEVER, NameId, NodeId, OPAQUE,
     Scalar, StringFormat, Union, both, types,
@@ -342,12 +342,14 @@ impl Guide {
         names.filter(|name| distinct.insert(*name)).map(|name| self.name(name)).collect()
     }
 
-    /// Adds an envelope for each key of the arguments, and then the same inside each wrapper.
+    /// Adds an envelope for each key of the name and the arguments, and then those inside each wrapper.
     fn add_envelopes(&mut self, name: NodeId, arguments: NodeId) {
-        let plain = ARGUMENT_KEYS.map(|key| self.add_object(&[("name", name), (key, arguments)]));
-        self.envelopes = plain.into();
+        let named = NAME_KEYS.map(|name_key| {
+            ARGUMENT_KEYS.map(|key| self.add_object(&[(name_key, name), (key, arguments)]))
+        });
+        self.envelopes = named.concat();
         for key in WRAPPER_KEYS {
-            let wrapped = plain.map(|inner| self.add_object(&[(key, inner)]));
+            let wrapped = named[0].map(|inner| self.add_object(&[(key, inner)]));
             self.envelopes.extend(wrapped);
         }
     }

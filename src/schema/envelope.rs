@@ -7,6 +7,8 @@ use crate::json::unescape;
 use crate::parse::{Container, Sink, replay};
 use std::sync::Arc;
 
+/// What providers, and the Vercel AI SDK, call the tool's name in an envelope.
+pub(crate) const NAME_KEYS: [&str; 2] = ["name", "toolName"];
 /// What providers and chat templates call the arguments in an envelope.
 pub(crate) const ARGUMENT_KEYS: [&str; 4] = ["arguments", "parameters", "input", "args"];
 /// OpenAI and Gemini put the envelope inside one more object, under one of these keys.
@@ -26,8 +28,10 @@ impl EnvelopeKey {
     /// `None` is a key that no envelope has.
     pub(crate) fn of(key: &str) -> Option<Self> {
         match key {
-            "name" => Some(Self::Name),
+            _ if NAME_KEYS.contains(&key) => Some(Self::Name),
             "id" | "type" | "call_id" | "index" | "status" | "caller" => Some(Self::Metadata),
+            "toolCallId" | "dynamic" | "providerExecuted" | "providerMetadata"
+            | "providerOptions" => Some(Self::Metadata),
             _ if ARGUMENT_KEYS.contains(&key) => Some(Self::Arguments),
             _ => WRAPPER_KEYS.contains(&key).then_some(Self::Wrapper),
         }
@@ -44,7 +48,8 @@ struct EnvelopeScan<'g> {
     /// The name, while its string is being read.
     partial_name: Option<String>,
     name: Option<String>,
-    /// Indexes into [`ARGUMENT_KEYS`] and [`WRAPPER_KEYS`].
+    /// Indexes into [`NAME_KEYS`], [`ARGUMENT_KEYS`] and [`WRAPPER_KEYS`].
+    name_key: usize,
     arguments: Option<usize>,
     wrapper: Option<usize>,
     /// There is a key that no envelope has, or one that is a member of the tool's arguments.
@@ -77,7 +82,8 @@ impl Sink for EnvelopeScan<'_> {
         self.has_declared_key |= declared;
         self.partial_name = (role == Some(EnvelopeKey::Name)).then(String::new);
         match role {
-            Some(EnvelopeKey::Name | EnvelopeKey::Metadata) => {}
+            Some(EnvelopeKey::Name) => self.name_key = usize::from(key != NAME_KEYS[0]),
+            Some(EnvelopeKey::Metadata) => {}
             Some(EnvelopeKey::Arguments) => {
                 self.arguments = self.arguments.or(ARGUMENT_KEYS.iter().position(|k| *k == key));
             }
@@ -156,11 +162,12 @@ impl Schema {
 
     fn guide_for(&self, scan: &EnvelopeScan<'_>) -> Option<(&Arc<Guide>, NodeId)> {
         let bare = self.only_guide().map(|guide| (guide, guide.root));
-        let layout = scan.wrapper.map_or(0, |at| at + 1) * ARGUMENT_KEYS.len();
+        let layout =
+            scan.wrapper.map_or(scan.name_key, |at| at + NAME_KEYS.len()) * ARGUMENT_KEYS.len();
         let layout = layout + scan.arguments.unwrap_or(0);
         // A tool may have arguments called `name` and `input`.
         let may_be_bare = scan.has_declared_key
-            && (scan.name.is_none() || scan.declares("name"))
+            && (scan.name.is_none() || scan.declares(NAME_KEYS[scan.name_key]))
             && scan.arguments.is_none_or(|at| scan.declares(ARGUMENT_KEYS[at]));
         let named = scan.name.as_deref().and_then(|name| self.named(name));
         match (named.and_then(Self::single), &*self.0) {

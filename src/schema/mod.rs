@@ -12,6 +12,7 @@ mod names;
 #[cfg(feature = "check")]
 mod nesting;
 mod pattern;
+mod request;
 mod resolve;
 #[cfg_attr(not(feature = "check"), expect(dead_code, reason = "most of it serves `check`"))]
 mod subschemas;
@@ -25,7 +26,7 @@ mod watch;
 
 pub(crate) use coerce::{Coerced, Coercible};
 pub(crate) use ending::{Finish, ForcedBy, Prefix};
-pub(crate) use envelope::{ARGUMENT_KEYS, EnvelopeKey, WRAPPER_KEYS};
+pub(crate) use envelope::{ARGUMENT_KEYS, EnvelopeKey, NAME_KEYS, WRAPPER_KEYS};
 pub(crate) use guidance::Guidance;
 pub(crate) use names::{Name, NameSpan, Names};
 pub(crate) use subschemas::Subschemas;
@@ -175,7 +176,7 @@ impl Schema {
         // This checks the syntax, and builds nothing.
         let json: &RawValue = serde_json::from_slice(text)
             .map_err(|error| SchemaError::NotJson(error.to_string()))?;
-        Self::of_definitions(tools::definitions(json.get(), &|| tools::parse(text))?)
+        Self::of_definitions(json.get(), &|| tools::parse(text))
     }
 
     /// Compiles a bare JSON Schema, any provider's tool definition, or a list of definitions,
@@ -187,12 +188,20 @@ impl Schema {
     /// where it guides nothing and no call to it passes a check.
     pub fn from_value(value: &Value) -> Result<Self, SchemaError> {
         tools::limit_depth(value)?;
-        Self::of_definitions(tools::definitions(&value.to_json(), &|| Ok(value.clone()))?)
+        Self::of_definitions(&value.to_json(), &|| Ok(value.clone()))
     }
 
-    fn of_definitions(definitions: Definitions) -> Result<Self, SchemaError> {
-        let tools = match definitions {
-            Definitions::One(tool) => return Self::of_tool(tool).usable(),
+    fn of_definitions(
+        text: &str,
+        whole: &dyn Fn() -> Result<Value, SchemaError>,
+    ) -> Result<Self, SchemaError> {
+        let token_limit = request::token_limit(text);
+        let limited = |mut tool: Tool| {
+            tool.token_limit = token_limit;
+            Self::of_tool(tool)
+        };
+        let tools = match tools::definitions(text, whole)? {
+            Definitions::One(tool) => return limited(tool).usable(),
             Definitions::List(mut tools) if tools.iter().all(|tool| tool.problem().is_some()) => {
                 return Self::of_tool(tools.swap_remove(0)).usable();
             }
@@ -200,7 +209,7 @@ impl Schema {
         };
         let places =
             tools.iter().enumerate().filter_map(|(at, tool)| Some((tool.name.clone()?, at)));
-        let (places, tools) = (places.collect(), tools.into_iter().map(Self::of_tool).collect());
+        let (places, tools) = (places.collect(), tools.into_iter().map(limited).collect());
         Ok(Self(Arc::new(Contents::List(List { tools, places, unnamed: OnceLock::new() }))))
     }
 
@@ -215,6 +224,11 @@ impl Schema {
             Some(tool) => Self::of_tool(tool.closed(tool.name.clone())),
             None => self,
         }
+    }
+
+    /// The limit on output tokens, if this was made from a request that has one.
+    pub(crate) fn token_limit(&self) -> Option<usize> {
+        self.tools().first()?.single()?.token_limit
     }
 
     /// Why this tool of a list cannot be used.

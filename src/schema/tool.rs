@@ -16,6 +16,8 @@ pub(super) enum Undeclared {
 
 pub(super) struct Tool {
     pub(super) name: Option<String>,
+    /// The limit on output tokens of the request that it came in.
+    pub(super) token_limit: Option<usize>,
     undeclared: Undeclared,
     source: Arc<Source>,
     /// One of the source's guides. A cut finds it here with one cache miss fewer.
@@ -52,7 +54,13 @@ impl Tool {
         let (text, path, guides) = Default::default();
         let source =
             Source { text, path, budget: compile::BUDGET, resolved: resolved.into(), guides };
-        Self { name, undeclared, source: Arc::new(source), guide: OnceLock::new() }
+        Self {
+            name,
+            undeclared,
+            source: Arc::new(source),
+            guide: OnceLock::new(),
+            token_limit: None,
+        }
     }
 
     /// One of a list of `count` tools. It stays text until it is used, since most never are.
@@ -70,13 +78,19 @@ impl Tool {
         let budget = compile::BUDGET.min(compile::BUDGET / count + text.len().saturating_mul(8));
         let (text, path, guides) = (text.into(), path.into(), Default::default());
         let source = Arc::new(Source { text, path, budget, resolved, guides });
-        Self { name, undeclared: Undeclared::Absent, source, guide: OnceLock::new() }
+        Self {
+            name,
+            undeclared: Undeclared::Absent,
+            source,
+            guide: OnceLock::new(),
+            token_limit: None,
+        }
     }
 
     /// The same schema under `name`, for a call's arguments or a type's fields.
     pub(super) fn closed(&self, name: Option<String>) -> Self {
-        let source = Arc::clone(&self.source);
-        Self { name, undeclared: Undeclared::Absent, source, guide: OnceLock::new() }
+        let (source, token_limit) = (Arc::clone(&self.source), self.token_limit);
+        Self { name, undeclared: Undeclared::Absent, source, guide: OnceLock::new(), token_limit }
     }
 
     fn outcome(&self) -> &(Resolved, Option<SchemaError>) {

@@ -92,6 +92,12 @@ impl Live {
         self.watch.iter_mut().for_each(|watch| watch.expect_json());
     }
 
+    /// The JSON text so far, with its repairs. The mender may still change its last token.
+    #[inline]
+    pub(crate) fn accepted(&mut self) -> &str {
+        self.parser.reader().accepted()
+    }
+
     /// Takes the next chunk, which may be empty or end inside a character.
     ///
     /// # Errors

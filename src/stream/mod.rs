@@ -16,7 +16,7 @@ mod path;
 mod tree;
 
 pub use crate::provider::{
-    Call, Decoder, End, Ending, Failure, FailureKind, Format, Head, Source, Update, Updates,
+    Call, Cause, Decoder, End, Ending, Failure, FailureKind, Format, Head, Source, Update, Updates,
 };
 pub use crate::schema::{Violation, ViolationKind};
 pub use event::Event;

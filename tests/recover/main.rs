@@ -511,7 +511,8 @@ fn a_streamed_call_keeps_what_only_the_stream_showed() {
     let text = |text: &str| calls(json!("tool"), json!(text));
     let xml = json!({"content": "<function=tool><parameter=n>4</parameter></function>"});
     for (message, finish, decision, concerns) in [
-        (text(r#"{"n":4}"#), "length", Execute, &[][..]),
+        (text(r#"{"n":4}"#), "stop", Execute, &[][..]),
+        (text(r#"{"n":4}"#), "length", Review, &[StreamFailed]),
         (text(r#"{"more":1,"n":4"#), "stop", Review, &[InferredFromLimit]),
         (text(r#"{"n":4}"#), "error", Review, &[StreamFailed]),
         (text(r#"{"name":"tool","arguments":{"n":4}}"#), "stop", Escalate, &[NoModel]),
