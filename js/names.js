@@ -9,7 +9,7 @@ const ENUMS = {
   "error.rs": "ErrorKind",
   "parse/kind.rs": "Family RepairKind",
   "complete/entries.rs": "InferredBy Reason",
-  "provider/update.rs": "Ending FailureKind Format Source",
+  "provider/update.rs": "Cause Ending FailureKind Format Source",
   "schema/watch.rs": "ViolationKind",
   "check/defect.rs": "DefectClass=Class DefectKind",
   "check/formats.rs": "Formats",

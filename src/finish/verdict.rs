@@ -115,7 +115,7 @@ fn is_sound(call: &Call) -> bool {
 }
 
 fn is_repeat(call: &Call) -> bool {
-    call.concern.as_deref().is_some_and(|concern| concern.contains("again"))
+    call.cause == Some(crate::provider::Cause::Repeat)
 }
 
 struct Facts<'a> {
