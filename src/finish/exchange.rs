@@ -10,7 +10,7 @@ use super::verdict::{Ended, Verdict};
 use super::work::Work;
 use super::{Finisher, SHORT, retry};
 use crate::json::{Tape, floor_boundary};
-use crate::provider::Format;
+use crate::provider::{Format, is_token_limit};
 use std::time::Duration;
 
 /// A stream gets a blank line for this many bytes of a follow-up's reply, so that it does not time out.
@@ -57,7 +57,7 @@ pub struct Exchange {
 impl Exchange {
     pub(super) fn new(request: Request, budget: Finisher) -> Self {
         let attempts = vec![Attempt::new(Way::Original, request.limit, None)];
-        let (reading, whole, usage) = (Reading::new(), Vec::new(), String::new());
+        let (reading, whole, usage) = (Reading::new(request.limit), Vec::new(), String::new());
         Self {
             request,
             budget,
@@ -111,7 +111,7 @@ impl Exchange {
 
     /// Ends the response: its body is over, or the connection has failed, even before it answered.
     pub fn end(&mut self) -> Step {
-        let mut reading = std::mem::replace(&mut self.reading, Reading::new());
+        let mut reading = std::mem::replace(&mut self.reading, Reading::new(None));
         self.unheard = 0;
         let Some((mut work, output)) = self.work.take() else { return self.end_first(reading) };
         let (error, mut wait) = (self.error.take(), Duration::ZERO);
@@ -182,9 +182,12 @@ impl Exchange {
     /// Judges the reply that has ended, and records it. Also gives the tokens that it wrote.
     fn judge(&mut self, reading: &mut Reading) -> (Ended, usize) {
         let (updates, last) = (reading.end(&self.request), self.attempts.len() - 1);
+        // A server that hid the first cut may also hold a follow-up to that limit without saying so.
+        let hides_cuts = !self.attempts[0].stop_reason.as_deref().is_some_and(is_token_limit);
         let attempt = &mut self.attempts[last];
+        let limits = [attempt.limit, self.request.limit.filter(|_| hides_cuts)];
         let mut ended =
-            Ended::new(std::mem::take(&mut reading.reply), updates, &self.request, attempt.limit);
+            Ended::new(std::mem::take(&mut reading.reply), updates, &self.request, limits);
         if reading.is_too_long() {
             let detail =
                 format!("more than {} MiB of it would have to be held back", MAX_HELD >> 20);
@@ -297,7 +300,7 @@ impl Exchange {
         match next.unwrap_or_else(|budget| Err(spent(budget))) {
             Ok(next) => {
                 self.attempts.push(Attempt::new(next.way, next.limit, next.prompt));
-                self.work = Some((work, output));
+                (self.reading, self.work) = (Reading::new(next.limit), Some((work, output)));
                 Step::Send { body: next.body, wait }
             }
             Err(failure) => self.withhold(failure, output),

@@ -15,6 +15,9 @@ use std::collections::HashSet;
 /// Why an answer was not taken, in words for the model.
 pub(super) type Refusal = String;
 
+/// Starts the one refusal that shows the model the text which was not kept.
+pub(super) const WENT_ON: &str = "it does not go on as it had: after the saved part came";
+
 pub(super) struct Joined {
     /// A prefix of valid JSON, or all of it.
     pub(super) text: String,
@@ -216,10 +219,7 @@ fn agrees(
     let count = shown.members().count();
     let adds_nothing = answer.members().all(|(key, _)| shown.child(&key).is_some());
     if !begins_open_member(received, answer) || adds_nothing && has_more(received, count) {
-        return Err(format!(
-            "it does not go on as it had: after the saved part came {}",
-            Quoted(rest)
-        ));
+        return Err(format!("{WENT_ON} {}", Quoted(rest)));
     }
     let (key, cut) = received.members().nth(count).unwrap_or_default();
     let is_only_closed = answer.child(&key).is_some_and(|value| {

@@ -54,6 +54,8 @@ impl Held {
 }
 
 pub(super) struct Reading {
+    /// The token limit of the request that it answers.
+    limit: Option<usize>,
     pub(super) reply: Reply,
     pub(super) shape: Option<Shape>,
     /// The bytes that the client does not have. The first `split` are in `held`.
@@ -71,8 +73,9 @@ pub(super) struct Reading {
 }
 
 impl Reading {
-    pub(super) fn new() -> Self {
+    pub(super) fn new(limit: Option<usize>) -> Self {
         Self {
+            limit,
             reply: Reply::default(),
             shape: None,
             bytes: Vec::new(),
@@ -130,7 +133,9 @@ impl Reading {
 
     fn decoder(&mut self, request: &Request) -> &mut Decoder {
         self.decoder.get_or_insert_with(|| {
-            let mut decoder = Decoder::with_options(request.options()).max_event_size(MAX_HELD);
+            let mut decoder = Decoder::with_options(request.options())
+                .token_limit(self.limit)
+                .max_event_size(MAX_HELD);
             decoder.feed(std::mem::take(&mut self.undecoded));
             decoder
         })

@@ -38,12 +38,12 @@ pub(super) struct Ended {
 }
 
 impl Ended {
-    /// `limit` is the token limit of the request that `reply` answers.
+    /// A reply of exactly as many tokens as one of the `limits` was cut, whatever its stop reason.
     pub(super) fn new(
         mut reply: Reply,
         updates: Vec<Update>,
         request: &Request,
-        limit: Option<usize>,
+        limits: [Option<usize>; 2],
     ) -> Self {
         let (mut calls, mut in_text, mut ran_tools) = (Vec::new(), Vec::new(), false);
         let (mut end, mut error, mut has_action) = (None, None, false);
@@ -70,9 +70,8 @@ impl Ended {
             calls: &calls,
             has_action,
             is_rewritable,
-            // A server may hold a follow-up to the first limit without saying so.
             hit_limit: stop_reason.as_deref().is_some_and(is_token_limit)
-                || [limit, request.limit].contains(&Some(written)),
+                || limits.contains(&Some(written)),
             is_dropped: matches!(end, Some(End { ending: Ending::Dropped, .. })),
         };
         // Gemini gives an error for a call that its limit cut.

@@ -2,7 +2,7 @@
 
 use super::draft::{Draft, reopened};
 use super::fields::valid;
-use super::join::{Refusal, join};
+use super::join::{Refusal, WENT_ON, join};
 use super::outcome::{Cause, Failure, Way};
 use super::reply::{Kind, Part, Reply};
 use super::request::Request;
@@ -233,8 +233,10 @@ impl Work {
         let Some(subject) = &mut self.subject else { return Ok(()) };
         let (earlier, rest) = self.reply.parts.split_at_mut(subject.index);
         let part = &mut rest[0];
+        let was_told =
+            self.refusals > 0 && self.refusal.as_ref().is_some_and(|why| why.starts_with(WENT_ON));
         let taken = answer_in(&ended, earlier, part, request)
-            .and_then(|answer| subject.take(&answer, self.refusals > 0, part, request));
+            .and_then(|answer| subject.take(&answer, was_told, part, request));
         match taken {
             Ok(is_done) => (self.is_done, self.refusals) = (is_done, 0),
             Err(_) if subject.may_close => {

@@ -46,8 +46,8 @@ impl ReplyState {
             ending = Ending::Failed;
             slots.iter_mut().for_each(|slot| slot.withdraw(Concern::REFUSAL));
         }
-        let is_at_limit =
-            self.output_tokens.zip(self.token_limit).is_some_and(|(used, limit)| used >= limit);
+        // A higher count shows that the limit did not apply, or that it is of several choices.
+        let is_at_limit = self.token_limit.is_some() && self.output_tokens == self.token_limit;
         if is_at_limit && ending != Ending::Failed {
             ending = Ending::Cut;
         }

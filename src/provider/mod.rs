@@ -107,6 +107,12 @@ impl Decoder {
             .max_event_size(Self::DEFAULT_MAX_EVENT_SIZE)
     }
 
+    /// Takes the token limit from here, and not from the schema's request.
+    pub(crate) fn token_limit(mut self, limit: Option<usize>) -> Self {
+        self.reply.token_limit = limit;
+        self
+    }
+
     /// Reads only events of this format.
     ///
     /// [`Format::Text`] reads a model's raw output instead. It always gives [`Start`](Update::Start),

@@ -98,6 +98,7 @@ pub(crate) fn is_safe(reason: Option<&str>) -> bool {
     reason.is_none_or(|reason| matches!(StopReason::of(reason), Finished | Called | TokenLimit))
 }
 
+/// Whether the reason says that the reply ran into a token limit.
 pub(crate) fn is_token_limit(reason: &str) -> bool {
     StopReason::of(reason) == StopReason::TokenLimit
 }

@@ -398,7 +398,7 @@ fn a_streamed_call_keeps_what_only_the_stream_showed() {
         (text(r#"{"n":4}"#), "error", Review, &[StreamFailed]),
         (text(r#"{"name":"tool","arguments":{"n":4}}"#), "stop", Escalate, &[NoModel]),
         (xml, "stop", Review, &[Guessed]),
-        (calls(json!("tool"), json!({"n": 4})), "length", Escalate, &[NoModel]),
+        (calls(json!("tool"), json!({"n": 4})), "length", Escalate, &[NoModel, StreamFailed]),
         (calls(json!("other"), json!({"n": 4})), "stop", Escalate, &[Unrecoverable]),
         (calls(Value::Null, json!({"n": 4})), "stop", Escalate, &[Unrecoverable]),
     ] {
