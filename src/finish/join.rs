@@ -147,7 +147,7 @@ impl Seamed {
 
     fn add_text(&mut self, kept: &str, received: &str, answer: Json<'_>) -> Result<(), Refusal> {
         let given = text_of(answer);
-        let seam = seam::align_text(kept, &given);
+        let seam = seam::align_lines(kept, &given);
         let added = &given[seam.repeated..];
         if !(seam.proved || kept.is_empty() && given.starts_with(received)) {
             return Err("it does not start with exactly the text that was to be repeated".into());

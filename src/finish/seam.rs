@@ -51,15 +51,9 @@ fn text_overlaps(received: &str, given: &str) -> Vec<usize> {
 
 /// The overlaps that are long enough to prove a seam, counting any blank that a server put first.
 fn proofs(received: &str, given: &str) -> Vec<usize> {
-    // A whole line that is like no other is as good, however short.
-    let line =
-        received.strip_suffix('\n').and_then(|rest| rest.rfind('\n')).map(|at| &received[at + 1..]);
-    let is_unique = |line: &&str| received.find(*line) == Some(received.len() - line.len());
-    let line = line.filter(|line| line.len() >= LIKELY_REPEAT).filter(is_unique);
-    let least = PROOF.min(line.unwrap_or(received).len());
     let after = |blank: usize| {
         let all = text_overlaps(received, &given[blank..]).into_iter();
-        let long = all.filter(|length| *length >= least);
+        let long = all.filter(|length| *length >= PROOF.min(received.len()));
         Some(long.map(|length| blank + length).collect::<Vec<_>>()).filter(|long| !long.is_empty())
     };
     let blanks = [given, given.trim_start_matches(['\r', '\n']), given.trim_start()];
@@ -122,6 +116,25 @@ pub(crate) fn align_text(received: &str, given: &str) -> Alignment {
         ),
     };
     Alignment { repeated, proved: false }
+}
+
+/// As [`align_text`], but the last line of `received` is proof enough if it is like no other. That
+/// holds only if the model was shown nothing after that line, and so cannot have started there by
+/// any other instruction.
+pub(super) fn align_lines(received: &str, given: &str) -> Alignment {
+    let aligned = align_text(received, given);
+    let start = received.strip_suffix('\n').and_then(|rest| rest.rfind('\n')).map(|at| at + 1);
+    let is_proof = |start: &usize| {
+        let line = &received[*start..];
+        line.len() >= LIKELY_REPEAT
+            && line.len() == aligned.repeated
+            && received.find(line) == Some(*start)
+            && given.starts_with(line)
+    };
+    match start.filter(is_proof) {
+        Some(_) if !aligned.proved => unless_restarted(received, given, aligned.repeated),
+        _ => aligned,
+    }
 }
 
 /// Proves the seam after `repeated` bytes, unless the model starts again there: with all that was
@@ -196,7 +209,7 @@ mod tests {
 
     #[test]
     fn a_short_last_line_proves_the_seam_only_if_it_is_like_no_other() {
-        let proved = |received| align_text(received, "Mars,4,2\nJupiter,5,95\n").proved;
+        let proved = |received| align_lines(received, "Mars,4,2\nJupiter,5,95\n").proved;
         assert!(proved("name,order,moons\nVenus,2,0\nEarth,3,1\nMars,4,2\n"));
         assert!(!proved("name,order,moons\nMars,4,2\nEarth,3,1\nMars,4,2\n"));
     }

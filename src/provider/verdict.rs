@@ -60,6 +60,8 @@ fn is_misjoined(recovery: &Recovery) -> bool {
     };
     recovery.repairs().iter().any(|repair| match repair.kind {
         Coerced => false,
+        // Where line breaks also lay the JSON out, one in a string may be a piece that went astray.
+        RepairKind::ControlCharacter => recovery.json().trim().contains('\n'),
         SingleQuotes | UnquotedKey | TrailingComma | Comment | Fence | Tag | RepeatedValue => {
             repair.guess
         }

@@ -400,7 +400,7 @@ fn a_streamed_call_keeps_what_only_the_stream_showed() {
         (xml, "stop", Review, &[Guessed]),
         (calls(json!("tool"), json!({"n": 4})), "length", Escalate, &[NoModel, StreamFailed]),
         (calls(json!("other"), json!({"n": 4})), "stop", Escalate, &[Unrecoverable]),
-        (calls(Value::Null, json!({"n": 4})), "stop", Escalate, &[Unrecoverable]),
+        (calls(Value::Null, json!({"n": 4})), "stop", Escalate, &[Unrecoverable, StreamFailed]),
     ] {
         let call = streamed(message, finish);
         let outcome = Recoverer::new(checker.clone()).decide(Request::streamed(&call));
