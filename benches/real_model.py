@@ -68,7 +68,7 @@ def finish_all(args: argparse.Namespace, done: list[Row], scratch: Path) -> Iter
     with subprocess.Popen([*command, "--audit", audit], stderr=subprocess.PIPE, text=True) as proxy:
         assert proxy.stderr
         proxy_url = next(line for line in proxy.stderr if "listening" in line).split()[-1]
-        counted = sum(row["job"] == args.job and is_cut_call(row) for row in done)
+        counted = sum(row["job"] == args.job and is_cut_call(row) for row in latest(done))
         try:
             for case in cases:
                 # A call's name takes about 16 tokens, and its arguments one for every three bytes.
