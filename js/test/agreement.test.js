@@ -42,7 +42,7 @@ test("a recovery has everything that the library's report has", () => {
     const updates = [...chatChunks([text], "length").flatMap((chunk) => decoder.feed(chunk))];
     const call = [...updates, ...decoder.finish()].find(({ event }) => event === "call");
     const { event, index, choice, source, id, name, stop_reason, ending, ...rest } = call;
-    const { text: _, violation, concern, ...report } = rest;
+    const { text: _, violation, concern, cause, ...report } = rest;
     const recovery = repair(text, { schema, proposals: 3 });
     assert.deepEqual(JSON.parse(JSON.stringify(recovery)), report, text);
   }

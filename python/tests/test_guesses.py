@@ -69,7 +69,7 @@ def test_a_model_can_say_that_its_reply_was_dropped(ending, decision):
     outcome = js.recover(
         '{"path": "a.txt", "text": "Back up at two. Keep th',
         {"properties": {"path": {}, "text": {"type": "string"}}, "additionalProperties": False},
-        lambda prompt: js.Reply("Back up at two. Keep thirty days.", ending=ending),
+        lambda prompt: js.Reply('{"text": "Back up at two. Keep thirty days."}', ending=ending),
         authored="/text",
     )
     assert outcome.decision == decision

@@ -21,6 +21,7 @@ extern "C" fn names(io: &mut Io, len: usize) {
             Reason = json_suture::Reason,
             RepairKind = json_suture::RepairKind,
             Status = json_suture::Status,
+            Cause = stream::Cause,
             Ending = stream::Ending,
             FailureKind = stream::FailureKind,
             Format = stream::Format,
