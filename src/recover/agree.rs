@@ -5,12 +5,16 @@
 
 use super::answer::unkeyed;
 use super::case::Case;
-use super::entries::{ConcernKind, Concerns};
+use super::entries::{ConcernKind, Concerns, Seam};
 use super::tree::{Container, End, Node, Origin, Value};
 use crate::check::text::shown;
 use crate::json::{Json, Tape, ToJson, children, pointer, repeats};
 use crate::schema::Subschemas;
 use std::collections::{HashMap, HashSet};
+
+/// The size of the largest arguments that are written afresh with their authored values. Past it, that
+/// would cost what continuing them has saved.
+const MAX_RECOMPOSED: usize = 4096;
 
 /// Whether `given` says something that `own` does not. To leave a member out says nothing.
 pub(super) fn contradicts(own: Json<'_>, given: Json<'_>, schema: &Subschemas<'_>) -> bool {
@@ -55,6 +59,47 @@ pub(super) fn has_claims(case: &Case, root: &Node) -> bool {
         !any
     });
     any
+}
+
+/// Whether the second answer is to compose the authored values too, which it does if they are short.
+pub(super) fn recomposes(case: &Case, root: &Node) -> bool {
+    !case.authored.is_empty() && root.size() <= MAX_RECOMPOSED
+}
+
+/// The concerns about authored values that `second` begins in the same way and ends in another. It
+/// is then what the model was writing when it was cut. One that begins otherwise shows nothing.
+pub(super) fn other_endings(
+    case: &Case,
+    root: &Node,
+    seams: &[Seam],
+    second: Json<'_>,
+) -> Concerns {
+    let (json, mut concerns, mut seen) = (root.to_json(), Concerns::default(), HashSet::new());
+    let tape = Tape::new(&json);
+    for Seam { path, offset, .. } in
+        seams.iter().filter(|seam| case.is_authored(&seam.path) && seen.insert(&seam.path))
+    {
+        let (Some(own), Some(given)) = (tape.root().at(path), second.at(path)) else { continue };
+        let begins_alike = match own.as_str().zip(given.as_str()) {
+            Some((own, given)) => own.get(..*offset).is_some_and(|start| given.starts_with(start)),
+            None => {
+                own.items()
+                    .zip(given.items())
+                    .take(*offset)
+                    .filter(|(a, b)| repeats(*b, *a))
+                    .count()
+                    == *offset
+            }
+        };
+        if *offset > 0 && begins_alike && !repeats(given, own) {
+            concerns.add(
+                ConcernKind::Doubtful,
+                path,
+                "a second answer has all that was received, and goes on differently",
+            );
+        }
+    }
+    concerns
 }
 
 /// The concerns about `root` when there is no second answer, for the reason `why`.

@@ -60,7 +60,7 @@ impl Case {
         self.authored.iter().any(|authored| pointer::within(path, authored))
     }
 
-    /// Whether a second answer leaves out the value at `path`: it could not know it, or would
+    /// Whether a second answer need not have the value at `path`: it could not know it, or would
     /// compose another.
     pub(super) fn is_exempt(&self, path: &str) -> bool {
         self.is_authored(path) || self.request.is_bound(path)

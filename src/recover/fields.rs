@@ -110,7 +110,10 @@ impl<'a> Form<'a> {
     pub(super) fn of_call(case: &'a Case, root: &Node) -> Self {
         let keys =
             keys(case, root, |node| node.origin == Origin::Received || !case.schema().is_given());
-        let keys = keys.into_iter().filter(|key| !case.is_exempt(&pointer::child("", key)));
+        let has_authored = super::agree::recomposes(case, root);
+        let is_asked =
+            |path: &str| !case.request.is_bound(path) && (has_authored || !case.is_authored(path));
+        let keys = keys.into_iter().filter(|key| is_asked(&pointer::child("", key)));
         let is_object = root.to_json().starts_with('{');
         let mut form = Self::of_keys(case, keys, true);
         form.fields

@@ -165,9 +165,10 @@ pub(super) fn schema_without<'a>(
 }
 
 /// The list of tools for a second answer: the one that was called, without the members that are
-/// bound or authored. There is none unless a schema says that the arguments are an object.
-pub(super) fn tools(case: &Case) -> Option<String> {
-    let hidden = case.request.binds.iter().map(|bind| &bind.path).chain(&case.authored);
+/// bound, or authored unless it `has_authored`. There is none unless a schema says that the arguments are an object.
+pub(super) fn tools(case: &Case, has_authored: bool) -> Option<String> {
+    let authored = case.authored.iter().filter(|_| !has_authored);
+    let hidden = case.request.binds.iter().map(|bind| &bind.path).chain(authored);
     let schema = schema_without(case, hidden)?;
     let (name, description) = match case.tool() {
         Some(name) => (name, case.definition()?.written()?.description.as_deref()),

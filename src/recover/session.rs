@@ -131,7 +131,9 @@ impl Session {
         // A call that is reviewed anyway is not worth another request.
         let may_pass =
             self.draft.concerns.iter().all(|one| one.kind == ConcernKind::InferredFromLimit);
-        if !may_pass || !agree::has_claims(&self.case, &self.draft.root) {
+        let (case, Draft { root, seams, .. }) = (&self.case, &self.draft);
+        let is_comparable = !seams.is_empty() && agree::recomposes(case, root);
+        if !may_pass || !(is_comparable || agree::has_claims(case, root)) {
             self.conclude(Concerns::default())
         } else if self.case.request.has_conversation() {
             Next::Ask(PromptKind::Confirm)
@@ -373,7 +375,7 @@ impl Session {
     }
 
     /// Opens the value that a reply has just ended, to ask whether there is more. No second answer
-    /// checks an authored value, and bare text may have been cut without anyone saying so.
+    /// can confirm an authored value, and bare text may have been cut without anyone saying so.
     fn begin_recheck(&mut self, target: &Target, is_marked: bool) {
         let (path, mut open) = (target.path(), self.draft.clone());
         if !is_marked {
@@ -437,6 +439,10 @@ impl Session {
         let [second] = seconds[..] else {
             return Err("the second answer has no one call that could be this one".into());
         };
+        let endings = agree::other_endings(case, root, &self.draft.seams, second);
+        if !endings.is_empty() || !agree::has_claims(case, root) {
+            return Ok(self.conclude(endings));
+        }
         let (agreed, concerns) = agree::compare(case, root, second);
         if concerns.is_empty() && case.check(&agreed).passed() {
             self.draft.root = agreed;

@@ -8,7 +8,7 @@ use super::prompt::{Prompt, PromptKind};
 use super::target::{LONG, Target, shown};
 use super::template::Template;
 use super::tree::{Container, End, Gap, Node, Value};
-use super::{context, conversation, outline, prefill};
+use super::{agree, context, conversation, outline, prefill};
 use crate::check::text::clip;
 use crate::check::{CallFindings, Class, Defect, Rule};
 use crate::complete::Reason;
@@ -61,7 +61,9 @@ impl Wording<'_> {
         };
         if kind == PromptKind::Confirm && own(kind).is_none() {
             let conversation = conversation::of(&case.request);
-            if let Some(tools) = outline::tools(case).filter(|_| !conversation.is_empty()) {
+            if let Some(tools) = outline::tools(case, agree::recomposes(case, &draft.root))
+                .filter(|_| !conversation.is_empty())
+            {
                 (prompt.tools, prompt.conversation) = (Some(tools), conversation);
             }
         }

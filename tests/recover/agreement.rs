@@ -140,7 +140,7 @@ fn the_second_answer_sees_the_tool_and_the_request_alone() {
     };
     let Step::Ask(second) = fill.reply(r#"{"tag":"BEGUN, SUPPLIED"}"#) else { panic!() };
     let prompt = second.prompt();
-    let offered = definition.replace(r#""body":{},"key":{},"#, "");
+    let offered = definition.replace(r#""key":{},"#, "");
     assert_eq!(prompt.tools, Some(format!(r#"[{{"type":"function","function":{offered}}}]"#)));
     assert_eq!((prompt.conversation.len(), &*prompt.conversation[0].content), (1, "Post it"));
     for hidden in ["RECEIVED", "BEGUN", "SUPPLIED", "BOUND"] {

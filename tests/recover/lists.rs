@@ -246,3 +246,17 @@ fn a_remark_beside_a_list_or_an_echoed_row_is_a_concern() {
     expect(&rows, Request::new(cut), &[r#"{"id":2},{"id":3}]"#], Review, &[Seam, Flawed]);
     expect(&rows, Request::new(r#"[{"id":2},{"id":2},"#), &[r#"{"id":2}]"#], Execute, &[]);
 }
+
+#[test]
+fn a_short_authored_list_is_reviewed_if_a_second_answer_goes_on_from_it_differently() {
+    let recoverer =
+        tool(&["letters"], json!({"letters": {"type": "array"}})).authored("/letters").unwrap();
+    let decide = |second| {
+        let skips_one = r#"{"letters":["Phi","Psi","Omega"]}"#;
+        let cut = call(r#"{"letters":["Upsilon","Phi","#);
+        script_with(&recoverer, cut, &[skips_one], Some(second)).0.decision()
+    };
+    assert_eq!(decide(r#"{"letters":["Upsilon","Phi","Chi","Psi","Omega"]}"#), Review);
+    assert_eq!(decide(r#"{"letters":["Upsilon","Phi","Psi","Omega"]}"#), Execute);
+    assert_eq!(decide(r#"{"letters":["Alpha","Beta"]}"#), Execute);
+}
