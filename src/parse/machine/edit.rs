@@ -5,6 +5,10 @@ use crate::json::{floor_boundary, push_escaped, quoted_len, unescape};
 use crate::parse::REACH;
 use crate::scan::{Delta, Phase};
 
+/// A machine that sheds its text still holds a value or a string whole up to this length, since a
+/// string's escapes and an object's keys are judged together.
+const HELD: usize = 64 * 1024;
+
 /// The last [`REACH`] bytes of `text`, which are all that a repair may look back at.
 pub(in crate::parse) fn tail(text: &str) -> &str {
     &text[floor_boundary(text, text.len().saturating_sub(REACH))..]
@@ -118,6 +122,14 @@ impl Machine {
         self.text.push_str(spelled);
         if self.state == State::InString {
             sink.escaped(decoded);
+        }
+    }
+
+    /// Adds `body`, which is escaped as JSON, to the string or key under way.
+    pub(in crate::parse) fn push_body(&mut self, body: &str, sink: &mut dyn Sink) {
+        self.text.push_str(body);
+        if self.state == State::InString && sink.listens() && !body.is_empty() {
+            sink.text(&unescape(body));
         }
     }
 
@@ -258,18 +270,34 @@ impl Machine {
 
     /// Drops the text that the mender cannot look back at, after which it is no longer JSON. Gives
     /// how many bytes went, and the length of the token that had to stay whole, if any.
-    pub(in crate::parse) fn shed(&mut self) -> (usize, usize) {
+    pub(in crate::parse) fn shed(&mut self) -> ((usize, bool), usize) {
         let before = self.text.len();
         let whole = matches!(self.state, State::InKey | State::Colon | State::InNumber);
+        let mut kept_from = self.kept_from.unwrap_or(0);
         // Of a long string, or a long gap after a token, the first byte says what the token was.
         let tail = floor_boundary(&self.text, before.saturating_sub(2 * REACH));
-        if !whole && tail > self.token + 1 {
+        if !whole && tail > self.token + 1 && (kept_from > self.token || before - self.token > HELD)
+        {
             self.text.drain(self.token + 1..tail);
+            kept_from = self.token + 1;
         }
-        let head = floor_boundary(&self.text, self.token.saturating_sub(2 * REACH));
-        self.text.drain(..head);
-        self.token -= head;
-        (before - self.text.len(), if whole { self.last_token().len() } else { 0 })
+        if kept_from > 0 || before > HELD {
+            let head = floor_boundary(&self.text, self.token.saturating_sub(2 * REACH));
+            self.text.drain(..head);
+            self.token -= head;
+            kept_from = kept_from.saturating_sub(head).max(usize::from(head > 0 || kept_from > 0));
+        }
+        self.kept_from = Some(kept_from);
+        (
+            (before - self.text.len(), self.holds(self.token)),
+            if whole { self.last_token().len() } else { 0 },
+        )
+    }
+
+    /// Whether the text from `start` on is all there. Text that [`shed`](Self::shed) would have
+    /// dropped by now counts as dropped, so that the answer does not depend on when it was called.
+    pub(in crate::parse) fn holds(&self, start: usize) -> bool {
+        self.kept_from.is_none_or(|from| from <= start && self.text.len() - start <= HELD)
     }
 
     /// The machine after `text`, were it in `state` now, if it would accept all of it.

@@ -116,6 +116,8 @@ pub(crate) struct Machine {
     token: usize,
     phase: Phase,
     max_depth: usize,
+    /// Set once text is being dropped to save memory: from here on, `text` is as it was accepted.
+    kept_from: Option<usize>,
 }
 
 /// Sends the events of `json`, a prefix of valid JSON, to `sink`, as though a space followed it.
@@ -132,14 +134,7 @@ pub(crate) fn replay(json: &str, sink: &mut impl Sink) {
 
 impl Machine {
     pub(crate) const fn new(max_depth: usize) -> Self {
-        Self {
-            text: String::new(),
-            stack: Vec::new(),
-            state: State::Value,
-            token: 0,
-            phase: Phase::Start,
-            max_depth,
-        }
+        Self::with_buffers(max_depth, String::new(), Vec::new())
     }
 
     /// All that was accepted: a prefix of valid JSON that ends on a whole character.
@@ -173,8 +168,16 @@ impl Machine {
 
     /// A new machine that keeps its text and stack in the given buffers, which are empty.
     #[inline]
-    pub(crate) fn with_buffers(max_depth: usize, text: String, stack: Vec<Frame>) -> Self {
-        Self { text, stack, state: State::Value, token: 0, phase: Phase::Start, max_depth }
+    pub(crate) const fn with_buffers(max_depth: usize, text: String, stack: Vec<Frame>) -> Self {
+        Self {
+            text,
+            stack,
+            state: State::Value,
+            token: 0,
+            phase: Phase::Start,
+            max_depth,
+            kept_from: None,
+        }
     }
 
     #[inline]
@@ -187,7 +190,7 @@ impl Machine {
     pub(crate) fn restart(&mut self) {
         self.text.clear();
         self.stack.clear();
-        (self.state, self.token) = (State::Value, 0);
+        (self.state, self.token, self.kept_from) = (State::Value, 0, None);
     }
 
     /// Starts at a comma of a root object whose earlier members are known to be valid.

@@ -194,6 +194,7 @@ impl<'t> FastPath<'_, 't> {
 
     #[inline(always)]
     fn took_token(&mut self, kind: Kind, len: usize) -> bool {
+        self.value.single_quotes |= kind == Kind::SingleQuotes;
         self.log.add(kind.at(self.at), self.machine.stack());
         self.value.token_at = self.at;
         self.advance(len);

@@ -9,6 +9,7 @@ mod closer;
 mod doubt;
 mod elision;
 mod escape;
+mod escaping;
 mod fast_path;
 mod literal;
 mod lookahead;
@@ -66,6 +67,7 @@ struct ValueState {
     settled: bool,
     parens: Vec<(usize, Paren)>,
     /// What the writer has done so far, which makes more of the same likely.
+    single_quotes: bool,
     bare_keys: bool,
     bare_values: bool,
     doubled_quotes: bool,
@@ -193,10 +195,15 @@ impl Mender {
 
     /// Follows the machine, which has dropped `removed` bytes of its text, and keeps only the two
     /// ends of any text that is being removed. Gives the length of the word under way.
-    pub(super) fn shed(&mut self, removed: usize) -> usize {
+    pub(super) fn shed(&mut self, (removed, holds_token): (usize, bool)) -> usize {
         match &mut self.mode {
             Mode::Word(_) => return self.buffer.len(),
-            Mode::Text(text) => text.counted = text.counted.saturating_sub(removed),
+            Mode::Text(text) => {
+                text.counted = text.counted.saturating_sub(removed);
+                if holds_token {
+                    return 0;
+                }
+            }
             _ => {}
         }
         let boundary =

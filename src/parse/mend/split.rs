@@ -6,7 +6,7 @@ use super::lookahead::{
 };
 use super::string::{DOUBLE, OpenString, Style, bracket_balance};
 use super::window::{Lookahead, Window, satisfy};
-use super::{Done, Mode, Pass};
+use super::{Done, Pass};
 use crate::json::unescape;
 use crate::parse::{Container, Machine, REACH, RepairKind as Kind, State};
 use nom::branch::alt;
@@ -65,7 +65,7 @@ impl<'a> Pass<'a> {
         }
         self.machine.push_text(between, self.sink);
         self.mender.value.token_at = after.at - between.len() - 1;
-        self.mender.mode = Mode::Text(OpenString::new(text.style));
+        self.enter_string(text.style);
         Ok(true)
     }
 
@@ -157,6 +157,9 @@ impl<'a> Pass<'a> {
         self.machine.push_text(backslash, self.sink);
         if own.contains(|c| c < ' ') {
             self.note_control(text)?;
+        }
+        if let Some(at) = text.stray_backslash {
+            self.note(Kind::InvalidEscape.at(at).guess(true))?;
         }
         self.note(kind.at(self.at.saturating_sub(tail.len())).guess(true))?;
         self.put("\"")?;

@@ -2,7 +2,7 @@
 
 use super::doubt::{ends_in_separator, last_line};
 use super::elision::spliced_line;
-use super::escape::Backslashes;
+use super::escaping::Way;
 use super::lookahead::{
     Gap, Quote, before, end_of_input, is_newline, quote_mark, text_while, through, upcoming,
 };
@@ -51,13 +51,14 @@ pub(super) struct OpenString {
     pub(super) counted: usize,
     /// Where its first raw control character is.
     pub(super) control: Option<usize>,
-    /// It has a raw line break.
-    pub(super) raw_lines: bool,
     /// Its line breaks have a second reading.
     pub(super) doubtful_lines: bool,
     /// A tool removed some of it, and left a notice.
     pub(super) spliced: bool,
-    pub(super) backslashes: Backslashes,
+    /// Where its first backslash is that starts no escape.
+    pub(super) stray_backslash: Option<usize>,
+    /// How it is escaped, if a prefix says so.
+    pub(super) way: Option<Way>,
 }
 
 impl OpenString {
@@ -72,10 +73,10 @@ impl OpenString {
             brackets: 0,
             counted: 0,
             control: None,
-            raw_lines: false,
             doubtful_lines: false,
             spliced: false,
-            backslashes: Backslashes::Escape,
+            stray_backslash: None,
+            way: None,
         }
     }
 }
@@ -111,8 +112,14 @@ impl<'a> Pass<'a> {
         self.mender.value.token_at = self.at;
         self.note_style(style)?;
         self.reach(after);
-        self.mender.mode = Mode::Text(OpenString::new(style));
+        self.enter_string(style);
         Ok(())
+    }
+
+    /// Takes over the string that the machine is in. Its source is kept in the buffer.
+    pub(super) fn enter_string(&mut self, style: Style) {
+        self.begin(Mode::Text(OpenString::new(style)));
+        self.mender.buffer.push_str(&self.machine.last_token()[1..]);
     }
 
     fn note_style(&mut self, style: Style) -> Done {
@@ -123,6 +130,7 @@ impl<'a> Pass<'a> {
             GEMMA => Kind::Tag,
             Style::Run(_) => Kind::EscapedQuotes,
         };
+        self.mender.value.single_quotes |= kind == Kind::SingleQuotes;
         self.note(kind.at(self.mender.value.token_at))
     }
 
@@ -136,6 +144,7 @@ impl<'a> Pass<'a> {
             if text.style == DOUBLE { scan::string_run(bytes) } else { scan::loose_run(bytes) };
         let run = self.advance(bytes.len() - run.map_or(0, |(rest, _)| rest.len()));
         self.machine.push_plain(run, self.sink);
+        self.mender.buffer.push_str(run);
         let mut after = self.look();
         if let Style::Run(marks) = text.style
             && after.eat(tag(marks))?
@@ -206,22 +215,20 @@ impl<'a> Pass<'a> {
     /// Looks at the line that a raw line break is about to end.
     fn raw_line_break(&self, text: &mut OpenString) {
         let body = self.string_tail().unwrap_or_default();
-        // A writer that does not escape line breaks may not escape the backslash of `'\n'` either.
-        let escaped_too =
-            !text.raw_lines && body.contains("\\n") && body.replace("\\\\", "").contains("\\n");
         // A reply that was continued closes its fence, or opens it again, in mid-string.
         let line = body.strip_suffix("\\r").unwrap_or(body);
         let fence = line.ends_with("```json")
             || line.strip_suffix("```").is_some_and(|before| {
                 self.mender.around.fenced || last_line(before).contains(char::is_alphanumeric)
             });
-        text.doubtful_lines |= escaped_too || fence;
-        (text.raw_lines, text.quoting) = (true, false);
+        text.doubtful_lines |= fence;
+        text.quoting = false;
     }
 
     pub(super) fn push_char(&mut self, c: char) {
         let mut bytes = [0; 4];
         let text = c.encode_utf8(&mut bytes);
+        self.mender.buffer.push(c);
         match c {
             '"' => self.machine.push_spelled("\\\"", text, self.sink),
             '\n' => self.machine.push_spelled("\\n", text, self.sink),
@@ -297,7 +304,7 @@ impl<'a> Pass<'a> {
     }
 
     pub(super) fn close_string(&mut self, text: OpenString, after: Window<'_>) -> Done {
-        self.note_control(text)?;
+        self.settle_escapes(text)?;
         if text.quoting || text.may_open_next && !text.unsure {
             // A quotation that never ends may have been cut, with this quote its end.
             self.note(Kind::MissingQuote.at(self.at).guess(true))?;
@@ -339,6 +346,7 @@ impl<'a> Pass<'a> {
             QuoteRole::Closes => return Ok(false),
             QuoteRole::Joins { style, after, guess } => {
                 self.machine.reopen(len, self.sink);
+                self.enter_string(DOUBLE);
                 return self.join(text, style, after, guess).map(|()| true);
             }
             QuoteRole::Inner { close_call } => close_call,
@@ -346,6 +354,7 @@ impl<'a> Pass<'a> {
         // The choice below must not wait once the string has been reopened.
         look.sees(after_word(Quote::Double))?;
         let between = self.machine.reopen(len, self.sink);
+        self.enter_string(DOUBLE);
         if len > 0 && self.machine.state() != State::InKey
             || !self.opens_next_after(text, look, &between)?
         {
@@ -361,6 +370,7 @@ impl<'a> Pass<'a> {
                 self.mender.mode = Mode::Text(text);
             }
             self.machine.push_text(&between, self.sink);
+            self.mender.buffer.push_str(&between);
         }
         Ok(true)
     }
@@ -404,7 +414,7 @@ impl<'a> Pass<'a> {
         }
         self.note_style(Style::Run(marks))?;
         self.reach(look);
-        self.mender.mode = Mode::Text(OpenString::new(Style::Run(marks)));
+        self.enter_string(Style::Run(marks));
         Ok(true)
     }
 }

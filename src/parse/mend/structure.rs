@@ -4,10 +4,10 @@ use super::boundary::Boundary;
 use super::doubt::{ends_in_separator, may_be_unfinished, starts_oddly};
 use super::elision::{elides, notice};
 use super::lookahead::{
-    Gap, Quote, bare_scalar, before, comment_start, element, ellipsis, escaped_blank, is_blank,
+    Gap, bare_scalar, before, comment_start, element, ellipsis, escaped_blank, is_blank,
     is_name_char, is_newline, is_quote, member, name, quote_mark, quoted, spaces, upcoming,
 };
-use super::string::{OpenString, Style};
+use super::string::DOUBLE;
 use super::window::{Miss, Peeked, Window, satisfy};
 use super::{Done, Mode, Paren, Pass};
 use crate::json::Brackets;
@@ -31,7 +31,7 @@ fn set_item(input: Window<'_>) -> Peeked<'_> {
 impl<'a> Pass<'a> {
     pub(super) fn stuck(&mut self) -> Done {
         if self.machine.in_string() {
-            self.mender.mode = Mode::Text(OpenString::new(Style::Plain(Quote::Double)));
+            self.enter_string(DOUBLE);
             return Ok(());
         }
         if self.machine.stack().is_empty() {

@@ -248,7 +248,7 @@ impl Pass<'_> {
             }
             Mode::Text(text) => {
                 if !(partial.is_empty() && self.last_quote_is_missing(text)?) {
-                    self.note_control(text)?;
+                    self.settle_escapes(text)?;
                 }
             }
             Mode::Word(_) => bare = self.cut_word(ended)?,

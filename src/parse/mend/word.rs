@@ -2,7 +2,7 @@
 
 use super::closer::single_argument;
 use super::elision::{may_mean_removed, without_ellipsis};
-use super::escape::Backslashes;
+use super::escaping::Way;
 use super::lookahead::{
     Gap, before, comment_start, element, ellipsis, is_blank, is_name_char, is_newline, is_quote,
     member, quote_mark, spaces, text_while,
@@ -209,7 +209,7 @@ impl<'a> Pass<'a> {
         )?;
         self.begin_string(style, look)?;
         if let (Mode::Text(text), "r") = (&mut self.mender.mode, &*prefix) {
-            text.backslashes = Backslashes::Path;
+            text.way = Some(Way::Verbatim);
         }
         Ok(())
     }
