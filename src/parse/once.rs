@@ -5,7 +5,7 @@
 
 use super::mend::Mender;
 use super::{BLOCK, Found, Halt, Machine, Reader, Syntax};
-use crate::scan::utf8_prefix;
+use crate::scan::{FAST_PATHS, utf8_prefix};
 
 /// How far [`Found::read_once`] got.
 pub(crate) struct Unfinished {
@@ -22,7 +22,7 @@ impl Found {
         syntax: &Syntax,
     ) -> Result<&'a str, Unfinished> {
         let stopped = |used| Err(Unfinished { used, mender: None });
-        if input.len() > syntax.max_size {
+        if !FAST_PATHS || input.len() > syntax.max_size {
             return stopped(0);
         }
         let opens = matches!(input.first(), Some(b'{' | b'['));

@@ -1,5 +1,6 @@
 //! Chunks of a few bytes, as a model's tokens are. A loop or a call would cost more than the work.
 
+use super::FAST_PATHS;
 use super::grammar::Scan;
 
 const ONES: u64 = u64::MAX / 255;
@@ -29,12 +30,13 @@ impl Stops {
     }
 }
 
-/// One to eight bytes as a word, from the lowest, and then zeros.
+/// One to eight bytes as a word, from the lowest, and then zeros. Every delta starts here.
 #[inline(always)]
 pub(super) fn load(bytes: &[u8]) -> Option<u64> {
     let len = bytes.len();
     // Loads that overlap cover any length without a loop.
     match (bytes.first_chunk(), bytes.last_chunk(), bytes) {
+        _ if !FAST_PATHS => None,
         (Some(first), Some(last), _) if len <= 8 => {
             let load = |four: &[u8; 4]| u64::from(u32::from_le_bytes(*four));
             Some(load(first) | load(last) << (8 * (len - 4)))
@@ -184,7 +186,7 @@ impl Delta {
     }
 }
 
-#[cfg(test)]
+#[cfg(all(test, not(json_suture_plain)))]
 mod tests {
     use super::*;
     use crate::scan::string_run;

@@ -10,9 +10,11 @@ mod token;
 #[allow(unsafe_code)]
 mod vector;
 
+/// Whether any fast path runs. `--cfg json_suture_plain` turns them all off, which leaves the machine
+/// with the nom parsers of [`grammar`] alone. Results must not depend on it.
+pub(crate) const FAST_PATHS: bool = !cfg!(json_suture_plain);
+
 pub(crate) use delta::{Delta, Stops};
-pub(crate) use grammar::Literal;
-pub(crate) use token::{
-    Phase, escape, is_space, literal, loose_run, number, peek, short_key, string_run,
-};
+pub(crate) use grammar::{Literal, Phase};
+pub(crate) use token::{escape, is_space, literal, loose_run, number, peek, short_key, string_run};
 pub(crate) use vector::utf8_prefix;

@@ -1,9 +1,8 @@
-//! The tuned twins of the parsers in [`grammar`], which the machine's loop calls.
-//!
-//! Retrying a token after `Incomplete` is quadratic, so only tokens of a few bytes (escapes and
-//! literals) are ever retried. Strings, numbers and whitespace use up their input and resume.
+//! The tokens that the machine reads. Each is its parser in [`grammar`], behind a tuned scanner that
+//! gives the same answer.
 
-use super::grammar::{self, Literal, Scan};
+use super::FAST_PATHS;
+use super::grammar::{self, Literal, Phase, Scan};
 use super::vector::{Class, first_outside, skip};
 use nom::{Err, Needed};
 
@@ -18,6 +17,7 @@ pub(crate) fn is_space(byte: u8) -> bool {
 #[inline(always)]
 pub(crate) fn peek(input: &[u8]) -> Scan<'_, u8> {
     match input {
+        _ if !FAST_PATHS => grammar::next_byte(input),
         [byte, ..] if *byte > b' ' => Ok((input, *byte)),
         [b' ', byte, ..] if *byte > b' ' => Ok((&input[1..], *byte)),
         _ => {
@@ -30,6 +30,9 @@ pub(crate) fn peek(input: &[u8]) -> Scan<'_, u8> {
 /// Skips the bytes that stand for themselves in a string, and gives the next, which stays.
 #[inline(always)]
 pub(crate) fn string_run(input: &[u8]) -> Scan<'_, u8> {
+    if !FAST_PATHS {
+        return grammar::string_run(input);
+    }
     let rest = skip(Class::Plain, input);
     rest.first().map(|byte| (rest, *byte)).ok_or(MORE)
 }
@@ -38,7 +41,7 @@ pub(crate) fn string_run(input: &[u8]) -> Scan<'_, u8> {
 /// every member starts. Gives the length of the key's body.
 #[inline(always)]
 pub(crate) fn short_key(input: &[u8]) -> Option<(&[u8], usize)> {
-    let window = input.first_chunk::<19>()?;
+    let window = input.first_chunk::<19>().filter(|_| FAST_PATHS)?;
     let len = first_outside(Class::Plain, window[1..].first_chunk()?)? % 16;
     match window[len + 1..] {
         [b'"', b':', b' ', ..] => Some((&input[len + 4..], len)),
@@ -50,6 +53,9 @@ pub(crate) fn short_key(input: &[u8]) -> Option<(&[u8], usize)> {
 /// As [`string_run`], but it also stops at whatever may start a quote of another kind.
 #[inline(always)]
 pub(crate) fn loose_run(input: &[u8]) -> Scan<'_, u8> {
+    if !FAST_PATHS {
+        return grammar::loose_run(input);
+    }
     let rest = skip(Class::Loose, input);
     rest.first().map(|byte| (rest, *byte)).ok_or(MORE)
 }
@@ -58,6 +64,7 @@ pub(crate) fn loose_run(input: &[u8]) -> Scan<'_, u8> {
 #[inline]
 pub(crate) fn escape(input: &[u8]) -> Scan<'_, Option<char>> {
     let plain = match input.get(1).ok_or(MORE)? {
+        _ if !FAST_PATHS => return grammar::escape(input),
         b'"' => '"',
         b'\\' => '\\',
         b'/' => '/',
@@ -71,31 +78,10 @@ pub(crate) fn escape(input: &[u8]) -> Scan<'_, Option<char>> {
     Ok((&input[2..], Some(plain)))
 }
 
-impl Literal {
-    /// No two literals share a first byte.
-    #[inline(always)]
-    pub(crate) fn starting_with(byte: u8) -> Option<Self> {
-        match byte {
-            b't' => Some(Self::True),
-            b'f' => Some(Self::False),
-            b'n' => Some(Self::Null),
-            _ => None,
-        }
-    }
-
-    #[inline(always)]
-    pub(crate) fn as_str(self) -> &'static str {
-        match self {
-            Self::True => "true",
-            Self::False => "false",
-            Self::Null => "null",
-        }
-    }
-}
-
 #[inline(always)]
 pub(crate) fn literal(input: &[u8]) -> Scan<'_, Literal> {
     match input {
+        _ if !FAST_PATHS => grammar::literal(input),
         [b't', b'r', b'u', b'e', rest @ ..] => Ok((rest, Literal::True)),
         [b'f', b'a', b'l', b's', b'e', rest @ ..] => Ok((rest, Literal::False)),
         [b'n', b'u', b'l', b'l', rest @ ..] => Ok((rest, Literal::Null)),
@@ -103,32 +89,13 @@ pub(crate) fn literal(input: &[u8]) -> Scan<'_, Literal> {
     }
 }
 
-/// The last part of a number that was read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Phase {
-    Start,
-    Minus,
-    Zero,
-    Integer,
-    Point,
-    Fraction,
-    Exponent,
-    ExponentSign,
-    ExponentDigits,
-}
-
-impl Phase {
-    /// Whether a number may end here.
-    #[inline(always)]
-    pub(crate) fn is_whole(self) -> bool {
-        matches!(self, Self::Zero | Self::Integer | Self::Fraction | Self::ExponentDigits)
-    }
-}
-
 /// Goes on with a number from `phase`, and gives the first byte that is no part of it.
 #[inline(always)]
 pub(crate) fn number<'a>(phase: &mut Phase, mut input: &'a [u8]) -> Scan<'a, u8> {
     use Phase::*;
+    if !FAST_PATHS {
+        return grammar::number(phase, input);
+    }
     let first = |input: &[u8]| input.first().copied().ok_or(MORE);
     if *phase == Start {
         input = input.strip_prefix(b"-").unwrap_or(input);
@@ -201,33 +168,51 @@ mod tests {
     #[test]
     fn numbers_follow_the_grammar_wherever_they_are_split() {
         for text in sequences(&["-", "+", "0", "7", "12345678901234567", ".", "e", "E", ","], 5) {
-            let (text, wanted) = (text.as_bytes(), outcome(grammar::number(text.as_bytes())));
+            let is_number = serde_json::from_str::<serde::de::IgnoredAny>(&text).is_ok();
+            assert_eq!(grammar::is_number(&text), is_number, "{text}");
+            let (text, mut last) = (text.as_bytes(), Phase::Start);
+            let wanted = outcome(grammar::number(&mut last, text)).map(|(left, _)| left);
             for split in 1..=text.len() {
                 let mut phase = Phase::Start;
                 let got = match outcome(number(&mut phase, &text[..split])) {
                     Ok((left, _)) => Ok(left + text.len() - split),
                     Err(_) => outcome(number(&mut phase, &text[split..])).map(|(left, _)| left),
                 };
-                let got = got.and_then(|left| if phase.is_whole() { Ok(left) } else { Err(false) });
-                assert_eq!(got, wanted.map(|(left, _)| left), "{}", text.escape_ascii());
+                assert_eq!(
+                    (got, phase.is_whole()),
+                    (wanted, last.is_whole()),
+                    "{}",
+                    text.escape_ascii()
+                );
             }
         }
     }
 
     #[test]
     fn the_other_tokens_follow_the_grammar() {
-        let left = |scan: Scan<'_, u8>| outcome(scan).map(|(left, _)| left);
-        let plain = |scan: Scan<'_, &[u8]>| outcome(scan).map(|(left, _)| left);
-        let parts =
-            ["tru", "e", "fals", "null", "\"", "\":", "\\", " ", "\n", "é", "sixteen_letters_"];
+        let parts = [
+            "tru",
+            "e",
+            "fals",
+            "null",
+            "\"",
+            "\":",
+            "\\",
+            " ",
+            "\n",
+            "é",
+            "'",
+            "sixteen_letters_",
+        ];
         for text in sequences(&parts, 4) {
             let input = text.as_bytes();
             assert_eq!(outcome(literal(input)), outcome(grammar::literal(input)), "{text}");
-            assert_eq!(left(peek(input)), plain(grammar::whitespace(input)), "{text}");
-            assert_eq!(left(string_run(input)), plain(grammar::unescaped(input)), "{text}");
+            assert_eq!(outcome(peek(input)), outcome(grammar::next_byte(input)), "{text}");
+            assert_eq!(outcome(string_run(input)), outcome(grammar::string_run(input)), "{text}");
+            assert_eq!(outcome(loose_run(input)), outcome(grammar::loose_run(input)), "{text}");
             if let Some((_, len)) = short_key(input).filter(|_| text.starts_with('"')) {
-                let (after, body) = grammar::unescaped(&input[1..]).unwrap();
-                assert!(body.len() == len && after.starts_with(b"\":"), "{text}");
+                let (after, _) = grammar::string_run(&input[1..]).unwrap();
+                assert!(after == &input[1 + len..] && after.starts_with(b"\":"), "{text}");
             }
         }
         for input in (0..=255).map(|byte| [b'\\', byte]) {

@@ -3,6 +3,8 @@
 //! Most tokens are short, so the first vectors use the instructions that every CPU of the target
 //! has, inlined into the parser. Only a long string pays for a call into wider code.
 
+use super::FAST_PATHS;
+use super::grammar::{QUOTE_STARTS, is_unescaped};
 pub(super) use arch::first_outside;
 
 /// A class of byte that a run is made of.
@@ -16,13 +18,10 @@ pub(super) enum Class {
     Digit,
 }
 
-/// The first bytes of quotes other than `"`.
-const QUOTE_STARTS: [u8; 5] = [b'\'', b'`', 0xc2, 0xe2, 0xef];
-
 impl Class {
     #[inline(always)]
     pub(super) fn holds(self, byte: u8) -> bool {
-        let plain = byte >= 0x20 && byte != b'"' && byte != b'\\';
+        let plain = is_unescaped(byte);
         match self {
             Self::Plain => plain,
             Self::Loose => plain && QUOTE_STARTS.iter().all(|start| *start != byte),
@@ -115,6 +114,9 @@ fn is_latin(bytes: &[u8]) -> bool {
 /// The longest prefix of `bytes` that is UTF-8.
 #[inline(always)]
 pub(crate) fn utf8_prefix(bytes: &[u8]) -> &str {
+    if !FAST_PATHS {
+        return bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
+    }
     // Deltas and small calls are too short to repay a dispatched call.
     let is_valid = bytes.len() <= SHORT && (is_short_ascii(bytes) || is_latin(bytes));
     let valid = if is_valid { bytes.len() } else { valid_len(bytes) };

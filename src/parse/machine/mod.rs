@@ -257,7 +257,7 @@ impl Machine {
     /// Accepts as much of `input` as it can, and says how much that was.
     #[inline]
     pub(crate) fn feed<S: Sink>(&mut self, input: &str, sink: &mut S) -> (usize, Halt) {
-        if !sink.listens() && input.len() >= WORTH_SKIMMING {
+        if scan::FAST_PATHS && !sink.listens() && input.len() >= WORTH_SKIMMING {
             return self.feed_long(input);
         }
         self.feed_tokens(input, sink)

@@ -25,8 +25,8 @@ pub(super) struct FastPath<'a, 't> {
 
 impl Syntax {
     pub(in crate::parse) fn allows_fast_path(&self) -> bool {
-        self.refused & (Family::Quotes.bit() | Family::Structure.bit() | Family::Literals.bit())
-            == 0
+        let families = Family::Quotes.bit() | Family::Structure.bit() | Family::Literals.bit();
+        scan::FAST_PATHS && self.refused & families == 0
     }
 }
 

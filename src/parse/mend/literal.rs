@@ -1,7 +1,7 @@
 //! What a bare word stands for.
 
 use crate::parse::RepairKind as Kind;
-use crate::scan::grammar;
+use crate::scan::grammar::is_number;
 use std::borrow::Cow;
 
 const LITERALS: [(&str, &str); 11] = [
@@ -75,11 +75,6 @@ pub(super) fn may_not_be_text(word: &str) -> bool {
         || arithmetic
         || word.ends_with("...")
         || DOUBTFUL.split(' ').any(|doubtful| doubtful.eq_ignore_ascii_case(word))
-}
-
-fn is_number(text: &str) -> bool {
-    // The space shows the streaming parser where the number ends.
-    grammar::number([text, " "].concat().as_bytes()).is_ok_and(|(rest, _)| rest.len() == 1)
 }
 
 /// Never through a float, so no digit is lost.
