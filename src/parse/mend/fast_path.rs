@@ -6,11 +6,12 @@
 //! each other.
 
 use super::doubt::starts_oddly;
+use super::keys::doubt_repeated_key;
 use super::lookahead::is_quote;
 use super::{Mender, ValueState};
 use crate::parse::machine::Halt;
 use crate::parse::{
-    BAD_BYTE, Container, Family, Log, Machine, RepairKind as Kind, Sink, State, Syntax,
+    BAD_BYTE, Container, Family, Log, Machine, RepairKind as Kind, Sink, State, Syntax, omission,
 };
 use crate::scan;
 
@@ -47,6 +48,7 @@ impl Mender {
             return Err((Self::with(log, value), used));
         }
         machine.trim_end();
+        doubt_repeated_key(machine, &mut log);
         Ok(log)
     }
 }
@@ -230,7 +232,13 @@ impl<'t> FastPath<'_, 't> {
         let bytes = self.rest.as_bytes();
         let end = memchr::memchr3(b'\n', b'\r', BAD_BYTE as u8, bytes);
         let Some(len) = end.filter(|end| bytes[*end] != BAD_BYTE as u8) else { return false };
-        if bytes[..len].contains(&b'"') || super::elision::elides(&self.rest[..len]) {
+        let next = bytes[len..].trim_ascii_start().first();
+        let item_follows =
+            next.is_some_and(|byte| byte.is_ascii_alphanumeric() || b"\"'".contains(byte));
+        if !item_follows
+            || bytes[..len].contains(&b'"')
+            || omission::in_comment(&self.rest[..len]).is_some()
+        {
             return false;
         }
         let note = Kind::Comment.at(self.at).in_container().removing(self.advance(len).trim_end());

@@ -73,7 +73,7 @@ pub(super) fn may_not_be_text(word: &str) -> bool {
     broken_number
         || typed_number
         || arithmetic
-        || word.ends_with("...")
+        || word.contains("...")
         || DOUBTFUL.split(' ').any(|doubtful| doubtful.eq_ignore_ascii_case(word))
 }
 

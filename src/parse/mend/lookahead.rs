@@ -12,7 +12,7 @@ use nom::sequence::{preceded, terminated};
 use nom::{Err, Input, Parser};
 
 /// The longest key or string that is recognized from afar.
-const SHORT_STRING: usize = 256;
+pub(super) const SHORT_STRING: usize = 256;
 
 /// What separates two tokens.
 #[derive(Clone, Copy, Default)]

@@ -11,6 +11,7 @@ mod elision;
 mod escape;
 mod escaping;
 mod fast_path;
+mod keys;
 mod literal;
 mod lookahead;
 mod outside;

@@ -2,11 +2,13 @@
 
 use super::boundary::Boundary;
 use super::closer::single_argument;
-use super::doubt::{Symptom, may_be_unfinished, name_strings, string_before_closers};
+use super::doubt::{
+    Symptom, looks_unfinished, may_be_unfinished, name_strings, string_before_closers,
+};
 use super::literal;
 use super::lookahead::{
-    Quote, bare_scalar, before, comment_start, element, end_of_input, is_blank, is_name_char,
-    is_quote, member, name, quoted, spaces, text_while, upcoming,
+    Quote, SHORT_STRING, bare_scalar, before, comment_start, element, end_of_input, is_blank,
+    is_name_char, is_quote, member, name, quoted, spaces, text_while, upcoming,
 };
 use super::window::{Decided, Peeked, Window, satisfy};
 use super::{Done, Mender, Mode, Pass, ValueState};
@@ -15,7 +17,7 @@ use crate::parse::{Likelihood, REACH, RepairKind as Kind, TopLevel};
 use nom::branch::alt;
 use nom::bytes::streaming::tag;
 use nom::combinator::{not, peek, value, verify};
-use nom::sequence::terminated;
+use nom::sequence::{preceded, terminated};
 use nom::{Input, Parser};
 
 /// The bytes at which prose needs a closer look. The last is the first of `◁`.
@@ -62,9 +64,16 @@ pub(super) fn starts_object(mut look: Window<'_>) -> Decided<bool> {
                 || look.may_see(member(false))?
                 || look.sees(lacks_colon)?
                 || look.sees(colon_below)?
+                || look.sees(long_key)?
         }
         Some(_) => look.sees(member(true))?,
     })
+}
+
+/// A key that is too long for its colon to be looked for. Prose has few braces before such a quotation.
+fn long_key(input: Window<'_>) -> Peeked<'_, &str> {
+    let body = text_while(|c| !matches!(c, '"' | '\n'));
+    preceded(tag("\""), verify(body, |body: &str| body.len() >= SHORT_STRING)).parse(input)
 }
 
 /// Whether an array's elements start here.
@@ -181,7 +190,7 @@ impl<'a> Pass<'a> {
         let json = found.machine.text();
         let closed = string_before_closers(json).filter(|_| json.ends_with(['}', ']']));
         let Some(body) = closed else { return };
-        if around.inline && may_be_unfinished(body) || around.continues {
+        if around.inline && may_be_unfinished(body) || looks_unfinished(body) || around.continues {
             let symptom = Symptom { position: json.len(), offset: self.at, blames_neighbour: true };
             around.continues = true;
             name_strings(json, &[symptom], log);

@@ -1,7 +1,6 @@
 //! Strings that the machine cannot read alone.
 
 use super::doubt::{ends_in_separator, last_line};
-use super::elision::spliced_line;
 use super::escaping::Way;
 use super::lookahead::{
     Gap, Quote, before, end_of_input, is_newline, quote_mark, text_while, through, upcoming,
@@ -12,7 +11,9 @@ use super::split::after_word;
 use super::window::{Decided, Miss, Peeked, Window};
 use super::{Done, Mode, Pass};
 use crate::json::unescape;
+use crate::parse::machine::tail;
 use crate::parse::marker::GEMMA_QUOTE;
+use crate::parse::omission::{self, Omission};
 use crate::parse::{BAD_BYTE, REACH, RepairKind as Kind, State};
 use crate::scan;
 use nom::Parser;
@@ -184,10 +185,6 @@ impl<'a> Pass<'a> {
             _ if c < ' ' && (c != BAD_BYTE || self.rest.starts_with(c)) => {
                 text.control = text.control.or(Some(self.at));
                 if c == '\n' {
-                    if let Ok(certain) = { after }.attempt(spliced_line)? {
-                        text.spliced |= certain;
-                        text.doubtful_lines = true;
-                    }
                     self.raw_line_break(&mut text);
                 }
             }
@@ -222,7 +219,22 @@ impl<'a> Pass<'a> {
                 self.mender.around.fenced || last_line(before).contains(char::is_alphanumeric)
             });
         text.doubtful_lines |= fence;
+        self.weigh_line(text, true);
         text.quoting = false;
+    }
+
+    /// Looks for a tool's notice in the string's last line, if a raw break is before or after it.
+    fn weigh_line(&self, text: &mut OpenString, break_follows: bool) {
+        let near = tail(&self.mender.buffer);
+        let line = match near.rsplit_once('\n') {
+            Some((_, line)) => line,
+            None if break_follows => near,
+            None => return,
+        };
+        if let Some(omission) = omission::in_line(line.trim_end_matches('\r')) {
+            text.spliced |= omission == Omission::Sure;
+            text.doubtful_lines = true;
+        }
     }
 
     pub(super) fn push_char(&mut self, c: char) {
@@ -303,7 +315,10 @@ impl<'a> Pass<'a> {
         self.machine.text().bytes().rev().nth(1) == Some(b'\\')
     }
 
-    pub(super) fn close_string(&mut self, text: OpenString, after: Window<'_>) -> Done {
+    pub(super) fn close_string(&mut self, mut text: OpenString, after: Window<'_>) -> Done {
+        if text.control.is_some() {
+            self.weigh_line(&mut text, false);
+        }
         self.settle_escapes(text)?;
         if text.quoting || text.may_open_next && !text.unsure {
             // A quotation that never ends may have been cut, with this quote its end.

@@ -2,7 +2,7 @@
 
 use super::boundary::Boundary;
 use super::doubt::{ends_in_separator, may_be_unfinished, starts_oddly};
-use super::elision::{elides, notice};
+use super::elision::notice;
 use super::lookahead::{
     Gap, bare_scalar, before, comment_start, element, ellipsis, escaped_blank, is_blank,
     is_name_char, is_newline, is_quote, member, name, quote_mark, quoted, spaces, upcoming,
@@ -337,14 +337,8 @@ impl<'a> Pass<'a> {
         let run = self.advance((0..bytes.len()).find(stops).unwrap_or(bytes.len()));
         self.mender.buffer.push_str(run);
         let mut look = self.look();
-        if block && look.eat(tag(end))? {
-            self.reach(look);
-            self.mender.buffer.push_str(end);
-        } else if block || !look.peek()?.is_some_and(is_newline) {
-            return self.buffer_char();
-        }
-        let elides = !self.machine.stack().is_empty() && elides(&self.mender.buffer);
-        self.end_removal(if elides { Kind::Ellipsis } else { Kind::Comment }, false)
+        let ends = if block { look.eat(tag(end))? } else { look.peek()?.is_some_and(is_newline) };
+        if ends { self.end_comment(look) } else { self.buffer_char() }
     }
 
     pub(super) fn stray(&mut self) -> Done {

@@ -2,6 +2,7 @@
 
 use super::boundary::marked;
 use super::doubt::name_strings;
+use super::keys::doubt_repeated_key;
 use super::lookahead::{
     before, comment_start, element, is_name_char, one_of, quote_mark, text_while, upcoming,
 };
@@ -22,6 +23,7 @@ impl Mender {
             if found.likelihood == Likelihood::Scalar && self.around.prose {
                 found.likelihood = Likelihood::Word;
             }
+            doubt_repeated_key(&found.machine, &mut self.log);
             let log = Some(std::mem::take(&mut self.log));
             self.outcomes.push(TopLevel::Value(Found { log, ..found }));
             self.around.released = true;
@@ -36,8 +38,10 @@ impl Mender {
         let plain =
             self.latest.as_ref().is_some_and(|found| found.likelihood >= Likelihood::Doubtful);
         if plain && !self.around.released {
-            let Self { latest, log, .. } = *self;
-            return latest.map(|found| Found { log: Some(log), ..found });
+            let Self { latest, mut log, .. } = *self;
+            let found = latest?;
+            doubt_repeated_key(&found.machine, &mut log);
+            return Some(Found { log: Some(log), ..found });
         }
         self.release();
         outcomes.append(&mut self.outcomes);

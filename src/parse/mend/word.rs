@@ -1,7 +1,7 @@
 //! Keys and values without quotes.
 
 use super::closer::single_argument;
-use super::elision::{may_mean_removed, without_ellipsis};
+use super::elision::notice;
 use super::escaping::Way;
 use super::lookahead::{
     Gap, before, comment_start, element, ellipsis, is_blank, is_name_char, is_newline, is_quote,
@@ -10,6 +10,7 @@ use super::lookahead::{
 use super::string::opening;
 use super::window::{Decided, Peeked, Window, satisfy};
 use super::{Done, Mode, Paren, Pass, literal};
+use crate::parse::omission::{before_ellipsis, may_mean_removed};
 use crate::parse::{Container, REACH, RepairKind as Kind, State};
 use nom::Parser;
 use nom::bytes::streaming::tag;
@@ -43,12 +44,39 @@ impl<'a> Pass<'a> {
 
     /// The machine is stuck after a number or a literal. Says whether that only began a word.
     pub(super) fn scalar_goes_on(&mut self, gap: Gap) -> Done<bool> {
+        if self.machine.state() == State::InNumber
+            && let Some(after) = self.mark_after_number(self.machine.last_token())?
+        {
+            let digits = self.machine.rewind(self.sink);
+            return self.cut_number(&digits, self.mender.value.token_at, after).map(|()| true);
+        }
         if self.machine.after_value() && self.scalar_ends(self.look(), gap.space)? {
             return Ok(false);
         }
         let sofar = self.machine.rewind(self.sink);
         self.begin_word(sofar, self.mender.value.token_at);
         Ok(true)
+    }
+
+    /// Where the ellipsis or notice ends that touches `number`, which may hold its first dots.
+    fn mark_after_number(&self, number: &str) -> Done<Option<Window<'a>>> {
+        let (mut look, digits) = (self.look(), number.trim_end_matches('.'));
+        let is_number = digits.len() <= REACH && !digits.starts_with(char::is_alphabetic);
+        if !is_number
+            || !look.peek()?.is_some_and(|c| !c.is_ascii_alphanumeric())
+            || self.machine.stack().is_empty()
+            || !literal::is_scalar(digits)
+        {
+            return Ok(None);
+        }
+        let dots = number.len() - digits.len() + look.read(text_while(|c| c == '.'))?.len();
+        let dotted = dots >= 3 || look.eat(ellipsis)?;
+        let noticed = (dotted || !look.rest.starts_with(' ')) && look.eat(notice)?;
+        // `1...9` is a range.
+        if !noticed && (!dotted || look.peek()?.is_some_and(char::is_alphanumeric)) {
+            return Ok(None);
+        }
+        self.past_remark(look, !self.in_member_value()).map(Some)
     }
 
     /// Whether what is at `look` is no part of the number or literal before it.
@@ -60,10 +88,7 @@ impl<'a> Pass<'a> {
         };
         Ok(match next {
             '/' | '#' => look.sees(comment_start(false))?,
-            '.' | '…' => {
-                look.eat(ellipsis)?
-                    && (spaced || self.machine.container() != Some(Container::Object))
-            }
+            '.' | '…' => spaced && look.eat(ellipsis)?,
             '`' | '<' => self.boundary(&mut look)?.is_some(),
             '\\' => look.sees(tag("\\n"))? || look.sees(tag("\\r"))?,
             ')' => self.paren().is_some(),
@@ -94,6 +119,11 @@ impl<'a> Pass<'a> {
         let begun = !self.mender.buffer.is_empty();
         let free = word.depth == 0 && begun;
         let is_key = self.word_is_key();
+        if !is_key && let Some(after) = self.mark_after_number(&self.mender.buffer)? {
+            let digits = std::mem::take(&mut self.mender.buffer);
+            self.mender.mode = Mode::Json;
+            return self.cut_number(&digits, self.mender.buffer_at, after);
+        }
         let ends = match c {
             _ if is_newline(c) || c == '\0' => begun,
             ',' if free => is_key || !self.comma_is_text(after)?,
@@ -239,18 +269,13 @@ impl<'a> Pass<'a> {
         let is_key = self.word_is_key();
         self.mender.mode = Mode::Json;
         self.mender.value.token_at = at;
-        let whole = without_ellipsis(word);
+        let whole = before_ellipsis(word).unwrap_or(word);
         if let Some((json, kind)) = literal::read(whole).filter(|_| !is_key && quote.is_none()) {
-            // `{"n":12...}` may have been 1250.
-            let shortened =
-                whole != word && self.in_member_value() && !whole.starts_with(char::is_alphabetic);
-            let kept = if shortened { 0 } else { whole.len() };
-            if shortened {
-                self.note(Kind::MissingValue.at(at))?;
-            } else if let Some(kind) = kind {
+            let kept = whole.len();
+            if let Some(kind) = kind {
                 self.note(kind.at(at).removing(whole))?;
             }
-            self.put(if shortened { "null" } else { &json })?;
+            self.put(&json)?;
             self.machine.end_number(self.sink);
             if kept < word.len() {
                 self.note(Kind::Ellipsis.at(at + kept).in_container().removing(&word[kept..]))?;
