@@ -269,8 +269,8 @@ impl Machine {
     }
 
     /// Drops the text that the mender cannot look back at, after which it is no longer JSON. Gives
-    /// how many bytes went, and the length of the token that had to stay whole, if any.
-    pub(in crate::parse) fn shed(&mut self) -> ((usize, bool), usize) {
+    /// whether it holds the last token, and the length of one that had to stay whole, if any.
+    pub(in crate::parse) fn shed(&mut self) -> (bool, usize) {
         let before = self.text.len();
         let whole = matches!(self.state, State::InKey | State::Colon | State::InNumber);
         let mut kept_from = self.kept_from.unwrap_or(0);
@@ -288,23 +288,12 @@ impl Machine {
             kept_from = kept_from.saturating_sub(head).max(usize::from(head > 0 || kept_from > 0));
         }
         self.kept_from = Some(kept_from);
-        (
-            (before - self.text.len(), self.holds(self.token)),
-            if whole { self.last_token().len() } else { 0 },
-        )
+        (self.holds(self.token), if whole { self.last_token().len() } else { 0 })
     }
 
     /// Whether the text from `start` on is all there. Text that [`shed`](Self::shed) would have
     /// dropped by now counts as dropped, so that the answer does not depend on when it was called.
     pub(in crate::parse) fn holds(&self, start: usize) -> bool {
         self.kept_from.is_none_or(|from| from <= start && self.text.len() - start <= HELD)
-    }
-
-    /// The machine after `text`, were it in `state` now, if it would accept all of it.
-    pub(in crate::parse) fn probe(&self, state: State, text: &str) -> Option<Self> {
-        // The text cannot close more containers than it has bytes.
-        let stack = self.stack[self.stack.len().saturating_sub(text.len() + 1)..].to_vec();
-        let mut probe = Self { stack, state, ..Self::new(usize::MAX) };
-        (probe.feed(text, &mut ()).0 == text.len()).then_some(probe)
     }
 }

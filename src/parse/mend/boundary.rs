@@ -1,8 +1,7 @@
 //! The fences, tags and special tokens that models put around JSON, as the mender sees them.
 
-use super::Pass;
 use super::lookahead::{is_blank, text_while};
-use super::window::{Decided, Lookahead, Miss, Peeked, Window};
+use super::window::{Lookahead, Miss, Peeked, Window};
 use crate::parse::marker::{self, Marker, Role};
 use nom::bytes::streaming::{tag, take_while};
 use nom::{Err, IResult, Input, Parser};
@@ -77,19 +76,10 @@ fn fence(input: Window<'_>, fenced: bool, in_value: bool) -> Peeked<'_, Boundary
     Ok((if is_language { named } else { rest }, opening))
 }
 
-impl Pass<'_> {
-    /// Moves past a boundary, if one is next.
-    pub(super) fn boundary(&self, look: &mut Window<'_>) -> Decided<Option<Boundary>> {
-        let (fenced, in_value) = (self.mender.around.fenced, self.machine.started());
-        let found = match look.peek()? {
-            Some('`') => look.attempt(|input| fence(input, fenced, in_value)),
-            _ => look.attempt(marked(marker::marker)),
-        };
-        Ok(found?.ok())
-    }
-
-    /// Whether a boundary is next which shows that the producer finished the value before it.
-    pub(super) fn ends_here(&self, mut look: Window<'_>) -> Decided<bool> {
-        Ok(self.boundary(&mut look)?.is_some_and(Boundary::closes))
+/// A fence or a marker. The flags are those of [`fence`].
+pub(super) fn boundary(input: Window<'_>, fenced: bool, in_value: bool) -> Peeked<'_, Boundary> {
+    match input.peek().map_err(Err::Incomplete)? {
+        Some('`') => fence(input, fenced, in_value),
+        _ => marked(marker::marker).parse(input),
     }
 }

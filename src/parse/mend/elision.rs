@@ -1,40 +1,13 @@
-//! Ellipses and notices between tokens, which [`omission`] recognizes.
+//! Comments, and the ellipses and notices between tokens that [`omission`] recognizes.
 
-use super::lookahead::{before, one_of, text_while, upcoming};
-use super::window::{Peeked, Window};
-use super::{Done, Pass, literal};
-use crate::parse::omission::{self, Omission, is_decoration};
-use crate::parse::{RepairKind as Kind, State};
-use nom::Parser;
+use super::lookahead::{before, is_newline, upcoming};
+use super::pass::{Done, Pass};
+use super::state::Mode;
+use super::token::{may_end_string, notice_rest, placeholder, remark};
+use super::window::Window;
+use crate::parse::omission::{self, Omission};
+use crate::parse::{BAD_BYTE, RepairKind as Kind, State};
 use nom::bytes::streaming::tag;
-use nom::combinator::{peek, verify};
-use nom::sequence::{preceded, terminated};
-
-/// The words that go with an ellipsis, as in `... 98 more items` or `...rest`.
-fn remark(input: Window<'_>) -> Peeked<'_, &str> {
-    let words =
-        verify(text_while(|c| c.is_alphanumeric() || " _-.()".contains(c)), |text: &str| {
-            text.contains(char::is_alphabetic) && !literal::is_scalar(text.trim())
-        });
-    terminated(words, peek(before(",}]\r\n"))).parse(input)
-}
-
-/// The rest of what Node prints for a value that it does not show, after the `[`: `Object]`.
-fn placeholder(input: Window<'_>) -> Peeked<'_, &str> {
-    let inside = text_while(|c| c.is_alphanumeric() || " :*()_$/".contains(c));
-    terminated(verify(inside, omission::is_placeholder), tag("]")).parse(input)
-}
-
-/// The rest of a notice, after its opening bracket: `output truncated] ...`.
-fn notice_rest(input: Window<'_>) -> Peeked<'_, Omission> {
-    let words = text_while(omission::is_notice_char).map_opt(omission::in_notice);
-    terminated(words, (one_of("])>"), text_while(is_decoration))).parse(input)
-}
-
-/// A notice that text was removed: `[truncated]`, `... (12 lines omitted) ...`, `*[cut to fit]*`.
-pub(super) fn notice(input: Window<'_>) -> Peeked<'_, Omission> {
-    preceded((text_while(is_decoration), one_of("[(<")), notice_rest).parse(input)
-}
 
 impl<'a> Pass<'a> {
     /// The machine has taken a `[` and is stuck. Says whether that began a mark of lost data.
@@ -85,13 +58,35 @@ impl<'a> Pass<'a> {
 
     /// Moves `after`, which is past an ellipsis, over the words and the comma that go with it.
     pub(super) fn past_remark(&self, mut after: Window<'a>, is_item: bool) -> Done<Window<'a>> {
-        if !self.mender.value.bare_values {
+        if !self.has_bare_values() {
             after.eat(remark)?;
         }
         if is_item {
             after.eat(before(","))?;
         }
         Ok(after)
+    }
+
+    pub(super) fn begin_comment(&mut self, end: &'static str, after: Window<'_>) {
+        self.begin(Mode::Comment(end));
+        self.make_room();
+        let opener = self.reach(after);
+        self.mender.buffer.push_str(opener);
+    }
+
+    pub(super) fn comment(&mut self, end: &'static str) -> Done {
+        let block = end != "\n";
+        let bytes = self.rest.as_bytes();
+        let stops = |at: &usize| match bytes[*at] {
+            b'*' => block && bytes.get(at + 1).is_none_or(|next| *next == b'/'),
+            b'\n' | b'\r' => !block,
+            byte => byte == BAD_BYTE as u8,
+        };
+        let run = self.advance((0..bytes.len()).find(stops).unwrap_or(bytes.len()));
+        self.mender.buffer.push_str(run);
+        let mut look = self.look();
+        let ends = if block { look.eat(tag(end))? } else { look.peek()?.is_some_and(is_newline) };
+        if ends { self.end_comment(look) } else { self.buffer_char() }
     }
 
     /// Ends the comment in the buffer. `look` is past it.
@@ -105,10 +100,18 @@ impl<'a> Pass<'a> {
         let is_last = in_place && matches!({ look }.read(upcoming)?, Some('}' | ']'));
         let end = self.reach(look);
         self.mender.buffer.push_str(end);
+        let guess = self.comment_may_be_text();
         match omission {
-            Some(Omission::Sure) => self.end_removal(Kind::Ellipsis, false),
-            _ => self.end_removal(Kind::Comment, omission.is_some() || is_last),
+            Some(Omission::Sure) => self.end_removal(Kind::Ellipsis, guess),
+            _ => self.end_removal(Kind::Comment, guess || omission.is_some() || is_last),
         }
+    }
+
+    /// Whether the comment in the buffer may be part of a string: it touches one, or has an odd quote.
+    pub(super) fn comment_may_be_text(&self) -> bool {
+        let touches = self.machine.text().ends_with('"') && self.machine.state() == State::Next;
+        touches && !self.has_bare_values()
+            || self.machine.started() && may_end_string(&self.mender.buffer)
     }
 
     /// Removes the ellipsis or notice that `after` is past.

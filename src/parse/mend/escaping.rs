@@ -126,7 +126,7 @@ const READINGS: [[Reading; 7]; PIECES] = {
     /* Code         */ [fits(D, 4), fits(D, 4), fits(D, 4), fits(K, 0), fits(K, 0), fits(K, 0), fits(K, 0)],
     /* Character    */ [fits(D, 0), fits(D, 0), fits(D, 0), fits(K, 6), fits(K, 6), fits(K, 6), fits(K, 6)],
     /* Pair         */ [fits(D, 0), fits(D, 0), fits(D, 0), fits(K, 2), fits(K, 2), fits(K, 2), fits(K, 2)],
-    /* Continuation */ [fits(D, 2), fits(D, 2), fits(D, 2), fits(S, 0), fits(K, 3), fits(K, 3), fits(S, 0)],
+    /* Continuation */ [fits(D, 3), fits(D, 3), fits(D, 3), fits(S, 0), fits(K, 3), fits(K, 3), fits(S, 0)],
     /* Foreign      */ [slip(K, 7), slip(K, 7), fits(D, 0), fits(K, 1), fits(K, 1), fits(K, 1), fits(K, 1)],
     /* ForeignCode  */ [slip(K, 7), slip(K, 7), fits(D, 6), fits(K, 0), fits(K, 0), fits(K, 0), fits(K, 0)],
     /* Unknown      */ [slip(K, 7), slip(K, 7), fits(K, 7), fits(K, 0), fits(K, 0), fits(K, 0), fits(K, 0)],
@@ -154,8 +154,10 @@ pub(super) struct Source<'a> {
 /// The cheapest reading of a [`Source`].
 #[derive(Default)]
 pub(super) struct Choice<'a> {
-    /// The body of the JSON string, unless decoding only JSON's escapes and the own quote gives it.
-    pub(super) body: Option<String>,
+    /// The body of the JSON string.
+    pub(super) body: String,
+    /// That is not what decoding only JSON's escapes and the string's own quote gives.
+    pub(super) changed: bool,
     pub(super) guess: bool,
     /// Where the first backslash is that was kept as text.
     pub(super) kept: Option<usize>,
@@ -257,7 +259,7 @@ impl<'a> Source<'a> {
             }
         }
         push_escaped(&mut body, &self.text[done..]);
-        Choice { body: changed.then_some(body), ..choice }
+        Choice { body, changed, ..choice }
     }
 
     fn pieces(&self) -> Vec<Placed> {
@@ -327,6 +329,10 @@ impl<'a> Source<'a> {
                 _ => (Piece::Pair, 2),
             },
             'b' | 'f' => (Piece::Code, 2),
+            // A quotation in prose may span lines.
+            'n' if in_code && !is_path(self.text) && is_between_words(before, after) => {
+                (Piece::UnclearBreak, 2)
+            }
             'n' | 'r' | 't' if in_code || is_latex(before, &rest[1..]) => (Piece::Code, 2),
             'n' | 'r' | 't' => {
                 let clear = is_clear_break(before, c, after) && !(c == 'n' && line.unpaired);
@@ -398,9 +404,13 @@ impl Line {
 
 /// The length of a quotation after its opening `mark`, which had `escapes` backslashes.
 fn quotation_len(rest: &[u8], mark: u8, escapes: usize) -> Option<usize> {
-    let (mut backslashes, mut has_break) = (0, false);
+    let (mut backslashes, mut has_break, mut has_inner) = (0, false, false);
     for (at, &byte) in rest.iter().enumerate().take(QUOTATION) {
         let after = &rest[at + 1..];
+        // A writer that escapes only some quotes may escape the closing one: `"word\"`.
+        let ends_word = !has_inner
+            && matches!(rest[..at - backslashes], [.., last] if last.is_ascii_alphanumeric() || b".])/".contains(&last))
+            && !after.first().is_some_and(|next| next.is_ascii_alphanumeric() || *next == mark);
         match byte {
             b'\n' => return None,
             b'n' if backslashes % 2 == 1 => {
@@ -410,7 +420,8 @@ fn quotation_len(rest: &[u8], mark: u8, escapes: usize) -> Option<usize> {
                 }
             }
             _ if byte == mark
-                && (backslashes <= escapes || escapes == 0 && backslashes % 2 == 0) =>
+                && (backslashes <= escapes
+                    || escapes == 0 && (backslashes % 2 == 0 || ends_word)) =>
             {
                 // Past a line's end, a quote that a word follows opens the next quotation.
                 let opens = after.first().is_some_and(u8::is_ascii_alphanumeric)
@@ -420,11 +431,17 @@ fn quotation_len(rest: &[u8], mark: u8, escapes: usize) -> Option<usize> {
                     );
                 return (!(has_break && opens)).then_some(at + 1);
             }
-            _ => {}
+            _ => has_inner |= byte == mark,
         }
         backslashes = if byte == b'\\' { backslashes + 1 } else { 0 };
     }
     None
+}
+
+fn is_between_words(before: &str, after: &str) -> bool {
+    before.ends_with(|c: char| c.is_alphanumeric() || ").,;>".contains(c))
+        && before.bytes().rev().take(16).take_while(|byte| *byte != b'\\').any(|byte| byte == b' ')
+        && after.starts_with(|c: char| c.is_alphanumeric() || "<|`".contains(c))
 }
 
 fn starts_indented(line: &str) -> bool {
@@ -461,7 +478,7 @@ fn is_latex(before: &str, rest: &str) -> bool {
 }
 
 /// Whether a string starts like a Windows path.
-pub(super) fn is_path(text: &str) -> bool {
+fn is_path(text: &str) -> bool {
     let drive =
         matches!(text.as_bytes(), [letter, b':', b'\\', ..] if letter.is_ascii_alphabetic());
     drive || text.starts_with(".\\") || text.starts_with("..\\")

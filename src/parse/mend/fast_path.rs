@@ -5,10 +5,10 @@
 //! would. It needs those neighbours to have arrived, so feeding byte by byte tests the two against
 //! each other.
 
-use super::doubt::starts_oddly;
 use super::keys::doubt_repeated_key;
 use super::lookahead::is_quote;
-use super::{Mender, ValueState};
+use super::reading::shape::starts_oddly;
+use super::state::{Mender, ValueState};
 use crate::parse::machine::Halt;
 use crate::parse::{
     BAD_BYTE, Container, Family, Log, Machine, RepairKind as Kind, Sink, State, Syntax, omission,
@@ -109,14 +109,15 @@ impl<'t> FastPath<'_, 't> {
     /// Whether a quote with `next` after it surely closes its string.
     #[inline(always)]
     fn closes_before(&self, next: &[u8]) -> bool {
-        match (self.machine.state(), next) {
-            (State::Key | State::FirstKey, next) => {
+        match (self.machine.state(), self.machine.container(), next) {
+            (State::Key | State::FirstKey, _, next) => {
                 next.starts_with(b":") && !starts_oddly(self.rest.as_bytes()[1])
             }
-            (_, [b'}' | b']', ..] | [b',', b'\'', ..] | [b',', b' ', b'\'', ..]) => true,
-            (_, [b',', b' ', next, ..]) => {
-                self.machine.container() == Some(Container::Array) && next.is_ascii_alphanumeric()
+            (_, Some(Container::Object), [b'}', ..]) | (_, Some(Container::Array), [b']', ..]) => {
+                true
             }
+            (_, _, [b',', b'\'', ..] | [b',', b' ', b'\'', ..]) => true,
+            (_, Some(Container::Array), [b',', b' ', next, ..]) => next.is_ascii_alphanumeric(),
             _ => false,
         }
     }
@@ -189,14 +190,13 @@ impl<'t> FastPath<'_, 't> {
         if !matches!(bytes[len..], [b':', next, ..] if next != b'/') {
             return false;
         }
-        self.value.bare_keys = true;
         self.machine.push_string(&self.rest[..len], sink);
         self.took_token(Kind::UnquotedKey, len)
     }
 
     #[inline(always)]
     fn took_token(&mut self, kind: Kind, len: usize) -> bool {
-        self.value.single_quotes |= kind == Kind::SingleQuotes;
+        self.value.habits.add(kind);
         self.log.add(kind.at(self.at), self.machine.stack());
         self.value.token_at = self.at;
         self.advance(len);

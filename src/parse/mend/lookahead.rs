@@ -3,7 +3,7 @@
 //! These know nothing of the machine's state. Parsers that only one repair needs are beside it.
 
 use super::literal::is_scalar;
-use super::window::{Lookahead, Miss, Peeked, Window, satisfy};
+use super::window::{Decided, Lookahead, Miss, Peeked, Window, satisfy};
 use crate::parse::marker::GEMMA_QUOTE;
 use nom::branch::alt;
 use nom::bytes::streaming::{tag, take_until, take_while, take_while1};
@@ -240,4 +240,51 @@ fn scalar_element(input: Window<'_>) -> Peeked<'_> {
     let neighbour =
         satisfy(|c| gap.space && (!is_quoted || is_quote(c) || matches!(c, '0'..='9' | '{' | '[')));
     value((), cond(!gap.newline, alt((neighbour, before(",])}:"))))).parse(rest)
+}
+
+/// Whether an object's members start here.
+pub(super) fn starts_object(mut look: Window<'_>) -> Decided<bool> {
+    let start = look;
+    Ok(match look.read(upcoming)? {
+        None | Some('}') => true,
+        Some(c) if is_quote(c) => {
+            let lacks_colon = (quoted, before("0123456789\"'{["));
+            let colon_below = (quoted, upcoming, tag(":"));
+            start.sees(before("\r\n"))?
+                || look.may_see(member(false))?
+                || look.sees(lacks_colon)?
+                || look.sees(colon_below)?
+                || look.sees(long_key)?
+        }
+        Some(_) => look.sees(member(true))?,
+    })
+}
+
+/// A key that is too long for its colon to be looked for. Prose has few braces before such a quotation.
+fn long_key(input: Window<'_>) -> Peeked<'_, &str> {
+    let body = text_while(|c| !matches!(c, '"' | '\n'));
+    preceded(tag("\""), verify(body, |body: &str| body.len() >= SHORT_STRING)).parse(input)
+}
+
+/// After an opening parenthesis, one thing and then the closing one: `"5f1")`, but not `1, 2)`.
+pub(super) fn single_argument(input: Window<'_>) -> Peeked<'_> {
+    let (mut rest, _) = (upcoming, not(tag(")"))).parse(input)?;
+    let mut depth = 0usize;
+    // Deep nesting is left unanswered, so that a run of openers is not read again for each.
+    while depth < 8 {
+        let string = quote_mark.flat_map(string_rest).map(|_| '"');
+        // Past the lookahead, the closing parenthesis may still come.
+        let (after, Some(c)) = opt(alt((string, satisfy(|_| true)))).parse(rest)? else {
+            return Err(nom::Err::Error(Miss::Cut));
+        };
+        match c {
+            '(' | '[' | '{' => depth += 1,
+            ')' if depth == 0 => return Ok((after, ())),
+            ',' | ']' | '}' if depth == 0 => break,
+            ')' | ']' | '}' => depth -= 1,
+            _ => {}
+        }
+        rest = after;
+    }
+    Err(nom::Err::Error(Miss::Other))
 }

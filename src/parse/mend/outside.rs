@@ -1,23 +1,22 @@
 //! Finding the values in the text around them.
 
 use super::boundary::Boundary;
-use super::closer::single_argument;
-use super::doubt::{
-    Symptom, looks_unfinished, may_be_unfinished, name_strings, string_before_closers,
-};
+use super::doubt::{name_strings, string_before_closers};
 use super::literal;
 use super::lookahead::{
-    Quote, SHORT_STRING, bare_scalar, before, comment_start, element, end_of_input, is_blank,
-    is_name_char, is_quote, member, name, quoted, spaces, text_while, upcoming,
+    Quote, bare_scalar, before, comment_start, element, end_of_input, is_blank, is_name_char,
+    is_quote, member, name, quoted, single_argument, spaces, starts_object, text_while, upcoming,
 };
+use super::pass::{Done, Pass};
+use super::reading::costs;
+use super::state::{Doubt, Mender, Mode, ValueState};
 use super::window::{Decided, Peeked, Window, satisfy};
-use super::{Done, Mender, Mode, Pass, ValueState};
 use crate::parse::marker;
-use crate::parse::{Likelihood, REACH, RepairKind as Kind, TopLevel};
+use crate::parse::{Likelihood, REACH, RepairKind as Kind};
 use nom::branch::alt;
 use nom::bytes::streaming::tag;
 use nom::combinator::{not, peek, value, verify};
-use nom::sequence::{preceded, terminated};
+use nom::sequence::terminated;
 use nom::{Input, Parser};
 
 /// The bytes at which prose needs a closer look. The last is the first of `◁`.
@@ -28,53 +27,6 @@ const ENDS_PROSE: [bool; 256] = {
     }
     table
 };
-
-/// What is known about the text outside values. Prose under way is in the buffer.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Surroundings {
-    pub(super) fenced: bool,
-    /// The whole input is a call with one scalar argument.
-    pub(super) called: bool,
-    /// There have been outcomes, so that a value may have to be chosen.
-    pub(super) released: bool,
-    /// The last marker said that JSON follows, and no prose has.
-    pub(super) framed: bool,
-    /// How many values there have been since the last reset.
-    pub(super) values: usize,
-    /// A value was the last thing, extra closers and comments aside.
-    pub(super) after_value: bool,
-    /// There has been prose at all, and on this line.
-    pub(super) prose: bool,
-    pub(super) inline: bool,
-    /// The prose under way looks like more of the value beside it.
-    pub(super) continues: bool,
-    /// Its openers less its closers.
-    unclosed: usize,
-}
-
-/// Whether an object's members start here.
-pub(super) fn starts_object(mut look: Window<'_>) -> Decided<bool> {
-    let start = look;
-    Ok(match look.read(upcoming)? {
-        None | Some('}') => true,
-        Some(c) if is_quote(c) => {
-            let lacks_colon = (quoted, before("0123456789\"'{["));
-            let colon_below = (quoted, upcoming, tag(":"));
-            start.sees(before("\r\n"))?
-                || look.may_see(member(false))?
-                || look.sees(lacks_colon)?
-                || look.sees(colon_below)?
-                || look.sees(long_key)?
-        }
-        Some(_) => look.sees(member(true))?,
-    })
-}
-
-/// A key that is too long for its colon to be looked for. Prose has few braces before such a quotation.
-fn long_key(input: Window<'_>) -> Peeked<'_, &str> {
-    let body = text_while(|c| !matches!(c, '"' | '\n'));
-    preceded(tag("\""), verify(body, |body: &str| body.len() >= SHORT_STRING)).parse(input)
-}
 
 /// Whether an array's elements start here.
 fn starts_array(mut look: Window<'_>) -> Decided<bool> {
@@ -189,11 +141,13 @@ impl<'a> Pass<'a> {
         let Mender { latest: Some(found), around, log, .. } = &mut *self.mender else { return };
         let json = found.machine.text();
         let closed = string_before_closers(json).filter(|_| json.ends_with(['}', ']']));
-        let Some(body) = closed else { return };
-        if around.inline && may_be_unfinished(body) || looks_unfinished(body) || around.continues {
-            let symptom = Symptom { position: json.len(), offset: self.at, blames_neighbour: true };
+        let Some((end, shape)) = closed else { return };
+        let prose_cost = if around.inline { costs::PROSE_BESIDE } else { costs::PROSE_BELOW };
+        if shape.end_cost() + prose_cost >= costs::DOUBTFUL_PROSE || around.continues {
             around.continues = true;
-            name_strings(json, &[symptom], log);
+            if found.machine.holds(0) {
+                name_strings(json, &mut [Doubt { end, offset: self.at }], log);
+            }
         }
     }
 
@@ -310,13 +264,7 @@ impl<'a> Pass<'a> {
         match after.next()? {
             Some('{' | '[' | '"' | '0'..='9') => Ok(()),
             Some('(') => self.open_paren(after),
-            _ => match self.opens_string()? {
-                Some((style, after)) => self.begin_string(style, after),
-                None => {
-                    self.begin_word(String::new(), self.at);
-                    Ok(())
-                }
-            },
+            _ => self.begin_item(),
         }
     }
 
@@ -335,43 +283,6 @@ impl<'a> Pass<'a> {
             _ if call || matches!(text, ")" | ");") => self.note_buffer(Kind::Wrapper, false),
             _ => self.note_buffer(Kind::Prose, marker::may_be_reasoning(text)),
         }
-    }
-
-    pub(super) fn pass_boundary(&mut self, marker: Boundary, at: usize, text: &str) -> Done {
-        let around = &mut self.mender.around;
-        around.framed = matches!(
-            marker,
-            Boundary::Fence { json: true } | Boundary::Call | Boundary::Unknown { closes: false }
-        );
-        (around.after_value, around.inline) = (false, false);
-        let note = match marker {
-            Boundary::Fence { .. } | Boundary::FenceEnd => {
-                around.fenced = marker != Boundary::FenceEnd;
-                Kind::Fence.at(at)
-            }
-            Boundary::Call | Boundary::CallEnd | Boundary::MessageEnd => Kind::Tag.at(at),
-            // It may be a new family's mark for reasoning.
-            Boundary::Unknown { .. } => Kind::Tag.at(at).guess(true),
-            Boundary::Parameter => {
-                around.prose = true;
-                Kind::Tag.at(at).guess(true)
-            }
-            Boundary::Reasoning => {
-                self.mender.mode = Mode::Reasoning;
-                self.mender.buffer_at = at;
-                self.mender.buffer.push_str(text);
-                return Ok(());
-            }
-            // Its opening tag was in the prompt, so everything so far was reasoning.
-            Boundary::ReasoningEnd => {
-                self.mender.release();
-                self.mender.around = Surroundings { released: true, ..Surroundings::default() };
-                self.mender.outcomes.push(TopLevel::Reset);
-                self.sink.reset();
-                Kind::Reasoning.at(at)
-            }
-        };
-        self.note(note.removing(text))
     }
 
     pub(super) fn reasoning(&mut self) -> Done {

@@ -1,6 +1,6 @@
 //! What can be told of the mender's work before the input ends.
 
-use super::{Mender, Mode};
+use super::state::{Mender, Mode};
 use crate::parse::{LISTED, Machine};
 
 #[derive(Clone, Copy, Debug)]
@@ -23,7 +23,7 @@ impl Mender {
         let [guesses, unknown, open] = counts.map(|count| count.min(LISTED + 1));
         let earlier = self.around.values + usize::from(self.around.released);
         Mending {
-            doubts: [guesses, unknown, open, self.value.symptoms.len(), earlier],
+            doubts: [guesses, unknown, open, self.value.doubts.len(), earlier],
             has_guessed: guesses > 0,
             is_undecided: (!waiting.is_empty() || matches!(self.mode, Mode::Stray))
                 && !machine.in_string(),

@@ -1,32 +1,24 @@
-//! What to do where the machine is stuck between tokens.
+//! What to do where the machine is stuck between the tokens of a container.
 
 use super::boundary::Boundary;
-use super::doubt::{ends_in_separator, may_be_unfinished, starts_oddly};
-use super::elision::notice;
+use super::bracket::set_item;
 use super::lookahead::{
-    Gap, bare_scalar, before, comment_start, element, ellipsis, escaped_blank, is_blank,
-    is_name_char, is_newline, is_quote, member, name, quote_mark, quoted, spaces, upcoming,
+    Gap, bare_scalar, comment_start, element, ellipsis, escaped_blank, is_blank, is_quote, name,
+    quoted, spaces, upcoming,
 };
-use super::string::DOUBLE;
-use super::window::{Miss, Peeked, Window, satisfy};
-use super::{Done, Mode, Paren, Pass};
+use super::pass::{Done, Pass};
+use super::reading::costs::{Edit, Row};
+use super::reading::place::Place;
+use super::reading::search::{Choice, Move};
+use super::state::{Mode, Paren};
+use super::token::{DOUBLE, Token, notice, token};
+use super::window::Window;
 use crate::json::Brackets;
 use crate::parse::machine::tail;
-use crate::parse::{BAD_BYTE, Container, REACH, RepairKind as Kind, State};
-use nom::Parser;
+use crate::parse::{Container, REACH, RepairKind as Kind, State};
 use nom::branch::alt;
 use nom::bytes::streaming::tag;
 use nom::combinator::{recognize, value};
-
-/// After a comma in braces, an element that is no key: the ` 2}` of `{1, 2}`.
-fn set_item(input: Window<'_>) -> Peeked<'_> {
-    let (rest, _) = upcoming(input)?;
-    match member(true).parse(rest) {
-        Err(nom::Err::Error(Miss::Other)) => element(rest),
-        Err(nom::Err::Incomplete(needed)) => Err(nom::Err::Incomplete(needed)),
-        _ => Err(nom::Err::Error(Miss::Other)),
-    }
-}
 
 impl<'a> Pass<'a> {
     pub(super) fn stuck(&mut self) -> Done {
@@ -34,15 +26,7 @@ impl<'a> Pass<'a> {
             self.enter_string(DOUBLE);
             return Ok(());
         }
-        if self.machine.stack().is_empty() {
-            return self.stuck_at_root();
-        }
-        if self.bracket_was_mark()?
-            || self.bracket_was_prose()?
-            || self.quote_was_misplaced()?
-            || self.key_was_text()?
-            || self.token_goes_on()?
-        {
+        if self.bracket_was_mark()? || self.bracket_was_prose()? || self.token_goes_on()? {
             return Ok(());
         }
         self.machine.end_number(self.sink);
@@ -53,9 +37,13 @@ impl<'a> Pass<'a> {
         if self.aside(c, after)? {
             return Ok(());
         }
-        let in_object = self.machine.container() == Some(Container::Object);
+        let (stack, container) = (self.machine.stack(), self.machine.container());
+        let in_array_element =
+            stack.iter().rev().nth(1).is_some_and(|parent| parent.container == Container::Array);
         match (self.machine.state(), c) {
-            (_, '}' | ']') => self.closer(c, after),
+            // The machine will take it, once the last child is in order.
+            _ if container.is_some_and(|container| c == container.closer()) => self.tidy(false),
+            (_, '}') if self.paren() == Some(Paren::Set) => self.close_paren(after),
             (_, ')') if self.paren().is_some() => self.close_paren(after),
             (State::Colon, ',') if self.is_set(after)? => self.make_set(),
             (State::FirstKey, '0'..='9' | '-')
@@ -64,37 +52,30 @@ impl<'a> Pass<'a> {
                 self.begin_set(self.at)
             }
             (State::FirstKey, '[')
-                if self.machine.stack().len() == 1 && { after }.read(upcoming)? == Some('{') =>
+                if stack.len() == 1 && { after }.read(upcoming)? == Some('{') =>
             {
                 self.braces_around_array(after)
             }
-            (State::Colon | State::Value, ',') if in_object => self.missing_value(),
-            // In an array, JavaScript reads a hole.
-            (_, ',') => {
-                self.remove(Kind::ExtraComma, after, !in_object && self.machine.after_comma())
+            (State::FirstKey, '{') => self.doubled_brace(after),
+            (State::Next | State::Key, '{')
+                if container == Some(Container::Object) && !in_array_element =>
+            {
+                self.tear()
             }
-            (State::Next, ';' | '，') => self.replace(after, ","),
-            (State::Colon, '=' | '：') => {
-                after.eat(tag(">"))?;
-                self.replace(after, ":")
-            }
-            (State::Next, ':') if !in_object && self.last_short_string().is_some() => {
-                self.key_in_array()
-            }
-            (_, ':' | ')') => self.remove(Kind::StrayText, after, true),
-            (State::Colon, _) => {
-                // The quote may be the key's own end, as in `'a'':`.
-                let guess = self.look().sees((quote_mark, before(":")))?;
-                self.note(Kind::MissingColon.at(self.at).guess(guess))?;
-                self.put(":")
-            }
-            (State::Next | State::Key | State::FirstKey, '{') if in_object => {
-                self.brace_for_key(after)
-            }
-            (State::Next, _) => self.missing_comma(c, in_object),
             (State::Value | State::FirstItem, '(') => self.open_paren(after),
-            _ => self.loose_token(c, after),
+            (State::Next | State::Colon, _)
+            | (_, ',' | ':' | ';' | '=' | ')' | '{' | '}' | ']') => self.misfit(after),
+            _ => self.begin_item(),
         }
+    }
+
+    /// Begins a string or a bare word.
+    pub(super) fn begin_item(&mut self) -> Done {
+        match self.opens_string()? {
+            Some((style, after)) => self.begin_string(style, after)?,
+            None => self.begin_word(String::new(), self.at),
+        }
+        Ok(())
     }
 
     /// Handles what may stand anywhere: spaces, comments, ellipses, and the end of a fence or tag.
@@ -133,7 +114,11 @@ impl<'a> Pass<'a> {
                 && (!self.in_member_value()
                     || look.may_see((spaces, alt((element, escaped_blank))))?) =>
             {
-                self.remove(Kind::StrayText, look, false)?;
+                // After a string with such breaks of its own, this may be one more of them.
+                let has_lines = self.machine.last_token().starts_with('"')
+                    && !self.mender.value.habits.has(Kind::EscapedQuotes)
+                    && tail(self.machine.last_token()).contains("\\n");
+                self.remove(Kind::StrayText, look, has_lines)?;
             }
             _ if is_blank(c) => self.remove(Kind::UnicodeSpace, after, false)?,
             _ if c.is_control() => self.remove(Kind::StrayText, after, true)?,
@@ -142,62 +127,105 @@ impl<'a> Pass<'a> {
         Ok(true)
     }
 
-    pub(super) fn in_member_value(&self) -> bool {
-        self.machine.state() == State::Value && self.machine.container() == Some(Container::Object)
-    }
-
-    pub(super) fn remove(&mut self, kind: Kind, up_to: Window<'_>, guess: bool) -> Done {
-        let note = kind.at(self.at).in_container().guess(guess);
-        let text = self.take_text(up_to);
-        self.note(note.removing(&text))
-    }
-
-    fn replace(&mut self, up_to: Window<'_>, json: &str) -> Done {
-        let note = Kind::WrongSeparator.at(self.at).in_container();
-        self.put(json)?;
-        let text = self.take_text(up_to);
-        self.note(note.removing(&text))
-    }
-
-    pub(super) fn missing_value(&mut self) -> Done {
-        self.note(Kind::MissingValue.at(self.at))?;
-        self.put(if self.machine.state() == State::Colon { ":null" } else { "null" })
-    }
-
-    fn missing_comma(&mut self, c: char, in_object: bool) -> Done {
-        let starts = match in_object {
-            true => {
-                self.look().may_see(member(true))? || is_quote(c) && self.look().may_see(element)?
-            }
-            false => {
-                is_name_char(c) || matches!(c, '{' | '[' | '(') || self.opens_string()?.is_some()
-            }
+    /// Gets past a token that does not fit, by the row of the cheapest reading. `next` is past its
+    /// first character.
+    fn misfit(&mut self, next: Window<'a>) -> Done {
+        let (look, mut after) = (self.look(), self.look());
+        let token = after.attempt(token(self.mender.around.fenced, true))?;
+        let gap = self.gap().map(|(_, gap)| gap).unwrap_or_default();
+        let after_string = self.last_short_string().is_some();
+        let choice = self.search(look, Place::of(self.machine)).at_token(gap, after_string)?;
+        let Some(Choice { first: Move::Row(row), mut guess, steps }) = choice else {
+            return self.remove(Kind::StrayText, next, true);
         };
-        if !starts {
-            self.begin(Mode::Stray);
-            return self.buffer_char();
-        }
-        if in_object && self.next_key_repeats()? {
+        let repeats_key = row.kind == Kind::MissingComma && self.next_key_repeats()?;
+        self.mender.search_steps += steps;
+        if repeats_key {
             return self.records_run_together();
         }
-        // A sign may be arithmetic, and quotes that touch may be inside one string.
-        let gap = self.gap().map(|(_, gap)| gap).unwrap_or_default();
-        let opens_element = !in_object && !gap.newline && is_quote(c);
-        let doubled = opens_element && !gap.space && self.machine.text().ends_with('"');
-        // So may quotes around a space, as in `"split(" ")"` and `"cut -d" " -f1"`.
-        let odd_start = (quote_mark, satisfy(|c| u8::try_from(c).is_ok_and(starts_oddly)));
-        let splits = opens_element
-            && (self.string_tail().is_some_and(may_be_unfinished)
-                || self.look().sees(odd_start)?);
-        // After `"a, "`, what comes without a quote may be the text of the next string.
-        let inside_out = !is_quote(c) && self.string_tail().is_some_and(ends_in_separator);
-        let guess = doubled || splits || inside_out || !gap.newline && matches!(c, '+' | '-');
-        self.note(Kind::MissingComma.at(self.at).in_container().guess(guess))?;
-        self.put(",")
+        // A sign may be arithmetic.
+        guess |=
+            row.kind == Kind::MissingComma && !gap.newline && self.rest.starts_with(['+', '-']);
+        // After a scalar, it may as well be the opener that is missing: `{"a": 1]}`.
+        guess |=
+            row.kind == Kind::ExtraCloser && !self.machine.last_token().starts_with(['}', ']']);
+        match token {
+            Ok(Token::Name | Token::Scalar | Token::Symbol | Token::OpenParen)
+                if row.edit == Edit::Remove =>
+            {
+                self.begin(Mode::Stray);
+                let text = self.take_text(after);
+                self.mender.buffer.push_str(&text);
+                Ok(())
+            }
+            _ => self.apply(row, after, guess),
+        }
+    }
+
+    /// Makes the edit of `row` for the token that `after` is past.
+    fn apply(&mut self, row: &Row, after: Window<'a>, guess: bool) -> Done {
+        let note = row.kind.at(self.at).guess(guess);
+        match row.edit {
+            Edit::Insert(json) => {
+                let of_child = matches!(row.kind, Kind::MissingColon | Kind::MissingValue);
+                let moved_colon = row.kind == Kind::MissingColon && self.take_colon_from_key()?;
+                // A key with a colon or a quote in it may have run on past its own end.
+                let ran_on = row.kind == Kind::MissingColon
+                    && self.last_short_string().is_some_and(|key| key.contains([':', '"']));
+                self.note(if of_child {
+                    note.guess(guess || moved_colon || ran_on)
+                } else {
+                    note.in_container()
+                })?;
+                if json.starts_with('}') {
+                    self.machine.drop_comma();
+                }
+                self.put(json)
+            }
+            Edit::Replace(json) => {
+                self.remove(row.kind, after, guess)?;
+                self.put(json)
+            }
+            Edit::Remove | Edit::RemoveComma | Edit::RemoveQuote => {
+                self.remove(row.kind, after, guess)
+            }
+            Edit::InsertClosers => {
+                self.tidy(false)?;
+                self.note(note.in_container())?;
+                self.close()
+            }
+            Edit::ReplaceCloser => {
+                self.tidy(false)?;
+                self.remove(row.kind, after, guess)?;
+                self.close()
+            }
+            Edit::BeforeKey(json) => {
+                let key = self.machine.rewind(self.sink);
+                self.note(row.kind.at(self.mender.value.token_at).in_container().guess(guess))?;
+                if json.starts_with(']') {
+                    self.machine.drop_comma();
+                }
+                self.put(json)?;
+                self.put(&key)
+            }
+        }
+    }
+
+    /// In `"key:" 1`, the colon is on the wrong side of the quote. Says whether the last key had one.
+    fn take_colon_from_key(&mut self) -> Done<bool> {
+        let Some(key) = self.last_short_string().and_then(|key| key.strip_suffix(':')) else {
+            return Ok(false);
+        };
+        let key = format!("\"{key}\"");
+        self.machine.rewind(self.sink);
+        self.put(&key).map(|()| true)
     }
 
     /// Whether the innermost object has, within reach, a member with the key that is next.
     fn next_key_repeats(&self) -> Done<bool> {
+        if self.machine.container() != Some(Container::Object) {
+            return Ok(false);
+        }
         let Ok(key) = self.look().attempt(recognize(alt((quoted, value((), name)))))? else {
             return Ok(false);
         };
@@ -231,116 +259,6 @@ impl<'a> Pass<'a> {
         self.put("{")
     }
 
-    fn loose_token(&mut self, c: char, after: Window<'a>) -> Done {
-        if let Some((style, after)) = self.opens_string()? {
-            return self.begin_string(style, after);
-        }
-        if c == ';' || c == '=' {
-            return self.remove(Kind::StrayText, after, true);
-        }
-        self.begin_word(String::new(), self.at);
-        Ok(())
-    }
-
-    /// The body of the last token, if that is a string that can still be taken back.
-    pub(super) fn last_short_string(&self) -> Option<&str> {
-        (self.machine.last_token().len() <= REACH).then(|| self.machine.last_string())?
-    }
-
-    /// `["a","k":1`: either the array should have ended, or an object should have begun.
-    fn key_in_array(&mut self) -> Done {
-        let stack = self.machine.stack();
-        let in_member =
-            stack.iter().rev().nth(1).is_some_and(|parent| parent.container == Container::Object);
-        let closes = in_member && stack.last().is_some_and(|array| array.index > 0);
-        let key = self.machine.rewind(self.sink);
-        let kind = if closes { Kind::MissingCloser } else { Kind::MissingOpener };
-        self.note(kind.at(self.mender.value.token_at).in_container().guess(true))?;
-        if closes {
-            self.machine.drop_comma();
-        }
-        self.put(if closes { "]," } else { "{" })?;
-        self.put(&key)
-    }
-
-    /// A brace where a key should be.
-    fn brace_for_key(&mut self, after: Window<'a>) -> Done {
-        if self.machine.state() == State::FirstKey {
-            // Doubled for a template, as in `{{"a":1}}`. The root's closer will be one too many.
-            let (value, depth) = (&mut self.mender.value, self.machine.stack().len());
-            value.template |= depth == 1;
-            if value.template && depth > value.doubled_braces.last().map_or(1, |depth| *depth) {
-                value.doubled_braces.push(depth);
-            }
-            return self.remove(Kind::StrayText, after, true);
-        }
-        let parent = self.machine.stack().iter().rev().nth(1);
-        if parent.is_none_or(|parent| parent.container == Container::Object) {
-            return self.tear();
-        }
-        self.note(Kind::MissingCloser.at(self.at).in_container().guess(true))?;
-        self.machine.drop_comma();
-        self.put("},")
-    }
-
-    /// Whether `{"a",` goes on as a Python set.
-    fn is_set(&self, after: Window<'a>) -> Done<bool> {
-        let first = self.machine.stack().last().is_some_and(|object| object.index == 0);
-        if !first || self.mender.value.bare_keys || self.last_short_string().is_none() {
-            return Ok(false);
-        }
-        let opening = self.machine.text()[..self.machine.token_start()]
-            .bytes()
-            .rev()
-            .take(REACH)
-            .any(|byte| byte == b'{');
-        Ok(opening && after.sees(set_item)?)
-    }
-
-    fn make_set(&mut self) -> Done {
-        let first = self.machine.rewind(self.sink);
-        self.begin_set(self.mender.value.token_at)?;
-        self.put(&first)
-    }
-
-    fn begin_set(&mut self, at: usize) -> Done {
-        self.machine.rewind_opener(self.sink);
-        self.note(Kind::Tuple.at(at).guess(true))?;
-        self.put("[")?;
-        self.push_paren(Paren::Set)
-    }
-
-    /// `{[{"a":1}]}`, whose last brace will be one too many.
-    fn braces_around_array(&mut self, after: Window<'a>) -> Done {
-        self.machine.rewind_opener(self.sink);
-        self.note(Kind::StrayText.at(self.mender.value.start).removing("{").guess(true))?;
-        self.put("[")?;
-        self.reach(after);
-        Ok(())
-    }
-
-    pub(super) fn begin_comment(&mut self, end: &'static str, after: Window<'_>) {
-        self.begin(Mode::Comment(end));
-        self.make_room();
-        let opener = self.reach(after);
-        self.mender.buffer.push_str(opener);
-    }
-
-    pub(super) fn comment(&mut self, end: &'static str) -> Done {
-        let block = end != "\n";
-        let bytes = self.rest.as_bytes();
-        let stops = |at: &usize| match bytes[*at] {
-            b'*' => block && bytes.get(at + 1).is_none_or(|next| *next == b'/'),
-            b'\n' | b'\r' => !block,
-            byte => byte == BAD_BYTE as u8,
-        };
-        let run = self.advance((0..bytes.len()).find(stops).unwrap_or(bytes.len()));
-        self.mender.buffer.push_str(run);
-        let mut look = self.look();
-        let ends = if block { look.eat(tag(end))? } else { look.peek()?.is_some_and(is_newline) };
-        if ends { self.end_comment(look) } else { self.buffer_char() }
-    }
-
     pub(super) fn stray(&mut self) -> Done {
         let stops = |byte| matches!(byte, b',' | b'}' | b']' | b'\n' | b'"' | b'`' | b'<');
         let run = self.run_until(stops);
@@ -349,27 +267,6 @@ impl<'a> Pass<'a> {
             Some(c) if u8::try_from(c).is_ok_and(stops) => self.end_removal(Kind::StrayText, true),
             _ => self.buffer_char(),
         }
-    }
-
-    pub(super) fn end_removal(&mut self, kind: Kind, guess: bool) -> Done {
-        self.mender.mode = if self.machine.started() { Mode::Json } else { Mode::Outside };
-        self.note_buffer(kind, guess)
-    }
-
-    /// What the machine accepted after the last token, if that is short and has no colon.
-    pub(super) fn gap(&self) -> Option<(usize, Gap)> {
-        let recent = self.machine.text().bytes().rev().take(REACH);
-        let mut gap = Gap::default();
-        for (len, byte) in recent.enumerate() {
-            match byte {
-                b',' => gap.comma = true,
-                b'\n' | b'\r' => (gap.newline, gap.space) = (true, true),
-                b' ' | b'\t' => gap.space = true,
-                b':' => return None,
-                _ => return Some((len, gap)),
-            }
-        }
-        None
     }
 
     /// Takes the last token up again if it only seemed to have ended, and says whether it did.
@@ -382,7 +279,7 @@ impl<'a> Pass<'a> {
             return Ok(false);
         }
         match (self.gap(), self.machine.last_token().as_bytes().first()) {
-            (Some((len, gap)), Some(b'"')) => self.string_goes_on(len, gap),
+            (Some((len, _)), Some(b'"')) => self.string_goes_on(len),
             (_, Some(b'}' | b']')) => Ok(false),
             (Some(_), _) if state == State::Key => self.number_has_groups(),
             (Some((_, gap)), _)

@@ -82,6 +82,11 @@ impl<'a> Window<'a> {
         Self { rest, at, edge, bad_bytes }
     }
 
+    /// This view with the text before it added. `joined` is that text and then `rest`.
+    pub(super) fn widened(self, joined: &'a str) -> Self {
+        Self { rest: joined, at: self.at - (joined.len() - self.rest.len()), ..self }
+    }
+
     /// Whether the input ends here.
     pub(super) fn at_end(&self) -> bool {
         self.rest.is_empty() && self.edge == Edge::End
@@ -116,6 +121,14 @@ impl<'a> Window<'a> {
     #[inline]
     pub(super) fn peek(mut self) -> Decided<Option<char>> {
         self.next()
+    }
+
+    /// The next `len` bytes, or all that there will be in view.
+    pub(super) fn first(&self, len: usize) -> Decided<&'a [u8]> {
+        match self.rest.as_bytes().get(..len) {
+            Some(bytes) => Ok(bytes),
+            None => self.sees_end().map(|_| self.rest.as_bytes()),
+        }
     }
 
     /// Whether there is a next byte, and it passes `test`.

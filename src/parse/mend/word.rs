@@ -1,15 +1,15 @@
 //! Keys and values without quotes.
 
-use super::closer::single_argument;
-use super::elision::notice;
 use super::escaping::Way;
+use super::literal;
 use super::lookahead::{
     Gap, before, comment_start, element, ellipsis, is_blank, is_name_char, is_newline, is_quote,
-    member, quote_mark, spaces, text_while,
+    member, quote_mark, single_argument, spaces, text_while,
 };
-use super::string::opening;
+use super::pass::{Done, Pass};
+use super::state::{BareWord, Mode, Paren};
+use super::token::{notice, opening};
 use super::window::{Decided, Peeked, Window, satisfy};
-use super::{Done, Mode, Paren, Pass, literal};
 use crate::parse::omission::{before_ellipsis, may_mean_removed};
 use crate::parse::{Container, REACH, RepairKind as Kind, State};
 use nom::Parser;
@@ -20,15 +20,6 @@ use nom::sequence::preceded;
 /// Calls whose one argument is their value, in the shells of MongoDB and Python.
 const WRAPPERS: &str = "ObjectId ISODate NumberLong NumberInt NumberDecimal Decimal128 Long Int32 Double UUID Decimal Date \
     np.float64 np.float32 np.int64 np.int32 np.str_";
-
-/// What is known about the word in the buffer.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct BareWord {
-    /// Brackets that it opened itself, as `f(a, b)` does.
-    depth: usize,
-    /// It has an odd number of quotes in it.
-    quoting: bool,
-}
 
 /// After a comma, digits that are no key: the `250` of `1,250`.
 fn digit_group(input: Window<'_>) -> Peeked<'_, char> {
@@ -294,8 +285,6 @@ impl<'a> Pass<'a> {
                 None if literal::has_leading_zeros(word) => Kind::LeadingZeros.at(at).guess(true),
                 None => Kind::UnquotedValue.at(at).guess(!plain || literal::may_not_be_text(word)),
             })?;
-            self.mender.value.bare_keys |= is_key && quote.is_none();
-            self.mender.value.bare_values |= !is_key;
             self.put("\"")?;
         }
         if let Some(after) = quote {
@@ -319,8 +308,7 @@ impl<'a> Pass<'a> {
         let named = word.ends_with(char::is_alphabetic)
             && word.starts_with(char::is_alphabetic)
             && self.word_is_scalar();
-        if !is_key
-            && (ended || self.machine.stack().is_empty() || named && !self.mender.value.bare_values)
+        if !is_key && (ended || self.machine.stack().is_empty() || named && !self.has_bare_values())
         {
             return self.end_word(None).map(|()| false);
         }
