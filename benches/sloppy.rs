@@ -111,6 +111,7 @@ fn hostile() -> impl Iterator<Item = Race<'static>> {
     let runs = [
         ("quotes", "{\"a\":\"x", "\""),
         ("quoted words", "{\"a\":\"x", "\"y\", "),
+        ("members in a string", "{\"a\":\"x", " \"k\": \"v\",\n"),
         ("braces in prose", "Use ", "{ x "),
         ("open comments", "{\"a\":1 ", "/* "),
         ("comments after quotes", "{\"a\":\"x", "\" /*"),

@@ -1,5 +1,6 @@
 //! Sloppy input with known answers.
 
+use json_suture::stream::Events;
 use json_suture::{ErrorKind, Family, Options, Parser, RepairKind, Schema, Status, repair};
 use serde_json::Value;
 
@@ -69,6 +70,23 @@ fn a_string_that_may_have_gone_on_is_named() {
         let recovery = repair(case["text"].as_str().unwrap()).unwrap();
         let guessed = recovery.repairs().iter().any(|repair| repair.guess && repair.path == path);
         assert!(guessed, "{case} gave {recovery:?}");
+    }
+}
+
+#[test]
+fn the_examples_of_readings_in_the_docs_have_their_status() {
+    let page = include_str!("../docs/repairs.md");
+    let part = &page[page.find("## Quotes and").unwrap()..page.find("## Finding").unwrap()];
+    let rows: Vec<_> = part.lines().filter_map(|row| row.strip_prefix("| `")).collect();
+    assert_eq!(rows.len(), 7);
+    for row in rows {
+        let (example, rest) = row.split_once("` | ").unwrap();
+        let input = if example.starts_with('{') { example.into() } else { format!("[{example}]") };
+        let recovery = repair(input).unwrap();
+        assert!(row.ends_with(&format!("| {} |", recovery.status())), "{row}");
+        if let Some(text) = recovery.to_value().unwrap()[0].as_str() {
+            assert!(rest.starts_with(&format!("`{text}`")), "{row}");
+        }
     }
 }
 
@@ -229,6 +247,71 @@ fn long_tokens_and_gaps_are_past_the_lookahead_but_not_lost() {
         input.as_bytes().chunks(7).try_for_each(|chunk| parser.feed(chunk)).unwrap();
         assert_eq!(parser.finish().unwrap(), recovery);
     }
+}
+
+fn guessed_paths(input: &str) -> Vec<(RepairKind, String)> {
+    let recovery = repair(input).unwrap();
+    let guesses = recovery.repairs().iter().filter(|repair| repair.guess);
+    guesses.map(|repair| (repair.kind, repair.path.clone())).collect()
+}
+
+fn status_of_events(input: &str, size: usize) -> Status {
+    let mut events = Events::new();
+    input.as_bytes().chunks(size).for_each(|chunk| events.feed(chunk, |_, _| {}).unwrap());
+    events.finish(|_, _| {}).unwrap()
+}
+
+#[test]
+fn a_whole_string_chooses_its_escapes_however_long_it_is() {
+    for len in [10, 5000, 60_000, 200_000] {
+        let code = format!("s = '\\n' # {}\nprint(s)", "x".repeat(len));
+        let input = format!(r#"{{"code":"{code}"}}"#);
+        assert_eq!(repair(&input).unwrap().to_value().unwrap()["code"], *code, "{len}");
+        assert!(guessed_paths(&input).contains(&(RepairKind::InvalidEscape, "/code".into())));
+        assert_eq!(status_of_events(&input, 1000), Status::Guessed, "{len}");
+
+        let input = format!("{{\"text\":\"say \\\"hi\\\"\n{}\"}}", "x".repeat(len));
+        assert_eq!(repair(&input).unwrap().status(), Status::Repaired, "{len}");
+        let held = if len < 65_536 { Status::Repaired } else { Status::Guessed };
+        assert_eq!([7, usize::MAX].map(|size| status_of_events(&input, size)), [held; 2], "{len}");
+    }
+}
+
+#[test]
+fn a_repeated_key_is_found_at_any_distance_and_in_each_object() {
+    let others: String = (0..500).map(|n| format!(r#""k{n}":{{"id":{n}}},"#)).collect();
+    let input = format!(r#"[{{"id":1,{others}"id":2}},{{"a":1}},{{"b":1,"\u0062":2}},]"#);
+    let paths = ["/0", "/2"].map(|path| (RepairKind::DuplicateKey, path.to_owned()));
+    assert_eq!(guessed_paths(&input), paths);
+    assert_eq!(status_of_events(&input, 100), Status::Guessed);
+    assert_eq!(repair(format!("{{{others}}}")).unwrap().status(), Status::Repaired);
+    assert_eq!(guessed_paths("{'a': 1, 'a': 2, 'b"), [(RepairKind::DuplicateKey, String::new())]);
+}
+
+#[test]
+fn a_last_quote_closes_a_string_with_inner_ones_only_if_the_producer_ended() {
+    let input = "{\"cmd\":\"echo \"hi\" twice\"\n";
+    assert_eq!(repair(input).unwrap().compact(), r#"{"cmd":null}"#);
+    let ended = Options::new().ended(true).repair(input).unwrap();
+    assert_eq!(ended.compact(), r#"{"cmd":"echo \"hi\" twice"}"#);
+}
+
+#[test]
+fn an_object_with_a_long_first_key_is_found_in_prose() {
+    let object = format!(r#"{{"{}":1}}"#, "k".repeat(3000));
+    assert_eq!(repair(format!("Here: {object}")).unwrap().json(), object);
+}
+
+/// So much damage uses up what the searches may spend, which must not depend on the chunks either.
+#[test]
+fn dense_damage_gives_the_same_in_any_chunking() {
+    let content = "\"k\": \"v\",\n".repeat(1500);
+    let input = format!(r#"{{"content":"{content}","n":1}}"#);
+    let whole = repair(&input).unwrap();
+    assert_eq!(whole.to_value().unwrap()["content"], *content);
+    let mut parser = Parser::new();
+    input.as_bytes().chunks(701).try_for_each(|chunk| parser.feed(chunk)).unwrap();
+    assert_eq!(parser.finish().unwrap(), whole);
 }
 
 #[test]

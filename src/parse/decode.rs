@@ -5,6 +5,10 @@ use crate::encoding::{Encoding, LACKS_BOM, lacks_bom};
 use crate::error::{Error, ErrorKind};
 use crate::scan;
 
+/// Stands in the text for a byte that was not UTF-8. It is one byte long, so offsets hold, and a
+/// control character, so the machine stops at it.
+pub(super) const BAD_BYTE: char = '\u{1a}';
+
 /// Takes what the decoder makes of the bytes.
 pub(super) trait Downstream {
     fn text(&mut self, text: &str) -> Result<(), Error>;

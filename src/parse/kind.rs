@@ -91,6 +91,7 @@ repair_kinds! {
         Comment = "comment", "a comment was removed";
         UnicodeSpace = "unicode_space", "a space that JSON does not allow was removed";
         StrayText = "stray_text", "text that fits nowhere was removed";
+        DuplicateKey = "duplicate_key", "an object has a key twice, and may be two that ran together";
     /
     Literals:
         ForeignLiteral = "foreign_literal", "a Python or JavaScript literal became JSON's";

@@ -1,6 +1,7 @@
 //! The record of what was mended. It stays small, builds no paths, and seldom allocates.
 
-use super::{Frame, RepairKind};
+use super::kind::RepairKind;
+use super::machine::Frame;
 use std::ops::Range;
 
 /// How many entries of each sort a report lists. It counts the rest.

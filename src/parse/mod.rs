@@ -12,16 +12,18 @@
 //!    further than this step.
 //! 2. The machine is stuck at `'`, so a mender is made. It feeds the machine `"b"`, records a
 //!    `single_quotes` repair in its [`Log`], and lets the machine go on.
-//! 3. The machine accepts `: "say "` and is stuck at `h`. The mender looks ahead, at most [`REACH`]
-//!    bytes, and sees no comma, key or closer. So it reopens the string and escapes the quote. Had
-//!    the chunk ended too soon to tell, its nom parsers would have said `Incomplete`, and the reader
-//!    would have held the text back until more came.
+//! 3. The machine accepts `: "say "` and is stuck at `h`. The mender prices two readings of the text
+//!    ahead, and the one in which that quote is text costs far less. So it reopens the string and
+//!    escapes the quote. Had the chunk ended too soon to tell, its nom parsers would have said
+//!    `Incomplete`, and the reader would have held the text back until more came.
 //! 4. The input ends inside `"Os`. The reader hands over a [`Found`]: the machine with its text and
 //!    open containers, and the log. Closing that text is the job of `complete`.
 
 mod content;
 mod decode;
+mod found;
 mod kind;
+mod limits;
 mod log;
 mod machine;
 pub(crate) mod marker;
@@ -30,19 +32,15 @@ pub(crate) mod omission;
 mod once;
 mod path;
 mod reader;
+mod syntax;
 
 #[cfg(feature = "logs")]
 pub(crate) use content::has_content;
+pub(crate) use found::{Found, Likelihood, TopLevel};
 pub use kind::{Family, RepairKind};
-pub(crate) use log::{LISTED, Listed, Log, LoggedNote, Note};
+pub(crate) use log::{LISTED, Listed, Log, LoggedNote};
 pub(crate) use machine::{Container, Frame, Halt, Machine, Sink, State, replay};
 pub(crate) use mend::Mending;
 pub(crate) use once::Unfinished;
-pub(crate) use reader::{BLOCK, Found, Likelihood, Reader, Syntax, TopLevel};
-
-/// How far ahead or back, in bytes, any decision of the mender looks.
-const REACH: usize = 1024;
-
-/// Stands in the text for a byte that was not UTF-8. It is one byte long, so offsets hold, and a
-/// control character, so the machine stops at it.
-const BAD_BYTE: char = '\u{1a}';
+pub(crate) use reader::{BLOCK, Reader};
+pub(crate) use syntax::Syntax;

@@ -3,8 +3,11 @@
 //! For a small call, setting up a [`Reader`] costs about as much as the parsing. So the machine
 //! and the mender's fast path get it first, and a reader only goes on where they stop.
 
+use super::found::Found;
+use super::machine::{Halt, Machine};
 use super::mend::Mender;
-use super::{BLOCK, Found, Halt, Machine, Reader, Syntax};
+use super::reader::{BLOCK, Reader};
+use super::syntax::Syntax;
 use crate::scan::{FAST_PATHS, utf8_prefix};
 
 /// How far [`Found::read_once`] got.

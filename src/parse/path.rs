@@ -1,6 +1,6 @@
 //! Turns the machine's frames into JSON Pointers, which is only done when one is asked for.
 
-use super::{Container, Frame};
+use super::machine::{Container, Frame};
 use crate::json::pointer;
 
 impl Frame {

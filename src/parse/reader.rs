@@ -1,9 +1,11 @@
 //! Drives the machine, and the mender when it is needed, over chunks that may be split anywhere.
 
-use super::decode::{Downstream, TextDecoder, is_unfinished_char};
-use super::machine::Halt;
+use super::decode::{BAD_BYTE, Downstream, TextDecoder, is_unfinished_char};
+use super::found::{Found, TopLevel};
+use super::kind::{Family, RepairKind};
+use super::machine::{Halt, Machine, Sink, State};
 use super::mend::{Mender, Mending, Sequel};
-use super::{BAD_BYTE, Family, Log, Machine, RepairKind, Sink, State};
+use super::syntax::Syntax;
 use crate::error::{Error, ErrorKind};
 use crate::scan::{self, Delta};
 
@@ -13,90 +15,6 @@ pub(crate) const BLOCK: usize = 64 * 1024;
 
 /// The longest chunk that skips the decoder.
 const SMALL: usize = 64;
-
-/// The options that decide how bytes are read.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Syntax {
-    pub(crate) max_depth: usize,
-    pub(crate) max_size: usize,
-    /// The bits of the families that are switched off.
-    pub(crate) refused: u8,
-    pub(crate) ignore_final_newline: bool,
-}
-
-impl Syntax {
-    #[inline]
-    pub(crate) fn permit(&self, kind: RepairKind, offset: usize) -> Result<(), Error> {
-        let family = kind.family();
-        if self.refused & family.bit() == 0 {
-            return Ok(());
-        }
-        Err(Error::syntax(offset, format_args!("{family} repairs are off, but `{kind}` is needed")))
-    }
-}
-
-/// How likely a value is to be the one that was meant, judged by the text around it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Likelihood {
-    /// A scalar beside prose, which is prose too.
-    Word,
-    /// Reads just as well as part of a sentence, like `[1]` or `{}`.
-    Aside,
-    /// A scalar that no fence or tag marks.
-    Scalar,
-    /// Inside a sentence, and not clearly JSON.
-    Doubtful,
-    Plain,
-    /// In a fence or a tool-call tag.
-    Framed,
-}
-
-/// A top-level value, whole or cut.
-#[derive(Clone, Debug)]
-pub(crate) struct Found {
-    pub(crate) machine: Machine,
-    /// The unfinished escape, character or literal that the machine was not given.
-    pub(crate) partial: Vec<u8>,
-    /// Where it starts in the input.
-    pub(crate) start: usize,
-    /// Where, in the input, the unfinished token starts, or else where the value stops.
-    pub(crate) offset: usize,
-    /// Nothing if the machine's text is the input as it came.
-    pub(crate) log: Option<Box<Log>>,
-    pub(crate) likelihood: Likelihood,
-    /// It was cut by the start of another value, not by the end of the input.
-    pub(crate) torn: bool,
-    /// Nothing can finish the token: it is a string that had no quote, and may be the start of a
-    /// number or a literal, or it is an element that is to be left out whole.
-    pub(crate) bare: bool,
-}
-
-impl Found {
-    #[inline]
-    pub(crate) fn new(machine: Machine, offset: usize) -> Self {
-        let (log, likelihood) = (None, Likelihood::Plain);
-        Self {
-            machine,
-            partial: Vec::new(),
-            start: 0,
-            offset,
-            log,
-            likelihood,
-            torn: false,
-            bare: false,
-        }
-    }
-}
-
-/// What the mender finds at the top level of an input.
-#[derive(Clone, Debug)]
-pub(crate) enum TopLevel {
-    Value(Found),
-    /// Repairs that are beside no value.
-    Rest(Box<Log>),
-    /// The values so far were drafts.
-    Reset,
-}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Reader {
@@ -155,9 +73,9 @@ impl Reader {
         reader
     }
 
-    /// After an error, every later call gives that error again.
+    /// Takes `chunk` through the decoder, as any chunk can be taken.
     #[inline]
-    pub(crate) fn feed<S: Sink>(&mut self, chunk: &[u8], sink: &mut S) -> Result<(), Error> {
+    fn decode<S: Sink>(&mut self, chunk: &[u8], sink: &mut S) -> Result<(), Error> {
         if let Some(failure) = &self.failure {
             return Err(failure.clone());
         }
@@ -179,26 +97,30 @@ impl Reader {
         result.inspect_err(|error| self.failure = Some(error.clone()))
     }
 
-    /// Takes a chunk that is plain ASCII in a string value, as most are, and gives it back. With
-    /// any other it does nothing.
+    /// Takes a chunk of a few bytes that only lengthens a string value, as most of a stream's do, and
+    /// gives the text that it adds, which may be empty. Any other chunk is left for [`feed`](Self::feed).
     #[inline(always)]
-    pub(crate) fn feed_plain(&mut self, chunk: &[u8]) -> Option<Delta> {
-        let delta = Delta::plain(chunk)?;
+    pub(crate) fn extend_string(&mut self, chunk: &[u8]) -> Option<Delta> {
         let (machine, received) = (&mut self.core.machine, self.received + chunk.len());
-        if machine.state() != State::InString || !self.split.is_empty() || received > self.direct {
+        if machine.state() != State::InString {
             return None;
         }
-        self.received = received;
-        machine.push_delta(delta);
-        Some(delta)
+        match Delta::plain(chunk) {
+            Some(delta) if self.split.is_empty() && received <= self.direct => {
+                self.received = received;
+                machine.push_delta(delta);
+                Some(delta)
+            }
+            _ if Delta::may_quote(chunk) => None,
+            _ => self.extend_with_escapes(chunk),
+        }
     }
 
-    /// As [`feed_plain`](Self::feed_plain), for most other chunks that only lengthen a string or a
-    /// key. Gives the text that it adds to a value, which may be empty.
-    #[inline(always)]
-    pub(crate) fn feed_text(&mut self, chunk: &[u8]) -> Option<Delta> {
-        let (machine, held) = (&mut self.core.machine, self.split.len());
-        if !machine.in_string() || self.received + held + chunk.len() > self.direct {
+    /// The same, for a chunk with an escape or a character that is not ASCII, whole or not.
+    #[inline(never)]
+    fn extend_with_escapes(&mut self, chunk: &[u8]) -> Option<Delta> {
+        let held = self.split.len();
+        if self.received + held + chunk.len() > self.direct {
             return None;
         }
         let (spelled, decoded) = Delta::in_string(&self.split, chunk)?;
@@ -206,32 +128,21 @@ impl Reader {
         self.split.clear();
         rest.iter().for_each(|byte| self.split.push(*byte));
         self.received += spelled.len();
-        machine.push_delta(spelled);
-        Some(if machine.state() == State::InString { decoded } else { Delta::EMPTY })
+        self.core.machine.push_delta(spelled);
+        Some(decoded)
     }
 
-    /// Whether `chunk` is better given to [`feed_ascii`](Self::feed_ascii) than to `feed_text`.
+    /// Takes the next chunk. After an error, every later call gives that error again.
     #[inline(always)]
-    pub(crate) fn expects_structure(&self, chunk: &[u8]) -> bool {
-        self.core.machine.state() != State::InString || Delta::may_quote(chunk)
-    }
-
-    /// As [`feed_small`](Self::feed_small), for a few bytes of ASCII with none held before them.
-    /// With any other chunk it does nothing.
-    #[inline(always)]
-    pub(crate) fn feed_ascii<S: Sink>(
-        &mut self,
-        chunk: &[u8],
-        sink: &mut S,
-    ) -> Option<Result<(), Error>> {
-        let delta = Delta::ascii(chunk)?;
-        if !self.split.is_empty() || self.received + chunk.len() > self.direct {
-            return None;
-        }
-        let (used, halt) = self.core.machine.feed_ascii(delta, sink);
+    pub(crate) fn feed<S: Sink>(&mut self, chunk: &[u8], sink: &mut S) -> Result<(), Error> {
+        let is_direct = self.split.is_empty() && self.received + chunk.len() <= self.direct;
+        let Some(delta) = Delta::ascii(chunk).filter(|_| is_direct) else {
+            return self.take_small(chunk, sink);
+        };
+        let (used, halt) = self.core.machine.accept_delta(delta, sink);
         self.received += used;
         chunk[used..].iter().for_each(|byte| self.split.push(*byte));
-        Some(if halt == Halt::Hungry { Ok(()) } else { self.feed_and_review(&[], sink) })
+        if halt == Halt::Hungry { Ok(()) } else { self.take_any(&[], sink) }
     }
 
     /// Leaves the direct path, on which only `received` is counted.
@@ -242,22 +153,20 @@ impl Reader {
         }
     }
 
-    /// As [`feed`](Self::feed), for the chunks of a stream, which are mostly a few bytes of JSON.
-    /// Those go straight to the machine.
-    #[inline(always)]
-    pub(crate) fn feed_small<S: Sink>(&mut self, chunk: &[u8], sink: &mut S) -> Result<(), Error> {
+    /// Gives a short chunk straight to the machine, with any bytes that were split from it.
+    #[inline(never)]
+    fn take_small<S: Sink>(&mut self, chunk: &[u8], sink: &mut S) -> Result<(), Error> {
         let len = self.split.len() + chunk.len();
         if len > SMALL || self.received + len > self.direct {
-            return self.feed_and_review(chunk, sink);
+            return self.take_any(chunk, sink);
         }
         let joins = !self.split.is_empty();
         if joins {
             chunk.iter().for_each(|byte| self.split.push(*byte));
         }
         let (machine, bytes) = (&mut self.core.machine, if joins { &self.split } else { chunk });
-        let delta = Delta::ascii(bytes);
-        let text = delta.as_ref().map_or_else(|| scan::utf8_prefix(bytes), Delta::as_str);
-        let (used, halt) = machine.feed_small(text, delta, sink);
+        let text = scan::utf8_prefix(bytes);
+        let (used, halt) = machine.accept(text, sink);
         let waits = halt == Halt::Hungry && is_unfinished_char(&bytes[text.len()..]);
         self.received += used;
         match (used == len, joins) {
@@ -265,23 +174,28 @@ impl Reader {
             (false, true) => drop(self.split.drain(..used)),
             (false, false) => chunk[used..].iter().for_each(|byte| self.split.push(*byte)),
         }
-        if waits { Ok(()) } else { self.feed_and_review(&[], sink) }
+        if waits { Ok(()) } else { self.take_any(&[], sink) }
     }
 
+    /// Decodes a chunk, and opens the direct path if the input is still plain JSON.
     #[inline(never)]
-    fn feed_and_review<S: Sink>(&mut self, chunk: &[u8], sink: &mut S) -> Result<(), Error> {
-        self.feed(chunk, sink)?;
-        if self.core.held.is_empty() && self.core.mender.is_none() && self.decoder.is_clear() {
+    fn take_any<S: Sink>(&mut self, chunk: &[u8], sink: &mut S) -> Result<(), Error> {
+        self.decode(chunk, sink)?;
+        if scan::FAST_PATHS
+            && self.core.held.is_empty()
+            && self.core.mender.is_none()
+            && self.decoder.is_clear()
+        {
             self.direct = self.core.syntax.max_size;
         }
         Ok(())
     }
 
-    /// Sends the bytes that [`feed_small`](Self::feed_small) has kept the usual way.
+    /// Sends the bytes that the direct path has kept through the decoder.
     #[cold]
     fn release_split<S: Sink>(&mut self, sink: &mut S) -> Result<(), Error> {
         let split = std::mem::take(&mut self.split);
-        self.feed(&split, sink)
+        self.decode(&split, sink)
     }
 
     /// Forgets the text that no repair can reach any more, so that no recovery can be made of it.
@@ -383,14 +297,6 @@ impl Reader {
             partial,
             ..Found::new(std::mem::replace(machine, Machine::new(0)), offset)
         }))
-    }
-}
-
-/// Makes room for `len` more bytes in a huge `text`, which doubling could take far past the size limit.
-#[inline]
-pub(super) fn make_room(text: &mut String, len: usize) {
-    if text.len() > 64 << 20 && text.capacity() - text.len() < 8 * len {
-        text.reserve_exact(text.len() / 8);
     }
 }
 

@@ -83,8 +83,6 @@ const ESCAPES: [u8; 256] = {
 };
 
 impl Delta {
-    pub(crate) const EMPTY: Self = Self { bytes: [0; 8], len: 0 };
-
     #[inline(always)]
     fn of(word: u64, len: usize) -> Self {
         Self { bytes: word.to_le_bytes(), len }

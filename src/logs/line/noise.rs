@@ -1,11 +1,10 @@
 //! What terminals and log shippers add to a line: colour codes, and a marker where they cut it.
 
+use crate::parse::omission;
 use std::borrow::Cow;
 use std::ops::Range;
 
 const ESCAPE: u8 = 0x1b;
-/// No truncation marker is longer than this.
-const MAX_MARKER: usize = 64;
 
 /// A line without its ANSI control sequences.
 pub(super) struct Colours<'a> {
@@ -59,7 +58,9 @@ fn sequence_len(bytes: &[u8]) -> Option<usize> {
 pub(super) fn without_marker(record: &[u8]) -> &[u8] {
     match record.trim_ascii_end() {
         text @ [.., b']' | b')' | b'>' | b'.' | 0xa6 | b'd' | b'D'] => {
-            strip_marker(text).filter(|rest| !rest.is_empty()).map_or(record, up_to_number)
+            omission::before_marker(text)
+                .filter(|rest| !rest.is_empty())
+                .map_or(record, up_to_number)
         }
         _ => record,
     }
@@ -72,35 +73,6 @@ pub(super) fn up_to_number(record: &[u8]) -> &[u8] {
         trimmed @ [.., b'0'..=b'9'] => trimmed,
         _ => record,
     }
-}
-
-fn strip_marker(text: &[u8]) -> Option<&[u8]> {
-    let before_dots = strip_dots(text);
-    let rest = before_dots.unwrap_or(text);
-    if let Some(before) = strip_bracketed(rest) {
-        let before = before.strip_suffix(b" ").unwrap_or(before);
-        return Some(strip_dots(before).unwrap_or(before));
-    }
-    // Without brackets or dots, the word is as likely to be the message's own.
-    let word = rest.len().checked_sub(9).map(|at| rest.split_at(at));
-    let word = word.filter(|(_, word)| word.eq_ignore_ascii_case(b"truncated"));
-    word.and_then(|(before, _)| strip_dots(before.trim_ascii_end())).or(before_dots)
-}
-
-fn strip_dots(text: &[u8]) -> Option<&[u8]> {
-    text.strip_suffix(b"...").or_else(|| text.strip_suffix("…".as_bytes()))
-}
-
-fn strip_bracketed(text: &[u8]) -> Option<&[u8]> {
-    let (closer, text) = text.split_last()?;
-    let opener = b"[(<"[b"])>".iter().position(|byte| byte == closer)?];
-    let len = text.iter().rev().take(MAX_MARKER).position(|byte| *byte == opener)?;
-    let inside = String::from_utf8_lossy(&text[text.len() - len..]).to_ascii_lowercase();
-    let words = ["truncat", "omitted", "more bytes", "more char", "snip"];
-    let is_marker = matches!(&*inside, "..." | "…" | "cut")
-        || inside.starts_with("cut ") && !inside.contains('"')
-        || !inside.contains('"') && words.iter().any(|word| inside.contains(word));
-    is_marker.then(|| &text[..text.len() - len - 1])
 }
 
 /// Line endings are the log's, and say nothing of a last number. Spaces before them stay, since they

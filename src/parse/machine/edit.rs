@@ -1,18 +1,13 @@
 //! The mender's ways into the machine. Each leaves the text a prefix of valid JSON.
 
-use super::{Container, Machine, Sink, State};
+use super::run::{Container, Machine, Sink, State};
 use crate::json::{floor_boundary, push_escaped, quoted_len, unescape};
-use crate::parse::REACH;
+use crate::parse::limits::{REACH, tail};
 use crate::scan::{Delta, Phase};
 
 /// A machine that sheds its text still holds a value or a string whole up to this length, since a
 /// string's escapes and an object's keys are judged together.
 const HELD: usize = 64 * 1024;
-
-/// The last [`REACH`] bytes of `text`, which are all that a repair may look back at.
-pub(in crate::parse) fn tail(text: &str) -> &str {
-    &text[floor_boundary(text, text.len().saturating_sub(REACH))..]
-}
 
 /// Where the string starts whose escaped body ends `json`. Inside it, each quote has a backslash.
 pub(in crate::parse) fn opening_quote(json: &str) -> Option<usize> {
@@ -257,7 +252,7 @@ impl Machine {
         }
         (self.state, self.token) = (State::InString, from + value);
         self.push_text(&text, sink);
-        self.feed_dyn(&after, sink);
+        self.accept(&after, sink);
         true
     }
 

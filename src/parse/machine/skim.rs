@@ -1,26 +1,27 @@
 //! Lets the bitmask pass take the machine through the middle of a long text.
 
-use super::{Container, Frame, Halt, Machine, State};
+use super::run::{Container, Frame, Halt, Machine, Sink, State};
 use crate::json::floor_boundary;
+use crate::scan::FAST_PATHS;
 use crate::scan::mask::{Level, Skim};
 
 /// How far the machine goes by itself first, so that text that keeps needing repairs is not skimmed.
 const LEAD: usize = 384;
 /// The shortest text that repays setting up a skim.
-pub(super) const WORTH_SKIMMING: usize = 2048;
+const WORTH_SKIMMING: usize = 2048;
 
 impl Machine {
-    /// As [`feed`](Self::feed), when no events are wanted.
-    #[inline(never)]
-    pub(super) fn feed_long(&mut self, input: &str) -> (usize, Halt) {
-        if !Skim::pays() {
-            return self.feed_tokens(input, &mut ());
+    /// Accepts as much of `input` as it can, and says how much that was.
+    #[inline]
+    pub(crate) fn feed<S: Sink + ?Sized>(&mut self, input: &str, sink: &mut S) -> (usize, Halt) {
+        if FAST_PATHS && !sink.listens() && input.len() >= WORTH_SKIMMING && Skim::pays() {
+            return self.accept_skimming(input, Skim::run);
         }
-        self.feed_skimming(input, Skim::run)
+        self.accept(input, sink)
     }
 
-    #[inline(always)]
-    fn feed_skimming(&mut self, input: &str, run: fn(&mut Skim, &[u8])) -> (usize, Halt) {
+    #[inline(never)]
+    fn accept_skimming(&mut self, input: &str, run: fn(&mut Skim, &[u8])) -> (usize, Halt) {
         let (mut used, mut lead, mut to_comma) = (0, LEAD, None);
         loop {
             let rest = &input[used..];
@@ -30,7 +31,7 @@ impl Machine {
                 Some(at) => at + 1,
                 None => floor_boundary(rest, lead),
             };
-            let (taken, halt) = self.feed_tokens(&rest[..end], &mut ());
+            let (taken, halt) = self.accept(&rest[..end], &mut ());
             used += taken;
             if is_last || halt != Halt::Hungry {
                 return (used, halt);
@@ -112,10 +113,10 @@ mod tests {
     #[track_caller]
     fn check(text: &str, max_depth: usize) {
         let mut plain = Machine::new(max_depth);
-        let wanted = plain.feed_tokens(text, &mut ());
+        let wanted = plain.accept(text, &mut ());
         for run in Skim::each_run() {
             let mut machine = Machine::new(max_depth);
-            assert_eq!(machine.feed_skimming(text, run), wanted, "{text}");
+            assert_eq!(machine.accept_skimming(text, run), wanted, "{text}");
             let Machine { text: kept, stack, state, token, phase, .. } = &plain;
             assert_eq!((&machine.stack, machine.state), (stack, *state), "{text}");
             assert_eq!((&machine.text, machine.token), (kept, *token), "{text}");

@@ -5,7 +5,9 @@ use super::pass::{Done, Pass};
 use super::state::Paren;
 use super::window::{Miss, Peeked, Window};
 use crate::error::Error;
-use crate::parse::{Container, REACH, RepairKind as Kind, State};
+use crate::parse::kind::RepairKind as Kind;
+use crate::parse::limits::REACH;
+use crate::parse::machine::{Container, State};
 use nom::Parser;
 use nom::bytes::streaming::tag;
 

@@ -9,8 +9,10 @@ use super::lookahead::Quote;
 use super::reading::costs::{self, Cost};
 use super::reading::shape::{Flank, Shape};
 use super::state::{Doubt, ValueState};
-use crate::parse::machine::{opening_quote, tail};
-use crate::parse::{LISTED, Log, Machine, Note, RepairKind as Kind, State};
+use crate::parse::kind::RepairKind as Kind;
+use crate::parse::limits::tail;
+use crate::parse::log::{LISTED, Log, Note};
+use crate::parse::machine::{Machine, State, opening_quote};
 
 /// How many of the last strings and keys can be doubted.
 const CANDIDATES: usize = 12;
@@ -70,7 +72,7 @@ pub(super) fn string_before_closers(json: &str) -> Option<(usize, Shape)> {
 }
 
 /// Adds to the doubts of `value` each string before the machine's place that may have gone on, given
-/// `evidence` at `offset`. Says whether there was one.
+/// `evidence` at `offset`. Says whether there was room for them all.
 pub(super) fn earlier_strings(
     machine: &Machine,
     value: &mut ValueState,
@@ -86,7 +88,7 @@ pub(super) fn earlier_strings(
     } else {
         costs::DOUBT_AFTER_GUESS
     };
-    let (mut before, mut doubted) = (json, false);
+    let mut before = json;
     for _ in 0..CANDIDATES {
         let Some((start, end)) = last_string(before).filter(|(_, end)| *end >= reach) else {
             break;
@@ -103,10 +105,9 @@ pub(super) fn earlier_strings(
                 && costs::first_raw_quote(value.habits) + go_on(&mut shape, &json[end..])
                     <= end_cost + allowance;
             if is_rival || is_neighbour && evidence == Evidence::Strong {
-                doubted = true;
-                // A report lists no more than this, and the status does not depend on them.
-                if value.doubts.len() < LISTED && value.doubts.iter().all(|doubt| doubt.end != end)
-                {
+                if value.doubts.len() == LISTED {
+                    return false;
+                } else if value.doubts.iter().all(|doubt| doubt.end != end) {
                     value.doubts.push(Doubt { end, offset });
                 }
             }
@@ -114,29 +115,27 @@ pub(super) fn earlier_strings(
         let Some(start) = start else { break };
         before = &json[..start];
     }
-    doubted
+    true
 }
 
-/// Records each of `notes` at the path of the string or key that its place in `json` is in. The
-/// machine forgets the containers that it closes, so the paths are found in one pass at the end.
-pub(super) fn note_at_paths<'t>(
-    json: &str,
-    notes: impl Iterator<Item = (usize, Note<'t>)>,
-    log: &mut Log,
-) {
+/// Records each of `guesses` at the path of the string or key that its place in the text of `machine`
+/// is in. The machine forgets the containers that it closes, so paths are found in one pass at the end.
+pub(super) fn note_at_paths(machine: &Machine, mut guesses: Vec<(usize, Note<'_>)>, log: &mut Log) {
+    crate::sort::sort_by_key(&mut guesses, |(place, _)| *place);
     let mut paths = Machine::new(usize::MAX);
-    for (place, note) in notes {
-        if let Some(unseen) = json.get(paths.text().len()..place) {
-            paths.feed(unseen, &mut ());
-            log.add(note, paths.stack());
+    for (place, note) in guesses {
+        match machine.text().get(paths.text().len()..place).filter(|_| machine.holds(0)) {
+            Some(unseen) => {
+                paths.feed(unseen, &mut ());
+                log.add(note.guess(true), paths.stack());
+            }
+            None => log.doubted = true,
         }
     }
 }
 
-/// Names the strings of `json` that are in doubt.
-pub(super) fn name_strings(json: &str, doubts: &mut [Doubt], log: &mut Log) {
-    crate::sort::sort_by_key(doubts, |doubt| doubt.end);
-    let notes =
-        doubts.iter().map(|doubt| (doubt.end, Kind::DoubtfulEnd.at(doubt.offset).guess(true)));
-    note_at_paths(json, notes, log);
+/// Names the strings of `machine` that are in doubt.
+pub(super) fn name_strings(machine: &Machine, doubts: &[Doubt], log: &mut Log) {
+    let guesses = doubts.iter().map(|doubt| (doubt.end, Kind::DoubtfulEnd.at(doubt.offset)));
+    note_at_paths(machine, guesses.collect(), log);
 }

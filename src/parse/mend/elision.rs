@@ -5,8 +5,10 @@ use super::pass::{Done, Pass};
 use super::state::Mode;
 use super::token::{may_end_string, notice_rest, placeholder, remark};
 use super::window::Window;
+use crate::parse::decode::BAD_BYTE;
+use crate::parse::kind::RepairKind as Kind;
+use crate::parse::machine::State;
 use crate::parse::omission::{self, Omission};
-use crate::parse::{BAD_BYTE, RepairKind as Kind, State};
 use nom::bytes::streaming::tag;
 
 impl<'a> Pass<'a> {

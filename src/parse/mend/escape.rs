@@ -7,7 +7,8 @@ use super::escaping::Source;
 use super::pass::{Done, Pass};
 use super::state::{Mode, OpenString};
 use super::token::ESCAPED;
-use crate::parse::{RepairKind as Kind, State};
+use crate::parse::kind::RepairKind as Kind;
+use crate::parse::machine::State;
 use crate::scan;
 use nom::bytes::streaming::tag;
 

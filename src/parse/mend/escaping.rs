@@ -136,6 +136,9 @@ const READINGS: [[Reading; 7]; PIECES] = {
 /// LaTeX commands that start like a line break or a tab.
 const LATEX: &str = "nabla ne neq neg not nu notin rho right rightarrow rangle tan tau text textbf textit theta tilde times to top";
 
+/// How many pieces are held at once, so that memory does not grow with a string's escapes.
+const BATCH: usize = 4096;
+
 /// The longest quotation inside a string that is recognized.
 const QUOTATION: usize = 200;
 
@@ -202,13 +205,14 @@ impl<'a> Source<'a> {
     }
 
     pub(super) fn read(self) -> Choice<'a> {
-        let pieces = self.pieces();
-        let mut seen = [[0; 2]; PIECES];
-        let mut samples = pieces.clone();
-        samples.retain(|placed| {
+        let (mut samples, mut seen, mut well_formed) = (Vec::new(), [[0; 2]; PIECES], true);
+        self.each_piece(&mut |placed| {
             let count = &mut seen[placed.piece as usize][usize::from(placed.pasted)];
-            *count += 1;
-            *count <= COUNTED
+            if *count < COUNTED {
+                samples.push(placed);
+                *count += 1;
+            }
+            well_formed &= self.is_regular(&placed);
         });
         let readings = |way: Way| samples.iter().map(move |placed| placed.reading(way));
         let cost =
@@ -217,7 +221,6 @@ impl<'a> Source<'a> {
         let differ = |one: Way, other: Way| {
             readings(one).zip(readings(other)).any(|(one, other)| one.action != other.action)
         };
-        let well_formed = pieces.iter().all(|piece| self.is_regular(piece));
         let known = self.way.or(well_formed.then_some(Way::Script));
         let cheapest = || WAYS.into_iter().min_by_key(cost).map_or(Way::Json, |(way, _)| way);
         let way = known.unwrap_or_else(cheapest);
@@ -226,13 +229,16 @@ impl<'a> Source<'a> {
             differ(way, *other) && (!sure || *other == Way::Json || explains(*other))
         };
         let guess = known.is_none() && WAYS.iter().any(is_rival);
-        Choice { guess, ..self.render(&pieces, way) }
+        Choice { guess, ..self.render(way) }
     }
 
-    fn render(&self, pieces: &[Placed], way: Way) -> Choice<'a> {
+    fn render(&self, way: Way) -> Choice<'a> {
         let (mut choice, mut body, mut done) = (Choice::default(), String::new(), 0);
         let mut changed = false;
-        for placed in pieces.iter().filter(|placed| self.text[placed.start..].starts_with('\\')) {
+        self.each_piece(&mut |placed| {
+            if !self.text[placed.start..].starts_with('\\') {
+                return;
+            }
             push_escaped(&mut body, &self.text[done..placed.start]);
             done = placed.start + usize::from(placed.len);
             let (spelled, action) = (&self.text[placed.start..done], placed.reading(way).action);
@@ -257,12 +263,13 @@ impl<'a> Source<'a> {
             if action != Action::Decode {
                 choice.kept.get_or_insert(placed.start);
             }
-        }
+        });
         push_escaped(&mut body, &self.text[done..]);
         Choice { body, changed, ..choice }
     }
 
-    fn pieces(&self) -> Vec<Placed> {
+    /// Gives `take` each piece in order. They wait in batches, since a line's end can mark its pieces.
+    fn each_piece(&self, take: &mut dyn FnMut(Placed)) {
         let (text, is_path) = (self.text, is_path(self.text));
         let (mut pieces, mut line, mut at) = (Vec::<Placed>::new(), Line::default(), 0);
         let mut after_raw_break = false;
@@ -296,10 +303,14 @@ impl<'a> Source<'a> {
                 line.pass_quote(text, at, next);
                 line.quotation_is_raw = matches!(found, Some((Piece::RawQuote, _)));
             }
+            if pieces.len() == BATCH {
+                line.mark(&mut pieces, after_raw_break);
+                pieces.drain(..).for_each(&mut *take);
+            }
             at = next;
         }
-        line.end(&mut pieces, after_raw_break, at);
-        pieces
+        line.mark(&mut pieces, after_raw_break);
+        pieces.into_iter().for_each(take);
     }
 
     /// The piece that starts with the backslash at `at`, and its length.
@@ -373,10 +384,15 @@ struct Line {
 }
 
 impl Line {
-    /// Marks the line's pieces if it was pasted, and starts the next line at `next`.
-    fn end(&mut self, pieces: &mut [Placed], after_raw_break: bool, next: usize) {
+    /// Marks the line's pieces if it was pasted.
+    fn mark(&self, pieces: &mut [Placed], after_raw_break: bool) {
         let own = pieces.iter_mut().rev().take_while(|piece| piece.start >= self.start);
         own.for_each(|piece| piece.pasted |= self.raw || after_raw_break);
+    }
+
+    /// Marks them, and starts the next line at `next`.
+    fn end(&mut self, pieces: &mut [Placed], after_raw_break: bool, next: usize) {
+        self.mark(pieces, after_raw_break);
         *self = Self { start: next, ..Self::default() };
     }
 

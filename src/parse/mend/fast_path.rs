@@ -5,14 +5,16 @@
 //! would. It needs those neighbours to have arrived, so feeding byte by byte tests the two against
 //! each other.
 
-use super::keys::doubt_repeated_key;
+use super::keys::doubt_repeated_keys;
 use super::lookahead::is_quote;
 use super::reading::shape::starts_oddly;
 use super::state::{Mender, ValueState};
-use crate::parse::machine::Halt;
-use crate::parse::{
-    BAD_BYTE, Container, Family, Log, Machine, RepairKind as Kind, Sink, State, Syntax, omission,
-};
+use crate::parse::decode::BAD_BYTE;
+use crate::parse::kind::{Family, RepairKind as Kind};
+use crate::parse::log::Log;
+use crate::parse::machine::{Container, Halt, Machine, Sink, State};
+use crate::parse::omission;
+use crate::parse::syntax::Syntax;
 use crate::scan;
 
 pub(super) struct FastPath<'a, 't> {
@@ -48,7 +50,7 @@ impl Mender {
             return Err((Self::with(log, value), used));
         }
         machine.trim_end();
-        doubt_repeated_key(machine, &mut log);
+        doubt_repeated_keys(machine, 0, &mut log);
         Ok(log)
     }
 }
@@ -89,7 +91,7 @@ impl<'t> FastPath<'_, 't> {
                 continue;
             }
             // Not `feed`, which would try to skim: the next repair comes too soon for that.
-            let (used, halt) = self.machine.feed_tokens(self.rest, sink);
+            let (used, halt) = self.machine.accept(self.rest, sink);
             self.advance(used);
             self.value.verbatim = used;
             if halt != Halt::Stuck {
@@ -159,7 +161,7 @@ impl<'t> FastPath<'_, 't> {
                 _ => return false,
             };
         };
-        self.machine.feed_tokens("\"", sink);
+        self.machine.accept("\"", sink);
         let mut body = &self.rest[1..len];
         while let Some(at) = memchr::memchr2(b'\\', b'"', body.as_bytes()) {
             self.machine.push_plain(&body[..at], sink);
@@ -175,7 +177,7 @@ impl<'t> FastPath<'_, 't> {
             body = &body[at + len..];
         }
         self.machine.push_plain(body, sink);
-        self.machine.feed_tokens("\"", sink);
+        self.machine.accept("\"", sink);
         self.took_token(Kind::SingleQuotes, len + 1)
     }
 
@@ -213,7 +215,7 @@ impl<'t> FastPath<'_, 't> {
         self.value.token_at = self.at;
         let note = Kind::ForeignLiteral.at(self.at).removing(self.advance(len));
         self.log.add(note, self.machine.stack());
-        self.machine.feed_tokens(json, sink);
+        self.machine.accept(json, sink);
         true
     }
 

@@ -1,6 +1,6 @@
 //! What a bare word stands for.
 
-use crate::parse::RepairKind as Kind;
+use crate::parse::kind::RepairKind as Kind;
 use crate::scan::grammar::is_number;
 use std::borrow::Cow;
 

@@ -1,6 +1,6 @@
 //! Turns text that is not JSON into JSON, and feeds that to the machine.
 //!
-//! Work goes in steps. A step first decides, by looking at most [`REACH`](super::REACH) bytes
+//! Work goes in steps. A step first decides, by looking at most [`REACH`](super::limits::REACH) bytes
 //! ahead and back, and only then acts. One that needs text that has not arrived has done nothing,
 //! and is tried again. So the chunking cannot change a result, and time stays linear.
 //!
@@ -53,7 +53,9 @@ mod root;
 
 mod fast_path;
 
-use super::{Halt, Machine, RepairKind, Sink, Syntax};
+use super::kind::RepairKind;
+use super::machine::{Halt, Machine, Sink};
+use super::syntax::Syntax;
 use crate::error::Error;
 use fast_path::FastPath;
 use pass::{Done, Interrupt, Pass};
@@ -141,7 +143,7 @@ impl Pass<'_> {
             }
         };
         let held_back = text.len() < self.rest.len();
-        let (used, mut halt) = self.machine.feed_dyn(text, self.sink);
+        let (used, mut halt) = self.feed(text);
         self.advance(used);
         self.mender.value.verbatim += used;
         if halt == Halt::Stuck && doubled.is_none() && self.syntax.allows_fast_path() {

@@ -11,8 +11,10 @@ use super::pass::{Done, Pass};
 use super::reading::costs;
 use super::state::{Doubt, Mender, Mode, ValueState};
 use super::window::{Decided, Peeked, Window, satisfy};
+use crate::parse::found::Likelihood;
+use crate::parse::kind::RepairKind as Kind;
+use crate::parse::limits::REACH;
 use crate::parse::marker;
-use crate::parse::{Likelihood, REACH, RepairKind as Kind};
 use nom::branch::alt;
 use nom::bytes::streaming::tag;
 use nom::combinator::{not, peek, value, verify};
@@ -145,9 +147,7 @@ impl<'a> Pass<'a> {
         let prose_cost = if around.inline { costs::PROSE_BESIDE } else { costs::PROSE_BELOW };
         if shape.end_cost() + prose_cost >= costs::DOUBTFUL_PROSE || around.continues {
             around.continues = true;
-            if found.machine.holds(0) {
-                name_strings(json, &mut [Doubt { end, offset: self.at }], log);
-            }
+            name_strings(&found.machine, &[Doubt { end, offset: self.at }], log);
         }
     }
 

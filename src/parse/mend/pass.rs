@@ -3,16 +3,18 @@
 use super::boundary::{Boundary, boundary};
 use super::doubt::{self, Evidence};
 use super::lookahead::Gap;
+use super::reading::beam::Search;
 use super::reading::place::Place;
-use super::reading::search::Search;
 use super::state::{Mender, Mode};
 use super::token::has_odd_quote;
 use super::window::{BadBytes, Decided, Window};
 use crate::error::Error;
-use crate::parse::{
-    BAD_BYTE, Container, Family, Halt, Machine, Note, REACH, RepairKind as Kind, Sink, State,
-    Syntax,
-};
+use crate::parse::decode::BAD_BYTE;
+use crate::parse::kind::{Family, RepairKind as Kind};
+use crate::parse::limits::REACH;
+use crate::parse::log::Note;
+use crate::parse::machine::{Container, Halt, Machine, Sink, State};
+use crate::parse::syntax::Syntax;
 use nom::Needed;
 use std::borrow::Cow;
 
@@ -135,10 +137,19 @@ impl<'a> Pass<'a> {
         self.mender.buffer_at = self.at;
     }
 
+    /// Feeds the machine. A sink that does not listen is spared a dynamic call for each token.
+    #[inline]
+    pub(super) fn feed(&mut self, text: &str) -> (usize, Halt) {
+        match self.sink.listens() {
+            true => self.machine.feed(text, self.sink),
+            false => self.machine.feed(text, &mut ()),
+        }
+    }
+
     /// Gives the machine JSON that it is known to accept.
     #[inline]
     pub(super) fn put(&mut self, json: &str) -> Done {
-        let (used, halt) = self.machine.feed_dyn(json, self.sink);
+        let (used, halt) = self.feed(json);
         self.mender.value.settled = true;
         if self.machine.after_comma() {
             self.mender.value.comma_at = self.at;
@@ -188,7 +199,7 @@ impl<'a> Pass<'a> {
 
     pub(super) fn doubt_strings(&mut self, offset: usize, evidence: Evidence) {
         let Mender { value, log, .. } = &mut *self.mender;
-        log.doubted |= doubt::earlier_strings(self.machine, value, offset, evidence);
+        log.doubted |= !doubt::earlier_strings(self.machine, value, offset, evidence);
     }
 
     /// A search of `window` from `place`. Its steps must be added to `search_steps` when it is acted on.

@@ -1,7 +1,8 @@
 //! What can be told of the mender's work before the input ends.
 
 use super::state::{Mender, Mode};
-use crate::parse::{LISTED, Machine};
+use crate::parse::log::LISTED;
+use crate::parse::machine::Machine;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Mending {
@@ -24,7 +25,7 @@ impl Mender {
         let earlier = self.around.values + usize::from(self.around.released);
         Mending {
             doubts: [guesses, unknown, open, self.value.doubts.len(), earlier],
-            has_guessed: guesses > 0,
+            has_guessed: guesses > 0 || !self.value.doubts.is_empty(),
             is_undecided: (!waiting.is_empty() || matches!(self.mode, Mode::Stray))
                 && !machine.in_string(),
             held: machine.text().len() + self.buffer.len(),

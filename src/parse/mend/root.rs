@@ -7,13 +7,14 @@ use super::lookahead::{
 };
 use super::pass::{Done, Pass};
 use super::reading::place::Place;
-use super::reading::search::json_tail;
+use super::reading::quotes::json_tail;
 use super::state::{Mode, OpenString};
 use super::token::DOUBLE;
 use super::window::Window;
-use crate::parse::machine::tail;
+use crate::parse::kind::RepairKind as Kind;
+use crate::parse::limits::tail;
+use crate::parse::machine::State;
 use crate::parse::marker::marker;
-use crate::parse::{RepairKind as Kind, State};
 use nom::bytes::streaming::tag;
 
 impl Pass<'_> {

@@ -1,11 +1,14 @@
 //! What the mender remembers between steps, and between chunks.
 
 use super::escaping::Way;
+use super::reading::beam::Text;
 use super::reading::costs::Habits;
-use super::reading::search::Text;
 use super::token::Style;
 use super::window::BadBytes;
-use crate::parse::{Found, Log, Machine, REACH, TopLevel};
+use crate::parse::found::{Found, TopLevel};
+use crate::parse::limits::{REACH, make_room};
+use crate::parse::log::Log;
+use crate::parse::machine::Machine;
 
 /// What the text at hand is.
 #[derive(Clone, Copy, Debug)]
@@ -192,7 +195,7 @@ impl Mender {
     }
 
     pub(in crate::parse) fn make_room(&mut self, len: usize) {
-        crate::parse::reader::make_room(&mut self.buffer, len);
+        make_room(&mut self.buffer, len);
     }
 
     /// Keeps only the two ends of any text that is being removed, and of a string's source unless

@@ -6,18 +6,21 @@ use super::lookahead::{
     upcoming,
 };
 use super::pass::{Done, Pass};
+use super::reading::beam::{Choice, Move, Text};
 use super::reading::costs;
 use super::reading::place::Place;
-use super::reading::search::{Choice, Move, Text, completed};
+use super::reading::quotes::completed;
 use super::reading::shape::{Shape, is_odd_key};
 use super::state::{Mode, OpenString};
 use super::token::{DOUBLE, ESCAPED, GEMMA, Style, gap, opening};
 use super::window::{Decided, Window};
 use crate::json::{floor_boundary, unescape};
-use crate::parse::machine::tail;
+use crate::parse::decode::BAD_BYTE;
+use crate::parse::kind::RepairKind as Kind;
+use crate::parse::limits::{REACH, tail};
+use crate::parse::machine::{Container, State};
 use crate::parse::marker::GEMMA_QUOTE;
 use crate::parse::omission::{self, Omission};
-use crate::parse::{BAD_BYTE, Container, REACH, RepairKind as Kind, State};
 use crate::scan;
 use nom::Input;
 use nom::bytes::streaming::tag;
@@ -104,6 +107,7 @@ impl<'a> Pass<'a> {
     fn raw_text(&mut self, string: OpenString) -> Done {
         let run = self.run_until(|byte| byte == b'<');
         self.machine.push_text(run, self.sink);
+        self.mender.buffer.push_str(run);
         let mut after = self.look();
         if after.eat(tag(GEMMA_QUOTE))? {
             self.reach(after);

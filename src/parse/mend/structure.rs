@@ -7,15 +7,16 @@ use super::lookahead::{
     quoted, spaces, upcoming,
 };
 use super::pass::{Done, Pass};
+use super::reading::beam::{Choice, Move};
 use super::reading::costs::{Edit, Row};
 use super::reading::place::Place;
-use super::reading::search::{Choice, Move};
 use super::state::{Mode, Paren};
 use super::token::{DOUBLE, Token, notice, token};
 use super::window::Window;
 use crate::json::Brackets;
-use crate::parse::machine::tail;
-use crate::parse::{Container, REACH, RepairKind as Kind, State};
+use crate::parse::kind::RepairKind as Kind;
+use crate::parse::limits::{REACH, tail};
+use crate::parse::machine::{Container, State};
 use nom::branch::alt;
 use nom::bytes::streaming::tag;
 use nom::combinator::{recognize, value};

@@ -7,7 +7,7 @@ use super::lookahead::{
     quote_mark, text_while, through,
 };
 use super::window::{Lookahead, Miss, Peeked, Window, satisfy};
-use crate::parse::RepairKind as Kind;
+use crate::parse::kind::RepairKind as Kind;
 use crate::parse::machine::Container;
 use crate::parse::marker::GEMMA_QUOTE;
 use crate::parse::omission::{self, Omission, is_decoration};

@@ -2,16 +2,17 @@
 
 use super::boundary::{Boundary, marked};
 use super::doubt::{Evidence, name_strings, string_before_closers};
-use super::keys::doubt_repeated_key;
+use super::keys::doubt_repeated_keys;
 use super::lookahead::{comment_start, quote_mark, text_while};
 use super::pass::{Done, Pass};
 use super::reading::costs;
 use super::state::{Mender, Mode, Surroundings};
 use super::window::satisfy;
+use crate::parse::found::{Found, Likelihood, TopLevel};
+use crate::parse::kind::RepairKind as Kind;
+use crate::parse::limits::REACH;
+use crate::parse::machine::{Container, Machine, State};
 use crate::parse::marker::after_bracket;
-use crate::parse::{
-    Container, Found, Likelihood, Machine, REACH, RepairKind as Kind, State, TopLevel,
-};
 
 impl Mender {
     /// Passes the latest value on, now that nothing more will be noted beside it.
@@ -20,7 +21,7 @@ impl Mender {
             if found.likelihood == Likelihood::Scalar && self.around.prose {
                 found.likelihood = Likelihood::Word;
             }
-            doubt_repeated_key(&found.machine, &mut self.log);
+            doubt_repeated_keys(&found.machine, found.start, &mut self.log);
             let log = Some(std::mem::take(&mut self.log));
             self.outcomes.push(TopLevel::Value(Found { log, ..found }));
             self.around.released = true;
@@ -37,7 +38,7 @@ impl Mender {
         if plain && !self.around.released {
             let Self { latest, mut log, .. } = *self;
             let found = latest?;
-            doubt_repeated_key(&found.machine, &mut log);
+            doubt_repeated_keys(&found.machine, found.start, &mut log);
             return Some(Found { log: Some(log), ..found });
         }
         self.release();
@@ -108,9 +109,9 @@ impl Pass<'_> {
             );
         }
         let mut machine = std::mem::replace(self.machine, Machine::new(self.syntax.max_depth));
-        let mut value = std::mem::take(&mut self.mender.value);
-        if !value.doubts.is_empty() && machine.holds(0) {
-            name_strings(machine.text(), &mut value.doubts, &mut self.mender.log);
+        let value = std::mem::take(&mut self.mender.value);
+        if !value.doubts.is_empty() {
+            name_strings(&machine, &value.doubts, &mut self.mender.log);
         }
         if machine.is_done() {
             machine.trim_end();

@@ -5,8 +5,8 @@
 //! character while it keeps its length of one.
 
 use crate::json::floor_boundary;
-use crate::parse::decode::windows_1252;
-use crate::parse::{BAD_BYTE, REACH};
+use crate::parse::decode::{BAD_BYTE, windows_1252};
+use crate::parse::limits::REACH;
 use nom::error::{ErrorKind, ParseError};
 use nom::{Compare, CompareResult, Err, FindSubstring, IResult, Input, Needed, Offset, Parser};
 use std::borrow::Cow;

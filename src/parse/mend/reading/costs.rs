@@ -1,6 +1,6 @@
 //! What each kind of damage costs. The likelier it is, the less. Only sums and differences matter.
 
-use crate::parse::RepairKind as Kind;
+use crate::parse::kind::RepairKind as Kind;
 use crate::parse::machine::Container;
 use crate::parse::mend::token::{Style, Token};
 

@@ -7,7 +7,10 @@
 //!
 //! To add a kind of damage between tokens, add its token to `token`, and a row to [`costs::ROWS`].
 
+pub(super) mod beam;
+mod between;
 pub(super) mod costs;
 pub(super) mod place;
-pub(super) mod search;
+pub(super) mod quotes;
+mod search;
 pub(super) mod shape;
