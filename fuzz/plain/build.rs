@@ -1,0 +1,4 @@
+fn main() {
+    println!("cargo::rustc-cfg=json_suture_plain");
+    println!("cargo::rerun-if-changed=build.rs");
+}
