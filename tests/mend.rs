@@ -12,6 +12,10 @@ fn example(kind: RepairKind) -> Vec<u8> {
     std::fs::read(format!("{}/corpus/repairs/{kind}.txt", env!("CARGO_MANIFEST_DIR"))).unwrap()
 }
 
+fn value_of(recovery: &json_suture::Recovery) -> Value {
+    serde_json::from_str(recovery.json()).unwrap()
+}
+
 fn cases(lines: &str) -> impl Iterator<Item = Value> {
     lines.lines().map(|line| serde_json::from_str(line).unwrap())
 }
@@ -84,7 +88,7 @@ fn the_examples_of_readings_in_the_docs_have_their_status() {
         let input = if example.starts_with('{') { example.into() } else { format!("[{example}]") };
         let recovery = repair(input).unwrap();
         assert!(row.ends_with(&format!("| {} |", recovery.status())), "{row}");
-        if let Some(text) = recovery.to_value().unwrap()[0].as_str() {
+        if let Some(text) = value_of(&recovery)[0].as_str() {
             assert!(rest.starts_with(&format!("`{text}`")), "{row}");
         }
     }
@@ -266,7 +270,7 @@ fn a_whole_string_chooses_its_escapes_however_long_it_is() {
     for len in [10, 5000, 60_000, 200_000] {
         let code = format!("s = '\\n' # {}\nprint(s)", "x".repeat(len));
         let input = format!(r#"{{"code":"{code}"}}"#);
-        assert_eq!(repair(&input).unwrap().to_value().unwrap()["code"], *code, "{len}");
+        assert_eq!(value_of(&repair(&input).unwrap())["code"], *code, "{len}");
         assert!(guessed_paths(&input).contains(&(RepairKind::InvalidEscape, "/code".into())));
         assert_eq!(status_of_events(&input, 1000), Status::Guessed, "{len}");
 
@@ -308,7 +312,7 @@ fn dense_damage_gives_the_same_in_any_chunking() {
     let content = "\"k\": \"v\",\n".repeat(1500);
     let input = format!(r#"{{"content":"{content}","n":1}}"#);
     let whole = repair(&input).unwrap();
-    assert_eq!(whole.to_value().unwrap()["content"], *content);
+    assert_eq!(value_of(&whole)["content"], *content);
     let mut parser = Parser::new();
     input.as_bytes().chunks(701).try_for_each(|chunk| parser.feed(chunk)).unwrap();
     assert_eq!(parser.finish().unwrap(), whole);

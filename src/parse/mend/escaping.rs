@@ -293,7 +293,11 @@ impl<'a> Source<'a> {
                     line.end(&mut pieces, after_raw_break, next);
                 }
                 // It may belong to the line before it, or to the next.
-                if piece == Piece::UnclearBreak && text[at..].starts_with("\\n") {
+                let may_end_line = match piece {
+                    Piece::UnclearBreak => text[at..].starts_with("\\n"),
+                    _ => piece == Piece::Pair && line.raw && text[next..].starts_with('n'),
+                };
+                if may_end_line {
                     line.end(&mut pieces, after_raw_break, at);
                 }
             }
@@ -332,9 +336,7 @@ impl<'a> Source<'a> {
                 Some(quote) if (self.is_own_quote)(quote) => {
                     (Piece::PairAndQuote, 2 + quote.len_utf8())
                 }
-                Some('n')
-                    if !in_code && (before.ends_with(' ') || starts_indented(&after[1..])) =>
-                {
+                Some('n') if is_continuation(before, &after[1..], in_code) => {
                     (Piece::Continuation, 3)
                 }
                 _ => (Piece::Pair, 2),
@@ -458,6 +460,12 @@ fn is_between_words(before: &str, after: &str) -> bool {
     before.ends_with(|c: char| c.is_alphanumeric() || ").,;>".contains(c))
         && before.bytes().rev().take(16).take_while(|byte| *byte != b'\\').any(|byte| byte == b' ')
         && after.starts_with(|c: char| c.is_alphanumeric() || "<|`".contains(c))
+}
+
+/// Whether `\\n` stands as a backslash at the end of a line does: after a space, or before an indent.
+fn is_continuation(before: &str, after: &str, in_code: bool) -> bool {
+    let (spaced, indented) = (before.ends_with(' '), starts_indented(after));
+    if in_code { spaced && indented } else { spaced || indented }
 }
 
 fn starts_indented(line: &str) -> bool {

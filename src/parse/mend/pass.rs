@@ -187,8 +187,8 @@ impl<'a> Pass<'a> {
             kind => (kind.family() == Family::Structure).then_some(Evidence::Weak),
         };
         // A string's later quotes add nothing to what its first one showed.
-        let is_repeat =
-            matches!(self.mender.mode, Mode::Text(string) if string.text.has_raw_quotes);
+        let is_repeat = note.kind == Kind::InnerQuote
+            && matches!(self.mender.mode, Mode::Text(string) if string.text.has_raw_quotes);
         if let Some(evidence) = evidence.filter(|_| !is_repeat) {
             self.doubt_strings(note.offset, evidence);
         }

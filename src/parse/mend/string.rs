@@ -2,8 +2,8 @@
 
 use super::doubt::{self, Evidence};
 use super::lookahead::{
-    Quote, before, end_of_input, is_blank, is_quote, member, starts_object, text_while, through,
-    upcoming,
+    Quote, before, end_of_input, is_blank, is_quote, member, next_member, starts_object,
+    text_while, through, upcoming,
 };
 use super::pass::{Done, Pass};
 use super::reading::beam::{Choice, Move, Text};
@@ -74,8 +74,12 @@ impl<'a> Pass<'a> {
         let Some(c) = after.next()? else { return Ok(()) };
         let may_close = match (Quote::of(c), style) {
             // A writer that does not escape backslashes may end a string in one.
-            (None, DOUBLE) if c == '\\' && string.stray_backslash.is_some() => {
-                after.sees((tag("\""), before(",}]\r\n")))?
+            (None, DOUBLE) if c == '\\' && after.sees(tag("\""))? => {
+                let (beyond, habits) = (after.take_from(1), self.mender.value.habits);
+                match string.stray_backslash {
+                    Some(_) => beyond.sees(before(",}]\r\n"))?,
+                    None => beyond.sees(next_member(habits.has(Kind::UnquotedKey)))?,
+                }
             }
             (Some(quote), Style::Plain(own)) if quote == own => true,
             // Only the opening quote may have been escaped, or of another kind.
@@ -198,6 +202,9 @@ impl<'a> Pass<'a> {
             }
             (Move::Close, _) if !is_own => self.note(Kind::MismatchedQuote.at(at).guess(true))?,
             (_, true) => {
+                if choice.guess {
+                    self.note(Kind::InvalidEscape.at(at).guess(true))?;
+                }
                 self.mender.mode = Mode::Text(string);
                 return self.escape(string);
             }

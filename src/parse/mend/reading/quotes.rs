@@ -6,11 +6,10 @@ use super::shape::{Flank, is_odd_key};
 use crate::parse::kind::RepairKind as Kind;
 use crate::parse::limits::tail;
 use crate::parse::machine::{Container, State};
-use crate::parse::mend::lookahead::{Quote, is_newline, member, text_while, through, upcoming};
+use crate::parse::mend::lookahead::{Quote, is_newline, next_member, through, upcoming};
 use crate::parse::mend::token::{DOUBLE, ESCAPED, Style, gap, opening};
-use crate::parse::mend::window::{Decided, Lookahead, Window};
+use crate::parse::mend::window::{Decided, Window};
 use nom::bytes::streaming::tag;
-use nom::sequence::preceded;
 
 /// How many characters of a string one step reads, so that a stream need not wait for its end.
 const STRIDE: usize = 32;
@@ -99,7 +98,7 @@ impl<'a> Search<'a> {
             inner.cost += if is_key { costs::QUOTES_IN_KEY } else { 0 };
         }
         let bare_keys = reading.habits.has(Kind::UnquotedKey);
-        if is_own && !shape.has_members && after.sees(next_member(bare_keys))? {
+        if (is_own || shape.escaped) && !shape.has_members && after.sees(next_member(bare_keys))? {
             inner.cost += costs::BEFORE_MEMBER;
             longer.shape.has_members = true;
         }
@@ -147,13 +146,6 @@ impl<'a> Search<'a> {
         }
         Ok(())
     }
-}
-
-/// After a value, the key of the next member, in this object or the next: `, "b":` or `}, {"b":`.
-fn next_member<'a>(bare: bool) -> impl Lookahead<'a, char> {
-    let run =
-        |marks: &'static str| text_while(move |c| c.is_ascii_whitespace() || marks.contains(c));
-    preceded((run("}]"), tag(","), run("{[")), member(bare))
 }
 
 fn flank(mut after: Window<'_>, quote: char) -> Decided<Flank> {
