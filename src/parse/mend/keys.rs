@@ -8,16 +8,17 @@ use crate::json::{quoted_len, unescape};
 use crate::parse::kind::RepairKind as Kind;
 use crate::parse::log::{LISTED, Log};
 use crate::parse::machine::Machine;
+use crate::scan::{self, FAST_PATHS};
 use std::collections::HashSet;
 use std::ops::Range;
 
-/// Objects of up to this many keys are checked pair by pair.
-const FEW: usize = 16;
+/// A key is compared with at most this many others one by one.
+const FEW: usize = 64;
 
 /// If `log` has any repair, adds a guess for each such object in `machine`, whose value is at `start`
 /// in the input.
 pub(super) fn doubt_repeated_keys(machine: &Machine, start: usize, log: &mut Log) {
-    if log.repairs.total == 0 || !machine.holds(0) {
+    if log.repairs.total == 0 || !machine.holds(0) || FAST_PATHS && keys_differ(machine.text()) {
         return;
     }
     let repeats = repeats(machine.text());
@@ -29,44 +30,99 @@ pub(super) fn doubt_repeated_keys(machine: &Machine, start: usize, log: &mut Log
     }
 }
 
+/// A fast path for a small call: says that no two keys end alike, even in different objects. It
+/// looks only at colons, which spares it the mispredicted branches of following every token.
+#[inline]
+fn keys_differ(json: &str) -> bool {
+    let bytes = json.as_bytes();
+    let (mut endings, mut count) = ([0; 24], 0);
+    for colon in memchr::memchr_iter(b':', bytes) {
+        match bytes[..colon] {
+            [ref key @ .., b'"'] if count < endings.len() => {
+                let ending = ending(key);
+                if endings[..count].iter().fold(false, |seen, other| seen | (*other == ending)) {
+                    return false;
+                }
+                (endings[count], count) = (ending, count + 1);
+            }
+            [.., b'"' | b' ' | b'\t' | b'\r' | b'\n'] => return false,
+            _ => {}
+        }
+    }
+    // Only these escapes let one key have two spellings.
+    memchr::memchr_iter(b'\\', bytes).all(|at| !matches!(bytes.get(at + 1), Some(b'u' | b'/')))
+}
+
+/// The last eight bytes of `text`, without those up to its last quote.
+#[inline]
+fn ending(text: &[u8]) -> u64 {
+    const LOW: u64 = u64::MAX / 255 * 0x7f;
+    let word = match text.last_chunk() {
+        Some(last) => u64::from_be_bytes(*last),
+        None => text.iter().fold(0, |word, byte| word << 8 | u64::from(*byte)),
+    };
+    let others = word ^ (u64::MAX / 255 * u64::from(b'"'));
+    let quotes = !(((others & LOW) + LOW) | others | LOW);
+    word & (quotes.wrapping_sub(1) & !quotes)
+}
+
+/// An open object.
+#[derive(Clone, Copy, Default)]
+struct Object {
+    /// Where its keys start among those of all open objects.
+    first: usize,
+    /// A bit for a hash of each key. A key whose bit is not set is new.
+    hashes: [u64; 8],
+    may_repeat: bool,
+}
+
 /// The body of the first repeated key of each object in `json`, a prefix of valid JSON.
 fn repeats(json: &str) -> Vec<Range<usize>> {
-    let (mut at, mut last_string, mut repeats) = (0, 0..0, Vec::new());
-    // The keys of the open objects. Before those of each is an empty range at the index of its parent's.
-    let (mut keys, mut first) = (Vec::with_capacity(32), 0);
+    let (bytes, mut at, mut last_string, mut repeats) = (json.as_bytes(), 0, 0..0, Vec::new());
+    let (mut keys, mut outer, mut object) = (Vec::with_capacity(32), Vec::new(), Object::default());
     // Past the end, the objects that are still open are closed.
-    while (at < json.len() || first > 0) && repeats.len() <= LISTED {
-        match json.as_bytes().get(at) {
+    while (at < json.len() || !outer.is_empty()) && repeats.len() <= LISTED {
+        match bytes.get(at) {
             Some(b'"') => {
                 let len = quoted_len(&json[at..]).unwrap_or(json.len() - at);
                 last_string = at + 1..at + len - 1;
                 at += len - 1;
             }
-            Some(b':') => keys.push(last_string.clone()),
-            Some(b'{') => {
-                keys.push(first..first);
-                first = keys.len();
+            Some(b'\n') => {
+                at = json.len() - scan::peek(&bytes[at..]).map_or(0, |(rest, _)| rest.len()) - 1
             }
+            Some(b':') => {
+                let key = &bytes[last_string.clone()];
+                let hash = (ending(&bytes[..last_string.end]) ^ key.len() as u64)
+                    .wrapping_mul(0x9e37_79b9_7f4a_7c15);
+                let (word, bit) =
+                    (&mut object.hashes[(hash >> 61) as usize], 1 << (hash >> 55 & 63));
+                let earlier = &keys[object.first..];
+                let is_same = |other: &Range<usize>| bytes[other.clone()] == *key;
+                object.may_repeat = object.may_repeat
+                    || scan::string_run(&bytes[last_string.start..])
+                        .is_ok_and(|(_, stop)| stop == b'\\')
+                    || *word & bit != 0 && (earlier.len() > FEW || earlier.iter().any(is_same));
+                *word |= bit;
+                keys.push(last_string.clone());
+            }
+            Some(b'{') => outer.push(std::mem::replace(
+                &mut object,
+                Object { first: keys.len(), ..Object::default() },
+            )),
             Some(b'}') | None => {
-                repeats.extend(first_repeat(json, &keys[first..]));
-                keys.truncate(first);
-                first = keys.pop().map_or(0, |parent| parent.start);
+                if object.may_repeat {
+                    let mut seen = HashSet::new();
+                    let is_repeat =
+                        |key: &&Range<usize>| !seen.insert(unescape(&json[(*key).clone()]));
+                    repeats.extend(keys[object.first..].iter().find(is_repeat).cloned());
+                }
+                keys.truncate(object.first);
+                object = outer.pop().unwrap_or_default();
             }
             _ => {}
         }
         at += 1;
     }
     repeats
-}
-
-/// The first of `keys`, which are ranges of `json`, that an earlier one equals.
-#[inline]
-fn first_repeat(json: &str, keys: &[Range<usize>]) -> Option<Range<usize>> {
-    let bytes = |key: &Range<usize>| &json.as_bytes()[key.clone()];
-    if keys.len() <= FEW && keys.iter().all(|key| bytes(key).iter().all(|byte| *byte != b'\\')) {
-        let is_repeat = |at: &usize| keys[..*at].iter().any(|key| bytes(key) == bytes(&keys[*at]));
-        return (1..keys.len()).find(is_repeat).map(|at| keys[at].clone());
-    }
-    let mut seen = HashSet::with_capacity(keys.len());
-    keys.iter().find(|key| !seen.insert(unescape(&json[(*key).clone()]))).cloned()
 }

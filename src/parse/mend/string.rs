@@ -130,6 +130,7 @@ impl<'a> Pass<'a> {
         if c == '\n' {
             self.weigh_line(string, true);
             string.text.has_raw_lines = true;
+            self.mender.value.habits.add(Kind::ControlCharacter);
         }
         self.push_char(c);
     }
@@ -170,6 +171,8 @@ impl<'a> Pass<'a> {
         Self::follow(&mut string, &self.mender.buffer);
         let choice = if is_own && self.closes_plainly(string.text, after)? {
             Choice::certain(Move::Close)
+        } else if is_own && self.is_plainly_text(string.text, c, after)? {
+            Choice::certain(Move::Inner)
         } else if is_last
             && is_own
             && string.text.has_raw_quotes
@@ -247,6 +250,30 @@ impl<'a> Pass<'a> {
             Some(next) if next == container.closer() || text.style.ends_at(next) => true,
             Some(next) if container == Container::Array => !gap.newline && next != '\\',
             Some(_) => after.may_see(member(true))?,
+        })
+    }
+
+    /// Whether `quote`, in a value that has unescaped quotes already, has no other reading worth a
+    /// search: it opens a quotation that starts with a word, or is deep in a run of quotes.
+    fn is_plainly_text(&self, text: Text, quote: char, mut after: Window<'_>) -> Decided<bool> {
+        if !text.has_raw_quotes
+            || self.machine.state() == State::InKey
+            || self.machine.stack().is_empty()
+        {
+            return Ok(false);
+        }
+        let source = &self.mender.buffer;
+        Ok(match after.next()? {
+            Some(next) if next == quote => {
+                source.chars().rev().take_while(|c| *c == quote).nth(3).is_some()
+                    && after.peek()? == Some(quote)
+            }
+            Some(next) if next.is_alphabetic() => {
+                let before = source.strip_suffix(' ').unwrap_or(source);
+                !text.shape.quoting
+                    && before.ends_with(|c: char| c.is_alphanumeric() || "=(:".contains(c))
+            }
+            _ => false,
         })
     }
 

@@ -98,13 +98,16 @@ impl<'a> Search<'a> {
             inner.cost += if is_key { costs::QUOTES_IN_KEY } else { 0 };
         }
         let bare_keys = reading.habits.has(Kind::UnquotedKey);
-        if (is_own || shape.escaped) && !shape.has_members && after.sees(next_member(bare_keys))? {
+        let swallows_member = (is_own || shape.escaped)
+            && !shape.has_members
+            && after.sees(next_member(bare_keys))?;
+        if swallows_member {
             inner.cost += costs::BEFORE_MEMBER;
             longer.shape.has_members = true;
         }
         longer.shape.take(quote, flank.next, own);
         let inner = inner.then(after.at, place, Within::Text { text: longer, start }, cost);
-        self.branch(inner, Move::Inner, cost >= costs::UNPAIRED);
+        self.branch(inner, Move::Inner, cost >= costs::UNPAIRED || swallows_member);
         if !is_own {
             return Ok(());
         }
