@@ -56,7 +56,7 @@ impl<'a> Pass<'a> {
         let (mut look, digits) = (self.look(), number.trim_end_matches('.'));
         let is_number = digits.len() <= REACH && !digits.starts_with(char::is_alphabetic);
         if !is_number
-            || !look.peek()?.is_some_and(|c| !c.is_ascii_alphanumeric())
+            || look.peek()?.is_none_or(|c| c.is_ascii_alphanumeric())
             || self.machine.stack().is_empty()
             || !literal::is_scalar(digits)
         {
