@@ -41,11 +41,15 @@ enum Sense {
     Elsewhere,
 }
 
-/// The vocabulary.
 fn sense(word: &str) -> Option<Sense> {
+    sense_of_bytes(word.as_bytes())
+}
+
+/// The vocabulary.
+fn sense_of_bytes(word: &[u8]) -> Option<Sense> {
     let mut lower = [0; 10];
     let lower = lower.get_mut(..word.len())?;
-    lower.copy_from_slice(word.as_bytes());
+    lower.copy_from_slice(word);
     lower.make_ascii_lowercase();
     Some(match &*lower {
         b"truncated" | b"truncation" | b"truncating" | b"omitted" | b"elided" | b"snipped" => {
@@ -98,12 +102,18 @@ pub(super) fn before_ellipsis(text: &str) -> Option<&str> {
 /// Whether a comment in JSON stands for members or elements that were not written.
 pub(super) fn in_comment(comment: &str) -> Option<Omission> {
     use Sense::*;
+    // Most comments have no ellipsis and none of the words.
+    let is_known = |word: &[u8]| !word.is_empty() && sense_of_bytes(word).is_some();
+    let bytes = comment.as_bytes();
+    let may_have_dots =
+        bytes.iter().fold(false, |any, byte| any | (*byte == b'.') | !byte.is_ascii());
+    if !may_have_dots && !bytes.split(|byte| !byte.is_ascii_alphanumeric()).any(is_known) {
+        return None;
+    }
     let body = bare(comment);
     if ELLIPSES.iter().any(|dots| body.starts_with(dots)) {
         return Some(Omission::Sure);
     }
-    // Most comments have none of the words.
-    words(body).find_map(sense)?;
     let leads_on = opens_with(body, &[Subject, More, MaybeRemoved]);
     if leads_on && before_ellipsis(body).is_some() || counts_more(body) || names_a_gap(body, false)
     {

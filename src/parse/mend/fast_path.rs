@@ -5,8 +5,9 @@
 //! would. It needs those neighbours to have arrived, so feeding byte by byte tests the two against
 //! each other.
 
+use super::key_filter::KeyFilter;
 use super::keys::doubt_repeated_keys;
-use super::lookahead::is_quote;
+use super::lookahead::{SHORT_STRING, is_quote};
 use super::reading::shape::starts_oddly;
 use super::state::{Mender, ValueState};
 use crate::parse::decode::BAD_BYTE;
@@ -42,15 +43,16 @@ impl Mender {
     ) -> Result<Box<Log>, (Box<Self>, usize)> {
         let (mut log, mut value, at) =
             (Box::default(), ValueState::after(machine), machine.text().len());
+        let mut keys = KeyFilter::after(machine.text());
         let mut fast =
             FastPath { machine, log: &mut log, value: &mut value, rest: &input[at..], at };
-        fast.run(&mut ());
+        fast.run(&mut keys);
         let used = fast.at;
         if used < input.len() || !machine.is_done() {
-            return Err((Self::with(log, value), used));
+            return Err((Self::with(log, value, keys), used));
         }
         machine.trim_end();
-        doubt_repeated_keys(machine, 0, &mut log);
+        doubt_repeated_keys(machine, 0, &keys, &mut log);
         Ok(log)
     }
 }
@@ -113,7 +115,9 @@ impl<'t> FastPath<'_, 't> {
     fn closes_before(&self, next: &[u8]) -> bool {
         match (self.machine.state(), self.machine.container(), next) {
             (State::Key | State::FirstKey, _, next) => {
-                next.starts_with(b":") && !starts_oddly(self.rest.as_bytes()[1])
+                next.starts_with(b":")
+                    && !starts_oddly(self.rest.as_bytes()[1])
+                    && self.rest.len() - next.len() < SHORT_STRING
             }
             (_, Some(Container::Object), [b'}', ..]) | (_, Some(Container::Array), [b']', ..]) => {
                 true

@@ -4,11 +4,12 @@
 //! records look when the `},{` between them was lost.
 
 use super::doubt::note_at_paths;
+use super::key_filter::KeyFilter;
 use crate::json::{quoted_len, unescape};
 use crate::parse::kind::RepairKind as Kind;
 use crate::parse::log::{LISTED, Log};
 use crate::parse::machine::Machine;
-use crate::scan::{self, FAST_PATHS};
+use crate::scan;
 use std::collections::HashSet;
 use std::ops::Range;
 
@@ -17,8 +18,13 @@ const FEW: usize = 64;
 
 /// If `log` has any repair, adds a guess for each such object in `machine`, whose value is at `start`
 /// in the input.
-pub(super) fn doubt_repeated_keys(machine: &Machine, start: usize, log: &mut Log) {
-    if log.repairs.total == 0 || !machine.holds(0) || FAST_PATHS && keys_differ(machine.text()) {
+pub(super) fn doubt_repeated_keys(
+    machine: &Machine,
+    start: usize,
+    filter: &KeyFilter,
+    log: &mut Log,
+) {
+    if log.repairs.total == 0 || !machine.holds(0) || filter.shows_no_repeat(machine.text()) {
         return;
     }
     let repeats = repeats(machine.text());
@@ -28,29 +34,6 @@ pub(super) fn doubt_repeated_keys(machine: &Machine, start: usize, log: &mut Log
         };
         note_at_paths(machine, repeats.into_iter().map(note).collect(), log);
     }
-}
-
-/// A fast path for a small call: says that no two keys end alike, even in different objects. It
-/// looks only at colons, which spares it the mispredicted branches of following every token.
-#[inline]
-fn keys_differ(json: &str) -> bool {
-    let bytes = json.as_bytes();
-    let (mut endings, mut count) = ([0; 24], 0);
-    for colon in memchr::memchr_iter(b':', bytes) {
-        match bytes[..colon] {
-            [ref key @ .., b'"'] if count < endings.len() => {
-                let ending = ending(key);
-                if endings[..count].iter().fold(false, |seen, other| seen | (*other == ending)) {
-                    return false;
-                }
-                (endings[count], count) = (ending, count + 1);
-            }
-            [.., b'"' | b' ' | b'\t' | b'\r' | b'\n'] => return false,
-            _ => {}
-        }
-    }
-    // Only these escapes let one key have two spellings.
-    memchr::memchr_iter(b'\\', bytes).all(|at| !matches!(bytes.get(at + 1), Some(b'u' | b'/')))
 }
 
 /// The last eight bytes of `text`, without those up to its last quote.

@@ -22,6 +22,8 @@ mod escaping;
 mod reading;
 
 // State, and the checks of text that the machine has accepted.
+mod key_filter;
+
 mod state;
 
 mod doubt;
@@ -147,9 +149,16 @@ impl Pass<'_> {
         self.advance(used);
         self.mender.value.verbatim += used;
         if halt == Halt::Stuck && doubled.is_none() && self.syntax.allows_fast_path() {
-            let (Mender { log, value, .. }, machine) = (&mut *self.mender, &mut *self.machine);
+            let (Mender { log, value, keys, .. }, machine) =
+                (&mut *self.mender, &mut *self.machine);
             let mut fast = FastPath { machine, log, value, rest: self.rest, at: self.at };
-            halt = if self.sink.listens() { fast.run(self.sink) } else { fast.run(&mut ()) };
+            halt = if self.sink.listens() {
+                fast.run(self.sink)
+            } else if keys.is_useful() {
+                fast.run(keys)
+            } else {
+                fast.run(&mut ())
+            };
             (self.rest, self.at) = (fast.rest, fast.at);
         }
         match halt {

@@ -2,6 +2,7 @@
 
 use super::boundary::Boundary;
 use super::doubt::{name_strings, string_before_closers};
+use super::key_filter::KeyFilter;
 use super::literal;
 use super::lookahead::{
     Quote, bare_scalar, before, comment_start, element, end_of_input, is_blank, is_name_char,
@@ -256,6 +257,7 @@ impl<'a> Pass<'a> {
     fn begin_value(&mut self) -> Done {
         self.end_prose()?;
         self.mender.release();
+        self.mender.keys = KeyFilter::default();
         self.mender.value =
             ValueState { start: self.at, token_at: self.at, ..ValueState::default() };
         self.mender.mode = Mode::Json;

@@ -140,9 +140,16 @@ impl<'a> Pass<'a> {
     /// Feeds the machine. A sink that does not listen is spared a dynamic call for each token.
     #[inline]
     pub(super) fn feed(&mut self, text: &str) -> (usize, Halt) {
-        match self.sink.listens() {
-            true => self.machine.feed(text, self.sink),
-            false => self.machine.feed(text, &mut ()),
+        let keys = &mut self.mender.keys;
+        if self.sink.listens() {
+            keys.give_up();
+            self.machine.feed(text, self.sink)
+        } else if keys.is_useful() && text.len() <= REACH {
+            self.machine.accept(text, keys)
+        } else {
+            // A long text is skimmed, which gives no events.
+            keys.give_up();
+            self.machine.feed(text, &mut ())
         }
     }
 
@@ -171,6 +178,7 @@ impl<'a> Pass<'a> {
             self.mender.log.add(note.outside(), &[]);
             return Ok(());
         }
+        self.mender.keys.give_up();
         let in_key = matches!(self.machine.state(), State::InKey | State::Colon);
         let evidence = match note.kind {
             Kind::TrailingComma | Kind::Comment | Kind::Tuple | Kind::UnicodeSpace

@@ -1,6 +1,7 @@
 //! What the mender remembers between steps, and between chunks.
 
 use super::escaping::Way;
+use super::key_filter::KeyFilter;
 use super::reading::beam::Text;
 use super::reading::costs::Habits;
 use super::token::Style;
@@ -157,6 +158,8 @@ pub(in crate::parse) struct Mender {
     /// The string, word, comment or prose under way, and where it starts.
     pub(super) buffer: String,
     pub(super) buffer_at: usize,
+    /// For the value under way, or else the latest.
+    pub(super) keys: KeyFilter,
     /// How many steps all searches have taken.
     pub(super) search_steps: usize,
 }
@@ -165,7 +168,7 @@ impl Mender {
     /// Takes over from a machine that has had the input as it came.
     #[cold]
     pub(in crate::parse) fn boxed(machine: &Machine) -> Box<Self> {
-        Self::with(Box::default(), ValueState::after(machine))
+        Self::with(Box::default(), ValueState::after(machine), KeyFilter::after(machine.text()))
     }
 
     /// As [`boxed`](Self::boxed), for a machine that is stuck. If it has no value yet, this is prose.
@@ -174,12 +177,12 @@ impl Mender {
             return Self::boxed(machine);
         }
         machine.restart();
-        let mut mender = Self::with(Box::default(), ValueState::default());
+        let mut mender = Self::with(Box::default(), ValueState::default(), KeyFilter::default());
         mender.mode = Mode::Outside;
         mender
     }
 
-    pub(super) fn with(log: Box<Log>, value: ValueState) -> Box<Self> {
+    pub(super) fn with(log: Box<Log>, value: ValueState, keys: KeyFilter) -> Box<Self> {
         Box::new(Self {
             outcomes: Vec::new(),
             latest: None,
@@ -190,6 +193,7 @@ impl Mender {
             around: Surroundings::default(),
             buffer: String::new(),
             buffer_at: 0,
+            keys,
             search_steps: 0,
         })
     }

@@ -2,8 +2,8 @@
 
 use super::doubt::{self, Evidence};
 use super::lookahead::{
-    Quote, before, end_of_input, is_blank, is_quote, member, next_member, starts_object,
-    text_while, through, upcoming,
+    Quote, before, end_of_input, is_blank, is_quote, member, name, next_member, quote_mark,
+    starts_object, text_while, through, upcoming,
 };
 use super::pass::{Done, Pass};
 use super::reading::beam::{Choice, Move, Text};
@@ -13,7 +13,7 @@ use super::reading::quotes::completed;
 use super::reading::shape::{Shape, is_odd_key};
 use super::state::{Mode, OpenString};
 use super::token::{DOUBLE, ESCAPED, GEMMA, Style, gap, opening};
-use super::window::{Decided, Window};
+use super::window::{Decided, Peeked, Window};
 use crate::json::{floor_boundary, unescape};
 use crate::parse::decode::BAD_BYTE;
 use crate::parse::kind::RepairKind as Kind;
@@ -22,8 +22,10 @@ use crate::parse::machine::{Container, State};
 use crate::parse::marker::GEMMA_QUOTE;
 use crate::parse::omission::{self, Omission};
 use crate::scan;
-use nom::Input;
 use nom::bytes::streaming::tag;
+use nom::combinator::not;
+use nom::sequence::preceded;
+use nom::{Input, Parser};
 
 impl<'a> Pass<'a> {
     pub(super) fn opens_string(&self) -> Decided<Option<(Style, Window<'a>)>> {
@@ -235,6 +237,11 @@ impl<'a> Pass<'a> {
     fn closes_plainly(&self, text: Text, mut after: Window<'_>) -> Decided<bool> {
         let is_key = matches!(self.machine.state(), State::InKey | State::Colon);
         let Some(container) = self.machine.container() else { return Ok(false) };
+        // The machine has taken the comma too, and a key or a closer of any language is next.
+        let look = self.look();
+        if self.machine.state() == State::Key && (look.sees(tag("}"))? || look.sees(foreign_key)?) {
+            return Ok(true);
+        }
         if text.has_raw_quotes || text.style == DOUBLE && text.shape.end_cost() > 0 {
             return Ok(false);
         }
@@ -536,6 +543,11 @@ impl<'a> Pass<'a> {
         self.enter_string(Style::Run(marks));
         Ok(true)
     }
+}
+
+/// A key and its colon as Python or JavaScript writes them: `'city':`, `city:`.
+fn foreign_key(input: Window<'_>) -> Peeked<'_, char> {
+    preceded((not(tag("\\")), not(preceded(name, quote_mark))), member(true)).parse(input)
 }
 
 /// What a quote is in a string that is a whole value, where no structure can tell. `after` is past it.

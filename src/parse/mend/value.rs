@@ -21,7 +21,7 @@ impl Mender {
             if found.likelihood == Likelihood::Scalar && self.around.prose {
                 found.likelihood = Likelihood::Word;
             }
-            doubt_repeated_keys(&found.machine, found.start, &mut self.log);
+            doubt_repeated_keys(&found.machine, found.start, &self.keys, &mut self.log);
             let log = Some(std::mem::take(&mut self.log));
             self.outcomes.push(TopLevel::Value(Found { log, ..found }));
             self.around.released = true;
@@ -36,9 +36,9 @@ impl Mender {
         let plain =
             self.latest.as_ref().is_some_and(|found| found.likelihood >= Likelihood::Doubtful);
         if plain && !self.around.released {
-            let Self { latest, mut log, .. } = *self;
+            let Self { latest, mut log, keys, .. } = *self;
             let found = latest?;
-            doubt_repeated_keys(&found.machine, found.start, &mut log);
+            doubt_repeated_keys(&found.machine, found.start, &keys, &mut log);
             return Some(Found { log: Some(log), ..found });
         }
         self.release();

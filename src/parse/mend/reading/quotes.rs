@@ -192,7 +192,7 @@ pub(in crate::parse::mend) fn completed(json: &str) -> std::borrow::Cow<'_, str>
     if json.contains('\n') && json.trim().is_empty() {
         format!(",{json}").into()
     } else if json.contains('\\') {
-        json.replace("\\n", " ").into()
+        json.replace("\\n", "").into()
     } else {
         json.into()
     }
