@@ -146,7 +146,10 @@ impl<'a> Pass<'a> {
         let closed = string_before_closers(json).filter(|_| json.ends_with(['}', ']']));
         let Some((end, shape)) = closed else { return };
         let prose_cost = if around.inline { costs::PROSE_BESIDE } else { costs::PROSE_BELOW };
-        if shape.end_cost() + prose_cost >= costs::DOUBTFUL_PROSE || around.continues {
+        if shape.end_cost() + prose_cost >= costs::DOUBTFUL_PROSE
+            || around.continues
+            || around.after_verbatim
+        {
             around.continues = true;
             name_strings(&found.machine, &[Doubt { end, offset: self.at }], log);
         }

@@ -133,6 +133,8 @@ pub(super) struct Surroundings {
     pub(super) framed: bool,
     /// How many values there have been since the last reset.
     pub(super) values: usize,
+    /// The latest value escaped neither quotes nor line breaks, so any text may be more of its last string.
+    pub(super) after_verbatim: bool,
     /// A value was the last thing, extra closers and comments aside.
     pub(super) after_value: bool,
     /// There has been prose at all, and on this line.

@@ -2,8 +2,8 @@
 
 use super::doubt::{self, Evidence};
 use super::lookahead::{
-    Quote, before, end_of_input, is_blank, is_quote, member, name, next_member, quote_mark,
-    starts_object, text_while, through, upcoming,
+    Quote, bare_scalar, before, end_of_input, is_blank, is_quote, member, name, next_member,
+    one_of, quote_mark, starts_object, text_while, through, upcoming,
 };
 use super::pass::{Done, Pass};
 use super::reading::beam::{Choice, Move, Text};
@@ -237,9 +237,14 @@ impl<'a> Pass<'a> {
     fn closes_plainly(&self, text: Text, mut after: Window<'_>) -> Decided<bool> {
         let is_key = matches!(self.machine.state(), State::InKey | State::Colon);
         let Some(container) = self.machine.container() else { return Ok(false) };
-        // The machine has taken the comma too, and a key or a closer of any language is next.
+        // The machine has taken the comma too, and a child or a closer of another language is next.
         let look = self.look();
-        if self.machine.state() == State::Key && (look.sees(tag("}"))? || look.sees(foreign_key)?) {
+        let is_foreign = match self.machine.state() {
+            State::Key => look.sees(tag("}"))? || look.sees(foreign_key)?,
+            State::Value => look.sees(one_of("]'/#"))? || look.sees(bare_scalar)?,
+            _ => false,
+        };
+        if is_foreign {
             return Ok(true);
         }
         if text.has_raw_quotes || text.style == DOUBLE && text.shape.end_cost() > 0 {

@@ -276,7 +276,9 @@ impl<'a> Pass<'a> {
         if state == State::InNumber {
             return self.scalar_goes_on(Gap::default());
         }
-        if self.mender.value.settled || !matches!(state, State::Next | State::Key | State::Colon) {
+        if self.mender.value.settled
+            || !(matches!(state, State::Next | State::Colon) || self.machine.after_comma())
+        {
             return Ok(false);
         }
         match (self.gap(), self.machine.last_token().as_bytes().first()) {

@@ -125,12 +125,9 @@ impl<'a> Search<'a> {
         let after_string = matches!(reading.within, Within::Structure(Last::String));
         let is_word = matches!(token, Token::Name | Token::Scalar | Token::Symbol);
         // Compact JSON has no space after a colon.
-        let may_touch =
-            reading.place.state == State::Colon && matches!(token, Token::Scalar | Token::Quote(_));
-        let touches = after_string
-            && !gap.space
-            && !may_touch
-            && (is_word || matches!(token, Token::Quote(_)));
+        let is_value =
+            reading.place.state == State::Colon && token != Token::Name && token.starts_item();
+        let touches = after_string && !gap.space && !is_value && (is_word || token.starts_item());
         for row in ROWS.iter().filter(|row| (row.on)(token)) {
             let (mut next, place) = (reading, reading.place);
             let mut cost = next.habits.pay(row.kind, row.price);

@@ -107,7 +107,7 @@ pub(super) const QUOTES_IN_KEY: Cost = 4;
 pub(super) const RAW_LINES: Price = Price(3, 1);
 /// Paid once for a string: a quotation with a colon after it, as a key has.
 pub(super) const HOLDS_MEMBERS: Cost = 3;
-/// Paid once for a string that holds no members: a comma and a key follow the quote.
+/// A comma and a key follow it, and it does not end a value among members that the string holds.
 pub(super) const BEFORE_MEMBER: Cost = 7;
 /// It ends a word, and no quotation is open: `5" tall`.
 pub(in crate::parse::mend) const UNPAIRED: Cost = 5;

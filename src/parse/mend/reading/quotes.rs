@@ -98,9 +98,8 @@ impl<'a> Search<'a> {
             inner.cost += if is_key { costs::QUOTES_IN_KEY } else { 0 };
         }
         let bare_keys = reading.habits.has(Kind::UnquotedKey);
-        let swallows_member = (is_own || shape.escaped)
-            && !shape.has_members
-            && after.sees(next_member(bare_keys))?;
+        let is_new = (is_own || shape.escaped) && !shape.has_members || is_own && !shape.quoting;
+        let swallows_member = is_new && after.sees(next_member(bare_keys))?;
         if swallows_member {
             inner.cost += costs::BEFORE_MEMBER;
             longer.shape.has_members = true;
@@ -171,7 +170,11 @@ pub(in crate::parse::mend) fn json_tail(source: &str, is_key: bool) -> &str {
     loop {
         own = own.trim_end_matches(|c: char| c.is_ascii_whitespace() || ",{}[]".contains(c));
         // The writer may have escaped the line break after a comma too.
-        match own.strip_suffix("\\n").filter(|before| before.ends_with(',')) {
+        match ["\\n", "\\r", "\\r\\n"]
+            .iter()
+            .filter_map(|end| own.strip_suffix(end))
+            .find(|before| before.ends_with(','))
+        {
             Some(before) => own = before,
             None => break,
         }
@@ -192,7 +195,7 @@ pub(in crate::parse::mend) fn completed(json: &str) -> std::borrow::Cow<'_, str>
     if json.contains('\n') && json.trim().is_empty() {
         format!(",{json}").into()
     } else if json.contains('\\') {
-        json.replace("\\n", "").into()
+        json.replace("\\n", "").replace("\\r", "").into()
     } else {
         json.into()
     }
