@@ -38,7 +38,7 @@ impl Buffers {
         let is_small = self.text.capacity() <= MAX_KEPT
             && self.stack.capacity() <= MAX_KEPT / size_of::<Frame>()
             && self.remarks.capacity() <= MAX_KEPT / size_of::<(usize, Remark)>();
-        if is_small {
+        if crate::scan::FAST_PATHS && is_small {
             self.text.clear();
             self.stack.clear();
             self.remarks.clear();

@@ -25,7 +25,7 @@ impl Plan {
         if self.remarks.capacity() == 0 {
             self.remarks = Vec::with_capacity(16);
         }
-        if !options.use_defaults {
+        if crate::scan::FAST_PATHS && !options.use_defaults {
             let text = (cut.text, cut.whole_len());
             let names = TableTracker::with(schema, text, cut.stack, |tables| {
                 self.make(cut, options, (tables, None), out);

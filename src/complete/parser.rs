@@ -52,7 +52,7 @@ impl Run {
             if block.len() == BLOCK {
                 self.check_room()?;
             }
-            self.reader.feed_small(block, sink)?;
+            self.reader.feed(block, sink)?;
             self.choose(options);
             if rest.is_empty() {
                 return Ok(());
@@ -225,7 +225,7 @@ impl Parser {
         self.run.feed(chunk, &self.options, sink)
     }
 
-    /// For [`Reader::feed_plain`] and its like, which find no values to choose from.
+    /// For [`Reader::extend_string`], which finds no values to choose from.
     #[inline(always)]
     pub(crate) fn reader(&mut self) -> &mut Reader {
         &mut self.run.reader

@@ -21,10 +21,12 @@ pub enum Damage {
 impl Damage {
     /// A cut, and every kind of syntax that is mended.
     pub const ALL: &[Self] = &{
-        // The last kind is coercion, whose input is JSON.
-        let (mut all, mut index) = ([Self::Cut; RepairKind::ALL.len()], 0);
-        while !matches!(RepairKind::ALL[index], RepairKind::Coerced) {
-            all[index + 1] = Self::Needs(RepairKind::ALL[index]);
+        // Neither a coercion nor a repeated key is needed by itself: such input is JSON.
+        let (mut all, mut index, mut len) = ([Self::Cut; RepairKind::ALL.len() - 1], 0, 1);
+        while index < RepairKind::ALL.len() {
+            if !matches!(RepairKind::ALL[index], RepairKind::Coerced | RepairKind::DuplicateKey) {
+                (all[len], len) = (Self::Needs(RepairKind::ALL[index]), len + 1);
+            }
             index += 1;
         }
         all

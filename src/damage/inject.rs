@@ -38,6 +38,7 @@ pub(super) fn grafts(kind: Kind) -> &'static [&'static str] {
         Kind::LeadingZeros => &[r#"{"zip":"02134"}"#],
         Kind::InvalidUtf8 => &[r#"{"place":"café noir"}"#],
         Kind::ForeignLiteral => &[r#"{"flags":[true,false,null]}"#],
+        Kind::DuplicateKey => &[r#"[{"id":1},{"id":2}]"#],
         Kind::MissingCloser => &[r#"{"sizes":[1250,0.5]}"#, r#"[{"id":1},{"id":2}]"#],
         _ => &[r#"{"unit":"cents","sizes":[1250,0.5]}"#],
     }
@@ -219,6 +220,7 @@ impl Site<'_> {
                     _ => (span, ""),
                 }
             }
+            (Kind::DuplicateKey, ValueType::Object) => (self.seam()?, ",,"),
             (Kind::MissingCloser, ValueType::Object) if self.seam().is_some() => {
                 (self.seam()?, "\n")
             }

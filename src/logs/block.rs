@@ -51,7 +51,7 @@ impl Worker {
         let mut done = 0;
         if format != Format::Docker && !has_longer_line(input, max_record_size) {
             let lines = memchr::memrchr(b'\n', input).map_or(0, |at| at + 1);
-            if lines >= MIN_SURVEY {
+            if crate::scan::FAST_PATHS && lines >= MIN_SURVEY {
                 let mut survey = std::mem::take(&mut self.survey);
                 survey.take(&input[..lines], core.syntax.max_depth);
                 done = self.surveyed(&survey, input, lines, offset, out);

@@ -115,26 +115,12 @@ impl Events {
             return self.feed_periods(chunk, on);
         }
         self.left -= chunk.len();
-        let Some(text) = self.reader.feed_plain(chunk) else {
-            return match self.reader.expects_structure(chunk) {
-                true => self.feed_structure(chunk, &mut on),
-                false => self.feed_block(chunk, &mut on),
-            };
-        };
-        on(&self.path, Event::Text(text.as_str()));
-        Ok(())
-    }
-
-    #[inline(never)]
-    fn feed_structure(
-        &mut self,
-        chunk: &[u8],
-        on: &mut impl FnMut(&Path, Event<'_>),
-    ) -> Result<(), Error> {
-        match self.reader.feed_ascii(chunk, &mut Walk(&mut self.path, &mut *on)) {
-            Some(result) => result,
-            None => self.feed_block(chunk, on),
+        match self.reader.extend_string(chunk) {
+            Some(text) if text.len() > 0 => on(&self.path, Event::Text(text.as_str())),
+            Some(_) => {}
+            None => return self.feed_block(chunk, &mut on),
         }
+        Ok(())
     }
 
     #[inline(never)]
@@ -143,12 +129,7 @@ impl Events {
         block: &[u8],
         on: &mut impl FnMut(&Path, Event<'_>),
     ) -> Result<(), Error> {
-        match self.reader.feed_text(block) {
-            Some(text) if text.len() > 0 => on(&self.path, Event::Text(text.as_str())),
-            Some(_) => {}
-            None => return self.reader.feed_small(block, &mut Walk(&mut self.path, on)),
-        }
-        Ok(())
+        self.reader.feed(block, &mut Walk(&mut self.path, on))
     }
 
     #[inline(never)]

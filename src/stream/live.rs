@@ -121,21 +121,17 @@ impl Live {
         if let Some(watch) = &mut self.watch {
             watch.feed(chunk);
         }
-        let Some(text) = self.parser.reader().feed_plain(chunk) else {
+        let Some(text) = self.parser.reader().extend_string(chunk) else {
             return self.feed_any(chunk, &mut on);
         };
-        self.tree.append(&self.path, text, &mut on);
+        if text.len() > 0 {
+            self.tree.append(&self.path, text, &mut on);
+        }
         Ok(())
     }
 
     #[inline(never)]
     fn feed_any(&mut self, chunk: &[u8], on: &mut impl FnMut(Patch<'_>)) -> Result<(), Error> {
-        if let Some(text) = self.parser.reader().feed_text(chunk) {
-            if text.len() > 0 {
-                self.tree.append(&self.path, text, on);
-            }
-            return Ok(());
-        }
         let take = |path: &Path, event: Event<'_>| self.tree.take(path, event, on);
         let result = self.parser.feed_to(chunk, &mut Walk(&mut self.path, take));
         self.tree.flush(&self.path, on);
