@@ -3,9 +3,12 @@
 //! For a small call, setting up a [`Reader`] costs about as much as the parsing. So the machine
 //! and the mender's fast path get it first, and a reader only goes on where they stop.
 
+use super::found::Found;
+use super::machine::{Halt, Machine};
 use super::mend::Mender;
-use super::{BLOCK, Found, Halt, Machine, Reader, Syntax};
-use crate::scan::utf8_prefix;
+use super::reader::{BLOCK, Reader};
+use super::syntax::Syntax;
+use crate::scan::{FAST_PATHS, utf8_prefix};
 
 /// How far [`Found::read_once`] got.
 pub(crate) struct Unfinished {
@@ -22,7 +25,7 @@ impl Found {
         syntax: &Syntax,
     ) -> Result<&'a str, Unfinished> {
         let stopped = |used| Err(Unfinished { used, mender: None });
-        if input.len() > syntax.max_size {
+        if !FAST_PATHS || input.len() > syntax.max_size {
             return stopped(0);
         }
         let opens = matches!(input.first(), Some(b'{' | b'['));

@@ -1,14 +1,13 @@
 //! The mender's ways into the machine. Each leaves the text a prefix of valid JSON.
 
-use super::{Container, Machine, Sink, State};
+use super::run::{Container, Machine, Sink, State};
 use crate::json::{floor_boundary, push_escaped, quoted_len, unescape};
-use crate::parse::REACH;
+use crate::parse::limits::{REACH, tail};
 use crate::scan::{Delta, Phase};
 
-/// The last [`REACH`] bytes of `text`, which are all that a repair may look back at.
-pub(in crate::parse) fn tail(text: &str) -> &str {
-    &text[floor_boundary(text, text.len().saturating_sub(REACH))..]
-}
+/// A machine that sheds its text still holds a value or a string whole up to this length, since a
+/// string's escapes and an object's keys are judged together.
+const HELD: usize = 64 * 1024;
 
 /// Where the string starts whose escaped body ends `json`. Inside it, each quote has a backslash.
 pub(in crate::parse) fn opening_quote(json: &str) -> Option<usize> {
@@ -118,6 +117,14 @@ impl Machine {
         self.text.push_str(spelled);
         if self.state == State::InString {
             sink.escaped(decoded);
+        }
+    }
+
+    /// Adds `body`, which is escaped as JSON, to the string or key under way.
+    pub(in crate::parse) fn push_body(&mut self, body: &str, sink: &mut dyn Sink) {
+        self.text.push_str(body);
+        if self.state == State::InString && sink.listens() && !body.is_empty() {
+            sink.text(&unescape(body));
         }
     }
 
@@ -245,7 +252,7 @@ impl Machine {
         }
         (self.state, self.token) = (State::InString, from + value);
         self.push_text(&text, sink);
-        self.feed_dyn(&after, sink);
+        self.accept(&after, sink);
         true
     }
 
@@ -257,26 +264,31 @@ impl Machine {
     }
 
     /// Drops the text that the mender cannot look back at, after which it is no longer JSON. Gives
-    /// how many bytes went, and the length of the token that had to stay whole, if any.
-    pub(in crate::parse) fn shed(&mut self) -> (usize, usize) {
+    /// whether it holds the last token, and the length of one that had to stay whole, if any.
+    pub(in crate::parse) fn shed(&mut self) -> (bool, usize) {
         let before = self.text.len();
         let whole = matches!(self.state, State::InKey | State::Colon | State::InNumber);
+        let mut kept_from = self.kept_from.unwrap_or(0);
         // Of a long string, or a long gap after a token, the first byte says what the token was.
         let tail = floor_boundary(&self.text, before.saturating_sub(2 * REACH));
-        if !whole && tail > self.token + 1 {
+        if !whole && tail > self.token + 1 && (kept_from > self.token || before - self.token > HELD)
+        {
             self.text.drain(self.token + 1..tail);
+            kept_from = self.token + 1;
         }
-        let head = floor_boundary(&self.text, self.token.saturating_sub(2 * REACH));
-        self.text.drain(..head);
-        self.token -= head;
-        (before - self.text.len(), if whole { self.last_token().len() } else { 0 })
+        if kept_from > 0 || before > HELD {
+            let head = floor_boundary(&self.text, self.token.saturating_sub(2 * REACH));
+            self.text.drain(..head);
+            self.token -= head;
+            kept_from = kept_from.saturating_sub(head).max(usize::from(head > 0 || kept_from > 0));
+        }
+        self.kept_from = Some(kept_from);
+        (self.holds(self.token), if whole { self.last_token().len() } else { 0 })
     }
 
-    /// The machine after `text`, were it in `state` now, if it would accept all of it.
-    pub(in crate::parse) fn probe(&self, state: State, text: &str) -> Option<Self> {
-        // The text cannot close more containers than it has bytes.
-        let stack = self.stack[self.stack.len().saturating_sub(text.len() + 1)..].to_vec();
-        let mut probe = Self { stack, state, ..Self::new(usize::MAX) };
-        (probe.feed(text, &mut ()).0 == text.len()).then_some(probe)
+    /// Whether the text from `start` on is all there. Text that [`shed`](Self::shed) would have
+    /// dropped by now counts as dropped, so that the answer does not depend on when it was called.
+    pub(in crate::parse) fn holds(&self, start: usize) -> bool {
+        self.kept_from.is_none_or(|from| from <= start && self.text.len() - start <= HELD)
     }
 }

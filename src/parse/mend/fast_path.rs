@@ -5,13 +5,17 @@
 //! would. It needs those neighbours to have arrived, so feeding byte by byte tests the two against
 //! each other.
 
-use super::doubt::starts_oddly;
-use super::lookahead::is_quote;
-use super::{Mender, ValueState};
-use crate::parse::machine::Halt;
-use crate::parse::{
-    BAD_BYTE, Container, Family, Log, Machine, RepairKind as Kind, Sink, State, Syntax,
-};
+use super::key_filter::KeyFilter;
+use super::keys::doubt_repeated_keys;
+use super::lookahead::{SHORT_STRING, is_quote};
+use super::reading::shape::starts_oddly;
+use super::state::{Mender, ValueState};
+use crate::parse::decode::BAD_BYTE;
+use crate::parse::kind::{Family, RepairKind as Kind};
+use crate::parse::log::Log;
+use crate::parse::machine::{Container, Halt, Machine, Sink, State};
+use crate::parse::omission;
+use crate::parse::syntax::Syntax;
 use crate::scan;
 
 pub(super) struct FastPath<'a, 't> {
@@ -25,8 +29,8 @@ pub(super) struct FastPath<'a, 't> {
 
 impl Syntax {
     pub(in crate::parse) fn allows_fast_path(&self) -> bool {
-        self.refused & (Family::Quotes.bit() | Family::Structure.bit() | Family::Literals.bit())
-            == 0
+        let families = Family::Quotes.bit() | Family::Structure.bit() | Family::Literals.bit();
+        scan::FAST_PATHS && self.refused & families == 0
     }
 }
 
@@ -39,14 +43,16 @@ impl Mender {
     ) -> Result<Box<Log>, (Box<Self>, usize)> {
         let (mut log, mut value, at) =
             (Box::default(), ValueState::after(machine), machine.text().len());
+        let mut keys = KeyFilter::after(machine.text());
         let mut fast =
             FastPath { machine, log: &mut log, value: &mut value, rest: &input[at..], at };
-        fast.run(&mut ());
+        fast.run(&mut keys);
         let used = fast.at;
         if used < input.len() || !machine.is_done() {
-            return Err((Self::with(log, value), used));
+            return Err((Self::with(log, value, keys), used));
         }
         machine.trim_end();
+        doubt_repeated_keys(machine, 0, &keys, &mut log);
         Ok(log)
     }
 }
@@ -87,7 +93,7 @@ impl<'t> FastPath<'_, 't> {
                 continue;
             }
             // Not `feed`, which would try to skim: the next repair comes too soon for that.
-            let (used, halt) = self.machine.feed_tokens(self.rest, sink);
+            let (used, halt) = self.machine.accept(self.rest, sink);
             self.advance(used);
             self.value.verbatim = used;
             if halt != Halt::Stuck {
@@ -107,14 +113,17 @@ impl<'t> FastPath<'_, 't> {
     /// Whether a quote with `next` after it surely closes its string.
     #[inline(always)]
     fn closes_before(&self, next: &[u8]) -> bool {
-        match (self.machine.state(), next) {
-            (State::Key | State::FirstKey, next) => {
-                next.starts_with(b":") && !starts_oddly(self.rest.as_bytes()[1])
+        match (self.machine.state(), self.machine.container(), next) {
+            (State::Key | State::FirstKey, _, next) => {
+                next.starts_with(b":")
+                    && !starts_oddly(self.rest.as_bytes()[1])
+                    && self.rest.len() - next.len() < SHORT_STRING
             }
-            (_, [b'}' | b']', ..] | [b',', b'\'', ..] | [b',', b' ', b'\'', ..]) => true,
-            (_, [b',', b' ', next, ..]) => {
-                self.machine.container() == Some(Container::Array) && next.is_ascii_alphanumeric()
+            (_, Some(Container::Object), [b'}', ..]) | (_, Some(Container::Array), [b']', ..]) => {
+                true
             }
+            (_, _, [b',', b'\'', ..] | [b',', b' ', b'\'', ..]) => true,
+            (_, Some(Container::Array), [b',', b' ', next, ..]) => next.is_ascii_alphanumeric(),
             _ => false,
         }
     }
@@ -156,7 +165,7 @@ impl<'t> FastPath<'_, 't> {
                 _ => return false,
             };
         };
-        self.machine.feed_tokens("\"", sink);
+        self.machine.accept("\"", sink);
         let mut body = &self.rest[1..len];
         while let Some(at) = memchr::memchr2(b'\\', b'"', body.as_bytes()) {
             self.machine.push_plain(&body[..at], sink);
@@ -172,7 +181,7 @@ impl<'t> FastPath<'_, 't> {
             body = &body[at + len..];
         }
         self.machine.push_plain(body, sink);
-        self.machine.feed_tokens("\"", sink);
+        self.machine.accept("\"", sink);
         self.took_token(Kind::SingleQuotes, len + 1)
     }
 
@@ -187,13 +196,13 @@ impl<'t> FastPath<'_, 't> {
         if !matches!(bytes[len..], [b':', next, ..] if next != b'/') {
             return false;
         }
-        self.value.bare_keys = true;
         self.machine.push_string(&self.rest[..len], sink);
         self.took_token(Kind::UnquotedKey, len)
     }
 
     #[inline(always)]
     fn took_token(&mut self, kind: Kind, len: usize) -> bool {
+        self.value.habits.add(kind);
         self.log.add(kind.at(self.at), self.machine.stack());
         self.value.token_at = self.at;
         self.advance(len);
@@ -210,7 +219,7 @@ impl<'t> FastPath<'_, 't> {
         self.value.token_at = self.at;
         let note = Kind::ForeignLiteral.at(self.at).removing(self.advance(len));
         self.log.add(note, self.machine.stack());
-        self.machine.feed_tokens(json, sink);
+        self.machine.accept(json, sink);
         true
     }
 
@@ -229,7 +238,13 @@ impl<'t> FastPath<'_, 't> {
         let bytes = self.rest.as_bytes();
         let end = memchr::memchr3(b'\n', b'\r', BAD_BYTE as u8, bytes);
         let Some(len) = end.filter(|end| bytes[*end] != BAD_BYTE as u8) else { return false };
-        if bytes[..len].contains(&b'"') || super::elision::elides(&self.rest[..len]) {
+        let next = bytes[len..].trim_ascii_start().first();
+        let item_follows =
+            next.is_some_and(|byte| byte.is_ascii_alphanumeric() || b"\"'".contains(byte));
+        if !item_follows
+            || bytes[..len].contains(&b'"')
+            || omission::in_comment(&self.rest[..len]).is_some()
+        {
             return false;
         }
         let note = Kind::Comment.at(self.at).in_container().removing(self.advance(len).trim_end());

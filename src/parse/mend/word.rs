@@ -1,16 +1,19 @@
 //! Keys and values without quotes.
 
-use super::closer::single_argument;
-use super::elision::{may_mean_removed, without_ellipsis};
-use super::escape::Backslashes;
+use super::escaping::Way;
+use super::literal;
 use super::lookahead::{
     Gap, before, comment_start, element, ellipsis, is_blank, is_name_char, is_newline, is_quote,
-    member, quote_mark, spaces, text_while,
+    member, quote_mark, single_argument, spaces, text_while,
 };
-use super::string::opening;
+use super::pass::{Done, Pass};
+use super::state::{BareWord, Mode, Paren};
+use super::token::{notice, opening};
 use super::window::{Decided, Peeked, Window, satisfy};
-use super::{Done, Mode, Paren, Pass, literal};
-use crate::parse::{Container, REACH, RepairKind as Kind, State};
+use crate::parse::kind::RepairKind as Kind;
+use crate::parse::limits::REACH;
+use crate::parse::machine::{Container, State};
+use crate::parse::omission::{before_ellipsis, may_mean_removed};
 use nom::Parser;
 use nom::bytes::streaming::tag;
 use nom::combinator::{not, peek};
@@ -19,15 +22,6 @@ use nom::sequence::preceded;
 /// Calls whose one argument is their value, in the shells of MongoDB and Python.
 const WRAPPERS: &str = "ObjectId ISODate NumberLong NumberInt NumberDecimal Decimal128 Long Int32 Double UUID Decimal Date \
     np.float64 np.float32 np.int64 np.int32 np.str_";
-
-/// What is known about the word in the buffer.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct BareWord {
-    /// Brackets that it opened itself, as `f(a, b)` does.
-    depth: usize,
-    /// It has an odd number of quotes in it.
-    quoting: bool,
-}
 
 /// After a comma, digits that are no key: the `250` of `1,250`.
 fn digit_group(input: Window<'_>) -> Peeked<'_, char> {
@@ -43,12 +37,39 @@ impl<'a> Pass<'a> {
 
     /// The machine is stuck after a number or a literal. Says whether that only began a word.
     pub(super) fn scalar_goes_on(&mut self, gap: Gap) -> Done<bool> {
+        if self.machine.state() == State::InNumber
+            && let Some(after) = self.mark_after_number(self.machine.last_token())?
+        {
+            let digits = self.machine.rewind(self.sink);
+            return self.cut_number(&digits, self.mender.value.token_at, after).map(|()| true);
+        }
         if self.machine.after_value() && self.scalar_ends(self.look(), gap.space)? {
             return Ok(false);
         }
         let sofar = self.machine.rewind(self.sink);
         self.begin_word(sofar, self.mender.value.token_at);
         Ok(true)
+    }
+
+    /// Where the ellipsis or notice ends that touches `number`, which may hold its first dots.
+    fn mark_after_number(&self, number: &str) -> Done<Option<Window<'a>>> {
+        let (mut look, digits) = (self.look(), number.trim_end_matches('.'));
+        let is_number = digits.len() <= REACH && !digits.starts_with(char::is_alphabetic);
+        if !is_number
+            || look.peek()?.is_none_or(|c| c.is_ascii_alphanumeric())
+            || self.machine.stack().is_empty()
+            || !literal::is_scalar(digits)
+        {
+            return Ok(None);
+        }
+        let dots = number.len() - digits.len() + look.read(text_while(|c| c == '.'))?.len();
+        let dotted = dots >= 3 || look.eat(ellipsis)?;
+        let noticed = (dotted || !look.rest.starts_with(' ')) && look.eat(notice)?;
+        // `1...9` is a range.
+        if !noticed && (!dotted || look.peek()?.is_some_and(char::is_alphanumeric)) {
+            return Ok(None);
+        }
+        self.past_remark(look, !self.in_member_value()).map(Some)
     }
 
     /// Whether what is at `look` is no part of the number or literal before it.
@@ -60,10 +81,7 @@ impl<'a> Pass<'a> {
         };
         Ok(match next {
             '/' | '#' => look.sees(comment_start(false))?,
-            '.' | '…' => {
-                look.eat(ellipsis)?
-                    && (spaced || self.machine.container() != Some(Container::Object))
-            }
+            '.' | '…' => spaced && look.eat(ellipsis)?,
             '`' | '<' => self.boundary(&mut look)?.is_some(),
             '\\' => look.sees(tag("\\n"))? || look.sees(tag("\\r"))?,
             ')' => self.paren().is_some(),
@@ -94,6 +112,11 @@ impl<'a> Pass<'a> {
         let begun = !self.mender.buffer.is_empty();
         let free = word.depth == 0 && begun;
         let is_key = self.word_is_key();
+        if !is_key && let Some(after) = self.mark_after_number(&self.mender.buffer)? {
+            let digits = std::mem::take(&mut self.mender.buffer);
+            self.mender.mode = Mode::Json;
+            return self.cut_number(&digits, self.mender.buffer_at, after);
+        }
         let ends = match c {
             _ if is_newline(c) || c == '\0' => begun,
             ',' if free => is_key || !self.comma_is_text(after)?,
@@ -209,7 +232,7 @@ impl<'a> Pass<'a> {
         )?;
         self.begin_string(style, look)?;
         if let (Mode::Text(text), "r") = (&mut self.mender.mode, &*prefix) {
-            text.backslashes = Backslashes::Path;
+            text.way = Some(Way::Verbatim);
         }
         Ok(())
     }
@@ -239,18 +262,13 @@ impl<'a> Pass<'a> {
         let is_key = self.word_is_key();
         self.mender.mode = Mode::Json;
         self.mender.value.token_at = at;
-        let whole = without_ellipsis(word);
+        let whole = before_ellipsis(word).unwrap_or(word);
         if let Some((json, kind)) = literal::read(whole).filter(|_| !is_key && quote.is_none()) {
-            // `{"n":12...}` may have been 1250.
-            let shortened =
-                whole != word && self.in_member_value() && !whole.starts_with(char::is_alphabetic);
-            let kept = if shortened { 0 } else { whole.len() };
-            if shortened {
-                self.note(Kind::MissingValue.at(at))?;
-            } else if let Some(kind) = kind {
+            let kept = whole.len();
+            if let Some(kind) = kind {
                 self.note(kind.at(at).removing(whole))?;
             }
-            self.put(if shortened { "null" } else { &json })?;
+            self.put(&json)?;
             self.machine.end_number(self.sink);
             if kept < word.len() {
                 self.note(Kind::Ellipsis.at(at + kept).in_container().removing(&word[kept..]))?;
@@ -269,8 +287,6 @@ impl<'a> Pass<'a> {
                 None if literal::has_leading_zeros(word) => Kind::LeadingZeros.at(at).guess(true),
                 None => Kind::UnquotedValue.at(at).guess(!plain || literal::may_not_be_text(word)),
             })?;
-            self.mender.value.bare_keys |= is_key && quote.is_none();
-            self.mender.value.bare_values |= !is_key;
             self.put("\"")?;
         }
         if let Some(after) = quote {
@@ -294,8 +310,7 @@ impl<'a> Pass<'a> {
         let named = word.ends_with(char::is_alphabetic)
             && word.starts_with(char::is_alphabetic)
             && self.word_is_scalar();
-        if !is_key
-            && (ended || self.machine.stack().is_empty() || named && !self.mender.value.bare_values)
+        if !is_key && (ended || self.machine.stack().is_empty() || named && !self.has_bare_values())
         {
             return self.end_word(None).map(|()| false);
         }
