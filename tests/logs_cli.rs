@@ -420,9 +420,6 @@ fn a_log_may_be_a_link_to_its_newest_file_or_count_upwards() {
         dir.run(script, 0);
         assert_eq!(dir.read("out"), numbered(1..=4), "{how}");
     }
-    let dir = Dir::with_log("");
-    let (_, note) = dir.run("touch app.log.1; logs app.log* --checkpoint at", 0);
-    assert!(note.contains("records may be repeated"), "{note}");
 }
 
 #[test]
@@ -473,7 +470,8 @@ fn following_warns_of_each_file_that_it_may_have_missed() {
         ("mv app.log app.log.3; echo {} > app.log.1", "app.log.3 and app.log is gone"),
         ("mv app.log app.log.2; echo {} > app.log.0", "app.log.2 and app.log is gone"),
         ("mv app.log app.log.1; sleep 0.1; echo {} > app.log.3", "app.log.1 and app.log is gone"),
-        ("mv app.log app.log.31Jan; sleep 0.1; echo {} > app.log.01Feb", "01Feb is not read"),
+        ("mv app.log app.log.1; echo {} > app.log.01Feb", "01Feb is not read"),
+        (r"mv app.log app.log.2; printf '\4\0\377\1\2' > app.log.1", "its records are missed"),
         ("rm app.log; echo {} > other", "the old file is gone"),
         (": > app.log", "no copy was found"),
     ] {

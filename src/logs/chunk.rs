@@ -26,8 +26,10 @@ pub(super) struct Chunker<R> {
     pub(super) oversized: bool,
     ended: bool,
     block: usize,
+    /// How much the next read asks for, up to `block`.
+    stride: usize,
     max_record_size: usize,
-    format: Format,
+    pub(super) format: Format,
     /// The start of the input has yet to say what the format is.
     detecting: bool,
     /// `rest` starts inside a line.
@@ -50,6 +52,7 @@ impl<R: Read> Chunker<R> {
             oversized: false,
             ended: false,
             block,
+            stride: block,
             max_record_size: options.max_record_size,
             format: options.format,
             mid_line: false,
@@ -86,12 +89,17 @@ impl<R: Read> Chunker<R> {
             if self.ended {
                 break (len, self.oversized);
             }
-            let room = if len < self.block / 2 { self.block } else { len + self.block };
+            let room = if len < self.stride / 2 { self.stride } else { len + self.stride };
             if buffer.len() < room {
                 buffer.resize(room, 0);
             }
             match self.source.read(&mut buffer[len..room]) {
-                Ok(read) => (len, self.ended) = (len + read, read == 0),
+                Ok(read) => {
+                    (len, self.ended) = (len + read, read == 0);
+                    if len == room {
+                        self.stride = self.block;
+                    }
+                }
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                 Err(error) => {
                     self.rest = buffer[..len].to_vec();
@@ -107,6 +115,11 @@ impl<R: Read> Chunker<R> {
         self.spans.reset();
         (self.offset, self.searched) = (self.offset + end as u64, 0);
         Ok(end > 0)
+    }
+
+    /// Reads into a small buffer, until one is filled.
+    pub(super) fn expect_little(&mut self) {
+        self.stride = self.block.min(16 << 10);
     }
 
     /// The text that waits for more lines, since it may be the start of a record that spans them.

@@ -5,7 +5,7 @@ use super::block::Worker;
 use super::chunk::{BLOCK, Chunker};
 use super::entry::Entry;
 use super::error::LogError;
-use super::join::Joiner;
+use super::join::{Joiner, PlacedLine};
 use super::options::{Format, LogOptions};
 use super::source::Source;
 use super::stats::Stats;
@@ -138,6 +138,39 @@ impl<R: Read> Records<R> {
         settled.then_some(self.chunker.offset)
     }
 
+    /// Whether all entries of the last block have been taken.
+    pub(super) fn is_between_blocks(&self) -> bool {
+        self.batch.is_drained()
+    }
+
+    /// As [`resume_offset`](Self::resume_offset), but a split line may lack its end. Its pieces so
+    /// far are given too, for [`restore`](Self::restore).
+    pub(super) fn resume_point(&self) -> Option<(u64, Vec<PlacedLine<'_>>)> {
+        let is_resumable = self.batch.is_drained() && !self.chunker.oversized;
+        self.joiner.resume_point(self.chunker.offset).filter(|_| is_resumable)
+    }
+
+    /// Takes the `lines` that came before the input, for the split lines that they leave unfinished.
+    pub(super) fn restore(&mut self, lines: impl Iterator<Item = (u64, impl AsRef<[u8]>)>) {
+        for (offset, line) in lines {
+            let mut batch = Batch::of(line.as_ref(), offset);
+            (batch.format, batch.out.file) = (self.chunker.format, self.batch.out.file.clone());
+            self.worker.process(&mut batch);
+            self.joiner.resolve(&mut batch);
+        }
+        self.stats.bytes.input += self.joiner.held() as u64;
+    }
+
+    /// Gives back the memory of the last block, since hundreds of readers may be waiting at once.
+    pub(super) fn free_buffers(&mut self) {
+        if self.batch.is_drained() && !self.batch.buffer.is_empty() {
+            let out = Out { rejects: true, file: self.batch.out.file.take(), ..Out::default() };
+            self.batch = Batch { out, format: self.batch.format, ..Batch::default() };
+            self.worker = Worker::new(&self.options);
+            self.chunker.expect_little();
+        }
+    }
+
     /// The reader that is in use.
     pub fn get_mut(&mut self) -> &mut R {
         self.chunker.source.get_mut()
@@ -158,10 +191,24 @@ impl<R: Read> Records<R> {
 
     /// Goes on with `input`, after [`next_of_input`](Self::next_of_input) has given `None`.
     pub(super) fn start_input(&mut self, input: R) {
-        let mut source = Source::whole(input);
-        source.detect = self.chunker.source.detect;
+        self.start(Source::whole(input));
+    }
+
+    /// The same for a followed log's next file, which is read as it would be from a checkpoint.
+    pub(super) fn start_rotated(&mut self, input: R) {
+        let mut source = Source::decoded(input);
+        source.detect = false;
+        self.start(source);
+    }
+
+    fn start(&mut self, source: Source<R>) {
         (self.chunker, self.stage) =
             (Chunker::new(source, &self.options, BLOCK), InputStage::Reading);
+    }
+
+    /// Whether lines wait for the rest of a record that spans them.
+    pub(super) fn holds_lines(&self) -> bool {
+        self.chunker.held().is_some()
     }
 
     /// Stops waiting for the rest of a record that spans lines, if `give_up` says so of its text so far.

@@ -11,8 +11,6 @@ use super::error::{JobError, write_error};
 use super::output::Readers;
 use crate::logs::source::read_at;
 
-const BUFFER: usize = 256 << 10;
-
 /// Opens `path` for appending, and ends its last line if that was cut.
 pub(super) fn open(path: &Path, readers: &Readers) -> io::Result<File> {
     let mut file = open_as_it_is(path, readers)?;
@@ -77,8 +75,16 @@ impl<'a> Appender<'a> {
     }
 
     pub(super) fn line(&mut self, line: String) -> Result<(), JobError> {
-        self.push((line + "\n").as_bytes()).map_err(write_error(self.path))?;
-        if self.buffer.len() >= BUFFER { self.flush() } else { Ok(()) }
+        self.push((line + "\n").as_bytes()).map_err(write_error(self.path))
+    }
+
+    /// How many bytes wait for [`flush`](Self::flush).
+    pub(super) fn waiting(&self) -> usize {
+        self.buffer.len()
+    }
+
+    pub(super) fn restrict(&self, readers: &Readers) -> Result<(), JobError> {
+        self.file.iter().try_for_each(|file| readers.restrict(file)).map_err(write_error(self.path))
     }
 
     fn push(&mut self, mut line: &[u8]) -> io::Result<()> {

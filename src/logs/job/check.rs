@@ -47,7 +47,11 @@ pub(super) fn check_inputs(job: &Job) -> Result<Option<u64>, JobError> {
     let (inputs, mut size) = (&job.inputs, Some(0));
     for path in inputs {
         let metadata = (!is_stdin(path)).then(|| fs::metadata(path)).transpose();
-        let metadata = metadata.map_err(read_error(path))?;
+        let metadata = match metadata {
+            // Logs come and go, and the others are read meanwhile.
+            Err(error) if job.appends() && error.kind() == io::ErrorKind::NotFound => continue,
+            metadata => metadata.map_err(read_error(path))?,
+        };
         if metadata.as_ref().is_some_and(Metadata::is_dir) {
             return Err(read_error(path)(io::ErrorKind::IsADirectory.into()));
         }

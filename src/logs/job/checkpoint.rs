@@ -2,16 +2,118 @@
 
 use super::error::{JobError, read_error, write_error};
 use super::output::Readers;
-use super::tail::Bookmark;
+use base64::prelude::{BASE64_STANDARD, Engine};
 use same_file::Handle;
 use serde::{Deserialize, Serialize};
-use std::fs::{File, TryLockError};
-use std::io::{self, Read, Write};
+use std::fs::{File, Metadata, TryLockError};
+use std::io::{self, BufRead, BufReader, Seek, Write};
 use std::path::{Path, PathBuf};
+use std::time::{SystemTime, UNIX_EPOCH};
 
 const VERSION: u32 = 1;
-/// Far more than any checkpoint, and little enough to refuse a log given by mistake.
-const MAX_SIZE: u64 = 16 << 20;
+
+/// The device and inode, which stay the same when a file is renamed. Only Unix has them.
+pub(super) type FileId = Option<(u64, u64)>;
+
+#[cfg_attr(not(unix), allow(unused_variables))]
+pub(super) fn identity(metadata: &Metadata) -> FileId {
+    #[cfg(unix)]
+    use std::os::unix::fs::MetadataExt;
+    #[cfg(unix)]
+    return Some((metadata.dev(), metadata.ino()));
+    #[cfg(not(unix))]
+    None
+}
+
+/// A time as it is stored.
+pub(super) fn nanoseconds(time: SystemTime) -> Option<u64> {
+    time.duration_since(UNIX_EPOCH).ok().map(|time| time.as_nanos() as u64)
+}
+
+/// An offset in a file, with what it takes to know that file again, or any copy of it.
+#[derive(Serialize, Deserialize, Default, PartialEq, Clone)]
+pub(super) struct Place {
+    pub(super) id: FileId,
+    pub(super) offset: u64,
+    /// Of the bytes just before `offset`.
+    pub(super) fingerprint: String,
+    /// The length and fingerprint of the file's first bytes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) start: Option<(u64, String)>,
+    /// The fingerprint of the first line among those, for a copy that is too short to have them all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) first_line: Option<String>,
+    pub(super) modified: Option<u64>,
+    /// The size of a compressed file, which spares unpacking it to know it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) size: Option<u64>,
+}
+
+/// What is known of a log's files, other than the one that is being read.
+#[derive(Serialize, Deserialize, Default, PartialEq, Clone)]
+pub(super) struct History {
+    /// Later files were last written no earlier than this. It is stored as the place's `modified`.
+    #[serde(skip)]
+    pub(super) since: Option<u64>,
+    /// The ends of the files that came before. Older checkpoints lack them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) earlier: Option<Vec<Place>>,
+    /// The file that the log's path led to, if it is a link.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) target: Option<String>,
+    /// Where its last rotated file was found, which shows how such files are named.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) rotated_to: Option<String>,
+}
+
+/// A line before the place that is a piece of a CRI or Docker line, whose rest has yet to come.
+#[derive(Serialize, Deserialize, PartialEq, Clone)]
+pub(super) struct HeldLine {
+    pub(super) offset: u64,
+    base64: String,
+}
+
+impl HeldLine {
+    pub(super) fn new(offset: u64, bytes: &[u8]) -> Self {
+        Self { offset, base64: BASE64_STANDARD.encode(bytes) }
+    }
+
+    pub(super) fn bytes(&self) -> Vec<u8> {
+        BASE64_STANDARD.decode(&self.base64).unwrap_or_default()
+    }
+}
+
+/// Where a reader goes on.
+#[derive(Serialize, Deserialize, PartialEq, Clone)]
+pub(super) struct Bookmark {
+    /// The log's own path, whatever the file is called by now.
+    pub(super) path: String,
+    #[serde(flatten)]
+    pub(super) place: Place,
+    /// The `file` of its marks, if that is not the log's path.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) name: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) held: Vec<HeldLine>,
+    #[serde(flatten)]
+    pub(super) history: History,
+}
+
+impl Bookmark {
+    pub(super) fn new(path: &str, place: Place) -> Self {
+        Self { path: path.into(), place, name: None, held: Vec::new(), history: History::default() }
+    }
+
+    pub(super) fn history(&self) -> History {
+        History { since: self.place.modified, ..self.history.clone() }
+    }
+
+    pub(super) fn with_history(mut self, history: &History) -> Self {
+        (self.place.modified, self.history) =
+            (history.since, History { since: None, ..history.clone() });
+        self
+    }
+}
 
 #[derive(Serialize, Deserialize, Default, Clone, PartialEq)]
 pub(super) struct Checkpoint {
@@ -20,7 +122,10 @@ pub(super) struct Checkpoint {
     /// Files that were read to their end and rotated away, but may still be written to.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) renamed: Vec<Bookmark>,
-    /// The file whose lines the outputs may have past these lengths.
+    /// The outputs may have more than these lengths: so many entries of each of these readers in turn.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) turns: Vec<(String, u64)>,
+    /// After those, any number of this reader's.
     pub(super) current: Option<String>,
     pub(super) output_length: Option<u64>,
     pub(super) rejects_length: Option<u64>,
@@ -54,8 +159,6 @@ struct Version {
 /// version is locked before it takes the old one's place.
 pub(super) struct LockedCheckpoint<'a> {
     path: &'a Path,
-    /// A fingerprint lets a guess at a short log be confirmed, so it is as private as the log.
-    readers: &'a Readers,
     /// `None` if the file cannot be locked.
     lock: Option<File>,
     pub(super) state: Checkpoint,
@@ -63,11 +166,7 @@ pub(super) struct LockedCheckpoint<'a> {
 
 impl<'a> LockedCheckpoint<'a> {
     /// A file that is missing or empty is the checkpoint of a first run.
-    pub(super) fn open(
-        path: &'a Path,
-        readers: &'a Readers,
-        warnings: &mut Vec<String>,
-    ) -> Result<Self, JobError> {
+    pub(super) fn open(path: &'a Path, warnings: &mut Vec<String>) -> Result<Self, JobError> {
         let name = path.display();
         let refuse =
             |why: String| JobError::Refused(format!("cannot use {name} as a checkpoint: {why}"));
@@ -92,16 +191,14 @@ impl<'a> LockedCheckpoint<'a> {
                 }
             }
         };
-        let mut bytes = Vec::new();
-        (&file).take(MAX_SIZE).read_to_end(&mut bytes).map_err(read_error(path))?;
-        let state =
-            parse(&bytes).map_err(|why| refuse(why + "; name a new file to start again"))?;
-        Ok(Self { path, readers, lock: is_locked.then_some(file), state })
+        let state = parse(&file).map_err(|why| refuse(why + "; name a new file to start again"))?;
+        Ok(Self { path, lock: is_locked.then_some(file), state })
     }
 
-    pub(super) fn save(&mut self) -> Result<(), JobError> {
+    /// It has pieces of lines, and fingerprints that confirm a guess, so it is as private as the logs.
+    pub(super) fn save(&mut self, readers: &Readers) -> Result<(), JobError> {
         let save = || {
-            let mut file = self.readers.create(self.path)?;
+            let mut file = readers.create(self.path)?;
             file.write_all((serde_json::to_string(&self.state)? + "\n").as_bytes())?;
             let lock = self.lock.as_ref().map(|_| file.file().try_clone()).transpose()?;
             lock.iter().try_for_each(File::try_lock)?;
@@ -116,12 +213,15 @@ fn is_at(file: &File, path: &Path) -> io::Result<bool> {
     Ok(Handle::from_file(file.try_clone()?)? == Handle::from_path(path)?)
 }
 
-fn parse(bytes: &[u8]) -> Result<Checkpoint, String> {
-    match serde_json::from_slice(bytes) {
-        _ if bytes.is_empty() => Ok(Checkpoint::first()),
-        Ok(Version { version }) if version != VERSION => {
-            Err(format!("it has version {version}, not {VERSION}"))
-        }
-        _ => serde_json::from_slice(bytes).map_err(|error| error.to_string()),
+/// Reads as it parses, so that a log given by mistake is refused at its second line.
+fn parse(file: &File) -> Result<Checkpoint, String> {
+    let mut file = BufReader::new(file);
+    if file.fill_buf().map_err(|error| error.to_string())?.is_empty() {
+        return Ok(Checkpoint::first());
     }
+    match serde_json::from_reader(&mut file).map_err(|error| error.to_string())? {
+        Version { version: VERSION } => file.rewind().map_err(|error| error.to_string())?,
+        Version { version } => return Err(format!("it has version {version}, not {VERSION}")),
+    }
+    serde_json::from_reader(file).map_err(|error| error.to_string())
 }

@@ -6,13 +6,13 @@ mod check;
 mod checkpoint;
 pub(crate) mod error;
 mod follow;
+mod inputs;
+mod names;
 pub(crate) mod output;
 pub(crate) mod records;
 pub(crate) mod replace;
 mod resume;
-mod rotation;
 pub(crate) mod spec;
-mod tail;
 
 #[cfg(feature = "cli")]
 pub(crate) use check::is_same_file;
@@ -47,7 +47,16 @@ impl Job {
         stdout: impl Write + Send,
         progress: impl FnMut(Progress<'_>) -> ControlFlow<()> + Send,
     ) -> Result<Stats, JobError> {
-        let (size, mut observer) = (check::check_inputs(self)?, Observer(Box::new(progress)));
+        self.expanded()?.run_expanded(stdout, Observer(Box::new(progress)), self.names_files())
+    }
+
+    fn run_expanded(
+        &self,
+        stdout: impl Write + Send,
+        mut observer: Observer,
+        names_files: bool,
+    ) -> Result<Stats, JobError> {
+        let size = check::check_inputs(self)?;
         check::check_outputs(self)?;
         // A pipe is followed by reading it.
         if self.appends() && size.is_some() {
@@ -74,7 +83,7 @@ impl Job {
         }
         let mut meter = Meter { observer, done: 0, size, guard, is_pipe: false };
         for path in &self.inputs {
-            if self.inputs.len() > 1 {
+            if names_files {
                 writer.set_file(&input_name(path));
             }
             meter.is_pipe = is_pipe(path);

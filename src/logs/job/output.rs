@@ -21,6 +21,17 @@ impl Readers {
         Self(inputs.iter().flat_map(metadata).collect())
     }
 
+    /// Narrows it to those who may also read `inputs`.
+    pub(super) fn add(&mut self, inputs: &[PathBuf]) {
+        self.0.extend(Self::of(inputs).0);
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::MetadataExt;
+            self.0.sort_by_key(|file| (file.mode(), file.gid()));
+            self.0.dedup_by_key(|file| (file.mode(), file.gid()));
+        }
+    }
+
     /// The permission bits that a file of the group `gid` may have.
     #[cfg_attr(not(unix), allow(unused_variables, unused_mut))]
     pub(super) fn mode(&self, gid: Option<u32>) -> u32 {

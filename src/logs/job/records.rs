@@ -3,11 +3,12 @@
 use super::check::check_inputs;
 use super::checkpoint::Checkpoint;
 use super::error::{JobError, input_name, is_stdin, read_error};
-use super::follow::{Follower, POLL, Polled};
+use super::follow::{Follower, POLL, Polled, Turn};
 use super::spec::{Job, Observer, Progress};
 use crate::logs::entry::Entry;
 use crate::logs::records::Records;
 use crate::logs::stats::Stats;
+use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, Read};
 use std::ops::ControlFlow;
@@ -20,14 +21,15 @@ pub struct JobRecords {
     job: Job,
     observer: Observer<'static>,
     reading: RecordSource,
-    /// The input or followed file that is being read, or is next.
+    names_files: bool,
+    /// The input that is next.
     index: usize,
 }
 
 enum RecordSource {
     Once(Box<Records<Box<dyn Read + Send>>>),
-    /// With whether nothing has arrived since the first file's turn.
-    Following(Box<Follower>, bool),
+    /// With the rest of the round, and whether nothing has arrived in it.
+    Following(Box<Follower>, VecDeque<Turn>, bool),
 }
 
 impl Job {
@@ -46,15 +48,17 @@ impl Job {
                 "an iterator takes no output, rejects, checkpoint, range or limit".into(),
             ));
         }
-        let reading = match check_inputs(self)? {
-            Some(_) if self.follow => RecordSource::Following(
-                Box::new(Follower::open(self, &Checkpoint::default())?),
-                true,
-            ),
+        let job = self.expanded()?;
+        let reading = match check_inputs(&job)? {
+            Some(_) if self.follow => {
+                let follower = Follower::open(self, &Checkpoint::default(), None)?;
+                RecordSource::Following(Box::new(follower), VecDeque::new(), false)
+            }
             _ => RecordSource::Once(Box::new(self.options.records(Box::new(io::empty()) as _))),
         };
         Ok(JobRecords {
-            job: self.clone(),
+            job,
+            names_files: self.names_files(),
             observer: Observer(Box::new(progress)),
             reading,
             index: 0,
@@ -67,12 +71,12 @@ impl JobRecords {
     pub fn stats(&self) -> Stats {
         match &self.reading {
             RecordSource::Once(records) => records.stats().clone(),
-            RecordSource::Following(follower, _) => follower.stats(),
+            RecordSource::Following(follower, ..) => follower.stats(),
         }
     }
 
     fn try_next(&mut self) -> Result<Option<Entry>, JobError> {
-        let Self { job, observer, reading, index } = self;
+        let Self { job, observer, reading, names_files, index } = self;
         match reading {
             RecordSource::Once(records) => loop {
                 let next = job.inputs.get(*index);
@@ -86,29 +90,31 @@ impl JobRecords {
                     true => Box::new(io::stdin()),
                     false => Box::new(File::open(path).map_err(read_error(path))?),
                 });
-                if job.inputs.len() > 1 {
+                if *names_files {
                     records.set_file(&input_name(path));
                 }
             },
-            RecordSource::Following(follower, is_idle) => loop {
-                observer.warn(&mut follower.warnings)?;
-                if *index == follower.files.len() {
-                    *index = 0;
-                    follower.retire();
+            RecordSource::Following(follower, turns, is_idle) => loop {
+                observer.warn(follower.warnings())?;
+                let Some(&turn) = turns.front() else {
                     if std::mem::replace(is_idle, true) {
                         observer.tell(Progress::CaughtUp(&follower.stats()))?;
                         std::thread::sleep(POLL);
                     }
-                }
-                match follower.poll(*index)? {
+                    *turns = follower.round()?.into();
+                    continue;
+                };
+                match follower.poll(turn)? {
                     Polled::Entry(entry) => {
                         // The files take turns by blocks, so that a busy one does not starve the rest.
-                        *index += usize::from(follower.files[*index].is_settled());
+                        if follower.is_settled(turn) {
+                            turns.pop_front();
+                        }
                         *is_idle = false;
                         return Ok(Some(entry));
                     }
                     Polled::Rotated => *is_idle = false,
-                    Polled::CaughtUp => *index += 1,
+                    Polled::CaughtUp => drop(turns.pop_front()),
                 }
             },
         }

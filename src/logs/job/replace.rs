@@ -4,9 +4,9 @@
 //! before it was read, and no process can still write to it.
 
 use super::check::is_same_file;
+use super::checkpoint::{FileId, identity};
 use super::error::is_stdin;
 use super::output::OutputFile;
-use super::tail::{FileId, identity};
 use crate::logs::loss::Loss;
 use same_file::Handle;
 use std::fs::{self, File};
@@ -29,12 +29,11 @@ pub(crate) enum Kept {
 
 /// What changes when a file is written to or replaced.
 #[derive(PartialEq)]
-struct Stamp(FileId, u64, Option<SystemTime>);
+pub(super) struct Stamp(pub(super) FileId, u64, Option<SystemTime>);
 
 impl Stamp {
-    fn of(path: &Path) -> Option<Self> {
-        let file = fs::metadata(path).ok()?;
-        Some(Self(identity(&file), file.len(), file.modified().ok()))
+    pub(super) fn of(file: io::Result<fs::Metadata>) -> Option<Self> {
+        file.ok().map(|file| Self(identity(&file), file.len(), file.modified().ok()))
     }
 }
 
@@ -59,7 +58,7 @@ impl Guard {
             && fs::metadata(output).is_ok_and(|file| file.is_file() && file.len() > 0);
         Self {
             path: output.into(),
-            before: Stamp::of(output),
+            before: Stamp::of(output.metadata()),
             force,
             is_named: named().next().is_some(),
             is_partly_read: named().any(|input| is_stdin(input))
@@ -108,7 +107,7 @@ impl Guard {
         let writer = self.before.as_ref().and_then(|before| writer_of(before.0));
         (self.is_partly_read.then_some(Kept::PartlyRead))
             .or(writer.map(Kept::BeingWritten))
-            .or_else(|| (Stamp::of(&self.path) != self.before).then_some(Kept::Changed))
+            .or_else(|| (Stamp::of(self.path.metadata()) != self.before).then_some(Kept::Changed))
     }
 }
 

@@ -13,7 +13,10 @@ use std::path::{Path, PathBuf};
 pub struct Job {
     /// How the logs are read.
     pub options: LogOptions,
-    /// The logs, in order. `-` is stdin. With several, marks and rejects name their file.
+    /// The logs, in order. `-` is stdin. A path that names no file may be a glob.
+    /// With several, or a glob, marks and rejects name their file.
+    ///
+    /// With `follow` or a `checkpoint`, a missing log is waited for, and new matches are read as they appear.
     pub inputs: Vec<PathBuf>,
     /// Where the records go. It is written whole or not at all, except that `follow` and `checkpoint`
     /// append to it, and is no more readable than the inputs. `.gz`, `.zst`, `.xz` and `.bz2` compress it.

@@ -139,6 +139,16 @@ impl Streams {
         self.0.iter().all(|pending| pending.size == 0)
     }
 
+    /// The lines that wait for the rest of their text.
+    pub(super) fn held(&self) -> impl Iterator<Item = super::PlacedLine<'_>> {
+        self.0.iter().flat_map(|pending| &pending.sources).map(|line| (line.offset, &*line.bytes))
+    }
+
+    /// Whether none of them has been rejected as too long.
+    pub(super) fn has_all_pieces(&self) -> bool {
+        self.0.iter().all(|pending| pending.size == 0 || !pending.sources.is_empty())
+    }
+
     pub(super) fn take(
         &mut self,
         line: &[u8],

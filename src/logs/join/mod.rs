@@ -13,6 +13,9 @@ use envelope::Streams;
 pub(super) use envelope::{ContainerLine, STREAMS};
 use multiline::Multiline;
 
+/// A line of the input, after its offset.
+pub(super) type PlacedLine<'a> = (u64, &'a [u8]);
+
 pub(super) struct Joiner {
     reader: LineReader,
     streams: Streams,
@@ -67,6 +70,18 @@ impl Joiner {
     /// Whether no record is waiting for more lines.
     pub(super) fn is_idle(&self) -> bool {
         self.streams.is_idle() && self.multiline.is_idle()
+    }
+
+    /// How many bytes are waiting for the rest of their record.
+    pub(super) fn held(&self) -> usize {
+        self.streams.held().map(|(_, line)| line.len()).sum()
+    }
+
+    /// Where to read from to come to this state, if the input has been taken up to `offset`, and the
+    /// lines to take first. There is no such place in a record that has passed the limit.
+    pub(super) fn resume_point(&self, offset: u64) -> Option<(u64, Vec<PlacedLine<'_>>)> {
+        let offset = self.multiline.resume_offset(offset)?;
+        self.streams.has_all_pieces().then(|| (offset, self.streams.held().collect()))
     }
 
     /// Ends one input. Split lines in envelopes wait, since rotation can put the rest in the next.

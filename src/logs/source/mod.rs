@@ -77,6 +77,14 @@ impl<R: Read> Source<R> {
         self.text.input.inner.is_compressed()
     }
 
+    /// Whether its offsets are not those of its bytes. What is not text at all is an error.
+    pub(super) fn is_encoded(&mut self) -> io::Result<bool> {
+        Ok(self.is_compressed()? || {
+            let _ = self.read(&mut [0])?;
+            self.text.encoding != Some(Encoding::Utf8)
+        })
+    }
+
     /// Gives `input` as it is, with nothing detected but the format.
     pub(super) fn decoded(input: R) -> Self {
         let mut source = Self::whole(input);

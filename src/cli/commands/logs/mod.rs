@@ -25,13 +25,14 @@ const AFTER_HELP: &str = "Examples:
   suture logs app.log.gz -o clean.jsonl --rejects bad.jsonl
   suture logs --format docker container-json.log         the container's own records
   suture logs --follow app.log -o clean.jsonl --checkpoint app.checkpoint
+  suture logs --follow '/var/log/containers/*.log'       pods' logs, as they come and go
   suture logs app.log --mark always --max-skipped 1% -o clean.jsonl.gz
   suture logs --range 0:1G huge.log                      the lines that start in the first GiB";
 
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
 pub struct Args {
-    /// The logs, plain, gzip, zstd, xz or bzip2; with none, or `-`, stdin
+    /// The logs, plain, gzip, zstd, xz or bzip2, or quoted globs; with none, or `-`, stdin
     #[arg(value_name = "FILE", value_hint = ValueHint::FilePath)]
     files: Vec<PathBuf>,
 
@@ -174,6 +175,10 @@ pub fn run(args: &Args) -> CommandResult {
     let is_typed = job.inputs.iter().any(|path| is_stdin(path)) && io::stdin().is_terminal();
     if is_typed {
         terminal::note("reading from the terminal; end with Ctrl-D, or see `suture logs --help`");
+    }
+    if job.appends() {
+        // Each log keeps a file or two open, and the usual soft limit is 1,024.
+        let _ = rlimit::increase_nofile_limit(u64::MAX);
     }
     let mut printer = StatusPrinter::new(&job, args.stats, is_typed);
     let result = job.run(stdout(), |progress| {
