@@ -238,7 +238,9 @@ fn each_format_gives_its_records_on_any_number_of_threads() {
 
 #[test]
 fn a_mangled_log_of_any_format_is_read_alike_in_any_chunks() {
-    let noise: [&[u8]; 17] = [
+    let noise: [&[u8]; 19] = [
+        b"\n\x01\0\0\0\0",
+        b"\x02\0\0\0\0\0\0\x09",
         b"\0",
         b"\n",
         b"\r",

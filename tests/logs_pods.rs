@@ -113,6 +113,20 @@ fn five_hundred_logs_are_followed_through_a_rotation_with_few_descriptors() {
 }
 
 #[test]
+fn running_out_of_descriptors_delays_records_and_loses_none() {
+    let dir = Dir::with_log("");
+    (1..=40).for_each(|n| dir.append(&format!("pod{n}.log"), numbered(n..=n)));
+    let _running = dir.start("ulimit -n 40; logs 'pod*.log' --follow -o out 2> err");
+    wait_until(|| dir.read("err").contains("Too many open files"));
+    let first = dir.read("out");
+    for n in (1..=40).filter(|n| first.contains(&numbered(*n..=*n))) {
+        fs::remove_file(dir.path(&format!("pod{n}.log"))).unwrap();
+    }
+    wait_until(|| dir.read("out").lines().count() >= 40);
+    assert_eq!(sorted(&dir.read("out")), sorted(&numbered(1..=40)));
+}
+
+#[test]
 fn a_kill_during_an_unfinished_cri_line_repeats_nothing() {
     let dir = Dir::with_log(cri('P', "{\"n\":"));
     dir.append("b.log", "");

@@ -172,11 +172,13 @@ fn files_with_the_same_first_lines_are_not_taken_for_copies() {
 
 #[test]
 fn another_log_with_a_similar_name_is_left_alone() {
-    let dir = Dir::with_log(numbered(1..=1));
-    dir.append("app-2.log", numbered(1..=1));
-    let reading = Reading::start(&dir, "app.log", false, &numbered(1..=1));
-    let others = "put 90 app-2.log; put 91 app-3.log; put 92 app2.log.1; put 93 webapp.log.1";
-    reading.after(&format!("put 2; mv app.log app.log.1; {others}; put 3"), &numbered(1..=3));
+    for rotate in ["mv app.log app.log.1", "cp app.log app.log.1; : > app.log"] {
+        let dir = Dir::with_log(numbered(1..=1));
+        dir.append("app-2.log", numbered(1..=1));
+        let reading = Reading::start(&dir, "app.log", false, &numbered(1..=1));
+        let others = "put 90 app-2.log; put 91 app-3.log; put 92 app2.log.1; put 93 webapp.log.1";
+        reading.after(&format!("put 2; {rotate}; {others}; put 3"), &numbered(1..=3));
+    }
 }
 
 #[test]

@@ -82,6 +82,8 @@ pub(super) struct Out {
     pub(super) payload: Option<LineFate>,
     /// Where the first CRI line is that the next line continues.
     pub(super) split_line: Option<u64>,
+    /// The input near the block that failed a checksum.
+    pub(super) unverified: Vec<Range<u64>>,
 }
 
 impl Out {

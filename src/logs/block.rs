@@ -2,8 +2,8 @@
 
 use super::batch::{Batch, Item, Out};
 use super::entry::RejectReason;
-use super::join::{ContainerLine, STREAMS};
-use super::line::{LinePlace, LineReader, each_segment};
+use super::join::{ContainerLine, FRAME_HEADER, STREAMS, frame_len, is_framed};
+use super::line::{LinePlace, LineReader, each_segment, has_inner_return};
 use super::options::{Format, LogOptions};
 use super::span::{SpanFinder, is_break, may_close_record, next_line};
 use crate::scan::mask::{Doubt, Survey};
@@ -20,6 +20,8 @@ pub(super) struct Worker {
     spans_from: usize,
     /// The streams whose last line in this block is known to have ended a record.
     settled: [bool; STREAMS],
+    /// The block starts inside a line.
+    mid_line: bool,
 }
 
 impl Worker {
@@ -30,6 +32,7 @@ impl Worker {
             spans: SpanFinder::new(options),
             spans_from: 0,
             settled: [false; STREAMS],
+            mid_line: false,
         }
     }
 
@@ -42,16 +45,24 @@ impl Worker {
         if format.spans_lines() {
             return out.items.push(Item::Deferred(0..input.len()));
         }
+        if format == Format::DockerStream {
+            let mut start = 0;
+            while let Some(len) = frame_len(&input[start..], true) {
+                out.items.push(Item::Deferred(start..start + len));
+                start += len;
+            }
+            return;
+        }
         if batch.oversized {
             return out.skip_run(RejectReason::TooLong, input, offset);
         }
-        self.settled = [false; STREAMS];
+        (self.settled, self.mid_line) = ([false; STREAMS], batch.mid_line);
         self.spans.reset();
         self.spans_from = if format == Format::Auto { batch.mid_line.into() } else { usize::MAX };
         let mut done = 0;
         if format != Format::Docker && !has_longer_line(input, max_record_size) {
             let lines = memchr::memrchr(b'\n', input).map_or(0, |at| at + 1);
-            if crate::scan::FAST_PATHS && lines >= MIN_SURVEY {
+            if crate::scan::FAST_PATHS && lines >= MIN_SURVEY && out.unverified.is_empty() {
                 let mut survey = std::mem::take(&mut self.survey);
                 survey.take(&input[..lines], core.syntax.max_depth);
                 done = self.surveyed(&survey, input, lines, offset, out);
@@ -115,7 +126,8 @@ impl Worker {
             let keep = |kept: &[u8], out: &mut Out| {
                 out.items.push(Item::Lines(done..start + kept.len()));
             };
-            if self.reader.close(&input[start..end], comma, &origin, out, keep) {
+            let is_one_line = !(survey.has_return && has_inner_return(&input[start..end]));
+            if is_one_line && self.reader.close(&input[start..end], comma, &origin, out, keep) {
                 out.framing(1);
             } else {
                 pass(&self.reader, done..start, out);
@@ -141,11 +153,21 @@ impl Worker {
     }
 
     /// Reads `input[range]`, and the newline after it if there is one.
-    fn line(&mut self, input: &[u8], range: Range<usize>, offset: u64, out: &mut Out) {
+    fn line(&mut self, input: &[u8], mut range: Range<usize>, offset: u64, out: &mut Out) {
         out.framing(usize::from(range.end < input.len()));
+        // Docker's frames may come after other text, which has decided the format.
+        let is_line_start = range.start > 0 || !self.mid_line;
+        if is_line_start
+            && range.len() >= FRAME_HEADER
+            && is_framed(&input[range.clone()]) == Some(true)
+        {
+            range.start += FRAME_HEADER;
+            out.framing(FRAME_HEADER);
+        }
         let (line, start) = (&input[range.clone()], offset + range.start as u64);
         let LogOptions { format, max_record_size, .. } = self.reader.options;
-        let plain = format != Format::Docker && line.len() <= max_record_size;
+        let plain =
+            format != Format::Docker && line.len() <= max_record_size && !has_inner_return(line);
         if plain && self.reader.cut_or_intact(line, &LinePlace::at(start), out) {
             return;
         }

@@ -2,6 +2,7 @@
 
 use super::batch::{Batch, PART};
 use super::detect::layout;
+use super::join::{FRAME_HEADER, frame_len, is_framed};
 use super::line::{RECORD_SEPARATOR, SEAM_LOOKAHEAD, find_boundary, find_seam};
 use super::options::{Format, LogOptions};
 use super::source::Source;
@@ -13,6 +14,39 @@ use std::io::{self, Read};
 /// It is about half a page short of a multiple, so that each read lands at another place in a page:
 /// at a few places the kernel's copy was measured at a fifth of its speed on Zen 3.
 pub(super) const BLOCK: usize = 260_000;
+
+/// The most times that a line is held at once on its way to an iterator's caller.
+const COPIES: usize = 6;
+
+/// A failed allocation would abort the process, so a long line's are tried first.
+fn grow(buffer: &mut Vec<u8>, len: usize) -> io::Result<()> {
+    let more = len.saturating_sub(buffer.len());
+    buffer
+        .try_reserve(more)
+        .or_else(|_| buffer.try_reserve_exact(more))
+        .map_err(|_| no_room(len))?;
+    buffer.resize(buffer.len() + more, 0);
+    Ok(())
+}
+
+/// Asks for the memory that `copies` of `len` bytes take, and gives it back untouched.
+fn require_room(len: usize, copies: usize) -> io::Result<()> {
+    if len <= 4 * BLOCK {
+        return Ok(());
+    }
+    let mut probe = Vec::<u8>::new();
+    std::hint::black_box(&mut probe)
+        .try_reserve_exact(len.saturating_mul(copies))
+        .map_err(|_| no_room(len))
+}
+
+fn no_room(len: usize) -> io::Error {
+    let message = format!(
+        "there is too little memory for a record of {} MiB or more; a lower limit on the size of a record skips it",
+        len >> 20
+    );
+    io::Error::new(io::ErrorKind::OutOfMemory, message)
+}
 
 pub(super) struct Chunker<R> {
     pub(super) source: Source<R>,
@@ -39,13 +73,17 @@ pub(super) struct Chunker<R> {
     held: usize,
     /// Those lines are not to wait any longer.
     releasing: bool,
+    /// How many bytes of earlier blocks may be joined with the next.
+    pub(super) joining: usize,
 }
 
 impl<R: Read> Chunker<R> {
     pub(super) fn new(source: Source<R>, options: &LogOptions, block: usize) -> Self {
+        let is_framed = options.format == Format::Auto && source.is_framed;
+        let format = if is_framed { Format::DockerStream } else { options.format };
         Self {
             offset: source.start,
-            detecting: options.format == Format::Auto && source.detect,
+            detecting: options.format == Format::Auto && source.start == 0 && !source.is_framed,
             source,
             rest: Vec::new(),
             searched: 0,
@@ -54,11 +92,12 @@ impl<R: Read> Chunker<R> {
             block,
             stride: block,
             max_record_size: options.max_record_size,
-            format: options.format,
+            format,
             mid_line: false,
             spans: SpanFinder::new(options),
             held: 0,
             releasing: false,
+            joining: 0,
         }
     }
 
@@ -77,7 +116,8 @@ impl<R: Read> Chunker<R> {
         }
         let (end, oversized) = loop {
             if self.detecting
-                && let Some(format) = layout(&buffer[..len]).or(self.ended.then_some(Format::Auto))
+                && let Some(format) =
+                    self.layout(&buffer[..len]).or(self.ended.then_some(Format::Auto))
             {
                 (self.format, self.detecting) = (format, false);
             }
@@ -90,10 +130,7 @@ impl<R: Read> Chunker<R> {
                 break (len, self.oversized);
             }
             let room = if len < self.stride / 2 { self.stride } else { len + self.stride };
-            if buffer.len() < room {
-                buffer.resize(room, 0);
-            }
-            match self.source.read(&mut buffer[len..room]) {
+            match grow(buffer, room).and_then(|()| self.source.read(&mut buffer[len..room])) {
                 Ok(read) => {
                     (len, self.ended) = (len + read, read == 0);
                     if len == room {
@@ -102,11 +139,27 @@ impl<R: Read> Chunker<R> {
                 }
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                 Err(error) => {
-                    self.rest = buffer[..len].to_vec();
+                    self.put_back(buffer, len);
                     return Err(error);
                 }
             }
         };
+        let copies = match (oversized, batch.out.text_only) {
+            (true, _) => usize::from(batch.out.rejects),
+            (false, true) => 2,
+            (false, false) => COPIES,
+        };
+        if let Err(error) = require_room(end + self.joining, copies) {
+            (self.searched, self.held) = (0, 0);
+            self.spans.reset();
+            self.oversized |= oversized;
+            self.put_back(buffer, len);
+            return Err(error);
+        }
+        self.source.unverified_in(
+            self.offset.saturating_sub(self.joining as u64)..self.offset + end as u64,
+            &mut batch.out.unverified,
+        );
         self.rest.clear();
         self.rest.extend_from_slice(&buffer[end..len]);
         (batch.len, batch.offset, batch.oversized) = (end, self.offset, oversized);
@@ -115,6 +168,22 @@ impl<R: Read> Chunker<R> {
         self.spans.reset();
         (self.offset, self.searched) = (self.offset + end as u64, 0);
         Ok(end > 0)
+    }
+
+    /// Keeps the first `len` bytes of `buffer` for the next call. A long line is not copied.
+    fn put_back(&mut self, buffer: &mut Vec<u8>, len: usize) {
+        self.rest = if len > 4 * BLOCK { std::mem::take(buffer) } else { buffer[..len].to_vec() };
+        self.rest.truncate(len);
+    }
+
+    /// Puts `lines` before the input.
+    pub(super) fn unread(&mut self, lines: &[u8]) {
+        self.rest = lines.to_vec();
+    }
+
+    /// The format that the start of the input shows. Only frames can be read from any offset.
+    fn layout(&self, head: &[u8]) -> Option<Format> {
+        if self.source.detect || is_framed(head)? { layout(head) } else { Some(Format::Auto) }
     }
 
     /// Reads into a small buffer, until one is filled.
@@ -155,6 +224,10 @@ impl<R: Read> Chunker<R> {
         if self.format == Format::Array {
             return (!bytes.is_empty()).then_some((bytes.len(), false));
         }
+        if self.format == Format::DockerStream {
+            let next = |end: &usize| frame_len(&bytes[*end..], false).map(|len| end + len);
+            return std::iter::successors(next(&0), next).last().map(|end| (end, false));
+        }
         let from = std::mem::replace(&mut self.searched, bytes.len());
         let past_part = (self.offset + bytes.len() as u64) % PART;
         let whole_parts = bytes.len().saturating_sub(past_part as usize);
@@ -178,6 +251,11 @@ impl<R: Read> Chunker<R> {
             let cannot_go_on = bytes.len() > self.max_record_size
                 || find_boundary(&bytes[from.max(self.held)..]).is_some();
             return (cannot_go_on || self.releasing).then_some((self.held, false));
+        }
+        // A frame's header is known only as a whole, and its NULs stand for nothing that was lost.
+        if !self.mid_line && !self.format.spans_lines() && is_framed(bytes) != Some(false) {
+            self.searched = 0;
+            return (bytes.len() >= FRAME_HEADER).then_some((FRAME_HEADER, false));
         }
         // A crash or `copytruncate` can leave gigabytes of NULs with no newline among them.
         let Some(last) = memchr::memrchr2(0, RECORD_SEPARATOR, &bytes[from..]) else {

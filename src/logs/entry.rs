@@ -101,6 +101,29 @@ named_enum! {
         TooLong = "too_long",
         /// It passes [`max_depth`](crate::Options::max_depth).
         TooDeep = "too_deep",
+        /// It is outside the array at [`at`](super::LogOptions::at).
+        Outside = "outside",
+        /// The record is valid, and comes from compressed data that failed its checksum.
+        Checksum = "checksum",
+    }
+}
+
+/// Bytes of a log that are stored in JSON.
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub(super) struct Base64(pub(super) Vec<u8>);
+
+impl From<Base64> for String {
+    fn from(bytes: Base64) -> Self {
+        BASE64_STANDARD.encode(bytes.0)
+    }
+}
+
+impl TryFrom<String> for Base64 {
+    type Error = base64::DecodeError;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        BASE64_STANDARD.decode(text).map(Self)
     }
 }
 

@@ -19,6 +19,7 @@
 mod atomic;
 mod batch;
 mod block;
+mod carry;
 mod chunk;
 mod detect;
 mod entry;
@@ -35,6 +36,7 @@ mod stats;
 mod writer;
 
 pub use atomic::AtomicFile;
+pub use carry::Carry;
 pub use entry::{Entry, Record, RecordStatus, Reject, RejectAction, RejectReason};
 pub use error::LogError;
 pub use job::error::{FileRole, JobError};

@@ -1,6 +1,8 @@
 //! The settings of a log reader.
 
+use crate::json::pointer;
 use crate::options::{Cut, Options};
+use std::sync::Arc;
 
 named_enum! {
     /// How records are laid out in a log.
@@ -8,7 +10,7 @@ named_enum! {
     pub enum Format {
         /// A record on each line, with lines in the CRI envelope rejoined, and so are lines that
         /// together are one valid object. An input that starts as pretty-printed JSON does
-        /// is read as `Multiline`, `JsonSeq` or `Array`.
+        /// is read as `Multiline`, `JsonSeq` or `Array`, and one that starts with a frame as `DockerStream`.
         #[default]
         Auto = "auto",
         /// A record on each line. A CRI envelope is a prefix like any other.
@@ -17,6 +19,8 @@ named_enum! {
         Cri = "cri",
         /// Docker's json-file logs: the records are in each line's `log`.
         Docker = "docker",
+        /// The frames of Docker's API, each with a header of 8 bytes.
+        DockerStream = "docker-stream",
         /// RFC 7464: each record follows the byte 0x1E, and may span lines.
         JsonSeq = "json-seq",
         /// Records that may be pretty-printed.
@@ -60,6 +64,8 @@ impl From<bool> for Marking {
 pub struct LogOptions {
     pub(super) core: Options,
     pub(crate) format: Format,
+    /// The JSON Pointer of the array that has the records.
+    pub(super) at: Option<Arc<str>>,
     mark: Marking,
     pub(crate) keep_text: bool,
     pub(super) keep_envelope: bool,
@@ -93,6 +99,7 @@ impl LogOptions {
         Self {
             core: core.max_size(usize::MAX),
             format: Format::Auto,
+            at: None,
             mark: Marking::Mended,
             keep_text: false,
             keep_envelope: false,
@@ -101,9 +108,26 @@ impl LogOptions {
         }
     }
 
-    /// Sets how records are laid out.
+    /// Sets how records are laid out, unless [`at`](Self::at) does.
     pub fn format(mut self, format: Format) -> Self {
-        self.format = format;
+        self.format = if self.at.is_some() { Format::Array } else { format };
+        self
+    }
+
+    /// Takes as records the elements of the array at the JSON Pointer `path`, or in the root's member
+    /// of that name. Only one element is held at a time. The rest of the document is rejected as
+    /// [`Outside`](super::RejectReason::Outside), and an input without that array is an error.
+    ///
+    /// ```
+    /// use json_suture::logs::LogOptions;
+    ///
+    /// let (har, mut clean) = (r#"{"log":{"entries":[{"n":1},{"n":2,"url":"ht"#, Vec::new());
+    /// LogOptions::new().at("/log/entries").mark(false).run(har.as_bytes(), &mut clean)?;
+    /// assert_eq!(clean, b"{\"n\":1}\n{\"n\":2,\"url\":\"ht\"}\n");
+    /// # Ok::<(), json_suture::logs::LogError>(())
+    /// ```
+    pub fn at(mut self, path: &str) -> Self {
+        (self.at, self.format) = (Some(pointer::of_name(path).into()), Format::Array);
         self
     }
 

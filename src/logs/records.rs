@@ -5,7 +5,7 @@ use super::block::Worker;
 use super::chunk::{BLOCK, Chunker};
 use super::entry::Entry;
 use super::error::LogError;
-use super::join::{Joiner, PlacedLine};
+use super::join::{Joiner, PlacedLine, is_framed};
 use super::options::{Format, LogOptions};
 use super::source::Source;
 use super::stats::Stats;
@@ -107,7 +107,7 @@ enum InputStage {
 }
 
 impl<R: Read> Records<R> {
-    fn new(options: &LogOptions, source: Source<R>, in_range: bool) -> Self {
+    pub(super) fn new(options: &LogOptions, source: Source<R>, in_range: bool) -> Self {
         Self {
             options: options.clone(),
             chunker: Chunker::new(source, options, BLOCK),
@@ -154,11 +154,18 @@ impl<R: Read> Records<R> {
     pub(super) fn restore(&mut self, lines: impl Iterator<Item = (u64, impl AsRef<[u8]>)>) {
         for (offset, line) in lines {
             let mut batch = Batch::of(line.as_ref(), offset);
-            (batch.format, batch.out.file) = (self.chunker.format, self.batch.out.file.clone());
+            let is_frame = is_framed(line.as_ref()) == Some(true);
+            batch.format = if is_frame { Format::DockerStream } else { self.chunker.format };
+            batch.out.file = self.batch.out.file.clone();
             self.worker.process(&mut batch);
             self.joiner.resolve(&mut batch);
         }
         self.stats.bytes.input += self.joiner.held() as u64;
+    }
+
+    /// Puts `lines` before the input.
+    pub(super) fn unread(&mut self, lines: &[u8]) {
+        self.chunker.unread(lines);
     }
 
     /// Gives back the memory of the last block, since hundreds of readers may be waiting at once.
@@ -222,6 +229,7 @@ impl<R: Read> Records<R> {
 
     fn read_block(&mut self) -> Result<(), LogError> {
         let batch = &mut self.batch;
+        self.chunker.joining = self.joiner.held();
         if self.chunker.next(batch).map_err(LogError::Read)? {
             self.worker.process(batch);
             if self.in_range
@@ -239,7 +247,10 @@ impl<R: Read> Records<R> {
             self.stage = InputStage::Ended;
         }
         self.stats.merge(&batch.out.stats);
-        Ok(())
+        match self.stage {
+            InputStage::Ended => self.joiner.require_array().map_err(LogError::Read),
+            _ => Ok(()),
+        }
     }
 }
 

@@ -106,8 +106,12 @@ impl<'a> Writer<'a> {
         let mut source = Source::whole(input);
         if self.threads() > 1
             && source.is_compressed().map_err(LogError::Read)?
-            && let Some(result) =
-                read_ahead(&mut source, |text| self.run(Source::decoded(text), false))
+            && let unverified = source.unverified.clone()
+            && let Some(result) = read_ahead(&mut source, |text| {
+                let mut text = Source::decoded(text);
+                text.unverified = unverified;
+                self.run(text, false)
+            })
         {
             let warnings = source.warnings(self.file.as_deref());
             self.ordered.stats.merge(&Stats { warnings, ..Stats::default() });
@@ -185,7 +189,8 @@ impl<'a> Writer<'a> {
         }
         last.out.stats.warnings = lock(&shared.input).0.source.warnings(self.file.as_deref());
         self.ordered.joiner.end_input(&mut last.out);
-        self.ordered.write(&mut last)
+        self.ordered.write(&mut last)?;
+        self.ordered.joiner.require_array().map_err(LogError::Read)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::error::{JobError, read_error, write_error};
 use super::output::Readers;
-use base64::prelude::{BASE64_STANDARD, Engine};
+use crate::logs::entry::Base64;
 use same_file::Handle;
 use serde::{Deserialize, Serialize};
 use std::fs::{File, Metadata, TryLockError};
@@ -70,17 +70,7 @@ pub(super) struct History {
 #[derive(Serialize, Deserialize, PartialEq, Clone)]
 pub(super) struct HeldLine {
     pub(super) offset: u64,
-    base64: String,
-}
-
-impl HeldLine {
-    pub(super) fn new(offset: u64, bytes: &[u8]) -> Self {
-        Self { offset, base64: BASE64_STANDARD.encode(bytes) }
-    }
-
-    pub(super) fn bytes(&self) -> Vec<u8> {
-        BASE64_STANDARD.decode(&self.base64).unwrap_or_default()
-    }
+    pub(super) base64: Base64,
 }
 
 /// Where a reader goes on.

@@ -22,16 +22,30 @@ pub(super) struct Elements {
     indent: Option<usize>,
     /// The indentation of the element, if it starts a line, and whether its other lines have more.
     margin: Option<(usize, bool)>,
+    /// The array is inside a document, so that what follows it is no element.
+    is_nested: bool,
+    /// The indentation of the first element that starts a line.
+    first_margin: Option<usize>,
 }
 
 impl Elements {
+    pub(super) fn nested() -> Self {
+        Self { is_nested: true, ..Self::default() }
+    }
+
+    pub(super) fn held(&self) -> usize {
+        self.text.len()
+    }
+
+    /// If a nested array ends in `bytes`, gives how many of them it has.
     pub(super) fn take(
         &mut self,
         bytes: &[u8],
         offset: u64,
         reader: &mut LineReader,
         out: &mut Out,
-    ) {
+    ) -> Option<usize> {
+        let start = offset;
         for (&byte, offset) in bytes.iter().zip(offset..) {
             let indent = self.indent;
             self.indent = match byte {
@@ -48,10 +62,15 @@ impl Elements {
                 match byte {
                     b' ' | b'\t' | b'\r' | b'\n' | b',' | RECORD_SEPARATOR => {}
                     b'[' if !self.in_array => self.in_array = true,
+                    b']' if self.is_nested && self.is_end(indent) => {
+                        out.framing(1);
+                        return Some((offset + 1 - start) as usize);
+                    }
                     b']' if self.in_array => self.in_array = self.lost,
                     _ => {
                         (self.first, self.offset) = (Some(byte), offset);
                         self.margin = indent.map(|indent| (indent, false));
+                        self.first_margin = self.first_margin.or(indent);
                     }
                 }
                 if self.first.is_none() {
@@ -61,6 +80,14 @@ impl Elements {
             }
             self.push(byte, reader, out);
         }
+        None
+    }
+
+    /// Whether a bracket between elements is the array's own. After a cut it may be the rest of an
+    /// element, unless it starts a line further out than they do.
+    fn is_end(&self, indent: Option<usize>) -> bool {
+        let is_outside = |margin: usize| indent.is_some_and(|indent| indent < margin.max(1));
+        !self.lost || self.first_margin.is_none_or(is_outside)
     }
 
     #[inline]

@@ -1,5 +1,6 @@
 //! The envelopes of CRI and Docker, and the lines that they split, rejoined for each stream.
 
+use super::frames;
 use crate::encoding::without_bom;
 use crate::logs::batch::{LineFate, Out};
 use crate::logs::entry::{Entry, RecordStatus, RejectReason};
@@ -47,6 +48,11 @@ struct BorrowedStr<'a>(#[serde(borrow)] Cow<'a, str>);
 
 impl<'a> ContainerLine<'a> {
     pub(in crate::logs) fn parse(line: &'a [u8], format: Format) -> Option<Self> {
+        if format == Format::DockerStream {
+            let (stream, text, is_whole) = frames::parse(line)?;
+            let last = text.ends_with(b"\n") || !is_whole;
+            return Some(Self { time: "".into(), stream, text: text.into(), last });
+        }
         let line = without_bom(line);
         match format {
             Format::Auto | Format::Cri => {
@@ -144,6 +150,15 @@ impl Streams {
         self.0.iter().flat_map(|pending| &pending.sources).map(|line| (line.offset, &*line.bytes))
     }
 
+    /// The length of those lines.
+    pub(super) fn size(&self) -> usize {
+        self.0
+            .iter()
+            .filter(|pending| !pending.sources.is_empty())
+            .map(|pending| pending.size)
+            .sum()
+    }
+
     /// Whether none of them has been rejected as too long.
     pub(super) fn has_all_pieces(&self) -> bool {
         self.0.iter().all(|pending| pending.size == 0 || !pending.sources.is_empty())
@@ -158,6 +173,12 @@ impl Streams {
     ) {
         match ContainerLine::parse(line, reader.options.format) {
             Some(envelope) => self.add(&envelope, line, offset, reader, out),
+            None if reader.options.format == Format::DockerStream => {
+                self.finish(reader, out);
+                let text = line.strip_suffix(b"\n").unwrap_or(line);
+                reader.text(text, &LinePlace::at(offset), out);
+                out.framing(line.len() - text.len());
+            }
             None => self.take_damaged(line, offset, reader, out),
         }
     }

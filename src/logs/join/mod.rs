@@ -3,7 +3,9 @@
 
 mod array;
 mod envelope;
+mod frames;
 mod multiline;
+mod nested;
 
 use super::batch::{Batch, Item, Out};
 use super::line::LineReader;
@@ -11,7 +13,10 @@ use super::options::{Format, LogOptions};
 use array::Elements;
 use envelope::Streams;
 pub(super) use envelope::{ContainerLine, STREAMS};
+pub(super) use frames::{FRAME_HEADER, frame_len, is_framed};
 use multiline::Multiline;
+use nested::NestedArray;
+use std::io;
 
 /// A line of the input, after its offset.
 pub(super) type PlacedLine<'a> = (u64, &'a [u8]);
@@ -21,6 +26,7 @@ pub(super) struct Joiner {
     streams: Streams,
     multiline: Multiline,
     elements: Elements,
+    nested: Option<NestedArray>,
 }
 
 impl Joiner {
@@ -30,6 +36,7 @@ impl Joiner {
             streams: Streams::default(),
             multiline: Multiline::default(),
             elements: Elements::default(),
+            nested: options.at.as_deref().map(NestedArray::new),
         }
     }
 
@@ -55,7 +62,10 @@ impl Joiner {
             };
             let (offset, bytes) = (batch.offset + range.start as u64, &batch.buffer[range]);
             match reader.options.format {
-                Format::Array => self.elements.take(bytes, offset, reader, out),
+                Format::Array => match &mut self.nested {
+                    Some(nested) => nested.take(bytes, offset, reader, out),
+                    None => _ = self.elements.take(bytes, offset, reader, out),
+                },
                 Format::JsonSeq | Format::Multiline if batch.oversized => {
                     self.multiline.take_oversized(bytes, offset, reader, out);
                 }
@@ -74,7 +84,8 @@ impl Joiner {
 
     /// How many bytes are waiting for the rest of their record.
     pub(super) fn held(&self) -> usize {
-        self.streams.held().map(|(_, line)| line.len()).sum()
+        let nested = self.nested.as_ref().map_or(0, NestedArray::held);
+        self.streams.size() + self.multiline.held() + self.elements.held() + nested
     }
 
     /// Where to read from to come to this state, if the input has been taken up to `offset`, and the
@@ -88,6 +99,23 @@ impl Joiner {
     pub(super) fn end_input(&mut self, out: &mut Out) {
         self.multiline.flush(&mut self.reader, out);
         std::mem::take(&mut self.elements).flush(false, &mut self.reader, out);
+        self.nested.iter_mut().for_each(|nested| nested.flush(&mut self.reader, out));
+    }
+
+    /// Fails if the input that has just ended lacked the array that was asked for.
+    pub(super) fn require_array(&mut self) -> io::Result<()> {
+        match self
+            .nested
+            .as_mut()
+            .map(|nested| std::mem::take(&mut nested.is_found))
+            .zip(self.reader.options.at.as_ref())
+        {
+            Some((false, path)) => Err(io::Error::new(
+                io::ErrorKind::InvalidData,
+                format!("it has no array at {path:?}"),
+            )),
+            _ => Ok(()),
+        }
     }
 
     pub(super) fn finish(&mut self, out: &mut Out) {

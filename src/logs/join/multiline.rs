@@ -27,6 +27,10 @@ impl Multiline {
         self.brackets.depth == 0
     }
 
+    pub(super) fn held(&self) -> usize {
+        self.text.len()
+    }
+
     /// The start of the record under way, or else `offset`.
     pub(super) fn resume_offset(&self, offset: u64) -> Option<u64> {
         (!self.oversized).then_some(if self.is_idle() { offset } else { self.offset })

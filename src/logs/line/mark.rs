@@ -38,13 +38,26 @@ pub(super) struct Mark<'a> {
     pub(super) marker: &'a [u8],
     /// Colour codes were taken out of it.
     pub(super) coloured: bool,
+    /// Docker's timestamps were taken out of it.
+    pub(super) spliced: bool,
+    /// It comes from compressed data that failed its checksum.
+    pub(super) unverified: bool,
     /// It may be a part of a larger record.
     pub(super) doubtful: bool,
 }
 
 impl<'a> Mark<'a> {
     pub(super) fn of(origin: &'a LinePlace<'a>) -> Self {
-        Self { origin, prefix: &[], suffix: &[], marker: &[], coloured: false, doubtful: false }
+        Self {
+            origin,
+            prefix: &[],
+            suffix: &[],
+            marker: &[],
+            coloured: false,
+            spliced: false,
+            unverified: false,
+            doubtful: false,
+        }
     }
 
     fn has_surroundings(&self) -> bool {
@@ -64,9 +77,9 @@ impl<'a> Mark<'a> {
 
     /// The status that the record has at best.
     pub(super) fn best_status(&self) -> Status {
-        if self.doubtful || self.origin.garbled {
+        if self.doubtful || self.unverified || self.origin.garbled {
             Status::Guessed
-        } else if self.coloured || self.has_surroundings() {
+        } else if self.coloured || self.spliced || self.has_surroundings() {
             Status::Repaired
         } else {
             Status::Intact
@@ -140,6 +153,8 @@ impl<'a> Mark<'a> {
     fn repairs(&self, value: &Recovery) -> Vec<&'static str> {
         let mut kinds = Vec::new();
         kinds.extend(self.coloured.then_some("colour"));
+        kinds.extend(self.spliced.then_some("timestamp"));
+        kinds.extend(self.unverified.then_some("checksum"));
         kinds.extend(self.origin.garbled.then_some("split_character"));
         for repair in value.repairs() {
             if !kinds.contains(&repair.kind.as_str()) {

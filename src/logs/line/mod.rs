@@ -3,7 +3,9 @@
 
 mod mark;
 mod noise;
+mod returns;
 mod segment;
+mod splice;
 mod split;
 
 use super::batch::{LineFate, Out};
@@ -17,12 +19,14 @@ use crate::parse::{RepairKind, has_content};
 use crate::scan::utf8_prefix;
 use mark::{Mark, may_have_name};
 use noise::{Colours, without_marker};
+use splice::Splices;
 use split::{Condition, LinePart, Splitter};
 use std::borrow::Cow;
 use std::ops::Range;
 
 pub(super) use mark::LinePlace;
 pub(super) use noise::trim_line_endings;
+pub(super) use returns::has_inner_return;
 pub(super) use segment::{
     RECORD_SEPARATOR, SEAM_LOOKAHEAD, each_segment, find_boundary, find_seam,
 };
@@ -93,7 +97,8 @@ impl LineReader {
         keep: impl FnOnce(&[u8], &mut Out),
     ) -> bool {
         let (LogOptions { core, format, .. }, mark) = (&self.options, self.options.marks());
-        if format.spans_lines() || self.marks_intact || origin.garbled {
+        if format.spans_lines() || self.marks_intact || origin.garbled || !out.unverified.is_empty()
+        {
             return false;
         }
         let body = line.strip_suffix(b"\r").unwrap_or(line);
@@ -199,11 +204,23 @@ impl LineReader {
     }
 
     fn pieces(&mut self, segment: &[u8], origin: &LinePlace, out: &mut Out) {
+        if self.options.format.spans_lines() || !has_inner_return(segment) {
+            return self.records(segment, origin, out);
+        }
+        for line in returns::lines(segment, self.options.core.syntax.max_depth) {
+            self.records(&segment[line.clone()], &origin.plus(line.start), out);
+        }
+    }
+
+    fn records(&mut self, segment: &[u8], origin: &LinePlace, out: &mut Out) {
         if self.room > 0 && self.cut_or_intact(segment, origin, out) {
             self.room -= 1;
             return;
         }
-        let colours = Colours::remove(segment.strip_suffix(b"\r").unwrap_or(segment));
+        let line = segment.strip_suffix(b"\r").unwrap_or(segment);
+        let splices = Splices::find(line);
+        let colours = Colours::remove(line, &splices.ranges);
+        let origin = &LinePlace { garbled: origin.garbled || splices.garbled, ..*origin };
         let mut splitter = std::mem::replace(&mut self.splitter, Splitter::new(0));
         let give_up = |range: Option<Range<usize>>, out: &mut Out| {
             let Some(range) = range else { return };
@@ -214,12 +231,13 @@ impl LineReader {
         splitter.split(&same_length_text(&colours.text), |piece| {
             let source = colours.source(piece.range.clone());
             let between = source.start - std::mem::replace(&mut done, source.end);
-            let coloured = piece
-                .body
-                .as_ref()
-                .is_some_and(|(body, _)| colours.source(body.clone()).len() > body.len());
+            let (coloured, spliced) = piece.body.as_ref().map_or((false, false), |(body, _)| {
+                let source = colours.source(body.clone());
+                let spliced = splices.len_in(&source);
+                (source.len() > body.len() + spliced, spliced > 0)
+            });
             let is_intact = piece.body == Some((piece.range.clone(), Condition::Whole))
-                && !(piece.doubtful || coloured || origin.garbled);
+                && !(piece.doubtful || coloured || spliced || origin.garbled);
             if self.room == 0 && !is_intact {
                 out.framing(if excess.is_none() { between } else { 0 });
                 excess.get_or_insert(source.clone()).end = source.end;
@@ -228,7 +246,12 @@ impl LineReader {
             give_up(excess.take(), out);
             out.framing(between);
             let (origin, before) = (origin.plus(source.start), out.stats.records.total());
-            match self.piece(&colours.text, &piece, Mark { coloured, ..Mark::of(&origin) }, out) {
+            match self.piece(
+                &colours.text,
+                &piece,
+                Mark { coloured, spliced, ..Mark::of(&origin) },
+                out,
+            ) {
                 LineFate::Skipped(RejectReason::TooLong) => give_up(Some(source), out),
                 fate => out.account(fate, &segment[source], origin.offset),
             }
@@ -317,6 +340,8 @@ impl LineReader {
     /// Writes a value as a record.
     #[inline]
     fn emit(&self, value: &Recovery, mark: Mark, out: &mut Out) -> LineFate {
+        let unverified = out.unverified.iter().any(|range| range.contains(&mark.origin.offset));
+        let mark = Mark { unverified, ..mark };
         let (start, status) = (out.text.len(), value.status().min(mark.best_status()));
         let json = value.json();
         // One line can give line breaks too: a repair may find that an escaped one was between tokens.
@@ -342,6 +367,7 @@ impl LineReader {
             Status::Intact => return LineFate::Intact,
             _ if value.truncated() => RejectReason::Cut,
             _ if value.status() != Status::Intact || mark.coloured => RejectReason::Syntax,
+            _ if mark.unverified => RejectReason::Checksum,
             _ if mark.origin.garbled => RejectReason::Envelope,
             _ => RejectReason::Surroundings,
         })

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 const ESCAPE: u8 = 0x1b;
 
-/// A line without its ANSI control sequences.
+/// A line without its ANSI control sequences, and any other ranges that are no part of it.
 pub(super) struct Colours<'a> {
     pub(super) text: Cow<'a, [u8]>,
     /// For each sequence, its place in `text`, and the bytes removed up to its end.
@@ -14,14 +14,16 @@ pub(super) struct Colours<'a> {
 }
 
 impl<'a> Colours<'a> {
-    pub(super) fn remove(line: &'a [u8]) -> Self {
+    pub(super) fn remove(line: &'a [u8], others: &[Range<usize>]) -> Self {
         let (mut text, mut removed, mut done) = (Vec::new(), Vec::new(), 0);
-        for at in memchr::memchr_iter(ESCAPE, line) {
-            if let Some(len) = sequence_len(&line[at..]) {
-                text.extend_from_slice(&line[done..at]);
-                done = at + len;
-                removed.push((text.len(), done - text.len()));
-            }
+        let sequence = |at| Some(at..at + sequence_len(&line[at..])?);
+        let mut ranges = others.to_vec();
+        ranges.extend(memchr::memchr_iter(ESCAPE, line).filter_map(sequence));
+        ranges.sort_by_key(|range| range.start);
+        for range in ranges {
+            text.extend_from_slice(&line[done..range.start.max(done)]);
+            done = done.max(range.end);
+            removed.push((text.len(), done - text.len()));
         }
         if removed.is_empty() {
             return Self { text: Cow::Borrowed(line), removed };

@@ -3,6 +3,8 @@
 
 use crate::logs::batch::Out;
 use crate::logs::entry::RejectReason;
+use crate::logs::join::ContainerLine;
+use crate::logs::options::Format;
 
 /// Starts each record of json-seq. Like a NUL, it is never part of JSON.
 pub(in crate::logs) const RECORD_SEPARATOR: u8 = 0x1e;
@@ -17,20 +19,28 @@ pub(in crate::logs) fn find_boundary(bytes: &[u8]) -> Option<usize> {
 }
 
 /// Where a long segment gives way to the next, so that records with no newline between them are
-/// read a stretch at a time. No valid JSON has `}{"a` in it, even inside a string.
+/// read a stretch at a time. No valid JSON has `}{"a` in it, even inside a string, nor a
+/// word after a brace and a carriage return.
 ///
 /// There is known to be none before `from`.
 pub(in crate::logs) fn find_seam(segment: &[u8], from: usize, limit: usize) -> Option<usize> {
+    let stretch = STRETCH.min(limit / 2);
+    let from = from.max(stretch);
+    let window = segment.get(from..segment.len().min(limit.saturating_add(1)))?;
     // It may be a CRI line, whose envelope speaks for all of it.
-    if segment.first()?.is_ascii_digit() {
+    let may_be_cri = segment.first()?.is_ascii_digit();
+    if may_be_cri && ContainerLine::parse(&segment[..stretch], Format::Cri).is_some() {
         return None;
     }
-    let from = from.max(STRETCH.min(limit / 2));
-    let window = segment.get(from..segment.len().min(limit.saturating_add(1)))?;
-    memchr::memchr_iter(b'{', window).map(|at| from + at).find(|at| {
+    memchr::memchr2_iter(b'{', b'\r', window).map(|at| from + at).find(|at| {
         let (before, after) = segment.split_at(*at);
-        matches!(after, [_, b'"', b'@'..=b'Z' | b'a'..=b'z' | b'0'..=b'9' | b'_', ..])
-            && before.trim_ascii_end().ends_with(b"}")
+        match after {
+            [b'{', b'"', b'@'..=b'Z' | b'a'..=b'z' | b'0'..=b'9' | b'_', ..] => {
+                !may_be_cri && before.trim_ascii_end().ends_with(b"}")
+            }
+            [b'\r', b'A'..=b'[' | b'a'..=b'z' | b'0'..=b'9' | b'<', ..] => before.ends_with(b"}"),
+            _ => false,
+        }
     })
 }
 

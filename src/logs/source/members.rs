@@ -13,6 +13,17 @@ const READ_SIZE: usize = 132 << 10;
 /// How much text shows that a header is one.
 const SAMPLE: usize = 64;
 
+/// How things stand after some text.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum MemberState {
+    Open,
+    Ended,
+    /// The member has ended, and some of its text is wrong.
+    Wrong,
+    /// There are no more.
+    Finished,
+}
+
 pub(super) struct CompressedMembers {
     format: Compression,
     codec: Box<dyn Codec>,
@@ -34,8 +45,8 @@ pub(super) struct CompressedMembers {
 }
 
 impl CompressedMembers {
-    pub(super) fn new(format: Compression) -> io::Result<Box<Self>> {
-        Ok(Box::new(Self {
+    pub(super) fn new(format: Compression) -> io::Result<Self> {
+        Ok(Self {
             format,
             codec: format.codec()?,
             buffer: Vec::new(),
@@ -47,15 +58,16 @@ impl CompressedMembers {
             stray: 0,
             mid_line: false,
             broken: false,
-        }))
+        })
     }
 
+    /// Decodes some of one member.
     pub(super) fn read(
         &mut self,
         input: &mut impl Read,
         output: &mut [u8],
         warnings: &mut Vec<String>,
-    ) -> io::Result<usize> {
+    ) -> io::Result<(usize, MemberState)> {
         let name = self.format;
         let mut warn = |warning| warnings.extend((warnings.len() < LISTED).then_some(warning));
         loop {
@@ -68,11 +80,11 @@ impl CompressedMembers {
                     ));
                 }
                 if !found {
-                    return Ok(0);
+                    return Ok((0, MemberState::Finished));
                 }
                 // The lost end of a line must not be filled in by the next member's first.
                 if std::mem::take(&mut self.broken) && std::mem::take(&mut self.mid_line) {
-                    return b"\n".as_slice().read(output);
+                    return Ok((b"\n".as_slice().read(output)?, MemberState::Ended));
                 }
                 continue;
             };
@@ -80,6 +92,10 @@ impl CompressedMembers {
                 self.codec.run(&self.buffer[self.at..self.clear], output);
             self.at += used;
             let stalled = ended == Ok(false) && used + made == 0;
+            // Only gzip and zstd tell a wrong checksum from data that cannot be decoded.
+            let is_wrong = ended.as_ref().is_err_and(|error| {
+                error.contains("check") || matches!(name, Compression::Xz | Compression::Bzip2)
+            });
             let fault = match ended {
                 Err(error) => Some(format!("is damaged near byte {} ({error})", self.offset())),
                 Ok(_) if stalled && !self.clear_more(input)? => {
@@ -91,15 +107,25 @@ impl CompressedMembers {
                 }
             };
             if let Some(fault) = fault {
+                let doubt = if is_wrong { ", and any of it may be wrong" } else { "" };
                 warn(format!(
-                    "the {name} data {fault}; what could be decoded before that was kept"
+                    "the {name} data {fault}; what could be decoded before that was kept{doubt}"
                 ));
                 self.at += usize::from(self.offset() == start);
                 (self.member, self.broken) = (None, true);
             }
             if made > 0 {
                 self.mid_line = output[made - 1] != b'\n';
-                return Ok(made);
+            }
+            match self.member {
+                Some(_) if made == 0 => {}
+                Some(_) => return Ok((made, MemberState::Open)),
+                None => {
+                    return Ok((
+                        made,
+                        if is_wrong { MemberState::Wrong } else { MemberState::Ended },
+                    ));
+                }
             }
         }
     }

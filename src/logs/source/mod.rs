@@ -4,9 +4,11 @@
 mod ahead;
 mod codec;
 mod members;
+mod verified;
 
 use super::detect::{HEAD, layout};
 use super::error::LogError;
+use super::join::is_framed;
 use super::options::{Format, LogOptions};
 use super::span::{SpanFinder, last_break};
 use crate::encoding::Encoding;
@@ -14,6 +16,7 @@ use crate::encoding::read::{Peek, Utf8Reader};
 use members::CompressedMembers;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Take};
 use std::ops::Range;
+use verified::{Unverified, VerifiedMembers};
 
 pub(super) use ahead::read_ahead;
 pub(super) use codec::{Compression, Encoder};
@@ -22,15 +25,19 @@ pub(super) use codec::{Compression, Encoder};
 struct Decompressor<R> {
     input: Peek<R>,
     detected: bool,
-    members: Option<Box<CompressedMembers>>,
+    members: Option<Box<VerifiedMembers>>,
+    /// `None` if text is not to wait for its checksum.
+    unverified: Option<Unverified>,
     warnings: Vec<String>,
 }
 
 impl<R: Read> Decompressor<R> {
     fn is_compressed(&mut self) -> io::Result<bool> {
         if !self.detected {
-            self.members =
+            let members =
                 self.input.detect(Compression::detect)?.map(CompressedMembers::new).transpose()?;
+            self.members =
+                members.map(|members| VerifiedMembers::new(members, self.unverified.clone()));
             self.detected = true;
         }
         Ok(self.members.is_some())
@@ -53,13 +60,35 @@ pub(super) struct Source<R> {
     pub(super) start: u64,
     /// Whether its first bytes may decide the format.
     pub(super) detect: bool,
+    /// It goes on in an input that starts with one of Docker's frames.
+    pub(super) is_framed: bool,
+    pub(super) unverified: Unverified,
 }
 
 impl<R: Read> Source<R> {
     pub(super) fn whole(input: R) -> Self {
         let input = Peek::new(input.take(u64::MAX));
-        let input = Decompressor { input, detected: false, members: None, warnings: Vec::new() };
-        Self { text: Utf8Reader::new(input), start: 0, detect: true }
+        let unverified = Unverified::default();
+        let input = Decompressor {
+            input,
+            detected: false,
+            members: None,
+            unverified: Some(unverified.clone()),
+            warnings: Vec::new(),
+        };
+        Self { text: Utf8Reader::new(input), start: 0, detect: true, is_framed: false, unverified }
+    }
+
+    /// The same without waiting for checksums, for a look at the start.
+    pub(super) fn unverified(input: R) -> Self {
+        let mut source = Self::whole(input);
+        source.text.input.inner.unverified = None;
+        source
+    }
+
+    /// Sets `found` to the text that failed a checksum and overlaps `range`.
+    pub(super) fn unverified_in(&self, range: Range<u64>, found: &mut Vec<Range<u64>>) {
+        self.unverified.take_overlapping(range, found);
     }
 
     pub(super) fn get_mut(&mut self) -> &mut R {
@@ -95,8 +124,18 @@ impl<R: Read> Source<R> {
     }
 }
 
+/// Docker's frames would be refused as binary data.
+fn allow_frames(input: &mut Peek<impl Read>) -> io::Result<()> {
+    if input.refuses_binary {
+        input.refuses_binary =
+            !input.detect(|start, ended| is_framed(start).or(ended.then_some(false)))?;
+    }
+    Ok(())
+}
+
 impl<R: Read> Read for Source<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        allow_frames(&mut self.text.input)?;
         self.text.read(buffer)
     }
 }
@@ -131,15 +170,18 @@ impl<R: Read + Seek> Source<R> {
             return Err(LogError::unsplittable("an array is read from its first bracket"));
         }
         require_plain(&mut input)?;
-        Self::plain(input, offset..u64::MAX)
+        let head =
+            if offset > 0 { read_at(&mut input, 0, 5).unwrap_or_default() } else { Vec::new() };
+        let is_framed = is_framed(&head) == Some(true);
+        Ok(Self { is_framed, ..Self::plain(input, offset..u64::MAX)? })
     }
 
     /// Exactly the bytes in `range`, with nothing detected.
     fn plain(mut input: R, range: Range<u64>) -> Result<Self, LogError> {
         input.seek(SeekFrom::Start(range.start)).map_err(LogError::Read)?;
-        let mut text = Self::decoded(input).text;
-        text.input.inner.input.inner.set_limit(range.end.saturating_sub(range.start));
-        Ok(Self { text, start: range.start, detect: false })
+        let mut source = Self { start: range.start, detect: false, ..Self::decoded(input) };
+        source.text.input.inner.input.inner.set_limit(range.end.saturating_sub(range.start));
+        Ok(source)
     }
 }
 
@@ -161,7 +203,9 @@ fn require_plain(input: &mut (impl Read + Seek)) -> Result<(), LogError> {
     let detected = input.detect(Compression::detect).and_then(|format| match format {
         Some(_) => Ok((format, Encoding::Utf8)),
         // An empty read is enough to refuse what is not text.
-        None => input.read(&mut []).and_then(|_| Ok((None, input.detect(Encoding::by_bom)?))),
+        None => allow_frames(&mut input)
+            .and_then(|()| input.read(&mut []))
+            .and_then(|_| Ok((None, input.detect(Encoding::by_bom)?))),
     });
     match detected {
         Ok((Some(format), _)) => {

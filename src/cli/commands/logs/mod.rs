@@ -27,6 +27,7 @@ const AFTER_HELP: &str = "Examples:
   suture logs --follow app.log -o clean.jsonl --checkpoint app.checkpoint
   suture logs --follow '/var/log/containers/*.log'       pods' logs, as they come and go
   suture logs app.log --mark always --max-skipped 1% -o clean.jsonl.gz
+  suture logs --at /log/entries cut.har                  the elements of a nested array
   suture logs --range 0:1G huge.log                      the lines that start in the first GiB";
 
 #[derive(clap::Args)]
@@ -39,6 +40,10 @@ pub struct Args {
     /// How records are laid out; `auto` is one a line, and detects CRI and records that span lines
     #[arg(long, default_value = "auto", value_parser = one_of(Format::ALL, Format::as_str))]
     format: Format,
+
+    /// Take as records the elements of the array at this JSON Pointer, such as /log/entries
+    #[arg(long, value_name = "POINTER", conflicts_with_all = ["format", "follow", "checkpoint", "range"])]
+    at: Option<String>,
 
     /// Write to FILE, whole or not at all; it may be an input, unless part of that would be lost. .gz, .zst, .xz and .bz2 compress it
     #[arg(short, long, value_name = "FILE", value_hint = ValueHint::FilePath)]
@@ -150,8 +155,9 @@ impl Args {
         if let Some(schema) = self.schema.load()? {
             options = options.schema(schema.chosen);
         }
+        let options = LogOptions::with_options(options);
         Ok(Job {
-            options: LogOptions::with_options(options)
+            options: (self.at.iter().fold(options, |options, path| options.at(path)))
                 .format(self.format)
                 .mark(if self.no_mark { Marking::Never } else { self.mark })
                 .keep_text(self.keep_text)

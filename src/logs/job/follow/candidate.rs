@@ -69,7 +69,7 @@ impl Candidate {
         self.head.get_or_init(|| {
             let mut head = Vec::new();
             let _ = File::open(&self.path).and_then(|file| match self.is_archive() {
-                true => Source::whole(file).take(FINGERPRINTED).read_to_end(&mut head),
+                true => Source::unverified(file).take(FINGERPRINTED).read_to_end(&mut head),
                 false => file.take(FINGERPRINTED).read_to_end(&mut head),
             });
             head

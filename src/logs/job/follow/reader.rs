@@ -1,6 +1,7 @@
 //! The reader of one open file of a log.
 
 use super::tail::Tail;
+use crate::logs::entry::Base64;
 use crate::logs::error::LogError;
 use crate::logs::job::checkpoint::{Bookmark, HeldLine, Place, nanoseconds};
 use crate::logs::job::replace::Stamp;
@@ -55,7 +56,7 @@ impl Reader {
         if let Some(label) = label {
             records.set_file(label);
         }
-        records.restore(held.iter().map(|line| (line.offset, line.bytes())));
+        records.restore(held.iter().map(|line| (line.offset, &line.base64.0)));
         let (key, role) = (String::new(), Role::Current);
         Ok(Self { key, role, name: None, records, saved: None, stamp: None, is_resting: false })
     }
@@ -130,7 +131,10 @@ impl Reader {
     /// Where a later run would go on in the log `path`, or `None` in the middle of a block.
     pub(super) fn bookmark(&mut self, path: &str) -> io::Result<Option<Bookmark>> {
         let Some((offset, held)) = self.records.resume_point() else { return Ok(None) };
-        let held = held.into_iter().map(|(offset, bytes)| HeldLine::new(offset, bytes)).collect();
+        let held = held
+            .into_iter()
+            .map(|(offset, bytes)| HeldLine { offset, base64: Base64(bytes.into()) })
+            .collect();
         let tail = self.records.get_mut();
         let is_saved = |place: &Place| place.offset == offset && place.start == tail.place.start;
         if !self.saved.as_ref().is_some_and(is_saved) {

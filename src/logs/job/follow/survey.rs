@@ -88,7 +88,11 @@ impl<'a> Survey<'a> {
         }
         // A late write moves the file's own time past those of the files after it, but not back.
         self.since = self.since.into_iter().chain(own.map(|own| own.modified)).min();
-        let examples: Vec<_> = own.into_iter().chain(outrun).chain(copies).collect();
+        // Of equal copies, any may be the rotated one.
+        let is_equal =
+            |copy: &&Candidate| by_inode.is_none() && own.is_some_and(|own| own.is_start_of(copy));
+        let examples: Vec<_> =
+            own.into_iter().chain(outrun).chain(copies.into_iter().filter(is_equal)).collect();
         let later = self.later(own, &examples, &mut trail);
         let unread: Vec<_> = later.into_iter().chain(own).chain(self.live).collect();
         let text = |path: &Path| path.to_string_lossy().into_owned();
@@ -211,7 +215,8 @@ impl<'a> Survey<'a> {
     /// The oldest of `copies`, or a longer one of which that is the start.
     fn longest(&self, copies: &[&'a Candidate]) -> Option<&'a Candidate> {
         let mut copies = copies.to_vec();
-        copies.sort_by_key(|file| !self.scope.covers(file));
+        copies
+            .sort_by_key(|file| (!self.scope.covers(file), file.hint.likeness < Likeness::Strong));
         copies.into_iter().reduce(|best, file| {
             let is_more = file.len() > best.len() && best.is_start_of(file);
             if is_more && !self.are_apart(best, file) { file } else { best }

@@ -131,6 +131,7 @@ impl Search<'_> {
                 live => live.transpose()?,
             };
             let (mut trail, is_sure) = self.survey(&scope, &listed, live.as_ref())?;
+            require_descriptors(self.path)?;
             if !is_sure && !std::mem::replace(&mut is_wide, true) {
                 continue;
             }
@@ -177,6 +178,20 @@ impl Search<'_> {
 
     pub(super) fn is_member(&self, file: &Candidate) -> bool {
         file.id.is_some() && self.members.contains(&file.id)
+    }
+}
+
+/// Fails if the process can open hardly any more files. A search has then passed over some of them.
+fn require_descriptors(path: &Path) -> io::Result<()> {
+    const SPARE: usize = 8;
+    /// `ENFILE` and `EMFILE`.
+    const TOO_MANY: [i32; 2] = [23, 24];
+    let spare: io::Result<Vec<_>> = (0..SPARE).map(|_| fs::read_dir(directory(path))).collect();
+    match spare {
+        Err(error) if error.raw_os_error().is_some_and(|code| TOO_MANY.contains(&code)) => {
+            Err(error)
+        }
+        _ => Ok(()),
     }
 }
 
