@@ -45,7 +45,7 @@ class LogReader:
 
         file: Any = source
         if isinstance(source, str | os.PathLike):
-            if follow:
+            if follow or not os.path.lexists(source):  # It may be a glob.
                 self._entries = options.files([source], follow, rejects, notify)
                 return
             file = self._opened = open(source, "rb")  # noqa: SIM115
@@ -103,7 +103,7 @@ def read_logs(
     follow: bool = False,
     **options: Unpack[LogOptions],
 ) -> LogReader:
-    """Iterates over the records of one or more paths, bytes or a binary file, compressed or not.
+    """Iterates over the records of paths or globs, bytes or a binary file, compressed or not.
 
     `on_reject` is called with the original bytes of everything that was mended or skipped.
     With `follow`, it waits for the files to grow and reads on through rotations until it is

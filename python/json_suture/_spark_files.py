@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import warnings
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote
@@ -16,6 +17,8 @@ _NOT_LOGS = re.compile(
     r"\..*|_(SUCCESS|temporary|spark_metadata|delta_log|(common_)?metadata|(started|committed)_\d+)"
 )
 _NAMED_IN_WARNING = 5
+# Enough for the first lines of a plain file or of gzip, and for the first block of bzip2.
+_START, _BZIP2_START = 4096, 1 << 20
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,27 @@ def list_logs(spark: SparkSession, patterns: list[str]) -> list[LogFile]:
             f"skipped {len(skipped)} hidden or bookkeeping paths; name one to read it: {names}"
         )
         warnings.warn(message, RuntimeWarning, stacklevel=3)
-    return [LogFile(uri) for uri in uris]
+    return [LogFile(uri) for uri in dict.fromkeys(uris)]
+
+
+def read_starts(spark: Any, files: list[LogFile]) -> list[bytes]:
+    """The first bytes of each file, which tell its format. Spark Connect cannot give them."""
+    if not hasattr(spark, "_jvm"):
+        return [b""] * len(files)
+    jvm, settings = spark._jvm, spark._jsparkSession.sessionState().newHadoopConf()
+    to_path, to_uri = jvm.org.apache.hadoop.fs.Path, jvm.java.net.URI
+
+    def read(file: LogFile) -> bytes:
+        path = to_path(to_uri(file.uri))
+        stream = path.getFileSystem(settings).open(path)
+        try:
+            return bytes(stream.readNBytes(_BZIP2_START if file.uri.endswith(".bz2") else _START))
+        finally:
+            stream.close()
+
+    # On an object store, each takes a round trip.
+    with ThreadPoolExecutor(16) as pool:
+        return list(pool.map(read, files))
 
 
 def _matches(spark: Any, pattern: str, skipped: list[str]) -> Iterator[str]:

@@ -12,16 +12,16 @@ from typing import TYPE_CHECKING, Any
 
 try:
     import pyarrow as pa
-    import pyarrow.compute as pc
     import pyarrow.fs
-    from pyspark.sql import DataFrame, SparkSession, Window
+    from pyspark.sql import DataFrame, SparkSession
     from pyspark.sql import functions as F
 except ImportError as error:
     raise ImportError("json_suture.spark needs `pip install 'json-suture[spark]'`") from error
 
 from . import _native
 from ._logs import StrPath
-from ._spark_files import LogFile, list_logs
+from ._spark_files import LogFile, list_logs, read_starts
+from ._spark_splits import lines_with_carries, recover_splits
 from ._types import LogOptions, SchemaLike
 
 if TYPE_CHECKING:
@@ -81,20 +81,22 @@ def recover_logs(
     """Recovers the files, directories or globs in `path`, on any file system that Spark reads.
 
     Directories are read to any depth. Spark splits the files between lines. With `whole_files`,
-    a `format` in which records may span lines, zstd or xz, each file goes to one task instead.
+    for zstd and xz, and in any format but `auto` and `lines`, each file goes to one task instead.
     """
     paths = [os.fspath(one) for one in ([path] if isinstance(path, str | os.PathLike) else path)]
     compiled = None if schema is None else _native.Schema(schema)
-    _native.LogOptions(compiled, options)  # Bad options fail here, and not in every task.
-    by_line = not whole_files and options.get("format", "auto") in ("auto", "lines")
+    native = _native.LogOptions(compiled, options)  # Bad options fail here, and not in every task.
     files = list_logs(spark, paths)
     hidden = [file for file in files if file.is_hidden]
     listed = [file for file in files if not file.is_hidden]
-    split = [file.glob for file in listed if by_line and not file.needs_decoder]
-    whole = [file.glob for file in listed if not by_line or file.needs_decoder]
+    plain = [] if whole_files else [file for file in listed if not file.needs_decoder]
+    formats = map(native.format_of, read_starts(spark, plain))
+    by_line = {file for file, one in zip(plain, formats, strict=True) if one in ("auto", "lines")}
+    split = [file.glob for file in listed if file in by_line]
+    whole = [file.glob for file in listed if file not in by_line]
     parts: list[tuple[DataFrame, Callable[..., Iterator[Any]]]] = []
     if split:
-        parts.append((_lines(spark, split), _recover_lines))
+        parts.append((lines_with_carries(spark, split, compiled, options), _recover_lines))
     if whole:
         contents = spark.read.format("binaryFile").load(whole)
         parts.append((contents.select(F.col("_metadata.file_path"), "content"), _recover_files))
@@ -117,72 +119,15 @@ def read_logs(
     return recover_logs(spark, path, schema=schema, whole_files=whole_files, **options).records
 
 
-def _lines(spark: SparkSession, paths: list[str]) -> DataFrame:
-    """Each line's bytes, with its file and the offset of the first line of its split.
-
-    Marks quote offsets, and Spark's reader gives none. So a first pass adds up each split's bytes.
-    """
-    lines = spark.read.text(paths, lineSep="\n").select(
-        F.col("_metadata.file_path").alias("file"),
-        F.col("_metadata.file_block_start").alias("split"),
-        F.col("_metadata.file_size").alias("size"),
-        # Unlike a string, this takes bytes that are not UTF-8 to Python unchanged.
-        F.col("value").cast("binary").alias("line"),
-    )
-    splits = lines.groupBy("file", "split", "size").agg(F.sum(F.length("line") + 1).alias("read"))
-    in_file = Window.partitionBy("file")
-    before = F.sum("read").over(in_file.orderBy("split")) - F.col("read")
-    # The reader drops a byte order mark. A file's last line may also lack its newline.
-    bom = F.when((F.col("size") - F.sum("read").over(in_file)).isin(2, 3), 3).otherwise(0)
-    plain = ~F.col("file").rlike(r"\.(gz|bz2|lz4|snappy|deflate)$")
-    starts = splits.select("file", "split", (before + bom * plain.cast("int")).alias("start"))
-    return lines.join(F.broadcast(starts), ["file", "split"], "left").select(
-        "file", "start", "line"
-    )
-
-
 def _batch(file: str, columns: list[Any]) -> Any:
     arrays = [pa.repeat(file, len(columns[0])), *columns]
     return pa.record_batch([a.cast(t) for a, t in zip(arrays, _TYPES, strict=True)], names=_COLUMNS)
 
 
-def _runs(batch: Any) -> Iterator[Any]:
-    """The parts of a batch that are each from one split."""
-    ends = set()
-    for name in ("file", "start"):
-        ends.update(pc.run_end_encode(batch[name]).run_ends.to_pylist())
-    for start, end in itertools.pairwise([0, *sorted(ends)]):
-        yield batch.slice(start, end - start)
-
-
 def _recover_lines(
     schema: _native.Schema | None, options: LogOptions, batches: Iterable[Any]
 ) -> Iterator[Any]:
-    native = _native.LogOptions(schema, options)
-    runs = itertools.chain.from_iterable(map(_runs, batches))
-    splits = itertools.groupby(runs, lambda run: (run["file"][0].as_py(), run["start"][0].as_py()))
-    for (file, start), split in splits:
-        if start is None:
-            raise RuntimeError(f"{file} changed, or was split differently, between two passes")
-        reader = _native.recover_lines(native, start)
-        for bounds, data in itertools.chain(map(_buffers, split), [(b"", b"")]):
-            try:
-                offsets, *texts = map(pa.py_buffer, reader.feed(bounds, data))
-            except ValueError as error:
-                raise ValueError(f"{file}: {error} (see whole_files)") from None
-            if count := offsets.size // 8:
-                columns = [pa.Array.from_buffers(pa.int64(), count, [None, offsets])]
-                for pair in zip(texts[::2], texts[1::2], strict=True):
-                    columns.append(pa.Array.from_buffers(pa.large_binary(), count, [None, *pair]))
-                yield _batch(file, columns)
-
-
-def _buffers(run: Any) -> tuple[bytes, bytes]:
-    """The offsets and the data of a run's lines."""
-    # Concatenating gives buffers that hold this run alone.
-    lines = pa.concat_arrays([run["line"]]).cast(pa.large_binary())
-    bounds, data = (b"" if one is None else one.to_pybytes() for one in lines.buffers()[1:])
-    return bounds[: 8 * (len(lines) + 1)], data
+    return itertools.starmap(_batch, recover_splits(_native.LogOptions(schema, options), batches))
 
 
 def _recover_files(

@@ -2,11 +2,11 @@
 
 use crate::error::bad_value;
 use crate::logs::LogOptions;
-use json_suture::logs::{self, Entry, LogError, Records};
+use json_suture::logs::{self, Carry, Entry, LogError, Records};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use std::collections::VecDeque;
-use std::io::{self, Cursor, Read, Seek, SeekFrom};
+use std::io::{self, Cursor, Read};
 
 /// The offsets and the data of a `large_binary` array.
 struct Binary(Vec<u8>, Vec<u8>);
@@ -38,10 +38,43 @@ impl Read for Arrived {
     }
 }
 
-/// Spark has sought the split's start already.
-impl Seek for Arrived {
-    fn seek(&mut self, _: SeekFrom) -> io::Result<u64> {
-        Ok(0)
+/// The lines of a `large_binary` array, each with a `\n`.
+fn joined(bounds: &[u8], data: &[u8]) -> PyResult<Vec<u8>> {
+    let mut lines = Vec::with_capacity(data.len() + bounds.len() / 8);
+    for pair in bounds.as_chunks().0.windows(2) {
+        let [start, end] = [pair[0], pair[1]].map(|bound| u64::from_ne_bytes(bound) as usize);
+        lines.extend(data.get(start..end).ok_or_else(|| bad_value("a line is out of bounds"))?);
+        lines.push(b'\n');
+    }
+    Ok(lines)
+}
+
+/// What some lines leave unfinished. It goes between tasks as the text that `dump` gives.
+#[pyclass(module = "json_suture._native")]
+pub struct SplitCarry(Carry, logs::LogOptions);
+
+#[pymethods]
+impl SplitCarry {
+    /// That of no lines: at this offset from the start of a file, or else anywhere.
+    #[new]
+    fn new(options: &LogOptions, start: Option<u64>) -> Self {
+        Self(start.map(Carry::start).unwrap_or_default(), options.0.clone())
+    }
+
+    /// Takes the next lines, as [`SplitReader::feed`] does.
+    fn feed(&mut self, bounds: &[u8], data: &[u8]) -> PyResult<()> {
+        self.0.append(Carry::of(&joined(bounds, data)?, &self.1), &self.1);
+        Ok(())
+    }
+
+    /// Takes the carry of the next lines.
+    fn append(&mut self, next: &str) -> PyResult<()> {
+        self.0.append(serde_json::from_str(next).map_err(bad_value)?, &self.1);
+        Ok(())
+    }
+
+    fn dump(&self) -> PyResult<String> {
+        serde_json::to_string(&self.0).map_err(bad_value)
     }
 }
 
@@ -53,16 +86,17 @@ pub struct SplitReader {
     at_file_start: Option<logs::LogOptions>,
 }
 
-/// A reader of the lines that follow each other in a file from `offset` on.
-#[pyfunction]
-pub fn recover_lines(options: &LogOptions, offset: u64) -> PyResult<SplitReader> {
-    let records = options.0.records_from(Arrived::default(), offset).map_err(bad_value)?;
-    Ok(SplitReader { records, at_file_start: (offset == 0).then(|| options.0.clone()) })
-}
-
 #[pymethods]
 impl SplitReader {
-    /// Takes a `large_binary` array of lines, each without its `\n`. An empty one ends the split.
+    /// A reader of the lines after those that left `carry`.
+    #[new]
+    fn new(options: &LogOptions, carry: &str, is_first: bool) -> PyResult<Self> {
+        let carry = serde_json::from_str(carry).map_err(bad_value)?;
+        let records = options.0.records_after(&carry, Arrived::default());
+        Ok(Self { records, at_file_start: is_first.then(|| options.0.clone()) })
+    }
+
+    /// Takes a `large_binary` array of lines, each without its `\n`. An empty one ends the file.
     ///
     /// Gives the buffers of four columns: the offset, the record or the rejected bytes, the status
     /// or the reason, and the action, which is empty for a record.
@@ -81,12 +115,7 @@ impl SplitReader {
     fn push(&mut self, bounds: &[u8], data: &[u8]) -> PyResult<()> {
         let arrived = self.records.get_mut();
         arrived.ended = bounds.is_empty();
-        for pair in bounds.as_chunks().0.windows(2) {
-            let [start, end] = [pair[0], pair[1]].map(|bound| u64::from_ne_bytes(bound) as usize);
-            let line = data.get(start..end).ok_or_else(|| bad_value("a line is out of bounds"))?;
-            arrived.bytes.extend(line);
-            arrived.bytes.push_back(b'\n');
-        }
+        arrived.bytes.extend(joined(bounds, data)?);
         // Spark splits whatever it is given into lines, be it compressed, UTF-16 or no text at all.
         if let Some(options) = self.at_file_start.take() {
             options

@@ -1,10 +1,11 @@
 //! `LogRecord`.
 
-use crate::convert::value;
+use crate::convert::{string, value};
 use crate::options::named;
 use json_suture::logs::{Record, RecordStatus};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
+use pyo3::types::PyString;
 
 /// One record of a log.
 #[pyclass(frozen, module = "json_suture")]
@@ -41,8 +42,8 @@ impl LogRecord {
 
     /// The line that `suture logs` prints for it.
     #[getter]
-    fn json(&self) -> &str {
-        &self.json
+    fn json<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyString>> {
+        string(py, &self.json)
     }
 
     /// `intact`, `repaired`, `guessed`, `partial` or `text`.

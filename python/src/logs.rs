@@ -3,6 +3,7 @@
 use crate::convert::{bytes, value};
 use crate::error::bad_value;
 use crate::log_record::LogRecord;
+use crate::memory;
 use crate::options::{fold, named};
 use crate::schema;
 use json_suture::logs::{self, Entry, Job, JobError, JobRecords, LogError, Marking, Progress};
@@ -41,6 +42,7 @@ impl LogOptions {
         let options = fold(start, Some(options), |options, name, value| {
             Ok(Some(match name {
                 "format" => options.format(named(value.extract()?)?),
+                "at" => options.at(value.extract()?),
                 "mark" if value.is_instance_of::<PyString>() => match value.extract()? {
                     "always" => options.mark(Marking::Always),
                     other => {
@@ -58,6 +60,11 @@ impl LogOptions {
             }))
         })?;
         Ok(Self(options))
+    }
+
+    /// The format that a file which starts with these bytes is read in.
+    fn format_of(&self, start: &[u8]) -> &'static str {
+        self.0.format_of(start).as_str()
     }
 
     /// The entries of what `read(size)` gives.
@@ -237,6 +244,7 @@ impl Records {
                     Ok(Some(Bound::new(py, LogRecord::from(record))?.into_any()))
                 }
                 Some(Entry::Reject(reject)) if self.rejects => {
+                    memory::for_copies(&reject.bytes)?;
                     let report = (value(py, &reject.report())?, &*reject.bytes);
                     Ok(Some(report.into_pyobject(py)?.into_any()))
                 }

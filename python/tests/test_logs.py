@@ -4,6 +4,8 @@ import io
 import lzma
 import os
 import signal
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -114,6 +116,54 @@ def test_several_paths_are_read_as_the_command_reads_them(damaged_log, suture, t
     assert (records[0].value["m"], records[0].value["_suture"]["file"]) == ("hello", str(first))
     with pytest.raises(FileNotFoundError, match="absent"):
         js.read_logs([first, tmp_path / "absent"])
+
+
+def test_a_glob(tmp_path):
+    for n in (1, 2):
+        (tmp_path / f"{'ab'[n - 1]}.log").write_text(f'{{"n":{n}}}\n')
+    assert [record.value["n"] for record in js.read_logs(tmp_path / "*.log")] == [1, 2]
+    with js.read_logs(tmp_path / "*.log", follow=True) as reader:
+        assert [next(reader).value["n"] for _ in range(2)] == [1, 2]
+        (tmp_path / "c.log").write_text('{"n":3}\n')
+        assert next(reader).value == {"n": 3}
+    with pytest.raises(FileNotFoundError, match="absent"):
+        js.read_logs(tmp_path / "absent")
+
+
+def test_the_elements_of_a_nested_array():
+    har, rejects = b'{"log":{"entries":[{"n":1},{"n":2,"url":"ht', []
+    records = js.read_logs(har, at="/log/entries", mark=False, on_reject=rejects.append)
+    assert [record.value for record in records] == [{"n": 1}, {"n": 2, "url": "ht"}]
+    assert (rejects[0].reason, rejects[0].data) == ("outside", b'{"log":{"entries":')
+    with pytest.raises(OSError, match='no array at "/entries"'):
+        list(js.read_logs(har, at="/entries"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on address space")
+@pytest.mark.parametrize(
+    ("megabytes", "end", "limit", "expected"),
+    [
+        (150, b'"}', 1 << 30, "memory"),
+        (150, b"", 1 << 30, "memory"),
+        (150, b'"}', 64 << 20, "1"),
+        (60, b"", 64 << 20, "memory"),
+        (20, b"", 64 << 20, "2"),
+    ],
+)
+def test_a_line_that_does_not_fit_in_memory_raises(tmp_path, megabytes, end, limit, expected):
+    (log := tmp_path / "app.log").write_bytes(b'{"a":"' + b"x" * (megabytes << 20) + end + b"\n{}")
+    script = f"""
+import json_suture as js
+try:
+    records = js.read_logs({str(log)!r}, max_record_size={limit}, on_reject=id)
+    print(sum(1 for record in records if record.json and record.value is not None))
+except MemoryError:
+    print("memory")
+"""
+    command = ["sh", "-c", 'ulimit -v 400000; exec "$0" -c "$1"', sys.executable, script]
+    done = subprocess.run(command, capture_output=True, text=True)
+    log.unlink()
+    assert (done.returncode, done.stdout.strip()) == (0, expected), done.stderr
 
 
 def test_a_record_knows_its_unknown_values_without_a_mark():

@@ -1,6 +1,7 @@
 import gzip
 import lzma
 import os
+import random
 import sys
 from urllib.parse import unquote
 
@@ -11,7 +12,7 @@ from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
 import json_suture as js
-from json_suture.spark import _recover_lines, read_logs, recover_logs
+from json_suture.spark import read_logs, recover_logs
 
 
 @pytest.fixture(scope="module")
@@ -66,19 +67,55 @@ def test_a_directory(spark, tmp_path, whole_files):
     )
 
 
-def test_lines_are_joined_across_the_batches_of_one_split():
-    def batch(start, *lines):
-        columns = [["f"] * len(lines), [start] * len(lines), list(lines)]
-        return pa.record_batch(list(map(pa.array, columns)), names=["file", "start", "line"])
+def spanning_log(seed):
+    """Records over several lines and CRI's pieces, some longer than a split, and some damaged."""
+    rng, lines = random.Random(seed), []
 
-    batches = [batch(9, b'{"at":[', b'{"n":1}'), batch(9, b"]}", b'{"m":'), batch(40, b"1}")]
-    rows = pa.Table.from_batches(_recover_lines(None, {"mark": False}, batches)).to_pylist()
-    assert [(row["offset"], row["text"], row["label"]) for row in rows] == [
-        (9, b'{"at":[{"n":1}]}', "intact"),
-        (28, b'{"m":null}', "partial"),
-        (28, b'{"m":', "cut"),
-        (40, b"1}", "not_json"),
-    ]
+    def cri(stream, tag, text):
+        return f"2026-03-01T10:00:00Z {stream} {tag} {text}"
+
+    for n in range(400):
+        size = rng.choice([1, 3, 30, 30, 2500 if n % 50 == 0 else 1])
+        stream = rng.choice(["stdout", "stdout", "stderr"])
+        frames = ['{"at":"B.java:9"},'] * size
+        pieces = [cri(stream, "P", f'{{"n":{n},"m":"'), *[cri(stream, "P", "é" * 9)] * size]
+        lines += rng.choice(
+            [
+                [f'{{"n":{n}}}'] * size,
+                [f'{{"n":{n},"trace":[', *frames, "{}]}"],
+                [f'{{"n":{n},"cut":[', *frames],
+                [*pieces, cri(stream, "F", '"}')],
+                [*pieces, f'{{"n":{n}}}', cri(stream, "F", '"}')],
+                pieces,
+                [*pieces, "\0\0", cri(stream, "F", '"}')],
+            ]
+        )
+    return "\n".join(lines).encode()
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_records_that_span_splits_are_the_commands(spark, tmp_path, suture, seed):
+    (log := tmp_path / "app.log").write_bytes(spanning_log(seed))
+    logs = recover_logs(spark, log, mark="always").persist()
+    rows = logs.records.withColumn("part", F.spark_partition_id()).collect()
+    assert len({row.part for row in rows}) >= 8
+    assert sorted(row.record for row in rows) == sorted(suture("logs", log, "--mark", "always"))
+    rejects = []
+    list(js.read_logs(log, on_reject=rejects.append))
+    got = sorted((row.offset, row.data, row.reason) for row in logs.rejects.collect())
+    assert got == sorted((one.offset, one.data, one.reason) for one in rejects)
+
+
+def test_a_file_that_is_not_in_lines_is_read_as_the_command_reads_it(spark, tmp_path, suture):
+    array = "[\n" + "".join(f'  {{\n    "n": {n}\n  }},\n' for n in range(3000)) + '  {"n": "cu'
+    (tmp_path / "array.json").write_text(array)
+    (tmp_path / "array.json.gz").write_bytes(gzip.compress(array.encode()))
+    (tmp_path / "frames").write_bytes(b'\1\0\0\0\0\0\0\n{"n":100}\n' * 3000)
+    wanted = [line for file in tmp_path.iterdir() for line in suture("logs", file)]
+    assert len(wanted) == 9002
+    assert sorted(row.record for row in read_logs(spark, tmp_path).collect()) == sorted(wanted)
+    (har := tmp_path / "cut.har").write_text('{"log":{"entries":[{"n":1},{"n":2}')
+    assert read_logs(spark, har, at="/log/entries").count() == 2
 
 
 def test_what_cannot_be_read_is_named(spark, tmp_path):
