@@ -71,6 +71,26 @@ fn new_matches_are_followed_and_files_that_are_gone_are_forgotten() {
 }
 
 #[test]
+fn a_match_that_is_named_like_a_rotated_file_may_be_a_log_of_its_own() {
+    for (inputs, name) in [
+        ("'app*'", "app.2.log"),
+        ("'app.log*'", "app.log.err"),
+        ("'app.log.*'", "app.log.20260302"),
+    ] {
+        let dir = Dir::with_log("");
+        dir.append("app.log.20260301", numbered(1..=1));
+        dir.append(name, "");
+        let _running = dir.start(&format!("logs {inputs} --follow -o out"));
+        dir.wait_for("out", &numbered(1..=1));
+        // At first it is empty, and then it could be a copy.
+        dir.append(name, numbered(1..=1));
+        std::thread::sleep(Duration::from_millis(1200));
+        dir.append(name, numbered(2..=2));
+        dir.wait_for("out", &(numbered(1..=1) + &numbered(1..=2)));
+    }
+}
+
+#[test]
 fn a_run_from_cron_finishes_a_log_that_was_rotated_away_and_then_forgets_it() {
     for inputs in ["'*.log'", "*.log"] {
         let dir = Dir::with_log(numbered(1..=1));

@@ -38,6 +38,8 @@ pub(super) struct Log {
     history: History,
     /// There may be files that no search has seen.
     is_stale: bool,
+    /// [`Trail::passed`], of the last search.
+    passed: Vec<(PathBuf, u64)>,
     /// Nothing is at `path`, and the current reader's file is nowhere to be found.
     is_gone: bool,
     /// If nothing was at `path` at the last search, whether the current file was deleted then.
@@ -66,6 +68,7 @@ impl Log {
             later: VecDeque::new(),
             history: History::default(),
             is_stale: true,
+            passed: Vec::new(),
             is_gone: false,
             absence: None,
             searched: None,
@@ -204,6 +207,7 @@ impl Log {
         let mut trail = search.run()?;
         shared.warnings.append(&mut trail.warnings);
         (self.history, self.is_stale) = (std::mem::take(&mut trail.history), trail.is_unfinished);
+        self.passed = std::mem::take(&mut trail.passed);
         // A file that came here by a link or a renaming may have a reader already.
         let is_taken = |live: &mut Tail| {
             let id = live.id();
@@ -218,7 +222,7 @@ impl Log {
         Ok(trail)
     }
 
-    /// Starts on the files of `trail`, when there is no current one. `are_given` says that the job names them.
+    /// Starts on the files of `trail`, when there is no current one. `are_given` says that they are inputs.
     fn start(
         &mut self,
         trail: Trail,
@@ -316,13 +320,23 @@ impl Log {
 
     /// Whether [`refresh`](Self::refresh) is needed for something that no reader would notice.
     pub(super) fn wants_refresh(&mut self) -> bool {
+        let has_grown =
+            |(path, len): &(PathBuf, u64)| path.metadata().is_ok_and(|file| file.len() != *len);
+        self.is_stale |= self.passed.iter().any(has_grown);
         self.is_stale || self.is_input && self.current().is_none() && self.path.is_file()
     }
 
     fn try_refresh(&mut self, shared: &mut Shared) -> Result<(), LogError> {
-        if !self.later.is_empty()
-            || !(self.wants_refresh() || self.is_rotated().map_err(LogError::Read)?)
-        {
+        if !self.later.is_empty() {
+            // The search is made when the reader has come to the last file.
+            if self.is_stale
+                && let Some(reader) = self.current()
+            {
+                reader.wake();
+            }
+            return Ok(());
+        }
+        if !(self.wants_refresh() || self.is_rotated().map_err(LogError::Read)?) {
             return Ok(());
         }
         let is_absent = !self.path.exists();
@@ -476,7 +490,7 @@ impl Log {
         // While the new file is empty, the writer may not have moved to it.
         if next.metadata().is_ok_and(|file| file.len() == 0)
             && is_at(next, &self.path)
-            && !tail.is_deleted()
+            && !(tail.is_deleted() || self.is_stale)
         {
             return false;
         }

@@ -102,7 +102,7 @@ impl Reader {
         self.is_resting
     }
 
-    fn wake(&mut self) {
+    pub(super) fn wake(&mut self) {
         (self.stamp, self.is_resting) = (None, false);
     }
 

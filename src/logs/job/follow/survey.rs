@@ -128,6 +128,9 @@ impl<'a> Survey<'a> {
             .collect();
         let mut later = named.clone();
         later.retain(|file| !self.is_copy(file, &originals, &named, own));
+        let passed =
+            named.iter().filter(|file| self.search.is_member(file) && !contains(&later, file));
+        trail.passed = passed.map(|file| (file.path.clone(), file.metadata.len())).collect();
         if is_rotated {
             self.warn(&mut trail.warnings, own, &later, &others, &originals);
         }
@@ -183,7 +186,15 @@ impl<'a> Survey<'a> {
             if place.id.is_some() && !seen.insert((place.id, &place.start)) {
                 continue;
             }
-            match self.take(|file| file.is(place)) {
+            // A member has a reader if it is more than a copy, so one that grew without any is looked at again.
+            let search = self.search;
+            let is_same = |file: &Candidate| {
+                may_grow
+                    || !search.is_member(file)
+                    || file.is_archive()
+                    || file.len() == place.offset
+            };
+            match self.take(|file| file.is(place) && is_same(file)) {
                 Some(file) => {
                     self.known.push((file, Some(place).filter(|_| !may_grow && file.is_archive())))
                 }

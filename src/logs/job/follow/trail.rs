@@ -48,6 +48,8 @@ pub(super) struct Trail {
     pub(super) live: Option<Tail>,
     /// A file is still being compressed, and was left for another search.
     pub(super) is_unfinished: bool,
+    /// The members that were empty or seemed copies, with their sizes. Growth may show them to be more.
+    pub(super) passed: Vec<(PathBuf, u64)>,
     pub(super) history: History,
     pub(super) warnings: Vec<String>,
 }
