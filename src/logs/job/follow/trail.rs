@@ -133,7 +133,9 @@ impl Search<'_> {
                 live => live.transpose()?,
             };
             let (mut trail, is_sure) = self.survey(&scope, &listed, live.as_ref())?;
-            require_descriptors(self.path)?;
+            // A new log leaves room for the others to rotate, and those for the search that frees a file.
+            let spare = 4 * (1 + usize::from(live.is_some()) + usize::from(self.at.is_none()));
+            require_descriptors(self.path, spare)?;
             if !is_sure && !std::mem::replace(&mut is_wide, true) {
                 continue;
             }
@@ -183,12 +185,11 @@ impl Search<'_> {
     }
 }
 
-/// Fails if the process can open hardly any more files. A search has then passed over some of them.
-fn require_descriptors(path: &Path) -> io::Result<()> {
-    const SPARE: usize = 8;
+/// Fails unless `spare` more files can be opened. A search may otherwise have passed over some.
+fn require_descriptors(path: &Path, spare: usize) -> io::Result<()> {
     /// `ENFILE` and `EMFILE`.
     const TOO_MANY: [i32; 2] = [23, 24];
-    let spare: io::Result<Vec<_>> = (0..SPARE).map(|_| fs::read_dir(directory(path))).collect();
+    let spare: io::Result<Vec<_>> = (0..spare).map(|_| fs::read_dir(directory(path))).collect();
     match spare {
         Err(error) if error.raw_os_error().is_some_and(|code| TOO_MANY.contains(&code)) => {
             Err(error)
