@@ -32,11 +32,11 @@ fn entries(options: &LogOptions, log: impl AsRef<[u8]>) -> Vec<Entry> {
 }
 
 fn records(entries: &[Entry]) -> Vec<(&str, RecordStatus)> {
-    let record = |entry| match entry {
-        &Entry::Record(ref record) => Some((&*record.json, record.status)),
+    let records = entries.iter().filter_map(|entry| match entry {
+        Entry::Record(record) => Some((&*record.json, record.status)),
         _ => None,
-    };
-    entries.iter().filter_map(record).collect()
+    });
+    records.collect()
 }
 
 /// The records without marks, with bars between them.
