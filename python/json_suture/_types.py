@@ -72,7 +72,10 @@ class CheckOptions(Options, total=False):
 class LogOptions(TypedDict, total=False):
     """How a log is read."""
 
-    format: Literal["auto", "lines", "cri", "docker", "json-seq", "multiline", "array"]
+    format: Literal[
+        "auto", "lines", "cri", "docker", "docker-stream", "json-seq", "multiline", "array"
+    ]
+    at: str
     cut: Cut
     mark: bool | Literal["always"]
     keep_text: bool

@@ -26,7 +26,7 @@ mod _native {
         check::Checker,
         decoder::Decoder,
         finish::{Exchange, FinishOutcome, Finisher},
-        lines::{SplitReader, recover_lines},
+        lines::{SplitCarry, SplitReader},
         live::Live,
         log_record::LogRecord,
         logs::{LogOptions, Records},
