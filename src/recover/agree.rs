@@ -15,6 +15,8 @@ use std::collections::{HashMap, HashSet};
 /// The size of the largest arguments that are written afresh with their authored values. Past it, that
 /// would cost what continuing them has saved.
 const MAX_RECOMPOSED: usize = 4096;
+/// How many characters before a cut mark its place in a second answer.
+const ANCHOR: usize = 32;
 
 /// Whether `given` says something that `own` does not. To leave a member out says nothing.
 pub(super) fn contradicts(own: Json<'_>, given: Json<'_>, schema: &Subschemas<'_>) -> bool {
@@ -66,8 +68,24 @@ pub(super) fn recomposes(case: &Case, root: &Node) -> bool {
     !case.authored.is_empty() && root.size() <= MAX_RECOMPOSED
 }
 
-/// The concerns about authored values that `second` begins in the same way and ends in another. It
-/// is then what the model was writing when it was cut. One that begins otherwise shows nothing.
+/// Whether `given` has what stands just before `offset` in `own`, and never followed by the same rest.
+/// What comes earlier may differ, as it does between any two compositions.
+fn goes_on_differently(own: Json<'_>, given: Json<'_>, offset: usize) -> bool {
+    if let Some((own, given)) = own.as_str().zip(given.as_str()) {
+        let Some(before) = own.get(..offset) else { return false };
+        let start = before.char_indices().rev().take(ANCHOR).last().map_or(0, |(at, _)| at);
+        return offset > 0 && given.contains(&before[start..]) && !given.ends_with(&own[start..]);
+    }
+    let Some(last) = offset.checked_sub(1) else { return false };
+    let (own, given): (Vec<_>, Vec<_>) =
+        (own.items().skip(last).collect(), given.items().collect());
+    let ends_alike = given.len() >= own.len()
+        && given.iter().rev().zip(own.iter().rev()).all(|(a, b)| repeats(*a, *b));
+    !ends_alike && own.first().is_some_and(|last| given.iter().any(|one| repeats(*one, *last)))
+}
+
+/// The concerns about authored values that `second` continues in another way from the place of the
+/// cut. It is then what the model was writing. One that never comes to that place shows nothing.
 pub(super) fn other_endings(
     case: &Case,
     root: &Node,
@@ -80,22 +98,11 @@ pub(super) fn other_endings(
         seams.iter().filter(|seam| case.is_authored(&seam.path) && seen.insert(&seam.path))
     {
         let (Some(own), Some(given)) = (tape.root().at(path), second.at(path)) else { continue };
-        let begins_alike = match own.as_str().zip(given.as_str()) {
-            Some((own, given)) => own.get(..*offset).is_some_and(|start| given.starts_with(start)),
-            None => {
-                own.items()
-                    .zip(given.items())
-                    .take(*offset)
-                    .filter(|(a, b)| repeats(*b, *a))
-                    .count()
-                    == *offset
-            }
-        };
-        if *offset > 0 && begins_alike && !repeats(given, own) {
+        if goes_on_differently(own, given, *offset) {
             concerns.add(
                 ConcernKind::Doubtful,
                 path,
-                "a second answer has all that was received, and goes on differently",
+                "a second answer reaches the cut, and goes on differently",
             );
         }
     }

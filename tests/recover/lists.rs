@@ -259,4 +259,7 @@ fn a_short_authored_list_is_reviewed_if_a_second_answer_goes_on_from_it_differen
     assert_eq!(decide(r#"{"letters":["Upsilon","Phi","Chi","Psi","Omega"]}"#), Review);
     assert_eq!(decide(r#"{"letters":["Upsilon","Phi","Psi","Omega"]}"#), Execute);
     assert_eq!(decide(r#"{"letters":["Alpha","Beta"]}"#), Execute);
+    // What it has before the last received element does not matter.
+    assert_eq!(decide(r#"{"letters":["Tau","Ypsilon","Phi","Chi","Psi","Omega"]}"#), Review);
+    assert_eq!(decide(r#"{"letters":["Ypsilon","Phi","Psi","Omega"]}"#), Execute);
 }
