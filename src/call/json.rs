@@ -4,7 +4,7 @@ use super::input::{Input, NeedsMore, Progress};
 use super::prefix::embedded_machine;
 use super::text_call::{TextCall, without_envelope_end, without_fence};
 use crate::parse::marker::{FUNCTION_GEMMA_QUOTE, GEMMA_QUOTE, Role, STARTS, marker};
-use crate::parse::{Halt, Machine};
+use crate::parse::{Halt, Machine, State};
 use nom::Parser;
 use nom::branch::alt;
 use nom::bytes::streaming::tag;
@@ -31,6 +31,11 @@ impl JsonSpan {
         let mut span = Self::new();
         span.machine.feed(r#"{"":"""#, &mut ());
         span
+    }
+
+    #[inline]
+    pub(super) fn is_in_string(&self) -> bool {
+        !self.is_damaged && self.machine.state() == State::InString
     }
 
     /// The text that was valid.

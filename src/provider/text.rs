@@ -11,6 +11,9 @@ use crate::scan::utf8_prefix;
 use crate::schema::Schema;
 use std::collections::BTreeMap;
 
+/// How many bytes of a string may be sent on before the parsers see them.
+const MAX_SKIPPED: usize = 128;
+
 #[derive(Clone, Debug)]
 pub(super) struct RawText {
     reader: TextReader,
@@ -22,6 +25,8 @@ pub(super) struct RawText {
     /// The calls that have ended, by the reader's numbers, and the one that has not.
     ended: BTreeMap<usize, Slot>,
     open: Option<OpenCall>,
+    /// Plain text inside a string, which has been sent on and which the reader has yet to see.
+    skipped: String,
 }
 
 #[derive(Clone, Debug)]
@@ -29,6 +34,10 @@ struct OpenCall {
     slot: Slot,
     /// The pieces so far, joined.
     sent: String,
+    /// The JSON so far is valid, and ends inside a string.
+    is_in_string: bool,
+    /// What has then been accepted and not sent.
+    unsent: String,
 }
 
 impl RawText {
@@ -41,6 +50,7 @@ impl RawText {
             has_too_many_calls: false,
             ended: BTreeMap::new(),
             open: None,
+            skipped: String::new(),
         }
     }
 
@@ -51,11 +61,32 @@ impl RawText {
     #[inline]
     pub(super) fn feed(&mut self, bytes: &[u8], max_calls: usize, out: &mut Outbox) {
         let text = utf8_prefix(bytes);
-        match self.partial.is_empty() && text.len() == bytes.len() {
-            true => self.reader.feed(text),
-            false => self.feed_split(bytes),
+        let is_text = self.partial.is_empty() && text.len() == bytes.len();
+        // Most of a long call's tokens are plain text in a string, which no parser would change.
+        if let Some(open) = self.open.as_mut().filter(|open| open.is_in_string && is_text)
+            && self.skipped.len() < MAX_SKIPPED
+            && bytes.iter().all(|byte| !matches!(byte, b'"' | b'\\' | ..b' '))
+        {
+            self.skipped.push_str(text);
+            return open.send_plain(text, out);
+        }
+        if is_text {
+            self.skipped.push_str(text);
+        }
+        self.catch_up();
+        if !is_text {
+            self.feed_split(bytes);
         }
         self.pass_on(max_calls, out);
+        if let Some(open) = &mut self.open {
+            open.note_string(&self.reader);
+        }
+    }
+
+    #[inline]
+    fn catch_up(&mut self) {
+        self.reader.feed(&self.skipped);
+        self.skipped.clear();
     }
 
     #[cold]
@@ -80,6 +111,7 @@ impl RawText {
     /// Ends the text. `is_finished` says that the model did that, and not a cut.
     pub(super) fn finish(&mut self, is_finished: bool, out: &mut Outbox) {
         if !self.has_too_many_calls {
+            self.catch_up();
             self.reader.finish(is_finished);
             self.pass_on(usize::MAX, out);
         }
@@ -139,7 +171,30 @@ impl OpenCall {
     fn new(call: &TextCall, out: &mut Outbox) -> Self {
         let mut slot = Slot::new(Source::Leaked, 0, out);
         slot.identify(call.id.as_deref(), call.name.as_deref(), out);
-        Self { slot, sent: String::new() }
+        Self { slot, sent: String::new(), is_in_string: false, unsent: String::new() }
+    }
+
+    #[inline]
+    fn note_string(&mut self, reader: &TextReader) {
+        let (accepted, text) = (self.slot.live.accepted(), &self.slot.text);
+        let is_all = accepted.len() == text.len() && reader.open_string() == Some(text.len());
+        let unsent = accepted.get(self.sent.len()..).filter(|_| is_all);
+        self.is_in_string = unsent.is_some();
+        self.unsent.clear();
+        self.unsent.push_str(unsent.unwrap_or_default());
+    }
+
+    #[inline]
+    fn send_plain(&mut self, text: &str, out: &mut Outbox) {
+        self.unsent.push_str(text);
+        let last = self.unsent.bytes().rev().take_while(is_unsure).count();
+        let sure = self.unsent.len() - if last < Self::UNSURE { last } else { 0 };
+        if sure > 0 {
+            let text = String::from(&self.unsent[..sure]);
+            self.sent.push_str(&text);
+            self.unsent.drain(..sure);
+            out.updates.push(Update::Arguments { index: self.slot.head.index, text });
+        }
     }
 
     #[inline]
@@ -153,7 +208,6 @@ impl OpenCall {
         // the pieces are never whole JSON unless they are the call's final arguments.
         let is_unfinished = self.slot.is_unfinished();
         let accepted = self.slot.live.accepted();
-        let is_unsure = |byte: &u8| matches!(byte, b'"' | b',' | b'}' | b']' | ..=b' ');
         let last = accepted.bytes().rev().take(Self::UNSURE).take_while(is_unsure).count();
         let last = if last == Self::UNSURE && is_unfinished { 0 } else { last };
         let sure = &accepted[..accepted.len() - last];
@@ -183,6 +237,11 @@ impl OpenCall {
         }
         self.slot
     }
+}
+
+#[inline]
+fn is_unsure(byte: &u8) -> bool {
+    matches!(byte, b'"' | b',' | b'}' | b']' | ..=b' ')
 }
 
 /// Sends what `json` has beyond what was `sent`.

@@ -23,7 +23,7 @@ use nom::bytes::complete::tag;
 use nom::character::complete::{char, multispace0};
 use nom::combinator::opt;
 use nom::sequence::{delimited, terminated};
-use state::{Mode, no_call_after};
+use state::{Mode, Syntax, no_call_after};
 
 impl TextReader {
     /// Reads all of `text`. `is_finished` says that the model ended it, and not a cut.
@@ -42,6 +42,14 @@ impl TextReader {
         text.push_str(piece);
         self.run(&text, false, false);
         self.text = text;
+    }
+
+    /// The length of the open call's arguments, if they are valid JSON that ends inside a string,
+    /// and all the text has been read.
+    #[inline]
+    pub(crate) fn open_string(&self) -> Option<usize> {
+        let Mode::Arguments(Syntax::Json(json)) = &self.mode else { return None };
+        (json.span.is_in_string() && self.at == self.text.len()).then_some(json.len)
     }
 
     /// Ends the text that was fed, and judges its calls.
