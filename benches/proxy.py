@@ -121,6 +121,7 @@ def measure(listener: socket.socket, port: int, pid: int) -> None:
 
     # A short call is held with all its events, so one just under 2 KB takes the most memory.
     for tokens in (100, 500):
+        wait_until_idle(pid)
         streams = [Stream(listener, port) for _ in range(500)]
         call = [piece('{"field_0":"', name="tool_0"), *[piece("word")] * tokens]
         for stream in streams:
@@ -131,6 +132,9 @@ def measure(listener: socket.socket, port: int, pid: int) -> None:
             wait_until_idle(pid)
         for stream in streams:
             stream.relay(piece('"}') + END)
+            # Else the proxy would use this connection for the next round's request.
+            stream.server.close()
+            stream.client.close()
         print(
             f"500 streams, each in a call of {tokens} tokens: {peak_megabytes(pid):.0f} MB at most"
         )

@@ -180,6 +180,7 @@ impl Decoder {
     }
 
     /// Raw text is one reply that has no events, so it has the limit of one.
+    #[inline]
     fn feed_text(&mut self, bytes: &[u8]) {
         let Some(raw) = &mut self.reply.raw_text else { return };
         let (Framer { offset, max_event_size: limit, .. }, max_open) =
@@ -250,6 +251,7 @@ impl Decoder {
     }
 
     /// The next update, if one is waiting.
+    #[inline]
     pub fn pull(&mut self) -> Option<Update> {
         self.reply.out.updates.pull()
     }

@@ -12,7 +12,7 @@ use crate::schema::Schema;
 use std::collections::BTreeMap;
 
 /// How many bytes of a string may be sent on before the parsers see them.
-const MAX_SKIPPED: usize = 128;
+const MAX_SKIPPED: usize = 256;
 
 #[derive(Clone, Debug)]
 pub(super) struct RawText {
@@ -25,8 +25,6 @@ pub(super) struct RawText {
     /// The calls that have ended, by the reader's numbers, and the one that has not.
     ended: BTreeMap<usize, Slot>,
     open: Option<OpenCall>,
-    /// Plain text inside a string, which has been sent on and which the reader has yet to see.
-    skipped: String,
 }
 
 #[derive(Clone, Debug)]
@@ -34,10 +32,52 @@ struct OpenCall {
     slot: Slot,
     /// The pieces so far, joined.
     sent: String,
+    string: OpenString,
+}
+
+/// The inside of a string, which is most of a long call. No parser would change it, so it is sent
+/// on at once and parsed in batches.
+#[derive(Clone, Debug, Default)]
+struct OpenString {
     /// The JSON so far is valid, and ends inside a string.
-    is_in_string: bool,
-    /// What has then been accepted and not sent.
-    unsent: String,
+    is_open: bool,
+    is_in_escape: bool,
+    /// What follows the call's `sent`.
+    text: String,
+    /// How much of `text` the parsers have seen, and how much has been sent.
+    parsed: usize,
+    sent: usize,
+}
+
+impl OpenString {
+    /// Takes `text` if it stays inside the string, and has no escape but the short ones.
+    #[inline]
+    fn take(&mut self, text: &str) -> bool {
+        if !self.is_open || self.text.len() - self.parsed + text.len() > MAX_SKIPPED {
+            return false;
+        }
+        let mut is_in_escape = self.is_in_escape;
+        for byte in text.bytes() {
+            is_in_escape = match (is_in_escape, byte) {
+                (true, b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't') => false,
+                (true, _) | (false, b'"' | ..b' ') => return false,
+                (false, _) => byte == b'\\',
+            };
+        }
+        self.is_in_escape = is_in_escape;
+        self.text.push_str(text);
+        true
+    }
+
+    /// The next piece that can be sent.
+    #[inline]
+    fn piece(&mut self) -> Option<String> {
+        let unsent = &self.text[self.sent..self.text.len() - usize::from(self.is_in_escape)];
+        let last = unsent.bytes().rev().take_while(is_unsure).count();
+        let sure = &unsent[..unsent.len() - if last < OpenCall::UNSURE { last } else { 0 }];
+        self.sent += sure.len();
+        (!sure.is_empty()).then(|| sure.into())
+    }
 }
 
 impl RawText {
@@ -50,7 +90,6 @@ impl RawText {
             has_too_many_calls: false,
             ended: BTreeMap::new(),
             open: None,
-            skipped: String::new(),
         }
     }
 
@@ -62,20 +101,19 @@ impl RawText {
     pub(super) fn feed(&mut self, bytes: &[u8], max_calls: usize, out: &mut Outbox) {
         let text = utf8_prefix(bytes);
         let is_text = self.partial.is_empty() && text.len() == bytes.len();
-        // Most of a long call's tokens are plain text in a string, which no parser would change.
-        if let Some(open) = self.open.as_mut().filter(|open| open.is_in_string && is_text)
-            && self.skipped.len() < MAX_SKIPPED
-            && bytes.iter().all(|byte| !matches!(byte, b'"' | b'\\' | ..b' '))
+        if let Some(open) = self.open.as_mut().filter(|_| is_text)
+            && open.string.take(text)
         {
-            self.skipped.push_str(text);
-            return open.send_plain(text, out);
-        }
-        if is_text {
-            self.skipped.push_str(text);
+            if let Some(text) = open.string.piece() {
+                out.updates.push(Update::Arguments { index: open.slot.head.index, text });
+            }
+            return;
         }
         self.catch_up();
-        if !is_text {
-            self.feed_split(bytes);
+        if is_text {
+            self.reader.feed(text)
+        } else {
+            self.feed_split(bytes)
         }
         self.pass_on(max_calls, out);
         if let Some(open) = &mut self.open {
@@ -83,10 +121,14 @@ impl RawText {
         }
     }
 
-    #[inline]
+    /// Gives the reader what it has yet to see of an open string.
     fn catch_up(&mut self) {
-        self.reader.feed(&self.skipped);
-        self.skipped.clear();
+        if let Some(OpenCall { string, sent, .. }) = &mut self.open
+            && std::mem::take(&mut string.is_open)
+        {
+            self.reader.feed(&string.text[string.parsed..]);
+            sent.push_str(&string.text[..string.sent]);
+        }
     }
 
     #[cold]
@@ -171,29 +213,18 @@ impl OpenCall {
     fn new(call: &TextCall, out: &mut Outbox) -> Self {
         let mut slot = Slot::new(Source::Leaked, 0, out);
         slot.identify(call.id.as_deref(), call.name.as_deref(), out);
-        Self { slot, sent: String::new(), is_in_string: false, unsent: String::new() }
+        Self { slot, sent: String::new(), string: OpenString::default() }
     }
 
     #[inline]
     fn note_string(&mut self, reader: &TextReader) {
         let (accepted, text) = (self.slot.live.accepted(), &self.slot.text);
         let is_all = accepted.len() == text.len() && reader.open_string() == Some(text.len());
-        let unsent = accepted.get(self.sent.len()..).filter(|_| is_all);
-        self.is_in_string = unsent.is_some();
-        self.unsent.clear();
-        self.unsent.push_str(unsent.unwrap_or_default());
-    }
-
-    #[inline]
-    fn send_plain(&mut self, text: &str, out: &mut Outbox) {
-        self.unsent.push_str(text);
-        let last = self.unsent.bytes().rev().take_while(is_unsure).count();
-        let sure = self.unsent.len() - if last < Self::UNSURE { last } else { 0 };
-        if sure > 0 {
-            let text = String::from(&self.unsent[..sure]);
-            self.sent.push_str(&text);
-            self.unsent.drain(..sure);
-            out.updates.push(Update::Arguments { index: self.slot.head.index, text });
+        if let Some(unsent) = accepted.get(self.sent.len()..).filter(|_| is_all) {
+            let string = &mut self.string;
+            unsent.clone_into(&mut string.text);
+            (string.is_open, string.is_in_escape) = (true, false);
+            (string.parsed, string.sent) = (unsent.len(), 0);
         }
     }
 
