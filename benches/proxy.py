@@ -80,6 +80,11 @@ class Stream:
         self.server.sendall(data)
         read_until(self.client, data[-5:])
 
+    def close(self) -> None:
+        """Keeps the proxy from using this connection for another stream's request."""
+        self.server.close()
+        self.client.close()
+
     def first_byte(self) -> float:
         """The seconds from sending another request to its first text."""
         self.relay(END)
@@ -119,6 +124,17 @@ def measure(listener: socket.socket, port: int, pid: int) -> None:
             read_until(proxied.client, event({"content": "."})[-60:])
         print(f"CPU for each event, {name}: {(cpu_seconds(pid) - before) / 0.02:.1f} µs")
 
+    streams = [Stream(listener, port) for _ in range(500)]
+    before = cpu_seconds(pid)
+    for _ in range(40):
+        for stream in streams:
+            stream.server.sendall(TEXT)
+        for stream in streams:
+            read_until(stream.client, TEXT[-5:])
+    print(f"CPU for each event, over 500 streams: {(cpu_seconds(pid) - before) / 0.02:.1f} µs")
+    for stream in streams:
+        stream.close()
+
     # A short call is held with all its events, so one just under 2 KB takes the most memory.
     for tokens in (100, 500):
         wait_until_idle(pid)
@@ -132,9 +148,7 @@ def measure(listener: socket.socket, port: int, pid: int) -> None:
             wait_until_idle(pid)
         for stream in streams:
             stream.relay(piece('"}') + END)
-            # Else the proxy would use this connection for the next round's request.
-            stream.server.close()
-            stream.client.close()
+            stream.close()
         print(
             f"500 streams, each in a call of {tokens} tokens: {peak_megabytes(pid):.0f} MB at most"
         )

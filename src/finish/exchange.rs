@@ -89,7 +89,9 @@ impl Exchange {
     /// Takes the bytes of a stream that the client may have now. They cannot be taken back, so call
     /// this only to pass a stream on as it arrives. A reply that is not streamed never has any.
     pub fn pull(&mut self) -> Vec<u8> {
-        let Some((work, output)) = &mut self.work else { return self.reading.release() };
+        let Some((work, output)) = &mut self.work else {
+            return self.reading.release(&self.request);
+        };
         if !output.is_streamed() {
             return Vec::new();
         }

@@ -15,7 +15,7 @@ use std::collections::VecDeque;
 
 /// The most bytes that are held back. A reply that needs more is withheld.
 pub(super) const MAX_HELD: usize = 256 << 20;
-/// The decoder compiles the request's schemas, so it starts only after this many bytes.
+/// The decoder compiles the request's schemas, so it starts only once this many bytes are passed on.
 const DECODER_DELAY: usize = 16 << 10;
 
 /// A long call is passed on in steps of about this many bytes.
@@ -68,6 +68,7 @@ pub(super) struct Reading {
     /// The number for the next event that the client gets.
     pub(super) sent_sequence: usize,
     framer: Framer,
+    /// It gets bytes as they are passed on, and the rest at the end, so none is kept twice.
     decoder: Option<Decoder>,
     undecoded: Vec<u8>,
 }
@@ -97,11 +98,6 @@ impl Reading {
     pub(super) fn feed(&mut self, chunk: &[u8], request: &Request) {
         if self.is_too_long() {
             return;
-        }
-        match &mut self.decoder {
-            Some(decoder) => decoder.feed(chunk),
-            None if self.undecoded.len() < DECODER_DELAY => self.undecoded.extend(chunk),
-            None => self.decoder(request).feed(chunk),
         }
         // Doubling would waste as much again as is held, in each of hundreds of streams.
         if self.bytes.capacity() - self.bytes.len() < chunk.len() {
@@ -177,7 +173,7 @@ impl Reading {
     }
 
     /// Takes the bytes that the client may have before the verdict.
-    pub(super) fn release(&mut self) -> Vec<u8> {
+    pub(super) fn release(&mut self, request: &Request) -> Vec<u8> {
         let total = self.call_bytes.unwrap_or(0);
         let is_free = |event: &Held| {
             !event.must_wait
@@ -195,6 +191,10 @@ impl Reading {
         }
         let released = self.bytes[..len].to_vec();
         self.bytes.drain(..len);
+        match self.decoder.is_none() && self.undecoded.len() + len <= DECODER_DELAY {
+            true => self.undecoded.extend(&released),
+            false => self.decoder(request).feed(&released),
+        }
         (self.split, self.searched) = (self.split - len, self.searched - len);
         released
     }
@@ -215,9 +215,13 @@ impl Reading {
                 .items()
                 .for_each(|event| request.wire.read_event(event, &mut self.reply)),
         }
+        let rest = std::mem::take(&mut self.bytes);
         let decoder = self.decoder(request);
+        decoder.feed(&rest);
         decoder.finish();
-        decoder.drain().collect()
+        let updates = decoder.drain().collect();
+        self.bytes = rest;
+        updates
     }
 }
 
