@@ -4,7 +4,7 @@
   spark-cluster.py [MEGABYTES]
 
 It starts a master and two workers on 127.0.0.1, which use the Python that runs this. That must
-have the wheel installed, with its extra `spark`. It needs Linux, Java, and room in TMPDIR for the log.
+have the wheel installed, with its extra `spark`. It needs Linux, Java, and room in TMPDIR.
 It fails unless the records are those of `suture logs`, and times Spark's own JSON reader too.
 """
 
@@ -26,20 +26,25 @@ from pathlib import Path
 from typing import Any
 
 import pyspark
-from json_suture.spark import read_logs
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 
+from json_suture.spark import read_logs
+
 HOST = "127.0.0.1"
 SPLITS = 16
-SCHEMA = "id long, time string, level string, msg string, ms double, ctx struct<user long, tags array<string>>"
+SCHEMA = (
+    "id long, time string, level string, msg string, ms double, "
+    "ctx struct<user long, tags array<string>>"
+)
 WORDS = "request served cache miss retry upstream café timeout user order paid queue".split()  # noqa: SIM905
 
 
 def record(number: int, message: str) -> str:
     return (
         f'{{"id":{number},"time":"2026-03-01T10:00:{number % 60:02}Z","level":"info",'
-        f'"msg":"{message}","ms":{number % 9973}.5,"ctx":{{"user":{number % 977},"tags":["a","b"]}}}}'
+        f'"msg":"{message}","ms":{number % 9973}.5,'
+        f'"ctx":{{"user":{number % 977},"tags":["a","b"]}}}}'
     )
 
 
@@ -57,7 +62,7 @@ def cri_pieces(text: str) -> str:
 
 
 def write_log(path: Path, split: int) -> None:
-    """One line in 40 is damaged or spans lines, and some record spans each boundary between splits."""
+    """One line in 40 is damaged or spans lines, and a record spans each split's end."""
     rng, number, size = random.Random(1), 0, 0
     messages = [" ".join(rng.choices(WORDS, k=22)) for _ in range(997)]
     kinds: list[Callable[[str], str]] = [
@@ -100,7 +105,7 @@ def sparks_digest(spark: SparkSession, log: Path) -> tuple[int, ...]:
 
 
 def read_permissively(spark: SparkSession, log: Path) -> tuple[int, ...]:
-    """The rows that Spark parses, and those that it calls corrupt. The hash makes it parse every column."""
+    """The rows that Spark parses, and its corrupt ones. The hash makes it parse every column."""
     rows = spark.read.json(str(log), f"{SCHEMA}, _corrupt_record string", mode="PERMISSIVE")
     is_corrupt = F.col("_corrupt_record").isNotNull()
     counts = rows.agg(F.count_if(~is_corrupt), F.count_if(is_corrupt), F.sum(F.hash(*rows.columns)))
@@ -150,7 +155,8 @@ def timed(name: str, log: Path, work: Callable[[], tuple[int, ...]]) -> tuple[in
     cpu = sum((latest | descendants(os.getpid())).values()) - sum(before.values())
     size = log.stat().st_size / 1e6
     print(
-        f"{name}: {wall:.1f} s, {size / wall:.1f} MB/s; {cpu:.1f} CPU s, {size / cpu:.1f} MB per CPU s"
+        f"{name}: {wall:.1f} s, {size / wall:.1f} MB/s; "
+        f"{cpu:.1f} CPU s, {size / cpu:.1f} MB per CPU s"
     )
     return result
 

@@ -490,6 +490,7 @@ mod counting {
 }
 
 #[test]
+#[cfg_attr(json_suture_plain, ignore = "the tables and reused buffers are fast paths")]
 fn a_guided_cut_and_its_report_allocate_only_their_buffers() {
     let guest = json!({"properties": {"age": {"type": "number"}, "diet": {}}, "required": ["age"]});
     let options = guided(&json!({"name": "book", "parameters": {"required": ["place", "size"],

@@ -37,7 +37,7 @@ macro_rules! seen_by {
 }
 
 fn compare(data: &[u8]) {
-    let (size, guided) = (1 + data.len() % 11, data.len() % 3 == 0);
+    let (size, guided) = (1 + data.len() % 11, data.len().is_multiple_of(3));
     // The bitmask pass starts only on a long text.
     let long = [b"[", &b"0,".repeat(250)[..], data, &b",0".repeat(900), b"]"].concat();
     let text = if data.len() % 16 == 5 { &long } else { data };
