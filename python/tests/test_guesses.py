@@ -64,8 +64,12 @@ def test_require_is_an_option_of_every_function():
     assert (update.status, update.error.kind) == ("failed", "status")
 
 
-@pytest.mark.parametrize(("ending", "decision"), [("finished", "execute"), ("dropped", "review")])
-def test_a_model_can_say_that_its_reply_was_dropped(ending, decision):
+# Closed JSON marks its own end, so it needs no stop reason.
+@pytest.mark.parametrize(
+    ("ending", "decision"),
+    [("finished", "execute"), ("dropped", "execute"), ("failed", "review"), ("cut", "review")],
+)
+def test_a_model_can_say_how_its_reply_ended(ending, decision):
     outcome = js.recover(
         '{"path": "a.txt", "text": "Back up at two. Keep th',
         {"properties": {"path": {}, "text": {"type": "string"}}, "additionalProperties": False},
