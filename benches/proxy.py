@@ -2,8 +2,8 @@
 
 Usage: python3 benches/proxy.py target/release/suture
 
-One thread is both the client and the server, so each event is written only once the one before has
-arrived. That is the costly case, and the real one: the proxy wakes up for every event.
+One thread is both the client and the server. In a lone stream, each event or burst is written only
+once the one before has arrived, so the proxy wakes up for it. Over 500 streams, events overlap.
 """
 
 import json
@@ -11,10 +11,11 @@ import resource
 import select
 import socket
 import statistics
-import subprocess
 import sys
 import time
 from pathlib import Path
+
+from running_proxy import running_proxy
 
 FIELDS = {f"field_{n}": {"type": "string", "description": "What it is for."} for n in range(6)}
 TOOLS = [
@@ -161,13 +162,8 @@ def main() -> None:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.settimeout(30)
         upstream = f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
-        command = [sys.argv[1], "proxy", "--upstream", upstream, "--listen", "127.0.0.1:0"]
-        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as proxy:
-            try:
-                url = next(line for line in proxy.stderr or [] if "listening" in line)
-                measure(listener, int(url.rsplit(":", 1)[1].split("/")[0]), proxy.pid)
-            finally:
-                proxy.kill()
+        with running_proxy(sys.argv[1], upstream) as (url, pid):
+            measure(listener, int(url.rsplit(":", 1)[1].split("/")[0]), pid)
 
 
 if __name__ == "__main__":

@@ -5,11 +5,12 @@ Usage: python3 benches/real_agent.py SUTURE URL
 """
 
 import json
-import subprocess
 import sys
 from typing import Any
 
 from openai import OpenAI
+
+from running_proxy import running_proxy
 
 QUERIES = [
     "Call write_file now. Write stack.py: a Stack class with push, pop and peek.",
@@ -43,14 +44,8 @@ def written(url: str, limit: int) -> list[Any]:
 
 def main() -> None:
     suture, url = sys.argv[1:]
-    command = [suture, "proxy", "--upstream", url, "--listen", "127.0.0.1:0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as proxy:
-        try:
-            address = next(line for line in proxy.stderr or [] if "listening" in line).split()[-1]
-            finished = written(address, 65)
-        finally:
-            proxy.terminate()
-        print(proxy.communicate()[1], end="")
+    with running_proxy(suture, url) as (address, _):
+        finished = written(address, 65)
     uncut = written(url, 1000)
     print(f"{len(finished)} calls through the proxy, {len(uncut)} uncut; same: {finished == uncut}")
 

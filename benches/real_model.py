@@ -25,6 +25,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from running_proxy import running_proxy
+
 Row = dict[str, Any]
 COUNTS = ("input_tokens", "cached_tokens", "output_tokens")
 
@@ -64,27 +66,21 @@ def finish_all(args: argparse.Namespace, done: list[Row], scratch: Path) -> Iter
     if args.job == "calls":
         draw.shuffle(cases)
     audit = scratch / "audit.jsonl"
-    command = [args.suture, "proxy", "--upstream", args.url, "--listen", "127.0.0.1:0"]
-    with subprocess.Popen([*command, "--audit", audit], stderr=subprocess.PIPE, text=True) as proxy:
-        assert proxy.stderr
-        proxy_url = next(line for line in proxy.stderr if "listening" in line).split()[-1]
+    with running_proxy(args.suture, args.url, "--audit", str(audit)) as (proxy_url, _):
         counted = sum(row["job"] == args.job and is_cut_call(row) for row in latest(done))
-        try:
-            for case in cases:
-                # A call's name takes about 16 tokens, and its arguments one for every three bytes.
-                length = len(json.dumps(case.get("arguments"))) // 3
-                limit = case.get("limit") or 16 + draw.randrange(length)
-                if counted >= args.count or any(row["id"] == case["id"] for row in done):
-                    continue
-                audit.write_text("")
-                row = {**case, "job": args.job, "finish": ask(proxy_url, case, limit)}
-                row["audit"] = next(iter(read_rows(audit)), None)
-                if row["audit"]:
-                    row["uncut"] = ask(args.url, case, 4000 if args.job == "files" else 600)
-                counted += is_cut_call(row)
-                yield row
-        finally:
-            proxy.terminate()
+        for case in cases:
+            # A call's name takes about 16 tokens, and its arguments one for every three bytes.
+            length = len(json.dumps(case.get("arguments"))) // 3
+            limit = case.get("limit") or 16 + draw.randrange(length)
+            if counted >= args.count or any(row["id"] == case["id"] for row in done):
+                continue
+            audit.write_text("")
+            row = {**case, "job": args.job, "finish": ask(proxy_url, case, limit)}
+            row["audit"] = next(iter(read_rows(audit)), None)
+            if row["audit"]:
+                row["uncut"] = ask(args.url, case, 4000 if args.job == "files" else 600)
+            counted += is_cut_call(row)
+            yield row
 
 
 def is_cut_call(row: Row) -> bool:
