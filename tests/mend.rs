@@ -282,6 +282,22 @@ fn a_whole_string_chooses_its_escapes_however_long_it_is() {
 }
 
 #[test]
+fn a_string_that_touches_the_next_is_a_guess_however_long_it_is() {
+    for lines in [1, 500] {
+        let input = format!(r#"["{}s = x""\nrun()"]"#, r"a = 1\n".repeat(lines));
+        assert!(guessed_paths(&input).iter().any(|(_, path)| path == "/0"), "{lines} lines");
+    }
+}
+
+#[test]
+fn a_quote_in_the_prose_after_unescaped_quotes_may_end_the_last_string() {
+    let value = r#"{"c": "say "hi" now"}"#;
+    assert_eq!(guessed_paths(&format!("{value}\nThat is all.")), []);
+    let far = format!("{value}\n{}echo \"x\" ", "A remark.\n".repeat(200));
+    assert!(guessed_paths(&far).contains(&(RepairKind::DoubtfulEnd, "/c".into())));
+}
+
+#[test]
 fn a_repeated_key_is_found_at_any_distance_and_in_each_object() {
     let others: String = (0..500).map(|n| format!(r#""k{n}":{{"id":{n}}},"#)).collect();
     let input = format!(r#"[{{"id":1,{others}"id":2}},{{"a":1}},{{"b":1,"\u0062":2}},]"#);

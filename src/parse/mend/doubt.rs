@@ -104,7 +104,11 @@ pub(super) fn earlier_strings(
                 && !was_searched
                 && costs::first_raw_quote(value.habits) + go_on(&mut shape, &json[end..])
                     <= end_cost + allowance;
-            if is_rival || is_neighbour && evidence == Evidence::Strong {
+            let is_suspect = evidence != Evidence::Weak && value.suspect == Some(end);
+            if is_neighbour && evidence == Evidence::Weak {
+                value.suspect = Some(end);
+            }
+            if is_rival || is_suspect || is_neighbour && evidence == Evidence::Strong {
                 if value.doubts.len() == LISTED {
                     return false;
                 } else if value.doubts.iter().all(|doubt| doubt.end != end) {

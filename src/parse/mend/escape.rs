@@ -98,6 +98,7 @@ impl Pass<'_> {
             true => Source {
                 text: &source,
                 is_own_quote: &is_own_quote,
+                seems_pasted: string.text.has_raw_quotes && string.text.has_raw_lines,
                 script: self.mender.value.habits.has(Kind::SingleQuotes),
                 way: string.way,
             }

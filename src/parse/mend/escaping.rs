@@ -51,6 +51,8 @@ enum Piece {
     RawBreak,
     /// `\"`
     Quote,
+    /// The same after an unescaped quote, or in pasted text, where the backslash may be text: `"\"`.
+    MixedQuote,
     /// The same between unescaped quotes, where code would have it too: `"say \"hi"`.
     InnerQuote,
     /// The same in a quotation of another kind: `'\"'`.
@@ -118,6 +120,7 @@ const READINGS: [[Reading; 7]; PIECES] = {
     /* RawTab       */ [fits(K, 1), fits(K, 0), fits(K, 1), fits(K, 1), fits(K, 0), fits(K, 0), fits(K, 0)],
     /* RawBreak     */ [slip(K, 2), fits(K, 0), slip(K, 2), slip(K, 3), fits(K, 0), fits(K, 0), slip(K, 0)],
     /* Quote        */ [fits(D, 0), fits(D, 0), fits(D, 0), fits(D, 0), fits(D, 0), slip(K, 4), slip(D, 2)],
+    /* MixedQuote   */ [fits(D, 0), fits(D, 0), fits(D, 0), fits(D, 0), fits(D, 0), fits(K, 4), slip(D, 2)],
     /* InnerQuote   */ [fits(D, 1), fits(D, 1), fits(D, 1), fits(D, 1), fits(D, 1), fits(K, 0), fits(K, 0)],
     /* UnclearQuote */ [fits(D, 0), fits(D, 0), fits(D, 0), fits(D, 0), fits(D, 0), fits(K, 1), fits(K, 1)],
     /* PairAndQuote */ [fits(D, 3), fits(D, 3), fits(D, 3), fits(D, 0), fits(D, 0), fits(K, 3), fits(K, 3)],
@@ -139,7 +142,8 @@ const LATEX: &str = "nabla ne neq neg not nu notin rho right rightarrow rangle t
 /// How many pieces are held at once, so that memory does not grow with a string's escapes.
 const BATCH: usize = 4096;
 
-/// The longest quotation inside a string that is recognized.
+/// The longest quotation inside a string that is recognized. One in unescaped double quotes may be
+/// as long as its line, since it shows that the line was pasted.
 const QUOTATION: usize = 200;
 
 /// A string's text as it stood between its quotes.
@@ -148,6 +152,8 @@ pub(super) struct Source<'a> {
     pub(super) text: &'a str,
     /// Whether a character is a quote that could end the string.
     pub(super) is_own_quote: &'a dyn Fn(char) -> bool,
+    /// Such quotes stand in it unescaped, and so do line breaks.
+    pub(super) seems_pasted: bool,
     /// Its writer uses single quotes, and so may use the escapes of Python and JavaScript.
     pub(super) script: bool,
     /// The way, if a prefix such as Python's `r` names it.
@@ -302,7 +308,9 @@ impl<'a> Source<'a> {
                 }
             }
             if !quoted
-                && found.is_none_or(|(piece, _)| matches!(piece, Piece::RawQuote | Piece::Quote))
+                && found.is_none_or(|(piece, _)| {
+                    matches!(piece, Piece::RawQuote | Piece::Quote | Piece::MixedQuote)
+                })
             {
                 line.pass_quote(text, at, next);
                 line.quotation_is_raw = matches!(found, Some((Piece::RawQuote, _)));
@@ -329,6 +337,7 @@ impl<'a> Source<'a> {
                 match (at + short < line.quotation_end, line.quotation_is_raw) {
                     (true, true) => (Piece::InnerQuote, short),
                     (true, false) => (Piece::UnclearQuote, short),
+                    (false, _) if line.raw || self.seems_pasted => (Piece::MixedQuote, short),
                     (false, _) => (Piece::Quote, short),
                 }
             }
@@ -423,7 +432,10 @@ impl Line {
 /// The length of a quotation after its opening `mark`, which had `escapes` backslashes.
 fn quotation_len(rest: &[u8], mark: u8, escapes: usize) -> Option<usize> {
     let (mut backslashes, mut has_break, mut has_inner) = (0, false, false);
-    for (at, &byte) in rest.iter().enumerate().take(QUOTATION) {
+    for (at, &byte) in rest.iter().enumerate() {
+        if at >= QUOTATION && (has_break || mark != b'"' || escapes > 0) {
+            break;
+        }
         let after = &rest[at + 1..];
         // A writer that escapes only some quotes may escape the closing one: `"word\"`.
         let ends_word = !has_inner

@@ -193,7 +193,9 @@ impl<'t> FastPath<'_, 't> {
             .take(64)
             .take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_')
             .count();
-        if !matches!(bytes[len..], [b':', next, ..] if next != b'/') {
+        let is_usual =
+            self.machine.state() == State::FirstKey || self.value.habits.has(Kind::UnquotedKey);
+        if !is_usual || !matches!(bytes[len..], [b':', next, ..] if next != b'/') {
             return false;
         }
         self.machine.push_string(&self.rest[..len], sink);

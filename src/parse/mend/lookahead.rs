@@ -289,9 +289,10 @@ pub(super) fn single_argument(input: Window<'_>) -> Peeked<'_> {
     Err(nom::Err::Error(Miss::Other))
 }
 
-/// After a value, the key of the next member, in this object or the next: `, "b":` or `}, {"b":`.
+/// After a value, the key of the next member, in this object or the next: `, "b":` or `,}, {"b":`.
 pub(super) fn next_member<'a>(bare: bool) -> impl Lookahead<'a, char> {
     let run =
         |marks: &'static str| text_while(move |c| c.is_ascii_whitespace() || marks.contains(c));
-    preceded((run("}]"), tag(","), run("{[")), member(bare))
+    let closers = verify(run(",}]"), |closers: &str| closers.contains(','));
+    preceded((closers, run("{[")), member(bare))
 }

@@ -24,7 +24,7 @@ use nom::{Input, Parser};
 
 /// The bytes at which prose needs a closer look. The last is the first of `◁`.
 const ENDS_PROSE: [bool; 256] = {
-    let (mut table, mut marks) = ([false; 256], b"{[}]<`\n\xe2".as_slice());
+    let (mut table, mut marks) = ([false; 256], b"{[}]\"<`\xe2".as_slice());
     while let [mark, rest @ ..] = marks {
         (table[*mark as usize], marks) = (true, rest);
     }
@@ -79,6 +79,7 @@ fn scalar_call(input: Window<'_>) -> Peeked<'_> {
 impl<'a> Pass<'a> {
     pub(super) fn outside(&mut self) -> Done {
         if self.mender.buffer.is_empty() {
+            self.pass_whitespace();
             self.mender.buffer_at = self.at;
             if self.between()? {
                 return Ok(());
@@ -86,7 +87,9 @@ impl<'a> Pass<'a> {
         } else {
             let run = self.run_until(|byte| ENDS_PROSE[usize::from(byte)]);
             self.mender.buffer.push_str(run);
-            self.mender.around.inline = self.mender.around.inline || !run.trim_start().is_empty();
+            let (words, around) = (run.trim_end(), &mut self.mender.around);
+            let ends_line = run.as_bytes()[words.len()..].contains(&b'\n');
+            around.inline = !ends_line && (around.inline || !words.is_empty());
         }
         let (mut look, mut after) = (self.look(), self.look());
         let Some(c) = after.next()? else { return Ok(()) };
@@ -119,10 +122,11 @@ impl<'a> Pass<'a> {
     pub(super) fn prose_char(&mut self, c: char) -> Done {
         let around = &self.mender.around;
         // `more text"}` ends as the value before it did, and so may be the rest of its last string.
-        let ends_again = matches!(c, '}' | ']')
-            && around.unclosed == 0
-            && !around.continues
-            && self.mender.buffer.ends_with('"');
+        let ends_again = !around.continues
+            && match c {
+                '}' | ']' => around.unclosed == 0 && self.mender.buffer.ends_with('"'),
+                _ => c == '"' && around.after_raw_quotes,
+            };
         if around.after_value || ends_again && around.values > 0 {
             self.mender.around.continues |= ends_again;
             self.prose_follows_value();
@@ -155,6 +159,11 @@ impl<'a> Pass<'a> {
         }
     }
 
+    fn pass_whitespace(&mut self) {
+        let blanks = self.run_until(|byte| !matches!(byte, b' ' | b'\t' | b'\r' | b'\n'));
+        self.mender.around.inline &= blanks.bytes().all(|byte| byte != b'\n');
+    }
+
     /// Handles what can stand between values without being prose, and says whether that was next.
     fn between(&mut self) -> Done<bool> {
         let (mut look, mut after) = (self.look(), self.look());
@@ -162,16 +171,17 @@ impl<'a> Pass<'a> {
         let around = &self.mender.around;
         let (after_value, prose) = (around.after_value, around.prose);
         match c {
-            ' ' | '\t' | '\r' | '\n' => {
-                let blanks = self.run_until(|byte| !matches!(byte, b' ' | b'\t' | b'\r' | b'\n'));
-                self.mender.around.inline &= !blanks.contains('\n');
-            }
             '\u{feff}' => self.remove(Kind::Bom, after, false)?,
             _ if is_blank(c) => self.remove(Kind::UnicodeSpace, after, false)?,
             '/' => match look.attempt(comment_start(false))? {
                 Ok(end) => self.begin_comment(end, look),
                 Err(_) => return Ok(false),
             },
+            // In `"}}"`, both closers may have been text.
+            '}' | ']' if after_value && after.sees(tag("\""))? => {
+                self.mender.around.continues = true;
+                return Ok(false);
+            }
             // After prose, the value's own opening may have been what was lost.
             '}' | ']' if after_value => self.remove(Kind::ExtraCloser, after, prose)?,
             ',' | ';' if after_value && { after }.read(upcoming)?.is_none() => {

@@ -173,7 +173,8 @@ impl<'a> Pass<'a> {
         self.syntax.permit(note.kind, note.offset)?;
         if matches!(self.mender.mode, Mode::Outside | Mode::Reasoning) {
             // Text after a value may be its own end, if a quote was misread.
-            let ends_value = note.text.ends_with(['}', ']']) || note.kind == Kind::Comment;
+            let ends_value =
+                matches!(note.text.as_bytes(), [.., b'}' | b']']) || note.kind == Kind::Comment;
             note.guess |= self.mender.around.values > 0 && ends_value && has_odd_quote(note.text);
             self.mender.log.add(note.outside(), &[]);
             return Ok(());
@@ -189,9 +190,13 @@ impl<'a> Pass<'a> {
             _ if note.guess && (in_key || note.kind.family() == Family::Structure) => {
                 Some(Evidence::Strong)
             }
+            Kind::UnquotedValue if note.guess => Some(Evidence::Strong),
             _ if note.guess => Some(Evidence::Fair),
             Kind::MissingValue if in_key => Some(Evidence::Strong),
-            Kind::InnerQuote | Kind::MissingQuote | Kind::ControlCharacter => Some(Evidence::Weak),
+            Kind::InnerQuote
+            | Kind::MissingQuote
+            | Kind::ControlCharacter
+            | Kind::UnquotedValue => Some(Evidence::Weak),
             kind => (kind.family() == Family::Structure).then_some(Evidence::Weak),
         };
         // A string's later quotes add nothing to what its first one showed.

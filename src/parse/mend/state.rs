@@ -108,6 +108,8 @@ pub(super) struct ValueState {
     /// The input's last quote follows a letter, so it may be an apostrophe.
     pub(super) ends_in_apostrophe: bool,
     pub(super) doubts: Vec<Doubt>,
+    /// The last string that a repair came straight after. A guess soon after that puts it in doubt.
+    pub(super) suspect: Option<usize>,
     /// The root began with `{{`, and so did the objects that are open at these depths below it.
     pub(super) template: bool,
     pub(super) doubled_braces: Vec<usize>,
@@ -135,6 +137,8 @@ pub(super) struct Surroundings {
     pub(super) values: usize,
     /// The latest value escaped neither quotes nor line breaks, so any text may be more of its last string.
     pub(super) after_verbatim: bool,
+    /// It left quotes unescaped, so any later quote may be the real end of its last string.
+    pub(super) after_raw_quotes: bool,
     /// A value was the last thing, extra closers and comments aside.
     pub(super) after_value: bool,
     /// There has been prose at all, and on this line.

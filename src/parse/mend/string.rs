@@ -239,8 +239,12 @@ impl<'a> Pass<'a> {
         let Some(container) = self.machine.container() else { return Ok(false) };
         // The machine has taken the comma too, and a child or a closer of another language is next.
         let look = self.look();
+        // The first bare key may be code that a quotation is in: `"f({a: \"b", c: 1})"`.
+        let may_be_code = text.shape.quoting
+            && !self.mender.value.habits.has(Kind::UnquotedKey)
+            && look.starts_with(|byte| byte != b'\'');
         let is_foreign = match self.machine.state() {
-            State::Key => look.sees(tag("}"))? || look.sees(foreign_key)?,
+            State::Key => look.sees(tag("}"))? || !may_be_code && look.sees(foreign_key)?,
             State::Value => look.sees(one_of("]'/#"))? || look.sees(bare_scalar)?,
             _ => false,
         };

@@ -134,7 +134,7 @@ impl<'a> Pass<'a> {
         let (look, mut after) = (self.look(), self.look());
         let token = after.attempt(token(self.mender.around.fenced, true))?;
         let gap = self.gap().map(|(_, gap)| gap).unwrap_or_default();
-        let after_string = self.last_short_string().is_some();
+        let after_string = self.machine.last_token().starts_with('"');
         let choice = self.search(look, Place::of(self.machine)).at_token(gap, after_string)?;
         let Some(Choice { first: Move::Row(row), mut guess, steps }) = choice else {
             return self.remove(Kind::StrayText, next, true);
@@ -199,6 +199,10 @@ impl<'a> Pass<'a> {
                 self.tidy(false)?;
                 self.remove(row.kind, after, guess)?;
                 self.close()
+            }
+            // The machine can no longer take back a string that is too long for a key.
+            Edit::BeforeKey(_) if self.last_short_string().is_none() => {
+                self.remove(Kind::StrayText, after, true)
             }
             Edit::BeforeKey(json) => {
                 let key = self.machine.rewind(self.sink);

@@ -133,6 +133,7 @@ impl Pass<'_> {
         };
         around.values += 1;
         around.after_value = true;
+        around.after_raw_quotes = raw_quotes;
         around.after_verbatim = raw_quotes && habits.has(Kind::ControlCharacter);
         self.begin(Mode::Outside);
         let offset = if machine.in_token() { value.token_at } else { self.at };

@@ -12,11 +12,15 @@ pub(in crate::parse::mend) struct Shape {
     /// The brackets that this line has opened and not closed.
     brackets: u8,
     fenced: bool,
-    /// It has had a quotation with a colon after it.
+    /// The braces that the whole string has opened and not closed, in quotations too.
+    braces: u8,
+    /// It has had a quotation with a colon after it, since its braces last closed.
     pub(super) has_members: bool,
     /// The last character, and how many times it came in a row.
     last: Option<char>,
     repeats: u8,
+    /// That is a word of one letter which can start a quotation, as in Python's `b""`.
+    after_prefix: bool,
     /// The last character of this line that is not a space.
     last_solid: Option<char>,
     /// A backslash has begun an escape.
@@ -54,6 +58,14 @@ impl Shape {
             return self.escaped = true;
         }
         let repeats = if self.last == Some(c) { self.repeats.saturating_add(1) } else { 1 };
+        match c {
+            '{' => self.braces = self.braces.saturating_add(1),
+            '}' => {
+                self.has_members &= self.braces != 1;
+                self.braces = self.braces.saturating_sub(1);
+            }
+            _ => {}
+        }
         match (c, Quote::of(c)) {
             ('\n', _) => {
                 (self.quoting, self.quoting_other, self.brackets, self.last_solid) =
@@ -77,6 +89,7 @@ impl Shape {
             }
             _ => {}
         }
+        self.after_prefix = matches!(c, 'b' | 'f' | 'r' | 'u') && !self.after_word();
         (self.last, self.repeats) = (Some(c), repeats);
         if !c.is_whitespace() {
             self.last_solid = Some(c);
@@ -98,6 +111,7 @@ impl Shape {
         let ends_before = |marks: &str| next.is_none_or(|next| marks.contains(next));
         match self.last {
             Some('\n') => ends_before(",}]"),
+            _ if self.after_prefix && next == Some('"') => false,
             Some(last) if last.is_alphanumeric() || ".!?;)]}>\"'`".contains(last) => {
                 ends_before(" \t\r\n,.;:=)]}>\"'\\")
             }
@@ -119,6 +133,7 @@ impl Shape {
             (true, Some(':')) if !self.has_members => costs::HOLDS_MEMBERS,
             (true, Some(next)) if next.is_ascii_alphanumeric() => costs::ENDS_BEFORE_WORD,
             (true, _) => 0,
+            (false, Some('"')) if self.after_prefix => 0,
             _ if self.is_unpaired(next) && before_structure => {
                 costs::UNPAIRED + costs::BEFORE_STRUCTURE
             }
