@@ -8,7 +8,7 @@
 use actson::feeder::PushJsonFeeder;
 use actson::{JsonEvent, JsonParser};
 use jiter::{JsonValue, PartialMode};
-use json_suture::damage::{Answer, Fault, Findings, Harness};
+use json_suture::damage::{Answer, Findings, Harness};
 use json_suture::{Parser, Recovery};
 
 type Repair = fn(&str) -> Option<Answer>;
@@ -75,24 +75,8 @@ fn actson_stream(chunks: &[&[u8]]) -> Option<String> {
 }
 
 fn print(title: &str, rows: &[(&str, Findings)]) {
-    let faults =
-        Fault::ALL.iter().filter(|fault| rows.iter().any(|row| row.1.get(**fault).is_some()));
-    let names: String = faults.clone().map(|fault| format!(" {fault} |")).collect();
-    println!("## {title}, {} inputs\n", rows[0].1.inputs());
-    println!("| | no fault |{names}\n|---|---:|{}", "---:|".repeat(faults.clone().count()));
-    for (name, findings) in rows {
-        // A share is never rounded to none or all.
-        let share = |count: usize| match 100.0 * count as f64 / findings.inputs() as f64 {
-            _ if count == 0 => " 0 |".into(),
-            _ if count == findings.inputs() => " 100% |".into(),
-            share => format!(" {:.1}% |", share.clamp(0.1, 99.9)),
-        };
-        let counts =
-            faults.clone().map(|fault| findings.get(*fault).map_or(0, |found| found.count));
-        let cells: String = counts.map(share).collect();
-        println!("| {name} |{}{cells}", share(findings.inputs() - findings.failed()));
-    }
-    println!();
+    let named: Vec<_> = rows.iter().map(|(name, findings)| (*name, findings)).collect();
+    println!("## {title}\n\n{}", Findings::table(&named));
     rows.iter().for_each(|(name, findings)| println!("{name}: {findings}"));
     println!();
 }

@@ -192,7 +192,7 @@ impl fmt::Debug for Damaged {
 }
 
 /// Displays bytes as a Rust literal, which is safe on a terminal and can be pasted into a test.
-pub(super) struct Shown<'a>(pub(super) &'a [u8]);
+pub(crate) struct Shown<'a>(pub(crate) &'a [u8]);
 
 impl fmt::Display for Shown<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

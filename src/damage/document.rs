@@ -5,7 +5,7 @@
 
 use crate::json::pointer;
 use crate::options::Options;
-use serde::de::{Error, IgnoredAny};
+use serde::de::{Error, IgnoredAny, Visitor};
 use serde_json::Deserializer;
 use std::fmt;
 use std::ops::Range;
@@ -94,6 +94,10 @@ impl Document {
             index += 1;
         }
         Ok(Self { text, nodes })
+    }
+
+    pub(super) fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        Self::new(std::str::from_utf8(bytes).ok()?).ok()
     }
 
     /// The text.
@@ -186,9 +190,29 @@ impl fmt::Display for Document {
     }
 }
 
-/// The text of a JSON string. One with a lone surrogate has none, and stands for itself.
+/// The text of a JSON string. One with a lone surrogate has none, and gets a stand-in that is the
+/// same for all its spellings.
 pub(super) fn decode(quoted: &str) -> String {
-    serde_json::from_str(quoted).unwrap_or_else(|_| quoted.into())
+    serde_json::from_str(quoted).unwrap_or_else(|_| {
+        let units =
+            serde::Deserializer::deserialize_bytes(&mut Deserializer::from_str(quoted), Units);
+        units.unwrap_or_else(|_| quoted.into())
+    })
+}
+
+/// serde_json gives a string with lone surrogates only as bytes.
+struct Units;
+
+impl Visitor<'_> for Units {
+    type Value = String;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a string")
+    }
+
+    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<String, E> {
+        Ok(format!("\"{}\"", bytes.escape_ascii()))
+    }
 }
 
 /// A key or a value.

@@ -106,6 +106,45 @@ impl Findings {
     pub fn get(&self, fault: Fault) -> Option<&Finding> {
         self.list.iter().find(|finding| finding.fault == fault)
     }
+
+    /// A Markdown table with a row for each named run, and a column for each fault that any of
+    /// them had. Figures are shares of the row's inputs, and one input can have several faults.
+    pub fn table(rows: &[(&str, &Self)]) -> String {
+        let is_found = |fault: &&Fault| rows.iter().any(|(_, row)| row.get(**fault).is_some());
+        let faults = Fault::ALL.iter().filter(is_found);
+        let names = faults.clone().map(|fault| fault.as_str());
+        let head = ["", "inputs", "no fault"].into_iter().chain(names).map(String::from);
+        let mut lines: Vec<Vec<String>> = vec![head.collect()];
+        for (name, row) in rows {
+            let counts = faults.clone().map(|fault| row.get(*fault).map_or(0, |found| found.count));
+            let shares = [row.inputs - row.failed].into_iter().chain(counts).map(|n| row.share(n));
+            let cells = [name.to_string(), row.inputs.to_string()].into_iter().chain(shares);
+            lines.push(cells.collect());
+        }
+        let width = |at: usize| lines.iter().map(|cells| cells[at].chars().count()).max();
+        let widths: Vec<usize> = (0..lines[0].len()).filter_map(width).collect();
+        let mut table = String::new();
+        for (number, cells) in lines.iter().enumerate() {
+            table += &format!("| {:1$} |", cells[0], widths[0]);
+            let figures = cells.iter().zip(&widths).skip(1);
+            table.extend(figures.map(|(cell, width)| format!(" {cell:>width$} |")));
+            if number == 0 {
+                table += &format!("\n|{}--|", "-".repeat(widths[0]));
+                table.extend(widths[1..].iter().map(|width| "-".repeat(width + 1) + ":|"));
+            }
+            table.push('\n');
+        }
+        table
+    }
+
+    /// A share is never rounded to none or all.
+    fn share(&self, count: usize) -> String {
+        match count {
+            0 => "0".into(),
+            _ if count == self.inputs => "100%".into(),
+            _ => format!("{:.1}%", (100.0 * count as f64 / self.inputs as f64).clamp(0.1, 99.9)),
+        }
+    }
 }
 
 impl fmt::Display for Findings {

@@ -1,6 +1,7 @@
 //! Checks anyone's repair or streaming function against known answers.
 
 use super::findings::{Finding, Findings};
+use super::shrink::shrinks;
 use super::{Answer, Chunking, Damage, Damaged, Document, Fault, Mistake, seeded_bytes};
 use arbitrary::Unstructured;
 use std::cell::Cell;
@@ -33,7 +34,7 @@ const SHRINKS: usize = 1000;
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Harness {
-    seed: u64,
+    pub(super) seed: u64,
     generated: usize,
     given: Vec<Document>,
     ignored: Vec<Fault>,
@@ -117,8 +118,9 @@ impl Harness {
                         continue;
                     }
                     let outcome = catch(|| stream(&chunks));
-                    let fault = if outcome.is_err() { Fault::Panic } else { Fault::Chunking };
-                    if outcome != whole && found.iter().all(|finding| finding.fault != fault) {
+                    if let Some(fault) = outcome.split_fault(&whole)
+                        && found.iter().all(|finding| finding.fault != fault)
+                    {
                         let chunks = chunks.iter().map(|chunk| chunk.len()).collect();
                         found.push(Finding { chunks, ..finding(fault, document, input, &outcome) });
                     }
@@ -145,11 +147,14 @@ impl Harness {
     }
 
     fn counts(&self, Finding { fault, input, original, .. }: &Finding) -> bool {
-        !self.ignored.contains(fault)
-            || *fault == Fault::Refused && input == original.text().as_bytes()
+        !self.excuses(*fault, input == original.text().as_bytes())
     }
 
-    fn admits(&self, bytes: &[u8]) -> bool {
+    pub(super) fn excuses(&self, fault: Fault, is_valid_input: bool) -> bool {
+        self.ignored.contains(&fault) && !(fault == Fault::Refused && is_valid_input)
+    }
+
+    pub(super) fn admits(&self, bytes: &[u8]) -> bool {
         !self.whole_characters || std::str::from_utf8(bytes).is_ok()
     }
 
@@ -158,7 +163,7 @@ impl Harness {
         lengths.map(|len| &document.text().as_bytes()[..len]).filter(|prefix| self.admits(prefix))
     }
 
-    fn splits(&self, len: usize) -> Vec<Chunking> {
+    pub(super) fn splits(&self, len: usize) -> Vec<Chunking> {
         let halves = (1..len).filter(|_| len <= EVERY_SPLIT).map(|at| Chunking::new([at, len]));
         let masks = if len <= EVERY_CHUNKING { 1 << len.saturating_sub(1) } else { 0 };
         let all = (1..masks).map(|mask: usize| {
@@ -187,7 +192,7 @@ impl Harness {
         for smallest in &mut findings.list {
             let mut candidates = shrinks(&smallest.original);
             for _ in 0..SHRINKS {
-                let Some(candidate) = candidates.next() else { break };
+                let Some((candidate, _)) = candidates.next() else { break };
                 let mut improved = false;
                 probe(&candidate, &mut |trial| {
                     for finding in trial.into_iter().filter(|finding| self.counts(finding)) {
@@ -203,60 +208,69 @@ impl Harness {
     }
 }
 
-/// A panic's message, or the answer.
-type Attempt = Result<Option<Answer>, String>;
+/// What came of one input.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Outcome {
+    Answer(Answer),
+    Refusal,
+    /// A panic, crash or hang, and what is known of it.
+    Failure(Fault, String),
+}
+
+impl Outcome {
+    pub(super) fn mistakes(&self, judge: impl FnOnce(&Answer) -> Vec<Mistake>) -> Vec<Mistake> {
+        match self {
+            Self::Answer(answer) => judge(answer),
+            Self::Refusal => vec![Mistake::of(Fault::Refused)],
+            Self::Failure(fault, _) => vec![Mistake::of(*fault)],
+        }
+    }
+
+    /// What is wrong with this outcome of an input in chunks, given that of the input in one piece.
+    pub(super) fn split_fault(&self, whole: &Self) -> Option<Fault> {
+        match self {
+            _ if self == whole => None,
+            Self::Failure(fault, _) => Some(*fault),
+            _ => Some(Fault::Chunking),
+        }
+    }
+}
 
 fn trial(
     original: &Document,
     input: &[u8],
-    outcome: &Attempt,
+    outcome: &Outcome,
     judge: impl Fn(&Answer) -> Vec<Mistake>,
 ) -> Trial {
-    let mistakes = match outcome {
-        Err(_) => vec![Mistake::of(Fault::Panic)],
-        Ok(None) => vec![Mistake::of(Fault::Refused)],
-        Ok(Some(answer)) => judge(answer),
-    };
     let placed =
         |Mistake { fault, path }| Finding { path, ..finding(fault, original, input, outcome) };
-    mistakes.into_iter().map(placed).collect()
+    outcome.mistakes(judge).into_iter().map(placed).collect()
 }
 
-fn finding(fault: Fault, original: &Document, input: &[u8], outcome: &Attempt) -> Finding {
+pub(super) fn finding(
+    fault: Fault,
+    original: &Document,
+    input: &[u8],
+    outcome: &Outcome,
+) -> Finding {
+    let (output, panic) = match outcome {
+        Outcome::Answer(answer) => (Some(answer.json.clone()), None),
+        Outcome::Refusal => (None, None),
+        Outcome::Failure(_, message) => (None, Some(message.clone())),
+    };
     Finding {
         fault,
         count: 1,
         input: input.into(),
         chunks: Vec::new(),
         original: original.clone(),
-        output: outcome.clone().ok().flatten().map(|answer| answer.json),
-        panic: outcome.clone().err(),
+        output,
+        panic,
         path: String::new(),
     }
 }
 
-/// Documents that are smaller than `document`, the boldest cuts first.
-fn shrinks(document: &Document) -> Box<dyn Iterator<Item = Document>> {
-    let (nodes, len) = (&document.nodes, document.text().len());
-    let hoists = nodes[1..].iter().filter(|node| node.is_container());
-    let mut edits: Vec<_> = hoists.map(|node| (0..len, node.span.clone())).collect();
-    edits.extend((1..nodes.len()).filter_map(|index| Some((document.entry(index)?, 0..0))));
-    edits.extend(
-        nodes.iter().filter_map(|node| Some((nodes[node.parent?].span.clone(), node.span.clone()))),
-    );
-    // A surrogate pair, an escape, or a character or two.
-    let removals = [12, 6, 4, 3, 2, 1]
-        .into_iter()
-        .flat_map(move |width| (width..=len).map(move |end| (end - width..end, 0..0)));
-    let (document, portable) = (document.clone(), document.is_portable());
-    Box::new(edits.into_iter().chain(removals).filter_map(move |(old, new)| {
-        document.text().get(old.clone())?;
-        let smaller = Document::new(document.splice(old, &document.text()[new])).ok()?;
-        (smaller.is_portable() || !portable).then_some(smaller)
-    }))
-}
-
-fn catch<A: Into<Answer>>(run: impl FnOnce() -> Option<A>) -> Attempt {
+fn catch<A: Into<Answer>>(run: impl FnOnce() -> Option<A>) -> Outcome {
     thread_local!(static CATCHING: Cell<bool> = const { Cell::new(false) });
     static HOOK: Once = Once::new();
     // One bug can panic thousands of times. Other threads' panics still reach the old hook.
@@ -271,8 +285,12 @@ fn catch<A: Into<Answer>>(run: impl FnOnce() -> Option<A>) -> Attempt {
     let outer = CATCHING.replace(true);
     let outcome = panic::catch_unwind(AssertUnwindSafe(|| run().map(Into::into)));
     CATCHING.set(outer);
-    outcome.map_err(|payload| {
-        let literal = payload.downcast_ref::<&str>().map(|message| message.to_string());
-        literal.or_else(|| payload.downcast_ref::<String>().cloned()).unwrap_or_default()
-    })
+    match outcome {
+        Ok(answer) => answer.map_or(Outcome::Refusal, Outcome::Answer),
+        Err(payload) => {
+            let literal = payload.downcast_ref::<&str>().map(|message| message.to_string());
+            let message = literal.or_else(|| payload.downcast_ref::<String>().cloned());
+            Outcome::Failure(Fault::Panic, message.unwrap_or_default())
+        }
+    }
 }

@@ -10,6 +10,10 @@ named_enum! {
     pub enum Fault {
         /// The function panicked.
         Panic = "panic",
+        /// A signal ended the program. Only `suture fuzz` can see this.
+        Crash = "crash",
+        /// The program did not finish. Only `suture fuzz` can see this.
+        Hang = "hang",
         /// Its output is not JSON.
         Invalid = "invalid",
         /// A value or key that was never sent, and is not the start of one that was.
@@ -54,7 +58,7 @@ impl std::fmt::Display for Mistake {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct Answer {
-    pub(super) json: Vec<u8>,
+    pub(crate) json: Vec<u8>,
     /// Functions that report are held to it; the others are not blamed for each gap.
     report: Option<Doubts>,
 }
@@ -148,9 +152,20 @@ impl Document {
     /// Spelling and the order of members do not count. Integers of up to 18 digits must be equal,
     /// and other numbers as near as an `f64` reader gets.
     pub fn judge(&self, received: usize, answer: &Answer) -> Vec<Mistake> {
-        let got = std::str::from_utf8(&answer.json).ok().and_then(|json| Self::new(json).ok());
-        let Some(got) = got else { return vec![Mistake::of(Fault::Invalid)] };
-        let mut judge = Judge { sent: self, got: &got, received, answer, mistakes: Vec::new() };
+        self.judge_within(Tolerance::USUAL, received, answer)
+    }
+
+    pub(super) fn judge_within(
+        &self,
+        tolerance: Tolerance,
+        received: usize,
+        answer: &Answer,
+    ) -> Vec<Mistake> {
+        let Some(got) = &Self::from_bytes(&answer.json) else {
+            return vec![Mistake::of(Fault::Invalid)];
+        };
+        let mut judge =
+            Judge { sent: self, got, received, answer, tolerance, mistakes: Vec::new() };
         let mut pairs = vec![(0, 0)];
         while let Some((sent, got)) = pairs.pop() {
             judge.compare(sent, got, &mut pairs);
@@ -160,11 +175,25 @@ impl Document {
     }
 }
 
+/// How far an answer may be from what was sent.
+#[derive(Clone, Copy)]
+pub(super) struct Tolerance {
+    /// Whether the second text, which can be any JSON value, will do for the first, a number.
+    pub(super) same_number: fn(&str, &str) -> bool,
+    /// Whether an unflagged `null` may stand for a value that was cut.
+    pub(super) placeholders: bool,
+}
+
+impl Tolerance {
+    pub(super) const USUAL: Self = Self { same_number: is_near, placeholders: false };
+}
+
 struct Judge<'a> {
     sent: &'a Document,
     got: &'a Document,
     received: usize,
     answer: &'a Answer,
+    tolerance: Tolerance,
     mistakes: Vec<Mistake>,
 }
 
@@ -200,8 +229,12 @@ impl Judge<'_> {
             return self.compare_children(sent_at, got_at, pairs);
         }
         let (sent_text, got_text) = (self.sent.spelling(sent), self.got.spelling(got));
-        let same =
-            sent.value_type == got.value_type && is_same(sent.value_type, sent_text, got_text);
+        let same = sent_text == got_text
+            || match (sent.value_type, got.value_type) {
+                (ValueType::String, ValueType::String) => decode(sent_text) == decode(got_text),
+                (ValueType::Number, _) => (self.tolerance.same_number)(sent_text, got_text),
+                _ => false,
+            };
         let fault = if self.has_arrived(sent) {
             match same {
                 // A duplicate key shares its path with the member that was cut.
@@ -212,7 +245,7 @@ impl Judge<'_> {
         } else {
             let begun = self.received > sent.span.start;
             let unfinished = match (sent.value_type, got.value_type) {
-                _ if same => return,
+                _ if same || self.tolerance.placeholders && got_text == "null" => return,
                 (ValueType::String, ValueType::String) => {
                     decode(sent_text).starts_with(&decode(got_text))
                 }
@@ -264,20 +297,13 @@ impl Judge<'_> {
     }
 }
 
-fn is_same(value_type: ValueType, a: &str, b: &str) -> bool {
+pub(super) fn is_near(a: &str, b: &str) -> bool {
     let integer =
         |text: &str| text.parse::<i64>().ok().filter(|n| n.unsigned_abs() < 10u64.pow(18));
-    a == b
-        || match value_type {
-            ValueType::String => decode(a) == decode(b),
-            ValueType::Number => {
-                match (integer(a).zip(integer(b)), a.parse::<f64>(), b.parse::<f64>()) {
-                    (Some((a, b)), ..) => a == b,
-                    // serde_json may be off in the last bits.
-                    (None, Ok(a), Ok(b)) => a == b || (a - b).abs() / a.abs() <= 4.0 * f64::EPSILON,
-                    _ => false,
-                }
-            }
-            _ => false,
-        }
+    match (integer(a).zip(integer(b)), a.parse::<f64>(), b.parse::<f64>()) {
+        (Some((a, b)), ..) => a == b,
+        // serde_json may be off in the last bits.
+        (None, Ok(a), Ok(b)) => a == b || (a - b).abs() / a.abs() <= 4.0 * f64::EPSILON,
+        _ => false,
+    }
 }

@@ -3,6 +3,7 @@
 //! | To | Use |
 //! |---|---|
 //! | check a repair or streaming function in a test | [`Harness`] |
+//! | check a program in any language | the command `suture fuzz` |
 //! | write a fuzz target with a known answer | [`Document`], [`Damaged`] and [`Chunking`], which are [`Arbitrary`](arbitrary::Arbitrary), and their `judge` methods |
 //! | generate calls that obey a schema | [`Instances`] |
 //! | make calls with one defect each | `Fixtures`, with the feature `check` |
@@ -31,6 +32,9 @@ mod inject;
 mod instance;
 mod judge;
 mod mutator;
+#[cfg(all(unix, feature = "cli", feature = "fuzz"))]
+pub(crate) mod program;
+mod shrink;
 mod spell;
 
 pub use arbitrary;

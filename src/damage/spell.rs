@@ -13,7 +13,7 @@ pub(super) const WORDS: &[&str] =
 
 /// Parts of strings. The later rows are what a lenient parser is tempted to read as structure.
 #[rustfmt::skip]
-const PIECES: &[&str] = &[
+pub(super) const PIECES: &[&str] = &[
     "a", "b", "z9", " ", "12", "é", "日本", "😀", "\u{7f}", "\u{a0}", "\u{2028}", "\u{feff}", "~", "/",
     "\"", "\\", "\n", "\t", "\r", "\u{8}", "\u{c}", "\0", "\u{1a}", "\\u", "\\n", "C:\\",
     "{", "}", "[", "]", ",", ":", "\",\"", "\":", "\"}", "'", "“", "”", "...", "//", "/*", "*/", "#",
@@ -21,14 +21,15 @@ const PIECES: &[&str] = &[
     "a run that is long enough to cross a block of sixty-four bytes, with some to spare",
 ];
 #[rustfmt::skip]
-const NUMBERS: &[&str] = &[
+pub(super) const NUMBERS: &[&str] = &[
     "0", "-0", "0.0", "-0.0e-0", "1.0", "1.50", "1E5", "1e+05", "2.5e-3", "-1", "2147483648",
     "9007199254740993", "9223372036854775807", "-9223372036854775808", "18446744073709551616",
     "123456789012345678901234567890", "0.1234567890123456789012345678901234567890", "5e-324",
     "1.7976931348623157e308",
 ];
-const NUMBERS_OUT_OF_RANGE: &[&str] = &["1e400", "-1E+9999", "1e-400"];
-const LONE_SURROGATES: &[&str] = &[r"\ud800", r"\uDC00", r"\ud83d\u0041", r"\ude00\ud83d"];
+pub(super) const NUMBERS_OUT_OF_RANGE: &[&str] = &["1e400", "-1E+9999", "1e-400"];
+pub(super) const LONE_SURROGATES: &[&str] =
+    &[r"\ud800", r"\uDC00", r"\ud83d\u0041", r"\ude00\ud83d"];
 const SPACES: &[&str] = &["", " ", "", "\n", "\t", "\r\n", "\n    ", "  "];
 
 /// How many values a document has at most, apart from a run of nesting.

@@ -4,8 +4,12 @@ pub mod batch;
 #[cfg(feature = "check")]
 pub mod check;
 pub mod completions;
+#[cfg(all(feature = "fuzz", any(unix, feature = "check")))]
+mod corpus;
 #[cfg(feature = "check")]
 pub mod eval;
+#[cfg(all(unix, feature = "fuzz"))]
+pub mod fuzz;
 #[cfg(feature = "check")]
 pub mod lint;
 #[cfg(feature = "logs")]
@@ -52,6 +56,9 @@ pub enum Command {
     /// Turn damaged logs into clean JSON Lines
     #[cfg(feature = "logs")]
     Logs(logs::Args),
+    /// Test a JSON parser in any language on cut, damaged and awkward input
+    #[cfg(all(unix, feature = "fuzz"))]
+    Fuzz(fuzz::Args),
     /// Make fixtures with one defect each from a valid call
     #[cfg(all(feature = "check", feature = "fuzz"))]
     Mutate(mutate::Args),
@@ -79,6 +86,8 @@ impl Command {
             Self::Eval(args) => eval::run(&args),
             #[cfg(feature = "logs")]
             Self::Logs(args) => logs::run(&args),
+            #[cfg(all(unix, feature = "fuzz"))]
+            Self::Fuzz(args) => fuzz::run(&args),
             #[cfg(all(feature = "check", feature = "fuzz"))]
             Self::Mutate(args) => mutate::run(&args),
             Self::Completions(args) => completions::run(&args),

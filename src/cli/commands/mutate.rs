@@ -1,16 +1,16 @@
 //! `suture mutate`: one valid call in, fixtures with one mutation each out.
 
-use std::io::{self, ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::ValueHint;
 
 use super::check::CheckFlags;
+use super::corpus;
 use crate::check::Class;
-use crate::cli::outcome::{CommandResult, Stop, Verdict};
+use crate::cli::outcome::{CommandResult, Verdict};
 use crate::cli::output::Output;
 use crate::cli::terminal;
-use crate::damage::{Fixture, Fixtures};
+use crate::damage::Fixtures;
 
 const AFTER_HELP: &str = r#"Each line is {"text", "class", "mutation"}, where the class is the primary one that `suture check`
 gives the text with the same flags. The exit status is 1 if the call itself does not pass.
@@ -52,18 +52,12 @@ pub fn run(args: &Args) -> CommandResult {
             return Ok(Verdict::NotPassed);
         }
     };
-    let unwritable = |directory: &Path, error: io::Error| {
-        Stop::Error(format!("cannot write to {}: {error}", directory.display()))
-    };
-    if let Some(directory) = &args.out {
-        std::fs::create_dir_all(directory).map_err(|error| unwritable(directory, error))?;
-    }
     let (mut output, mut made, mut lacking) = (Output::stdout(), 0, Class::ALL.to_vec());
     for fixture in fixtures.take(args.count) {
         match &args.out {
             Some(directory) => {
                 let name = format!("{}-{}-{made:04}", fixture.class, args.seed);
-                save(directory, name, &fixture).map_err(|error| unwritable(directory, error))?;
+                corpus::add(directory, &name, "", fixture.text.as_bytes())?;
             }
             None => output.json(&fixture.report())?,
         }
@@ -82,22 +76,4 @@ pub fn run(args: &Args) -> CommandResult {
         ));
     }
     Ok(Verdict::Passed)
-}
-
-/// Adds to a corpus without replacing anything in it: a name that holds other text gets a suffix.
-fn save(directory: &Path, name: String, fixture: &Fixture) -> io::Result<()> {
-    let mut path = directory.join(&name);
-    let mut options = std::fs::File::options();
-    // A fixture holds the user's call.
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    for suffix in 2.. {
-        match options.write(true).create_new(true).open(&path) {
-            Ok(mut file) => return file.write_all(fixture.text.as_bytes()),
-            Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(error),
-            Err(_) if std::fs::read(&path).is_ok_and(|old| old == fixture.text.as_bytes()) => break,
-            Err(_) => path = directory.join(format!("{name}-{suffix}")),
-        }
-    }
-    Ok(())
 }

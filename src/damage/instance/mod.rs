@@ -80,6 +80,11 @@ impl Instances {
         let value = attempt(u).or_else(|| (1..ATTEMPTS).find_map(retry));
         Speller::new(u, Awkwardness::Portable).respell(&value.ok_or(Error::IncorrectFormat)?)
     }
+
+    #[cfg(all(unix, feature = "cli"))]
+    pub(super) fn includes(&self, document: &Document) -> bool {
+        serde_json::from_str(document.text()).is_ok_and(|value| self.validator.is_valid(&value))
+    }
 }
 
 /// Schemas that all apply to one value.
