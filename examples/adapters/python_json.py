@@ -1,4 +1,4 @@
-"""suture fuzz --batch -- python3 python_json.py"""
+# suture fuzz --batch -- python3 python_json.py
 import json
 import sys
 

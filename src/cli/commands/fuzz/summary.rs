@@ -150,7 +150,7 @@ fn describe(outcome: &Outcome) -> String {
 pub fn excerpt(bytes: &[u8]) -> String {
     let (start, rest) = match bytes.len() {
         0 => return "(nothing)".into(),
-        ..=EXCERPT => (bytes, String::new()),
+        1..=EXCERPT => (bytes, String::new()),
         len => {
             let starts_character = |at: &usize| bytes[*at] & 0xc0 != 0x80;
             let end = (EXCERPT - 3..=EXCERPT).rfind(starts_character).unwrap_or(EXCERPT);
