@@ -5,7 +5,7 @@ use super::*;
 #[test]
 fn a_first_word_that_is_no_file_is_explained() {
     suture(&["bach", "calls.jsonl"], "").assert_refused(2, &["did you mean `batch`"]);
-    suture(&["zzz", "calls.jsonl"], "").assert_refused(2, &["zzz is not a command"]);
+    suture(&["qqq", "calls.jsonl"], "").assert_refused(2, &["qqq is not a command"]);
     suture(&["batch.json"], "").assert_refused(2, &["cannot read batch.json"]);
     suture(&["{\"a\":1"], "").assert_refused(2, &["pipe the text in"]);
     with_tools().run(&["--shema", "tools.json", "a.json"], "").assert_refused(2, &["--schema"]);
