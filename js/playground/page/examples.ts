@@ -1,12 +1,9 @@
-export interface Example {
-  name: string;
-  /** The text, with `✂` where it is cut at first. */
-  text: string;
-  schema: string;
-  query: string;
-}
+import type { Draft } from "./drafts.js";
 
-export const EXAMPLES: Example[] = [
+/** Its text has `✂` where it is cut at first. */
+type Example = Omit<Draft, "cut" | "tool">;
+
+const WRITTEN: Example[] = [
   {
     name: "A cut payment",
     text: `{
@@ -27,13 +24,38 @@ export const EXAMPLES: Example[] = [
   },
   "required": ["to", "currency", "cents", "version"]
 }`,
-    query: "Pay acct_7f3a the March rent: 125000 cents, in EUR.",
+    query: "Pay acct_7f3a 125000 euro cents for rent.",
   },
   {
     name: "A dangerous command",
     text: `{"cwd": "/srv/app", "command": "rm -r build✂/tmp/cache"}`,
     schema: "",
     query: "Clear build/tmp/cache in /srv/app.",
+  },
+  {
+    name: "An OpenAI tool call",
+    text: `{
+  "id": "call_9x",
+  "type": "function",
+  "function": {
+    "name": "book_train",
+    "arguments": "{\\"to\\": \\"Oslo\\", \\"fare\\": \\"fl"
+  }
+}✂`,
+    schema: `[
+  {"name": "book_train", "parameters": {
+    "properties": {
+      "to": {"type": "string"},
+      "fare": {"enum": ["flex", "flex_plus", "saver"]}
+    },
+    "required": ["to", "fare"]
+  }},
+  {"name": "cancel_trip", "parameters": {
+    "properties": {"booking": {"type": "string"}},
+    "required": ["booking"]
+  }}
+]`,
+    query: "Book me a flex_plus ticket to Oslo.",
   },
   {
     name: "Forced by the schema",
@@ -76,3 +98,10 @@ export const EXAMPLES: Example[] = [
     query: "List the open invoices.",
   },
 ];
+
+export const EXAMPLES = WRITTEN.map(({ text, ...rest }) => ({
+  ...rest,
+  text: text.replace("✂", ""),
+  cut: text.indexOf("✂"),
+  tool: "",
+})) as [Draft, ...Draft[]];

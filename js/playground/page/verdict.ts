@@ -1,0 +1,39 @@
+// The banner and the prompt's box, which are drawn together from one verdict.
+
+import type { Verdict } from "../protocol.js";
+import { copyOnClick } from "./copy.js";
+import { byId, changeDetector, element, setText } from "./dom.js";
+import { Editor } from "./editor.js";
+
+export const LOAD_FAILURE: Verdict = {
+  tone: "bad",
+  title: "Not loaded",
+  meaning: "The parser could not be started. Reload the page to try again.",
+  reasons: ["It needs a browser with WebAssembly SIMD and module workers."],
+  next: "Nothing is decided.",
+};
+
+export class VerdictView {
+  readonly #prompt = new Editor("prompt");
+  readonly #hasNewReasons = changeDetector();
+
+  constructor() {
+    copyOnClick("copy-prompt", () => this.#prompt.text);
+  }
+
+  show({ tone, title, meaning, reasons, next }: Verdict, prompt: string): void {
+    byId("verdict").className = tone;
+    setText("status", `${title}.`);
+    setText("meaning", meaning);
+    setText("next", next);
+    if (this.#hasNewReasons(reasons)) {
+      byId("reasons").replaceChildren(...reasons.map((reason) => element("li", "", reason)));
+    }
+
+    setText("no-prompt", `There is no prompt. ${next}`);
+    byId("no-prompt").hidden = prompt !== "";
+    byId("prompt").hidden = prompt === "";
+    byId<HTMLButtonElement>("copy-prompt").disabled = prompt === "";
+    this.#prompt.show(prompt);
+  }
+}
