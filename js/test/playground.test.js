@@ -106,7 +106,7 @@ test("a final line ending does not make a cut number whole", async (t) => {
 
 test("the cut is marked in arguments that came as a string, or in an envelope", async (t) => {
   const page = await start(t);
-  await paste(page, "schema", SEND);
+  await paste(page, "schema", SEND.function.parameters);
   const cut = `{"to":'ada',"cents":12`;
   const call = { id: "call_1", type: "function", function: { name: "send", arguments: cut } };
   for (const text of [call, `{"name":"send","arguments":${cut}`]) {
@@ -255,6 +255,19 @@ for (const [shape, separator] of [
   });
 }
 
+test("the cut is in view inside a string of 1 MB", async (t) => {
+  const page = await start(t);
+  const text = JSON.stringify({
+    file: rows(20_000).join("\n").replaceAll('"', "") + "😀".repeat(1e5),
+  });
+  await paste(page, "text", text);
+  for (const row of [10_000, 300, 17_000]) {
+    await page.fill("#cut", `${text.indexOf(`customer ${row},`) + 4}`);
+    await shows(page, "#place-list", `id:${row},name:cust”`);
+    await inView(page, "text", ".cut-line");
+  }
+});
+
 test("typed text can be had back after an example, Back, or another page", async (t) => {
   const page = await start(t);
   const state = async () => {
@@ -349,6 +362,18 @@ test("it says that it is loading, and if it cannot load", async (t) => {
   await shows(page, "#text", "March rent");
   await route.abort();
   await shows(page, "#status", "Not loaded");
+});
+
+test("the worker, which has the text, can make no connection", async (t) => {
+  const page = await browser.newPage();
+  t.after(() => page.close());
+  await page.goto(playground.url);
+  await settled(page);
+  const [worker] = page.workers();
+  await assert.rejects(
+    worker.evaluate((url) => fetch(url), playground.url),
+    /Failed to fetch/,
+  );
 });
 
 test("it works by keyboard alone, and each control has a name", async (t) => {
