@@ -198,6 +198,19 @@ export interface Outcome extends Findings {
   errors: unknown[];
 }
 
+/** What was not received as it stands. A repair to the text around the arguments is at the root. */
+export interface Places extends Pick<Recovery, "inferred" | "open" | "repairs"> {
+  /** The other values in the text. */
+  others: Json[];
+  /** Whether any of these lists, or `unknown`, leaves entries out. */
+  unlisted: boolean;
+}
+
+/** A call before any model is asked. Paths are into the arguments, which are `json`. */
+export type Preview = Pick<Outcome, "status" | "tool" | "json" | "unknown" | "defects"> &
+  Places &
+  ({ prompt: Prompt } | Pick<Outcome, "decision" | "concerns">);
+
 /** An outcome under a zod schema, whose arguments are parsed by it if they passed. */
 export type TypedOutcome<Arguments> =
   | (Omit<Outcome, "arguments"> & { decision: "execute" | "review"; arguments: Arguments })

@@ -5,6 +5,8 @@ import type {
   Checked,
   CheckOptions,
   Outcome,
+  Places,
+  Preview,
   Prompt,
   PromptOptions,
   RecoverOptions,
@@ -16,7 +18,7 @@ import { wasm } from "./generated/gate-wasm.js";
 import { type Convert, conversion, jsonText, stringify } from "./json.js";
 import { type Exports, loader, type Native } from "./native.js";
 import { readRecovery } from "./recovery.js";
-import { schemaText, standardOf } from "./schema.js";
+import { type SchemaLike, schemaText, standardOf } from "./schema.js";
 import { isText, replaceSurrogates } from "./text.js";
 import type { Call, Text } from "./types.js";
 
@@ -35,6 +37,8 @@ export type {
 
 type GateExports = Exports<
   | "check"
+  | "tool_names"
+  | "session_places"
   | `session_${"new" | "reply" | "respond" | "fail" | "invalid" | "audit_record" | "outcome"}`,
   "session"
 >;
@@ -142,6 +146,11 @@ class Session {
     return { ...native.json<Outcome>(this.#convert), json: native.string(), errors };
   }
 
+  places(): Places {
+    this.#native.call(this.#native.exports.session_places, 0, this.#address);
+    return this.#native.json<Places>(this.#convert);
+  }
+
   #readPrompt(): void {
     this.prompt = this.#native.hasMore() ? this.#native.json<Prompt>(this.#convert) : undefined;
   }
@@ -161,6 +170,28 @@ export function firstPrompt(call: Text | Call, options: PromptOptions = {}): Pro
   const session = new Session(call, options, 1);
   session.free();
   return session.prompt;
+}
+
+/** All that {@link recover} knows before it asks a model: its decision, or else its prompt. */
+export function preview(call: Text | Call, options: PromptOptions = {}): Preview {
+  const session = new Session(call, options, 1);
+  try {
+    const { prompt } = session;
+    if (prompt) session.fail("it", undefined);
+    const { decision, concerns, status, tool, json, unknown, defects } = session.outcome([]);
+    const next = prompt ? { prompt } : { decision, concerns };
+    return { ...next, status, tool, json, unknown, defects, ...session.places() };
+  } finally {
+    session.free();
+  }
+}
+
+/** The names of the tools that a schema defines, for the option `tool`. */
+export function toolNames(schema: SchemaLike): string[] {
+  const [native, names] = [gate(), [] as string[]];
+  native.call(native.exports.tool_names, native.write(schemaText(schema)));
+  while (native.hasMore()) names.push(native.string());
+  return names;
 }
 
 /**

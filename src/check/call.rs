@@ -10,7 +10,7 @@ use crate::json::{Json, Tape, ToJson, pointer};
 use crate::options::Options;
 use crate::parse::RepairKind;
 use crate::provider::Source;
-use crate::schema::Schema;
+use crate::schema::{ARGUMENT_KEYS, Schema, WRAPPER_KEYS};
 
 /// More text than this around a call is not searched for drafts, since it may hold any number of
 /// values. The call is then a guess.
@@ -129,6 +129,12 @@ pub(super) fn read(
     }
     let mut received = Received::new(recovery);
     let (tape, mut inner_tape) = (Tape::new(received.recovery.json()), None);
+    if received.recovery.truncated()
+        && let Some(named) = for_cut_envelope(checker, text, tape.root())
+    {
+        defects.clear();
+        return read(&named, text, out);
+    }
     let (mut value, mut ambiguities) = (tape.root(), ambiguities_of(&tape)?);
     let mut captured = !envelope::ends_in_name(checker.tools(), value, &received.recovery);
     if let Some(envelope) = envelope::of_call(checker.tools(), value) {
@@ -188,6 +194,19 @@ pub(super) fn read(
         checker.judge(received.name.as_deref(), value, &received.gaps, out);
     }
     Ok((received, is_known && captured))
+}
+
+/// A bare schema guides the whole text, so it completes a cut envelope as if that were the
+/// arguments. If `value` came of that, gives a checker whose schema has the envelope's name.
+fn for_cut_envelope(checker: &Checker, text: &[u8], value: Json<'_>) -> Option<Checker> {
+    let bare = checker.tool_named(None).filter(|tool| tool.name().is_none())?;
+    ARGUMENT_KEYS.iter().chain(&WRAPPER_KEYS).find_map(|key| value.child(key))?;
+    let unguided = Options { schema: None, ..checker.options.clone() }.repair(text).ok()?;
+    let tape = Tape::new(unguided.json());
+    let name = envelope::of_call(checker.tools(), tape.root())?.name?;
+    let mut named = checker.clone();
+    named.options.schema = Some(bare.as_tool(&name)?);
+    Some(named)
 }
 
 /// Whether coercion took an envelope's arguments out of their string. Providers send them so, which

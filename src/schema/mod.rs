@@ -226,6 +226,12 @@ impl Schema {
         }
     }
 
+    /// This bare schema as the tool `name`, so that it guides the arguments inside an envelope.
+    #[cfg(feature = "check")]
+    pub(crate) fn as_tool(&self, name: &str) -> Option<Self> {
+        Some(Self::of_tool(self.single()?.closed(Some(name.into()))))
+    }
+
     /// The limit on output tokens, if this was made from a request that has one.
     pub(crate) fn token_limit(&self) -> Option<usize> {
         self.tools().first()?.single()?.token_limit

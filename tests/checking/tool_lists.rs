@@ -228,3 +228,21 @@ fn a_verdict_does_not_rest_on_a_rounded_integer() {
     );
     assert!(checker.check(r#"{"from":18446744073709551615,"to":18446744073709551615}"#).passed());
 }
+
+#[test]
+fn a_bare_schema_guides_the_arguments_of_a_cut_envelope() {
+    let (bare, named) =
+        (with_schema(pay()), with_schema(json!({"name": "pay", "parameters": pay()})));
+    for call in [
+        r#"{"name":"pay","arguments":{"cents":1250}}"#,
+        r#"{"type":"function","function":{"name":"pay","arguments":"{\"cents\":1250}"}}"#,
+    ] {
+        for end in call.find("cents").unwrap()..call.len() {
+            let [bare, named] = [&bare, &named].map(|checker| checker.check(&call[..end]));
+            assert_eq!(bare.arguments(), named.arguments(), "{}", &call[..end]);
+            assert_eq!(bare.report(), named.report(), "{}", &call[..end]);
+        }
+    }
+    let cut = bare.check(r#"{"name":"pay","arguments":{"cents":12"#);
+    assert_eq!(cut.arguments().as_deref(), Some(r#"{"cents":null}"#));
+}

@@ -10,7 +10,7 @@ use crate::io::Io;
 use crate::settings::Settings;
 use json_suture::check::{Checker, Rules};
 use json_suture::settings::Configure;
-use json_suture::{Options, stream};
+use json_suture::{Options, Schema, stream};
 use std::borrow::Cow;
 
 /// The input is the options, then from `split` on the schema.
@@ -62,6 +62,16 @@ extern "C" fn check(io: &mut Io, len: usize, checker: &Checker, split: usize, is
         if let Ok(recovery) = checked.recovery() {
             crate::recovery::write(out, recovery, &[]);
         }
+        Ok(())
+    });
+}
+
+/// The input is a schema.
+#[unsafe(no_mangle)]
+extern "C" fn tool_names(io: &mut Io, len: usize) {
+    io.run(len, |input, out| {
+        let schema = Schema::parse(input)?;
+        schema.tools().iter().filter_map(Schema::name).for_each(|name| out.string(name));
         Ok(())
     });
 }

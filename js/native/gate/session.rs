@@ -1,6 +1,7 @@
 //! The steps of a recovery, which `src/gate.ts` drives with the caller's model.
 
 use super::{streamed, with_facts};
+use crate::error::Error;
 use crate::io::{Io, Output};
 use crate::settings::Settings;
 use json_suture::check::Checker;
@@ -121,6 +122,16 @@ extern "C" fn session_outcome(io: &mut Io, len: usize, session: &Session) {
         if let Some(Step::Done(outcome)) = &session.0 {
             out.json(&outcome.report());
             out.string(outcome.arguments());
+        }
+        Ok(())
+    });
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn session_places(io: &mut Io, len: usize, session: &Session) {
+    io.run(len, |_, out| {
+        if let Some(Step::Done(outcome)) = &session.0 {
+            out.json(&serde_json::to_string(&outcome.checked().places()).map_err(Error::argument)?);
         }
         Ok(())
     });
