@@ -245,7 +245,7 @@ impl<'a> Pass<'a> {
             && look.starts_with(|byte| byte != b'\'');
         let is_foreign = match self.machine.state() {
             State::Key => look.sees(tag("}"))? || !may_be_code && look.sees(foreign_key)?,
-            State::Value => look.sees(one_of("]'/#"))? || look.sees(bare_scalar)?,
+            State::Value => look.sees(one_of("]'“‘/#"))? || look.sees(bare_scalar)?,
             _ => false,
         };
         if is_foreign {
