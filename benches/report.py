@@ -11,7 +11,7 @@ from pathlib import Path
 from xml.sax.saxutils import escape
 
 ROOT = Path(__file__).parents[1]
-BENCHES = ["calls", "cut", "valid", "sloppy", "stream", "text", "check", "logs"]
+BENCHES = ["calls", "cut", "valid", "typed", "sloppy", "stream", "text", "check", "logs"]
 # The label of each headline, with its bench and a pattern for its row.
 HEADLINES = [
     ("Cut tool call: a verdict under its schema", "calls", "a verdict"),
@@ -22,6 +22,8 @@ HEADLINES = [
     ("Cut twitter.json", "cut", "twitter"),
     ("Cut citm_catalog.json", "cut", "citm_catalog"),
     ("Cut canada.json", "cut", "canada"),
+    ("Valid tool call to a struct", "typed", "call to a struct"),
+    ("Valid twitter.json to structs", "typed", "twitter"),
     ("150-byte call in Python's syntax", "sloppy", "150-byte call as Python"),
     ("Events from a streamed file write", "stream", "events: 16 KB"),
     ("Events from streamed small calls", "stream", "events: array"),

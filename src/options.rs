@@ -86,6 +86,7 @@ impl Options {
                 max_size: Self::DEFAULT_MAX_SIZE,
                 refused: 0,
                 ignore_final_newline: false,
+                keeps_anchors: false,
             },
             schema: None,
             cut: Cut::Null,
@@ -105,6 +106,7 @@ impl Options {
 
     /// Makes a result below this status an error, whose [`recovery`](crate::Error::recovery) has it.
     ///
+    /// [`from_str`](Self::from_str) and its like require [`Repaired`](Status::Repaired) by default.
     /// Requiring only [`Guessed`](Status::Guessed) or [`Partial`](Status::Partial) is also how to
     /// let a guess through [`Recovery::deserialize`](crate::Recovery::deserialize).
     ///
