@@ -126,6 +126,43 @@ settings!(Decoder, |decoder, value| {
     "max_open_calls" => decoder.max_open_calls(count(value)?),
 });
 
+#[cfg(feature = "logs")]
+mod logs {
+    use super::*;
+    use crate::logs::{LogOptions, Marking};
+
+    fn marking(value: Value) -> Result<Marking, SettingError> {
+        match value.as_str() {
+            Some("always") => Ok(Marking::Always),
+            Some(other) => {
+                Err(not_allowed(format_args!("expected a bool or \"always\", not {other:?}")))
+            }
+            None => read::<bool>(value).map(Marking::from),
+        }
+    }
+
+    /// Changes one of the options that each record is recovered with.
+    fn for_records(
+        mut log: LogOptions,
+        name: &str,
+        value: Value,
+    ) -> Result<LogOptions, SettingError> {
+        log.core = log.core.set(name, value)?;
+        Ok(log)
+    }
+
+    settings!(LogOptions, |log, value| {
+        "format" => log.format(named(value)?),
+        "at" => log.at(&read::<String>(value)?),
+        "mark" => log.mark(marking(value)?),
+        "keep_text" => log.keep_text(read(value)?),
+        "keep_envelope" => log.keep_envelope(read(value)?),
+        "max_record_size" => log.max_record_size(count(value)?),
+        "cut" => for_records(log, "cut", value)?,
+        "max_depth" => for_records(log, "max_depth", value)?,
+    });
+}
+
 #[cfg(feature = "check")]
 mod gate {
     use super::*;

@@ -1,8 +1,9 @@
-"""json_suture beside json_repair and jiter, to Python objects.
+"""json_suture beside jiter, json_repair and repairjson.
 
 Usage: python speed.py [DOCUMENT.json ...]
 """
 
+import gc
 import json
 import random
 import statistics
@@ -14,10 +15,11 @@ from typing import Any
 
 import jiter
 import json_repair
+import repairjson
 
 import json_suture
 
-ROUNDS = 5
+ROUNDS = 9
 SIZE = 16 << 10
 WORDS = ["order", "total", "customer", "price", "item", "update", "status", "result", "of", "id"]
 
@@ -49,11 +51,18 @@ def seconds(work: Callable[[], object]) -> float:
     return spent / runs
 
 
-def race(name: str, ours: Callable[[], object], peer: Callable[[], object]) -> None:
-    rounds = [(seconds(ours), seconds(peer)) for _ in range(ROUNDS)]
-    own, other = (statistics.median(times) * 1e3 for times in zip(*rounds, strict=True))
+def race(
+    name: str,
+    ours: Callable[[], object],
+    peer: Callable[[], object],
+    items: int = 1,
+    count: int = ROUNDS,
+) -> None:
+    """Prints each side's time for one of the `items` that a run handles, and their ratio."""
+    rounds = [(seconds(ours), seconds(peer)) for _ in range(count)]
+    own, other = (statistics.median(times) * 1e6 / items for times in zip(*rounds, strict=True))
     ratio = statistics.median(theirs / mine for mine, theirs in rounds)
-    print(f"{name:<52}{own:10.3f} ms{other:10.3f} ms{ratio:8.2f}x", flush=True)
+    print(f"{name:<60}{own:12.3f} µs{other:12.3f} µs{ratio:8.2f}x", flush=True)
 
 
 def received(part: Any, whole: Any) -> bool:
@@ -71,11 +80,23 @@ def cut(name: str, text: str) -> None:
     assert received(json_suture.loads(prefix), json.loads(text))
     assert len(json_suture.repair(prefix, cut="keep").json) > len(prefix) * 0.99
     assert json_repair.loads(prefix)
+    data = prefix.encode()
+
+    def ours() -> object:
+        return json_suture.loads(data, cut="keep")
+
+    def peer() -> object:
+        return jiter.from_json(data, partial_mode="trailing-strings")
+
+    assert len(json.dumps(peer())) > len(json.dumps(ours())) * 0.99
+    race(f"cut {name} / jiter", ours, peer)
+    # We put off the cycle collector, so a value that lives on has yet to pay for its first visit.
     race(
-        f"cut {name} / json_repair",
-        lambda: json_suture.loads(prefix, cut="keep"),
-        lambda: json_repair.loads(prefix),
+        f"cut {name}, kept past a collection / jiter",
+        lambda: (ours(), gc.collect(0)),
+        lambda: (peer(), gc.collect(0)),
     )
+    race(f"cut {name} / json_repair", ours, lambda: json_repair.loads(prefix), count=3)
 
 
 def small() -> None:
@@ -92,7 +113,51 @@ def small() -> None:
         "repair().value": lambda: [repair(text).value for text in cuts],
         "repair().unknown": lambda: [repair(text).unknown for text in cuts],
     }.items():
-        race(f"{len(cuts)} cuts of a small call, {name} / jiter", ours, peer)
+        race(f"every cut of a small call, {name} / jiter", ours, peer, len(cuts))
+
+
+def small_call(rng: random.Random) -> dict[str, Any]:
+    """Arguments of about 100 bytes, whose keys and values differ from call to call."""
+    values = [
+        " ".join(rng.sample(WORDS, 4)),
+        rng.choice(WORDS),
+        rng.randrange(9999),
+        rng.randrange(9999) / 100,
+        rng.choice([True, False, None]),
+        rng.sample(WORDS, 2),
+    ]
+    return dict(zip(rng.sample(WORDS, 5), rng.sample(values, 5), strict=True))
+
+
+def varied(calls: list[dict[str, Any]], rng: random.Random) -> None:
+    """Many calls, each cut once, so that the processor cannot learn their branches."""
+    texts = [json.dumps(call).encode() for call in calls]
+    cuts = [text[: rng.randrange(1, len(text))] for text in texts]
+    loads, from_json = json_suture.loads, jiter.from_json
+    assert all(map(received, map(loads, cuts), calls))
+    race(
+        "small calls cut at random, loads / jiter",
+        lambda: [loads(text) for text in cuts],
+        lambda: [from_json(text, partial_mode=True) for text in cuts],
+        len(cuts),
+    )
+
+
+def sloppy(name: str, texts: list[str], calls: list[dict[str, Any]]) -> None:
+    repair, peer = json_suture.repair, repairjson.repair
+    assert [json.loads(repair(text).json) for text in texts] == calls
+    assert [json.loads(peer(text)) for text in texts] == calls
+    race(
+        f"small calls {name}, to text / repairjson",
+        lambda: [repair(text).json for text in texts],
+        lambda: [peer(text) for text in texts],
+        len(texts),
+    )
+
+
+def as_javascript(call: dict[str, Any]) -> str:
+    """With bare keys and a trailing comma."""
+    return "{" + " ".join(f"{key}: {json.dumps(value)}," for key, value in call.items()) + "}"
 
 
 def stream(name: str, text: str) -> None:
@@ -126,6 +191,12 @@ def stream(name: str, text: str) -> None:
 
 def main() -> None:
     small()
+    rng = random.Random(9)
+    calls = [small_call(rng) for _ in range(1000)]
+    varied(calls, rng)
+    sloppy("as Python", [repr(call) for call in calls], calls)
+    sloppy("as JavaScript", [as_javascript(call) for call in calls], calls)
+    sloppy("in a fence", [f"```json\n{json.dumps(call)}\n```" for call in calls], calls)
     rng = random.Random(8)
     for name, text in {"16 KB file": file_call(rng), "16 KB of rows": rows_call(rng)}.items():
         cut(name, text)

@@ -1,17 +1,11 @@
 //! Text from Python, and values to it.
 
-use crate::memory::{self, LARGE};
-use jiter::{PythonParse, StringCacheMode};
+use crate::objects;
+use json_suture::build::Source;
 use pyo3::exceptions::{PyMemoryError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::types::{PyByteArray, PyBytes, PyMemoryView, PyString};
 use std::borrow::Cow;
-
-/// A text up to this size is likely one of many calls, whose short values come again as their keys do.
-const CALL_SIZE: usize = 1 << 10;
-
-/// The most that one byte of JSON takes as Python's objects, as in `[[[[`.
-const OBJECTS: usize = 64;
 
 /// A function or class of the package's Python side, imported once.
 macro_rules! import {
@@ -36,6 +30,16 @@ pub fn bytes<'a>(text: &'a Bound<'_, PyAny>) -> PyResult<Cow<'a, [u8]>> {
     }
 }
 
+/// As [`bytes`], if they need no copy and `text` is of no subclass, which takes a call to rule out.
+#[inline(always)]
+pub fn plain_bytes<'a>(text: &'a Bound<'_, PyAny>) -> Option<&'a [u8]> {
+    if text.is_exact_instance_of::<PyString>() {
+        text.cast_exact::<PyString>().ok()?.to_str().ok().map(str::as_bytes)
+    } else {
+        text.cast_exact::<PyBytes>().ok().map(|bytes| bytes.as_bytes())
+    }
+}
+
 /// UTF-8 has no surrogates, but JSON has an escape for them. It also rejoins a pair that an SDK
 /// has split between two deltas.
 #[cold]
@@ -57,14 +61,8 @@ pub fn string<'py>(py: Python<'py>, text: &str) -> PyResult<Bound<'py, PyString>
 
 /// Valid JSON as `json.loads` gives it.
 pub fn value<'py>(py: Python<'py>, json: &str) -> PyResult<Bound<'py, PyAny>> {
-    let slowly = || import!(py, "_convert", "slow_value")?.call1((string(py, json)?,));
-    // Out of memory, jiter aborts, where Python's own parser raises.
-    if json.len() >= LARGE && !memory::has_room(json.len().saturating_mul(OBJECTS)) {
-        return slowly();
+    match objects::build(py, Source::json(json)) {
+        Some(value) => Ok(value),
+        None => import!(py, "_convert", "slow_value")?.call1((string(py, json)?,)),
     }
-    let cache_mode =
-        if json.len() <= CALL_SIZE { StringCacheMode::All } else { StringCacheMode::Keys };
-    let parse = PythonParse { cache_mode, ..PythonParse::default() };
-    // jiter refuses lone surrogates, deep nesting and the longest integers.
-    parse.python_parse(py, json.as_bytes()).or_else(|_| slowly())
 }

@@ -1,19 +1,12 @@
 //! The exchange that `_http.py` drives.
 
 use crate::convert::value;
+use crate::interrupt::detached;
 use crate::options::configure;
 use json_suture::finish::{self, Step};
-use pyo3::marker::Ungil;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
 use std::time::SystemTime;
-
-/// Getting the GIL back can take milliseconds, so it is kept for work on fewer bytes than this.
-const DETACH_SIZE: usize = 64 << 10;
-
-fn sized<T: Ungil>(py: Python<'_>, size: usize, work: impl Ungil + FnOnce() -> T) -> T {
-    if size < DETACH_SIZE { work() } else { py.detach(work) }
-}
 
 #[pyclass(module = "json_suture._native", frozen)]
 pub struct Finisher(finish::Finisher);
@@ -34,7 +27,7 @@ impl Finisher {
     }
 
     fn start(&self, py: Python<'_>, url: &str, request: &[u8]) -> Option<Exchange> {
-        let inner = sized(py, request.len(), || self.0.start(url, request))?;
+        let inner = detached(py, request.len(), || self.0.start(url, request))?;
         Some(Exchange { inner, size: request.len() })
     }
 }
@@ -62,14 +55,14 @@ impl Exchange {
     /// Gives the bytes that the client may have now.
     fn feed(&mut self, py: Python<'_>, chunk: &[u8]) -> Vec<u8> {
         self.size = self.size.saturating_add(chunk.len());
-        sized(py, chunk.len(), || {
+        detached(py, chunk.len(), || {
             self.inner.feed(chunk);
             self.inner.pull()
         })
     }
 
     fn end<'py>(&mut self, py: Python<'py>) -> Next<'py> {
-        match sized(py, self.size, || self.inner.end()) {
+        match detached(py, self.size, || self.inner.end()) {
             Step::Send { body, wait } => {
                 Next::Send(PyBytes::new(py, body.as_bytes()), wait.as_secs_f64())
             }

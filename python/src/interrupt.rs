@@ -7,6 +7,7 @@
 use crate::convert::bytes;
 use crate::memory;
 use pyo3::exceptions::PyRuntimeError;
+use pyo3::marker::Ungil;
 use pyo3::prelude::*;
 use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
 use std::borrow::Cow;
@@ -14,7 +15,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 /// Getting the GIL back can take milliseconds, so it is kept for a smaller input than this.
-const DETACH_SIZE: usize = 256 << 10;
+pub const DETACH_SIZE: usize = 256 << 10;
 /// A smaller input is done before anyone could interrupt it, and is not worth a thread.
 const THREAD_SIZE: usize = 4 << 20;
 const POLL: Duration = Duration::from_millis(50);
@@ -44,11 +45,12 @@ pub fn sized<T: Send + 'static>(
     size: usize,
     work: impl FnOnce() -> T + Send + 'static,
 ) -> PyResult<T> {
-    match size {
-        ..DETACH_SIZE => Ok(work()),
-        DETACH_SIZE..THREAD_SIZE => Ok(py.detach(work)),
-        _ => wait(py, work),
-    }
+    if size < THREAD_SIZE { Ok(detached(py, size, work)) } else { wait(py, work) }
+}
+
+/// Runs `work` on this thread, and without the GIL if its input of `size` bytes is large.
+pub fn detached<T: Ungil>(py: Python<'_>, size: usize, work: impl Ungil + FnOnce() -> T) -> T {
+    if size < DETACH_SIZE { work() } else { py.detach(work) }
 }
 
 /// As [`sized`], for work on the bytes of `text`.

@@ -7,16 +7,20 @@ mod error;
 mod finish;
 mod growing;
 mod interrupt;
+mod lazy;
 mod lines;
 mod live;
 mod log_record;
 mod logs;
 mod memory;
 mod mirror;
+mod objects;
 mod options;
 mod recover;
 mod recovery;
 mod schema;
+mod shortcut;
+mod strings;
 
 // Nothing is tested without the GIL, and `mirror` relies on reference counts that need it.
 #[pyo3::pymodule(gil_used = true)]
@@ -34,6 +38,11 @@ mod _native {
         recovery::{Recovery, loads, repair, repair_all},
         schema::Schema,
     };
+
+    #[pymodule_init]
+    fn init(module: &pyo3::Bound<'_, pyo3::types::PyModule>) -> pyo3::PyResult<()> {
+        crate::recovery::add_shortcuts(module)
+    }
 
     /// Runs the `suture` command, and gives its exit status.
     #[pyo3::pyfunction]

@@ -1,10 +1,10 @@
 //! `LogRecord`.
 
 use crate::convert::{string, value};
+use crate::lazy::Lazy;
 use crate::options::named;
 use json_suture::logs::{Record, RecordStatus};
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
 use pyo3::types::PyString;
 
 /// One record of a log.
@@ -14,13 +14,13 @@ pub struct LogRecord {
     status: RecordStatus,
     offset: u64,
     unknown: Vec<String>,
-    value: PyOnceLock<Py<PyAny>>,
+    value: Lazy<Py<PyAny>>,
 }
 
 impl From<Record> for LogRecord {
     fn from(record: Record) -> Self {
         let Record { json, status, offset, unknown, .. } = record;
-        Self { json, status, offset, unknown, value: PyOnceLock::new() }
+        Self { json, status, offset, unknown, value: Lazy::new() }
     }
 }
 
@@ -37,7 +37,7 @@ impl LogRecord {
     /// The record as `json.loads` would give it.
     #[getter]
     fn value(&self, py: Python<'_>) -> PyResult<&Py<PyAny>> {
-        self.value.get_or_try_init(py, || value(py, &self.json).map(Bound::unbind))
+        self.value.get(|| value(py, &self.json).map(Bound::unbind))
     }
 
     /// The line that `suture logs` prints for it.
@@ -67,7 +67,7 @@ impl LogRecord {
     /// For `pickle` and `copy`.
     #[staticmethod]
     fn _restore(json: String, status: &str, offset: u64, unknown: Vec<String>) -> PyResult<Self> {
-        Ok(Self { json, status: named(status)?, offset, unknown, value: PyOnceLock::new() })
+        Ok(Self { json, status: named(status)?, offset, unknown, value: Lazy::new() })
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, Fields<'_>)> {

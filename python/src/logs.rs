@@ -4,13 +4,13 @@ use crate::convert::{bytes, value};
 use crate::error::bad_value;
 use crate::log_record::LogRecord;
 use crate::memory;
-use crate::options::{fold, named};
+use crate::options::configure;
 use crate::schema;
-use json_suture::logs::{self, Entry, Job, JobError, JobRecords, LogError, Marking, Progress};
+use json_suture::logs::{self, Entry, Job, JobError, JobRecords, LogError, Progress};
 use json_suture::{Cut, Options};
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
-use pyo3::types::{PyDict, PyString};
+use pyo3::types::PyDict;
 use std::io::{self, Read};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -29,37 +29,9 @@ pub struct LogOptions(pub logs::LogOptions);
 impl LogOptions {
     #[new]
     fn new(schema: Option<&Bound<'_, PyAny>>, options: &Bound<'_, PyDict>) -> PyResult<Self> {
-        let recovery =
-            fold(Options::new().cut(Cut::Keep), Some(options), |options, name, value| {
-                Ok(Some(match name {
-                    "cut" => options.cut(named(value.extract()?)?),
-                    "max_depth" => options.max_depth(value.extract()?),
-                    _ => options,
-                }))
-            })?;
+        let recovery = Options::new().cut(Cut::Keep);
         let recovery = schema::chosen(schema, None)?.into_iter().fold(recovery, Options::schema);
-        let start = logs::LogOptions::with_options(recovery);
-        let options = fold(start, Some(options), |options, name, value| {
-            Ok(Some(match name {
-                "format" => options.format(named(value.extract()?)?),
-                "at" => options.at(value.extract()?),
-                "mark" if value.is_instance_of::<PyString>() => match value.extract()? {
-                    "always" => options.mark(Marking::Always),
-                    other => {
-                        return Err(bad_value(format_args!(
-                            "expected a bool or \"always\", not {other:?}"
-                        )));
-                    }
-                },
-                "mark" => options.mark(value.extract::<bool>()?),
-                "keep_text" => options.keep_text(value.extract()?),
-                "keep_envelope" => options.keep_envelope(value.extract()?),
-                "max_record_size" => options.max_record_size(value.extract()?),
-                "cut" | "max_depth" => options,
-                _ => return Ok(None),
-            }))
-        })?;
-        Ok(Self(options))
+        configure(logs::LogOptions::with_options(recovery), options, &[]).map(Self)
     }
 
     /// The format that a file which starts with these bytes is read in.

@@ -16,37 +16,31 @@ pub fn named<T: FromStr<Err = NameError>>(name: &str) -> PyResult<T> {
     name.parse().map_err(bad_value)
 }
 
-/// Folds keyword arguments into `settings`. `set` gives `None` for a name that it does not know.
-pub fn fold<T>(
-    mut settings: T,
-    keywords: Option<&Bound<'_, PyDict>>,
-    mut set: impl FnMut(T, &str, &Bound<'_, PyAny>) -> PyResult<Option<T>>,
-) -> PyResult<T> {
-    for (name, value) in keywords.into_iter().flatten() {
-        let (py, name) = (name.py(), name.extract::<&str>()?);
-        let unknown = || PyTypeError::new_err(format!("unexpected keyword argument '{name}'"));
-        let blame = |error: PyErr| {
-            PyErr::from_type(error.get_type(py), format!("argument '{name}': {}", error.value(py)))
-        };
-        settings = set(settings, name, &value).map_err(blame)?.ok_or_else(unknown)?;
-    }
-    Ok(settings)
-}
-
 /// Gives `target` each of the keywords, but for those that are named in `others`.
 pub fn configure<T: Configure>(
-    target: T,
+    mut target: T,
     keywords: &Bound<'_, PyDict>,
     others: &[&str],
 ) -> PyResult<T> {
-    fold(target, Some(keywords), |target, name, value| match name {
-        _ if others.contains(&name) => Ok(Some(target)),
-        _ if !T::NAMES.contains(&name) => Ok(None),
-        _ => target.set(name, setting(value, 0)?).map(Some).map_err(|error| match error {
+    for (name, value) in keywords {
+        let (py, name) = (name.py(), name.extract::<&str>()?);
+        if others.contains(&name) {
+            continue;
+        }
+        if !T::NAMES.contains(&name) {
+            return Err(PyTypeError::new_err(format!("unexpected keyword argument '{name}'")));
+        }
+        let refused = |error| match error {
             SettingError::Value(why) => bad_value(why),
             error => PyTypeError::new_err(error.to_string()),
-        }),
-    })
+        };
+        let blame = |error: PyErr| {
+            PyErr::from_type(error.get_type(py), format!("argument '{name}': {}", error.value(py)))
+        };
+        let set = setting(&value, 0).and_then(|value| target.set(name, value).map_err(refused));
+        target = set.map_err(blame)?;
+    }
+    Ok(target)
 }
 
 /// A keyword's value as JSON, from which the library reads the type that it wants.

@@ -1,10 +1,14 @@
 //! `repair`, `loads` and their result.
 
-use crate::convert::{import, string, value};
+use crate::convert::{import, plain_bytes, string, value};
 use crate::error::{bad_value, failed, refused};
-use crate::interrupt::with_text;
-use crate::memory;
+use crate::interrupt::{DETACH_SIZE, with_text};
+use crate::lazy::Lazy;
 use crate::options::options;
+use crate::shortcut::{self, Shortcut};
+use crate::{memory, objects};
+use json_suture::Options;
+use json_suture::build::Source;
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
@@ -15,20 +19,21 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 #[pyclass(frozen, module = "json_suture")]
 pub struct Recovery {
     inner: json_suture::Recovery,
-    value: PyOnceLock<Py<PyAny>>,
-    report: PyOnceLock<Py<PyAny>>,
-    unknown: PyOnceLock<Py<PyList>>,
-    inferred: PyOnceLock<Py<PyList>>,
-    open: PyOnceLock<Py<PyList>>,
+    value: Lazy<Py<PyAny>>,
+    report: Lazy<Py<PyAny>>,
+    unknown: Lazy<Py<PyList>>,
+    inferred: Lazy<Py<PyList>>,
+    open: Lazy<Py<PyList>>,
     /// Set once there was room for the index that `is_complete` builds.
-    indexed: PyOnceLock<()>,
+    indexed: Lazy<()>,
 }
 
 impl From<json_suture::Recovery> for Recovery {
+    #[inline(always)]
     fn from(inner: json_suture::Recovery) -> Self {
-        let (value, report) = (PyOnceLock::new(), PyOnceLock::new());
-        let (unknown, inferred, open) = (PyOnceLock::new(), PyOnceLock::new(), PyOnceLock::new());
-        Self { inner, value, report, unknown, inferred, open, indexed: PyOnceLock::new() }
+        let (value, report, indexed) = (Lazy::new(), Lazy::new(), Lazy::new());
+        let (unknown, inferred, open) = (Lazy::new(), Lazy::new(), Lazy::new());
+        Self { inner, value, report, unknown, inferred, open, indexed }
     }
 }
 
@@ -41,7 +46,7 @@ impl Recovery {
 
     /// A member of the report, which is read once.
     fn member<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
-        let report = self.report.get_or_try_init(py, || self.report(py).map(Bound::unbind))?;
+        let report = self.report.get(|| self.report(py).map(Bound::unbind))?;
         report.bind(py).getattr(name)
     }
 }
@@ -73,7 +78,7 @@ impl Recovery {
     /// The recovered value, as `json.loads` would give it.
     #[getter]
     fn value(&self, py: Python<'_>) -> PyResult<&Py<PyAny>> {
-        self.value.get_or_try_init(py, || value(py, self.inner.json()).map(Bound::unbind))
+        self.value.get(|| value(py, self.inner.json()).map(Bound::unbind))
     }
 
     /// The recovered JSON. Valid input comes back as it was.
@@ -109,7 +114,7 @@ impl Recovery {
     /// The values that could not be recovered.
     #[getter]
     fn unknown(&self, py: Python<'_>) -> PyResult<&Py<PyList>> {
-        self.unknown.get_or_try_init(py, || {
+        self.unknown.get(|| {
             entries(import!(py, "_reports", "Unknown")?, self.inner.unknown(), |entry, unknown| {
                 entry.set_item(intern!(py, "path"), &unknown.path)?;
                 entry.set_item(intern!(py, "reason"), unknown.reason.as_str())?;
@@ -128,7 +133,7 @@ impl Recovery {
     /// The values that the grammar or the schema forced.
     #[getter]
     fn inferred(&self, py: Python<'_>) -> PyResult<&Py<PyList>> {
-        self.inferred.get_or_try_init(py, || {
+        self.inferred.get(|| {
             entries(
                 import!(py, "_reports", "Inferred")?,
                 self.inner.inferred(),
@@ -143,7 +148,7 @@ impl Recovery {
     /// The containers that may have had more in them.
     #[getter]
     fn open(&self, py: Python<'_>) -> PyResult<&Py<PyList>> {
-        self.open.get_or_try_init(py, || {
+        self.open.get(|| {
             entries(import!(py, "_reports", "Open")?, self.inner.open(), |entry, open| {
                 entry.set_item(intern!(py, "path"), &open.path)?;
                 entry.set_item(intern!(py, "may_lack"), &open.may_lack)
@@ -182,8 +187,8 @@ impl Recovery {
 
     /// Whether the value at a JSON Pointer arrived whole, and depends on no guess.
     #[pyo3(signature = (pointer=""))]
-    fn is_complete(&self, py: Python<'_>, pointer: &str) -> PyResult<bool> {
-        self.indexed.get_or_try_init(py, || memory::for_values(self.inner.json().as_bytes()))?;
+    fn is_complete(&self, pointer: &str) -> PyResult<bool> {
+        self.indexed.get(|| memory::for_values(self.inner.json().as_bytes()))?;
         Ok(self.inner.is_complete(pointer))
     }
 
@@ -218,7 +223,7 @@ impl Recovery {
 }
 
 #[inline(always)]
-fn run(text: &Bound<'_, PyAny>, options: &json_suture::Options) -> PyResult<json_suture::Recovery> {
+fn run(text: &Bound<'_, PyAny>, options: &Options) -> PyResult<json_suture::Recovery> {
     with_text(text, options, |options, input| options.repair(input))?.map_err(failed)
 }
 
@@ -248,7 +253,17 @@ pub fn loads<'py>(
     tool: Option<&str>,
     options: Option<&Bound<'_, PyDict>>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    value(text.py(), unguessed(&run(text, &self::options(schema, tool, options, &[])?)?)?)
+    let options = self::options(schema, tool, options, &[])?;
+    match plain_bytes(text).and_then(|input| at_once(text.py(), input, &options)) {
+        Some(value) => Ok(value),
+        None => value(text.py(), unguessed(&run(text, &options)?)?),
+    }
+}
+
+/// The value of valid JSON, whole or cut, with no pass before the one that builds it.
+#[inline(always)]
+fn at_once<'py>(py: Python<'py>, input: &[u8], options: &Options) -> Option<Bound<'py, PyAny>> {
+    objects::build(py, Source::unparsed(input, options)?)
 }
 
 /// Recovers every JSON value in `text`.
@@ -263,4 +278,56 @@ pub fn repair_all(
     let options = self::options(schema, tool, options, &[])?;
     let all = with_text(text, &options, |options, input| options.repair_all(input))?;
     Ok(all.map_err(failed)?.into_iter().map(Recovery::from).collect())
+}
+
+/// Makes `repair(text)` and `loads(text)` quicker for a small text.
+pub fn add_shortcuts(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    shortcut::install::<Repair>(module)?;
+    shortcut::install::<Loads>(module)
+}
+
+/// The bytes of a text that is quick enough to keep the GIL for.
+#[inline(always)]
+fn small<'a>(text: &'a Bound<'_, PyAny>) -> Option<&'a [u8]> {
+    plain_bytes(text).filter(|input| input.len() < DETACH_SIZE)
+}
+
+struct Repair;
+
+impl Shortcut for Repair {
+    const NAME: &str = "repair";
+
+    fn general() -> &'static PyOnceLock<Py<PyAny>> {
+        static GENERAL: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+        &GENERAL
+    }
+
+    #[inline(always)]
+    fn call<'py>(text: &Bound<'py, PyAny>) -> Option<Bound<'py, PyAny>> {
+        let recovery = Recovery::from(json_suture::repair(small(text)?).ok()?);
+        Bound::new(text.py(), recovery).ok().map(Bound::into_any)
+    }
+}
+
+struct Loads;
+
+impl Shortcut for Loads {
+    const NAME: &str = "loads";
+
+    fn general() -> &'static PyOnceLock<Py<PyAny>> {
+        static GENERAL: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+        &GENERAL
+    }
+
+    #[inline(always)]
+    fn call<'py>(text: &Bound<'py, PyAny>) -> Option<Bound<'py, PyAny>> {
+        static DEFAULT: Options = Options::new();
+        let (py, input) = (text.py(), small(text)?);
+        at_once(py, input, &DEFAULT).or_else(|| {
+            objects::build(
+                py,
+                Source::json(json_suture::repair(input).ok()?.unguessed_json().ok()?),
+            )
+        })
+    }
 }
