@@ -58,10 +58,21 @@ impl<'t> Source<'t> {
     /// value, that is the one of [`Options::repair`], and has no guess.
     #[inline(always)]
     pub fn unparsed(input: &'t [u8], options: &Options) -> Option<Self> {
-        let Options { syntax, schema: None, cut, ended: false, require: None, .. } = options else {
-            return None;
-        };
-        let is_plain = matches!(cut, Cut::Null | Cut::Keep)
+        // Every option is named, so that a new one cannot be overlooked. Three act only with a schema.
+        let Options {
+            syntax,
+            schema,
+            cut,
+            ended,
+            require,
+            use_defaults: _,
+            coerce: _,
+            proposals: _,
+        } = options;
+        let is_plain = schema.is_none()
+            && require.is_none()
+            && !ended
+            && matches!(cut, Cut::Null | Cut::Keep)
             && !syntax.ignore_final_newline
             && syntax.max_depth >= MAX_DEPTH
             && input.len() <= syntax.max_size.min(MAX_INPUT);
