@@ -11,6 +11,7 @@
 //! # Ok::<(), json_suture::Error>(())
 //! ```
 //!
+//! [`from_str`] reads a value of your own type, and fails if anything was lost or guessed.
 //! [`Options`] adds a [`Schema`], which completes what it forces, and sets the limits. [`Parser`]
 //! takes the input in chunks, and [`Live`] keeps a value up to date as they arrive.
 //!
@@ -35,11 +36,13 @@ mod error;
 mod json;
 mod options;
 mod parse;
+mod position;
 mod provider;
 mod scan;
 mod schema;
 mod serialize;
 mod sort;
+mod typed;
 
 #[cfg(feature = "check")]
 pub mod check;
@@ -65,6 +68,11 @@ pub use options::{Cut, Options};
 pub use parse::{Family, RepairKind};
 pub use schema::{Schema, SchemaError};
 pub use stream::Live;
+pub use typed::{from_reader, from_slice, from_str};
+
+/// What the Python package builds its objects with. It is no part of the API.
+#[doc(hidden)]
+pub use typed::build;
 
 /// Recovers the JSON in `input`, with the default [`Options`].
 ///

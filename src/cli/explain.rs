@@ -6,10 +6,10 @@ use std::ops::Range;
 use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
 
 use crate::cli::failed::Failed;
-use crate::cli::position::Position;
 use crate::cli::terminal::{self, push_safe, safe};
 use crate::complete::{Recovery, Repair, Status};
 use crate::encoding::Encoding;
+use crate::position::Position;
 
 /// Bytes of a line shown on each side of a mark, and the most that one excerpt's marks may span.
 const CONTEXT: usize = 32;

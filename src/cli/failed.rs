@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use crate::cli::position::{self, Position};
 use crate::error::put_failure;
 use crate::error::{Error, ErrorKind};
 use crate::json::{Object, ToJson, object};
+use crate::position::Position;
 
 /// Why an input has no value.
 pub struct Failed {
@@ -40,7 +40,7 @@ impl Failed {
             (None, None) => error.to_string(),
         };
         Self {
-            has_place: position::has_place(error),
+            has_place: error.has_place(),
             ..Self::new(error.kind().as_str(), message, error.offset())
         }
     }

@@ -12,6 +12,7 @@ mod item;
 #[cfg(feature = "logs")]
 mod loss;
 mod notes;
+mod origin;
 mod parser;
 mod paths;
 mod plan;
@@ -24,5 +25,6 @@ pub use crate::options::Status;
 #[cfg(feature = "logs")]
 pub(crate) use cuts::{Closed, Cuts};
 pub use entries::{Completion, Counts, Inferred, InferredBy, Open, Reason, Repair, Unknown};
+pub(crate) use origin::Origins;
 pub use parser::Parser;
 pub use recovery::Recovery;

@@ -1,6 +1,6 @@
 //! Refuses a result that is worse than its caller allows.
 
-use super::{InferredBy, Recovery, Status};
+use super::{InferredBy, Recovery, Repair, Status};
 use crate::error::{Error, ErrorKind};
 use crate::options::Options;
 
@@ -71,7 +71,16 @@ impl Recovery {
         Error::new(ErrorKind::Status, offset, message)
     }
 
+    /// Where the first damage is that explains the status.
     fn first_damage(&self) -> usize {
-        self.repairs().first().map(|repair| repair.offset).or(self.cut_offset()).unwrap_or(0)
+        let first = |is_cause: fn(&Repair) -> bool| {
+            self.repairs().iter().find(|repair| is_cause(repair)).map(|repair| repair.offset)
+        };
+        let cause = match self.status() {
+            Status::Partial => first(|repair| repair.kind.is_loss()).or(self.cut_offset()),
+            Status::Guessed => first(|repair| repair.guess),
+            _ => None,
+        };
+        cause.or(first(|_| true)).or(self.cut_offset()).unwrap_or(0)
     }
 }

@@ -15,7 +15,6 @@ pub(crate) const LACKS_BOM: &str =
     "it looks like UTF-16 without a byte order mark; save it as UTF-8, or with the mark";
 
 /// UTF-8 `text` without its byte order mark, if it starts with one.
-#[cfg(any(feature = "cli", feature = "logs"))]
 pub(crate) fn without_bom(text: &[u8]) -> &[u8] {
     text.strip_prefix(BOM.as_bytes()).unwrap_or(text)
 }

@@ -7,8 +7,11 @@
     allow(dead_code, unused_imports, reason = "some of it serves only a feature")
 )]
 
+mod body;
 mod brackets;
 mod compare;
+mod cursor;
+mod digits;
 pub(crate) mod edit;
 #[cfg(feature = "cli")]
 mod indent;
@@ -18,8 +21,12 @@ mod string;
 mod tape;
 mod write;
 
+pub(crate) use body::Body;
+pub use body::Buffer;
 pub(crate) use brackets::{Brackets, after_comma};
 pub(crate) use compare::{children, repeats};
+pub(crate) use cursor::Cursor;
+pub use digits::Number;
 #[cfg(feature = "cli")]
 pub(crate) use indent::Indented;
 pub(crate) use number::{Decimal, canonical, has_fraction};

@@ -62,7 +62,7 @@ impl From<bool> for Marking {
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct LogOptions {
-    pub(super) core: Options,
+    pub(crate) core: Options,
     pub(crate) format: Format,
     /// The JSON Pointer of the array that has the records.
     pub(super) at: Option<Arc<str>>,

@@ -1,7 +1,8 @@
 //! The record of what was mended. It stays small, builds no paths, and seldom allocates.
 
+use super::anchors::Anchors;
 use super::kind::RepairKind;
-use super::machine::Frame;
+use super::machine::{Container, Frame};
 use std::ops::Range;
 
 /// How many entries of each sort a report lists. It counts the rest.
@@ -52,6 +53,12 @@ pub(crate) struct Note<'t> {
 }
 
 impl RepairKind {
+    /// Whether it leaves a value unknown, or a container open.
+    #[inline]
+    pub(crate) fn is_loss(self) -> bool {
+        matches!(self, Self::MissingValue | Self::NotFinite | Self::Ellipsis)
+    }
+
     #[inline]
     pub(crate) fn at(self, offset: usize) -> Note<'static> {
         Note { kind: self, offset, place: Place::Child, text: "", guess: false }
@@ -85,7 +92,9 @@ pub(crate) struct LoggedNote {
     text: Range<usize>,
     /// The path: a stretch of the log's frames, which neighbours share, and then its own last one.
     parents: (u32, u32),
-    last: Option<Frame>,
+    /// Not an `Option`, whose padding is copied in a way that stalls the processor on each repair.
+    last: Frame,
+    has_last: bool,
 }
 
 /// A count of repairs, and of the guesses among them.
@@ -104,6 +113,8 @@ pub(crate) struct Log {
     pub(crate) doubted: bool,
     /// The kind of the first repair, listed or not, that left out some of the input's content.
     pub(crate) dropped: Option<RepairKind>,
+    /// From the machine's text to the input. Empty unless the syntax `keeps_anchors`.
+    pub(crate) anchors: Anchors,
     outside: Tally,
     texts: String,
     frames: Vec<Frame>,
@@ -129,10 +140,7 @@ impl Log {
             let entry = self.entry(note, stack);
             self.repairs.items.push(entry);
         }
-        if matches!(
-            note.kind,
-            RepairKind::MissingValue | RepairKind::NotFinite | RepairKind::Ellipsis
-        ) {
+        if note.kind.is_loss() {
             self.add_loss(note, stack);
         }
     }
@@ -169,7 +177,12 @@ impl Log {
         }
         let parents = ((self.frames.len() - parents.len()) as u32, self.frames.len() as u32);
         let (outside, text) = (place == Place::Outside, start..self.texts.len());
-        LoggedNote { kind, offset, guess, outside, text, parents, last: path.last().copied() }
+        let (container, index, key) = match path.last() {
+            Some(frame) => (frame.container, frame.index, frame.key),
+            None => (Container::Array, 0, 0),
+        };
+        let (last, has_last) = (Frame { container, index, key }, !path.is_empty());
+        LoggedNote { kind, offset, guess, outside, text, parents, last, has_last }
     }
 
     pub(crate) fn text(&self, entry: &LoggedNote) -> Option<&str> {
@@ -178,7 +191,7 @@ impl Log {
 
     pub(crate) fn path<'a>(&'a self, entry: &'a LoggedNote) -> impl Iterator<Item = &'a Frame> {
         let parents = self.frames.get(entry.parents.0 as usize..entry.parents.1 as usize);
-        parents.unwrap_or_default().iter().chain(&entry.last)
+        parents.unwrap_or_default().iter().chain(entry.has_last.then_some(&entry.last))
     }
 
     pub(crate) fn all_guesses(&self) -> usize {

@@ -19,6 +19,7 @@
 //! 4. The input ends inside `"Os`. The reader hands over a [`Found`]: the machine with its text and
 //!    open containers, and the log. Closing that text is the job of `complete`.
 
+mod anchors;
 mod content;
 mod decode;
 mod found;
@@ -34,6 +35,7 @@ mod path;
 mod reader;
 mod syntax;
 
+pub(crate) use anchors::Anchors;
 #[cfg(feature = "logs")]
 pub(crate) use content::has_content;
 pub(crate) use found::{Found, Likelihood, TopLevel};

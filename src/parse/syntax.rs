@@ -11,6 +11,8 @@ pub(crate) struct Syntax {
     /// The bits of the families that are switched off.
     pub(crate) refused: u8,
     pub(crate) ignore_final_newline: bool,
+    /// Whether the mender records where each token was in the input.
+    pub(crate) keeps_anchors: bool,
 }
 
 impl Syntax {

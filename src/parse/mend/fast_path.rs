@@ -30,7 +30,7 @@ pub(super) struct FastPath<'a, 't> {
 impl Syntax {
     pub(in crate::parse) fn allows_fast_path(&self) -> bool {
         let families = Family::Quotes.bit() | Family::Structure.bit() | Family::Literals.bit();
-        scan::FAST_PATHS && self.refused & families == 0
+        scan::FAST_PATHS && self.refused & families == 0 && !self.keeps_anchors
     }
 }
 

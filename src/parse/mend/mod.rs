@@ -134,6 +134,7 @@ impl Pass<'_> {
     }
 
     fn json(&mut self) -> Done {
+        self.anchor();
         let doubled = self.mender.value.doubled_braces.last().copied();
         let text = match doubled {
             None => self.rest,

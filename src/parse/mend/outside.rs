@@ -264,6 +264,7 @@ impl<'a> Pass<'a> {
         self.mender.value =
             ValueState { start: self.at, token_at: self.at, ..ValueState::default() };
         self.mender.mode = Mode::Json;
+        self.anchor();
         let mut after = self.look();
         // The machine takes what it can begin with; the rest is begun here.
         match after.next()? {

@@ -78,6 +78,14 @@ impl<'a> Pass<'a> {
         }
     }
 
+    /// Records that the machine's next token comes from here, if that is wanted.
+    #[inline]
+    pub(super) fn anchor(&mut self) {
+        if self.syntax.keeps_anchors {
+            self.mender.log.anchors.add(self.machine.text().len(), self.at);
+        }
+    }
+
     #[inline]
     pub(super) fn look(&self) -> Window<'a> {
         Window::new(self.rest, self.at, self.last, self.bad_bytes)
