@@ -145,6 +145,26 @@ impl Live {
         result
     }
 
+    /// Says that a chunk of `len` bytes is coming, so that one past [`Options::max_size`] is refused
+    /// before it is copied or read. Any other fault in that chunk then goes unseen.
+    ///
+    /// # Errors
+    /// If the input would pass the limit. Later calls fail too.
+    pub fn admit(&mut self, len: usize) -> Result<(), Error> {
+        let limit = self.parser.options().syntax.max_size;
+        let reader = self.parser.reader();
+        if reader.received().saturating_add(len) <= limit {
+            return Ok(());
+        }
+        Err(reader.fail(Error::too_long(limit)))
+    }
+
+    /// How many values have begun and not ended. They are the first on the last patch's path.
+    #[inline]
+    pub fn unfinished(&self) -> usize {
+        self.tree.open
+    }
+
     /// Whether what is in doubt is taken from a recovery of all the text so far. That is exact, but
     /// would copy a long text too often. So there a recovery is made only after each new doubt, and
     /// all of a container is doubted while a repair in it is undecided.

@@ -1,6 +1,6 @@
 //! The changes to a live value, for keeping a copy of it elsewhere.
 
-use super::{Path, Segment};
+use super::{Event, Path, Segment};
 use crate::json::{Object, Raw, ToJson, object};
 use serde_json::Value;
 use std::borrow::Cow;
@@ -91,4 +91,18 @@ impl<'a> Patch<'a> {
             Self::Append { text, .. } => report.put("value", text),
         };
     }
+}
+
+/// The JSON that first shows the value which `event` starts, and whether that value is unfinished.
+#[inline(always)]
+pub(super) fn shown(event: Event<'_>) -> Option<(&str, bool)> {
+    Some(match event {
+        Event::ObjectStart => ("{}", true),
+        Event::ArrayStart => ("[]", true),
+        Event::StringStart => ("\"\"", true),
+        Event::Number(text) => (text, false),
+        Event::Bool(flag) => (if flag { "true" } else { "false" }, false),
+        Event::Null => ("null", false),
+        _ => return None,
+    })
 }

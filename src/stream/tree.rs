@@ -1,6 +1,7 @@
 //! A `Value` that events change in place.
 
 use super::event::Walk;
+use super::patch::shown;
 use super::{Event, Patch, Path, Segment};
 use crate::parse::replay;
 use crate::scan::Delta;
@@ -56,7 +57,7 @@ pub(super) struct LiveTree {
     /// The steps from the root to the latest value.
     branch: Vec<ChildSlot>,
     /// How many values on the branch, counting from the root, are not whole.
-    open: usize,
+    pub(super) open: usize,
     started: bool,
     /// The root is the answer, so any later top-level value is left to the recovery.
     has_answer: bool,
@@ -96,17 +97,17 @@ impl LiveTree {
             }
         }
         self.flush(path, on);
-        let (value, json, is_open) = match event {
-            Event::ObjectStart => (Value::Object(Map::new()), "{}", true),
-            Event::ArrayStart => (Value::Array(Vec::new()), "[]", true),
-            Event::StringStart => (Value::String(String::new()), "\"\"", true),
+        let value = match event {
+            Event::ObjectStart => Value::Object(Map::new()),
+            Event::ArrayStart => Value::Array(Vec::new()),
+            Event::StringStart => Value::String(String::new()),
             Event::Number(text) => {
                 let number = text.parse().map_or(Value::Null, Value::Number);
                 self.has_lost_number |= number.is_null();
-                (number, text, false)
+                number
             }
-            Event::Bool(flag) => (Value::Bool(flag), if flag { "true" } else { "false" }, false),
-            Event::Null => (Value::Null, "null", false),
+            Event::Bool(flag) => Value::Bool(flag),
+            Event::Null => Value::Null,
             Event::ObjectEnd | Event::ArrayEnd | Event::StringEnd => {
                 self.open = path.depth();
                 self.has_answer = self.open == 0 && is_answer(&self.root);
@@ -128,6 +129,7 @@ impl LiveTree {
             }
             Event::Text(_) => return,
         };
+        let Some((json, is_open)) = shown(event) else { return };
         self.set(path, value, is_open);
         self.open = path.depth() + usize::from(is_open);
         on(Patch::Set { path: Cow::Borrowed(path), json: json.into() });
