@@ -1,29 +1,30 @@
 // Builds the WebAssembly modules, and compiles the package to dist/.
 // `node build.js core` builds that module alone, and keeps the others as they are.
 // With `--quick` nothing is optimised, which is enough for tests.
+//
+// dist/ has ES modules with the WebAssembly inside. dist/workerd/ and dist/cjs/ have the same code
+// for hosts that load the files of dist/wasm/, and the conditions in package.json choose among them.
 
 import "./names.js";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { gzipSync } from "node:zlib";
+import { shrink } from "./tools/shrink.js";
 
 const TARGET = "wasm32-unknown-unknown";
+/** An optimised build fails if an entry adds more than its `limit` to a page, in gzipped bytes. */
 const MODULES = {
-  core: { profile: "release", stack: 1 << 20 },
-  decoder: { profile: "release", stack: 1 << 20 },
-  fetch: { profile: "release", stack: 1 << 20 },
+  lite: { profile: "release", stack: 1 << 20, entry: "lite", limit: 50_000 },
+  core: { profile: "release", stack: 1 << 20, entry: "index", limit: 290_000 },
+  decoder: { profile: "release", stack: 1 << 20, entry: "decoder" },
+  fetch: { profile: "release", stack: 1 << 20, entry: "fetch" },
   // The parser of rules and the validator recurse.
-  gate: { profile: "gate", stack: 8 << 20 },
+  gate: { profile: "gate", stack: 8 << 20, entry: "gate" },
 };
-
-/** The mangled names of the functions of `core` that start a panic. */
-const PANICS =
-  /4core(9panicking|3str16slice_error_fail|5slice5index16slice_index_fail|6(option|result)13(unwrap|expect)_failed)/;
 
 const { values, positionals } = parseArgs({
   options: { quick: { type: "boolean" } },
@@ -60,65 +61,52 @@ async function compile(name, profile) {
   });
   const path = join(targetDirectory, TARGET, profile, "suture.wasm");
   // For the gate, shrinking would take minutes, and matters less.
-  return readFileSync(profile === "release" ? await shrink(path) : path);
+  return profile === "release" ? shrink(path) : readFileSync(path);
 }
 
-/** A panic here formats a message, has nowhere to print it, and traps. So it may trap at once. */
-async function trapOnPanic(bytes) {
-  const { default: binaryen } = await import("binaryen");
-  const module = binaryen.readBinary(bytes);
-  for (let index = 0; index < module.getNumFunctions(); index++) {
-    const func = module.getFunctionByIndex(index);
-    if (PANICS.test(binaryen.Function.getName(func))) {
-      binaryen.Function.setBody(func, module.unreachable());
-    }
+async function compileScripts() {
+  const tsc = (...args) => run(process.execPath, ["node_modules/typescript/bin/tsc", ...args]);
+  await tsc();
+  await tsc("--module", "commonjs", "--verbatimModuleSyntax", "false", "--outDir", "dist/cjs");
+  writeFileSync("dist/cjs/package.json", '{ "type": "commonjs", "sideEffects": false }\n');
+  // Jest's jsdom hides these two globals.
+  const codecs = 'const { TextDecoder, TextEncoder } = require("node:util");';
+  const native = readFileSync("dist/cjs/native.js", "utf8");
+  writeFileSync("dist/cjs/native.js", native.replace("\n", `\n${codecs}\n`));
+  for (const directory of ["", "generated/"]) {
+    const names = readdirSync(`dist/${directory}`).filter((name) =>
+      /(?<!-wasm)\.[jt]s$/.test(name),
+    );
+    for (const name of names)
+      copyFileSync(`dist/${directory}${name}`, `dist/workerd/${directory}${name}`);
   }
-  // The names decide the order of the functions later.
-  binaryen.setDebugInfo(true);
-  return module.emitBinary();
-}
-
-/** Gives the path of a smaller module. */
-async function shrink(path) {
-  const smaller = `${path}.small`;
-  writeFileSync(smaller, await trapOnPanic(readFileSync(path)));
-  // Inlining and the default order both put similar code far apart, where gzip cannot match it.
-  const passes = ["-Oz", "--skip-pass=inlining-optimizing", "--reorder-functions-by-name"];
-  const args = [...passes, "--strip-producers", smaller, "-o", smaller];
-  await run(process.execPath, ["node_modules/binaryen/bin/wasm-opt", ...args]);
-  return smaller;
-}
-
-/**
- * A script that holds `bytes` as a string, one character for each, so that no bundler or server
- * has to know about WebAssembly. The commonest bytes get the characters that are one byte long and
- * need no escape. Gzipped, that is 3% larger than the bytes, and base64 is 34%.
- *
- * The string starts with the character of each of the 256 bytes.
- */
-function script(bytes) {
-  const counts = Array(256).fill(0);
-  for (const byte of bytes) counts[byte]++;
-  const byCount = [...counts.keys()].sort((a, b) => counts[b] - counts[a]);
-  const characters = Array.from({ length: 512 }, (_, code) => String.fromCharCode(code));
-  const plain = characters.filter((one) => /[ -~\u0100-\u01ff]/.test(one) && !/["$\\`]/.test(one));
-  const spellings = counts.map((_, byte) => plain[byCount.indexOf(byte)]);
-  const body = Array.from(bytes, (byte) => spellings[byte]).join("");
-  return `export const wasm = "${spellings.join("")}${body}";\n`;
 }
 
 /** The modules of one profile have one output file, so they are built in turn. */
 async function generate(profile, names) {
+  const { embedded, imported, required } = await import("./tools/pack.js");
   for (const name of names) {
     const bytes = await compile(name, profile);
-    const text = script(bytes);
-    writeFileSync(`dist/generated/${name}-wasm.js`, text);
-    console.log(`${name}: ${bytes.length} bytes; ${gzipSync(text).length} as a gzipped script`);
+    writeFileSync(`dist/wasm/${name}.wasm`, bytes);
+    writeFileSync(`dist/generated/${name}-wasm.js`, embedded(bytes));
+    writeFileSync(`dist/workerd/generated/${name}-wasm.js`, imported(name));
+    writeFileSync(`dist/cjs/generated/${name}-wasm.js`, required(name));
   }
 }
 
+async function checkSize(name) {
+  const { pageSize } = await import("./tools/size.js");
+  const { entry, limit } = MODULES[name];
+  const size = await pageSize(`dist/${entry}.js`);
+  console.log(`${name}: ${size} bytes, bundled and gzipped`);
+  if (size > limit) throw new Error(`${name} passes its limit of ${limit} bytes`);
+}
+
 if (positionals.length === 0) rmSync("dist", { recursive: true, force: true });
-mkdirSync("dist/generated", { recursive: true });
+for (const directory of ["wasm", "generated", "workerd/generated", "cjs/generated"]) {
+  mkdirSync(`dist/${directory}`, { recursive: true });
+}
+await compileScripts();
 const profileOf = (name) => (values.quick ? "quick" : MODULES[name].profile);
 await Promise.all(
   [...new Set(chosen.map(profileOf))].map((profile) =>
@@ -128,5 +116,5 @@ await Promise.all(
     ),
   ),
 );
-await run(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "."]);
 for (const licence of ["LICENSE-APACHE", "LICENSE-MIT"]) copyFileSync(`../${licence}`, licence);
+if (!values.quick) for (const name of chosen) await checkSize(name);

@@ -3,10 +3,12 @@
 // The clock is the process's CPU time. An argument picks the rows whose names match it.
 
 import assert from "node:assert/strict";
-import { Live, repair } from "json-suture";
+import { Live, parse, repair } from "json-suture";
+import { Live as LiteLive } from "json-suture/lite";
 import { jsonrepair } from "jsonrepair";
 import { parse as jsonriver } from "jsonriver";
 import { parse as partialJson } from "partial-json";
+import { z } from "zod";
 import { below, call, documents, fileWrite, rows } from "./inputs.js";
 
 const ROUND_MS = 5;
@@ -49,9 +51,9 @@ async function race(name, items, contenders) {
 
 const PEERS = { "partial-json": partialJson, jsonrepair: (text) => JSON.parse(jsonrepair(text)) };
 
-function accepts(text, parse) {
+function accepts(text, read) {
   try {
-    parse(text);
+    read(text);
     return true;
   } catch {
     return false;
@@ -61,7 +63,7 @@ function accepts(text, parse) {
 /** Texts that a peer throws on are left out, since throwing is slow. */
 async function cut(name, given, suture = (text) => repair(text).value) {
   if (!WANTED.test(name)) return;
-  const isFair = (text) => Object.values(PEERS).every((parse) => accepts(text, parse));
+  const isFair = (text) => Object.values(PEERS).every((read) => accepts(text, read));
   const texts = given.map(fresh).filter(isFair);
   for (const text of texts) {
     const { status, completion, json } = repair(text);
@@ -69,12 +71,12 @@ async function cut(name, given, suture = (text) => repair(text).value) {
     assert.equal(`${Buffer.from(text).subarray(0, completion.keep)}${completion.append}`, json);
   }
   const all = Object.entries({ suture, ...PEERS });
-  const runs = all.map(([name, parse]) => [name, () => texts.map((text) => parse(text))]);
+  const runs = all.map(([name, read]) => [name, () => texts.map((text) => read(text))]);
   await race(name, texts.length, Object.fromEntries(runs));
 }
 
 /** Both contenders take the deltas from the same kind of async iterator, and show each value. */
-async function stream(name, text) {
+async function stream(name, text, { Class = Live, hasSnapshots = false } = {}) {
   if (!WANTED.test(name)) return;
   const deltas = text.match(/.{1,4}/gsu).map(fresh);
   async function* source() {
@@ -82,11 +84,11 @@ async function stream(name, text) {
   }
   const contenders = {
     async suture() {
-      const live = new Live();
+      const live = new Class();
       let value;
       for await (const delta of source()) {
         live.feed(delta);
-        value = live.value;
+        value = hasSnapshots ? live.snapshot() : live.value;
       }
       return value;
     },
@@ -98,6 +100,19 @@ async function stream(name, text) {
   };
   for (const run of Object.values(contenders)) assert.deepEqual(await run(), JSON.parse(text));
   await race(name, deltas.length, contenders);
+}
+
+/** Both contenders repair a sloppy call, and validate it with the same schema. */
+async function typed(name) {
+  if (!WANTED.test(name)) return;
+  const schema = z.object({ to: z.string(), cents: z.int(), tags: z.array(z.string()) });
+  const texts = calls.map((_, at) => fresh(`{to: 'acct_${at}', cents: ${at}, tags: ['a', 'b',]}`));
+  const contenders = {
+    suture: () => texts.map((text) => parse(text, schema)),
+    jsonrepair: () => texts.map((text) => schema.parse(PEERS.jsonrepair(text))),
+  };
+  assert.deepEqual(contenders.suture(), contenders.jsonrepair());
+  await race(name, texts.length, contenders);
 }
 
 const KEEP = { cut: "keep" };
@@ -118,3 +133,8 @@ await stream("4-character delta of a 16 KB file write", fileWrite(16 << 10));
 await stream("4-character delta of a 1 MB file write", fileWrite(1 << 20));
 await stream("4-character delta of 16 KB of rows", rows(16 << 10));
 await stream("4-character delta of 1 MB of rows", rows(1 << 20));
+await stream("4-character delta of 16 KB of rows, lite", rows(16 << 10), { Class: LiteLive });
+// jsonriver has no snapshots, so here it does less.
+const many = JSON.stringify(Array.from({ length: 30_000 }, (_, id) => ({ id, name: `row ${id}` })));
+await stream("4-character delta of 30,000 rows, and a snapshot", many, { hasSnapshots: true });
+await typed("small sloppy call to a zod type");

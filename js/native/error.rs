@@ -1,7 +1,6 @@
 //! Failures, as the exceptions that `src/errors.ts` makes of them.
 
 use crate::io::Output;
-use std::fmt::Display;
 
 pub enum Error {
     Repair(json_suture::Error),
@@ -10,7 +9,8 @@ pub enum Error {
 }
 
 impl Error {
-    pub fn argument(message: impl Display) -> Self {
+    #[cfg(not(feature = "lite"))]
+    pub fn argument(message: impl std::fmt::Display) -> Self {
         Self::Other("TypeError", message.to_string())
     }
 

@@ -144,10 +144,12 @@ extern "C" fn outcome_audit(io: &mut Io, len: usize, watch: &mut Watch, millis: 
     });
 }
 
-/// Answers with the rest of the body, and then any status and headers that replace the provider's.
+/// Answers with the action, the rest of the body, and any status and headers that replace the
+/// provider's.
 #[unsafe(no_mangle)]
 extern "C" fn outcome_response(io: &mut Io, len: usize, watch: &mut Watch) {
     with_outcome(io, len, watch, |outcome, _, out| {
+        out.string(outcome.action().as_str());
         lend(outcome.body(), out);
         if let Some((status, headers)) = outcome.error_head() {
             out.word(status.into());

@@ -11,9 +11,12 @@ mod count;
 mod error;
 mod integers;
 mod io;
+#[cfg(not(feature = "lite"))]
 mod settings;
 
-#[cfg(not(feature = "gate"))]
+#[cfg(any(feature = "core", feature = "lite"))]
+mod changes;
+#[cfg(not(any(feature = "gate", feature = "lite")))]
 #[cfg_attr(feature = "fetch", allow(dead_code, reason = "an exchange has no config"))]
 mod config;
 #[cfg(feature = "decoder")]
@@ -22,6 +25,8 @@ mod decoder;
 mod finish;
 #[cfg(feature = "gate")]
 mod gate;
+#[cfg(feature = "lite")]
+mod lite;
 #[cfg(feature = "core")]
 mod live;
 #[cfg(feature = "core")]

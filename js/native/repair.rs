@@ -3,7 +3,7 @@
 use crate::error::Error;
 use crate::io::{Io, Output};
 use crate::recovery;
-use json_suture::{Options, Recovery};
+use json_suture::{Live, Options, Recovery};
 
 /// Writes a recovery, and then a complaint, which is empty unless its status is too low.
 pub fn write(
@@ -23,6 +23,11 @@ pub fn write(
         }
     }
     Ok(())
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn repair_admit(io: &mut Io, len: usize, options: &Options, size: usize) {
+    io.run(len, |_, _| Ok(Live::with_options(options.clone()).admit(size)?));
 }
 
 #[unsafe(no_mangle)]

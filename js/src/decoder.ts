@@ -1,15 +1,17 @@
 // `json-suture/decoder`: the decoder behind `decode`, for those who push chunks themselves.
 
-import { wasm } from "./generated/decoder-wasm.js";
+import { compile } from "./generated/decoder-wasm.js";
 import { type Convert, conversion, stringify } from "./json.js";
 import { type Exports, loader } from "./native.js";
 import { schemaText } from "./schema.js";
-import { isText, Joiner } from "./text.js";
+import { asBytes, Joiner } from "./text.js";
 import type { Chunk, DecoderOptions, Recovery, Text, Update } from "./types.js";
 
 type DecoderExports = Exports<`decoder_${"new" | "feed" | "finish"}`, "decoder">;
 
-const instance = /* @__PURE__ */ loader<DecoderExports>(wasm);
+const BLOCK = 1 << 20;
+
+const instance = /* @__PURE__ */ loader<DecoderExports>(compile);
 
 /**
  * Decodes one reply of a provider, streamed or not, into tool calls. From a list of tools, each
@@ -42,8 +44,10 @@ export class Decoder {
 
   /** Takes the next chunk, and gives the updates that it brings. */
   feed(chunk: Chunk): Update[] {
-    if (typeof chunk === "string") return this.#feed(this.#joiner.join(chunk), false);
-    if (isText(chunk)) return [...this.#flush(), ...this.#feed(chunk, false)];
+    const text = typeof chunk === "string" ? chunk : asBytes(chunk);
+    if (text !== undefined && text.length > BLOCK) return this.#feedBlocks(text);
+    if (typeof text === "string") return this.#feed(this.#joiner.join(text), false);
+    if (text) return [...this.#flush(), ...this.#feed(text, false)];
     if (typeof chunk === "object" && chunk !== null) return this.#feed(stringify(chunk), true);
     throw new TypeError("expected a string, bytes or an event as an object");
   }
@@ -61,6 +65,18 @@ export class Decoder {
       ...updates,
       ...this.#read(native.call(native.exports.decoder_finish, length, this.#address)),
     ];
+  }
+
+  /** What follows a limit is never copied. */
+  #feedBlocks(text: string | Uint8Array): Update[] {
+    const updates = [];
+    for (let at = 0; at < text.length && !this.#isFinished; at += BLOCK) {
+      const end = at + BLOCK;
+      updates.push(
+        this.feed(typeof text === "string" ? text.slice(at, end) : text.subarray(at, end)),
+      );
+    }
+    return updates.flat();
   }
 
   #flush(): Update[] {

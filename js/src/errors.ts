@@ -1,4 +1,5 @@
 import type { ErrorKind } from "./generated/names.js";
+import type { Issue } from "./typed.js";
 import type { Failed, Recovery } from "./types.js";
 
 /** The base of this package's errors. A wrong argument is a `TypeError` instead. */
@@ -27,6 +28,20 @@ export class StatusError extends SutureError {
 
   constructor(message: string, recovery: Recovery) {
     super(message);
+    this.recovery = recovery;
+  }
+}
+
+/** A value was recovered, and the schema given to `parse` rejects it. */
+export class ValidationError extends SutureError {
+  override name = "ValidationError";
+  /** As the schema's library gave them. */
+  readonly issues: readonly Issue[];
+  readonly recovery: Recovery;
+
+  constructor(message: string, issues: readonly Issue[], recovery: Recovery) {
+    super(message);
+    this.issues = issues;
     this.recovery = recovery;
   }
 }

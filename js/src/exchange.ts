@@ -1,6 +1,6 @@
 // The library's `Exchange` and its outcome. `native/finish.rs` is the other side.
 
-import { wasm } from "./generated/fetch-wasm.js";
+import { compile } from "./generated/fetch-wasm.js";
 import { conversion } from "./json.js";
 import { type Exports, loader, type Native } from "./native.js";
 import type { Json } from "./types.js";
@@ -12,7 +12,7 @@ type FinishExports = Exports<
   "exchange"
 >;
 
-const instance = /* @__PURE__ */ loader<FinishExports>(wasm);
+const instance = /* @__PURE__ */ loader<FinishExports>(compile);
 
 export type Bytes = Uint8Array<ArrayBuffer>;
 
@@ -126,8 +126,8 @@ export class Exchange {
 
   ending(): Ending {
     const native = this.#native;
-    const isPassed = this.summary().action === "passed";
     this.#call("outcome_response");
+    const isPassed = native.string() === "passed";
     const body = this.#bytes();
     if (!native.hasMore()) return { body, isPassed };
     const error = { status: native.word(), headers: [] as [string, string][] };

@@ -12,7 +12,7 @@ import type {
   Typed,
   TypedOutcome,
 } from "./gate-types.js";
-import { wasm } from "./generated/gate-wasm.js";
+import { compile } from "./generated/gate-wasm.js";
 import { type Convert, conversion, jsonText, stringify } from "./json.js";
 import { type Exports, loader, type Native } from "./native.js";
 import { readRecovery } from "./recovery.js";
@@ -39,7 +39,7 @@ type GateExports = Exports<
   "session"
 >;
 
-const gate = /* @__PURE__ */ loader<GateExports>(wasm);
+const gate = /* @__PURE__ */ loader<GateExports>(compile);
 
 /** A provider's response, or a message, has one of these. */
 const RESPONSE_KEYS = ["choices", "role", "output", "candidates"];

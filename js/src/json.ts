@@ -97,3 +97,41 @@ export function put(container: Container, key: Key, value: Json): void {
 export function shallowCopy(container: Container): Container {
   return Array.isArray(container) ? container.slice() : { ...container };
 }
+
+/** `structuredClone` would do, but some test environments lack it. */
+export function deepCopy(value: Json): Json {
+  if (!isContainer(value)) return value;
+  const copy = shallowCopy(value);
+  for (const [key, item] of Object.entries(value)) put(copy, key, deepCopy(item));
+  return copy;
+}
+
+/** The steps of a JSON Pointer, which is empty or starts with a slash. */
+export function stepsOf(pointer: string): string[] {
+  const [, ...steps] = pointer.split("/");
+  return steps.map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
+}
+
+/** The key that a step stands for, if `container` can have it. */
+export function keyIn(container: Container, step: string): Key | undefined {
+  if (!Array.isArray(container)) return step;
+  return /^(0|[1-9]\d*)$/.test(step) && +step <= container.length ? +step : undefined;
+}
+
+export function isPointer(text: string): boolean {
+  return text === "" || text.startsWith("/");
+}
+
+/** The value at a JSON Pointer, if there is one. */
+export function valueAt(root: Json, pointer: string): Json | undefined {
+  let value = isPointer(pointer) ? root : undefined;
+  for (const step of stepsOf(pointer)) {
+    const key = isContainer(value) ? keyIn(value, step) : undefined;
+    value = key === undefined ? undefined : get(value as Container, key);
+  }
+  return value;
+}
+
+export function pointerOf(keys: readonly Key[]): string {
+  return keys.map((key) => `/${`${key}`.replaceAll("~", "~0").replaceAll("/", "~1")}`).join("");
+}

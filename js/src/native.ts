@@ -1,6 +1,7 @@
 // Calls into a WebAssembly module. `native/io.rs` is the other side.
 
 import { exception, SutureError } from "./errors.js";
+import { finalizer, HAS_FINALIZERS } from "./finalizer.js";
 import { type Convert, parseExactly } from "./json.js";
 import { asBytes, escapeSurrogates } from "./text.js";
 import type { Json, Text } from "./types.js";
@@ -24,9 +25,14 @@ export type Exports<Calls extends string, Objects extends string> = Common &
 
 /**
  * WebAssembly's memory never shrinks. So an instance that has grown past this size takes no new
- * work, and is collected with the last object that lives in it.
+ * work, and is collected with the last object that lives in it. Without finalizers nothing else
+ * frees such an object, and a Cloudflare Worker has only 128 MB.
  */
-const RETIRE_AT = 64 << 20;
+const RETIRE_AT = HAS_FINALIZERS ? 64 << 20 : 16 << 20;
+/** An input of up to this length always has room. */
+const SMALL = 1 << 16;
+/** From this length on, a string's bytes are counted before room is made for them. */
+const HUGE = 1 << 24;
 const MAX_CONFIGS = 64;
 /** Up to this length, a loop is quicker than a call to the encoder or decoder. */
 const SHORT = 12;
@@ -34,22 +40,12 @@ const SHORT = 12;
 const encoder = /* @__PURE__ */ new TextEncoder();
 const decoder = /* @__PURE__ */ new TextDecoder("utf-8", { ignoreBOM: true });
 
-/** `build.js` writes a module as a string with one character for each byte, after their table. */
-export function bytesOf(binary: string): Uint8Array<ArrayBuffer> {
-  const table = new Uint8Array(512);
-  for (let byte = 0; byte < 256; byte++) table[binary.charCodeAt(byte)] = byte;
-  const bytes = new Uint8Array(binary.length - 256);
-  for (let at = 0; at < bytes.length; at++)
-    bytes[at] = table[binary.charCodeAt(at + 256)] as number;
-  return bytes;
-}
-
 /** Gives the instance for new work. The module is compiled when it is first needed. */
-export function loader<E extends Common>(binary: string): () => Native<E> {
+export function loader<E extends Common>(compile: () => WebAssembly.Module): () => Native<E> {
   let module: WebAssembly.Module | undefined;
   let current: Native<E> | undefined;
   return () => {
-    module ??= new WebAssembly.Module(bytesOf(binary));
+    module ??= compile();
     current ??= new Native<E>(module, (retired) => {
       if (current === retired) current = undefined;
     });
@@ -66,12 +62,12 @@ export class Native<E extends Common> {
   /** The string that was last written, as the module got it. */
   written = "";
 
-  readonly #retire: (native: Native<E>) => void;
+  readonly #retire: (native: object) => void;
   readonly #io: number;
   /** By the schema's text, then by the options' text. */
   readonly #configs = new Map<string, Map<string, number>>();
   #configCount = 0;
-  readonly #finalizer = new FinalizationRegistry<() => void>((release) => release());
+  readonly #finalizer = finalizer<() => void>((release) => release());
   #fault: SutureError | undefined;
 
   #bytes = new Uint8Array(0);
@@ -84,14 +80,14 @@ export class Native<E extends Common> {
   #wordAt = 0;
   #wordEnd = 0;
 
-  constructor(module: WebAssembly.Module, retire: (native: Native<E>) => void) {
+  constructor(module: WebAssembly.Module, retire: (native: object) => void) {
     const random = (address: number, length: number): void => {
       crypto.getRandomValues(new Uint8Array(this.exports.memory.buffer, address >>> 0, length));
     };
     this.exports = new WebAssembly.Instance(module, { host: { random } }).exports as unknown as E;
     this.#retire = retire;
     this.#io = this.exports.io_new();
-    this.#reserve(1 << 16);
+    this.#reserve(SMALL);
   }
 
   /** Views of memory are emptied whenever it grows. */
@@ -122,6 +118,28 @@ export class Native<E extends Common> {
     if (length <= this.#capacity) return;
     this.#input = this.#enter(this.exports.io_reserve, Math.min(length, 2 ** 32 - 1));
     this.#capacity = length;
+  }
+
+  /** Has the object at `address` refuse an input past its size limit, before that is copied. */
+  admit(input: Text, check: Export, address: number): void {
+    const isString = typeof input === "string";
+    // A string has at least as many bytes as units.
+    const least = isString ? input.length : input?.byteLength;
+    if (!(least > SMALL)) return;
+    this.call(check, 0, address, Math.min(least, 2 ** 32 - 1));
+    if (isString && least > HUGE) this.call(check, 0, address, this.#countBytes(input));
+  }
+
+  #countBytes(text: string): number {
+    const room = this.#bytes.subarray(this.#input, this.#input + SMALL);
+    let length = 0;
+    for (let at = 0; at < text.length; ) {
+      // The room is full before the slice ends, so no pair is split.
+      const { read, written } = encoder.encodeInto(text.slice(at, at + SMALL + 1), room);
+      at += read;
+      length += written;
+    }
+    return Math.min(length, 2 ** 32 - 1);
   }
 
   /** Writes input after its first `start` bytes, and gives the length of all of it. */
@@ -248,7 +266,7 @@ export class Native<E extends Common> {
       if (!isFreed && !this.#fault) free(address);
       isFreed = true;
     };
-    this.#finalizer.register(owner, release);
+    this.#finalizer?.register(owner, release);
     return release;
   }
 }

@@ -1,12 +1,16 @@
 import { SutureError } from "./errors.js";
-import { type Container, get, isContainer, type Key, put, shallowCopy } from "./json.js";
+import {
+  type Container,
+  get,
+  isContainer,
+  isPointer,
+  type Key,
+  keyIn,
+  put,
+  shallowCopy,
+  stepsOf,
+} from "./json.js";
 import type { Json, Patch } from "./types.js";
-
-/** The key that a step of a JSON Pointer stands for, if `container` can have it. */
-function keyIn(container: Container, step: string): Key | undefined {
-  if (!Array.isArray(container)) return step.replaceAll("~1", "/").replaceAll("~0", "~");
-  return /^(0|[1-9]\d*)$/.test(step) && +step <= container.length ? +step : undefined;
-}
 
 /**
  * The value after a patch, or after several. Start from `null`. Nothing is changed in place: each
@@ -20,11 +24,10 @@ export function applyPatch(root: Json | undefined, patches: Patch | Iterable<Pat
   for (const { op, path, value } of Symbol.iterator in patches ? patches : [patches]) {
     const misfit = (): Error =>
       new SutureError(`the patch at ${JSON.stringify(path)} does not fit the value`);
-    const [first, ...steps] = path.split("/");
-    if (first !== "") throw misfit();
+    if (!isPointer(path)) throw misfit();
     let parent: Container = holder;
     let key: Key | undefined = 0;
-    for (const step of steps) {
+    for (const step of stepsOf(path)) {
       const child = get(parent, key);
       if (!isContainer(child)) throw misfit();
       const copy = copies.has(child) ? child : shallowCopy(child);

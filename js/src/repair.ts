@@ -24,6 +24,7 @@ export function repair(text: Text, given?: Options): Recovery {
   const { schema, options, convert } = given ? prepare(given) : DEFAULTS;
   const native = core();
   const config = native.config(schema, options);
+  native.admit(text, native.exports.repair_admit, config);
   native.call(native.exports.repair, native.write(text), config, +(typeof text === "string"));
   const lists = (): Lists => {
     const later = core();
@@ -39,6 +40,7 @@ export function repairAll(text: Text, given?: Options): Recovery[] {
   const { schema, options, convert } = given ? prepare(given) : DEFAULTS;
   const native = core();
   const config = native.config(schema, options);
+  native.admit(text, native.exports.repair_admit, config);
   native.call(native.exports.repair_all, native.write(text), config);
   const all = [];
   while (native.hasMore()) all.push(required(readRecovery(native, convert), native.string()));

@@ -1,5 +1,6 @@
 import { SchemaError } from "./errors.js";
 import { stringify } from "./json.js";
+import type { StandardSchema } from "./typed.js";
 
 /**
  * A JSON Schema, a tool definition or a list of tools, as an object or as JSON text. A zod 4
@@ -7,13 +8,16 @@ import { stringify } from "./json.js";
  */
 export type SchemaLike = object | string | boolean;
 
-type Validated = { value?: unknown; issues?: readonly { message: string }[] };
+type Standard = StandardSchema["~standard"] & {
+  jsonSchema?: { input(options: { target: string; libraryOptions: object | undefined }): object };
+};
 
-export interface Standard {
-  vendor: string;
-  validate?(value: unknown): Validated | Promise<Validated>;
-  jsonSchema?: { input(options: { target: string }): object };
-}
+/** How each library is told to allow any value where JSON Schema has no word for its type. */
+const LENIENT: Record<string, object> = {
+  zod: { unrepresentable: "any" },
+  valibot: { errorMode: "ignore" },
+  arktype: { fallback: ({ base }: { base: object }) => base },
+};
 
 export function standardOf(item: unknown): Standard | undefined {
   if (Object(item) !== item) return undefined;
@@ -27,8 +31,9 @@ function toJsonSchema(item: unknown): unknown {
   const standard = standardOf(item);
   if (!standard) return item;
   if (standard.jsonSchema) {
+    const options = { target: "draft-2020-12", libraryOptions: LENIENT[standard.vendor] };
     // The keyword tells the library that this is a type, and not a bare schema.
-    return { ...standard.jsonSchema.input({ target: "draft-2020-12" }), "x-suture-closed": true };
+    return { ...standard.jsonSchema.input(options), "x-suture-closed": true };
   }
   throw new Error(
     `this ${standard.vendor} schema cannot give its JSON Schema, so convert it first` +
@@ -53,4 +58,18 @@ export function schemaText(schema: SchemaLike | undefined): string {
   }
   if (standardOf(schema)) converted.set(schema as object, text);
   return text;
+}
+
+const unconvertible = new WeakSet<object>();
+
+/** As `schemaText`, for a caller that can use a Standard Schema which gives no JSON Schema. */
+export function guideText(schema: SchemaLike | undefined): string {
+  if (unconvertible.has(schema as object)) return "";
+  try {
+    return schemaText(schema);
+  } catch (error) {
+    if (!standardOf(schema)) throw error;
+    unconvertible.add(schema as object);
+    return "";
+  }
 }

@@ -1,5 +1,4 @@
-/** `build.js` writes these. */
+/** `build.js` writes these, in one form for each kind of host. */
 declare module "*-wasm.js" {
-  /** A WebAssembly module, with one character for each byte. */
-  export const wasm: string;
+  export function compile(): WebAssembly.Module;
 }

@@ -2,6 +2,7 @@
 // the follow-ups too.
 
 import type { Bytes, Ending, Exchange, FinishedCall } from "./exchange.js";
+import { finalizer } from "./finalizer.js";
 
 /** What is told of an intervention. `FinishingOptions` describes each. */
 export interface Observers {
@@ -71,7 +72,7 @@ class Lease {
   }
 }
 
-const unread = /* @__PURE__ */ new FinalizationRegistry<Lease>((lease) => lease.end());
+const unread = /* @__PURE__ */ finalizer<Lease>((lease) => lease.end());
 
 export class Watch {
   readonly #exchange: Exchange;
@@ -91,7 +92,7 @@ export class Watch {
     this.#followUp = followUp;
     this.#observers = observers;
     this.#lease = new Lease(signal, exchange.free);
-    unread.register(this, this.#lease);
+    unread?.register(this, this.#lease);
     if (signal?.aborted) this.#lease.end(signal.reason);
   }
 

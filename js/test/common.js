@@ -95,3 +95,15 @@ export async function collect(updates) {
   for await (const update of updates) all.push(update);
   return all;
 }
+
+/** The WebAssembly modules that importing `entry` loads. */
+export function modulesOf(entry) {
+  const files = new Set([import.meta.resolve(entry)]);
+  for (const file of files) {
+    const imports = readFileSync(new URL(file), "utf8").matchAll(
+      /^(?:import|export) .* from "(.*)";$/gm,
+    );
+    for (const [, path] of imports) files.add(new URL(path, file).href);
+  }
+  return [...files].join().match(/\w+-wasm/g);
+}

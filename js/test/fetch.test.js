@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { getEventListeners } from "node:events";
-import { readFileSync } from "node:fs";
 import { Readable } from "node:stream";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { finishing } from "json-suture/fetch";
+import { modulesOf } from "./common.js";
 import { start } from "./scripted.js";
 
 const URL_ = "http://127.0.0.1/v1/chat/completions";
@@ -233,12 +233,7 @@ test("a wrong option is named", () => {
 });
 
 test("it loads no module but its own", () => {
-  const files = new Set([import.meta.resolve("json-suture/fetch")]);
-  for (const file of files) {
-    const imports = readFileSync(new URL(file), "utf8").matchAll(/^import .*"(.*)";$/gm);
-    for (const [, path] of imports) files.add(new URL(path, file).href);
-  }
-  assert.deepEqual([...files].join().match(/\w+-wasm/g), ["fetch-wasm"]);
+  assert.deepEqual(modulesOf("json-suture/fetch"), ["fetch-wasm"]);
 });
 
 test("no way of ending leaks the module's memory", () => {

@@ -206,7 +206,7 @@ test("errors are ordinary exceptions that name the cause", () => {
   );
   const cyclic = {};
   cyclic.items = cyclic;
-  for (const schema of ["{", "", 3, cyclic, z.date(), { $ref: "other.json" }]) {
+  for (const schema of ["{", "", 3, cyclic, { $ref: "other.json" }]) {
     assert.throws(() => repair("[]", { schema }), SchemaError);
   }
   assert.throws(() => repair("[]", { schema: mini.object({}) }), /z\.toJSONSchema/);

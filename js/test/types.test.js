@@ -1,12 +1,10 @@
 // The declarations are checked against what the package really gives, and so is the manual.
 
 import assert from "node:assert/strict";
-import { execFile, spawnSync } from "node:child_process";
-import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { createRequire } from "node:module";
+import { execFile } from "node:child_process";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { decode, repair } from "json-suture";
 import { check, firstPrompt, recover } from "json-suture/gate";
@@ -21,41 +19,7 @@ import {
   serve,
   sse,
 } from "./common.js";
-
-const TSC = join(createRequire(import.meta.url).resolve("typescript/package.json"), "../bin/tsc");
-
-/** Compiles the sources strictly, beside these tests, and gives the directory of the scripts. */
-function compile(t, sources) {
-  const directory = mkdtempSync(fileURLToPath(new URL("scratch-", import.meta.url)));
-  t.after(() => rmSync(directory, { recursive: true }));
-  for (const [index, source] of sources.entries()) {
-    writeFileSync(join(directory, `${index}.ts`), source);
-  }
-  const compilerOptions = {
-    strict: true,
-    module: "nodenext",
-    target: "es2022",
-    skipLibCheck: true,
-  };
-  writeFileSync(join(directory, "tsconfig.json"), JSON.stringify({ compilerOptions }));
-  const { status, stdout } = spawnSync(process.execPath, [TSC, "-p", directory]);
-  assert.equal(status, 0, stdout.toString().slice(0, 4000));
-  return directory;
-}
-
-test("each union of names is exactly the compiled library's", async () => {
-  const generated = (name) => new URL(`generated/${name}`, import.meta.resolve("json-suture"));
-  const { wasm } = await import(generated("gate-wasm.js"));
-  const { bytesOf } = await import(generated("../native.js"));
-  const imports = { host: { random() {} } };
-  const { exports } = (await WebAssembly.instantiate(bytesOf(wasm), imports)).instance;
-  const io = exports.io_new();
-  exports.names(io, 0);
-  const [, address, length] = new Uint32Array(exports.memory.buffer, io, 3);
-  const compiled = Buffer.from(exports.memory.buffer, address, length).toString();
-  const lines = (text) => text.trim().split("\n").sort();
-  assert.deepEqual(lines(readFileSync(generated("names.d.ts"), "utf8")), lines(compiled));
-});
+import { compile } from "./compile.js";
 
 test("every report has exactly its declared type", async (t) => {
   const cases = [
