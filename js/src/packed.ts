@@ -10,8 +10,6 @@ export const ALPHABET =
 /** So many characters stand for a byte. Each of the other two starts a pair. */
 export const SINGLES = 88;
 
-const CODE_SECTION = 10;
-
 // The kinds of byte.
 const REST = 0;
 const OPCODE = 1;
@@ -21,81 +19,58 @@ const OFFSET = 4;
 const CALLEE = 5;
 const CONSTANT = 6;
 const LABEL = 7;
-const RARE = 8;
+const LONG_CONSTANT = 8;
+
+/** Where the code starts and ends in a module, and where the module ends. */
+export type Layout = readonly [start: number, end: number, length: number];
 
 /**
- * Goes through a module of `length` bytes. `take` is told each byte's kind, and gives the byte.
- * An instruction that is misread here only costs compression.
+ * Goes through a module. `take` is told each byte's kind and place, and gives the byte. Rare
+ * instructions and the heads of functions are misread, which only costs a little compression.
  */
-export function walk(length: number, take: (kind: number) => number): void {
-  let at = 0;
-  let end = length;
-  const bytes = (kind: number, count: number): void => {
-    for (let left = count; left > 0 && at < end; left--, at++) take(kind);
-  };
-  const number = (kind: number): number => {
-    let value = 0;
-    for (let shift = 0, byte = 128; byte > 127 && at < end; shift += 7, at++) {
-      byte = take(kind);
-      value |= (byte & 127) << shift;
-    }
-    return value;
-  };
-  /** Stops at `end`, whatever it takes the last bytes for. */
-  const instructions = (): void => {
-    while (at < end) {
-      const opcode = take(OPCODE);
-      at++;
-      if (opcode === 0x20) number(LOCAL_READ);
-      else if (opcode === 0x41) number(CONSTANT);
-      else if (opcode === 0x21 || opcode === 0x22) number(LOCAL_WRITTEN);
-      else if (opcode >= 0x28 && opcode <= 0x3e) {
-        number(OPCODE); // The alignment, which the opcode predicts.
-        number(OFFSET);
-      } else if (opcode >= 0x0c && opcode <= 0x0e) {
-        const label = number(LABEL);
-        if (opcode === 0x0e) bytes(LABEL, label + 1);
-      } else if (opcode === 0x10) number(CALLEE);
-      else if (opcode === 0x42) number(RARE);
-      else if (opcode === 0xfd && number(OPCODE) >> 1 === 6) bytes(RARE, 16); // A vector.
-    }
-  };
-  bytes(REST, 8);
-  while (at < length) {
-    const [section, size] = [number(REST), number(REST)];
-    if (section !== CODE_SECTION) bytes(REST, size);
-    else {
-      for (let left = number(REST); left > 0; left--) {
-        end = number(RARE) + at;
-        bytes(RARE, 2 * number(RARE)); // The function's locals.
-        instructions();
-        end = length;
-      }
-    }
+export function walk(
+  [start, end, length]: Layout,
+  take: (kind: number, at: number) => number,
+): void {
+  // The kinds of the numbers after each opcode, in four bits each.
+  const operands = new Uint8Array(256)
+    .fill(LABEL, 0x0c, 0x0f)
+    .fill(CALLEE, 0x10, 0x11)
+    .fill(LOCAL_READ, 0x20, 0x21)
+    .fill(LOCAL_WRITTEN, 0x21, 0x23)
+    .fill(OPCODE | (OFFSET << 4), 0x28, 0x3f) // The opcode predicts the alignment.
+    .fill(CONSTANT, 0x41, 0x42)
+    .fill(LONG_CONSTANT, 0x42, 0x43)
+    .fill(OPCODE, 0x02, 0x05)
+    .fill(OPCODE, 0xfc, 0xfe);
+  for (let at = 0, waiting = 0; at < length; at++) {
+    const byte = take(at < start || at >= end ? REST : waiting & 15 || OPCODE, at);
+    if (waiting === 0) waiting = operands[byte] as number;
+    else if (byte < 128) waiting >>= 4;
   }
 }
 
 /** `table` has the 256 bytes by how common they are, and `strings` have their places in it. */
 export function unpack(
-  length: number,
+  layout: Layout,
   table: readonly number[],
   strings: readonly string[],
 ): Uint8Array<ArrayBuffer> {
   const digits = new Uint8Array(128);
   for (let digit = 0; digit < ALPHABET.length; digit++) digits[ALPHABET.charCodeAt(digit)] = digit;
-  const bytes = new Uint8Array(length);
-  const positions = new Int32Array(strings.length);
-  let written = 0;
-  walk(length, (kind) => {
-    const string = strings[kind] as string;
-    let place = digits[string.charCodeAt((positions[kind] as number)++)] as number;
+  const text = new TextEncoder().encode(strings.join(""));
+  const positions = Int32Array.from(strings, (_, kind) =>
+    strings.slice(0, kind).reduce((sum, { length }) => sum + length, 0),
+  );
+  const bytes = new Uint8Array(layout[2]);
+  walk(layout, (kind, at) => {
+    let place = digits[text[(positions[kind] as number)++] as number] as number;
     if (place >= SINGLES) {
-      const second = digits[string.charCodeAt((positions[kind] as number)++)] as number;
+      const second = digits[text[(positions[kind] as number)++] as number] as number;
       place = SINGLES + (place - SINGLES) * ALPHABET.length + second;
     }
-    const byte = table[place] as number;
-    bytes[written++] = byte;
-    return byte;
+    bytes[at] = table[place] as number;
+    return bytes[at] as number;
   });
   return bytes;
 }

@@ -50,6 +50,7 @@ test("a bundled application works with no set-up", async (t) => {
     repaired: { to: "zoë", cents: null },
     live: ["a😀"],
     decoded: { a: 1, b: null },
+    shown: { note: "see y" },
     decision: "execute",
   });
 });

@@ -9,6 +9,22 @@ function spell(place) {
   return ALPHABET[SINGLES + Math.floor(rest / base)] + ALPHABET[rest % base];
 }
 
+/** After its header, a module is a list of sections, each with an id and a size. */
+function layoutOf(bytes) {
+  const CODE = 10;
+  for (let at = 8; at < bytes.length; ) {
+    const id = bytes[at++];
+    let size = 0;
+    for (let shift = 0, byte = 128; byte > 127; shift += 7) {
+      byte = bytes[at++];
+      size |= (byte & 127) << shift;
+    }
+    if (id === CODE) return [at, at + size, bytes.length];
+    at += size;
+  }
+  throw new Error("the module has no code");
+}
+
 /** A script that holds the module. `src/packed.ts` describes the format. */
 export function embedded(bytes) {
   const counts = Array(256).fill(0);
@@ -16,15 +32,15 @@ export function embedded(bytes) {
   const table = [...counts.keys()].sort((a, b) => counts[b] - counts[a]);
   const spellings = counts.map((_, byte) => spell(table.indexOf(byte)));
   const kinds = [];
-  let at = 0;
-  walk(bytes.length, (kind) => {
+  const layout = layoutOf(bytes);
+  walk(layout, (kind, at) => {
     kinds[kind] ??= [];
     kinds[kind].push(spellings[bytes[at]]);
-    return bytes[at++];
+    return bytes[at];
   });
   const strings = Array.from(kinds, (kind = []) => kind.join(""));
-  assert.ok(bytes.equals(unpack(bytes.length, table, strings)), "packing lost something");
-  const args = [bytes.length, table, strings].map((arg) => JSON.stringify(arg));
+  assert.ok(bytes.equals(unpack(layout, table, strings)), "packing lost something");
+  const args = [layout, table, strings].map((arg) => JSON.stringify(arg));
   return `import { unpack } from "../packed.js";
 export const compile = () => new WebAssembly.Module(unpack(${args.join(", ")}));
 `;

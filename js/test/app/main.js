@@ -11,6 +11,10 @@ async function finish() {
     if (update.event === "call") result.decoded = update.value;
   }
 
+  const shown = new (await import("json-suture/lite")).Live();
+  shown.feed('{"note":"see y');
+  result.shown = shown.value;
+
   const { recover } = await import("json-suture/gate");
   const outcome = await recover('{"cents":12', {
     schema: { properties: { cents: { type: "integer" } }, required: ["cents"] },
