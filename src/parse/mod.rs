@@ -32,6 +32,7 @@ pub(crate) mod omission;
 mod once;
 mod path;
 mod reader;
+mod strict;
 mod syntax;
 
 #[cfg(feature = "logs")]
@@ -43,4 +44,5 @@ pub(crate) use machine::{Container, Frame, Halt, Machine, Sink, State, replay};
 pub(crate) use mend::Mending;
 pub(crate) use once::Unfinished;
 pub(crate) use reader::{BLOCK, Reader};
+pub(crate) use strict::StrictReader;
 pub(crate) use syntax::Syntax;

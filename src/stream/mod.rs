@@ -12,6 +12,7 @@ mod event;
 mod events;
 mod live;
 mod patch;
+mod patches;
 mod path;
 mod tree;
 
@@ -23,5 +24,6 @@ pub use event::Event;
 pub use events::Events;
 pub use live::Live;
 pub use patch::Patch;
+pub use patches::Patches;
 pub(crate) use path::PathChange;
 pub use path::{Path, Segment};
