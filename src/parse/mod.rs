@@ -33,6 +33,7 @@ pub(crate) mod omission;
 mod once;
 mod path;
 mod reader;
+mod strict;
 mod syntax;
 
 pub(crate) use anchors::Anchors;
@@ -45,4 +46,5 @@ pub(crate) use machine::{Container, Frame, Halt, Machine, Sink, State, replay};
 pub(crate) use mend::Mending;
 pub(crate) use once::Unfinished;
 pub(crate) use reader::{BLOCK, Reader};
+pub(crate) use strict::StrictReader;
 pub(crate) use syntax::Syntax;
