@@ -5,7 +5,7 @@
 
 use super::defect::{Defect, DefectKind};
 use super::text::place;
-use crate::json::{Json, pointer};
+use crate::json::{Json, children, pointer};
 
 /// The fewest digits of an integer that needs more than 64 bits.
 const DIGITS: usize = 19;
@@ -53,8 +53,7 @@ fn find<'a>(json: Json<'a>, wide: &mut Vec<(Json<'a>, f64)>) -> Option<String> {
         wide.push((json, text.parse().ok().filter(|float: &f64| !fits && float.is_finite())?));
         return Some(String::new());
     }
-    let items = json.items().enumerate().map(|(index, item)| (index.to_string().into(), item));
-    items.chain(json.members()).fold(None, |first, (key, child)| {
+    children(json).fold(None, |first, (key, child)| {
         let below = find(child, wide);
         first.or_else(|| below.map(|below| pointer::child("", &key) + &below))
     })

@@ -157,7 +157,7 @@ impl Exchange {
                 Failure { cause: Cause::Concern, detail: "it makes one call twice".into() }
             }
             Verdict::Repeats(places) => {
-                places.into_iter().rev().for_each(|place| drop(ended.reply.parts.remove(place)));
+                ended.reply.remove(&places);
                 return Step::Done(self.outcome(
                     Action::Deduplicated,
                     output.finish(ended.reply).into(),

@@ -78,6 +78,11 @@ pub(super) struct Reply {
 }
 
 impl Reply {
+    /// Drops the parts at `places`, which are in ascending order.
+    pub(super) fn remove(&mut self, places: &[usize]) {
+        places.iter().rev().for_each(|place| drop(self.parts.remove(*place)));
+    }
+
     pub(super) fn open(&mut self, kind: Kind, shell: String, position: Option<usize>) -> &mut Part {
         let (text, sent) = (String::new(), Progress::default());
         self.must_wait |= kind == Kind::Action;

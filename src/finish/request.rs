@@ -21,6 +21,8 @@ pub(super) struct Request {
     pub(super) is_recorded: bool,
     /// Compiled when it is first needed, so that the reply's first text does not wait for it.
     schema: OnceLock<Option<Schema>>,
+    /// The schema of structured output alone, without the tools.
+    output_schema: OnceLock<Option<Schema>>,
 }
 
 impl Request {
@@ -44,6 +46,7 @@ impl Request {
             demands_call: says(names.asks_for_call),
             is_recorded: at(root, "/conversation").exists() || at(root, "/thread").is_object(),
             schema: OnceLock::new(),
+            output_schema: OnceLock::new(),
         })
     }
 
@@ -61,6 +64,11 @@ impl Request {
         self.schema.get_or_init(|| Schema::parse(&self.text).ok()).as_ref()
     }
 
+    fn output_schema(&self) -> Option<&Schema> {
+        let parse = || Schema::parse(with(&self.text, [("/tools", "[]")])).ok();
+        self.output_schema.get_or_init(parse).as_ref()
+    }
+
     /// The options for a decoder of its replies.
     pub(super) fn options(&self) -> Options {
         self.schema().cloned().into_iter().fold(Options::new(), Options::schema)
@@ -68,11 +76,8 @@ impl Request {
 
     /// The options for the JSON in `part`: no repairs, and its own schema.
     pub(super) fn options_for(&self, part: &Part) -> Options {
-        let schema = match part.kind {
-            Kind::Text => Schema::parse(with(&self.text, [("/tools", "[]")])).ok(),
-            _ => self.schema().cloned(),
-        };
-        let name = self.name_of(part).or_else(|| Some(schema.as_ref()?.name()?.into()));
+        let schema = if part.kind == Kind::Text { self.output_schema() } else { self.schema() };
+        let name = self.name_of(part).or_else(|| Some(schema?.name()?.into()));
         let schema = schema.and_then(|schema| schema.arguments_of(name.as_deref()));
         schema.into_iter().fold(Options::new().strict(true), Options::schema)
     }

@@ -95,9 +95,12 @@ pub(crate) fn tail(text: &str) -> &str {
 
 /// Lines up a continuation of a string. Without proof, it makes the likeliest join.
 pub(crate) fn align_text(received: &str, given: &str) -> Alignment {
-    let (tail, proofs) = (tail(received), proofs(received, given));
+    let proofs = proofs(received, given);
+    if let [only] = proofs[..] {
+        return unless_restarted(received, given, only);
+    }
+    let tail = tail(received);
     let repeated = match proofs[..] {
-        [only] => return unless_restarted(received, given, only),
         [longest, ..] => {
             if proofs.contains(&tail.len()) {
                 tail.len()

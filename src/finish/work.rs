@@ -200,7 +200,7 @@ impl Work {
             _ if !is_rewritable => Err("it cannot be rewritten".into()),
             Verdict::Regular => Ok(None),
             Verdict::Repeats(places) => {
-                places.into_iter().rev().for_each(|place| drop(reply.parts.remove(place)));
+                reply.remove(&places);
                 Ok(None)
             }
             Verdict::Cut { part } => Ok(Some(part)),
