@@ -17,6 +17,25 @@ pub(super) struct OnTape;
 
 pub(super) type Validator = jsonschema::Validator<OnTape>;
 
+/// A validator of `Value`s that asserts formats, and fetches nothing. It goes through a tape, since
+/// jsonschema is generic over the form of JSON, and a second form would compile all of it again.
+#[cfg(feature = "fuzz")]
+#[derive(Debug)]
+pub(crate) struct ValueValidator(Validator);
+
+#[cfg(feature = "fuzz")]
+impl ValueValidator {
+    pub(crate) fn new(schema: &Value) -> Result<Self, jsonschema::ValidationError<'static>> {
+        jsonschema::options_for().offline().should_validate_formats(true).build(schema).map(Self)
+    }
+
+    pub(crate) fn is_valid(&self, value: &Value) -> bool {
+        let text = value.to_string();
+        let tape = Tape::new(&text);
+        self.0.is_valid(Instance { json: tape.root(), index: &MemberIndex::of(tape.root()) })
+    }
+}
+
 /// The members of the long objects, by the object's address and the key.
 #[derive(Default)]
 pub(super) struct MemberIndex<'a>(Option<HashMap<(usize, Cow<'a, str>), Json<'a>>>);
