@@ -19,11 +19,12 @@ macro_rules! named_enum {
     ($(#[$meta:meta])* pub enum $name:ident {
         $($(#[$doc:meta])* $variant:ident = $text:literal,)+
     }) => {
+        #[cfg_attr(test, derive(ts_rs::TS))]
         $(#[$meta])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum $name {
-            $($(#[$doc])* $variant,)+
+            $($(#[$doc])* #[cfg_attr(test, ts(rename = $text))] $variant,)+
         }
 
         impl $name {

@@ -4,10 +4,12 @@ use super::call::Received;
 use super::defect::{Class, Defect, Unevaluated};
 use crate::complete::{Recovery, Repair};
 use crate::error::Error;
-use crate::json::{Object, Raw, ToJson, object};
+use crate::json::derived::{as_optional_json, serialize_as, to_line};
+use serde::Serialize;
 
 /// What is wrong with one call, if anything.
 #[derive(Clone, Debug)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(as = "CheckedReport<'static>"))]
 pub struct Checked {
     pub(crate) received: Result<Received, Error>,
     /// Whether there were arguments, of a known tool, to check.
@@ -27,14 +29,6 @@ pub(crate) struct CallFindings {
 impl CallFindings {
     pub(crate) fn passed(&self) -> bool {
         self.defects.is_empty() && self.unevaluated.is_empty()
-    }
-
-    pub(crate) fn put_members(&self, members: &mut Object<'_>) {
-        members
-            .put("primary", self.defects.first().map(|first| first.class))
-            .put("defects", &self.defects)
-            .put("unevaluated", &self.unevaluated)
-            .put("passed", self.passed());
     }
 }
 
@@ -80,17 +74,55 @@ impl Checked {
 
     /// The result as one line of JSON. With coercion it has `coerced` and `arguments` too.
     pub fn report(&self) -> String {
-        let report = object(|members| {
-            self.put_members(members);
-            if self.coerces {
-                members.put("arguments", Raw(self.arguments().as_deref().unwrap_or("null")));
-            }
-        });
-        report.to_json()
+        to_line(self)
     }
+}
 
-    pub(crate) fn put_members(&self, members: &mut Object<'_>) {
-        self.findings.put_members(members);
-        members.put_some("coerced", self.coerces.then(|| self.coerced()));
+/// What a check found.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub(crate) struct Findings<'a> {
+    /// The earliest class that has a defect.
+    primary: Option<Class>,
+    defects: &'a [Defect],
+    unevaluated: &'a [Unevaluated],
+    /// The call has no defect, and every rule could be evaluated.
+    passed: bool,
+}
+
+serialize_as!(CallFindings, Findings);
+
+impl<'a> From<&'a CallFindings> for Findings<'a> {
+    fn from(findings: &'a CallFindings) -> Self {
+        let CallFindings { defects, unevaluated } = findings;
+        let primary = defects.first().map(|first| first.class);
+        Self { primary, defects, unevaluated, passed: findings.passed() }
+    }
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct CheckedReport<'a> {
+    #[serde(flatten)]
+    findings: Findings<'a>,
+    /// With the option `coerce`, the values that were converted.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    coerced: Option<Vec<Repair>>,
+    /// With the option `coerce`, the converted arguments: run these, and not the call as it came.
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "as_optional_json")]
+    #[cfg_attr(test, ts(optional, type = "Json"))]
+    arguments: Option<String>,
+}
+
+serialize_as!(Checked, CheckedReport);
+
+impl<'a> From<&'a Checked> for CheckedReport<'a> {
+    fn from(checked: &'a Checked) -> Self {
+        Self {
+            findings: (&checked.findings).into(),
+            coerced: checked.coerces.then(|| checked.coerced()),
+            arguments: checked.coerces.then(|| checked.arguments().unwrap_or("null".into())),
+        }
     }
 }

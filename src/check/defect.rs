@@ -1,10 +1,12 @@
 //! What a check finds.
 
-use crate::json::{Object, ToJson};
+use crate::json::derived::{serialize_as, to_line};
+use serde::Serialize;
 
 named_enum! {
     /// Which part of a system has to change for a defect to go away. Earlier compares as less.
     #[derive(PartialOrd, Ord)]
+    #[cfg_attr(test, ts(rename = "DefectClass"))]
     pub enum Class {
         /// The text is not plain JSON: fix how the request is built.
         Parse = "parse",
@@ -66,6 +68,7 @@ impl DefectKind {
 
 /// One thing that is wrong with a call.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(as = "DefectReport<'static>"))]
 #[non_exhaustive]
 pub struct Defect {
     /// Which fix it needs.
@@ -109,28 +112,53 @@ impl Defect {
 
     /// The defect as one line of JSON.
     pub fn report(&self) -> String {
-        self.to_json()
+        to_line(self)
     }
 }
 
-impl ToJson for Defect {
-    fn write(&self, out: &mut String) {
-        Object::write(out, |members| {
-            members
-                .put("class", self.class)
-                .put("kind", self.kind)
-                .put("path", &self.path)
-                .put("message", &self.message)
-                .put_some("offset", self.offset)
-                .put_some("schema_path", self.schema_path.as_ref())
-                .put_some("rule", self.rule.as_ref())
-                .put_some("fields", self.rule.as_ref().map(|_| &self.fields));
-        });
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct DefectReport<'a> {
+    class: Class,
+    kind: DefectKind,
+    path: &'a str,
+    /// It is worded to go back to a model.
+    message: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    offset: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    schema_path: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    rule: Option<&'a str>,
+    /// The fields that the rule is about, if there is a rule.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    fields: Option<&'a [String]>,
+}
+
+serialize_as!(Defect, DefectReport);
+
+impl<'a> From<&'a Defect> for DefectReport<'a> {
+    fn from(defect: &'a Defect) -> Self {
+        Self {
+            class: defect.class,
+            kind: defect.kind,
+            path: &defect.path,
+            message: &defect.message,
+            offset: defect.offset,
+            schema_path: defect.schema_path.as_deref(),
+            rule: defect.rule.as_deref(),
+            fields: defect.rule.is_some().then_some(&defect.fields),
+        }
     }
 }
 
 /// A rule that could not be evaluated. It is no violation, but the call has not passed.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Unevaluated {
     /// The rule's name.
@@ -146,15 +174,6 @@ pub struct Unevaluated {
 impl Unevaluated {
     /// The entry as one line of JSON.
     pub fn report(&self) -> String {
-        self.to_json()
-    }
-}
-
-impl ToJson for Unevaluated {
-    fn write(&self, out: &mut String) {
-        Object::write(out, |members| {
-            members.put("rule", &self.rule).put("class", self.class);
-            members.put("fields", &self.fields).put("message", &self.message);
-        });
+        to_line(self)
     }
 }

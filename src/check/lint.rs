@@ -2,9 +2,10 @@
 
 use super::contract::Contract;
 use super::formats::Formats;
+use crate::json::derived::to_line;
 use crate::json::pointer::child;
-use crate::json::{ToJson, object};
 use crate::schema::{Schema, Subschemas};
+use serde::Serialize;
 use serde_json::{Map, Value};
 use std::collections::HashMap;
 
@@ -27,12 +28,13 @@ named_enum! {
 }
 
 /// A weakness in a schema.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Lint {
     /// What it is about.
     pub kind: LintKind,
     /// The tool's name, if it has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub tool: Option<String>,
     /// Where it is, as a JSON Pointer into the tool's schema.
     pub path: String,
@@ -43,11 +45,7 @@ pub struct Lint {
 impl Lint {
     /// The finding as one line of JSON.
     pub fn report(&self) -> String {
-        let report = object(|members| {
-            members.put("kind", self.kind).put_some("tool", self.tool.as_ref());
-            members.put("path", &self.path).put("message", &self.message);
-        });
-        report.to_json()
+        to_line(self)
     }
 }
 

@@ -35,12 +35,14 @@ pub(crate) mod text;
 pub(crate) mod value;
 
 pub(crate) use call::Received;
-pub(crate) use checked::CallFindings;
 pub use checked::Checked;
+pub(crate) use checked::{CallFindings, Findings};
 pub use checker::Checker;
 pub use defect::{Class, Defect, DefectKind, Unevaluated};
 pub use formats::Formats;
 pub(crate) use gaps::Gaps;
+#[cfg(feature = "fuzz")]
+pub(crate) use instance::ValueValidator;
 pub(crate) use lint::words;
 pub use lint::{Lint, LintKind, lint};
 pub(crate) use origin::Origin;

@@ -2,7 +2,8 @@
 
 use super::checked::Checked;
 use super::defect::Class;
-use crate::json::{Object, ToJson, object};
+use crate::json::derived::{serialize_as, to_line};
+use serde::Serialize;
 use serde_json::Value;
 use std::collections::BTreeMap;
 
@@ -102,34 +103,57 @@ impl Summary {
 
     /// The counts as one line of JSON. Each group names its denominator.
     pub fn report(&self) -> String {
-        object(|report| self.put_members(report)).to_json()
+        to_line(self)
     }
+}
 
-    pub(crate) fn put_members(&self, report: &mut Object<'_>) {
-        let put_classes = |members: &mut Object<'_>, counts: &[u64; 4]| {
-            for class in Class::ALL {
-                members.put(class.as_str(), counts[*class as usize]);
-            }
-        };
-        let defects: u64 = self.flags.iter().sum();
-        let primary = object(|members| {
-            put_classes(
-                members.put("denominator", "calls").put("total", self.calls),
-                &self.primary,
-            );
-            members.put("unevaluated", self.unevaluated).put("passed", self.passed);
-        });
-        let flags = object(|members| {
-            put_classes(members.put("denominator", "defects").put("total", defects), &self.flags);
-            members.put("rules", &self.rules);
-        });
-        let decisions = object(|members| {
-            let total: u64 = self.decisions.values().sum();
-            members.put("denominator", "decisions").put("total", total);
-            members.put("counts", &self.decisions);
-        });
-        report.put("calls", self.calls).put("defects", defects);
-        report.put("primary", &primary).put("flags", &flags);
-        report.put_some("decisions", (!self.decisions.is_empty()).then_some(&decisions));
+#[derive(Serialize)]
+struct SummaryReport<'a> {
+    calls: u64,
+    defects: u64,
+    primary: Group<'a>,
+    flags: Group<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    decisions: Option<Group<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "denominator", rename_all = "snake_case")]
+enum Group<'a> {
+    Calls {
+        total: u64,
+        #[serde(flatten)]
+        classes: BTreeMap<Class, u64>,
+        unevaluated: u64,
+        passed: u64,
+    },
+    Defects {
+        total: u64,
+        #[serde(flatten)]
+        classes: BTreeMap<Class, u64>,
+        rules: &'a BTreeMap<String, u64>,
+    },
+    Decisions {
+        total: u64,
+        counts: &'a BTreeMap<String, u64>,
+    },
+}
+
+serialize_as!(Summary, SummaryReport);
+
+impl<'a> From<&'a Summary> for SummaryReport<'a> {
+    fn from(summary: &'a Summary) -> Self {
+        let Summary { calls, passed, unevaluated, primary, flags, ref rules, ref decisions } =
+            *summary;
+        let by_class = |counts| Class::ALL.iter().copied().zip(counts).collect();
+        let defects = flags.iter().sum();
+        Self {
+            calls,
+            defects,
+            primary: Group::Calls { total: calls, classes: by_class(primary), unevaluated, passed },
+            flags: Group::Defects { total: defects, classes: by_class(flags), rules },
+            decisions: (!decisions.is_empty())
+                .then(|| Group::Decisions { total: decisions.values().sum(), counts: decisions }),
+        }
     }
 }

@@ -3,8 +3,10 @@
 use super::fields::count_at;
 use super::output::Output;
 use super::wire::Wire;
-use crate::json::{Object, Tape, ToJson, object};
+use crate::json::derived::{as_json, to_line};
+use crate::json::{Compact, Tape, ToJson};
 use crate::provider::Format;
+use serde::{Serialize, Serializer};
 use std::fmt;
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -71,7 +73,7 @@ pub(super) struct Failure {
 }
 
 /// Tokens, as the provider counted them. A count that it did not give is 0.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Usage {
     /// All of the input, cached or not.
@@ -95,17 +97,8 @@ impl Usage {
     }
 }
 
-impl ToJson for Usage {
-    fn write(&self, out: &mut String) {
-        Object::write(out, |members| {
-            members.put("input_tokens", self.input_tokens).put("cached_tokens", self.cached_tokens);
-            members.put("output_tokens", self.output_tokens);
-        });
-    }
-}
-
 /// One request, and what came of it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Attempt {
     /// What it asked for.
@@ -113,6 +106,7 @@ pub struct Attempt {
     /// Its token limit.
     pub limit: Option<usize>,
     /// What it said to the model, after the client's messages.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub prompt: Option<String>,
     /// The text of the reply, and of each call in it, however it ended.
     pub received: Vec<String>,
@@ -121,6 +115,7 @@ pub struct Attempt {
     /// What it cost.
     pub usage: Usage,
     /// Why the reply was not used.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub refused: Option<String>,
 }
 
@@ -138,21 +133,8 @@ impl Attempt {
     }
 }
 
-impl ToJson for Attempt {
-    fn write(&self, out: &mut String) {
-        Object::write(out, |members| {
-            members
-                .put("way", self.way)
-                .put("limit", self.limit)
-                .put_some("prompt", self.prompt.as_ref());
-            members.put("received", &self.received).put("stop_reason", &self.stop_reason);
-            members.put("usage", self.usage).put_some("refused", self.refused.as_ref());
-        });
-    }
-}
-
 /// A call, or structured output, that was not whole in the first reply.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct FinishedCall {
     /// The tool. Structured output has none.
@@ -160,16 +142,27 @@ pub struct FinishedCall {
     /// The id that the client gets.
     pub id: Option<String>,
     /// Valid JSON.
+    #[serde(serialize_with = "as_compact_json")]
     pub arguments: String,
 }
 
-impl ToJson for FinishedCall {
-    fn write(&self, out: &mut String) {
-        Object::write(out, |members| {
-            members.put("name", &self.name).put("id", &self.id);
-            members.put("arguments", crate::json::Compact(&self.arguments));
-        });
-    }
+fn as_compact_json<S: Serializer>(json: &str, serializer: S) -> Result<S::Ok, S::Error> {
+    as_json(&Compact(json).to_json(), serializer)
+}
+
+#[derive(Serialize)]
+struct AuditRecord<'a> {
+    version: u32,
+    time_ms: u128,
+    format: Format,
+    action: Action,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cause: Option<Cause>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    message: Option<&'a str>,
+    calls: &'a [FinishedCall],
+    usage: Usage,
+    attempts: &'a [Attempt],
 }
 
 /// The end of an [`Exchange`](super::Exchange).
@@ -252,23 +245,20 @@ impl Outcome {
 
     /// The audit record, as one line of JSON. It has each prompt, and all the text of each reply.
     pub fn audit_record(&self, time: SystemTime) -> String {
-        let millis = time.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis();
-        let record = object(|members| {
-            members.put("version", VERSION).put("time_ms", millis).put("format", self.format());
-            members.put("action", self.action).put_some("cause", self.cause());
-            // A provider's error may quote the credentials.
-            let is_ours =
-                |failure: &&Failure| !matches!(failure.cause, Cause::Provider | Cause::Upstream);
-            members.put_some(
-                "message",
-                self.failure.as_ref().filter(is_ours).map(|failure| &failure.detail),
-            );
-            members
-                .put("calls", &self.calls)
-                .put("usage", self.usage)
-                .put("attempts", &self.attempts);
-        });
-        record.to_json()
+        // A provider's error may quote the credentials.
+        let is_ours =
+            |failure: &&Failure| !matches!(failure.cause, Cause::Provider | Cause::Upstream);
+        to_line(&AuditRecord {
+            version: VERSION,
+            time_ms: time.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis(),
+            format: self.format(),
+            action: self.action,
+            cause: self.cause(),
+            message: self.failure.as_ref().filter(is_ours).map(|failure| &*failure.detail),
+            calls: &self.calls,
+            usage: self.usage,
+            attempts: &self.attempts,
+        })
     }
 
     fn format(&self) -> Format {

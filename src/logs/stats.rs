@@ -1,8 +1,9 @@
 //! The account of a run.
 
 use super::entry::RecordStatus;
-use crate::json::{ToJson, object};
+use crate::json::derived::{serialize_as, to_line};
 use crate::parse::LISTED;
+use serde::Serialize;
 
 /// What became of the input.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -20,7 +21,7 @@ pub struct Stats {
 }
 
 /// Records, by [`RecordStatus`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct RecordCounts {
     /// Valid JSON as given.
@@ -36,7 +37,7 @@ pub struct RecordCounts {
 }
 
 /// Decompressed input. The last four add up to the first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct ByteCounts {
     /// All that was read.
@@ -88,23 +89,32 @@ impl Stats {
 
     /// The account as one line of JSON.
     pub fn report(&self) -> String {
-        let Self { records, bytes, skipped, warnings } = self;
-        let records = object(|members| {
-            members.put("total", records.total()).put("intact", records.intact);
-            members.put("repaired", records.repaired).put("guessed", records.guessed);
-            members.put("partial", records.partial).put("text", records.text);
-        });
-        let bytes = object(|members| {
-            members
-                .put("input", bytes.input)
-                .put("intact", bytes.intact)
-                .put("mended", bytes.mended);
-            members.put("skipped", bytes.skipped).put("framing", bytes.framing);
-        });
-        let report = object(|members| {
-            members.put("version", 1_u32).put("records", &records).put("bytes", &bytes);
-            members.put("skipped", skipped).put("warnings", warnings);
-        });
-        report.to_json()
+        to_line(self)
+    }
+}
+
+#[derive(Serialize)]
+struct StatsReport<'a> {
+    version: u32,
+    records: TotalledCounts,
+    bytes: ByteCounts,
+    skipped: u64,
+    warnings: &'a [String],
+}
+
+#[derive(Serialize)]
+struct TotalledCounts {
+    total: u64,
+    #[serde(flatten)]
+    counts: RecordCounts,
+}
+
+serialize_as!(Stats, StatsReport);
+
+impl<'a> From<&'a Stats> for StatsReport<'a> {
+    fn from(stats: &'a Stats) -> Self {
+        let Stats { records, bytes, skipped, ref warnings } = *stats;
+        let records = TotalledCounts { total: records.total(), counts: records };
+        Self { version: 1, records, bytes, skipped, warnings }
     }
 }

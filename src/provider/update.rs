@@ -2,10 +2,11 @@
 
 use crate::complete::Recovery;
 use crate::error::Error;
-use crate::json::{Object, ToJson, object};
+use crate::json::derived::{serialize_as, to_line};
 use crate::parse::RepairKind;
 use crate::schema::Violation;
 use crate::stream::Patch;
+use serde::{Serialize, Serializer};
 use std::fmt::{self, Display, Formatter};
 
 named_enum! {
@@ -113,7 +114,8 @@ named_enum! {
 }
 
 /// Which call, or which content, an update is about.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Head {
     /// The decoder's own number for it, from 0. Patches and violations quote it.
@@ -127,8 +129,12 @@ pub struct Head {
     /// The tool's name, if it arrived whole.
     pub name: Option<String>,
     /// The group of tools that the name is in, if the provider gave one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub namespace: Option<String>,
     /// For [`Source::Other`], the provider's type for it, such as `shell_call`.
+    #[serde(rename = "type", skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub kind: Option<String>,
 }
 
@@ -136,33 +142,45 @@ pub struct Head {
 ///
 /// To check or recover it, give all of it to `Checker::check_streamed` or `Request::streamed`. Its
 /// `text` alone lacks the tool's name, and what only the stream could show.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "CallReport"))]
 #[non_exhaustive]
 pub struct Call {
     /// Which it is.
+    #[serde(flatten)]
     pub head: Head,
-    /// The text that was recovered from. Arguments that arrived parsed, and may have been cut,
-    /// lack their last brace, so that whatever reads this text again comes to the same verdict.
-    pub text: String,
-    /// The value, and how far it can be trusted.
-    pub recovery: Result<Recovery, Error>,
-    /// The first place where the text broke the tool's schema. Having none is no proof of validity.
-    pub violation: Option<Violation>,
     /// The provider's stop reason, in its own words.
     pub stop_reason: Option<String>,
     /// What that reason amounts to.
     pub ending: Ending,
     /// Why it must not run, however whole it is: the provider took it back, say, or gave a stop
     /// reason that is not known to be safe. A check never passes such a call.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub concern: Option<String>,
     /// What the concern is about, if there is one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
     pub cause: Option<Cause>,
+    /// The value, and how far it can be trusted.
+    #[serde(flatten, serialize_with = "either_report")]
+    #[cfg_attr(test, ts(skip))]
+    pub recovery: Result<Recovery, Error>,
+    /// The first place where the text broke the tool's schema. Having none is no proof of validity.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    pub violation: Option<Violation>,
+    /// The text that was recovered from. Arguments that arrived parsed, and may have been cut,
+    /// lack their last brace, so that whatever reads this text again comes to the same verdict.
+    pub text: String,
     /// A repair that the decoder made, which `text` does not show, and whether it was a guess.
+    #[serde(skip)]
     pub(crate) hidden_repair: Option<(RepairKind, bool)>,
 }
 
 /// Something that went wrong with the stream. The calls so far are still delivered.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(as = "FailureReport<'static>"))]
 #[non_exhaustive]
 pub struct Failure {
     /// The cause.
@@ -190,21 +208,24 @@ impl Display for Failure {
 impl std::error::Error for Failure {}
 
 /// The end of the input.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct End {
     /// The format of the events, if any was recognized.
     pub format: Option<Format>,
-    /// How the last reply ended.
-    pub ending: Ending,
-    /// Its stop reason.
+    /// The last reply's stop reason.
     pub stop_reason: Option<String>,
+    /// How that reply ended.
+    pub ending: Ending,
     /// The tokens that the provider says it generated.
     pub output_tokens: Option<usize>,
 }
 
 /// One thing that a stream has brought.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub enum Update {
     /// A call, or JSON in the text, begins. Only with [`events`](crate::stream::Decoder::events).
@@ -216,6 +237,7 @@ pub enum Update {
         /// The [`Head::index`] of the value.
         index: usize,
         /// The change.
+        #[serde(flatten)]
         patch: Patch<'static>,
     },
     /// A piece of the reply's text. Only with `events`.
@@ -247,6 +269,7 @@ pub enum Update {
         /// The [`Head::index`] of the value.
         index: usize,
         /// Where, and why.
+        #[serde(flatten)]
         violation: Violation,
     },
     /// A call for the client to run is over, whole or not.
@@ -264,14 +287,6 @@ pub enum Update {
     End(End),
 }
 
-impl Head {
-    fn put_members(&self, line: &mut Object<'_>) {
-        line.put("index", self.index).put("choice", self.choice).put("source", self.source);
-        line.put("id", &self.id).put("name", &self.name);
-        line.put_some("namespace", self.namespace.as_ref()).put_some("type", self.kind.as_ref());
-    }
-}
-
 impl Call {
     pub(super) fn add_hidden_repair(&mut self, kind: RepairKind, guess: bool) {
         self.hidden_repair = Some((kind, guess));
@@ -279,58 +294,51 @@ impl Call {
             recovery.add_repair(kind, guess);
         }
     }
-
-    fn put_members(&self, line: &mut Object<'_>) {
-        self.head.put_members(line);
-        line.put("stop_reason", &self.stop_reason).put("ending", self.ending);
-        line.put_some("concern", self.concern.as_ref()).put_some("cause", self.cause);
-        match &self.recovery {
-            Ok(recovery) => recovery.put_members(line),
-            Err(error) => error.put_members(line),
-        }
-        let violation = self.violation.as_ref().map(|one| object(|inner| one.put_members(inner)));
-        line.put_some("violation", violation).put("text", &self.text);
-    }
 }
 
 impl Update {
     /// One line of JSON, whose `event` says which update it is.
     pub fn report(&self) -> String {
-        let line = object(|line| match self {
-            Self::Start(head) => head.put_members(line.put("event", "start")),
-            Self::Patch { index, patch } => {
-                patch.put_members(line.put("event", "patch").put("index", index));
-            }
-            Self::Text { choice, text } => {
-                line.put("event", "text").put("choice", choice).put("text", text);
-            }
-            Self::Reasoning { text } => {
-                line.put("event", "reasoning").put("text", text);
-            }
-            Self::Arguments { index, text } => {
-                line.put("event", "arguments").put("index", index).put("text", text);
-            }
-            Self::Violation { index, violation } => {
-                violation.put_members(line.put("event", "violation").put("index", index));
-            }
-            Self::Call(call) => call.put_members(line.put("event", "call")),
-            Self::ServerCall(call) => call.put_members(line.put("event", "server_call")),
-            Self::OtherCall(call) => call.put_members(line.put("event", "other_call")),
-            Self::Content(call) => call.put_members(line.put("event", "content")),
-            Self::Error(failure) => {
-                let error = object(|error| {
-                    error.put("kind", failure.kind).put("message", &failure.message);
-                    error.put_some("code", failure.code.as_ref()).put("offset", failure.offset);
-                });
-                line.put("event", "error").put("stop_reason", &failure.stop_reason);
-                line.put("status", "failed").put("error", error);
-            }
-            Self::End(end) => {
-                line.put("event", "end").put("format", end.format);
-                line.put("stop_reason", &end.stop_reason).put("ending", end.ending);
-                line.put("output_tokens", end.output_tokens);
-            }
-        });
-        line.to_json()
+        to_line(self)
+    }
+}
+
+fn either_report<S: Serializer>(
+    result: &Result<Recovery, Error>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    match result {
+        Ok(recovery) => recovery.serialize(serializer),
+        Err(error) => error.serialize(serializer),
+    }
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct FailureReport<'a> {
+    stop_reason: Option<&'a str>,
+    #[cfg_attr(test, ts(type = r#""failed""#))]
+    status: &'static str,
+    error: FailureDetails<'a>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct FailureDetails<'a> {
+    kind: FailureKind,
+    message: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(test, ts(optional))]
+    code: Option<&'a str>,
+    offset: usize,
+}
+
+serialize_as!(Failure, FailureReport);
+
+impl<'a> From<&'a Failure> for FailureReport<'a> {
+    fn from(failure: &'a Failure) -> Self {
+        let Failure { kind, ref message, ref code, offset, ref stop_reason } = *failure;
+        let error = FailureDetails { kind, message, code: code.as_deref(), offset };
+        Self { stop_reason: stop_reason.as_deref(), status: "failed", error }
     }
 }

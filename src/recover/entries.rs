@@ -1,8 +1,9 @@
 //! What an outcome is made of. Every path is a JSON Pointer into the arguments.
 
 use crate::check::text::place;
-use crate::json::{Object, Raw, ToJson};
+use crate::json::derived::{as_json, as_optional_json};
 use crate::parse::LISTED;
+use serde::Serialize;
 
 named_enum! {
     /// What the application should do with a call. Only `Execute` means that it may run unseen.
@@ -83,7 +84,8 @@ named_enum! {
 }
 
 /// A reason why the decision is not `execute`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Concern {
     /// What it is about.
@@ -149,36 +151,24 @@ impl std::ops::Deref for Concerns {
     }
 }
 
-impl ToJson for Concern {
-    fn write(&self, out: &mut String) {
-        Object::write(out, |members| {
-            members.put("kind", self.kind).put("path", &self.path).put("message", &self.message);
-        });
-    }
-}
-
 /// A value that a model supplied.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Filled {
     /// Where it is.
     pub path: String,
     /// The value, as JSON.
+    #[serde(serialize_with = "as_json")]
+    #[cfg_attr(test, ts(type = "Json"))]
     pub value: String,
     /// Whether all of it is found, as whole tokens, in the query, the context or an answer.
     pub found: bool,
 }
 
-impl ToJson for Filled {
-    fn write(&self, out: &mut String) {
-        Object::write(out, |members| {
-            members.put("path", &self.path).put("value", Raw(&self.value)).put("found", self.found);
-        });
-    }
-}
-
 /// A place where a model's reply was joined on to a cut string or list.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Seam {
     /// The string or the list.
@@ -191,32 +181,19 @@ pub struct Seam {
     pub proved: bool,
 }
 
-impl ToJson for Seam {
-    fn write(&self, out: &mut String) {
-        Object::write(out, |members| {
-            members.put("path", &self.path).put("offset", self.offset);
-            members.put("repeated", self.repeated).put("proved", self.proved);
-        });
-    }
-}
-
 /// One difference that a repair makes, as we computed it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Change {
     /// Where it is.
     pub path: String,
     /// The value before, as JSON, unless it was added.
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "as_optional_json")]
+    #[cfg_attr(test, ts(optional, type = "Json"))]
     pub from: Option<String>,
     /// The value after, as JSON, unless it was removed.
+    #[serde(skip_serializing_if = "Option::is_none", serialize_with = "as_optional_json")]
+    #[cfg_attr(test, ts(optional, type = "Json"))]
     pub to: Option<String>,
-}
-
-impl ToJson for Change {
-    fn write(&self, out: &mut String) {
-        let [from, to] = [&self.from, &self.to].map(|json| json.as_deref().map(Raw));
-        Object::write(out, |members| {
-            members.put("path", &self.path).put_some("from", from).put_some("to", to);
-        });
-    }
 }

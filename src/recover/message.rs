@@ -1,6 +1,7 @@
 //! One turn of a chat, as a model is shown it.
 
-use crate::json::{Object, Raw, ToJson, array, object};
+use crate::json::derived::serialize_as;
+use serde::Serialize;
 
 named_enum! {
     /// Who a [`Message`] is from.
@@ -53,39 +54,67 @@ impl Message {
     pub(super) fn is_empty(&self) -> bool {
         self.content.is_empty() && self.images.is_empty() && self.calls.is_empty()
     }
+}
 
-    pub(super) fn put_members(&self, members: &mut Object<'_>) {
-        members.put("role", self.role);
-        if self.images.is_empty() {
-            members.put("content", &self.content);
+#[derive(Serialize)]
+struct ChatMessage<'a> {
+    role: Role,
+    content: Content<'a>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    tool_calls: Vec<ToolCall<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    tool_call_id: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Content<'a> {
+    Text(&'a str),
+    Parts(Vec<Part<'a>>),
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Part<'a> {
+    Text { text: &'a str },
+    ImageUrl { image_url: Image<'a> },
+}
+
+#[derive(Serialize)]
+struct Image<'a> {
+    url: &'a str,
+}
+
+#[derive(Serialize)]
+struct ToolCall<'a> {
+    id: &'a str,
+    r#type: &'static str,
+    function: Function<'a>,
+}
+
+#[derive(Serialize)]
+struct Function<'a> {
+    name: &'a str,
+    arguments: &'a str,
+}
+
+serialize_as!(Message, ChatMessage);
+
+impl<'a> From<&'a Message> for ChatMessage<'a> {
+    fn from(message: &'a Message) -> Self {
+        let Message { role, content: text, images, calls, call_id } = message;
+        let content = if images.is_empty() {
+            Content::Text(text)
         } else {
-            let text = object(|part| _ = part.put("type", "text").put("text", &self.content));
-            let text = (!self.content.is_empty()).then(|| text.to_json());
-            let images = self.images.iter().map(|url| {
-                let image = object(|image| _ = image.put("url", url));
-                object(|part| _ = part.put("type", "image_url").put("image_url", &image)).to_json()
-            });
-            let parts: Vec<_> = text.into_iter().chain(images).collect();
-            members.put("content", array(parts.iter().map(|part| Raw(part))));
-        }
-        members.put_some("tool_calls", (!self.calls.is_empty()).then_some(&self.calls));
-        members.put_some("tool_call_id", self.call_id.as_ref());
-    }
-}
-
-impl ToJson for Message {
-    fn write(&self, out: &mut String) {
-        Object::write(out, |members| self.put_members(members));
-    }
-}
-
-impl ToJson for EarlierCall {
-    fn write(&self, out: &mut String) {
-        let function = object(|function| {
-            _ = function.put("name", &self.name).put("arguments", &self.arguments)
+            let text = (!text.is_empty()).then_some(Part::Text { text });
+            let images = images.iter().map(|url| Part::ImageUrl { image_url: Image { url } });
+            Content::Parts(text.into_iter().chain(images).collect())
+        };
+        let calls = calls.iter().map(|EarlierCall { id, name, arguments }| ToolCall {
+            id,
+            r#type: "function",
+            function: Function { name, arguments },
         });
-        Object::write(out, |members| {
-            members.put("id", &self.id).put("type", "function").put("function", function);
-        });
+        Self { role: *role, content, tool_calls: calls.collect(), tool_call_id: call_id.as_deref() }
     }
 }

@@ -68,6 +68,7 @@ mod reading;
 mod recoverer;
 mod repair;
 mod reply;
+mod report;
 mod request;
 mod session;
 mod step;

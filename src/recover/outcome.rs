@@ -4,14 +4,11 @@ use super::entries::{Change, Concern, ConcernKind, Decision, Filled, Seam};
 use super::session::Session;
 use crate::check::Checked;
 use crate::complete::Unknown;
-use crate::json::{Object, Raw, ToJson, array, object};
-use std::time::{SystemTime, UNIX_EPOCH};
-
-/// Of the audit record.
-const VERSION: u32 = 1;
+use crate::json::ToJson;
 
 /// A decision, the arguments that it is about, and how it was reached.
 #[derive(Clone, Debug)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(as = "super::report::OutcomeReport<'static>"))]
 pub struct Outcome {
     pub(super) session: Box<Session>,
     decision: Decision,
@@ -125,60 +122,5 @@ impl Outcome {
             self.decision = Decision::Escalate;
         }
         self
-    }
-
-    /// The audit record, as one line of JSON: the report, the original bytes, and each prompt and
-    /// reply with its diff and validation. If it cannot be stored, call [`unaudited`](Self::unaudited).
-    pub fn audit_record(&self, time: SystemTime) -> String {
-        let request = &self.session.case.request;
-        let millis = time.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis();
-        let hex = std::str::from_utf8(&request.text)
-            .is_err()
-            .then(|| request.text.iter().map(|byte| format!("{byte:02x}")).collect::<String>());
-        let record = object(|members| {
-            members.put("version", VERSION).put("time_ms", millis);
-            members.put("text", String::from_utf8_lossy(&request.text));
-            members.put_some("text_hex", hex.as_ref()).put("query", &request.query);
-            self.put_members(members);
-            members.put("exchanges", &self.session.exchanges);
-        });
-        record.to_json()
-    }
-
-    /// The outcome as one line of JSON.
-    pub fn report(&self) -> String {
-        object(|members| self.put_members(members)).to_json()
-    }
-
-    pub(crate) fn put_members(&self, members: &mut Object<'_>) {
-        let request = &self.session.case.request;
-        let answers = request.answers.iter().map(|(question, answer)| {
-            object(move |members| _ = members.put("question", question).put("answer", answer))
-        });
-        let head = request.origin.as_ref().map(|origin| &origin.head);
-        let status = self.session.case.received().map_or("failed", |received| {
-            received.recovery.status().min(received.innermost().status()).as_str()
-        });
-        members
-            .put("decision", self.decision)
-            .put("arguments", Raw(self.arguments()))
-            .put("unknown", self.unknown())
-            .put("filled", self.filled())
-            .put("attempts", self.attempts())
-            .put("question", self.question())
-            .put("concerns", self.concerns())
-            .put("changes", self.changes())
-            .put("ruled_out", self.ruled_out())
-            .put("seams", self.seams())
-            .put("rounds", self.rounds())
-            .put("authored", &self.session.case.authored)
-            .put("bound", array(request.binds.iter().map(|bind| &bind.path)))
-            .put("answers", array(answers))
-            .put("tool", self.tool())
-            .put_some("id", head.and_then(|head| head.id.as_ref()))
-            .put_some("namespace", head.and_then(|head| head.namespace.as_ref()))
-            .put("risk", self.session.case.risk())
-            .put("status", status);
-        self.checked().put_members(members);
     }
 }

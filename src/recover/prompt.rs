@@ -1,7 +1,9 @@
 //! What a model is asked.
 
 use super::message::{Message, Role};
-use crate::json::{Raw, ToJson, object};
+use crate::json::Raw;
+use crate::json::derived::{serialize_as, to_line};
+use serde::Serialize;
 
 named_enum! {
     /// What a [`Prompt`] asks for.
@@ -29,6 +31,7 @@ impl PromptKind {
 /// What to ask a model: send the `messages` and the `schema`, or just the `text`. If it has `tools`,
 /// it is best to send those with the `conversation` instead. No earlier prompt is needed.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(as = "PromptReport<'static>"))]
 #[non_exhaustive]
 pub struct Prompt {
     /// What it asks for.
@@ -72,19 +75,52 @@ impl Prompt {
     /// The prompt as one line of JSON: `kind`, `text`, `messages`, `schema`, `prefill`, `tools`,
     /// `conversation` and `fallback`.
     pub fn report(&self) -> String {
-        let report = object(|members| {
-            members.put("kind", self.kind).put("text", &self.text).put("messages", &self.messages);
-            members.put("schema", self.schema.as_deref().map(Raw)).put("prefill", self.prefill());
-            members
-                .put("tools", self.tools.as_deref().map(Raw))
-                .put("conversation", &self.conversation);
-            members.put("fallback", self.fallback);
-        });
-        report.to_json()
+        to_line(self)
     }
 
     /// The bytes of its longer form. Pictures do not count, since they cost few tokens for their size.
     pub(super) fn size(&self) -> usize {
         self.text.len().max(self.messages.iter().map(|message| message.content.len()).sum())
+    }
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+struct PromptReport<'a> {
+    kind: PromptKind,
+    /// The whole prompt as one user message.
+    text: &'a str,
+    /// The prompt as a chat. With the option `prefill`, the last may be the start of the reply.
+    #[cfg_attr(test, ts(type = "Array<Message>"))]
+    messages: &'a [Message],
+    /// A JSON Schema for the reply to `text`. Do not send it with a prefill.
+    #[cfg_attr(test, ts(type = "{ [keyword: string]: Json } | null"))]
+    schema: Option<Raw<'a>>,
+    /// The start of the reply, if the last message is one.
+    prefill: Option<&'a str>,
+    /// For a second answer, the tool that was called.
+    #[cfg_attr(test, ts(type = "Array<Tool> | null"))]
+    tools: Option<Raw<'a>>,
+    /// The user's own conversation, to send with `tools`.
+    #[cfg_attr(test, ts(type = "Array<Message>"))]
+    conversation: &'a [Message],
+    /// Whether it is for the fallback model.
+    fallback: bool,
+}
+
+serialize_as!(Prompt, PromptReport);
+
+impl<'a> From<&'a Prompt> for PromptReport<'a> {
+    fn from(prompt: &'a Prompt) -> Self {
+        Self {
+            kind: prompt.kind,
+            text: &prompt.text,
+            messages: &prompt.messages,
+            schema: prompt.schema.as_deref().map(Raw),
+            prefill: prompt.prefill(),
+            tools: prompt.tools.as_deref().map(Raw),
+            conversation: &prompt.conversation,
+            fallback: prompt.fallback,
+        }
     }
 }

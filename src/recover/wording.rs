@@ -2,6 +2,7 @@
 
 use super::case::Case;
 use super::draft::Draft;
+use super::entries::{Change, Filled};
 use super::fields::Form;
 use super::message::{Message, Role};
 use super::prompt::{Prompt, PromptKind};
@@ -13,6 +14,7 @@ use crate::check::text::clip;
 use crate::check::{CallFindings, Class, Defect, Rule};
 use crate::complete::Reason;
 use crate::finish::seam;
+use crate::json::derived::to_line;
 use crate::json::{Quoted, ToJson, array, object};
 
 const VERDICT_SCHEMA: &str = r#"{"type":"object","properties":{"drift":{"type":"boolean"},"reason":{"type":"string"}},"required":["drift","reason"],"additionalProperties":false}"#;
@@ -162,11 +164,11 @@ impl Wording<'_> {
             }
             "violations" => lines(&mut findings.defects.iter().map(Defect::report)),
             "bound" => lines(&mut bound().map(ToJson::to_json)),
-            "changes" => object(|members| {
-                members.put("filled", draft.filled(case)).put("ruled_out", draft.ruled_out(case));
-                members.put("changes", &draft.changes);
-            })
-            .to_json(),
+            "changes" => to_line(&Changes {
+                filled: draft.filled(case),
+                ruled_out: draft.ruled_out(case),
+                changes: &draft.changes,
+            }),
             _ => String::new(),
         }
     }
@@ -197,4 +199,12 @@ fn describe(path: &str, gap: &Gap) -> String {
         [] => format!("{} {state}", Quoted(path)),
         all => format!("{} {state}, and is one of {}", Quoted(path), all.join(", ")),
     }
+}
+
+/// What the judge is shown of a model's work.
+#[derive(serde::Serialize)]
+struct Changes<'a> {
+    filled: Vec<Filled>,
+    ruled_out: Vec<String>,
+    changes: &'a [Change],
 }

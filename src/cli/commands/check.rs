@@ -14,7 +14,7 @@ use crate::cli::output::Output;
 use crate::cli::schema::SchemaFlags;
 use crate::cli::size::Size;
 use crate::cli::{lines, terminal};
-use crate::json::{ToJson, object};
+use crate::json::derived::to_line;
 use crate::options::Options;
 use crate::schema::Schema;
 
@@ -211,10 +211,12 @@ fn summarize(args: &Args) -> CommandResult {
 }
 
 /// Prints the counts, and how many lines held no call.
-pub fn print_summary(summary: &Summary, skipped: u64) -> Result<(), Stop> {
-    let report = object(|report| {
-        summary.put_members(report);
-        report.put("skipped_lines", skipped);
-    });
-    print(&report.to_json())
+pub fn print_summary(summary: &Summary, skipped_lines: u64) -> Result<(), Stop> {
+    #[derive(serde::Serialize)]
+    struct Report<'a> {
+        #[serde(flatten)]
+        summary: &'a Summary,
+        skipped_lines: u64,
+    }
+    print(&to_line(&Report { summary, skipped_lines }))
 }

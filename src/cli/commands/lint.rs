@@ -9,7 +9,7 @@ use crate::check::{Checker, Lint, lint};
 use crate::cli::outcome::{CommandResult, Verdict};
 use crate::cli::size::Size;
 use crate::cli::{schema, terminal};
-use crate::json::{Raw, ToJson, array, object};
+use crate::json::derived::to_line;
 use crate::schema::Schema;
 
 const AFTER_HELP: &str = "The exit status is 1 if there is a finding.
@@ -38,16 +38,18 @@ pub struct Args {
     max_schema_size: Size,
 }
 
+#[derive(serde::Serialize)]
+struct Report<'a> {
+    findings: &'a [Lint],
+}
+
 pub fn run(args: &Args) -> CommandResult {
     let path = args.file.as_deref().or(args.schema.as_deref()).unwrap_or("-".as_ref());
     let schema = schema::load(path, args.tool.as_deref(), args.max_schema_size)?.chosen;
     // A schema that `check` would refuse must not come out clean here.
     drop(Checker::new().schema(schema.clone()).map_err(unusable_schema)?);
-    let findings: Vec<_> = lint(&schema).iter().map(Lint::report).collect();
-    let report = object(|report| {
-        report.put("findings", array(findings.iter().map(|finding| Raw(finding))));
-    });
-    let printed = print(&report.to_json());
+    let findings = lint(&schema);
+    let printed = print(&to_line(&Report { findings: &findings }));
     if !findings.is_empty() {
         let plural = if findings.len() == 1 { "" } else { "s" };
         terminal::note(format_args!("{} finding{plural}", findings.len()));

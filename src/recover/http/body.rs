@@ -2,6 +2,7 @@
 
 use super::api::Api;
 use crate::check::value::is_plain;
+use crate::json::derived::put_derived;
 use crate::json::{Object, Raw, Tape, ToJson, array, object};
 use crate::recover::message::{Message, Role};
 use crate::recover::prompt::Prompt;
@@ -134,7 +135,7 @@ impl Unsupported {
         let has_prefill = self.sends_prefill(prompt);
         let marked = messages.iter().zip(1..).map(|(message, count)| {
             object(move |members| {
-                message.put_members(members);
+                put_derived(members, message);
                 members
                     .put_some("prefix", (has_prefill && count == messages.len()).then_some(true));
             })

@@ -100,7 +100,9 @@ pub fn run(args: &Args) -> CommandResult {
                     Err(failed) => failed.put_members(members),
                 }
                 #[cfg(feature = "check")]
-                checked.iter().for_each(|checked| checked.findings.put_members(members));
+                if let Some(checked) = &checked {
+                    crate::json::derived::put_derived(members, &checked.findings);
+                }
             });
             output.json(&report.to_json())
         });

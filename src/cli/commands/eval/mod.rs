@@ -15,7 +15,8 @@ use crate::cli::input::Input;
 use crate::cli::outcome::{CommandResult, Stop, Verdict};
 use crate::cli::output::Output;
 use crate::cli::{lines, terminal};
-use crate::json::{ToJson, object};
+use crate::json::Raw;
+use crate::json::derived::to_line;
 use case::Case;
 use replay::ReplayLog;
 
@@ -103,6 +104,16 @@ fn find_concern(outcome: &recover::Outcome, kind: ConcernKind) -> Option<&Concer
     outcome.concerns().iter().find(|concern| concern.kind == kind)
 }
 
+/// A line of `--cases`.
+#[derive(serde::Serialize)]
+struct CaseReport<'a> {
+    id: Raw<'a>,
+    text: &'a str,
+    intended: bool,
+    #[serde(flatten)]
+    outcome: &'a recover::Outcome,
+}
+
 pub fn run(args: &Args) -> CommandResult {
     let models = args.model.load()?;
     let mut log = args.replay.as_deref().map(ReplayLog::read).transpose()?;
@@ -143,19 +154,16 @@ pub fn run(args: &Args) -> CommandResult {
             progress.inc(1);
             continue;
         }
-        let line = object(|members| {
-            outcome.put_members(
-                members.put("id", &case.id).put("text", case.text()).put("intended", intended),
-            );
-        });
-        printed = output.json(&line.to_json()).and_then(|()| output.flush());
+        let id = case.id.to_string();
+        let line = CaseReport { id: Raw(&id), text: case.text(), intended, outcome: &outcome };
+        printed = output.json(&to_line(&line)).and_then(|()| output.flush());
         if printed.is_err() {
             break;
         }
     }
     progress.finish_and_clear();
-    let counts = serde_json::to_string(&scores).map_err(|error| Stop::Error(error.to_string()))?;
-    let printed = printed.and_then(|()| output.json(&counts)).and_then(|()| output.flush());
+    let printed =
+        printed.and_then(|()| output.json(&to_line(&scores))).and_then(|()| output.flush());
     Verdict::passed_if(scores.wrong_execute == 0).after(printed)
 }
 
