@@ -1,17 +1,10 @@
-// The options and reports of the gate. Reports have the keys that the `suture` command prints.
+// The options of the gate, and what JavaScript adds to the reports, whose types are generated.
 
-import type {
-  ConcernKind,
-  Decision,
-  DefectClass,
-  DefectKind,
-  Ending,
-  Formats,
-  PromptKind,
-  Risk,
-  Status,
-} from "./generated/names.js";
-import type { Json, Optional, Options, Recovery, Unknown } from "./types.js";
+import type { Decision, Ending, Formats, PromptKind, Risk } from "./generated/names.js";
+import type * as reports from "./generated/reports.js";
+import type { Json, Optional, Options, Recovery } from "./types.js";
+
+export type { Concern, Defect, Findings, Prompt, Unevaluated } from "./generated/reports.js";
 
 export type CheckOptions = Options &
   Optional<{
@@ -25,37 +18,8 @@ export type CheckOptions = Options &
     maxValues: number;
   }>;
 
-/** One thing that is wrong with a call. Its `message` is worded to go back to a model. */
-export interface Defect {
-  class: DefectClass;
-  kind: DefectKind;
-  path: string;
-  message: string;
-  offset?: number;
-  schema_path?: string;
-  rule?: string;
-  fields?: string[];
-}
-
-/** A rule that could not be evaluated. It is no defect, but the call has not passed. */
-export interface Unevaluated {
-  rule: string;
-  class: DefectClass;
-  fields: string[];
-  message: string;
-}
-
-export interface Findings {
-  /** The call has no defect, and every rule could be evaluated. */
-  passed: boolean;
-  /** The earliest class that has a defect. */
-  primary: DefectClass | null;
-  defects: Defect[];
-  unevaluated: Unevaluated[];
-}
-
 /** What is wrong with a call, if anything. */
-export interface Checked extends Findings {
+export interface Checked extends reports.Checked {
   /** The recovery of the call's text, if a value could be read. */
   recovery?: Recovery;
 }
@@ -74,28 +38,6 @@ export type Message =
 export interface Tool {
   type: "function";
   function: { name: string; description?: string; parameters: { [keyword: string]: Json } };
-}
-
-/**
- * What to ask a model: send `messages` and `schema`, or just `text`. If it has `tools`, it is best
- * to send those with `conversation` instead. No earlier prompt is needed.
- */
-export interface Prompt {
-  kind: PromptKind;
-  /** The whole prompt as one user message. */
-  text: string;
-  /** The prompt as a chat. With the option `prefill`, the last may be the start of the reply. */
-  messages: Message[];
-  /** A JSON Schema for the reply to `text`. Do not send it with a prefill. */
-  schema: { [keyword: string]: Json } | null;
-  /** The start of the reply, if the last message is one. */
-  prefill: string | null;
-  /** For a second answer, the tool that was called. */
-  tools: Tool[] | null;
-  /** The user's own conversation, to send with `tools`. */
-  conversation: Message[];
-  /** Whether it is for the fallback model. */
-  fallback: boolean;
 }
 
 /** A model's answer, where its text alone is not enough. */
@@ -117,7 +59,7 @@ export type ProviderResponse =
 export type Answer = Reply | ProviderResponse | string | null | undefined;
 
 /** Sends a prompt to a model. If it throws, the recovery goes on without its answer. */
-export type Model = (prompt: Prompt) => Answer | PromiseLike<Answer>;
+export type Model = (prompt: reports.Prompt) => Answer | PromiseLike<Answer>;
 
 export type PromptOptions = CheckOptions &
   Optional<{
@@ -157,43 +99,10 @@ export type RecoverOptions = PromptOptions &
     audit: (record: string) => unknown;
   }>;
 
-/** A reason why the decision is not `execute`. */
-export interface Concern {
-  kind: ConcernKind;
-  path: string;
-  message: string;
-}
-
 /** A decision and its arguments. The findings are those of the call as it came. */
-export interface Outcome extends Findings {
-  decision: Decision;
-  arguments: Json;
+export interface Outcome extends reports.Outcome {
   /** The arguments as text, in which numbers keep their spelling. */
   json: string;
-  /** The values that are still unknown. */
-  unknown: Unknown[];
-  /** The values that a model supplied, and whether each was found in the conversation. */
-  filled: { path: string; value: Json; found: boolean }[];
-  changes: { path: string; from?: Json; to?: Json }[];
-  concerns: Concern[];
-  /** Where a string or a list was continued, and whether each join is certain. */
-  seams: { path: string; offset: number; repeated: number; proved: boolean }[];
-  /** How many cut replies were joined on. */
-  rounds: number;
-  authored: string[];
-  /** What to ask the user, after `clarify`. */
-  question: string | null;
-  ruled_out: string[];
-  bound: string[];
-  answers: { question: string; answer: string }[];
-  /** How often a model was asked. */
-  attempts: number;
-  tool: string | null;
-  /** The id of a call from the decoder. */
-  id?: string;
-  namespace?: string;
-  risk: Risk;
-  status: Status | "failed";
   /** What `model`, `fallback` and `audit` threw. */
   errors: unknown[];
 }

@@ -1,21 +1,18 @@
-// The options and reports of the core. Reports have the keys that the `suture` command prints.
+// The options of the core, and what JavaScript adds to the reports, whose types are generated.
 
-import type {
-  Cause,
-  Cut,
-  Ending,
-  ErrorKind,
-  FailureKind,
-  Family,
-  Format,
-  InferredBy,
-  Reason,
-  RepairKind,
-  Source,
-  Status,
-  ViolationKind,
-} from "./generated/names.js";
+import type { Cut, ErrorKind, Family, Format, Status } from "./generated/names.js";
+import type * as reports from "./generated/reports.js";
 import type { SchemaLike } from "./schema.js";
+
+export type {
+  Head,
+  Inferred,
+  Open,
+  Patch,
+  Repair,
+  Unknown,
+  Violation,
+} from "./generated/reports.js";
 
 /** A JSON value. An integer that a `number` cannot hold exactly is a `bigint`. */
 export type Json = null | boolean | number | bigint | string | Json[] | { [key: string]: Json };
@@ -61,76 +58,13 @@ export type Options = Optional<{
   largeIntegers: LargeIntegers;
 }>;
 
-/** A value that could not be recovered. */
-export interface Unknown {
-  path: string;
-  reason: Reason;
-  /** What was received of it. */
-  raw?: string;
-  /** The values that the schema leaves. */
-  candidates?: Json[];
-}
-
-/** A value that was not received whole, but that the grammar or the schema forces. */
-export interface Inferred {
-  path: string;
-  by: InferredBy;
-}
-
-/** A container that may have had more in it. */
-export interface Open {
-  path: string;
-  /** The optional members that were not seen. */
-  may_lack: string[];
-}
-
-/** A change to text that was not JSON. */
-export interface Repair {
-  kind: RepairKind;
-  offset: number;
-  path: string;
-  /** What was removed or replaced. */
-  text?: string;
-  /** The text had another reading. */
-  guess?: true;
-}
-
 /**
  * Valid JSON, and an account of everything in it that was not received whole.
  * Paths are JSON Pointers, and offsets count bytes of UTF-8.
  */
-export interface Recovery {
-  status: Status;
-  /** Whether the input ended before the value did. */
-  truncated: boolean;
-  value: Json;
+export interface Recovery extends reports.RecoveryReport {
   /** The value as text, in which numbers keep their spelling and members their order. */
   json: string;
-  unknown: Unknown[];
-  inferred: Inferred[];
-  open: Open[];
-  repairs: Repair[];
-  /** The other values in the input, if there are any. */
-  others?: Json[];
-  /** Other completions, if the option `proposals` asked for them and there are any. */
-  proposals?: Json[];
-  /** How many entries each list leaves out, after its first 100, and how many guesses. */
-  unlisted?:
-    | { [list in "unknown" | "inferred" | "open" | "repairs" | "others" | "guesses"]?: number }
-    | undefined;
-  /** If the cut is the only damage: `json` is the first `keep` bytes of the input, then `append`. */
-  completion?: { keep: number; append: string };
-}
-
-/** One change to a live value. A `set` at an array's length adds an element. */
-export type Patch =
-  { op: "set"; path: string; value: Json } | { op: "append"; path: string; value: string };
-
-/** The first byte after which no JSON can obey the schema. */
-export interface Violation {
-  kind: ViolationKind;
-  offset: number;
-  path: string;
 }
 
 /** Part of a response's body, split anywhere, or one event as an SDK's object. */
@@ -150,20 +84,6 @@ export type DecoderOptions = Options &
     maxOpenCalls: number;
   }>;
 
-/** Which call, or which JSON in the reply's text, an update is about. */
-export interface Head {
-  /** The decoder's own number for it, which patches and violations quote. */
-  index: number;
-  choice: number;
-  source: Source;
-  id: string | null;
-  name: string | null;
-  /** The group of tools that the name is in, if the provider gave one. */
-  namespace?: string;
-  /** For an `other_call`, the provider's type for it, such as `shell_call`. */
-  type?: string;
-}
-
 /** Arguments in which no JSON was found, or that passed a limit. */
 export interface Failed {
   status: "failed";
@@ -171,40 +91,7 @@ export interface Failed {
 }
 
 /** A call's arguments, or the JSON in a reply's text, once nothing more can come. */
-export type Call = Head &
-  (Recovery | Failed) & {
-    /** Only a `call` is one of the client's tools. An `other_call` needs the client's own code. */
-    event: "call" | "server_call" | "other_call" | "content";
-    stop_reason: string | null;
-    ending: Ending;
-    /** Why the call must not run, however whole it is. The gate never passes such a call. */
-    concern?: string;
-    /** What the concern is about. */
-    cause?: Cause;
-    violation?: Violation;
-    /** The text that was recovered from. */
-    text: string;
-  };
+export type Call = Extract<reports.Update, reports.CallReport> & (Recovery | Failed);
 
 /** One thing that a provider's stream has brought. */
-export type Update =
-  | Call
-  | ({ event: "start" } & Head)
-  | ({ event: "patch"; index: number } & Patch)
-  | { event: "text"; choice: number; text: string }
-  | { event: "reasoning"; text: string }
-  | { event: "arguments"; index: number; text: string }
-  | ({ event: "violation"; index: number } & Violation)
-  | {
-      event: "error";
-      status: "failed";
-      stop_reason: string | null;
-      error: { kind: FailureKind; message: string; code?: string; offset: number };
-    }
-  | {
-      event: "end";
-      format: Format | null;
-      stop_reason: string | null;
-      ending: Ending;
-      output_tokens: number | null;
-    };
+export type Update = Call | Exclude<reports.Update, reports.CallReport>;

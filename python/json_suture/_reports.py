@@ -5,8 +5,25 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, overload
 
+from ._names import (
+    Cause,
+    ConcernKind,
+    Decision,
+    DefectClass,
+    DefectKind,
+    Ending,
+    ErrorKind,
+    FailureKind,
+    Format,
+    InferredBy,
+    Reason,
+    RepairKind,
+    Risk,
+    Source,
+    Status,
+    ViolationKind,
+)
 from ._native import Recovery
-from ._types import Status
 
 
 class Entry(dict[str, Any]):
@@ -36,7 +53,7 @@ class Unknown(Entry):
     """A value that could not be recovered."""
 
     path: str
-    reason: str
+    reason: Reason
     raw: str | None
     candidates: list[Any]
 
@@ -45,7 +62,7 @@ class Inferred(Entry):
     """A value that was not received whole, but that the grammar or the schema forces."""
 
     path: str
-    by: str
+    by: InferredBy
 
 
 class Open(Entry):
@@ -58,7 +75,7 @@ class Open(Entry):
 class Repair(Entry):
     """A change to text that was not JSON."""
 
-    kind: str
+    kind: RepairKind
     offset: int
     path: str
     text: str | None
@@ -85,7 +102,7 @@ class Completion(Entry):
 class Violation(Entry):
     """The first byte after which no JSON can obey the schema."""
 
-    kind: str
+    kind: ViolationKind
     offset: int
     path: str
 
@@ -101,7 +118,7 @@ class Patch(Entry):
 class Failure(Entry):
     """What went wrong with a stream, or with the text of a call."""
 
-    kind: str
+    kind: ErrorKind | FailureKind
     message: str
     code: str | None
     offset: int
@@ -150,13 +167,13 @@ class Update(Entry):
     ]
     index: int | None
     choice: int | None
-    source: str | None
+    source: Source | None
     id: str | None
     name: str | None
     stop_reason: str | None
-    ending: str | None
+    ending: Ending | None
     concern: str | None
-    cause: str | None
+    cause: Cause | None
     namespace: str | None
     type: str | None
     status: Status | Literal["failed"] | None
@@ -175,9 +192,9 @@ class Update(Entry):
     error: Failure | None
     op: Literal["set", "append"] | None
     path: str | None
-    kind: str | None
+    kind: ViolationKind | None
     offset: int | None
-    format: str | None
+    format: Format | None
     output_tokens: int | None
     recovery: Recovery | None = None
     """For a call or content that did not fail."""
@@ -188,7 +205,7 @@ class OpenCall(Entry):
 
     index: int
     choice: int
-    source: str
+    source: Source
     id: str | None
     name: str | None
     value: Any
@@ -197,8 +214,8 @@ class OpenCall(Entry):
 class Defect(Entry):
     """One thing that is wrong with a call."""
 
-    class_: str
-    kind: str
+    class_: DefectClass
+    kind: DefectKind
     path: str
     message: str
     offset: int | None
@@ -211,7 +228,7 @@ class Unevaluated(Entry):
     """A rule that could not be evaluated."""
 
     rule: str
-    class_: str
+    class_: DefectClass
     fields: list[str]
     message: str
 
@@ -221,7 +238,7 @@ class Checked(Entry):
 
     _nested: ClassVar = {"defects": Defect, "unevaluated": Unevaluated, "coerced": Repair}
     passed: bool
-    primary: Literal["parse", "schema", "domain", "authority"] | None
+    primary: DefectClass | None
     defects: list[Defect]
     unevaluated: list[Unevaluated]
     coerced: list[Repair]
@@ -237,7 +254,7 @@ class Checked(Entry):
 class Concern(Entry):
     """A reason why the decision is not `execute`."""
 
-    kind: str
+    kind: ConcernKind
     path: str
     message: str
 
@@ -278,7 +295,7 @@ class Outcome(Entry):
         "changes": Change,
         "seams": Seam,
     }
-    decision: Literal["execute", "review", "clarify", "regenerate", "reject", "escalate"]
+    decision: Decision
     arguments: Any
     unknown: list[Unknown]
     filled: list[Filled]
@@ -286,7 +303,7 @@ class Outcome(Entry):
     concerns: list[Concern]
     defects: list[Defect]
     unevaluated: list[Unevaluated]
-    primary: Literal["parse", "schema", "domain", "authority"] | None
+    primary: DefectClass | None
     passed: bool
     coerced: list[Repair]
     seams: list[Seam]
@@ -297,7 +314,7 @@ class Outcome(Entry):
     answers: list[dict[str, str]]
     id: str | None
     namespace: str | None
-    risk: str
+    risk: Risk
     status: Status | Literal["failed"]
     attempts: int
     question: str | None
