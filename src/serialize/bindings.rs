@@ -2,8 +2,13 @@
 //!
 //! After changing a report or an enum, run `UPDATE_TYPES=1 cargo test --all-features --lib bindings`.
 
-use crate::complete::{Completion, Inferred, Open, Repair, Status, Unknown};
-use crate::{check, recover, stream};
+use crate::check;
+use crate::complete::{Completion, Inferred, InferredBy, Open, Reason, Repair, Status, Unknown};
+use crate::error::ErrorKind;
+use crate::options::Cut;
+use crate::parse::{Family, RepairKind};
+use crate::recover;
+use crate::stream;
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
@@ -129,8 +134,7 @@ fn names() -> (Declarations, String) {
             literals += "]\n";
         )+};
     }
-    declare!(crate::Cut, crate::ErrorKind, crate::Family, crate::InferredBy, crate::Reason);
-    declare!(crate::RepairKind, Status);
+    declare!(Cut, ErrorKind, Family, InferredBy, Reason, RepairKind, Status);
     declare!(stream::Cause, stream::Ending, stream::FailureKind, stream::Format, stream::Source);
     declare!(stream::ViolationKind, check::Class, check::DefectKind, check::Formats, check::Risk);
     declare!(recover::ConcernKind, recover::Decision, recover::PromptKind, recover::Role);
@@ -147,8 +151,8 @@ fn reports(names: &Declarations) -> String {
     reports.visit::<check::Findings<'static>>();
     reports.visit::<recover::Prompt>();
     reports.visit::<recover::Outcome>();
-    let used = reports.0.extract_if(.., |name, _| names.0.contains_key(name));
-    let used: String = used.map(|(name, _)| format!("  {name},\n")).collect();
+    let used = names.0.keys().filter(|name| reports.0.remove(*name).is_some());
+    let used: String = used.map(|name| format!("  {name},\n")).collect();
     let imports = [
         r#"import type { Message, Tool } from "../gate-types.js";"#,
         r#"import type { Json } from "../types.js";"#,

@@ -19,6 +19,8 @@ use crate::cli::schema::{Loaded, SchemaFlags};
 use crate::cli::size::Size;
 use crate::cli::terminal;
 use crate::complete::{Recovery, Status};
+#[cfg(feature = "check")]
+use crate::json::derived::put_derived;
 use crate::json::{Raw, ToJson, object};
 use crate::options::Options;
 use crate::schema::Schema;
@@ -101,7 +103,7 @@ pub fn run(args: &Args) -> CommandResult {
                 }
                 #[cfg(feature = "check")]
                 if let Some(checked) = &checked {
-                    crate::json::derived::put_derived(members, &checked.findings);
+                    put_derived(members, &checked.findings);
                 }
             });
             output.json(&report.to_json())
