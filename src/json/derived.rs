@@ -89,9 +89,7 @@ pub(crate) fn serialize_object<S: Serializer>(
 
 /// Adds the members of a derived `report` to an object that is written by hand.
 pub(crate) fn put_derived(members: &mut super::Object<'_>, report: &impl Serialize) {
-    for (key, value) in Tape::new(&to_line(report)).root().members() {
-        members.put_escaped(&key, Raw(value.text));
-    }
+    members.put_all(&to_line(report));
 }
 
 /// JSON as plain data, for other formats. A number becomes the nearest integer or float.
