@@ -2,7 +2,6 @@
 // `node build.js core` builds that module alone, and keeps the others as they are.
 // With `--quick` nothing is optimised, which is enough for tests.
 
-import "./names.js";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFile, spawnSync } from "node:child_process";
-import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -42,20 +42,6 @@ function compile(t, sources) {
   assert.equal(status, 0, stdout.toString().slice(0, 4000));
   return directory;
 }
-
-test("each union of names is exactly the compiled library's", async () => {
-  const generated = (name) => new URL(`generated/${name}`, import.meta.resolve("json-suture"));
-  const { wasm } = await import(generated("gate-wasm.js"));
-  const { bytesOf } = await import(generated("../native.js"));
-  const imports = { host: { random() {} } };
-  const { exports } = (await WebAssembly.instantiate(bytesOf(wasm), imports)).instance;
-  const io = exports.io_new();
-  exports.names(io, 0);
-  const [, address, length] = new Uint32Array(exports.memory.buffer, io, 3);
-  const compiled = Buffer.from(exports.memory.buffer, address, length).toString();
-  const lines = (text) => text.trim().split("\n").sort();
-  assert.deepEqual(lines(readFileSync(generated("names.d.ts"), "utf8")), lines(compiled));
-});
 
 test("every report has exactly its declared type", async (t) => {
   const cases = [

@@ -5,13 +5,14 @@ from __future__ import annotations
 import inspect
 from collections.abc import Awaitable, Callable, Generator, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from . import _native
 from ._check import Call, Checker, Facts, Rules, call_text
 from ._convert import dumps, validator_of
 from ._errors import Error
 from ._messages import context_text, response_text
+from ._names import Ending, Risk
 from ._reports import Outcome
 from ._types import CheckOptions, SchemaLike
 
@@ -55,7 +56,7 @@ class Reply:
     """The model's name, for the audit record."""
     without_prefill: bool = False
     """The prompt was sent as a string, although it had a prefill."""
-    ending: Literal["finished", "cut", "dropped", "failed"] | None = None
+    ending: Ending | None = None
     """How it ended, where `cut` is not enough: `dropped` if it came with no stop reason."""
 
 
@@ -75,7 +76,7 @@ class Settings(CheckOptions, total=False):
     tool: str | None
     rules: Rules | None
     facts: Facts | None
-    risk: Literal["low", "medium", "high"]
+    risk: Risk
     attempts: int
     max_rounds: int
     authored: str | Sequence[str]

@@ -3,29 +3,16 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Protocol, TypeAlias, TypedDict, TypeVar
 
+from ._names import Cut as Cut
+from ._names import Family as Family
+from ._names import Format as Format
+from ._names import Formats
+from ._names import Status as Status
 from ._native import Schema
 
 Text: TypeAlias = str | bytes | bytearray | memoryview
 SchemaLike: TypeAlias = Schema | Mapping[str, Any] | Sequence[Any] | type | bool | Any
 """A schema, a tool, a list of tools or a type. Frameworks' tools have no base class in common."""
-Status: TypeAlias = Literal["intact", "repaired", "guessed", "partial"]
-Cut: TypeAlias = Literal["null", "keep", "drop", "item"]
-Family: TypeAlias = Literal[
-    "quotes", "strings", "structure", "literals", "surroundings", "several", "encoding", "coercion"
-]
-Format: TypeAlias = Literal[
-    "openai-chat",
-    "openai-responses",
-    "anthropic",
-    "gemini",
-    "ollama",
-    "openai-realtime",
-    "gemini-interactions",
-    "bedrock",
-    "cohere",
-    "langchain",
-    "text",
-]
 T_co = TypeVar("T_co", covariant=True)
 
 
@@ -65,7 +52,7 @@ class DecoderOptions(Options, total=False):
 class CheckOptions(Options, total=False):
     """How a call is read and checked."""
 
-    formats: Literal["strict", "lenient", "off"]
+    formats: Formats
     max_values: int
 
 

@@ -43,6 +43,7 @@ impl InferredBy {
 
 /// A value that could not be recovered.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 #[non_exhaustive]
 pub struct Unknown {
     /// Where it is, or would have been.
@@ -53,11 +54,13 @@ pub struct Unknown {
     /// Of an element that [`Cut::Item`](crate::Cut::Item) left out, it is the JSON as it came.
     pub raw: Option<String>,
     /// The values that the schema leaves, as JSON, if it lists them: the 100 shortest.
+    #[cfg_attr(test, ts(optional, type = "Array<Json>"))]
     pub candidates: Vec<String>,
 }
 
 /// A value that was not received whole, but that the grammar or the schema forces.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Inferred {
     /// Where it is.
@@ -68,6 +71,7 @@ pub struct Inferred {
 
 /// A container that may have had more in it.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Open {
     /// Where it is.
@@ -78,6 +82,7 @@ pub struct Open {
 
 /// A change to text that was not JSON.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 #[non_exhaustive]
 pub struct Repair {
     /// What was wrong.
@@ -89,11 +94,13 @@ pub struct Repair {
     /// The text that was removed or replaced.
     pub text: Option<String>,
     /// Whether another reader could have taken it differently.
+    #[cfg_attr(test, ts(optional, type = "true"))]
     pub guess: bool,
 }
 
 /// The edit that turns the input into the output, when the cut is the only damage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Completion<'a> {
     /// How many of the input's bytes to keep: all the leading characters that it shares.

@@ -9,6 +9,7 @@
 
 mod brackets;
 mod compare;
+pub(crate) mod derived;
 pub(crate) mod edit;
 #[cfg(feature = "cli")]
 mod indent;

@@ -77,6 +77,13 @@ impl Object<'_> {
         self
     }
 
+    /// Adds the members of `object`, which is JSON with no whitespace.
+    pub(super) fn put_all(&mut self, object: &str) {
+        if let Some(members) = object.strip_prefix("{\"").and_then(|rest| rest.strip_suffix('}')) {
+            self.start_key().push_str(members);
+        }
+    }
+
     #[inline(always)]
     fn start_key(&mut self) -> &mut String {
         if std::mem::take(&mut self.is_empty) {

@@ -41,6 +41,7 @@ named_enum! {
 
 /// The place where an input lost its last way to obey the schema.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub struct Violation {
     /// What is wrong.

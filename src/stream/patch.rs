@@ -1,26 +1,37 @@
 //! The changes to a live value, for keeping a copy of it elsewhere.
 
 use super::{Path, Segment};
-use crate::json::{Object, Raw, ToJson, object};
+use crate::json::derived::{as_json, to_line};
+use serde::{Serialize, Serializer};
 use serde_json::Value;
 use std::borrow::Cow;
 
 /// One change to a [`Live`](super::Live) value. Applied in order to `null`, they rebuild it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(tag = "op", rename_all = "snake_case")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[non_exhaustive]
 pub enum Patch<'a> {
     /// Puts a value in place. An index may be the array's length, which adds an element.
     Set {
-        /// Where.
+        /// The place that changes.
+        #[serde(serialize_with = "as_pointer")]
+        #[cfg_attr(test, ts(type = "string"))]
         path: Cow<'a, Path>,
         /// The value, as JSON, so that a number keeps its spelling.
+        #[serde(rename = "value", serialize_with = "as_json")]
+        #[cfg_attr(test, ts(type = "Json"))]
         json: Cow<'a, str>,
     },
     /// Adds text to a string.
     Append {
-        /// Where.
+        /// The place that changes.
+        #[serde(serialize_with = "as_pointer")]
+        #[cfg_attr(test, ts(type = "string"))]
         path: Cow<'a, Path>,
         /// The text, decoded.
+        #[serde(rename = "value")]
+        #[cfg_attr(test, ts(type = "string"))]
         text: Cow<'a, str>,
     },
 }
@@ -80,15 +91,10 @@ impl<'a> Patch<'a> {
 
     /// One line of JSON: `{"op":"set","path":…,"value":…}`, or the same with `append`.
     pub fn report(&self) -> String {
-        object(|report| self.put_members(report)).to_json()
+        to_line(self)
     }
+}
 
-    pub(crate) fn put_members(&self, report: &mut Object<'_>) {
-        let op = if matches!(self, Self::Set { .. }) { "set" } else { "append" };
-        report.put("op", op).put("path", self.path().to_string());
-        match self {
-            Self::Set { json, .. } => report.put("value", Raw(json)),
-            Self::Append { text, .. } => report.put("value", text),
-        };
-    }
+fn as_pointer<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(path)
 }

@@ -1,6 +1,5 @@
 //! Checking a call, which `src/gate.ts` wraps.
 
-mod names;
 #[cfg(target_arch = "wasm32")]
 mod random;
 mod session;

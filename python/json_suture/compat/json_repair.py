@@ -166,7 +166,7 @@ def _warn(message: str) -> None:
 
 
 def _log(recovery: Recovery) -> list[dict[str, str]]:
-    entries = [(repair.kind, repair.path) for repair in recovery.repairs]
+    entries: list[tuple[str, str]] = [(repair.kind, repair.path) for repair in recovery.repairs]
     entries += [(f"unknown: {unknown.reason}", unknown.path) for unknown in recovery.unknown]
     entries += [(f"inferred: {inferred.by}", inferred.path) for inferred in recovery.inferred]
     entries += [("open", container.path) for container in recovery.open]

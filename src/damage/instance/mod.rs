@@ -43,6 +43,9 @@ pub struct InstancesError(String);
 #[derive(Debug)]
 pub struct Instances {
     schema: Schema,
+    #[cfg(feature = "check")]
+    validator: crate::check::ValueValidator,
+    #[cfg(not(feature = "check"))]
     validator: jsonschema::Validator,
 }
 
@@ -56,6 +59,9 @@ impl Instances {
             return Err(InstancesError("pick one tool of the list".into()));
         };
         let json = schema.as_json().unwrap_or(&Value::Bool(true));
+        #[cfg(feature = "check")]
+        let validator = crate::check::ValueValidator::new(json);
+        #[cfg(not(feature = "check"))]
         let validator = jsonschema::options().offline().should_validate_formats(true).build(json);
         let validator = validator.map_err(|error| InstancesError(error.to_string()))?;
         Ok(Self { schema: schema.clone(), validator })
