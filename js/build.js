@@ -5,7 +5,6 @@
 // dist/ has ES modules with the WebAssembly inside. dist/workerd/ and dist/cjs/ have the same code
 // for hosts that load the files of dist/wasm/, and the conditions in package.json choose among them.
 
-import "./names.js";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";

@@ -11,6 +11,7 @@ mod body;
 mod brackets;
 mod compare;
 mod cursor;
+pub(crate) mod derived;
 mod digits;
 pub(crate) mod edit;
 #[cfg(feature = "cli")]
