@@ -6,7 +6,9 @@ use super::shape::{Flank, is_odd_key};
 use crate::parse::kind::RepairKind as Kind;
 use crate::parse::limits::tail;
 use crate::parse::machine::{Container, State};
-use crate::parse::mend::lookahead::{Quote, is_newline, next_member, through, upcoming};
+use crate::parse::mend::lookahead::{
+    Quote, is_newline, next_member, quote_mark, through, upcoming,
+};
 use crate::parse::mend::token::{DOUBLE, ESCAPED, Style, gap, opening};
 use crate::parse::mend::window::{Decided, Window};
 use nom::bytes::streaming::tag;
@@ -106,7 +108,15 @@ impl<'a> Search<'a> {
         }
         longer.shape.take(quote, flank.next, own);
         let inner = inner.then(after.at, place, Within::Text { text: longer, start }, cost);
-        self.branch(inner, Move::Inner, cost >= costs::UNPAIRED || swallows_member);
+        // The next string may open with a quote of another kind, and end in a way that no reading tries.
+        let before_string = is_own
+            && !(text.has_raw_quotes || shape.quoting)
+            && after.sees((tag(","), upcoming, quote_mark))?;
+        self.branch(
+            inner,
+            Move::Inner,
+            cost >= costs::UNPAIRED || swallows_member || before_string,
+        );
         if !is_own {
             return Ok(());
         }
