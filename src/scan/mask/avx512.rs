@@ -1,6 +1,7 @@
 //! Eight lanes in an AVX-512 register, on CPUs from Ice Lake and Zen 4 on.
 //!
 //! Older ones have AVX-512 without GFNI and VBMI, and slow their clock for it, so they use AVX2.
+//! So does a build with `--cfg json_suture_no_avx512`, which is how the benches measure AVX2.
 
 use super::Skim;
 use super::lanes::{Lanes, logic};
@@ -21,7 +22,8 @@ macro_rules! if_supported {
 }
 
 fn is_supported() -> bool {
-    is_x86_feature_detected!("avx512f")
+    !cfg!(json_suture_no_avx512)
+        && is_x86_feature_detected!("avx512f")
         && is_x86_feature_detected!("avx512bw")
         && is_x86_feature_detected!("avx512dq")
         && is_x86_feature_detected!("avx512vbmi")
