@@ -19,11 +19,17 @@ pub(crate) struct Delta {
 pub(crate) struct Stops(u64);
 
 impl Stops {
+    /// Where the first is. That is at least the delta's length if it has none.
+    #[inline(always)]
+    pub(crate) fn first(self) -> usize {
+        self.0.trailing_zeros() as usize / 8
+    }
+
     /// As [`string_run`](super::string_run), for `rest`, which starts `at` bytes into the delta.
     #[inline(always)]
     pub(crate) fn string_run(self, at: usize, rest: &[u8]) -> Scan<'_, u8> {
-        let run = self.0.unbounded_shr(8 * at as u32).trailing_zeros() as usize / 8;
-        match rest.get(run..) {
+        // Only an empty `rest` starts so late that the shift wraps.
+        match rest.get(Self(self.0.wrapping_shr(8 * at as u32)).first()..) {
             Some(after @ [stop, ..]) => Ok((after, *stop)),
             _ => Err(nom::Err::Incomplete(nom::Needed::Unknown)),
         }
@@ -32,7 +38,7 @@ impl Stops {
 
 /// One to eight bytes as a word, from the lowest, and then zeros. Every delta starts here.
 #[inline(always)]
-pub(super) fn load(bytes: &[u8]) -> Option<u64> {
+fn load(bytes: &[u8]) -> Option<u64> {
     let len = bytes.len();
     // Loads that overlap cover any length without a loop.
     match (bytes.first_chunk(), bytes.last_chunk(), bytes) {
@@ -104,10 +110,28 @@ impl Delta {
         (special & first(bytes.len()) == 0).then(|| Self::of(word, bytes.len()))
     }
 
+    /// As [`peek`](super::peek), for what is left of a delta.
+    #[inline(always)]
+    pub(crate) fn peek(mut rest: &[u8]) -> Scan<'_, u8> {
+        while let [byte, after @ ..] = rest {
+            if *byte > b' ' || !super::is_space(*byte) {
+                return Ok((rest, *byte));
+            }
+            rest = after;
+        }
+        Err(nom::Err::Incomplete(nom::Needed::Unknown))
+    }
+
     /// Whether there may be a quote in `bytes`.
     #[inline(always)]
     pub(crate) fn may_quote(bytes: &[u8]) -> bool {
-        let word = load(bytes).unwrap_or(0) ^ (ONES * u64::from(b'"'));
+        Self::of(load(bytes).unwrap_or(0), 0).has_quote()
+    }
+
+    /// Whether there is a quote in a delta that ends in zeros, as an ASCII one does.
+    #[inline(always)]
+    pub(crate) fn has_quote(self) -> bool {
+        let word = u64::from_le_bytes(self.bytes) ^ (ONES * u64::from(b'"'));
         word.wrapping_sub(ONES) & !word & HIGH != 0
     }
 

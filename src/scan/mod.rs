@@ -6,6 +6,8 @@ pub(crate) mod grammar;
 #[allow(unsafe_code)]
 #[cfg_attr(not(feature = "logs"), allow(dead_code, reason = "only lines need some masks"))]
 pub(crate) mod mask;
+#[allow(unsafe_code)]
+mod short;
 mod token;
 #[allow(unsafe_code)]
 mod vector;
@@ -16,5 +18,6 @@ pub(crate) const FAST_PATHS: bool = !cfg!(json_suture_plain);
 
 pub(crate) use delta::{Delta, Stops};
 pub(crate) use grammar::{Literal, Phase};
+pub(crate) use short::{append, append_quoting, starts_with};
 pub(crate) use token::{escape, is_space, literal, loose_run, number, peek, short_key, string_run};
 pub(crate) use vector::utf8_prefix;

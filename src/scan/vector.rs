@@ -5,6 +5,7 @@
 
 use super::FAST_PATHS;
 use super::grammar::{QUOTE_STARTS, is_unescaped};
+use super::short::gather;
 pub(super) use arch::first_outside;
 
 /// A class of byte that a run is made of.
@@ -50,14 +51,17 @@ pub(super) fn skip(class: Class, mut input: &[u8]) -> &[u8] {
             input = arch::skip_long_string(input);
         }
     }
-    // The last 8 to 15 bytes make one block, as two halves that overlap.
-    let (Some(front), Some(back)) = (input.first_chunk::<8>(), input.last_chunk::<8>()) else {
-        // So do the last few of a string, since where a loop over them ends is hard to predict.
-        let (Class::Plain, Some(word)) = (class, super::delta::load(input)) else {
-            return skip_scalar(class, input);
+    // The last bytes of a string make one block, since where a loop over them ends is hard to predict.
+    if matches!(class, Class::Plain) {
+        let Some(block) = gather(input) else { return skip_scalar(class, input) };
+        return match first_outside(class, &block) {
+            Some(at) => &input[(at & !3).min(input.len() - 4) + at % 4..],
+            None => &[],
         };
-        let at = first_outside(class, &u128::from(word).to_le_bytes());
-        return at.and_then(|at| input.get(at..)).unwrap_or_default();
+    }
+    // Of other runs, the last 8 to 15 bytes make one block, as two halves that overlap.
+    let (Some(front), Some(back)) = (input.first_chunk::<8>(), input.last_chunk::<8>()) else {
+        return skip_scalar(class, input);
     };
     let block =
         u128::from(u64::from_le_bytes(*front)) | u128::from(u64::from_le_bytes(*back)) << 64;
@@ -84,15 +88,17 @@ const SHORT: usize = 192;
 /// As `is_ascii`, which takes the last bytes one at a time. Here the last block overlaps instead.
 #[inline(always)]
 fn is_short_ascii(bytes: &[u8]) -> bool {
-    let Some(last) = bytes.last_chunk::<16>() else {
-        let word = |eight: Option<&[u8; 8]>| eight.map(|eight| u64::from_le_bytes(*eight));
-        return match (word(bytes.first_chunk()), word(bytes.last_chunk())) {
-            (Some(first), Some(last)) => (first | last) & (u64::MAX / 255 * 0x80) == 0,
-            _ => bytes.iter().all(u8::is_ascii),
-        };
-    };
     let or = |any: u128, block: &[u8; 16]| any | u128::from_le_bytes(*block);
-    bytes.as_chunks().0.iter().fold(or(0, last), or) & (u128::MAX / 255 * 0x80) == 0
+    let is_ascii = |any: u128| any & (u128::MAX / 255 * 0x80) == 0;
+    let Some(last) = bytes.last_chunk::<16>() else {
+        return gather(bytes)
+            .map_or_else(|| bytes.iter().all(u8::is_ascii), |block| is_ascii(or(0, &block)));
+    };
+    if bytes.len() <= 64 {
+        let block = |at: usize| bytes[at.min(bytes.len() - 16)..].first_chunk().unwrap_or(last);
+        return is_ascii([0, 16, 32].map(block).into_iter().fold(or(0, last), or));
+    }
+    is_ascii(bytes.as_chunks().0.iter().fold(or(0, last), or))
 }
 
 /// Whether `bytes` are ASCII and two-byte characters, as most calls are. It reads a fixed number
@@ -283,7 +289,7 @@ mod tests {
     #[test]
     fn vector_and_scalar_agree_on_every_byte_at_every_position() {
         for (class, members) in CLASSES {
-            for len in [1, 3, 4, 7, 8, 11, 15, 16, 17, 47, 80, 131] {
+            for len in [1, 3, 4, 5, 7, 8, 11, 13, 15, 16, 17, 47, 80, 131] {
                 let run: Vec<u8> = members.iter().copied().cycle().take(len).collect();
                 for (at, byte) in (0..len).flat_map(|at| (0..=255).map(move |byte| (at, byte))) {
                     let mut input = run.clone();

@@ -4,37 +4,38 @@ use super::Skim;
 use super::lanes::{Lanes, logic, planes_of_columns};
 use std::arch::x86_64::*;
 
-/// Takes the survey if the CPU has AVX2, and says whether it did.
+/// Takes the survey if the CPU can, and says whether it did.
 #[cfg(feature = "logs")]
 pub(super) fn survey(survey: &mut super::Survey, text: &[u8], max_depth: usize) -> bool {
-    #[target_feature(enable = "avx2")]
+    #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
     fn take(survey: &mut super::Survey, text: &[u8], max_depth: usize) {
         survey.take_with::<Avx2, { Avx2::STEPS }>(text, max_depth);
     }
-    let supported = is_x86_feature_detected!("avx2");
+    let supported = is_supported();
     if supported {
-        // SAFETY: the CPU was just found to have AVX2.
+        // SAFETY: the CPU was just found to have each of those features.
         unsafe { take(survey, text, max_depth) };
     }
     supported
 }
 
 #[inline]
-pub(super) fn can_skim() -> bool {
+pub(super) fn is_supported() -> bool {
     is_x86_feature_detected!("avx2")
         && is_x86_feature_detected!("bmi1")
+        && is_x86_feature_detected!("bmi2")
         && is_x86_feature_detected!("popcnt")
 }
 
 /// Skims if the CPU can, and says whether it did.
 pub(super) fn skim(skim: &mut Skim, text: &[u8]) -> bool {
-    #[target_feature(enable = "avx2,bmi1,popcnt")]
+    #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
     fn run(skim: &mut Skim, text: &[u8]) {
         skim.run_with::<Avx2, { Avx2::STEPS }>(text);
     }
-    let supported = can_skim();
+    let supported = is_supported();
     if supported {
-        // SAFETY: the CPU was just found to have all three.
+        // SAFETY: the CPU was just found to have each of those features.
         unsafe { run(skim, text) };
     }
     supported
@@ -54,31 +55,25 @@ macro_rules! vector {
 
 logic!(Avx2: BitAnd bitand _mm256_and_si256, BitOr bitor _mm256_or_si256, BitXor bitxor _mm256_xor_si256);
 
-/// Sixteen bytes of each block, with byte `n` next to byte `n + 8`.
+/// Sixteen bytes of `low`, and the same of `high`.
 #[inline(always)]
-fn paired(low: &[u8; 64], high: &[u8; 64], quarter: usize) -> __m256i {
+fn quarters(low: &[u8; 64], high: &[u8; 64], quarter: usize) -> __m256i {
     let (low, high) = (&low.as_chunks::<16>().0[quarter], &high.as_chunks::<16>().0[quarter]);
     // SAFETY: as for `vector!`, and the unaligned loads read exactly `low` and `high`.
-    let bytes = unsafe { _mm256_loadu2_m128i(high.as_ptr().cast(), low.as_ptr().cast()) };
-    let (first, second) = (0x0b03_0a02_0901_0800, 0x0f07_0e06_0d05_0c04);
-    vector!(_mm256_shuffle_epi8(bytes, _mm256_setr_epi64x(first, second, first, second)))
+    unsafe { _mm256_loadu2_m128i(high.as_ptr().cast(), low.as_ptr().cast()) }
 }
 
-/// The columns of two blocks, one block in each half: columns 0 and 1, 2 and 3, and so on.
+/// Interleaves the bytes of each two rows whose numbers differ only in `bit`. That bit of a byte's
+/// row becomes the lowest of its place in a half, and the highest of that place goes to the row.
 #[inline(always)]
-fn column_pairs(low: &[u8; 64], high: &[u8; 64]) -> [__m256i; 4] {
-    let (a, b) = (paired(low, high, 0), paired(low, high, 1));
-    let (c, d) = (paired(low, high, 2), paired(low, high, 3));
-    vector!({
-        let (left_top, right_top) = (_mm256_unpacklo_epi16(a, b), _mm256_unpackhi_epi16(a, b));
-        let (left, right) = (_mm256_unpacklo_epi16(c, d), _mm256_unpackhi_epi16(c, d));
-        [
-            _mm256_unpacklo_epi32(left_top, left),
-            _mm256_unpackhi_epi32(left_top, left),
-            _mm256_unpacklo_epi32(right_top, right),
-            _mm256_unpackhi_epi32(right_top, right),
-        ]
-    })
+fn interleave(rows: &mut [__m256i; 8], bit: usize) {
+    for low in 0..8 {
+        if low & bit == 0 {
+            let (a, b) = (rows[low], rows[low | bit]);
+            (rows[low], rows[low | bit]) =
+                vector!((_mm256_unpacklo_epi8(a, b), _mm256_unpackhi_epi8(a, b)));
+        }
+    }
 }
 
 impl Lanes for Avx2 {
@@ -91,11 +86,17 @@ impl Lanes for Avx2 {
 
     #[inline(always)]
     fn planes<'a>(block: impl Fn(usize) -> &'a [u8; 64]) -> [Self; 8] {
-        let (even, odd) = (column_pairs(block(0), block(2)), column_pairs(block(1), block(3)));
-        let mut columns = [Self::zero(); 8];
-        for pair in 0..4 {
-            columns[2 * pair] = Self(vector!(_mm256_unpacklo_epi64(even[pair], odd[pair])));
-            columns[2 * pair + 1] = Self(vector!(_mm256_unpackhi_epi64(even[pair], odd[pair])));
+        let (mut rows, mut columns) = ([Self::zero().0; 8], [Self::zero(); 8]);
+        for (index, row) in rows.iter_mut().enumerate() {
+            *row = quarters(block(index / 4), block(index / 4 + 2), index % 4);
+        }
+        // The lane goes in, and then bits 5, 4 and 3 of the offset. Bits 3 to 0 come out.
+        interleave(&mut rows, 4);
+        interleave(&mut rows, 2);
+        interleave(&mut rows, 1);
+        interleave(&mut rows, 4);
+        for (index, row) in rows.into_iter().enumerate() {
+            columns[index % 4 * 2 + index / 4] = Self(row);
         }
         planes_of_columns(columns)
     }
@@ -136,13 +137,9 @@ impl Lanes for Avx2 {
     }
 
     #[inline(always)]
-    fn rotate(self) -> Self {
-        Self(vector!(_mm256_permute4x64_epi64::<0b10_01_00_11>(self.0)))
-    }
-
-    #[inline(always)]
-    fn first_then(self, rest: Self) -> Self {
-        Self(vector!(_mm256_blend_epi32::<0b11>(rest.0, self.0)))
+    fn following(self, earlier: Self) -> Self {
+        let halves = vector!(_mm256_permute2x128_si256::<0x21>(earlier.0, self.0));
+        Self(vector!(_mm256_alignr_epi8::<8>(self.0, halves)))
     }
 
     #[inline(always)]
@@ -152,8 +149,15 @@ impl Lanes for Avx2 {
 
     #[inline(always)]
     fn spread(bits: u64) -> Self {
-        let each = Self(vector!(_mm256_setr_epi64x(1, 2, 4, 8)));
-        (Self::splat(bits) & each).equals(each)
+        const SPREAD: [[u64; 4]; 16] = {
+            let (mut table, mut at) = ([[0; 4]; 16], 0);
+            while at < 64 {
+                table[at / 4][at % 4] = ((at as u64 / 4) >> (at % 4) & 1).wrapping_neg();
+                at += 1;
+            }
+            table
+        };
+        Self::load(&SPREAD[bits as usize % 16])
     }
 
     #[inline(always)]

@@ -163,13 +163,8 @@ impl Lanes for Avx512 {
     }
 
     #[inline(always)]
-    fn rotate(self) -> Self {
-        Self(vector!(_mm512_alignr_epi64::<7>(self.0, self.0)))
-    }
-
-    #[inline(always)]
-    fn first_then(self, rest: Self) -> Self {
-        Self(vector!(_mm512_mask_blend_epi64(1, rest.0, self.0)))
+    fn following(self, earlier: Self) -> Self {
+        Self(vector!(_mm512_alignr_epi64::<7>(self.0, earlier.0)))
     }
 
     #[inline(always)]

@@ -31,18 +31,20 @@ pub(super) trait Lanes:
         self.words()[lane % Self::COUNT]
     }
 
-    /// Each word in the next lane, and the last in the first.
+    /// The first [`COUNT`](Self::COUNT) of `words`.
     #[inline(always)]
-    fn rotate(mut self) -> Self {
-        self.words_mut().rotate_right(1);
-        self
+    fn load(words: &[u64]) -> Self {
+        let mut lanes = Self::zero();
+        lanes.words_mut().copy_from_slice(&words[..Self::COUNT]);
+        lanes
     }
 
-    /// The first word of `self`, and the others of `rest`.
+    /// Each word in the next lane, and the last of `earlier` in the first.
     #[inline(always)]
-    fn first_then(self, mut rest: Self) -> Self {
-        rest.words_mut()[0] = self.word(0);
-        rest
+    fn following(mut self, earlier: Self) -> Self {
+        self.words_mut().rotate_right(1);
+        self.words_mut()[0] = earlier.word(Self::COUNT - 1);
+        self
     }
 
     /// The top bit of each lane.

@@ -1,6 +1,6 @@
 //! The masks of some steps in a row.
 //!
-//! Each check is a short loop over a tile. One loop for all of them runs out of registers, and was
+//! The checks are a few loops over a tile. One loop for all of them runs out of registers, and was
 //! measured at little more than half the speed.
 
 use super::lanes::Lanes;
@@ -15,9 +15,8 @@ pub(super) type Tile<V> = [Masks<V>];
 #[derive(Clone, Copy)]
 pub(super) struct Masks<V> {
     pub(super) bytes: Planes<V>,
-    /// The bytes that break a rule. In the end, the newlines of the lines that have any.
+    /// The bytes that break a rule.
     pub(super) faults: V,
-    pub(super) backslash: V,
     /// Those that are not escaped.
     pub(super) quote: V,
     /// From each opening quote up to its closing one.
@@ -26,8 +25,9 @@ pub(super) struct Masks<V> {
     // The rest are outside strings.
     pub(super) open: V,
     pub(super) close: V,
-    /// In a document, the closers that do not touch their opener.
-    pub(super) filled_close: V,
+    /// The closers that a later check passes over: in a document those that touch their opener,
+    /// and in lines those that follow no value.
+    pub(super) empty_close: V,
     pub(super) comma: V,
     pub(super) colon: V,
     pub(super) space: V,
@@ -36,11 +36,8 @@ pub(super) struct Masks<V> {
     pub(super) scalar_start: V,
     /// What a check hands on to the one that is only sometimes needed after it.
     pub(super) rest: V,
-    /// The commas of a line's own object that no fault comes before.
-    pub(super) sound_commas: V,
-    /// Those of the last step before this one that had any, and its offset.
-    pub(super) last_commas: V,
-    pub(super) last_commas_at: V,
+    /// The bytes of a line whose innermost container is its own object.
+    pub(super) at_root: V,
 }
 
 impl<V: Lanes> Masks<V> {
@@ -50,23 +47,32 @@ impl<V: Lanes> Masks<V> {
         Self {
             bytes: Planes([none; 8]),
             faults: none,
-            backslash: none,
             quote: none,
             string: none,
             newline: none,
             open: none,
             close: none,
-            filled_close: none,
+            empty_close: none,
             comma: none,
             colon: none,
             space: none,
             scalar: none,
             scalar_start: none,
             rest: none,
-            sound_commas: none,
-            last_commas: none,
-            last_commas_at: none,
+            at_root: none,
         }
+    }
+
+    /// The last byte of each key and value, and the other bytes of a number or literal.
+    #[inline(always)]
+    pub(super) fn ends(&self) -> V {
+        (self.quote & !self.string) | self.close | self.scalar
+    }
+
+    /// What stands between an object's opener or comma and the next colon.
+    #[inline(always)]
+    pub(super) fn key_run(&self) -> V {
+        self.quote | self.string | self.space
     }
 
     /// The first byte of each key and value.
@@ -77,36 +83,69 @@ impl<V: Lanes> Masks<V> {
 }
 
 /// A few bytes of a tile, to be visited one by one without a branch for each empty word.
-pub(super) struct Marks<V> {
-    masks: [V; MAX_STEPS],
+///
+/// A *slot* is the number of a word in the tile: its step times the number of lanes, plus its lane.
+pub(super) struct Marks {
+    words: [u64; 64],
+    /// A bit for each slot that has a mark.
     occupied: u64,
-    /// The word that is being visited, and what is left of it.
-    slot: usize,
-    word: u64,
 }
 
-impl<V: Lanes> Marks<V> {
+impl Marks {
     #[inline(always)]
     pub(super) fn new() -> Self {
-        Self { masks: [V::zero(); MAX_STEPS], occupied: 0, slot: 0, word: 0 }
+        Self { words: [0; 64], occupied: 0 }
     }
 
     #[inline(always)]
-    pub(super) fn add(&mut self, step: usize, mask: V) {
-        self.masks[step] = mask;
+    pub(super) fn add<V: Lanes>(&mut self, step: usize, mask: V) {
+        self.words[step * V::COUNT..][..V::COUNT].copy_from_slice(mask.words());
         self.occupied |= mask.occupied() << (step * V::COUNT);
     }
 
-    /// The step, lane and bit of the next.
     #[inline(always)]
-    pub(super) fn next(&mut self) -> Option<(usize, usize, usize)> {
-        if self.word == 0 {
-            self.slot = std::num::NonZero::new(self.occupied)?.trailing_zeros() as usize;
-            self.occupied &= self.occupied - 1;
-            self.word = self.masks[self.slot / V::COUNT % V::STEPS].word(self.slot);
-        }
-        let bit = self.word.trailing_zeros() as usize % 64;
-        self.word &= self.word.wrapping_sub(1);
-        Some((self.slot / V::COUNT % V::STEPS, self.slot % V::COUNT, bit))
+    pub(super) fn clear(&mut self) {
+        self.occupied = 0;
     }
+
+    /// The slot and bit of the last mark before `bit` of `slot`, in that slot's lane.
+    #[inline(always)]
+    pub(super) fn last_before<V: Lanes>(&self, slot: usize, bit: usize) -> Option<(usize, usize)> {
+        let lane = (u64::MAX / ((1 << V::COUNT) - 1)) << (slot % V::COUNT);
+        let here = self.words[slot] & !(u64::MAX << bit);
+        let slots = (self.occupied & lane & !(u64::MAX << slot)) | u64::from(here != 0) << slot;
+        let last = slots.checked_ilog2()? as usize;
+        let word = std::hint::select_unpredictable(last == slot, here, self.words[last]);
+        Some((last, (word | 1).ilog2() as usize))
+    }
+
+    /// Takes out each word that has a mark, in order, and gives it with its slot.
+    #[inline(always)]
+    pub(super) fn take_words(&mut self) -> impl Iterator<Item = (usize, u64)> {
+        ones(std::mem::take(&mut self.occupied)).map(|slot| (slot, self.words[slot]))
+    }
+
+    /// Takes out each mark, and gives its slot and bit. It goes in rounds of one from each word,
+    /// since the number in a word is hard to predict.
+    #[inline(always)]
+    pub(super) fn take_unordered(&mut self, mut visit: impl FnMut(usize, usize)) {
+        while self.occupied != 0 {
+            for slot in ones(std::mem::take(&mut self.occupied)) {
+                let word = self.words[slot];
+                self.words[slot] = word & word.wrapping_sub(1);
+                self.occupied |= u64::from(self.words[slot] != 0) << slot;
+                visit(slot, word.trailing_zeros() as usize);
+            }
+        }
+    }
+}
+
+/// The places of the bits that are set, lowest first.
+#[inline(always)]
+pub(super) fn ones(mut word: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let bit = std::num::NonZero::new(word)?.trailing_zeros() as usize;
+        word &= word - 1;
+        Some(bit)
+    })
 }

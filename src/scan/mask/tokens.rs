@@ -1,10 +1,9 @@
 //! Bytes to tokens, and what is inside them: escapes, UTF-8, numbers and literals.
 
-use super::MAX_LANES;
 use super::carry::{Carry, Parity};
 use super::lanes::Lanes;
-use super::planes::Planes;
-use super::tile::{Marks, Masks};
+use super::planes::{Classes, Planes};
+use super::tile::{Marks, Masks, ones};
 
 /// The carries of a check that only runs on the tiles that need it.
 struct Sometimes<V, const N: usize, const JOINED: bool>([Carry<V, JOINED>; N]);
@@ -27,14 +26,17 @@ impl<V: Lanes, const N: usize, const JOINED: bool> Sometimes<V, N, JOINED> {
 /// If `JOINED`, the lanes are consecutive parts of one document, which is known to be UTF-8.
 /// Otherwise each has lines of its own.
 pub(super) struct Tokens<V, const JOINED: bool> {
-    escaped: Sometimes<V, 1, JOINED>,
+    escaped: Carry<V, JOINED>,
+    /// Those of the last step.
+    backslashes: V,
     hex: Sometimes<V, 4, JOINED>,
     short_characters: Sometimes<V, 1, JOINED>,
     long_characters: Sometimes<V, 6, JOINED>,
     exponents: Sometimes<V, 3, JOINED>,
-    /// All ones if the next step starts inside a string.
-    in_string: V,
-    scalars: [Carry<V, JOINED>; 7],
+    /// Whether the next step starts inside a string: of a document, and of each lane's line.
+    in_string: (Parity, Carry<V, false>),
+    scalars: [Carry<V, JOINED>; 4],
+    words: Marks,
     returns: V,
 }
 
@@ -42,20 +44,22 @@ impl<V: Lanes, const JOINED: bool> Tokens<V, JOINED> {
     #[inline(always)]
     pub(super) fn new(in_string: bool) -> Self {
         Self {
-            escaped: Sometimes::new(),
+            escaped: Carry::new(false),
+            backslashes: V::zero(),
             hex: Sometimes::new(),
             short_characters: Sometimes::new(),
             long_characters: Sometimes::new(),
             exponents: Sometimes::new(),
-            in_string: V::zero().minus(V::splat(in_string.into())),
-            scalars: [Carry::new(false); 7],
+            in_string: (Parity::new(in_string), Carry::new(false)),
+            scalars: [Carry::new(false); 4],
+            words: Marks::new(),
             returns: V::zero(),
         }
     }
 
     #[inline(always)]
     pub(super) fn in_string(&self) -> bool {
-        self.in_string.any()
+        self.in_string.0.is_odd()
     }
 
     #[inline(always)]
@@ -63,32 +67,42 @@ impl<V: Lanes, const JOINED: bool> Tokens<V, JOINED> {
         self.returns.any()
     }
 
-    /// Fills `tile` from the `block` of each step and lane. `rests` is each lane's text from there on. Says
-    /// `false` if it is all inside one string of a document, and then only `faults` are filled in.
+    /// Fills `tile` from the `block` of each step and lane. `place` says where in `text` the block
+    /// of a [slot](Marks) starts. Says `false` if the tile is all inside one string of a document,
+    /// and then only `faults` are filled in.
     #[inline(always)]
     pub(super) fn check<'a>(
         &mut self,
         tile: &mut [Masks<V>],
         block: impl Fn(usize, usize) -> &'a [u8; 64],
-        rests: [&[u8]; MAX_LANES],
+        (text, place): (&[u8], impl Fn(usize) -> usize),
     ) -> bool {
-        let (mut backslashes, mut high) = (V::zero(), V::zero());
+        let (mut backslashes, mut with_escapes) = (self.backslashes, 0);
+        let (mut high, mut long) = (V::zero(), V::zero());
         for (index, step) in tile.iter_mut().enumerate() {
             let bytes = Planes(V::planes(
                 #[inline(always)]
                 |lane| block(index, lane),
             ));
-            (step.bytes, step.faults) = (bytes, V::zero());
-            (step.quote, step.backslash) = (bytes.is(b'"'), bytes.is(b'\\'));
-            (backslashes, high) = (backslashes | step.backslash, high | bytes.0[7]);
+            (step.bytes, step.faults, step.rest) = (bytes, V::zero(), V::zero());
+            step.quote = bytes.is(b'"');
+            let earlier = std::mem::replace(&mut backslashes, bytes.is(b'\\'));
+            with_escapes |= u64::from((backslashes | earlier.down::<63>()).any()) << index;
+            let [.., b5, b6, b7] = bytes.0;
+            (high, long) = (high | b7, long | (b7 & b6 & b5));
         }
-        let unicode = if self.escaped.is_needed(backslashes) { self.escapes(tile) } else { None };
-        if self.hex.is_needed(unicode.unwrap_or(V::zero())) {
-            self.hex_digits(tile, unicode.is_some());
+        self.backslashes = backslashes;
+        let unicode = self.escapes(tile, with_escapes);
+        if self.hex.is_needed(unicode) {
+            self.hex_digits(tile);
         }
         if !JOINED {
-            if self.short_characters.is_needed(high) || self.long_characters.is_needed(high) {
-                self.utf8(tile);
+            let has_long = self.long_characters.is_needed(long);
+            if has_long {
+                self.long_characters(tile);
+            }
+            if has_long || self.short_characters.is_needed(high) {
+                self.continuations(tile);
             }
             self.strings_in_lines(tile);
         } else if self.in_string() && tile.iter().all(|step| !step.quote.any()) {
@@ -99,26 +113,32 @@ impl<V: Lanes, const JOINED: bool> Tokens<V, JOINED> {
         } else {
             self.strings(tile);
         }
-        self.punctuation(tile);
-        let (rest, literals) = self.numbers(tile);
+        let rest = self.outside_strings(tile);
         if self.exponents.is_needed(rest) {
             self.exponent(tile);
         }
-        check_literals(tile, literals, rests, if JOINED { 64 * V::COUNT } else { 64 });
+        // Words are few, so each is compared with the text.
+        self.words.take_unordered(
+            #[inline(always)]
+            |slot, bit| {
+                if !is_literal(text, place(slot) + bit) {
+                    tile[slot / V::COUNT].faults.words_mut()[slot % V::COUNT] |= 1 << bit;
+                }
+            },
+        );
         true
     }
 
-    /// Leaves the `u` of each `\u` in `rest`, and gives them all in one mask.
+    /// Checks the `steps` whose bit is set. Leaves the `u` of each `\u` in `rest`, and gives them
+    /// all in one mask.
     #[inline(always)]
-    fn escapes(&mut self, tile: &mut [Masks<V>]) -> Option<V> {
-        let ([mut carry], mut seen) = (self.escaped.0, V::zero());
-        for step in tile {
-            let (bytes, backslash) = (&step.bytes, step.backslash);
-            // What a word hands on depends on what it gets only if it is all backslashes.
-            let known_first = if JOINED { V::zero() } else { carry.0 };
-            let first = carry.pass((alternate(backslash, known_first) & backslash).down::<63>());
+    fn escapes(&mut self, tile: &mut [Masks<V>], steps: u64) -> V {
+        let (mut carry, mut seen) = (self.escaped, V::zero());
+        for index in ones(steps) {
+            let step = &mut tile[index];
+            let (bytes, backslash) = (&step.bytes, step.bytes.is(b'\\'));
             let doubt = if JOINED { backslash.equals(!V::zero()) } else { V::zero() };
-            let escaped = alternate(backslash, first) ^ (backslash | first);
+            let escaped = escaped(&mut carry, backslash);
 
             let unicode = escaped & bytes.is(b'u');
             let known = (backslash | step.quote | bytes.is(b'/'))
@@ -128,16 +148,16 @@ impl<V: Lanes, const JOINED: bool> Tokens<V, JOINED> {
             step.faults = doubt | (escaped & !(known | unicode));
             (step.quote, step.rest, seen) = (step.quote & !escaped, unicode, seen | unicode);
         }
-        self.escaped.0 = [carry];
-        Some(seen)
+        self.escaped = carry;
+        seen
     }
 
+    /// Leaves nothing in `rest`.
     #[inline(always)]
-    fn hex_digits(&mut self, tile: &mut [Masks<V>], has_escapes: bool) {
+    fn hex_digits(&mut self, tile: &mut [Masks<V>]) {
         let mut carries = self.hex.0;
         for step in tile {
-            let (unicode, mut digits) =
-                (if has_escapes { step.rest } else { V::zero() }, V::zero());
+            let (unicode, mut digits) = (std::mem::replace(&mut step.rest, V::zero()), V::zero());
             for carry in &mut carries {
                 digits = carry.after(unicode | digits);
             }
@@ -146,28 +166,26 @@ impl<V: Lanes, const JOINED: bool> Tokens<V, JOINED> {
         self.hex.0 = carries;
     }
 
+    /// Leaves the bytes that must be followed by a third or a fourth in `rest`.
     #[inline(always)]
-    fn utf8(&mut self, tile: &mut [Masks<V>]) {
-        let mut long = V::zero();
+    fn long_characters(&mut self, tile: &mut [Masks<V>]) {
+        let [mut third, mut fourth, mut e0, mut ed, mut f0, mut f4] = self.long_characters.0;
         for step in tile.iter_mut() {
-            let [.., b5, b6, b7] = step.bytes.0;
-            (long, step.rest) = (long | (b7 & b6 & b5), V::zero());
+            let (bytes, [b0, b1, b2, b3, b4, b5, b6, b7]) = (&step.bytes, step.bytes.0);
+            let (lead3, lead4) = (b7 & b6 & b5, bytes.row(0xf0));
+            step.rest = third.after(lead3 | fourth.after(lead4));
+            let overlong =
+                (e0.after(bytes.is(0xe0)) & !b5) | (f0.after(bytes.is(0xf0)) & !(b5 | b4));
+            let surrogate = ed.after(bytes.is(0xed)) & b5;
+            let too_high =
+                (lead4 & (b3 | (b2 & (b1 | b0)))) | (f4.after(bytes.is(0xf4)) & (b5 | b4));
+            step.faults = step.faults | overlong | surrogate | too_high;
         }
-        if self.long_characters.is_needed(long) {
-            let [mut third, mut fourth, mut e0, mut ed, mut f0, mut f4] = self.long_characters.0;
-            for step in tile.iter_mut() {
-                let (bytes, [b0, b1, b2, b3, b4, b5, b6, b7]) = (&step.bytes, step.bytes.0);
-                let (lead3, lead4) = (b7 & b6 & b5, bytes.row(0xf0));
-                step.rest = third.after(lead3 | fourth.after(lead4));
-                let overlong =
-                    (e0.after(bytes.is(0xe0)) & !b5) | (f0.after(bytes.is(0xf0)) & !(b5 | b4));
-                let surrogate = ed.after(bytes.is(0xed)) & b5;
-                let too_high =
-                    (lead4 & (b3 | (b2 & (b1 | b0)))) | (f4.after(bytes.is(0xf4)) & (b5 | b4));
-                step.faults = step.faults | overlong | surrogate | too_high;
-            }
-            self.long_characters.0 = [third, fourth, e0, ed, f0, f4];
-        }
+        self.long_characters.0 = [third, fourth, e0, ed, f0, f4];
+    }
+
+    #[inline(always)]
+    fn continuations(&mut self, tile: &mut [Masks<V>]) {
         let [mut continued] = self.short_characters.0;
         for step in tile {
             let [_, b1, b2, b3, b4, b5, b6, b7] = step.bytes.0;
@@ -180,80 +198,55 @@ impl<V: Lanes, const JOINED: bool> Tokens<V, JOINED> {
 
     #[inline(always)]
     fn strings(&mut self, tile: &mut [Masks<V>]) {
-        let mut in_string = Parity(self.in_string());
+        let mut in_string = self.in_string.0;
         for step in tile {
-            step.string = in_string.between(step.quote);
-            step.faults = step.faults | (step.string & step.bytes.control());
+            let within = step.quote.parity();
+            step.string = within ^ in_string.before(within);
         }
-        self.in_string = V::zero().minus(V::splat(in_string.0.into()));
+        self.in_string.0 = in_string;
     }
 
+    /// A newline ends a string. The grammar doubts that line, which does not end with its closer.
     #[inline(always)]
     fn strings_in_lines(&mut self, tile: &mut [Masks<V>]) {
-        let mut in_string = self.in_string;
+        let (mut in_string, mut returns) = (self.in_string.1, self.returns);
         for step in tile {
-            let mut string = step.quote.parity() ^ in_string;
-            let (newline, mut faults) = (step.bytes.is(b'\n'), step.faults);
-            // A newline ends a string. Cut lines come at random, so the first takes no branch.
-            loop {
-                let inside = string & newline;
-                let negated = V::zero().minus(inside);
-                faults = faults | (inside & negated);
-                string = string ^ (inside | negated);
-                if !(string & newline).any() {
-                    break;
-                }
-            }
-            in_string = V::zero().minus(string.down::<63>());
-            step.faults = faults | (string & step.bytes.control());
-            (step.string, step.newline) = (string, newline);
+            step.newline = step.bytes.is(b'\n');
+            step.string = in_string.between_in_line(step.quote, step.newline);
+            returns = returns | step.bytes.is(b'\r');
         }
-        self.in_string = in_string;
+        (self.in_string.1, self.returns) = (in_string, returns);
     }
 
+    /// Finds the punctuation, and checks decimal numbers. Notes where words start, and leaves what
+    /// only an exponent can explain in `rest`. Gives all of that in one mask.
     #[inline(always)]
-    fn punctuation(&mut self, tile: &mut [Masks<V>]) {
-        let mut returns = self.returns;
-        for step in tile {
-            let (bytes, outside) = (step.bytes, !(step.string | step.quote));
-            step.open = outside & bytes.is_either(b'{');
-            step.close = outside & bytes.is_either(b'}');
-            (step.comma, step.colon) = (outside & bytes.is(b','), outside & bytes.is(b':'));
-            let blank = bytes.is(b' ') | bytes.is(b'\r') | bytes.is(b'\t');
-            let newline = if JOINED { bytes.is(b'\n') } else { step.newline };
-            step.space = outside & if JOINED { blank | newline } else { blank };
-            let marks = (step.open | step.close) | (step.comma | step.colon);
-            step.scalar = outside & !(marks | newline | blank);
-            returns = returns | bytes.is(b'\r');
-        }
-        self.returns = returns;
-    }
-
-    /// Leaves what is neither a decimal number nor a word in `rest`. Gives all of that in one mask,
-    /// and the starts of the words.
-    #[inline(always)]
-    fn numbers(&mut self, tile: &mut [Masks<V>]) -> (V, Marks<V>) {
-        let [mut scalars, mut digits, mut minus, mut points, mut zeros, mut fraction, mut words] =
-            self.scalars;
-        let (mut seen, mut literals) = (V::zero(), Marks::new());
+    fn outside_strings(&mut self, tile: &mut [Masks<V>]) -> V {
+        let [mut scalars, mut digits, mut demands, mut fractions] = self.scalars;
+        let mut seen = V::zero();
         for (index, step) in tile.iter_mut().enumerate() {
-            let (bytes, scalar) = (&step.bytes, step.scalar);
-            let first = scalar & !scalars.after(scalar);
-            let digit = scalar & bytes.digit();
-            let negative = first & bytes.is(b'-');
-            let after_negative = minus.after(negative);
-            let point = digits.after(digit) & bytes.is(b'.');
-            let leading_zero = (first | after_negative) & bytes.is(b'0');
-            step.faults = (step.faults | ((points.after(point) | after_negative) & !digit))
-                | (zeros.after(leading_zero) & digit)
-                | (fraction.after_run(point, digit) & point);
-            let word = first & bytes.0[6];
-            literals.add(index, word);
-            step.rest = words.sweep(word, scalar) & scalar & !(digit | negative | point);
+            let classes = step.bytes.classes(step.string | step.quote);
+            let Classes { scalar, digit, letter, .. } = classes;
+            (step.open, step.close) = (classes.open, classes.close);
+            (step.comma, step.colon, step.scalar) = (classes.comma, classes.colon, scalar);
+            step.space = if JOINED { classes.space } else { classes.space & !step.newline };
+
+            let (first, after_digit) = (scalar & !scalars.after(scalar), digits.after(digit));
+            let (negative, point) = (first & classes.minus, after_digit & classes.point);
+            let not_fraction = fractions.sweep_after(point, digit);
+            let leading_zero = classes.zero & not_fraction & !after_digit;
+            // A digit must follow a sign or a point, and must not follow a leading zero.
+            let wrong = demands.after(negative | point | leading_zero) & !(after_digit ^ digit);
+            step.faults =
+                (step.faults | classes.bad_control) | (wrong & !digit) | (not_fraction & point);
+            // A letter after a letter is judged with the first of them.
+            let judged = digit | negative | point | (letter & !after_digit);
+            step.rest = (scalar & !judged) | (wrong & digit);
+            self.words.add(index, first & letter);
             (step.scalar_start, seen) = (first, seen | step.rest);
         }
-        self.scalars = [scalars, digits, minus, points, zeros, fraction, words];
-        (seen, literals)
+        self.scalars = [scalars, digits, demands, fractions];
+        seen
     }
 
     #[inline(always)]
@@ -261,16 +254,29 @@ impl<V: Lanes, const JOINED: bool> Tokens<V, JOINED> {
         let [mut letter, mut signs, mut power] = self.exponents.0;
         for step in tile {
             let (bytes, digit) = (&step.bytes, step.scalar & step.bytes.digit());
-            // It follows a digit: a first letter is a word's, and a point or a sign wants a digit.
+            // No letter is left in `rest` unless it follows a digit.
             let e = step.rest & bytes.is_either(b'e');
             let after_e = letter.after(e);
             let sign = after_e & (bytes.is(b'+') | bytes.is(b'-'));
-            step.faults = (step.faults | (step.rest & !(e | sign)))
+            let (run, not_power) = (digit | sign, power.sweep_after(e, digit | sign));
+            step.faults = (step.faults | (step.rest & !(e | (run & !not_power))))
                 | (((after_e ^ sign) | signs.after(sign)) & !digit)
-                | (power.after_run(e, digit | sign) & step.scalar);
+                | (not_power & !run & step.scalar);
         }
         self.exponents.0 = [letter, signs, power];
     }
+}
+
+/// The bytes that a backslash escapes. If `JOINED`, it is wrong after a word of only backslashes.
+#[inline(always)]
+pub(super) fn escaped<V: Lanes, const JOINED: bool>(
+    carry: &mut Carry<V, JOINED>,
+    backslash: V,
+) -> V {
+    // What a word hands on depends on what it gets only if it is all backslashes.
+    let known_first = if JOINED { V::zero() } else { carry.0 };
+    let first = carry.pass((alternate(backslash, known_first) & backslash).down::<63>());
+    alternate(backslash, first) ^ (backslash | first)
 }
 
 /// Every other backslash of each run, and the byte after a run of odd length, which a subtraction
@@ -281,14 +287,9 @@ fn alternate<V: Lanes>(backslash: V, first: V) -> V {
     (free.up::<1>() | odd).minus(free) ^ odd
 }
 
-/// Words are few, so each is compared with the text.
+/// Whether `true`, `false` or `null` is at `start`, and then a byte that may follow a value.
 #[inline(always)]
-fn check_literals<V: Lanes>(
-    tile: &mut [Masks<V>],
-    mut words: Marks<V>,
-    rests: [&[u8]; MAX_LANES],
-    stride: usize,
-) {
+fn is_literal(text: &[u8], start: usize) -> bool {
     const ENDS_VALUE: [bool; 256] = {
         let (mut ends, mut bytes) = ([false; 256], b",]} \t\r\n".as_slice());
         while let [byte, rest @ ..] = bytes {
@@ -296,16 +297,23 @@ fn check_literals<V: Lanes>(
         }
         ends
     };
-    while let Some((step, lane, bit)) = words.next() {
-        // A valid line has two bytes after even the shortest, and a skim leaves a margin.
-        let text = rests[lane].get(step * stride + bit..).and_then(<[u8]>::first_chunk::<6>);
-        let is_literal = text.is_some_and(|&[a, b, c, d, e, f]| {
-            let short = ([a, b, c, d] == *b"true") | ([a, b, c, d] == *b"null");
-            let long = ([a, b, c, d] == *b"fals") & (e == b'e');
-            (short & ENDS_VALUE[usize::from(e)]) | (long & ENDS_VALUE[usize::from(f)])
-        });
-        if !is_literal {
-            tile[step].faults.words_mut()[lane] |= 1 << bit;
-        }
-    }
+    /// Each with its length in bits, by bits 3 and 4 of its first letter.
+    const LITERALS: [(u64, u32); 4] = [
+        (u64::from_le_bytes(*b"false\0\0\0"), 40),
+        (u64::from_le_bytes(*b"null\0\0\0\0"), 32),
+        (u64::from_le_bytes(*b"true\0\0\0\0"), 32),
+        (0, 32),
+    ];
+    let word = match text.get(start..start + 8).and_then(<[u8]>::first_chunk) {
+        Some(eight) => u64::from_le_bytes(*eight),
+        None => last_word(text, start),
+    };
+    let (literal, bits) = LITERALS[word as usize >> 3 & 3];
+    word & !(u64::MAX << bits) == literal && ENDS_VALUE[usize::from((word >> bits) as u8)]
+}
+
+/// The last few bytes of `text`, from `start` on.
+#[inline(always)]
+fn last_word(text: &[u8], start: usize) -> u64 {
+    text.iter().skip(start).rfold(0, |word, byte| word << 8 | u64::from(*byte))
 }

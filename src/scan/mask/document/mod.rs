@@ -12,7 +12,7 @@ use super::lanes::Lanes;
 use super::tile::Masks;
 use super::tokens::Tokens;
 pub(crate) use nesting::Level;
-use nesting::{Nesting, WINDOW};
+use nesting::{Nesting, WINDOW, Walk};
 
 /// Left to the parser, which holds back half of a surrogate pair at the end of its input.
 const MARGIN: usize = 16;
@@ -37,7 +37,7 @@ impl Skim {
     #[inline]
     pub(crate) fn pays() -> bool {
         #[cfg(target_arch = "x86_64")]
-        return super::avx2::can_skim();
+        return super::avx2::is_supported();
         #[cfg(not(target_arch = "x86_64"))]
         false
     }
@@ -70,7 +70,7 @@ impl Skim {
     pub(crate) fn each_run() -> Vec<fn(&mut Self, &[u8])> {
         let mut runs: Vec<fn(&mut Self, &[u8])> = vec![Self::run, Self::run_portable];
         #[cfg(target_arch = "x86_64")]
-        if super::avx2::can_skim() {
+        if super::avx2::is_supported() {
             runs.push(|skim, text| assert!(super::avx2::skim(skim, text)));
         }
         runs
@@ -88,7 +88,7 @@ impl Skim {
         let mut tokens = Tokens::<V, true>::new(self.in_string);
         let in_object = self.levels().last().is_some_and(|level| level.is_object);
         let mut grammar = DocumentGrammar::new(in_object, self.in_string);
-        let (mut nesting, mut last_start) = (self.nesting.clone(), self.nesting.clone());
+        let mut walk = Walk::new(&self.nesting, self.room);
         let mut offset = 0;
         loop {
             let rest = &text[offset..];
@@ -100,27 +100,24 @@ impl Skim {
             }
             let blocks = rest.as_chunks::<64>().0;
             let block = |index: usize, lane: usize| &blocks[index * V::COUNT..][..V::COUNT][lane];
-            let rests = std::array::from_fn(|lane| &rest[lane % V::COUNT * 64..]);
-            let mut start = None;
-            if tokens.check(tile, block, rests) {
-                start = nesting::last_start(tile).map(|at| offset + at);
-                if !nesting.walk(tile, offset, self.room, start, &mut last_start) {
+            let (mut start, mut faults) = (None, V::zero());
+            if tokens.check(tile, block, (rest, |slot| slot * 64)) {
+                start = nesting::last_start(tile);
+                if !walk.follow(tile, (rest, offset), start) {
                     return;
                 }
-                grammar.check(tile);
-            }
-            let mut faults = V::zero();
-            for step in tile.iter() {
-                faults = faults | step.faults;
+                faults = grammar.check(tile, &walk);
+            } else {
+                tile.iter().for_each(|step| faults = faults | step.faults);
             }
             if faults.any() {
                 return;
             }
-            offset += tile.len() * stride;
             if let Some(start) = start {
-                self.nesting.copy(&last_start);
-                (self.end, self.in_string) = (start, false);
+                self.nesting.copy(&walk.at_start);
+                (self.end, self.in_string) = (offset + start, false);
             }
+            offset += tile.len() * stride;
             if tokens.in_string() {
                 let body = self.end + usize::from(start.is_some());
                 self.end = body + between_characters(&text[body..], offset - body);
@@ -142,7 +139,7 @@ fn between_characters(text: &[u8], at: usize) -> usize {
 
 /// Which token may follow which.
 struct DocumentGrammar<V> {
-    carries: [Carry<V, true>; 4],
+    carries: [Carry<V, true>; 3],
     in_object: Parity,
 }
 
@@ -151,32 +148,29 @@ impl<V: Lanes> DocumentGrammar<V> {
     fn new(in_object: bool, in_string: bool) -> Self {
         let (none, separator) = (Carry::new(false), Carry::new(!in_string));
         let key = Carry::new(in_object && !in_string);
-        Self { carries: [none, separator, key, none], in_object: Parity(in_object) }
+        Self { carries: [none, separator, key], in_object: Parity::new(in_object) }
     }
 
-    /// `rest` has the brackets that lead from an object to an array, or back.
+    /// Gives all the faults of the tile in one mask.
     #[inline(always)]
-    fn check(&mut self, tile: &mut [Masks<V>]) {
-        let [mut values, mut separators, mut keys, mut key_ends] = self.carries;
-        for step in tile.iter_mut() {
-            let Masks { quote, string, close, space, .. } = *step;
-            let separator = step.comma | step.colon;
-            let after_value = values.after_run((quote & !string) | close | step.scalar, space);
-            step.faults = (step.faults | (after_value & step.starts()))
-                | (separator & !after_value)
-                | (separators.after_run(separator, space) & close);
+    fn check(&mut self, tile: &[Masks<V>], walk: &Walk) -> V {
+        let [mut values, mut separators, mut keys] = self.carries;
+        let (mut objects, mut faults) = (self.in_object, V::zero());
+        for (index, step) in tile.iter().enumerate() {
+            let Masks { close, space, comma, colon, .. } = *step;
+            let (changed, curly) = (walk.changed::<V>(index), step.bytes.0[5]);
+            // A closer is inside what it closes.
+            let in_object = changed.up::<1>() ^ objects.before(changed);
+            let after_value = values.after_run(step.ends(), space);
+            let after_key =
+                keys.after_run((step.open & curly) | (comma & in_object), step.key_run());
+            faults = (faults | step.faults)
+                | after_value.select(step.starts(), comma | colon)
+                | (separators.sweep_after(comma | colon, space) & close)
+                | (close & !step.empty_close & (in_object ^ curly))
+                | ((after_key & !(close & !after_value)) ^ colon);
         }
-        let mut objects = self.in_object;
-        for step in tile {
-            let Masks { quote, string, close, space, rest: changes, .. } = *step;
-            let (in_object, curly) = (objects.between(changes), step.bytes.0[5]);
-            let key = keys.after_run((step.open & curly) | (step.comma & in_object), space);
-            let key_run = quote | string | space;
-            let after_key = key_ends.sweep(key & quote & string, key_run) & !key_run;
-            step.faults = (step.faults | (step.filled_close & (in_object ^ changes ^ curly)))
-                | (key & !((quote & string) | close))
-                | (after_key ^ step.colon);
-        }
-        (self.carries, self.in_object) = ([values, separators, keys, key_ends], objects);
+        (self.carries, self.in_object) = ([values, separators, keys], objects);
+        faults
     }
 }

@@ -1,7 +1,7 @@
 //! Follows the brackets, one by one.
 
 use crate::scan::mask::lanes::Lanes;
-use crate::scan::mask::tile::Masks;
+use crate::scan::mask::tile::{Marks, Masks};
 
 /// How many levels are followed.
 pub(super) const WINDOW: usize = 32;
@@ -54,86 +54,135 @@ impl Nesting {
         self.levels[..=other.innermost].copy_from_slice(other.levels());
     }
 
-    /// Goes through a tile that starts at `offset`, unless it leaves the window or passes `room`
-    /// levels. Leaves the brackets that change the kind of container in `rest`, and the nesting at
-    /// `start` in `at_start`.
-    #[inline(always)]
-    pub(super) fn walk<V: Lanes>(
-        &mut self,
-        tile: &mut [Masks<V>],
-        offset: usize,
-        room: usize,
-        start: Option<usize>,
-        at_start: &mut Self,
-    ) -> bool {
-        let (mut commas, mut before, mut occupied) = (0, [0; 64], 0);
-        for (index, step) in tile.iter_mut().enumerate() {
-            for lane in 0..V::COUNT {
-                before[(index * V::COUNT + lane) % 64] = commas;
-                commas += step.comma.word(lane).count_ones() as usize;
-            }
-            // An empty container changes nothing, and needs no more checks.
-            let curly = step.bytes.0[5];
-            let empty = step.open & step.close.down::<1>() & !(curly ^ curly.down::<1>());
-            step.filled_close = step.close & !empty.up::<1>();
-            step.rest = (step.open & !empty) | step.filled_close;
-            occupied |= step.rest.occupied() << (index * V::COUNT);
-        }
-        let start = start.map_or(usize::MAX, |start| start - offset);
-        if start != usize::MAX {
-            occupied |= 1 << (start / 64);
-        }
-        let mut depth = self.innermost;
-        // The innermost index is the count of the tile's commas so far, plus this.
-        let Level { mut is_object, index: mut bias, .. } = self.levels[depth % WINDOW];
-        while occupied != 0 {
-            let word = occupied.trailing_zeros() as usize;
-            occupied &= occupied - 1;
-            let (step, lane) = (&mut tile[word / V::COUNT], word % V::COUNT);
-            let (open, comma) = (step.open.word(lane), step.comma.word(lane));
-            let (curly, earlier) = (step.bytes.0[5].word(lane), before[word % 64]);
-            let count = |bit: u64| earlier + (comma & (bit - 1)).count_ones() as usize;
-            let (mut left, mut changes) = (step.rest.word(lane), 0);
-            // The word with the start is taken in two parts.
-            let mut stop = if word == start / 64 { 1 << (start % 64) } else { 0u64 };
-            loop {
-                let mut brackets = left & stop.wrapping_sub(1);
-                left ^= brackets;
-                while brackets != 0 {
-                    let (bit, was_object) = (brackets & brackets.wrapping_neg(), is_object);
-                    if open & bit != 0 {
-                        let child = Some(offset + word * 64 + brackets.trailing_zeros() as usize);
-                        let index = count(bit).wrapping_add(bias);
-                        self.levels[depth % WINDOW] = Level { is_object, index, child };
-                        depth += 1;
-                        (is_object, bias) = (curly & bit != 0, count(bit).wrapping_neg());
-                    } else {
-                        depth = depth.wrapping_sub(1);
-                        let level = self.levels[depth % WINDOW];
-                        (is_object, bias) = (level.is_object, level.index.wrapping_sub(count(bit)));
-                    }
-                    if depth >= room {
-                        return false;
-                    }
-                    changes |= if is_object == was_object { 0 } else { bit };
-                    brackets ^= bit;
-                }
-                if stop == 0 {
-                    break;
-                }
-                let (index, child) = (count(stop).wrapping_add(bias), Some(offset + start));
-                self.settle(depth, Level { is_object, index, child });
-                at_start.copy(self);
-                stop = 0;
-            }
-            step.rest.words_mut()[lane] = changes;
-        }
-        self.settle(depth, Level { is_object, index: commas.wrapping_add(bias), child: None });
-        true
-    }
-
     #[inline(always)]
     fn settle(&mut self, depth: usize, innermost: Level) {
         (self.innermost, self.levels[depth % WINDOW]) = (depth, innermost);
+    }
+}
+
+/// How many brackets of a word are listed at a time, whether it has so many or not.
+const BATCH: usize = 4;
+
+/// Takes the nesting through one tile after another.
+///
+/// It lists a tile's brackets and then goes through the list, so that its branches follow the shape
+/// of the document, which repeats, and not the way that shape falls across words.
+pub(super) struct Walk {
+    nesting: Nesting,
+    /// The nesting at the last key or value that a tile had.
+    pub(super) at_start: Nesting,
+    /// How many levels it may hold.
+    room: usize,
+    brackets: Marks,
+    places: [u16; 64 * 64 + BATCH],
+    /// For each [slot](Marks), its commas, and how many the tile has before it.
+    commas: [u64; 64],
+    commas_before: [u16; 64],
+    /// For each slot, the bytes after which the kind of container is not the one that it starts in.
+    changed: [u64; 64],
+}
+
+impl Walk {
+    #[inline(always)]
+    pub(super) fn new(nesting: &Nesting, room: usize) -> Self {
+        Self {
+            nesting: nesting.clone(),
+            at_start: nesting.clone(),
+            room,
+            brackets: Marks::new(),
+            places: [0; _],
+            commas: [0; _],
+            commas_before: [0; _],
+            changed: [0; _],
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn changed<V: Lanes>(&self, step: usize) -> V {
+        V::load(&self.changed[step * V::COUNT..])
+    }
+
+    /// Goes through a tile, unless it leaves the window or the room. The tile begins `text`, which
+    /// is at `offset`, and has its last key or value at `start`.
+    #[inline(always)]
+    pub(super) fn follow<V: Lanes>(
+        &mut self,
+        tile: &mut [Masks<V>],
+        (text, offset): (&[u8], usize),
+        start: Option<usize>,
+    ) -> bool {
+        let (len, commas) = self.list(tile);
+        let Self { nesting, places, changed, .. } = self;
+        let commas_before = |place: usize| {
+            let here = self.commas[place / 64 % 64] & !(u64::MAX << (place % 64));
+            usize::from(self.commas_before[place / 64 % 64]) + here.count_ones() as usize
+        };
+        let mut depth = nesting.innermost;
+        // The innermost index is the count of the tile's commas so far, plus this.
+        let Level { mut is_object, index: mut bias, .. } = nesting.levels[depth % WINDOW];
+        let is_later = |place: &&u16| start.is_none_or(|start| usize::from(**place) >= start);
+        let later = places[..len].iter().rev().take_while(is_later).count();
+        let (earlier, later) = places[..len].split_at(len - later);
+        for (places, stop) in [(earlier, start), (later, None)] {
+            for place in places.iter().map(|place| usize::from(*place)) {
+                let (count, was_object) = (commas_before(place), is_object);
+                if let byte @ (b'[' | b'{') = text[place] {
+                    let (index, child) = (count.wrapping_add(bias), Some(offset + place));
+                    nesting.levels[depth % WINDOW] = Level { is_object, index, child };
+                    (depth, is_object, bias) = (depth + 1, byte == b'{', count.wrapping_neg());
+                } else {
+                    depth = depth.wrapping_sub(1);
+                    let level = &nesting.levels[depth % WINDOW];
+                    (is_object, bias) = (level.is_object, level.index.wrapping_sub(count));
+                }
+                if depth >= self.room {
+                    return false;
+                }
+                if is_object != was_object {
+                    changed[place / 64 % 64] ^= u64::MAX << (place % 64);
+                }
+            }
+            let Some(stop) = stop else { continue };
+            let (index, child) = (commas_before(stop).wrapping_add(bias), Some(offset + stop));
+            nesting.settle(depth, Level { is_object, index, child });
+            self.at_start.copy(nesting);
+        }
+        nesting.settle(depth, Level { is_object, index: commas.wrapping_add(bias), child: None });
+        true
+    }
+
+    /// Lists the places of the tile's brackets. Gives how many it has of those, and of commas.
+    #[inline(always)]
+    fn list<V: Lanes>(&mut self, tile: &mut [Masks<V>]) -> (usize, usize) {
+        let mut commas = 0;
+        for (index, step) in tile.iter_mut().enumerate() {
+            let slots = index * V::COUNT..(index + 1) * V::COUNT;
+            self.commas[slots.clone()].copy_from_slice(step.comma.words());
+            self.changed[slots.clone()].fill(0);
+            for (before, word) in self.commas_before[slots].iter_mut().zip(step.comma.words()) {
+                (*before, commas) = (commas as u16, commas + word.count_ones() as usize);
+            }
+            // An empty container changes nothing, and needs no more checks.
+            let curly = step.bytes.0[5];
+            step.empty_close = step.close & step.open.up::<1>() & !(curly ^ curly.up::<1>());
+            let filled = (step.open | step.close) ^ step.empty_close ^ step.empty_close.down::<1>();
+            self.brackets.add(index, filled);
+        }
+        let mut len = 0;
+        for (slot, mut word) in self.brackets.take_words() {
+            let end = len + word.count_ones() as usize;
+            loop {
+                for place in &mut self.places[len..len + BATCH] {
+                    *place = (slot * 64) as u16 + word.trailing_zeros() as u16;
+                    word &= word.wrapping_sub(1);
+                }
+                if word == 0 {
+                    break;
+                }
+                len += BATCH;
+            }
+            len = end;
+        }
+        (len, commas)
     }
 }

@@ -5,12 +5,22 @@
 
 use super::shallow::{self, Shallow};
 use crate::scan::mask::lanes::Lanes;
-use crate::scan::mask::tile::{Masks, Tile};
+use crate::scan::mask::tile::{Marks, Masks, Tile};
 
 type Carry<V> = crate::scan::mask::carry::Carry<V, false>;
 
 /// The stack inside a line's own object.
 const ROOT: u64 = 1;
+
+/// The bytes of a tile that its doubts are made from.
+pub(super) struct Places {
+    /// The newlines of the lines that have a fault.
+    pub(super) ends: Marks,
+    /// The commas of a line's own object that no fault comes before.
+    pub(super) commas: Marks,
+    /// Every newline, every backslash, and every underscore that starts a string.
+    pub(super) stops: Marks,
+}
 
 pub(super) struct Grammar<V> {
     /// Takes the place of the stack, if no line is expected to need that.
@@ -19,11 +29,11 @@ pub(super) struct Grammar<V> {
     stack: V,
     /// The bits that the stack must not reach.
     too_deep: V,
-    lines: V,
     line_start: Carry<V>,
     neighbours: [Carry<V>; 2],
-    members: [Carry<V>; 4],
-    last_commas: (V, V),
+    members: [Carry<V>; 2],
+    /// The line under way has had a fault.
+    in_doubt: Carry<V>,
 }
 
 impl<V: Lanes> Grammar<V> {
@@ -33,35 +43,26 @@ impl<V: Lanes> Grammar<V> {
             shallow: (!deep && max_depth >= shallow::MAX_DEPTH).then_some(Shallow::new()),
             stack: V::splat(ROOT),
             too_deep: V::splat(u64::MAX << max_depth.min(63)),
-            lines: V::zero(),
             line_start: Carry::new(true),
             neighbours: [Carry::new(false); 2],
-            members: [Carry::new(false); 4],
-            last_commas: (V::zero(), V::zero()),
+            members: [Carry::new(false); 2],
+            in_doubt: Carry::new(false),
         }
     }
 
+    /// Says whether the tile has a fault, or is in a line that had one. Nothing if it must all be
+    /// done again, as `deep`.
     #[inline(always)]
-    pub(super) fn lines(&self) -> usize {
-        self.lines.words().iter().sum::<u64>() as usize
-    }
-
-    /// Leaves only the newlines that end doubtful lines in `faults`. The tile starts at `offset`.
-    /// Says `false` if it must all be done again, as `deep`.
-    #[inline(always)]
-    pub(super) fn check(&mut self, tile: &mut Tile<V>, offset: usize) -> bool {
+    pub(super) fn check(&mut self, tile: &mut Tile<V>) -> Option<bool> {
         self.neighbours(tile);
         if let Some(shallow) = &mut self.shallow {
-            if !shallow.nest(tile, &mut self.lines) {
-                return false;
-            }
+            shallow.nest(tile).then_some(())?;
         } else {
             for step in tile.iter_mut() {
                 self.walk(step);
             }
         }
-        self.members(tile, offset);
-        true
+        Some((self.members(tile) | self.in_doubt.0).any())
     }
 
     /// The rules that hold in any container. Leaves the openers that do not start a line in `rest`.
@@ -69,14 +70,13 @@ impl<V: Lanes> Grammar<V> {
     fn neighbours(&mut self, tile: &mut Tile<V>) {
         let ([mut values, mut separators], mut lines) = (self.neighbours, self.line_start);
         for step in tile {
-            let Masks { quote, string, open, close, space, .. } = *step;
+            let Masks { open, close, space, .. } = *step;
             let (line_start, separator) = (lines.after(step.newline), step.comma | step.colon);
-            let after_value = values.after_run((quote & !string) | close | step.scalar, space);
+            let after_value = values.after_run(step.ends(), space);
             step.faults = (step.faults | (line_start & !(open & step.bytes.0[5])))
-                | (after_value & step.starts())
-                | (separator & !after_value)
-                | (separators.after_run(separator, space) & close);
-            step.rest = open & !line_start;
+                | after_value.select(step.starts(), separator)
+                | (separators.sweep_after(separator, space) & close);
+            (step.rest, step.empty_close) = (open & !line_start, close & !after_value);
         }
         (self.neighbours, self.line_start) = ([values, separators], lines);
     }
@@ -85,7 +85,7 @@ impl<V: Lanes> Grammar<V> {
     /// opener after it and any closer just before it, so a flat record takes one turn.
     ///
     /// Leaves the bytes whose innermost container is an object in `rest`, and those where that is
-    /// the line's own in `sound_commas`. A closer is inside what it closes.
+    /// the line's own in `at_root`. A closer is inside what it closes.
     #[inline(always)]
     fn walk(&mut self, step: &mut Masks<V>) {
         let (zero, root) = (V::zero(), V::splat(ROOT));
@@ -102,7 +102,6 @@ impl<V: Lanes> Grammar<V> {
             stack = (event & open).equals(zero).select(stack, pushed);
             let same_line = (event & newline).equals(zero);
             stack = same_line.select(stack, root);
-            self.lines = self.lines.minus(!same_line);
             in_object = beyond.select(zero.minus(stack & root), in_object);
             at_root = beyond.select(stack.equals(root), at_root);
             reached = reached | stack;
@@ -112,33 +111,43 @@ impl<V: Lanes> Grammar<V> {
         }
         self.stack = stack;
         step.faults = step.faults | (step.open & !(reached & self.too_deep).equals(zero));
-        (step.rest, step.sound_commas) = (in_object, at_root);
+        (step.rest, step.at_root) = (in_object, at_root);
     }
 
-    /// The rules that depend on the container, and then the verdict on each line.
+    /// The rules that depend on the container. Gives all the faults of the tile in one mask.
     #[inline(always)]
-    fn members(&mut self, tile: &mut Tile<V>, offset: usize) {
-        let [mut keys, mut key_ends, mut roots, mut lines] = self.members;
-        let (mut commas, mut commas_at) = self.last_commas;
-        let mut at = V::splat(offset as u64);
+    fn members(&mut self, tile: &mut Tile<V>) -> V {
+        let ([mut keys, mut roots], mut seen) = (self.members, V::zero());
         for step in tile {
-            let Masks { close, space, newline, rest: in_object, sound_commas: at_root, .. } = *step;
-            let (curly, opening_quote) = (step.bytes.0[5], step.quote & step.string);
-            let key = keys.after_run((step.open & curly) | (step.comma & in_object), space);
-            let key_run = step.quote | step.string | space;
-            let after_key = key_ends.sweep(key & opening_quote, key_run) & !key_run;
-            let faults = (step.faults | (close & (in_object ^ curly)))
-                | (key & !(opening_quote | close))
-                | (after_key ^ step.colon)
+            let Masks { close, space, newline, rest: in_object, at_root, .. } = *step;
+            let curly = step.bytes.0[5];
+            let before_key = (step.open & curly) | (step.comma & in_object);
+            let after_key = keys.after_run(before_key, step.key_run());
+            step.faults = (step.faults | (close & (in_object ^ curly)))
+                | ((after_key & !step.empty_close) ^ step.colon)
                 | (roots.after_run(close & at_root, space) ^ newline);
-            let swept = lines.sweep(faults & !newline, !newline);
-            step.faults = (swept | faults) & newline;
-            step.sound_commas = step.comma & at_root & swept & !faults;
-            (step.last_commas, step.last_commas_at) = (commas, commas_at);
-            let none = step.sound_commas.equals(V::zero());
-            (commas, commas_at) = ((none & commas) | step.sound_commas, none.select(commas_at, at));
-            at = at.plus(V::splat(64));
+            seen = seen | step.faults;
         }
-        (self.members, self.last_commas) = ([keys, key_ends, roots, lines], (commas, commas_at));
+        self.members = [keys, roots];
+        seen
+    }
+
+    /// Fills `places` from a tile that has been checked.
+    #[inline(always)]
+    pub(super) fn judge(&mut self, tile: &Tile<V>, places: &mut Places) {
+        let Places { ends, commas, stops } = places;
+        commas.clear();
+        stops.clear();
+        let mut in_doubt = self.in_doubt;
+        for (index, step) in tile.iter().enumerate() {
+            let Masks { faults, newline, .. } = *step;
+            let swept = in_doubt.sweep(faults & !newline, !newline);
+            ends.add(index, (swept | faults) & newline);
+            commas.add(index, step.comma & step.at_root & swept & !faults);
+            // The byte before a word is not at hand, so it may be a quote.
+            let underscore = step.bytes.is(b'_') & (step.quote.up::<1>() | V::splat(1));
+            stops.add(index, newline | underscore | step.bytes.is(b'\\'));
+        }
+        self.in_doubt = in_doubt;
     }
 }

@@ -10,9 +10,9 @@ mod shallow;
 
 use super::MAX_LANES;
 use super::lanes::Lanes;
-use super::tile::{Marks, Masks, Tile};
+use super::tile::{Marks, Masks, Tile, ones};
 use super::tokens::Tokens;
-use grammar::Grammar;
+use grammar::{Grammar, Places};
 
 /// How many blocks are expected to have deep lines after one did. Finding out costs up to a pass.
 const DEEP_BLOCKS: usize = 32;
@@ -25,6 +25,9 @@ pub(crate) struct Doubt {
     /// If this is past the line's start, it is a comma of the line's own object, and the line is a
     /// prefix of valid JSON up to there.
     pub(crate) comma: usize,
+    /// From here up to `end` there is no newline or backslash, and no string starts with an
+    /// underscore. For most lines this is their start.
+    pub(crate) plain_from: usize,
 }
 
 /// What the pass found in a block of lines.
@@ -95,14 +98,14 @@ impl Survey {
         let longest = starts.windows(2).map(|part| part[1] - part[0]).max().unwrap_or(0);
         let (blank, mut padded) = ([[b' '; 64]; STEPS], [[[b' '; 64]; STEPS]; MAX_LANES]);
         let mut tile = [Masks::<V>::new(); STEPS];
+        let mut places = Places { ends: Marks::new(), commas: Marks::new(), stops: Marks::new() };
+        let mut lines = 0;
         let (mut tokens, mut grammar) =
             (Tokens::<V, false>::new(false), Grammar::new(max_depth, self.deep > 0));
         for offset in (0..longest).step_by(64 * STEPS) {
-            let mut rests: [&[u8]; MAX_LANES] = [&[]; MAX_LANES];
             let mut blocks = [&blank; MAX_LANES];
             for (lane, padded) in padded.iter_mut().enumerate().take(V::COUNT) {
                 let rest = text[starts[lane]..starts[lane + 1]].get(offset..).unwrap_or_default();
-                rests[lane] = rest;
                 if let Some(whole) = rest.as_chunks().0.first_chunk() {
                     blocks[lane] = whole;
                 } else if !rest.is_empty() {
@@ -111,33 +114,47 @@ impl Survey {
                     blocks[lane] = padded;
                 }
             }
-            tokens.check(&mut tile, |index, lane| &blocks[lane][index], rests);
-            if !grammar.check(&mut tile, offset) {
-                return false;
+            let place = |slot: usize| starts[slot % V::COUNT] + offset + slot / V::COUNT * 64;
+            tokens.check(&mut tile, |index, lane| &blocks[lane][index], (text, place));
+            let Some(has_doubt) = grammar.check(&mut tile) else { return false };
+            lines += count_newlines(&tile);
+            if has_doubt {
+                grammar.judge(&tile, &mut places);
+                self.note::<V>(&mut places, place);
             }
-            self.note(&tile, &starts, offset);
         }
-        (self.lines, self.has_return) = (grammar.lines(), tokens.saw_return());
+        (self.lines, self.has_return) = (lines, tokens.saw_return());
         true
     }
 
+    /// Lists a tile's doubts. `place` says where in the text a slot starts.
     #[inline(always)]
-    fn note<V: Lanes>(&mut self, tile: &Tile<V>, starts: &[usize], offset: usize) {
-        let mut ends = Marks::new();
-        for (index, step) in tile.iter().enumerate() {
-            ends.add(index, step.faults);
-        }
-        while let Some((index, lane, bit)) = ends.next() {
-            let (step, base) = (&tile[index], offset + index * 64);
-            let here = step.sound_commas.word(lane) & !(u64::MAX << bit);
-            let earlier = (step.last_commas.word(lane), step.last_commas_at.word(lane) as usize);
-            let (commas, at) = if here == 0 { earlier } else { (here, base) };
-            self.doubtful[lane].push(Doubt {
-                end: starts[lane] + base + bit,
-                comma: starts[lane] + at + (commas | 1).ilog2() as usize,
-            });
+    fn note<V: Lanes>(&mut self, places: &mut Places, place: impl Fn(usize) -> usize) {
+        for (slot, word) in places.ends.take_words() {
+            for bit in ones(word) {
+                // Only this tile is searched, which has all of most lines.
+                let comma = places.commas.last_before::<V>(slot, bit);
+                let stop = places.stops.last_before::<V>(slot, bit);
+                self.doubtful[slot % V::COUNT].push(Doubt {
+                    end: place(slot) + bit,
+                    comma: comma.map_or(0, |(slot, bit)| place(slot) + bit),
+                    plain_from: stop
+                        .map_or(place(slot % V::COUNT), |(slot, bit)| place(slot) + bit + 1),
+                });
+            }
         }
     }
+}
+
+#[inline(always)]
+fn count_newlines<V: Lanes>(tile: &Tile<V>) -> usize {
+    let mut counts = V::zero();
+    for step in tile {
+        for (count, word) in counts.words_mut().iter_mut().zip(step.newline.words()) {
+            *count += u64::from(word.count_ones());
+        }
+    }
+    counts.words().iter().sum::<u64>() as usize
 }
 
 #[cfg(test)]

@@ -11,43 +11,37 @@ use crate::scan::mask::tile::Tile;
 pub(super) const MAX_DEPTH: usize = 4;
 
 pub(super) struct Shallow<V> {
-    /// All ones for each bit that is set in the depth at which the next step starts.
-    depth: [V; 2],
+    /// The two bits of the depth at which the next step starts.
+    depth: [Carry<V, false>; 2],
     arrays: [Carry<V, false>; MAX_DEPTH - 1],
 }
 
 impl<V: Lanes> Shallow<V> {
     #[inline(always)]
     pub(super) fn new() -> Self {
-        Self { depth: [V::zero(); 2], arrays: [Carry::new(false); MAX_DEPTH - 1] }
+        Self { depth: [Carry::new(false); 2], arrays: [Carry::new(false); MAX_DEPTH - 1] }
     }
 
-    /// Does what the grammar's walk does to each step, and counts the newlines. Says `false` if a
-    /// line goes too deep, and the tile is then of no use.
+    /// Does what the grammar's walk does to each step. Says `false` if a line goes too deep, and
+    /// the tile is then of no use.
     #[inline(always)]
-    pub(super) fn nest(&mut self, tile: &mut Tile<V>, lines: &mut V) -> bool {
-        let ([mut ones, mut twos], mut count) = (self.depth, *lines);
-        let mut reaches_two = twos;
-        // Each parity is a long chain, and only those of short loops overlap. The depth before each
-        // byte is kept where `members` later puts commas. A line's own closer wraps it around.
-        for step in tile.iter_mut() {
-            let brackets = step.rest | (step.close & !step.newline.down::<1>());
-            let one = count_bit(brackets, step.newline, &mut ones);
-            (step.sound_commas, step.last_commas) = (one ^ brackets, brackets & (step.rest ^ one));
-            reaches_two = reaches_two | step.last_commas;
-            let mut left = step.newline;
-            loop {
-                count = count.minus(!left.equals(V::zero()));
-                left = left & left.minus(V::splat(1));
-                if !left.any() {
-                    break;
-                }
-            }
+    pub(super) fn nest(&mut self, tile: &mut Tile<V>) -> bool {
+        let [mut ones, mut twos] = self.depth;
+        let mut reaches_two = twos.0;
+        // The bits of the depth before each byte are kept in `at_root` and in `scalar`, which has
+        // served. A line's own closer is left out where it is seen to be last, or else wraps around.
+        for index in 0..tile.len() {
+            let next = tile.get(index + 1).map_or(V::zero(), |next| next.newline);
+            let step = &mut tile[index];
+            let last = step.newline.down::<1>() | next.up::<63>();
+            let brackets = step.rest | (step.close & !last);
+            let one = ones.between_in_line(brackets, step.newline);
+            (step.at_root, step.scalar) = (one ^ brackets, brackets & (step.rest ^ one));
+            reaches_two = reaches_two | step.scalar;
         }
         let is_shallow = if reaches_two.any() {
             for step in tile.iter_mut() {
-                let carries = step.last_commas;
-                step.last_commas = carries ^ count_bit(carries, step.newline, &mut twos);
+                step.scalar = step.scalar ^ twos.between_in_line(step.scalar, step.newline);
             }
             self.containers(
                 tile,
@@ -57,7 +51,7 @@ impl<V: Lanes> Shallow<V> {
         } else {
             self.containers(tile, |one, _| [one])
         };
-        (self.depth, *lines) = ([ones, twos], count);
+        self.depth = [ones, twos];
         is_shallow
     }
 
@@ -71,7 +65,7 @@ impl<V: Lanes> Shallow<V> {
     ) -> bool {
         let (mut arrays, mut too_deep) = (self.arrays, V::zero());
         for step in tile {
-            let (open, levels) = (step.rest, levels(step.sound_commas, step.last_commas));
+            let (open, levels) = (step.rest, levels(step.at_root, step.scalar));
             let (mut in_array, mut outer) = (V::zero(), !V::zero());
             for (carry, level) in arrays.iter_mut().zip(levels) {
                 let openers = open & !step.bytes.0[5] & outer & !level;
@@ -79,25 +73,9 @@ impl<V: Lanes> Shallow<V> {
                 (in_array, outer) = (level.select(!swept, in_array), level);
             }
             too_deep = too_deep | (open & outer);
-            (step.rest, step.sound_commas) = (!in_array, !levels[0]);
+            (step.rest, step.at_root) = (!in_array, !levels[0]);
         }
         self.arrays = arrays;
         !too_deep.any()
     }
-}
-
-/// A bit that each of `toggles` flips and each newline clears.
-#[inline(always)]
-fn count_bit<V: Lanes>(toggles: V, newline: V, carry: &mut V) -> V {
-    let mut bit = toggles.parity() ^ *carry;
-    // Cut lines come at random, so the first takes no branch.
-    loop {
-        let set = bit & newline;
-        bit = bit ^ (set | V::zero().minus(set));
-        if !(bit & newline).any() {
-            break;
-        }
-    }
-    *carry = V::zero().minus(bit.down::<63>());
-    bit
 }

@@ -44,6 +44,11 @@ fn check_block(lines: &[Vec<u8>], max_depth: usize, deep: usize) -> bool {
     for survey in [&best, &narrower, &portable] {
         for doubt in survey.doubtful() {
             let start = memchr::memrchr(b'\n', &text[..doubt.end]).map_or(0, |at| at + 1);
+            let plain = &text[doubt.plain_from..doubt.end];
+            assert!(doubt.plain_from >= start && !plain.contains(&b'\\'));
+            let is_underscore = |at: usize| at > 0 && text[at - 1..=at] == *b"\"_";
+            let escaped = |at: usize| text[..at].ends_with(b"\\\"");
+            assert!(!(doubt.plain_from..doubt.end).any(|at| is_underscore(at) && !escaped(at)));
             if doubt.comma > start {
                 let closed = [&text[start..=doubt.comma], b"\"\":0}"].concat();
                 assert!(is_intact_object(&closed, max_depth), "{}", closed.escape_ascii());
