@@ -93,15 +93,15 @@ impl Chooser {
     }
 
     fn keep_surroundings(&mut self, loser: &Candidate) {
-        if let Some(log) = &loser.recovery.log {
+        if let Some(log) = loser.recovery.log() {
             self.outside.absorb(log);
         }
     }
 
-    fn value(&mut self, mut found: Found, options: &Options) {
+    fn value(&mut self, found: Found, options: &Options) {
         let (start, likelihood, torn) = (found.start, found.likelihood, found.torn);
         let mut new = Candidate {
-            recovery: Recovery::new(&mut found, options),
+            recovery: Recovery::new(found, options),
             start,
             likelihood,
             torn,

@@ -22,8 +22,8 @@ impl Recovery {
         let Some(schema) = &options.schema else { return Ok(self) };
         let text = Coercible {
             json: self.json(),
-            received: self.plan.keep,
-            may_move: self.log.as_deref().is_none_or(|log| Status::of_log(log) > Status::Partial),
+            received: self.parts.plan.keep,
+            may_move: self.log().is_none_or(|log| Status::of_log(log) > Status::Partial),
             max_depth: options.syntax.max_depth,
         };
         let (mut details, mut paths) = (self.details().clone(), Paths::default());
@@ -58,12 +58,13 @@ impl Recovery {
         };
         let proposals = self.proposals().iter().map(coerce_proposal).collect();
 
-        let keep = json.len() - (self.json().len() - self.plan.keep);
+        let keep = json.len() - (self.json().len() - self.parts.plan.keep);
         let status = self.status().min(if any_guess { Status::Guessed } else { Status::Repaired });
         let mut coerced = Self::settled(json, keep, status, details);
         // With a log, even an empty one, there is no completion.
-        (coerced.cut, coerced.log) = (self.cut, Some(self.log.take().unwrap_or_default()));
-        let extras = coerced.extras.insert(self.extras.take().unwrap_or_default());
+        (coerced.parts.cut, coerced.parts.found.log) =
+            (self.parts.cut, Some(self.parts.found.log.take().unwrap_or_default()));
+        let extras = coerced.parts.extras.insert(self.parts.extras.take().unwrap_or_default());
         (extras.proposals, extras.coerced_by_guess) = (proposals, any_guess);
         Ok(coerced)
     }
@@ -71,6 +72,6 @@ impl Recovery {
     /// Whether any value was coerced by a guess, even if the list of repairs has no room for it.
     #[cfg(feature = "check")]
     pub(crate) fn is_coerced_by_guess(&self) -> bool {
-        self.extras.as_ref().is_some_and(|extras| extras.coerced_by_guess)
+        self.parts.extras.as_ref().is_some_and(|extras| extras.coerced_by_guess)
     }
 }

@@ -2,12 +2,14 @@
 
 use super::Status;
 use super::plan::{CutPoint, Fate, Plan};
+use crate::json::needs_escapes;
 use crate::options::{Cut, Options};
 use crate::parse::{Found, Halt, LISTED, Machine};
-use crate::scan::{string_run, utf8_prefix};
+use crate::scan::utf8_prefix;
 
 pub(crate) struct Cuts {
     found: Found,
+    plan: Plan,
     append: String,
     path: String,
     /// Where the path of each open container ends in `path`.
@@ -35,7 +37,8 @@ impl<'a> Closed<'a> {
 impl Cuts {
     pub(crate) fn new(options: &Options) -> Self {
         let found = Found::new(Machine::new(options.syntax.max_depth), 0);
-        Self { found, append: String::new(), path: String::new(), ends: Vec::new() }
+        let plan = Plan::keeping(0, Status::Repaired);
+        Self { found, plan, append: String::new(), path: String::new(), ends: Vec::new() }
     }
 
     /// Nothing unless `input` is an object, whole or cut at a whole character, and `options` have no
@@ -49,7 +52,7 @@ impl Cuts {
         comma: usize,
         options: &Options,
     ) -> Option<Closed<'_>> {
-        let Self { found, append, path, ends } = self;
+        let Self { found, plan, append, path, ends } = self;
         let (is_object, input) = (input.starts_with(b"{"), &input[comma..]);
         let (text, machine) = (utf8_prefix(input), &mut found.machine);
         if text.len() < input.len() || !is_object {
@@ -76,23 +79,24 @@ impl Cuts {
         ends.clear();
         append.clear();
         let mut keep = used;
-        let (mut unknown, mut inferred) = (None, None);
+        let (mut unknown, mut inferred, mut is_plain) = (None, None, true);
         if depth > 0 {
-            let mut plan = Plan::keeping(0, Status::Repaired);
+            plan.clear();
             plan.make(CutPoint::of(found), options, (&mut (), None), append);
             keep = plan.keep;
             let token = plan.token;
             for (index, frame) in found.machine.stack().iter().enumerate() {
                 ends.push(path.len());
                 if token.is_some() || index + 1 < depth {
-                    frame.push_to(path, &found.machine.text()[frame.key..]);
+                    is_plain &=
+                        frame.push_to(path, &found.machine.text()[frame.key..]) != Some(false);
                 }
             }
             unknown = matches!(token, Some(Fate::Unknown(..))).then_some(path.as_str());
             inferred = matches!(token, Some(Fate::Inferred(_))).then_some(path.as_str());
         }
         // A mark repeats the path for each level, so a long one is left to the limits of a report.
-        let is_plain = path.len() <= 1024 && string_run(path.as_bytes()).is_err();
+        let is_plain = path.len() <= 1024 && (is_plain || !needs_escapes(path));
         is_plain.then_some(Closed { keep: comma + keep, append, unknown, inferred, path, ends })
     }
 }

@@ -68,22 +68,21 @@ impl Paths {
 impl Details {
     pub(super) fn of(recovery: &Recovery) -> Self {
         let mut paths = Paths::default();
-        let log = recovery.log.as_deref();
+        let log = recovery.log();
         let mut details =
             log.map(|log| Self::of_log(&mut paths, recovery, log)).unwrap_or_default();
         details.guesses = recovery.guesses();
-        for value in recovery.noted_values() {
-            match value.fate {
-                Fate::Unknown(reason) => paths.add(&mut details.unknown, value.at, |path| {
-                    let (raw, candidates) =
-                        (value.raw().map(String::from), value.candidates.into());
-                    Unknown { path, reason, raw, candidates }
-                }),
-                Fate::Inferred(by) => {
-                    paths.add(&mut details.inferred, value.at, |path| Inferred { path, by })
-                }
+        recovery.each_noted_value(|value| match value.fate {
+            Fate::Unknown(reason) => paths.add(&mut details.unknown, value.at, |path| {
+                let raw = value.raw().map(String::from);
+                let candidates = value.candidates.iter().flat_map(|all| all.iter());
+                let candidates = candidates.map(String::from).collect();
+                Unknown { path, reason, raw, candidates }
+            }),
+            Fate::Inferred(by) => {
+                paths.add(&mut details.inferred, value.at, |path| Inferred { path, by })
             }
-        }
+        });
         let elided = std::mem::take(&mut details.open);
         for (at, may_lack) in recovery.open_containers() {
             let make =

@@ -22,11 +22,8 @@ impl Plan {
         (options, schema): (&Options, &Schema),
         out: &mut String,
     ) -> Option<Names> {
-        if self.remarks.capacity() == 0 {
-            self.remarks = Vec::with_capacity(16);
-        }
         if crate::scan::FAST_PATHS && !options.use_defaults {
-            let text = (cut.text, cut.whole_len());
+            let text = (cut.text, cut.whole_len);
             let names = TableTracker::with(schema, text, cut.stack, |tables| {
                 self.make(cut, options, (tables, None), out);
                 tables.names()
@@ -70,7 +67,7 @@ impl Plan {
 fn track(cut: CutPoint<'_>, schema: &Schema) -> Option<Tracker> {
     let mut tracker = schema.tracker_for(cut.text)?;
     tracker.focus(cut.stack.iter().map(|frame| frame.index));
-    replay(&cut.text[..cut.whole_len()], &mut tracker);
+    replay(&cut.text[..cut.whole_len], &mut tracker);
     Some(tracker)
 }
 
@@ -107,16 +104,24 @@ mod tests {
     fn tables_answer_as_the_tracker_does() {
         let item = json!({"properties": {"id": {"type": "integer", "maximum": 20},
             "kind": {"const": "x"}, "on": {"format": "date"}}, "required": ["kind", "id"]});
-        let parameters = json!({"required": ["rows", "name"], "$defs": {"item": item},
+        let parameters = json!({"required": ["rows", "name", "args"], "$defs": {"item": item},
             "properties": {"name": {"enum": ["f", "up", "upper", 1]}, "nam\"e": {"maxLength": 2},
                 "rows": {"items": {"items": {"$ref": "#/$defs/item"}}}, "free": {"type": "object"},
                 "maybe": {"anyOf": [{"$ref": "#/$defs/item"}, {"type": "null"}]},
+                "input": {}, "type": {"enum": ["\"a", "\"b"]},
                 "map": {"additionalProperties": {"enum": ["on", "off"]}}}});
         let tool = json!({"name": "f", "parameters": parameters});
         let arguments = r#"{ "rows": [[], [{"id": 4}, {"on": "2026-03-01", "z": [1, "]"], "id": 12}]],
             "nam\"e": "é,", "maybe": {"kind": "x", "id": 7}, "free": {"a{": {"b": true}},
             "map": {"k": "off"}, "n\u0061me": "upper", "rows": 1}"#;
-        let texts = [arguments.into(), format!(r#"{{"name": "f", "arguments": {arguments}}}"#)];
+        let texts = [
+            arguments.into(),
+            format!(r#"{{"name": "f", "arguments": {arguments}}}"#),
+            // Keys of an envelope that the tool declares, and one that it only requires.
+            r#"{"name": "f", "input": {"name": "up", "rows": []}, "type": "\"b", "free": {}}"#
+                .into(),
+            r#"{"type": "\u0022a", "name": "f", "args": {"name": "up", "rows": []}}"#.into(),
+        ];
         let mut compared = 0;
         for (schema, policy) in [(&parameters, Cut::Null), (&tool, Cut::Drop), (&tool, Cut::Keep)] {
             let (schema, options) =
@@ -130,7 +135,7 @@ mod tests {
                 let cut = CutPoint::of(&found);
                 let [mut fast, mut slow] =
                     [(); 2].map(|()| (Plan::keeping(0, Status::Repaired), String::new()));
-                let whole = (cut.text, cut.whole_len());
+                let whole = (cut.text, cut.whole_len);
                 let answered = TableTracker::with(&schema, whole, cut.stack, |tables| {
                     fast.0.make(cut, &options, (tables, None), &mut fast.1)
                 });

@@ -1,6 +1,5 @@
 //! The state at the cut, and a guide, to a [`Recovery`].
 
-mod buffers;
 mod choose;
 mod coerce;
 #[cfg(feature = "logs")]
@@ -13,12 +12,15 @@ mod item;
 mod loss;
 mod notes;
 mod parser;
+mod parts;
 mod paths;
 mod plan;
 mod recovery;
+mod remarks;
 mod report;
 mod require;
 mod restore;
+mod room;
 
 pub use crate::options::Status;
 #[cfg(feature = "logs")]
@@ -26,3 +28,5 @@ pub(crate) use cuts::{Closed, Cuts};
 pub use entries::{Completion, Counts, Inferred, InferredBy, Open, Reason, Repair, Unknown};
 pub use parser::Parser;
 pub use recovery::Recovery;
+#[cfg(feature = "logs")]
+pub(crate) use room::has_room;

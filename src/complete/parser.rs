@@ -1,11 +1,14 @@
 //! The incremental front end.
 
 use super::Recovery;
-use super::buffers::Buffers;
 use super::choose::Chooser;
+use super::parts::Reused;
+use super::room::has_room;
 use crate::error::{Error, ErrorKind};
 use crate::options::{Cut, Options};
-use crate::parse::{BLOCK, Family, Found, Machine, Mending, Reader, Sink, Unfinished};
+use crate::parse::{BLOCK, Family, Machine, Mending, Reader, Sink, Unfinished};
+use crate::scan::FAST_PATHS;
+use crate::schema::TableTracker;
 
 /// Recovers JSON that arrives in chunks, which may be split anywhere.
 ///
@@ -61,9 +64,8 @@ impl Run {
         }
     }
 
-    /// Mended text can be many times as long as its input, and a failed allocation would abort the
-    /// process. So between blocks this asks for what the buffers would take if each were to double
-    /// and be copied. The memory is never touched, which makes asking cheap.
+    /// Mended text can be many times as long as its input. So between blocks this asks for what the
+    /// buffers would take if each were to double and be copied.
     fn check_room(&mut self) -> Result<(), Error> {
         const FOR_ONE_BLOCK: usize = 48 << 20;
         const FOR_EACH_VALUE: usize = 1 << 10;
@@ -75,7 +77,7 @@ impl Run {
         let room = (mending.held.saturating_mul(3))
             .saturating_add(kept.saturating_mul(FOR_EACH_VALUE))
             .saturating_add(FOR_ONE_BLOCK);
-        if std::hint::black_box(&mut Vec::<u8>::new()).try_reserve_exact(room).is_ok() {
+        if has_room(room) {
             return Ok(());
         }
         let at = self.reader.received();
@@ -100,8 +102,9 @@ impl Run {
         earlier: &mut Vec<Recovery>,
     ) -> Result<Recovery, Error> {
         let mut outcomes = Vec::new();
-        if let Some(mut found) = self.reader.finish(options.ended, sink, &mut outcomes)? {
-            return Recovery::new(&mut found, options).coerced(found.start, options);
+        if let Some(found) = self.reader.finish(options.ended, sink, &mut outcomes)? {
+            let start = found.start;
+            return Recovery::new(found, options).coerced(start, options);
         }
         let mut chooser = self.chooser.take().unwrap_or_default();
         outcomes.into_iter().for_each(|outcome| chooser.take(outcome, options));
@@ -189,23 +192,31 @@ impl Parser {
     fn run_inline(options: &Options, input: &[u8]) -> Result<Recovery, Error> {
         // Room for a typical completion, to which a schema adds members.
         let room = if options.schema.is_some() { 128 } else { 32 };
-        let Buffers { text, stack, remarks } =
-            Buffers::with_room(input.len().min(options.syntax.max_size) + room);
-        let mut found = Found::new(Machine::with_buffers(options.syntax.max_depth, text, stack), 0);
-        match found.read_once(input, &options.syntax) {
-            Ok(_) if options.coerce => Recovery::new(&mut found, options).coerce(0, options),
-            Ok(input) => Ok(Recovery::of_input(&mut found, input, options, remarks)),
-            Err(unfinished) => Self::resume(options, unfinished, found.machine, input),
+        if FAST_PATHS
+            && let Some(schema) = &options.schema
+            && matches!(input, [b'{', .., last] if !matches!(last, b'}' | b'\n'))
+        {
+            TableTracker::prepare(schema);
         }
+        let (mut recovery, syntax) = (Recovery { parts: Reused::new() }, &options.syntax);
+        let parts = &mut *recovery.parts;
+        parts.found.machine.restart_with(syntax.max_depth, input.len().min(syntax.max_size) + room);
+        match parts.found.read_once(input, syntax) {
+            Ok(input) => parts.complete_input(input, options),
+            Err(unfinished) => return Self::resume(options, unfinished, recovery, input),
+        }
+        recovery.coerced(0, options)
     }
 
     #[inline(never)]
     fn resume(
         options: &Options,
         unfinished: Unfinished,
-        machine: Machine,
+        mut begun: Recovery,
         input: &[u8],
     ) -> Result<Recovery, Error> {
+        let machine = std::mem::replace(&mut begun.parts.found.machine, Machine::new(0));
+        drop(begun);
         let (reader, rest) = unfinished.resume(options.syntax, machine, input);
         let mut run = Run { reader, chooser: None };
         run.feed(rest, options, &mut ())?;
@@ -269,7 +280,7 @@ impl Parser {
         let options = Options { syntax: self.options.syntax, ..Options::new().cut(Cut::Keep) };
         let mut recovery = self.run.clone().finish(&options, &mut (), &mut Vec::new())?;
         if !with_cut {
-            (recovery.plan.token, recovery.plan.all_open) = (None, false);
+            (recovery.parts.plan.token, recovery.parts.plan.all_open) = (None, false);
         }
         Ok(recovery)
     }

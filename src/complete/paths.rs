@@ -104,7 +104,7 @@ impl Recovery {
         let Some(span) = self.span(path) else { return true };
         let text = &self.json()[span.clone()];
         span.end > self.received_prefix().len()
-            || self.log.as_deref().is_some_and(|log| {
+            || self.log().is_some_and(|log| {
                 log.unknown.total > 0 && text.contains("null")
                     || log.open.total > 0 && text.starts_with(['[', '{'])
             })

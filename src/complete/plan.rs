@@ -4,12 +4,13 @@
 //! It notes that the number is unknown and that the object is open. The notes hold depths and ids
 //! rather than paths and names, which are only built for a report.
 
+use super::remarks::{Remark, Remarks};
 use super::{InferredBy, Reason, Status};
-use crate::json::{ToJson, push_escaped, unescape};
+use crate::json::{ToJson, unescape};
 use crate::options::{Cut, Options};
-use crate::parse::{Container, Found, Frame, LISTED, State};
-use crate::scan::Literal;
-use crate::schema::{Finish, ForcedBy, Guidance, Name, NameSpan, Prefix};
+use crate::parse::{Container, Found, Frame, LISTED, Machine, State};
+use crate::scan::{Literal, append};
+use crate::schema::{Candidates, Endings, ForcedBy, Guidance, Name, NameSpan, Prefix};
 
 /// The parser's state where the input stopped.
 #[derive(Clone, Copy)]
@@ -17,22 +18,54 @@ pub(super) struct CutPoint<'a> {
     /// What was received: a prefix of valid JSON.
     pub(super) text: &'a str,
     pub(super) stack: &'a [Frame],
-    /// The rest of the state. Its machine may have given up its own text and stack.
-    pub(super) found: &'a Found,
+    /// The unfinished escape, character or literal that follows the text.
+    pub(super) partial: &'a [u8],
+    state: State,
+    /// Where the last token starts.
+    token: usize,
+    /// Where the unfinished token starts, or else the end of the text.
+    pub(super) whole_len: usize,
+    after_value: bool,
+    /// See [`Found`] for these two.
+    torn: bool,
+    bare: bool,
 }
 
 impl<'a> CutPoint<'a> {
-    #[cfg(any(test, feature = "logs"))]
     #[inline(always)]
     pub(super) fn of(found: &'a Found) -> Self {
-        Self { text: found.machine.text(), stack: found.machine.stack(), found }
+        let Found { machine, partial, torn, bare, .. } = found;
+        Self {
+            text: machine.text(),
+            stack: machine.stack(),
+            partial,
+            ..Self::at(machine, *torn, *bare)
+        }
     }
 
-    /// Where the unfinished token starts, or else the end of the text.
+    /// As [`of`](Self::of), given a copy of the machine's `text`, which is then free to be changed.
     #[inline(always)]
-    pub(super) fn whole_len(&self) -> usize {
-        let machine = &self.found.machine;
-        if machine.in_token() { machine.token_start() } else { self.text.len() }
+    pub(super) fn apart(found: &'a mut Found, text: &'a str) -> (Self, &'a mut String) {
+        let state = Self::at(&found.machine, found.torn, found.bare);
+        let (own, stack) = found.machine.buffers();
+        (Self { text, stack, partial: &found.partial, ..state }, own)
+    }
+
+    #[inline(always)]
+    fn at(machine: &Machine, torn: bool, bare: bool) -> Self {
+        let (state, token) = (machine.state(), machine.token_start());
+        let (whole_len, after_value) = (machine.cut_at(), machine.after_value());
+        Self {
+            text: "",
+            stack: &[],
+            partial: &[],
+            state,
+            token,
+            whole_len,
+            after_value,
+            torn,
+            bare,
+        }
     }
 }
 
@@ -41,19 +74,6 @@ impl<'a> CutPoint<'a> {
 pub(super) enum Fate {
     Unknown(Reason),
     Inferred(InferredBy),
-}
-
-/// What a schema says about the container at some depth of the cut.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Remark {
-    /// A member that it lacked, or whose key was cut.
-    Member(NameSpan, Fate),
-    /// An element that it lacked, and that was forced.
-    Element(usize),
-    /// An optional member that it may have had.
-    MayLack(NameSpan),
-    /// It may have had more. This comes after its other remarks.
-    Open,
 }
 
 /// What there is to report about a cut.
@@ -69,17 +89,16 @@ pub(super) struct Plan {
     pub(super) is_string: bool,
     /// Without a schema, every container is open unless the producer ended.
     pub(super) all_open: bool,
-    /// With a schema: each remark and its container's depth, from the cut outward.
-    pub(super) remarks: Vec<(usize, Remark)>,
+    /// Only with a schema.
+    pub(super) remarks: Remarks,
     /// The values that the schema leaves for the first value noted, which is the one at the cut.
-    pub(super) candidates: Box<[String]>,
+    pub(super) candidates: Option<Candidates>,
 }
 
 impl Plan {
     /// Keeps `len` bytes, and notes nothing.
     #[inline(always)]
     pub(super) fn keeping(len: usize, status: Status) -> Self {
-        let (remarks, candidates) = Default::default();
         Self {
             keep: len,
             status,
@@ -87,9 +106,16 @@ impl Plan {
             raw: 0,
             is_string: false,
             all_open: false,
-            remarks,
-            candidates,
+            remarks: Remarks::new(),
+            candidates: None,
         }
+    }
+
+    /// Forgets its notes.
+    #[inline(always)]
+    pub(super) fn clear(&mut self) {
+        (self.token, self.all_open, self.candidates) = (None, false, None);
+        self.remarks.clear();
     }
 
     /// Plans the end of a cut value, and appends it to `out`. That is either empty or a copy of the
@@ -142,35 +168,34 @@ struct Planner<'a> {
 impl Planner<'_> {
     #[inline(always)]
     fn run<G: Guidance>(&mut self, guidance: &mut G) {
-        let CutPoint { text, stack, found } = self.cut;
-        let (state, token) = (found.machine.state(), found.machine.token_start());
+        let CutPoint { text, stack, partial, state, token, .. } = self.cut;
         let decoded = match state {
             State::InKey if G::HAS_SCHEMA => unescape(&text[token + 1..]),
             State::InString if guidance.reads_string() => unescape(&text[token + 1..]),
             _ => "".into(),
         };
-        let string = Prefix::String(&decoded, &found.partial);
+        let string = Prefix::String(&decoded, partial);
         let mut cut_key = Prefix::Nothing;
         let in_object = stack.last().is_some_and(|frame| frame.container == Container::Object);
         // The text can only have ended after a value or an opener.
         let mut ended = false;
-        let may_end = self.options.ended && !found.torn;
+        let may_end = self.options.ended && !self.cut.torn;
         match state {
-            State::InString | State::InNumber if found.bare => {
+            State::InString | State::InNumber if self.cut.bare => {
                 // It may be a value of any type, in any spelling, so nothing can finish it.
                 guidance.cut_value(Prefix::Nothing, None);
                 self.lose_value(false);
             }
             State::InString => self.cut_value(guidance, string),
-            State::InNumber if may_end && found.machine.after_value() => ended = true,
+            State::InNumber if may_end && self.cut.after_value => ended = true,
             State::InNumber => self.cut_value(guidance, Prefix::Number(&text[token..])),
             State::InKey => {
                 cut_key = string;
                 self.cut_key(guidance, string, &decoded);
             }
-            State::Value | State::FirstItem if !found.partial.is_empty() => {
-                let literal = Literal::starting_with(found.partial[0]).unwrap_or(Literal::Null);
-                self.out.push_str(literal.as_str());
+            State::Value | State::FirstItem if !partial.is_empty() => {
+                let literal = Literal::starting_with(partial[0]).unwrap_or(Literal::Null);
+                append(self.out, literal.as_str());
                 self.note(None, Fate::Inferred(InferredBy::Literal));
                 guidance.cut_literal(literal);
             }
@@ -207,7 +232,7 @@ impl Planner<'_> {
             Fate::Unknown(_) => Status::Partial,
         });
         match member {
-            Some((depth, name)) => self.plan.remarks.push((depth, Remark::Member(name, fate))),
+            Some((depth, name)) => self.plan.remarks.push(depth, Remark::Member(name, fate)),
             None => self.plan.token = Some(fate),
         }
     }
@@ -228,38 +253,41 @@ impl Planner<'_> {
         self.separator = &text[self.plan.keep..];
     }
 
-    /// The one way to finish the value at the cut. If there are several, they are its candidates.
+    /// Appends the one way to finish the value at the cut. If there are several, they are its
+    /// candidates.
     #[inline(always)]
-    fn forced(&mut self, guidance: &mut impl Guidance, start: Prefix<'_>) -> Option<Finish> {
-        let mut finishes = guidance.cut_value(start, self.choice.take());
-        if finishes.len() <= 1 {
-            return finishes.pop();
+    fn force(&mut self, guidance: &mut impl Guidance, start: Prefix<'_>) -> Option<ForcedBy> {
+        match guidance.cut_value(start, self.choice.take()) {
+            Endings::Unlisted => {}
+            Endings::One(rest, force) => {
+                self.out.push_str(&rest);
+                return Some(force);
+            }
+            Endings::Several(candidates, count) => {
+                (self.plan.candidates, self.choices) = (Some(candidates), count);
+            }
         }
-        self.choices = finishes.len();
-        self.plan.candidates = finishes.into_iter().take(LISTED).map(|one| one.json).collect();
         None
     }
 
     #[inline(always)]
     fn cut_value(&mut self, guidance: &mut impl Guidance, start: Prefix<'_>) {
-        let Some(finish) = self.forced(guidance, start) else {
+        let Some(force) = self.force(guidance, start) else {
             return self.lose_value(matches!(start, Prefix::String(..)));
         };
-        let by = match finish.force {
+        let by = match force {
             ForcedBy::Listed => InferredBy::Enum,
             ForcedBy::Format => InferredBy::Format,
             ForcedBy::MaxLength => InferredBy::MaxLength,
             ForcedBy::Range => InferredBy::Range,
         };
-        self.out.push_str(&finish.rest);
         self.note(None, Fate::Inferred(by));
     }
 
     #[inline(always)]
     fn lose_value(&mut self, is_string: bool) {
-        let machine = &self.cut.found.machine;
-        let token = machine.token_start();
-        self.plan.is_string = machine.state() == State::InString;
+        let token = self.cut.token;
+        self.plan.is_string = self.cut.state == State::InString;
         self.plan.raw = token + usize::from(self.plan.is_string);
         self.note(None, Fate::Unknown(Reason::Cut));
         match (self.options.cut, self.cut.stack.last()) {
@@ -280,13 +308,13 @@ impl Planner<'_> {
     fn cut_key(&mut self, guidance: &mut impl Guidance, start: Prefix<'_>, sofar: &str) {
         match guidance.cut_key(start, &mut self.choice) {
             Ok(name) => {
-                push_escaped(self.out, &name.text[sofar.len()..]);
+                name.push_rest(self.out, sofar.len());
                 self.out.push_str("\":");
                 let member = (self.cut.stack.len() - 1, name.span);
                 self.missing_value(guidance, Some(member));
             }
             Err(choices) => {
-                self.drop_child(self.cut.found.machine.token_start());
+                self.drop_child(self.cut.token);
                 (self.choices, self.had_more) = (choices, true);
             }
         }
@@ -296,15 +324,14 @@ impl Planner<'_> {
     /// completed the key, which the received text then lacks.
     #[inline(always)]
     fn missing_value(&mut self, guidance: &mut impl Guidance, member: Option<(usize, NameSpan)>) {
-        let forced =
-            self.forced(guidance, Prefix::Nothing).map(|one| (one.json, InferredBy::Const));
-        let filled = forced.or_else(|| {
-            let default = self.options.use_defaults.then(|| guidance.default_value())??;
-            Some((default, InferredBy::Default))
-        });
-        if let Some((json, by)) = filled {
+        if self.force(guidance, Prefix::Nothing).is_some() {
+            return self.note(member, Fate::Inferred(InferredBy::Const));
+        }
+        if self.options.use_defaults
+            && let Some(json) = guidance.default_value()
+        {
             self.out.push_str(&json);
-            return self.note(member, Fate::Inferred(by));
+            return self.note(member, Fate::Inferred(InferredBy::Default));
         }
         match self.cut.stack.last() {
             Some(frame) if self.options.cut == Cut::Drop => self.drop_child(frame.key),
@@ -318,7 +345,7 @@ impl Planner<'_> {
         // Copying text of a known length takes no call.
         match std::mem::replace(&mut self.separator, ",") {
             "," => self.out.push(','),
-            separator => self.out.push_str(separator),
+            separator => append(self.out, separator),
         }
         if let Some(key) = key {
             key.write(self.out);
@@ -349,7 +376,7 @@ impl Planner<'_> {
                 _ => {
                     may_lack += 1;
                     if may_lack <= LISTED {
-                        self.plan.remarks.push((depth, Remark::MayLack(name.span)));
+                        self.plan.remarks.push(depth, Remark::MayLack(name.span));
                     }
                     return;
                 }
@@ -361,7 +388,7 @@ impl Planner<'_> {
             self.note(Some((depth, name.span)), fate);
         });
         if !is_closed || self.had_more || may_lack > 0 {
-            self.plan.remarks.push((depth, Remark::Open));
+            self.plan.remarks.push(depth, Remark::Open);
             self.plan.status = Status::Partial;
         }
         (self.separator, self.had_more, self.dropped_element) = (",", false, false);
@@ -373,7 +400,7 @@ impl Planner<'_> {
         let mut index = self.cut.stack[depth].index + usize::from(begun);
         while let Some(json) = guidance.forced_element() {
             self.add_child(None, &json);
-            self.plan.remarks.push((depth, Remark::Element(index)));
+            self.plan.remarks.push(depth, Remark::Element(index));
             self.had_more = false;
             index += 1;
         }

@@ -1,19 +1,20 @@
 //! The recovered text, and the verdict on it.
 
-use super::buffers::Buffers;
 use super::details::Details;
 use super::guided::propose;
 use super::item::widen_cut;
-use super::plan::{CutPoint, Fate, Plan, Remark};
+use super::parts::{Extras, Parts, Reused};
+use super::plan::{CutPoint, Fate, Plan};
+use super::remarks::Remark;
 use super::{Completion, Counts, Inferred, InferredBy, Open, Repair, Status, Unknown};
 use crate::json::{Brackets, floor_boundary};
 use crate::options::{Cut, Options};
 use crate::parse::{Found, Frame, Listed, Log, RepairKind};
+use crate::scan::append;
 use crate::schema::Names;
 use crate::sort::sort_by_key;
 use serde::de::{Deserialize, Error as _};
 use std::mem::take;
-use std::sync::OnceLock;
 
 /// Valid JSON, and an account of everything in it that was not received whole.
 ///
@@ -21,140 +22,133 @@ use std::sync::OnceLock;
 /// Each has at most 100 entries, and stops sooner once the paths pass 1 MiB; see [`counts`](Self::counts).
 #[derive(Clone)]
 pub struct Recovery {
-    /// The output, then the received text that it leaves out, which the report may quote.
-    text: String,
-    len: usize,
-    /// The input's offset of the cut, and how much of the input the output starts with.
-    pub(super) cut: Option<(usize, usize)>,
-    /// The containers that were open at the cut.
-    pub(super) stack: Vec<Frame>,
-    pub(super) plan: Plan,
-    pub(super) names: Option<Names>,
-    pub(super) log: Option<Box<Log>>,
-    pub(super) extras: Option<Box<Extras>>,
-    details: OnceLock<Box<Details>>,
+    pub(super) parts: Reused,
 }
 
-/// Boxed, since a small `Recovery` is faster to return.
-#[derive(Clone, Debug, Default)]
-pub(super) struct Extras {
-    pub(super) proposals: Vec<String>,
-    pub(super) others: Listed<String>,
-    /// Whether any coercion, listed or not, was a guess.
-    pub(super) coerced_by_guess: bool,
-    /// Whether the options let a guess be given as a value.
-    pub(super) allows_guess: bool,
-}
-
-impl Drop for Recovery {
-    #[inline]
-    fn drop(&mut self) {
-        let (text, stack) = (take(&mut self.text), take(&mut self.stack));
-        Buffers { text, stack, remarks: take(&mut self.plan.remarks) }.give_back();
+impl Parts {
+    /// Takes the value as it was found, as though it were whole.
+    #[inline(always)]
+    fn take_as_whole(&mut self) {
+        self.len = self.found.machine.text().len();
+        self.plan.keep = self.len;
+        self.plan.status = self.found.log.as_deref().map_or(Status::Intact, Status::of_log);
     }
+
+    /// Completes the value that was found, if it is cut.
+    #[inline(never)]
+    pub(super) fn complete(&mut self, options: &Options) {
+        if options.cut == Cut::Item {
+            widen_cut(&mut self.found, options.ended);
+        }
+        self.take_as_whole();
+        if self.found.machine.is_done() {
+            return;
+        }
+        // The text may be huge, so the completion is made apart from it and then inserted.
+        let Self { found, plan, names, extras, .. } = self;
+        let (cut, mut added) = (CutPoint::of(found), String::new());
+        make_plan(plan, (names, extras), cut, options, &mut added);
+        self.cut = Some((found.offset, plan.keep + shared_len(cut, plan.keep, &added)));
+        let (text, _) = found.machine.buffers();
+        text.reserve_exact(added.len());
+        text.insert_str(plan.keep, &added);
+        self.len = plan.keep + added.len();
+    }
+
+    /// As [`complete`](Self::complete), for the whole of a small `input`. Since that has the
+    /// received text too, the completion can be written straight over the machine's copy.
+    #[inline(always)]
+    pub(super) fn complete_input(&mut self, input: &str, options: &Options) {
+        if self.found.log.is_some() || options.cut == Cut::Item {
+            return self.complete(options);
+        }
+        self.take_as_whole();
+        if self.found.machine.stack().is_empty() {
+            return;
+        }
+        let Self { found, plan, names, extras, .. } = self;
+        let offset = found.offset;
+        let (cut, text) = CutPoint::apart(found, &input[..self.len]);
+        make_plan(plan, (names, extras), cut, options, text);
+        self.cut = Some((offset, plan.keep + shared_len(cut, plan.keep, &text[plan.keep..])));
+        self.len = text.len();
+        append(text, &cut.text[plan.keep..]);
+    }
+}
+
+/// Makes the plan, and appends the completion to `out` as [`Plan::make`] does.
+#[inline(always)]
+fn make_plan(
+    plan: &mut Plan,
+    (names, extras): (&mut Option<Names>, &mut Option<Box<Extras>>),
+    cut: CutPoint<'_>,
+    options: &Options,
+    out: &mut String,
+) {
+    let Some(schema) = &options.schema else {
+        plan.make(cut, options, (&mut (), None), out);
+        return;
+    };
+    *names = plan.make_guided(cut, (options, schema), out);
+    if options.proposals > 0 {
+        extras.get_or_insert_default().proposals = propose(cut, options, schema);
+    }
+}
+
+/// How much of what was `added` after `keep` bytes is what the input had there.
+#[inline(always)]
+fn shared_len(cut: CutPoint<'_>, keep: usize, added: &str) -> usize {
+    let dropped = &cut.text.as_bytes()[keep..];
+    if dropped.first().or(cut.partial.first()) != added.as_bytes().first() {
+        return 0;
+    }
+    let pairs = dropped.iter().chain(cut.partial).zip(added.bytes());
+    floor_boundary(added, pairs.take_while(|(a, b)| *a == b).count())
 }
 
 impl Recovery {
-    /// Empties `found`.
-    pub(super) fn new(found: &mut Found, options: &Options) -> Self {
-        if options.cut == Cut::Item {
-            widen_cut(found, options.ended);
-        }
-        let mut recovery = Self::taking(found);
-        if !(recovery.stack.is_empty() && found.machine.after_value()) {
-            // The text may be huge, so the completion is made apart from it and then inserted.
-            let (mut text, mut append) = (take(&mut recovery.text), String::new());
-            recovery.complete(&text, found, options, &mut append);
-            recovery.set_cut(found, &text[recovery.plan.keep..], &append);
-            text.reserve_exact(append.len());
-            text.insert_str(recovery.plan.keep, &append);
-            (recovery.len, recovery.text) = (recovery.plan.keep + append.len(), text);
-        }
-        recovery
-    }
-
-    /// As [`new`](Self::new), for the whole of a small `input`. Since that has the received text
-    /// too, the completion can be written straight over the machine's copy.
-    #[inline(always)]
-    pub(super) fn of_input(
-        found: &mut Found,
-        input: &str,
-        options: &Options,
-        remarks: Vec<(usize, Remark)>,
-    ) -> Self {
-        if found.log.is_some() || options.cut == Cut::Item {
-            return Self::new(found, options);
-        }
-        let mut recovery = Self::taking(found);
-        recovery.plan.remarks = remarks;
-        if !recovery.stack.is_empty() {
-            let (received, mut text) = (&input[..recovery.len], take(&mut recovery.text));
-            recovery.complete(received, found, options, &mut text);
-            let dropped = &received[recovery.plan.keep..];
-            recovery.set_cut(found, dropped, &text[recovery.plan.keep..]);
-            recovery.len = text.len();
-            text.push_str(dropped);
-            recovery.text = text;
-        }
-        recovery
+    pub(super) fn new(found: Found, options: &Options) -> Self {
+        let mut parts = Reused::new();
+        parts.found = found;
+        parts.complete(options);
+        Self { parts }
     }
 
     /// A recovery with no plan, whose lists are given. `keep` bytes of `json` were received.
     pub(super) fn settled(json: String, keep: usize, status: Status, details: Details) -> Self {
-        Self {
-            len: json.len(),
-            text: json,
-            cut: None,
-            stack: Vec::new(),
-            plan: Plan::keeping(keep, status),
-            names: None,
-            log: None,
-            extras: Some(Box::default()),
-            details: Box::new(details).into(),
-        }
+        let mut parts = Reused::new();
+        (parts.len, parts.plan.keep, parts.plan.status) = (json.len(), keep, status);
+        parts.found.machine.restart();
+        *parts.found.machine.buffers().0 = json;
+        (parts.extras, parts.details) = (Some(Box::default()), Box::new(details).into());
+        Self { parts }
     }
 
-    /// The value as it was found, as though it were whole.
+    /// The output, then the received text that it leaves out.
     #[inline(always)]
-    fn taking(found: &mut Found) -> Self {
-        let ((text, stack), log) = (found.machine.take_parts(), found.log.take());
-        let plan = Plan::keeping(text.len(), log.as_deref().map_or(Status::Intact, Status::of_log));
-        let (len, details) = (text.len(), OnceLock::new());
-        Self { text, len, cut: None, stack, plan, names: None, log, extras: None, details }
+    pub(super) fn text(&self) -> &str {
+        self.parts.found.machine.text()
     }
 
-    /// Makes the plan, and appends the completion to `out` as [`Plan::make`] does.
+    /// The containers that were open at the cut.
     #[inline(always)]
-    fn complete(&mut self, text: &str, found: &Found, options: &Options, out: &mut String) {
-        let cut = CutPoint { text, stack: &self.stack, found };
-        let Some(schema) = &options.schema else {
-            self.plan.make(cut, options, (&mut (), None), out);
-            return;
-        };
-        self.names = self.plan.make_guided(cut, (options, schema), out);
-        if options.proposals > 0 {
-            self.extras.get_or_insert_default().proposals = propose(cut, options, schema);
-        }
+    pub(super) fn stack(&self) -> &[Frame] {
+        self.parts.found.machine.stack()
     }
 
-    /// Records the cut, where `append` took the place of `dropped`. They may start alike.
     #[inline(always)]
-    fn set_cut(&mut self, found: &Found, dropped: &str, append: &str) {
-        let (dropped, mut shared) = (dropped.as_bytes(), 0);
-        if dropped.first().or(found.partial.first()) == append.as_bytes().first() {
-            let pairs = dropped.iter().chain(&found.partial).zip(append.bytes());
-            shared = floor_boundary(append, pairs.take_while(|(a, b)| *a == b).count());
-        }
-        self.cut = Some((found.offset, self.plan.keep + shared));
+    pub(super) fn log(&self) -> Option<&Log> {
+        self.parts.found.log.as_deref()
     }
 
     /// Adds what stood around the value in its input.
     pub(super) fn surround(&mut self, outside: &Log, others: Listed<String>) {
-        let log = self.log.get_or_insert_default();
+        let Parts { found, plan, .. } = &mut *self.parts;
+        let log = found.log.get_or_insert_default();
         log.absorb(outside);
-        self.plan.status = self.plan.status.min(Status::of_log(log));
+        plan.status = plan.status.min(Status::of_log(log));
         if others.total > 0 {
-            self.extras.get_or_insert_default().others = others;
+            self.parts.extras.get_or_insert_default().others = others;
         }
     }
 
@@ -163,7 +157,7 @@ impl Recovery {
         let mut outside = Log::default();
         outside.add(kind.at(0).outside().guess(guess), &[]);
         // The lists are amended, since those of a settled recovery cannot be built again.
-        if let Some(details) = self.details.get_mut() {
+        if let Some(details) = self.parts.details.get_mut() {
             let Details { repairs, guesses, .. } = &mut **details;
             *guesses += usize::from(guess);
             repairs.add(|| Repair { kind, offset: 0, path: String::new(), text: None, guess });
@@ -174,64 +168,63 @@ impl Recovery {
 
     /// Gives back spare room, which adds up when an input has many small values.
     pub(super) fn shrink(&mut self) {
-        self.text.shrink_to_fit();
-        self.stack.shrink_to_fit();
-        if self.plan.status == Status::Intact {
-            self.log = None;
-        } else if let Some(log) = &mut self.log {
+        let Parts { found, plan, .. } = &mut *self.parts;
+        let (text, stack) = found.machine.buffers();
+        text.shrink_to_fit();
+        stack.shrink_to_fit();
+        if plan.status == Status::Intact {
+            found.log = None;
+        } else if let Some(log) = &mut found.log {
             log.repairs.items.shrink_to_fit();
         }
     }
 
     /// The part of the output that was received, which is a prefix of valid JSON.
     pub(super) fn received_prefix(&self) -> &str {
-        &self.text[..self.plan.keep]
+        &self.text()[..self.parts.plan.keep]
     }
 
     /// The received text from `start` on, up to where the output leaves it. No token spans that place.
     #[inline]
     pub(super) fn received(&self, start: usize) -> &str {
-        let (kept, dropped) = (&self.text[..self.plan.keep], &self.text[self.len..]);
-        match start.checked_sub(self.plan.keep) {
+        let (kept, dropped) =
+            (&self.text()[..self.parts.plan.keep], &self.text()[self.parts.len..]);
+        match start.checked_sub(self.parts.plan.keep) {
             Some(start) => dropped.get(start..).unwrap_or_default(),
             None => kept.get(start..).unwrap_or_default(),
         }
     }
 
-    /// The length of the output and of the received text that it leaves out.
-    pub(super) fn text_len(&self) -> usize {
-        self.text.len()
-    }
-
     pub(super) fn details(&self) -> &Details {
-        self.details.get_or_init(|| Box::new(Details::of(self)))
+        self.parts.details.get_or_init(|| Box::new(Details::of(self)))
     }
 
     /// How many guesses there are, without building the lists.
     #[inline]
     pub(super) fn guesses(&self) -> usize {
-        if let Some(details) = self.details.get() {
+        if let Some(details) = self.parts.details.get() {
             return details.guesses;
         }
         let is_default = |fate| matches!(fate, Fate::Inferred(InferredBy::Default));
-        let defaults = self.plan.remarks.iter().filter(|remark| match remark.1 {
+        let defaults = self.parts.plan.remarks.iter().filter(|remark| match remark.1 {
             Remark::Member(_, fate) => is_default(fate),
             _ => false,
         });
-        let mended = self.log.as_deref().map_or(0, Log::all_guesses);
-        mended + defaults.count() + usize::from(self.plan.token.is_some_and(is_default))
+        let mended = self.log().map_or(0, Log::all_guesses);
+        mended + defaults.count() + usize::from(self.parts.plan.token.is_some_and(is_default))
     }
 
     /// The recovered JSON. Valid input comes back byte for byte.
     #[inline]
     pub fn json(&self) -> &str {
-        &self.text[..self.len]
+        &self.text()[..self.parts.len]
     }
 
     /// The recovered JSON, without a copy.
     pub fn into_json(mut self) -> String {
-        self.text.truncate(self.len);
-        take(&mut self.text)
+        let mut json = take(self.parts.found.machine.buffers().0);
+        json.truncate(self.parts.len);
+        json
     }
 
     /// The recovered JSON, without a copy.
@@ -274,23 +267,23 @@ impl Recovery {
     /// How far the value can be trusted.
     #[inline]
     pub fn status(&self) -> Status {
-        self.plan.status
+        self.parts.plan.status
     }
 
     /// Whether the input ended before the value did.
     pub fn truncated(&self) -> bool {
-        self.cut.is_some()
+        self.parts.cut.is_some()
     }
 
     /// Where in the input the unfinished token starts, or else where the value was cut.
     pub fn cut_offset(&self) -> Option<usize> {
-        self.cut.map(|(offset, _)| offset)
+        self.parts.cut.map(|(offset, _)| offset)
     }
 
     /// The edit from input to output, if the cut is the only damage.
     #[inline]
     pub fn completion(&self) -> Option<Completion<'_>> {
-        let (_, keep) = self.cut.filter(|_| self.log.is_none())?;
+        let (_, keep) = self.parts.cut.filter(|_| self.log().is_none())?;
         Some(Completion { keep, append: &self.json()[keep..] })
     }
 
@@ -311,18 +304,18 @@ impl Recovery {
 
     /// The first 100 changes to text that was not JSON, in the input's order.
     pub fn repairs(&self) -> &[Repair] {
-        if self.log.is_some() { &self.details().repairs.items } else { &[] }
+        if self.log().is_some() { &self.details().repairs.items } else { &[] }
     }
 
     /// The first 100 other values that the input held, as JSON.
     pub fn others(&self) -> &[String] {
-        self.extras.as_ref().map_or(&[], |extras| &extras.others.items)
+        self.parts.extras.as_ref().map_or(&[], |extras| &extras.others.items)
     }
 
     /// Where several `enum` members or keys fit the cut: the JSON for each, shortest first, up to
     /// the number set with [`Options::proposals`].
     pub fn proposals(&self) -> &[String] {
-        self.extras.as_ref().map_or(&[], |extras| &extras.proposals)
+        self.parts.extras.as_ref().map_or(&[], |extras| &extras.proposals)
     }
 
     /// The lengths that the lists would have without their limit.
@@ -333,7 +326,7 @@ impl Recovery {
             inferred: details.inferred.total,
             open: details.open.total,
             repairs: details.repairs.total,
-            others: self.extras.as_ref().map_or(0, |extras| extras.others.total),
+            others: self.parts.extras.as_ref().map_or(0, |extras| extras.others.total),
             unlisted_guesses: details.guesses - details.listed_guesses(),
         }
     }

@@ -1,10 +1,12 @@
 //! A recovery as one line of JSON, and as one line for people.
 
 use super::details::PATH_BUDGET;
+use super::notes::Location;
 use super::plan::Fate;
-use super::{Completion, Inferred, InferredBy, Open, Reason, Recovery, Repair, Status, Unknown};
-use crate::json::{Compact, Object, Raw, ToJson, array, key, object};
+use super::{Completion, Inferred, Open, Reason, Recovery, Repair, Status, Unknown};
+use crate::json::{Compact, Object, Punctuated, Raw, ToJson, array, key, object, push_escaped};
 use crate::parse::LISTED;
+use crate::scan::append_quoting;
 use std::fmt::{self, Display, Formatter};
 
 /// A list of JSON texts, unless it is empty.
@@ -13,60 +15,48 @@ fn values(texts: &[String]) -> Option<impl ToJson> {
     (!texts.is_empty()).then(|| array(texts.iter().map(|json| Compact(json))))
 }
 
-#[inline]
-fn unknown(
-    path: impl ToJson,
-    reason: Reason,
-    raw: Option<impl ToJson>,
-    candidates: &[String],
-) -> impl ToJson {
-    object(move |entry| {
-        entry
-            .put(key!("path"), &path)
-            .put(key!("reason"), reason)
-            .put_some(key!("raw"), raw.as_ref());
-        entry.put_some(key!("candidates"), values(candidates));
-    })
-}
-
-#[inline]
-fn inferred(path: impl ToJson, by: InferredBy) -> impl ToJson {
-    object(move |entry| {
-        entry.put(key!("path"), &path).put(key!("by"), by);
-    })
-}
-
-#[inline]
-fn open(path: impl ToJson, may_lack: impl ToJson) -> impl ToJson {
-    object(move |entry| {
-        entry.put(key!("path"), &path).put(key!("may_lack"), &may_lack);
-    })
+/// As [`push_escaped`], for text that is usually a few bytes.
+#[inline(never)]
+fn push_short(out: &mut String, text: &str) {
+    if !append_quoting(out, text) {
+        push_escaped(out, text);
+    }
 }
 
 impl ToJson for Unknown {
     fn write(&self, out: &mut String) {
-        unknown(&self.path, self.reason, self.raw.as_ref(), &self.candidates).write(out);
+        Object::write(out, |entry| {
+            entry.put("path", &self.path).put("reason", self.reason);
+            entry.put_some("raw", self.raw.as_ref());
+            entry.put_some("candidates", values(&self.candidates));
+        });
     }
 }
 
 impl ToJson for Inferred {
     fn write(&self, out: &mut String) {
-        inferred(&self.path, self.by).write(out);
+        Object::write(out, |entry| {
+            entry.put("path", &self.path).put("by", self.by);
+        });
     }
 }
 
 impl ToJson for Open {
     fn write(&self, out: &mut String) {
-        open(&self.path, &self.may_lack).write(out);
+        Object::write(out, |entry| {
+            entry.put("path", &self.path).put("may_lack", &self.may_lack);
+        });
     }
 }
 
 impl ToJson for Completion<'_> {
     #[inline]
     fn write(&self, out: &mut String) {
-        Object::write(out, |members| {
-            members.put(key!("keep"), self.keep).put(key!("append"), self.append);
-        });
+        out.push_str(r#"{"keep":"#);
+        self.keep.write(out);
+        out.push_str(r#","append":""#);
+        push_short(out, self.append);
+        out.push_str(r#""}"#);
     }
 }
 
@@ -89,7 +79,7 @@ impl Recovery {
 
     /// The whole report, as one line of JSON.
     pub fn report(&self) -> String {
-        let mut out = String::with_capacity(self.text_len() + 512);
+        let mut out = String::with_capacity(self.text().len() + 512);
         self.write_report(&mut out);
         out
     }
@@ -112,10 +102,18 @@ impl Recovery {
     /// Adds the report's members to an object that the caller has opened.
     #[inline]
     pub(crate) fn put_members(&self, report: &mut Object<'_>) {
-        report.put(key!("status"), self.status()).put(key!("truncated"), self.truncated());
-        report.put(key!("value"), Compact(self.json()));
+        if self.status() == Status::Partial && self.truncated() {
+            // The usual start is one copy.
+            report.put(
+                Punctuated(r#","status":"partial","truncated":true,"value":"#),
+                Compact(self.json()),
+            );
+        } else {
+            report.put(key!("status"), self.status()).put(key!("truncated"), self.truncated());
+            report.put(key!("value"), Compact(self.json()));
+        }
         if self.is_brief() {
-            self.put_notes(report);
+            self.write_notes(report.text());
         } else {
             self.put_lists(report);
         }
@@ -124,30 +122,75 @@ impl Recovery {
 
     /// Whether only the plan has something to report, and too little to reach a list's limits.
     fn is_brief(&self) -> bool {
-        let (depth, name) = (self.stack.len(), self.names.as_ref().map_or(0, |names| names.len()));
-        let entries = 1 + depth + self.plan.remarks.len();
+        let (depth, name) =
+            (self.stack().len(), self.parts.names.as_ref().map_or(0, |names| names.len()));
+        let entries = 1 + depth + self.parts.plan.remarks.len();
         // A pointer at most doubles a key, and an index takes fewer bytes than its elements.
-        let longest_path = (self.text_len() + name + depth).saturating_mul(2);
-        self.log.is_none()
-            && self.extras.is_none()
+        let longest_path = (self.text().len() + name + depth).saturating_mul(2);
+        self.log().is_none()
+            && self.parts.extras.is_none()
             && entries <= LISTED
             && longest_path.saturating_mul(entries) <= PATH_BUDGET
     }
 
-    /// Writes what [`put_lists`](Self::put_lists) would, without building the lists.
+    /// Writes what [`put_lists`](Self::put_lists) would, without building the lists. Nearly every
+    /// report is one of these, so the fixed text between two values is copied whole.
     #[inline]
-    fn put_notes(&self, report: &mut Object<'_>) {
-        let unknown = self.noted_values().filter_map(|value| match value.fate {
-            Fate::Unknown(reason) => Some(unknown(value.at, reason, value.raw(), value.candidates)),
-            Fate::Inferred(_) => None,
+    fn write_notes(&self, out: &mut String) {
+        /// Starts an entry of a list with its path.
+        #[inline(always)]
+        fn begin(out: &mut String, is_first: &mut bool, at: Location<'_>) {
+            if !std::mem::take(is_first) {
+                out.push(',');
+            }
+            out.push_str(r#"{"path":""#);
+            at.push_escaped(out);
+        }
+        let (mut is_first, mut has_inferred) = (true, false);
+        out.push_str(r#","unknown":["#);
+        self.each_noted_value(|value| {
+            let Fate::Unknown(reason) = value.fate else { return has_inferred = true };
+            begin(out, &mut is_first, value.at);
+            if let Some(raw) = value.raw() {
+                out.push_str(r#"","reason":"cut","raw":""#);
+                push_short(out, &raw);
+                out.push('"');
+            } else {
+                // Only the mender has other reasons.
+                debug_assert_eq!(reason, Reason::Missing);
+                out.push_str(r#"","reason":"missing""#);
+            }
+            if let Some(candidates) = value.candidates {
+                out.push_str(r#","candidates":"#);
+                array(candidates.iter().map(Raw)).write(out);
+            }
+            out.push('}');
         });
-        let inferred = self.noted_values().filter_map(|value| match value.fate {
-            Fate::Inferred(by) => Some(inferred(value.at, by)),
-            Fate::Unknown(_) => None,
-        });
-        let open = self.open_containers().map(|(at, may_lack)| open(at, array(may_lack)));
-        report.put(key!("unknown"), array(unknown)).put(key!("inferred"), array(inferred));
-        report.put(key!("open"), array(open)).put(key!("repairs"), Raw("[]"));
+        out.push_str(r#"],"inferred":["#);
+        if has_inferred {
+            is_first = true;
+            self.each_noted_value(|value| {
+                let Fate::Inferred(by) = value.fate else { return };
+                begin(out, &mut is_first, value.at);
+                out.push_str(r#"","by":"#);
+                by.write(out);
+                out.push('}');
+            });
+        }
+        out.push_str(r#"],"open":["#);
+        is_first = true;
+        for (at, may_lack) in self.open_containers() {
+            begin(out, &mut is_first, at);
+            out.push_str(r#"","may_lack":["#);
+            for (index, name) in may_lack.enumerate() {
+                if index > 0 {
+                    out.push(',');
+                }
+                name.write(out);
+            }
+            out.push_str("]}");
+        }
+        out.push_str(r#"],"repairs":[]"#);
     }
 
     #[inline(never)]
@@ -215,5 +258,31 @@ impl Display for Recovery {
             sample(repairs, counts.repairs, self.repairs().iter().map(|entry| entry.kind.as_str())),
         ];
         write!(f, ": {}", parts.into_iter().flatten().collect::<Vec<_>>().join("; "))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Cut, Options, Schema};
+
+    #[test]
+    fn brief_reports_are_written_as_the_lists_are() {
+        let schema = r#"{"required": ["k/", "q\"", "c"], "properties": {"c": {"const": 1}, "x\n": {},
+            "k/": {"items": {"enum": ["a", "ab", "b", null]}}, "y": {}}}"#;
+        let guided = Options::new().schema(Schema::parse(schema).unwrap());
+        let text = r#"{"k/": ["ab", null, "b"], "z\t": {"n": [12, true, "é\"\u0041"]}, "c": 1}"#;
+        for options in [Options::new(), guided.clone().cut(Cut::Drop), guided] {
+            for end in 1..=text.len() {
+                let recovery = options.repair(&text.as_bytes()[..end]).unwrap();
+                let listed = object(|report| {
+                    report.put("status", recovery.status()).put("truncated", recovery.truncated());
+                    recovery.put_lists(report.put("value", Raw(&recovery.compact())));
+                    report.put_some("completion", recovery.completion());
+                });
+                assert!(recovery.is_brief());
+                assert_eq!(recovery.report(), listed.to_json());
+            }
+        }
     }
 }

@@ -22,7 +22,7 @@ impl Options {
     /// Lets the recovery give its guess as a value, if these options allow one.
     pub(super) fn pass_guess(&self, mut recovery: Recovery) -> Recovery {
         if self.allows_guess() && recovery.has_guess() {
-            recovery.extras.get_or_insert_default().allows_guess = true;
+            recovery.parts.extras.get_or_insert_default().allows_guess = true;
         }
         recovery
     }
@@ -51,7 +51,7 @@ impl Recovery {
     /// If it [has a guess](Self::has_guess) that [`Options::require`] did not allow.
     #[inline]
     pub fn unguessed_json(&self) -> Result<&str, Error> {
-        let is_allowed = || self.extras.as_ref().is_some_and(|extras| extras.allows_guess);
+        let is_allowed = || self.parts.extras.as_ref().is_some_and(|extras| extras.allows_guess);
         if self.has_guess() && !is_allowed() { Err(self.guess_error()) } else { Ok(self.json()) }
     }
 

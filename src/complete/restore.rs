@@ -51,13 +51,13 @@ impl Recovery {
         let keep = number(report, "/completion/keep").filter(|keep| json.is_char_boundary(*keep));
         let status = named(report, "status")?;
         let mut recovery = Self::settled(json.into(), keep.unwrap_or(0), status, details);
-        let extras = recovery.extras.insert(Box::default());
+        let extras = recovery.parts.extras.insert(Box::default());
         extras.others = list(report, "others", |other| Some(other.text.into()))?;
         extras.proposals = values(report, "proposals");
-        recovery.cut =
+        recovery.parts.cut =
             (report.child("truncated")?.text == "true").then_some((0, keep.unwrap_or(0)));
         // Only a recovery without a log has a completion.
-        recovery.log = keep.is_none().then(Box::default);
+        recovery.parts.found.log = keep.is_none().then(Box::default);
         Some(recovery)
     }
 }

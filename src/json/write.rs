@@ -8,6 +8,7 @@
 //! ```
 
 use super::string::{after_string, push_escaped};
+use crate::scan::append;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -75,6 +76,13 @@ impl Object<'_> {
         self.out.push_str("\":");
         value.write(self.out);
         self
+    }
+
+    /// The text so far, for adding members that are written already, each after a comma.
+    #[inline(always)]
+    pub(crate) fn text(&mut self) -> &mut String {
+        debug_assert!(!self.is_empty);
+        self.out
     }
 
     #[inline(always)]
@@ -154,14 +162,26 @@ pub(crate) fn array(items: impl IntoIterator<Item: ToJson> + Clone) -> impl ToJs
 }
 
 impl ToJson for Raw<'_> {
-    #[inline]
+    #[inline(always)]
     fn write(&self, out: &mut String) {
-        out.push_str(self.0);
+        append(out, self.0);
     }
 }
 
 impl ToJson for Compact<'_> {
     fn write(&self, out: &mut String) {
+        #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
+        if crate::scan::mask::between_spaces(self.0.as_bytes(), |start, end| {
+            append(out, &self.0[start..end])
+        }) {
+            return;
+        }
+        self.write_by_token(out);
+    }
+}
+
+impl Compact<'_> {
+    fn write_by_token(&self, out: &mut String) {
         let (mut start, mut rest) = (self.0, self.0.as_bytes());
         // Outside strings, only whitespace comes before the quote in ASCII.
         while let Some(at) = rest.iter().position(|byte| *byte <= b'"') {
@@ -254,6 +274,7 @@ impl ToJson for bool {
 }
 
 impl ToJson for usize {
+    #[inline]
     fn write(&self, out: &mut String) {
         if *self >= 100 {
             (self / 100).write(out);
@@ -281,5 +302,20 @@ mod tests {
         });
         let expected = r#"{"text":"\u0001é\\","none":null,"inner":{"a\"\n":1.50},"list":[1,2],"empty":{},"compact":["a \" b",1e2]}"#;
         assert_eq!(outer.to_json(), expected);
+    }
+
+    #[test]
+    fn compacting_gives_the_same_at_any_alignment() {
+        let element = "{ \"a \\\\\" :\t[1, \"\\\" é \\\\\\\" \"],\r\n\"\" : null}";
+        for (lead, len) in (0..70).flat_map(|lead| [0, 1, 31, 32, 70].map(|len| (lead, len))) {
+            let (spaces, slashes) = (" ".repeat(len), r"\\".repeat(len));
+            let text = format!("{:lead$}[{element},\"{slashes} \",{spaces}{element}]{spaces}", "");
+            for json in [&text, &format!("{:lead$}[1]{spaces}", "")] {
+                let mut wanted = String::new();
+                Compact(json).write_by_token(&mut wanted);
+                assert_eq!(Compact(json).to_json(), wanted);
+                assert!(serde_json::from_str::<serde_json::Value>(&wanted).is_ok());
+            }
+        }
     }
 }

@@ -7,6 +7,7 @@ use super::line::{RECORD_SEPARATOR, SEAM_LOOKAHEAD, find_boundary, find_seam};
 use super::options::{Format, LogOptions};
 use super::source::Source;
 use super::span::{SpanFinder, last_break, next_line};
+use crate::complete::has_room;
 use std::io::{self, Read};
 
 /// How much is read at a time. A block stays in a core's cache from the read to the write.
@@ -29,15 +30,10 @@ fn grow(buffer: &mut Vec<u8>, len: usize) -> io::Result<()> {
     Ok(())
 }
 
-/// Asks for the memory that `copies` of `len` bytes take, and gives it back untouched.
+/// Fails unless there is memory for `copies` of `len` bytes.
 fn require_room(len: usize, copies: usize) -> io::Result<()> {
-    if len <= 4 * BLOCK {
-        return Ok(());
-    }
-    let mut probe = Vec::<u8>::new();
-    std::hint::black_box(&mut probe)
-        .try_reserve_exact(len.saturating_mul(copies))
-        .map_err(|_| no_room(len))
+    let fits = len <= 4 * BLOCK || has_room(len.saturating_mul(copies));
+    if fits { Ok(()) } else { Err(no_room(len)) }
 }
 
 fn no_room(len: usize) -> io::Error {

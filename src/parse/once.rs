@@ -37,7 +37,7 @@ impl Found {
         self.offset = self.machine.cut_at();
         if halt == Halt::Hungry && text.len() == input.len() {
             if used < input.len() {
-                self.partial = input[used..].to_vec();
+                self.partial.extend(&input[used..]);
             }
             return Ok(text);
         }

@@ -2,11 +2,12 @@
 
 use super::guidance::{Absent, Guidance};
 use super::guide::{Atom, AtomId, ChildKey, Guide, NameId, NodeId, Scalar, StringFormat, types};
+use super::listed::Endings;
 use super::names::Name;
 use super::track::{Alternative, Branches, OpenContainer, Tracker};
 use crate::json::{Decimal, ToJson, begins_char, push_escaped};
 use crate::parse::{Container, Sink};
-use crate::scan::Literal;
+use crate::scan::{Literal, starts_with};
 use crate::sort::{sort, sort_by, sort_by_key};
 use serde_json::Value;
 use std::collections::BTreeSet;
@@ -31,12 +32,12 @@ pub(crate) enum ForcedBy {
 
 /// One way to finish a value.
 #[derive(Clone, Debug)]
-pub(crate) struct Finish {
+pub(super) struct Finish {
     /// The whole value, as JSON.
-    pub(crate) json: String,
+    pub(super) json: String,
     /// What to add to the text that was received, if there was any.
-    pub(crate) rest: String,
-    pub(crate) force: ForcedBy,
+    pub(super) rest: String,
+    pub(super) force: ForcedBy,
 }
 
 /// What the innermost open container may still have had after the cut.
@@ -52,13 +53,15 @@ struct Remainder {
 
 impl Prefix<'_> {
     /// Whether a key or string that starts so can be `text`.
+    #[inline]
     pub(crate) fn leads_to(self, text: &str) -> bool {
         match self {
             Self::Nothing => true,
-            Self::String(sofar, partial) => text.strip_prefix(sofar).is_some_and(|rest| {
-                partial.is_empty()
-                    || rest.chars().next().is_some_and(|next| begins_char(partial, next))
-            }),
+            Self::String(sofar, partial) => {
+                let next = || text[sofar.len()..].chars().next();
+                starts_with(text.as_bytes(), sofar.as_bytes())
+                    && (partial.is_empty() || next().is_some_and(|next| begins_char(partial, next)))
+            }
             Self::Number(_) => false,
         }
     }
@@ -350,10 +353,10 @@ impl Tracker {
 }
 
 impl Guidance for Tracker {
-    fn cut_value(&mut self, start: Prefix<'_>, choice: Option<usize>) -> Vec<Finish> {
-        let Some(branches) = self.begin() else { return Vec::new() };
+    fn cut_value(&mut self, start: Prefix<'_>, choice: Option<usize>) -> Endings<'_> {
+        let Some(branches) = self.begin() else { return Endings::Unlisted };
         if !self.budget.covers_values(&self.guide, &branches) {
-            return Vec::new();
+            return Endings::Unlisted;
         }
         let mut fits = self.union(&branches, start);
         let chosen =
@@ -363,7 +366,7 @@ impl Guidance for Tracker {
                 |fit: &Finish| chosen.as_ref().is_none_or(|chosen| chosen.json == fit.json);
             guide.fits(&one.atoms, start).is_none_or(|fits| fits.iter().any(wanted))
         });
-        chosen.map_or(fits, |chosen| vec![chosen])
+        Endings::of(chosen.map_or(fits, |chosen| vec![chosen]), start)
     }
 
     fn cut_key(

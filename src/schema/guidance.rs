@@ -1,7 +1,7 @@
 //! The questions that a completion asks of a schema.
 
 use super::names::Name;
-use super::{Finish, Prefix};
+use super::{Endings, Prefix};
 use crate::scan::Literal;
 
 /// A schema's view of a value at its cut. The calls follow the text: first the token at the cut,
@@ -18,10 +18,10 @@ pub(crate) trait Guidance {
         Self::HAS_SCHEMA
     }
 
-    /// Takes the value at the cut, and gives the ways to finish it, shortest first. With a
-    /// `choice`, only that one of them.
-    fn cut_value(&mut self, start: Prefix<'_>, choice: Option<usize>) -> Vec<Finish> {
-        Vec::new()
+    /// Takes the value at the cut, and gives the ways to finish it. With a `choice`, only that one
+    /// of them, counting from the shortest.
+    fn cut_value(&mut self, start: Prefix<'_>, choice: Option<usize>) -> Endings<'_> {
+        Endings::Unlisted
     }
 
     /// Takes a cut key, and gives the member that it must be, or else how many declared ones fit.

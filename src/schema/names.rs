@@ -1,6 +1,7 @@
 //! Member names as numbers, so that a completion copies none until it is reported.
 
-use crate::json::{ToJson, needs_escapes, pointer};
+use crate::json::{ToJson, needs_escapes, pointer, push_escaped};
+use crate::scan::{append, starts_with};
 use std::sync::Arc;
 
 /// Every member name of a guide, end to end. Cheap to clone.
@@ -14,6 +15,23 @@ pub(crate) struct NameSpan {
     len: usize,
     /// It is spelled the same in a JSON string and in a pointer, as nearly every name is.
     is_plain: bool,
+}
+
+/// A [`NameSpan`] in a third of the room, for where cache misses count.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct SmallSpan(u32, u16, bool);
+
+impl NameSpan {
+    pub(super) fn small(self) -> Option<SmallSpan> {
+        Some(SmallSpan(self.start.try_into().ok()?, self.len.try_into().ok()?, self.is_plain))
+    }
+}
+
+impl SmallSpan {
+    #[inline(always)]
+    pub(super) fn full(self) -> NameSpan {
+        NameSpan { start: self.0 as usize, len: self.1.into(), is_plain: self.2 }
+    }
 }
 
 /// A member name that the schema mentions.
@@ -40,6 +58,12 @@ impl Names {
         Name { span, text: &self.0[span.start..span.start + span.len] }
     }
 
+    /// Starts to load them into the cache.
+    #[inline(always)]
+    pub(super) fn touch(&self) {
+        std::hint::black_box(self.0.bytes().next());
+    }
+
     /// The length of all the names together.
     #[inline]
     pub(crate) fn len(&self) -> usize {
@@ -52,17 +76,24 @@ impl Names {
     pub(super) fn quoted_len(&self, span: NameSpan, json: &[u8]) -> Option<usize> {
         let [_, body @ .., b'"'] = json.get(..span.len + 2)? else { return None };
         let name = self.0.as_bytes().get(span.start..span.start + span.len)?;
-        (span.is_plain && body == name).then_some(span.len + 2)
+        (span.is_plain && starts_with(body, name)).then_some(span.len + 2)
     }
 }
 
 impl Name<'_> {
+    /// Appends all but the first `len` bytes, as the body of a JSON string.
+    #[inline(always)]
+    pub(crate) fn push_rest(self, out: &mut String, len: usize) {
+        let rest = &self.text[len..];
+        if self.span.is_plain { append(out, rest) } else { push_escaped(out, rest) }
+    }
+
     /// Extends a JSON Pointer by the name, and says whether that surely needs no escapes in JSON.
     #[inline(always)]
     pub(crate) fn push_to(self, path: &mut String) -> bool {
         if self.span.is_plain {
             path.push('/');
-            path.push_str(self.text);
+            append(path, self.text);
         } else {
             pointer::push_key(path, self.text);
         }
@@ -73,11 +104,8 @@ impl Name<'_> {
 impl ToJson for Name<'_> {
     #[inline(always)]
     fn write(&self, out: &mut String) {
-        if !self.span.is_plain {
-            return self.text.write(out);
-        }
         out.push('"');
-        out.push_str(self.text);
+        self.push_rest(out, 0);
         out.push('"');
     }
 }

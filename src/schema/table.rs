@@ -8,8 +8,9 @@
 use super::budget::ReadBudget;
 use super::guidance::{Absent, Guidance};
 use super::guide::{Atom, ChildKey, Guide, NameId, NodeId, OPAQUE};
-use super::names::{Name, NameSpan, Names};
-use super::{EnvelopeKey, Finish, Prefix, Schema, Tracker};
+use super::names::{Name, NameSpan, Names, SmallSpan};
+use super::tool::Tool;
+use super::{Candidates, Endings, EnvelopeKey, Prefix, Schema, Tracker};
 use crate::json::{after_comma, quoted_len, unescape};
 use crate::parse::{Container, Frame, Sink};
 use std::sync::{Arc, OnceLock};
@@ -18,26 +19,38 @@ use std::sync::{Arc, OnceLock};
 const MAX_DEPTH: usize = 6;
 
 /// A guide's tables, each made when a cut is first inside its container.
-///
-/// With many tools in use, cache misses cost more than the work. So a typical cut reads only this,
-/// the members of the root's table, and the names.
 #[derive(Debug)]
 pub(super) struct Tables {
     pub(super) names: Names,
-    /// The guide's root, and its table as an object.
-    root: (NodeId, OnceLock<Option<Table>>),
-    /// For each node, its table as an object and as an array.
-    nodes: Box<[[LazyTable; 2]]>,
+    nodes: Box<[NodeTables]>,
     spans: Box<[NameSpan]>,
 }
 
-/// Holds `None` where the container is too complex for a table.
-type LazyTable = OnceLock<Option<Box<Table>>>;
+/// A tool's own copy of what a typical cut reads.
+///
+/// With many tools in use, cache misses cost more than the work. With this, such a cut follows only
+/// two pointers: to the tool, and from there to the members and the names.
+pub(super) struct RootTable {
+    names: Names,
+    /// The table of the guide's root, as an object.
+    table: Option<Table>,
+}
 
-#[derive(Debug)]
+/// Each holds `None` where the node is too complex for it.
+#[derive(Debug, Default)]
+struct NodeTables {
+    /// As an object and as an array.
+    containers: [OnceLock<Option<Box<Table>>>; 2],
+    /// Every value that it allows.
+    values: OnceLock<Option<Candidates>>,
+}
+
+#[derive(Clone, Debug)]
 struct Table {
     /// In the order of [`Guidance::finish_container`]. At most 64.
-    members: Vec<TableMember>,
+    members: Arc<[TableMember]>,
+    /// For each of them its [`Absent::sole_value`], if any of them has one.
+    sole_values: Option<Arc<[Option<Box<str>>]>>,
     /// The schema of any other member, or of an element.
     other: ChildSchema,
     /// Whether it can have no other member.
@@ -46,22 +59,33 @@ struct Table {
 
 #[derive(Debug)]
 struct TableMember {
-    name: NameSpan,
+    name: SmallSpan,
     schema: ChildSchema,
-    sole_value: Option<Box<str>>,
     is_required: bool,
+    /// It has a key of an envelope's, and is not among the `properties`.
     is_envelope_key: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
 struct ChildSchema {
-    node: NodeId,
+    node: u32,
     /// See [`Guide::can_force`].
     can_force: bool,
 }
 
-/// The table of a container that the schema says nothing about.
-static UNKNOWN: Table = Table::unknown();
+/// The schema of a value that the guide says nothing about.
+const UNKNOWN: ChildSchema = ChildSchema { node: OPAQUE as u32, can_force: false };
+
+impl Tool {
+    #[inline(always)]
+    fn root_table(&self) -> &RootTable {
+        self.root.get_or_init(|| {
+            let (guide, tables) = (self.guide(), self.guide().tables());
+            let table = tables.get(guide, guide.root, Container::Object).cloned();
+            RootTable { names: tables.names.clone(), table }
+        })
+    }
+}
 
 impl Guide {
     #[inline]
@@ -69,7 +93,7 @@ impl Guide {
         self.tables.get_or_init(|| {
             let (names, spans) = Names::join(&self.names);
             let nodes = self.nodes.iter().map(|_| Default::default()).collect();
-            Tables { names, root: (self.root, OnceLock::new()), nodes, spans }
+            Tables { names, nodes, spans }
         })
     }
 }
@@ -79,23 +103,26 @@ impl Tables {
         self.names.get(self.spans[id])
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn get(&self, guide: &Arc<Guide>, node: NodeId, container: Container) -> Option<&Table> {
         let make = || Table::new(guide, node, container);
-        if node == self.root.0 && container == Container::Object {
-            return self.root.1.get_or_init(make).as_ref();
-        }
-        let table = &self.nodes[node][usize::from(container == Container::Array)];
+        let table = &self.nodes[node].containers[usize::from(container == Container::Array)];
         table.get_or_init(|| make().map(Box::new)).as_deref()
+    }
+
+    #[inline(never)]
+    fn endings(&self, guide: &Guide, node: NodeId, start: Prefix<'_>) -> Endings<'_> {
+        let finishes = |start| guide.finishes(guide.nodes[node].iter().map(Vec::as_slice), start);
+        let all = || Candidates::of_all(&finishes(Prefix::Nothing));
+        match self.nodes[node].values.get_or_init(all) {
+            // A number has many spellings.
+            Some(values) if !matches!(start, Prefix::Number(_)) => values.endings(start),
+            _ => Endings::of(finishes(start), start),
+        }
     }
 }
 
 impl Table {
-    const fn unknown() -> Self {
-        let other = ChildSchema { node: OPAQUE, can_force: false };
-        Self { members: Vec::new(), other, is_closed: false }
-    }
-
     /// Asks a tracker about an empty container, unless its answers would change with more than the
     /// set of members seen.
     #[cold]
@@ -104,7 +131,14 @@ impl Table {
         // A share of the budget, so that the tracker could have afforded any cut that tables answer.
         tracker.budget = ReadBudget::share(4 * MAX_DEPTH);
         tracker.open(container);
-        let Some(level) = tracker.level() else { return Some(Self::unknown()) };
+        let Some(level) = tracker.level() else {
+            return Some(Self {
+                members: Arc::default(),
+                sole_values: None,
+                other: UNKNOWN,
+                is_closed: false,
+            });
+        };
         let branch = level.branches.only()?.to_vec();
         let is_static = |atom: &Atom| {
             let counts =
@@ -122,33 +156,39 @@ impl Table {
             let node = nodes.next().unwrap_or(OPAQUE);
             let is_simple =
                 nodes.next().is_none() && tracker.budget.covers_values(guide, &branches);
-            is_simple.then(|| ChildSchema { node, can_force: guide.can_force(node) })
+            let node_id = node.try_into().ok().filter(|_| is_simple)?;
+            Some(ChildSchema { node: node_id, can_force: guide.can_force(node) })
         };
         let other = child(match container {
             Container::Object => ChildKey::Name(None),
             Container::Array => ChildKey::Index(0),
         })?;
-        let mut members = Vec::new();
+        let (mut members, mut sole_values) = (Vec::new(), Vec::new());
         let is_closed = finished.finish_container(false, |absent| {
-            let key = ChildKey::Name(guide.name_ids.get(absent.name.text).copied());
-            members.push(child(key).map(|schema| TableMember {
-                name: absent.name.span,
+            let id = guide.name_ids.get(absent.name.text).copied();
+            let declares = |atom: &Atom| id.and_then(|id| atom.property(id)).is_some();
+            sole_values.push(absent.sole_value.map(Box::from));
+            let parts = child(ChildKey::Name(id)).zip(absent.name.span.small());
+            members.push(parts.map(|(schema, name)| TableMember {
+                name,
                 schema,
-                sole_value: absent.sole_value.map(Box::from),
                 is_required: absent.is_required,
-                is_envelope_key: EnvelopeKey::of(absent.name.text).is_some(),
+                is_envelope_key: EnvelopeKey::of(absent.name.text).is_some()
+                    && !guide.all(&branch).any(declares),
             }));
         });
         let members: Vec<_> = members.into_iter().collect::<Option<_>>()?;
         let fits = members.len() <= u64::BITS as usize && !finished.budget.is_spent();
-        fits.then_some(Self { members, other, is_closed })
+        let sole_values = sole_values.iter().any(Option::is_some).then(|| sole_values.into());
+        fits.then_some(Self { members: members.into(), sole_values, other, is_closed })
     }
 }
 
 /// A container that is open at the cut.
 #[derive(Clone, Copy)]
 struct OpenTable<'g> {
-    table: &'g Table,
+    members: &'g [TableMember],
+    sole_values: &'g [Option<Box<str>>],
     /// A bit for each of the table's members that has not been seen.
     absent: u64,
     /// The table is closed, and no other member has been seen.
@@ -156,17 +196,20 @@ struct OpenTable<'g> {
 }
 
 impl<'g> OpenTable<'g> {
+    const NONE: Self = Self { members: &[], sole_values: &[], absent: 0, is_closed: false };
+
     #[inline]
     fn new(table: &'g Table) -> Self {
         let absent = !u64::MAX.unbounded_shl(table.members.len() as u32);
-        Self { table, absent, is_closed: table.is_closed }
+        let sole_values = table.sole_values.as_deref().unwrap_or_default();
+        Self { members: &table.members, sole_values, absent, is_closed: table.is_closed }
     }
 
     /// Marks the key that starts `json` as seen. Gives its length, and its member if it is declared.
     #[inline(always)]
     fn see(&mut self, names: &Names, json: &str) -> Option<(usize, Option<&'g TableMember>)> {
-        for (index, member) in self.table.members.iter().enumerate() {
-            if let Some(len) = names.quoted_len(member.name, json.as_bytes()) {
+        for (index, member) in self.members.iter().enumerate() {
+            if let Some(len) = names.quoted_len(member.name.full(), json.as_bytes()) {
                 self.absent &= !(1 << index);
                 return Some((len, Some(member)));
             }
@@ -180,23 +223,22 @@ impl<'g> OpenTable<'g> {
         names: &Names,
         json: &str,
     ) -> Option<(usize, Option<&'g TableMember>)> {
-        let (len, members) = (quoted_len(json)?, &self.table.members);
+        let (len, members) = (quoted_len(json)?, self.members);
         let key = unescape(&json[1..len - 1]);
-        let found = members.iter().position(|member| names.get(member.name).text == key);
+        let found = members.iter().position(|member| names.get(member.name.full()).text == key);
         self.absent &= !found.map_or(0, |index| 1 << index);
         self.is_closed &= found.is_some();
         Some((len, found.map(|index| &members[index])))
     }
 
-    /// The members that have not been seen, each with its bit.
+    /// The members that have not been seen, each with its index.
     #[inline(always)]
-    fn absent(self) -> impl Iterator<Item = (u64, &'g TableMember)> {
+    fn absent(self) -> impl Iterator<Item = (usize, &'g TableMember)> {
         let mut bits = self.absent;
         std::iter::from_fn(move || {
-            let member = self.table.members.get(bits.trailing_zeros() as usize)?;
-            let bit = bits & bits.wrapping_neg();
-            bits ^= bit;
-            Some((bit, member))
+            let index = std::num::NonZero::new(bits)?.trailing_zeros() as usize;
+            bits &= bits - 1;
+            Some((index, self.members.get(index)?))
         })
     }
 }
@@ -204,7 +246,7 @@ impl<'g> OpenTable<'g> {
 /// Gives the same [`Guidance`] as a [`Tracker`], but knows no defaults and takes no choice.
 pub(crate) struct TableTracker<'g> {
     guide: &'g Arc<Guide>,
-    tables: &'g Tables,
+    names: &'g Names,
     open: [OpenTable<'g>; MAX_DEPTH],
     depth: usize,
     /// The schema of the value at the cut.
@@ -214,6 +256,19 @@ pub(crate) struct TableTracker<'g> {
 }
 
 impl<'g> TableTracker<'g> {
+    /// Starts to load what a cut will need of `schema` into the cache, while the text is parsed.
+    #[inline(always)]
+    pub(crate) fn prepare(schema: &Schema) {
+        if let Some(RootTable { names, table: Some(table) }) =
+            schema.single().and_then(|tool| tool.root.get())
+        {
+            names.touch();
+            let is_required = |member: &TableMember| member.is_required;
+            let ends = [table.members.first(), table.members.last()];
+            std::hint::black_box(ends.map(|member| member.map(is_required)));
+        }
+    }
+
     /// Follows `json` to its cut, and calls `then` if each container on the way has a table.
     /// `stack` is the parser's at the cut, and `whole` is where the last whole token ends.
     #[inline]
@@ -226,30 +281,38 @@ impl<'g> TableTracker<'g> {
         if !(1..=MAX_DEPTH).contains(&stack.len()) {
             return None;
         }
+        let (open, depth) = ([OpenTable::NONE; MAX_DEPTH], stack.len());
+        let (first, may_be_envelope) = (stack[0].container, false);
         // A single tool's text is nearly always bare arguments, which saves a search for an envelope.
-        let (guide, root) = match schema.single() {
-            Some(tool) => (tool.guide(), tool.guide().tables().root.0),
-            None => schema.root_for(json)?,
+        let bare = schema.single().filter(|_| first == Container::Object).and_then(|tool| {
+            let RootTable { names, table } = tool.root_table();
+            Some((tool.guide(), names, table.as_ref()?))
+        });
+        let search = || {
+            let (guide, root) = schema.root_for(json)?;
+            Some((guide, &guide.tables().names, guide.tables().get(guide, root, first)?))
         };
-        let (tables, open) = (guide.tables(), [OpenTable::new(&UNKNOWN); MAX_DEPTH]);
-        let (depth, child) = (stack.len(), UNKNOWN.other);
-        let mut tracker = Self { guide, tables, open, depth, child, may_be_envelope: false };
-        let mut is_followed = tracker.follow(root, &json[..whole], stack).is_some();
-        if tracker.may_be_envelope && schema.name().is_some() {
-            let (_, envelope) = schema.root_for(json)?;
-            if envelope != root {
-                is_followed = tracker.follow(envelope, &json[..whole], stack).is_some();
-            }
+        let (guide, names, table) = bare.or_else(search)?;
+        let mut tracker = Self { guide, names, open, depth, child: UNKNOWN, may_be_envelope };
+        let mut is_followed = tracker.follow(table, &json[..whole], stack);
+        if tracker.may_be_envelope && bare.is_some() && schema.name().is_some() {
+            is_followed = tracker.follow(search()?.2, &json[..whole], stack);
         }
-        is_followed.then(|| then(&mut tracker))
+        is_followed.map(|()| then(&mut tracker))
     }
 
     /// Reads the keys of each open object, and steps over all values but those that lead to the cut.
-    fn follow(&mut self, root: NodeId, json: &str, stack: &[Frame]) -> Option<()> {
-        let (mut node, mut rest) = (root, json);
+    fn follow(&mut self, mut table: &'g Table, json: &str, stack: &[Frame]) -> Option<()> {
+        let mut rest = json;
         for (depth, (frame, open)) in stack.iter().zip(&mut self.open).enumerate() {
-            *open = OpenTable::new(self.tables.get(self.guide, node, frame.container)?);
-            self.child = open.table.other;
+            if depth > 0 {
+                table = self.guide.tables().get(
+                    self.guide,
+                    self.child.node as NodeId,
+                    frame.container,
+                )?;
+            }
+            (*open, self.child) = (OpenTable::new(table), table.other);
             let is_object = |frame: &Frame| frame.container == Container::Object;
             if is_object(frame) {
                 for index in 0..=frame.index {
@@ -261,8 +324,8 @@ impl<'g> TableTracker<'g> {
                         _ => after_comma(rest)?.trim_ascii_start(),
                     };
                     if rest.starts_with('"') {
-                        let (len, member) = open.see(&self.tables.names, rest)?;
-                        self.child = member.map_or(open.table.other, |member| member.schema);
+                        let (len, member) = open.see(self.names, rest)?;
+                        self.child = member.map_or(table.other, |member| member.schema);
                         self.may_be_envelope |=
                             depth == 0 && member.is_none_or(|member| member.is_envelope_key);
                         rest = rest.get(len..)?;
@@ -272,14 +335,13 @@ impl<'g> TableTracker<'g> {
                 rest =
                     (0..frame.index).try_fold(after_opener(rest)?, |rest, _| after_comma(rest))?;
             }
-            node = self.child.node;
         }
         Some(())
     }
 
     #[inline]
     pub(crate) fn names(&self) -> Names {
-        self.tables.names.clone()
+        self.names.clone()
     }
 }
 
@@ -296,22 +358,22 @@ impl Guidance for TableTracker<'_> {
     }
 
     #[inline(always)]
-    fn cut_value(&mut self, start: Prefix<'_>, _: Option<usize>) -> Vec<Finish> {
+    fn cut_value(&mut self, start: Prefix<'_>, _: Option<usize>) -> Endings<'_> {
         if !self.child.can_force && !matches!(start, Prefix::Number("0" | "-0")) {
-            return Vec::new();
+            return Endings::Unlisted;
         }
-        self.guide.finishes(self.guide.nodes[self.child.node].iter().map(Vec::as_slice), start)
+        self.guide.tables().endings(self.guide, self.child.node as NodeId, start)
     }
 
     #[inline(always)]
     fn cut_key(&mut self, start: Prefix<'_>, _: &mut Option<usize>) -> Result<Name<'_>, usize> {
-        let (open, names) = (&mut self.open[self.depth - 1], &self.tables.names);
+        let (open, names) = (&mut self.open[self.depth - 1], self.names);
         let mut fitting =
-            open.absent().filter(|(_, member)| start.leads_to(names.get(member.name).text));
+            open.absent().filter(|(_, member)| start.leads_to(names.get(member.name.full()).text));
         match (fitting.next(), fitting.count()) {
-            (Some((bit, member)), 0) if open.is_closed => {
-                (open.absent, self.child) = (open.absent ^ bit, member.schema);
-                Ok(names.get(member.name))
+            (Some((index, member)), 0) if open.is_closed => {
+                (open.absent, self.child) = (open.absent ^ 1 << index, member.schema);
+                Ok(names.get(member.name.full()))
             }
             (first, others) => Err(usize::from(first.is_some()) + others),
         }
@@ -321,11 +383,11 @@ impl Guidance for TableTracker<'_> {
     fn finish_container(&mut self, _: bool, mut visit: impl FnMut(Absent<'_>)) -> bool {
         self.depth -= 1;
         let open = self.open[self.depth];
-        for (_, member) in open.absent() {
+        for (index, member) in open.absent() {
             visit(Absent {
-                name: self.tables.names.get(member.name),
+                name: self.names.get(member.name.full()),
                 is_required: member.is_required,
-                sole_value: member.sole_value.as_deref(),
+                sole_value: open.sole_values.get(index).and_then(Option::as_deref),
                 default: None,
             });
         }

@@ -130,7 +130,15 @@ pub(crate) fn replay(json: &str, sink: &mut impl Sink) {
 
 impl Machine {
     pub(crate) const fn new(max_depth: usize) -> Self {
-        Self::with_buffers(max_depth, String::new(), Vec::new())
+        Self {
+            text: String::new(),
+            stack: Vec::new(),
+            state: State::Value,
+            token: 0,
+            phase: Phase::Start,
+            max_depth,
+            kept_from: None,
+        }
     }
 
     /// All that was accepted: a prefix of valid JSON that ends on a whole character.
@@ -162,20 +170,6 @@ impl Machine {
         &self.text[self.token..]
     }
 
-    /// A new machine that keeps its text and stack in the given buffers, which are empty.
-    #[inline]
-    pub(crate) const fn with_buffers(max_depth: usize, text: String, stack: Vec<Frame>) -> Self {
-        Self {
-            text,
-            stack,
-            state: State::Value,
-            token: 0,
-            phase: Phase::Start,
-            max_depth,
-            kept_from: None,
-        }
-    }
-
     #[inline]
     pub(in crate::parse) fn make_room(&mut self, len: usize) {
         make_room(&mut self.text, len);
@@ -189,6 +183,16 @@ impl Machine {
         (self.state, self.token, self.kept_from) = (State::Value, 0, None);
     }
 
+    /// As [`restart`](Self::restart), with a new depth limit and room for `len` bytes.
+    #[inline(always)]
+    pub(crate) fn restart_with(&mut self, max_depth: usize, len: usize) {
+        self.restart();
+        self.max_depth = max_depth;
+        if self.text.capacity() < len {
+            self.text = String::with_capacity(len);
+        }
+    }
+
     /// Starts at a comma of a root object whose earlier members are known to be valid.
     #[cfg(feature = "logs")]
     #[inline]
@@ -198,10 +202,11 @@ impl Machine {
         self.state = State::Next;
     }
 
-    /// Gives up the text and the stack. The machine must be restarted before any other use.
-    #[inline]
-    pub(crate) fn take_parts(&mut self) -> (String, Vec<Frame>) {
-        (std::mem::take(&mut self.text), std::mem::take(&mut self.stack))
+    /// The text and the stack, to be made into a result. If they are changed, the machine must be
+    /// restarted before it reads again.
+    #[inline(always)]
+    pub(crate) fn buffers(&mut self) -> (&mut String, &mut Vec<Frame>) {
+        (&mut self.text, &mut self.stack)
     }
 
     /// Whether a value has begun.
@@ -299,7 +304,6 @@ impl Machine {
     ) -> (usize, Halt) {
         let mut rest = input.as_bytes();
         let (mut state, mut token, mut phase) = (self.state, self.token, self.phase);
-        let mut in_object = self.container() == Some(Container::Object);
         let mut copied = 0;
 
         macro_rules! used {
@@ -323,15 +327,15 @@ impl Machine {
         }
         // A token that began in an earlier chunk is only contiguous in the kept text.
         macro_rules! token_text {
-            () => {
+            ($skip:literal) => {
                 if stops.is_some() {
-                    &self.text[token..base + used!()]
+                    &self.text[token + $skip..base + used!()]
                 } else if token >= base {
-                    &input[token - base..used!()]
+                    &input[token - base + $skip..used!()]
                 } else {
                     self.text.push_str(&input[copied..used!()]);
                     copied = used!();
-                    &self.text[token..]
+                    &self.text[token + $skip..]
                 }
             };
         }
@@ -340,7 +344,6 @@ impl Machine {
                 token = base + used!();
                 rest = &rest[1..];
                 self.stack.pop();
-                in_object = self.container() == Some(Container::Object);
                 sink.close($container);
                 state = State::Next;
             }};
@@ -348,7 +351,7 @@ impl Machine {
 
         let halt = 'run: loop {
             if matches!(state, State::Value | State::FirstItem) {
-                match scan!('run, scan::peek(rest)) {
+                match scan!('run, peek(stops, rest)) {
                     b'"' => {
                         token = base + used!();
                         rest = &rest[1..];
@@ -366,11 +369,10 @@ impl Machine {
                         }
                         token = base + used!();
                         rest = &rest[1..];
-                        in_object = opener == b'{';
                         let container;
-                        (container, state) = match in_object {
-                            true => (Container::Object, State::FirstKey),
-                            false => (Container::Array, State::FirstItem),
+                        (container, state) = match opener {
+                            b'{' => (Container::Object, State::FirstKey),
+                            _ => (Container::Array, State::FirstItem),
                         };
                         self.stack.push(Frame { container, index: 0, key: token });
                         sink.open(container);
@@ -402,24 +404,27 @@ impl Machine {
                     break Halt::Stuck;
                 }
                 if sink.listens() {
-                    sink.number(token_text!());
+                    sink.number(token_text!(0));
                 }
                 state = State::Next;
             }
             while state == State::Next {
-                match (scan!('run, scan::peek(rest)), self.stack.last_mut()) {
-                    (b',', Some(frame)) => {
+                let next = scan!('run, peek(stops, rest));
+                let Some(frame) = self.stack.last_mut() else { break 'run Halt::Stuck };
+                match (next, frame.container) {
+                    (b',', container) => {
                         frame.index += 1;
                         rest = &rest[1..];
+                        let in_object = container == Container::Object;
                         state = if in_object { State::Key } else { State::Value };
                     }
-                    (b'}', Some(_)) if in_object => close!(Container::Object),
-                    (b']', Some(_)) if !in_object => close!(Container::Array),
+                    (b'}', Container::Object) => close!(Container::Object),
+                    (b']', Container::Array) => close!(Container::Array),
                     _ => break 'run Halt::Stuck,
                 }
             }
             if matches!(state, State::Key | State::FirstKey) {
-                match scan!('run, scan::peek(rest)) {
+                match scan!('run, peek(stops, rest)) {
                     b'"' => {
                         token = base + used!();
                         if let Some(frame) = self.stack.last_mut() {
@@ -446,13 +451,13 @@ impl Machine {
                     break halt;
                 }
                 if sink.listens() {
-                    sink.key(&token_text!()[1..]);
+                    sink.key(token_text!(1));
                 }
                 rest = &rest[1..];
                 state = State::Colon;
             }
             if state == State::Colon {
-                if scan!('run, scan::peek(rest)) != b':' {
+                if scan!('run, peek(stops, rest)) != b':' {
                     break Halt::Stuck;
                 }
                 rest = &rest[1..];
@@ -469,6 +474,12 @@ impl From<nom::Err<()>> for Halt {
     fn from(error: nom::Err<()>) -> Self {
         if error.is_incomplete() { Self::Hungry } else { Self::Stuck }
     }
+}
+
+/// Skips whitespace and gives the next byte, which stays.
+#[inline(always)]
+fn peek(stops: Option<Stops>, rest: &[u8]) -> scan::grammar::Scan<'_, u8> {
+    if stops.is_some() { Delta::peek(rest) } else { scan::peek(rest) }
 }
 
 /// Moves `rest`, a suffix of `input`, on to a string's closing quote.

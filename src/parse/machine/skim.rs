@@ -132,7 +132,8 @@ mod tests {
 
     #[test]
     fn valid_text_is_skimmed_almost_to_its_end() {
-        for (middle, in_string) in [(SEED, false), (r"a,\né\u00e9\\", true)] {
+        let rare = r#"[ ],{ },1e-05,0E007,-0.00,100,{"k" : [0]}"#;
+        for (middle, in_string) in [(SEED, false), (rare, false), (r"a,\né\u00e9\\", true)] {
             let text = [middle, ","].concat().repeat(2000);
             for run in Skim::each_run() {
                 let mut machine = Machine::new(9);
@@ -165,6 +166,23 @@ mod tests {
             let middle: String = (0..4).map(|at| tokens[(number >> (3 * at)) & 7]).collect();
             check(&around(&middle, number), 9);
             check(&around(&format!("{{\"a\":{middle}}}"), number), 9);
+        }
+    }
+
+    #[test]
+    fn agrees_with_the_parser_on_every_short_scalar() {
+        let parts = ["0", "1", "-", "+", ".", "e", "null", "x"];
+        for number in 0..parts.len().pow(4) {
+            let middle: String = (0..4).map(|at| parts[(number >> (3 * at)) & 7]).collect();
+            check(&around(&middle, number), 9);
+            check(&around(&format!("1{middle}"), number), 9);
+        }
+    }
+
+    #[test]
+    fn words_full_of_brackets_are_followed() {
+        for (shift, element) in (0..128).flat_map(|at| ["[[1]]", "[[],{}]"].map(|one| (at, one))) {
+            check(&around(&[element; 1500].join(","), shift), 9);
         }
     }
 
