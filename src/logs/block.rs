@@ -3,7 +3,7 @@
 use super::batch::{Batch, Item, Out};
 use super::entry::RejectReason;
 use super::join::{ContainerLine, FRAME_HEADER, STREAMS, frame_len, is_framed};
-use super::line::{LinePlace, LineReader, each_segment, has_inner_return};
+use super::line::{Known, LinePlace, LineReader, each_segment, has_inner_return};
 use super::options::{Format, LogOptions};
 use super::span::{SpanFinder, is_break, may_close_record, next_line};
 use crate::scan::mask::{Doubt, Survey};
@@ -102,10 +102,18 @@ impl Worker {
             false => out.items.push(Item::Lines(run)),
         };
         let mut doubts = survey.doubtful();
-        while let Some(Doubt { end, comma }) = doubts.next() {
-            let start = memchr::memrchr(b'\n', &input[done..end]).map_or(done, |at| done + at + 1);
-            let (origin, comma) =
-                (LinePlace::at(offset + start as u64), comma.saturating_sub(start));
+        while let Some(Doubt { end, comma, plain_from }) = doubts.next() {
+            if let Some(next) = doubts.clone().next() {
+                // The next line is loaded into the cache meanwhile.
+                std::hint::black_box([input[next.plain_from], input[next.end]]);
+            }
+            let start = match input[..plain_from] {
+                [] | [.., b'\n'] => plain_from,
+                ref before => memchr::memrchr(b'\n', before).map_or(0, |at| at + 1),
+            };
+            let origin = LinePlace::at(offset + start as u64);
+            let known =
+                Known { comma: comma.saturating_sub(start), lacks_name: start == plain_from };
             if self.may_span(input, start..end)
                 && may_end_record(input, end + 1, doubts.clone())
                 && let Some(next) = self.spans.record_at(input, start)
@@ -127,7 +135,7 @@ impl Worker {
                 out.items.push(Item::Lines(done..start + kept.len()));
             };
             let is_one_line = !(survey.has_return && has_inner_return(&input[start..end]));
-            if is_one_line && self.reader.close(&input[start..end], comma, &origin, out, keep) {
+            if is_one_line && self.reader.close(&input[start..end], known, &origin, out, keep) {
                 out.framing(1);
             } else {
                 pass(&self.reader, done..start, out);

@@ -136,12 +136,37 @@ impl Reader {
     #[inline(always)]
     pub(crate) fn feed<S: Sink>(&mut self, chunk: &[u8], sink: &mut S) -> Result<(), Error> {
         let is_direct = self.split.is_empty() && self.received + chunk.len() <= self.direct;
-        let Some(delta) = Delta::ascii(chunk).filter(|_| is_direct) else {
-            return self.take_small(chunk, sink);
-        };
+        let delta = Delta::ascii(chunk).filter(|_| is_direct);
+        if self.core.machine.in_string() {
+            let in_value = self.core.machine.state() == State::InString;
+            if let Some(plain) = delta.filter(|delta| delta.stops().first() >= delta.len()) {
+                self.received += plain.len();
+                self.core.machine.push_delta(plain);
+                if in_value {
+                    sink.text(plain.as_str());
+                }
+                return Ok(());
+            }
+            if in_value
+                && !delta.map_or_else(|| Delta::may_quote(chunk), Delta::has_quote)
+                && let Some(text) = self.extend_with_escapes(chunk)
+            {
+                if text.len() > 0 {
+                    sink.text(text.as_str());
+                }
+                return Ok(());
+            }
+        }
+        let Some(delta) = delta else { return self.take_small(chunk, sink) };
         let (used, halt) = self.core.machine.accept_delta(delta, sink);
         self.received += used;
-        chunk[used..].iter().for_each(|byte| self.split.push(*byte));
+        if used == delta.len() { Ok(()) } else { self.keep_rest(&chunk[used..], halt, sink) }
+    }
+
+    /// Holds on to the end of a delta that the machine did not take.
+    #[inline(never)]
+    fn keep_rest<S: Sink>(&mut self, rest: &[u8], halt: Halt, sink: &mut S) -> Result<(), Error> {
+        rest.iter().for_each(|byte| self.split.push(*byte));
         if halt == Halt::Hungry { Ok(()) } else { self.take_any(&[], sink) }
     }
 
@@ -153,9 +178,10 @@ impl Reader {
         }
     }
 
-    /// Gives a short chunk straight to the machine, with any bytes that were split from it.
+    /// Gives a short chunk straight to the machine, with any bytes that were split from it. It takes
+    /// any other too, and so is [`feed`](Self::feed) without the inlined code.
     #[inline(never)]
-    fn take_small<S: Sink>(&mut self, chunk: &[u8], sink: &mut S) -> Result<(), Error> {
+    pub(crate) fn take_small<S: Sink>(&mut self, chunk: &[u8], sink: &mut S) -> Result<(), Error> {
         let len = self.split.len() + chunk.len();
         if len > SMALL || self.received + len > self.direct {
             return self.take_any(chunk, sink);

@@ -75,7 +75,7 @@ impl<F: FnMut(&Path, Event<'_>)> Sink for Walk<'_, F> {
         });
     }
 
-    #[inline]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn key(&mut self, body: &str) {
         self.0.set_key(body);
     }

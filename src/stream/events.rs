@@ -115,21 +115,7 @@ impl Events {
             return self.feed_periods(chunk, on);
         }
         self.left -= chunk.len();
-        match self.reader.extend_string(chunk) {
-            Some(text) if text.len() > 0 => on(&self.path, Event::Text(text.as_str())),
-            Some(_) => {}
-            None => return self.feed_block(chunk, &mut on),
-        }
-        Ok(())
-    }
-
-    #[inline(never)]
-    fn feed_block(
-        &mut self,
-        block: &[u8],
-        on: &mut impl FnMut(&Path, Event<'_>),
-    ) -> Result<(), Error> {
-        self.reader.feed(block, &mut Walk(&mut self.path, on))
+        self.reader.feed(chunk, &mut Walk(&mut self.path, &mut on))
     }
 
     #[inline(never)]
@@ -140,7 +126,7 @@ impl Events {
     ) -> Result<(), Error> {
         loop {
             let (block, rest) = chunk.split_at(chunk.len().min(self.left));
-            self.feed_block(block, &mut on)?;
+            self.reader.take_small(block, &mut Walk(&mut self.path, &mut on))?;
             self.left -= block.len();
             if self.left > 0 {
                 return Ok(());

@@ -1,7 +1,8 @@
 //! Where a value is in its document.
 
-use crate::json::{pointer, push_unescaped};
+use crate::json::{needs_escapes, pointer, push_unescaped};
 use crate::parse::Container;
+use crate::scan::{Delta, append};
 use std::fmt;
 
 /// The keys and indices that lead to a value. It displays as a JSON Pointer, and compares with one.
@@ -87,14 +88,13 @@ impl Path {
     }
 
     /// Takes a key as it was spelled. It is decoded in place, so that no key allocates.
-    #[inline]
+    #[inline(always)]
     pub(super) fn set_key(&mut self, body: &str) {
         let Some(PathLevel::Key(start, end)) = self.levels.last_mut() else { return };
         self.keys.truncate(*start);
-        if body.bytes().any(|byte| byte == b'\\') {
-            push_unescaped(&mut self.keys, body);
-        } else {
-            self.keys.push_str(body);
+        match Delta::plain(body.as_bytes()) {
+            Some(short) => short.push_to(&mut self.keys),
+            None => push_key(&mut self.keys, body),
         }
         *end = self.keys.len();
     }
@@ -124,6 +124,11 @@ impl Path {
         self.keys.clear();
         self.levels.clear();
     }
+}
+
+#[inline(never)]
+fn push_key(keys: &mut String, body: &str) {
+    if needs_escapes(body) { push_unescaped(keys, body) } else { append(keys, body) }
 }
 
 impl fmt::Display for Path {

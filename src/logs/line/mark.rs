@@ -4,6 +4,7 @@ use crate::complete::{Closed, Recovery, Status};
 use crate::json::{Object, Tape, ToJson, array};
 use crate::logs::batch::Out;
 use crate::logs::entry::RecordStatus;
+use crate::scan::append;
 use std::collections::HashSet;
 
 const NAME: &str = "_suture";
@@ -120,12 +121,12 @@ impl<'a> Mark<'a> {
     #[inline(always)]
     pub(super) fn complete(&self, kept: &[u8], cut: &Closed, out: &mut Out) {
         let (text, members) = (&mut out.text, cut.append.strip_suffix('}').unwrap_or_default());
-        text.push_str(members);
+        append(text, members);
         if !(members.is_empty() && kept.trim_ascii_end() == b"{") {
             text.push(',');
         }
         text.push_str(r#""_suture":{"version":1,"status":"partial","offset":"#);
-        text.push_str(itoa::Buffer::new().format(self.origin.offset));
+        append(text, itoa::Buffer::new().format(self.origin.offset));
         put_text(&mut Object::resume(text), "file", out.file.as_deref().unwrap_or_default(), false);
         push_paths(text, r#","unknown":["#, cut.unknown.into_iter());
         push_paths(text, r#","open":["#, cut.open());
@@ -185,10 +186,10 @@ fn push_paths<'a>(text: &mut String, opening: &str, mut paths: impl Iterator<Ite
     text.push_str(opening);
     let Some(first) = paths.next() else { return text.push(']') };
     text.push('"');
-    text.push_str(first);
+    append(text, first);
     for path in paths {
         text.push_str("\",\"");
-        text.push_str(path);
+        append(text, path);
     }
     text.push_str("\"]");
 }

@@ -36,6 +36,19 @@ pub(super) use segment::{
 const MAX_RECORDS: usize = 100_000;
 const BYTES_PER_RECORD: usize = 32;
 
+/// What has been found out about a line already.
+#[derive(Clone, Copy)]
+pub(super) struct Known {
+    /// Unless this is zero, the line is an object's whole members up to there.
+    pub(super) comma: usize,
+    /// None of its keys can be a mark's name, which starts with an underscore.
+    pub(super) lacks_name: bool,
+}
+
+impl Known {
+    const NOTHING: Self = Self { comma: 0, lacks_name: false };
+}
+
 /// Turns lines into records.
 pub(super) struct LineReader {
     pub(super) options: LogOptions,
@@ -63,7 +76,9 @@ impl LineReader {
         if !matches!(body.trim_ascii(), [b'{', ..] | [b'[', _, ..]) {
             return false;
         }
-        if self.close(line, 0, origin, out, |kept, out| out.text.push_str(utf8_prefix(kept))) {
+        if self.close(line, Known::NOTHING, origin, out, |kept, out| {
+            out.text.push_str(utf8_prefix(kept))
+        }) {
             return true;
         }
         // No whole object ends as a marker does, but an array may.
@@ -84,14 +99,13 @@ impl LineReader {
         true
     }
 
-    /// The same for the usual cases, without allocating. Unless `comma` is zero, the line is known
-    /// to be an object's whole members up to there. `keep` is given the start of the line that the
-    /// record starts with too, and puts it in the output.
+    /// The same for the usual cases, without allocating. `keep` is given the start of the line
+    /// that the record starts with too, and puts it in the output.
     #[inline]
     pub(super) fn close(
         &mut self,
         line: &[u8],
-        comma: usize,
+        Known { comma, lacks_name }: Known,
         origin: &LinePlace,
         out: &mut Out,
         keep: impl FnOnce(&[u8], &mut Out),
@@ -110,7 +124,7 @@ impl LineReader {
         let (start, kept) = (out.text.len(), &body[..closed.keep]);
         let (status, fate) = match closed.append {
             "" if marker.is_empty() => (RecordStatus::Intact, LineFate::Intact),
-            append if append.is_empty() || may_have_name(kept) => return false,
+            append if append.is_empty() || !lacks_name && may_have_name(kept) => return false,
             _ => (RecordStatus::Partial, LineFate::Mended(RejectReason::Cut)),
         };
         if out.losses.not_in_records.is_none()
