@@ -87,7 +87,8 @@ impl Contender<'_> {
 
     fn runs_per_round(&mut self) -> u32 {
         let mut runs = 1;
-        while self.time(runs) < ROUND / 2 {
+        // One cold or interrupted run would make the rounds too short to warm up in.
+        while self.time(runs).min(self.time(runs)) < ROUND / 2 {
             runs *= 2;
         }
         runs
