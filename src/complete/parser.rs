@@ -7,8 +7,6 @@ use super::room::has_room;
 use crate::error::{Error, ErrorKind};
 use crate::options::{Cut, Options};
 use crate::parse::{BLOCK, Family, Machine, Mending, Reader, Sink, Unfinished};
-use crate::scan::FAST_PATHS;
-use crate::schema::TableTracker;
 
 /// Recovers JSON that arrives in chunks, which may be split anywhere.
 ///
@@ -192,12 +190,6 @@ impl Parser {
     fn run_inline(options: &Options, input: &[u8]) -> Result<Recovery, Error> {
         // Room for a typical completion, to which a schema adds members.
         let room = if options.schema.is_some() { 128 } else { 32 };
-        if FAST_PATHS
-            && let Some(schema) = &options.schema
-            && matches!(input, [b'{', .., last] if !matches!(last, b'}' | b'\n'))
-        {
-            TableTracker::prepare(schema);
-        }
         let (mut recovery, syntax) = (Recovery { parts: Reused::new() }, &options.syntax);
         let parts = &mut *recovery.parts;
         parts.found.machine.restart_with(syntax.max_depth, input.len().min(syntax.max_size) + room);

@@ -170,18 +170,6 @@ impl ToJson for Raw<'_> {
 
 impl ToJson for Compact<'_> {
     fn write(&self, out: &mut String) {
-        #[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
-        if crate::scan::mask::between_spaces(self.0.as_bytes(), |start, end| {
-            append(out, &self.0[start..end])
-        }) {
-            return;
-        }
-        self.write_by_token(out);
-    }
-}
-
-impl Compact<'_> {
-    fn write_by_token(&self, out: &mut String) {
         let (mut start, mut rest) = (self.0, self.0.as_bytes());
         // Outside strings, only whitespace comes before the quote in ASCII.
         while let Some(at) = rest.iter().position(|byte| *byte <= b'"') {
@@ -189,12 +177,12 @@ impl Compact<'_> {
             if rest[at] == b'"' {
                 rest = after_string(after).unwrap_or_default();
             } else {
-                out.push_str(&start[..start.len() - after.len() - 1]);
+                append(out, &start[..start.len() - after.len() - 1]);
                 rest = after.trim_ascii_start();
                 start = &start[start.len() - rest.len()..];
             }
         }
-        out.push_str(start);
+        append(out, start);
     }
 }
 
@@ -302,20 +290,5 @@ mod tests {
         });
         let expected = r#"{"text":"\u0001é\\","none":null,"inner":{"a\"\n":1.50},"list":[1,2],"empty":{},"compact":["a \" b",1e2]}"#;
         assert_eq!(outer.to_json(), expected);
-    }
-
-    #[test]
-    fn compacting_gives_the_same_at_any_alignment() {
-        let element = "{ \"a \\\\\" :\t[1, \"\\\" é \\\\\\\" \"],\r\n\"\" : null}";
-        for (lead, len) in (0..70).flat_map(|lead| [0, 1, 31, 32, 70].map(|len| (lead, len))) {
-            let (spaces, slashes) = (" ".repeat(len), r"\\".repeat(len));
-            let text = format!("{:lead$}[{element},\"{slashes} \",{spaces}{element}]{spaces}", "");
-            for json in [&text, &format!("{:lead$}[1]{spaces}", "")] {
-                let mut wanted = String::new();
-                Compact(json).write_by_token(&mut wanted);
-                assert_eq!(Compact(json).to_json(), wanted);
-                assert!(serde_json::from_str::<serde_json::Value>(&wanted).is_ok());
-            }
-        }
     }
 }

@@ -103,10 +103,6 @@ impl Worker {
         };
         let mut doubts = survey.doubtful();
         while let Some(Doubt { end, comma, plain_from }) = doubts.next() {
-            if let Some(next) = doubts.clone().next() {
-                // The next line is loaded into the cache meanwhile.
-                std::hint::black_box([input[next.plain_from], input[next.end]]);
-            }
             let start = match input[..plain_from] {
                 [] | [.., b'\n'] => plain_from,
                 ref before => memchr::memrchr(b'\n', before).map_or(0, |at| at + 1),

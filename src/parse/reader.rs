@@ -136,28 +136,9 @@ impl Reader {
     #[inline(always)]
     pub(crate) fn feed<S: Sink>(&mut self, chunk: &[u8], sink: &mut S) -> Result<(), Error> {
         let is_direct = self.split.is_empty() && self.received + chunk.len() <= self.direct;
-        let delta = Delta::ascii(chunk).filter(|_| is_direct);
-        if self.core.machine.in_string() {
-            let in_value = self.core.machine.state() == State::InString;
-            if let Some(plain) = delta.filter(|delta| delta.stops().first() >= delta.len()) {
-                self.received += plain.len();
-                self.core.machine.push_delta(plain);
-                if in_value {
-                    sink.text(plain.as_str());
-                }
-                return Ok(());
-            }
-            if in_value
-                && !delta.map_or_else(|| Delta::may_quote(chunk), Delta::has_quote)
-                && let Some(text) = self.extend_with_escapes(chunk)
-            {
-                if text.len() > 0 {
-                    sink.text(text.as_str());
-                }
-                return Ok(());
-            }
-        }
-        let Some(delta) = delta else { return self.take_small(chunk, sink) };
+        let Some(delta) = Delta::ascii(chunk).filter(|_| is_direct) else {
+            return self.take_small(chunk, sink);
+        };
         let (used, halt) = self.core.machine.accept_delta(delta, sink);
         self.received += used;
         if used == delta.len() { Ok(()) } else { self.keep_rest(&chunk[used..], halt, sink) }

@@ -19,17 +19,12 @@ pub(crate) struct Delta {
 pub(crate) struct Stops(u64);
 
 impl Stops {
-    /// Where the first is. That is at least the delta's length if it has none.
-    #[inline(always)]
-    pub(crate) fn first(self) -> usize {
-        self.0.trailing_zeros() as usize / 8
-    }
-
     /// As [`string_run`](super::string_run), for `rest`, which starts `at` bytes into the delta.
     #[inline(always)]
     pub(crate) fn string_run(self, at: usize, rest: &[u8]) -> Scan<'_, u8> {
         // Only an empty `rest` starts so late that the shift wraps.
-        match rest.get(Self(self.0.wrapping_shr(8 * at as u32)).first()..) {
+        let run = self.0.wrapping_shr(8 * at as u32).trailing_zeros() as usize / 8;
+        match rest.get(run..) {
             Some(after @ [stop, ..]) => Ok((after, *stop)),
             _ => Err(nom::Err::Incomplete(nom::Needed::Unknown)),
         }
@@ -125,13 +120,7 @@ impl Delta {
     /// Whether there may be a quote in `bytes`.
     #[inline(always)]
     pub(crate) fn may_quote(bytes: &[u8]) -> bool {
-        Self::of(load(bytes).unwrap_or(0), 0).has_quote()
-    }
-
-    /// Whether there is a quote in a delta that ends in zeros, as an ASCII one does.
-    #[inline(always)]
-    pub(crate) fn has_quote(self) -> bool {
-        let word = u64::from_le_bytes(self.bytes) ^ (ONES * u64::from(b'"'));
+        let word = load(bytes).unwrap_or(0) ^ (ONES * u64::from(b'"'));
         word.wrapping_sub(ONES) & !word & HIGH != 0
     }
 

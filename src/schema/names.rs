@@ -58,12 +58,6 @@ impl Names {
         Name { span, text: &self.0[span.start..span.start + span.len] }
     }
 
-    /// Starts to load them into the cache.
-    #[inline(always)]
-    pub(super) fn touch(&self) {
-        std::hint::black_box(self.0.bytes().next());
-    }
-
     /// The length of all the names together.
     #[inline]
     pub(crate) fn len(&self) -> usize {

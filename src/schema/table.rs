@@ -256,19 +256,6 @@ pub(crate) struct TableTracker<'g> {
 }
 
 impl<'g> TableTracker<'g> {
-    /// Starts to load what a cut will need of `schema` into the cache, while the text is parsed.
-    #[inline(always)]
-    pub(crate) fn prepare(schema: &Schema) {
-        if let Some(RootTable { names, table: Some(table) }) =
-            schema.single().and_then(|tool| tool.root.get())
-        {
-            names.touch();
-            let is_required = |member: &TableMember| member.is_required;
-            let ends = [table.members.first(), table.members.last()];
-            std::hint::black_box(ends.map(|member| member.map(is_required)));
-        }
-    }
-
     /// Follows `json` to its cut, and calls `then` if each container on the way has a table.
     /// `stack` is the parser's at the cut, and `whole` is where the last whole token ends.
     #[inline]

@@ -115,7 +115,12 @@ impl Events {
             return self.feed_periods(chunk, on);
         }
         self.left -= chunk.len();
-        self.reader.feed(chunk, &mut Walk(&mut self.path, &mut on))
+        match self.reader.extend_string(chunk) {
+            Some(text) if text.len() > 0 => on(&self.path, Event::Text(text.as_str())),
+            Some(_) => {}
+            None => return self.reader.feed(chunk, &mut Walk(&mut self.path, &mut on)),
+        }
+        Ok(())
     }
 
     #[inline(never)]

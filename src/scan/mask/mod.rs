@@ -34,16 +34,12 @@ mod lines;
 ))]
 mod neon;
 mod planes;
-#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
-mod spaces;
 mod tile;
 mod tokens;
 
 pub(crate) use document::{Level, Skim};
 #[cfg(feature = "logs")]
 pub(crate) use lines::{Doubt, Survey};
-#[cfg(all(target_arch = "x86_64", target_feature = "sse2"))]
-pub(crate) use spaces::between_spaces;
 
 /// The most lanes that any vector has.
 #[cfg(feature = "logs")]

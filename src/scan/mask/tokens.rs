@@ -269,10 +269,7 @@ impl<V: Lanes, const JOINED: bool> Tokens<V, JOINED> {
 
 /// The bytes that a backslash escapes. If `JOINED`, it is wrong after a word of only backslashes.
 #[inline(always)]
-pub(super) fn escaped<V: Lanes, const JOINED: bool>(
-    carry: &mut Carry<V, JOINED>,
-    backslash: V,
-) -> V {
+fn escaped<V: Lanes, const JOINED: bool>(carry: &mut Carry<V, JOINED>, backslash: V) -> V {
     // What a word hands on depends on what it gets only if it is all backslashes.
     let known_first = if JOINED { V::zero() } else { carry.0 };
     let first = carry.pass((alternate(backslash, known_first) & backslash).down::<63>());
