@@ -30,6 +30,16 @@ fn runs_stop_at_the_end_of_the_input() {
 }
 
 #[test]
+fn short_pieces_of_a_report_are_copied_whole() {
+    for len in [0, 1, 3, 4, 7, 8, 16, 17, 32, 33, 70] {
+        let word = "x".repeat(len);
+        let recovery = repair(exact(format!(r#"{{"{word}": "{word}"#).as_bytes())).unwrap();
+        assert_eq!(recovery.compact(), format!(r#"{{"{word}":null}}"#));
+        assert!(recovery.report().contains(&format!(r#""/{word}","reason":"cut","raw":"{word}""#)));
+    }
+}
+
+#[test]
 fn half_a_character_is_not_taken_for_text() {
     let keeping = Options::new().cut(json_suture::Cut::Keep);
     for len in [1, 8, 9, 60, 100] {

@@ -25,7 +25,7 @@ pub(crate) fn push_quoted_key(path: &mut String, text: &str) -> Option<bool> {
     let is_plain = body.as_bytes()[len] == b'"';
     if is_plain {
         path.push('/');
-        path.push_str(&body[..len]);
+        crate::scan::append(path, &body[..len]);
     } else {
         push_key(path, &unescape(&text[1..quoted_len(text)? - 1]));
     }

@@ -122,7 +122,7 @@ impl Schema {
     }
 
     /// The guide and the node that describe `json`. For a single tool, that is its own root
-    /// whenever the text's root has no [`EnvelopeKey`], which the fast path relies on.
+    /// whenever it declares each [`EnvelopeKey`] of the text's root, which the fast path relies on.
     pub(super) fn root_for(&self, json: &str) -> Option<(&Arc<Guide>, NodeId)> {
         self.guide_for(&self.scan_envelope(json))
     }

@@ -8,6 +8,7 @@ mod ending;
 mod envelope;
 mod guidance;
 mod guide;
+mod listed;
 mod names;
 #[cfg(feature = "check")]
 mod nesting;
@@ -25,9 +26,11 @@ mod viable;
 mod watch;
 
 pub(crate) use coerce::{Coerced, Coercible};
-pub(crate) use ending::{Finish, ForcedBy, Prefix};
+use ending::Finish;
+pub(crate) use ending::{ForcedBy, Prefix};
 pub(crate) use envelope::{ARGUMENT_KEYS, EnvelopeKey, NAME_KEYS, WRAPPER_KEYS};
 pub(crate) use guidance::Guidance;
+pub(crate) use listed::{Candidates, Endings};
 pub(crate) use names::{Name, NameSpan, Names};
 pub(crate) use subschemas::Subschemas;
 pub(crate) use table::TableTracker;

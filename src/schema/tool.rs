@@ -1,6 +1,7 @@
 //! One tool or bare schema, compiled when it is first used, and the rule for undeclared members.
 
 use super::guide::Guide;
+use super::table::RootTable;
 use super::{Resolved, SchemaError, compile};
 use serde_json::Value;
 use std::sync::{Arc, OnceLock};
@@ -22,6 +23,8 @@ pub(super) struct Tool {
     source: Arc<Source>,
     /// One of the source's guides. A cut finds it here with one cache miss fewer.
     guide: OnceLock<Arc<Guide>>,
+    /// All that most cuts need of the guide, for the same reason.
+    pub(super) root: OnceLock<RootTable>,
 }
 
 /// What a model was shown of a tool, beyond what its schema means.
@@ -77,6 +80,7 @@ impl Tool {
             undeclared,
             source: Arc::new(source),
             guide: OnceLock::new(),
+            root: OnceLock::new(),
             token_limit: None,
         }
     }
@@ -102,6 +106,7 @@ impl Tool {
             undeclared: Undeclared::Absent,
             source,
             guide: OnceLock::new(),
+            root: OnceLock::new(),
             token_limit: None,
         }
     }
@@ -109,7 +114,14 @@ impl Tool {
     /// The same schema under `name`, for a call's arguments or a type's fields.
     pub(super) fn closed(&self, name: Option<String>) -> Self {
         let (source, token_limit) = (Arc::clone(&self.source), self.token_limit);
-        Self { name, undeclared: Undeclared::Absent, source, guide: OnceLock::new(), token_limit }
+        Self {
+            name,
+            undeclared: Undeclared::Absent,
+            source,
+            guide: OnceLock::new(),
+            root: OnceLock::new(),
+            token_limit,
+        }
     }
 
     fn outcome(&self) -> &(Resolved, Option<SchemaError>) {
