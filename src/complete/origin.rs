@@ -27,7 +27,7 @@ impl Origins {
     /// Where the token at `offset` was. What the completion added is at the cut.
     pub(crate) fn of(&self, offset: usize) -> usize {
         let offset = self.coerced.origin(offset);
-        match (self.mended.cut_offset(), &self.mended.log) {
+        match (self.mended.cut_offset(), &self.mended.parts.found.log) {
             (Some(cut), _) if offset >= self.mended.received_prefix().len() => cut,
             (_, Some(log)) => log.anchors.origin(offset),
             (_, None) => offset,

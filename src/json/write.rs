@@ -8,6 +8,7 @@
 //! ```
 
 use super::string::{after_string, push_escaped};
+use crate::scan::append;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -82,6 +83,13 @@ impl Object<'_> {
         if let Some(members) = object.strip_prefix("{\"").and_then(|rest| rest.strip_suffix('}')) {
             self.start_key().push_str(members);
         }
+    }
+
+    /// The text so far, for adding members that are written already, each after a comma.
+    #[inline(always)]
+    pub(crate) fn text(&mut self) -> &mut String {
+        debug_assert!(!self.is_empty);
+        self.out
     }
 
     #[inline(always)]
@@ -161,9 +169,9 @@ pub(crate) fn array(items: impl IntoIterator<Item: ToJson> + Clone) -> impl ToJs
 }
 
 impl ToJson for Raw<'_> {
-    #[inline]
+    #[inline(always)]
     fn write(&self, out: &mut String) {
-        out.push_str(self.0);
+        append(out, self.0);
     }
 }
 
@@ -176,12 +184,12 @@ impl ToJson for Compact<'_> {
             if rest[at] == b'"' {
                 rest = after_string(after).unwrap_or_default();
             } else {
-                out.push_str(&start[..start.len() - after.len() - 1]);
+                append(out, &start[..start.len() - after.len() - 1]);
                 rest = after.trim_ascii_start();
                 start = &start[start.len() - rest.len()..];
             }
         }
-        out.push_str(start);
+        append(out, start);
     }
 }
 
@@ -261,6 +269,7 @@ impl ToJson for bool {
 }
 
 impl ToJson for usize {
+    #[inline]
     fn write(&self, out: &mut String) {
         if *self >= 100 {
             (self / 100).write(out);

@@ -3,6 +3,7 @@
 use super::anchors::Anchors;
 use super::kind::RepairKind;
 use super::machine::{Container, Frame};
+use std::cell::Cell;
 use std::ops::Range;
 
 /// How many entries of each sort a report lists. It counts the rest.
@@ -120,7 +121,28 @@ pub(crate) struct Log {
     frames: Vec<Frame>,
 }
 
+thread_local!(static SPARE: Cell<Option<Box<Log>>> = const { Cell::new(None) });
+
 impl Log {
+    /// An empty log, in the memory of the last one that this thread gave back, if there is one.
+    #[inline]
+    pub(crate) fn reused() -> Box<Self> {
+        SPARE.try_with(Cell::take).ok().flatten().unwrap_or_default()
+    }
+
+    /// Keeps its memory for [`reused`](Self::reused), unless that is more than a small call needs.
+    pub(crate) fn give_back(mut self: Box<Self>) {
+        if self.repairs.total > 32 || self.texts.capacity() > 1024 || self.frames.capacity() > 32 {
+            return;
+        }
+        let Self { mut repairs, mut texts, mut frames, .. } = std::mem::take(&mut *self);
+        repairs.items.clear();
+        texts.clear();
+        frames.clear();
+        (self.repairs.items, self.texts, self.frames) = (repairs.items, texts, frames);
+        let _ = SPARE.try_with(|spare| spare.set(Some(self)));
+    }
+
     /// `stack` is the machine's, at the place of the repair.
     #[inline(always)]
     pub(crate) fn add(&mut self, note: Note<'_>, stack: &[Frame]) {
@@ -171,7 +193,7 @@ impl Log {
         let start = self.texts.len();
         if !text.is_empty() {
             if start == 0 {
-                self.texts = String::with_capacity(128);
+                self.texts.reserve(128);
             }
             self.texts.push_str(text);
         }

@@ -22,7 +22,8 @@ impl Stops {
     /// As [`string_run`](super::string_run), for `rest`, which starts `at` bytes into the delta.
     #[inline(always)]
     pub(crate) fn string_run(self, at: usize, rest: &[u8]) -> Scan<'_, u8> {
-        let run = self.0.unbounded_shr(8 * at as u32).trailing_zeros() as usize / 8;
+        // Only an empty `rest` starts so late that the shift wraps.
+        let run = self.0.wrapping_shr(8 * at as u32).trailing_zeros() as usize / 8;
         match rest.get(run..) {
             Some(after @ [stop, ..]) => Ok((after, *stop)),
             _ => Err(nom::Err::Incomplete(nom::Needed::Unknown)),
@@ -32,7 +33,7 @@ impl Stops {
 
 /// One to eight bytes as a word, from the lowest, and then zeros. Every delta starts here.
 #[inline(always)]
-pub(super) fn load(bytes: &[u8]) -> Option<u64> {
+fn load(bytes: &[u8]) -> Option<u64> {
     let len = bytes.len();
     // Loads that overlap cover any length without a loop.
     match (bytes.first_chunk(), bytes.last_chunk(), bytes) {
@@ -102,6 +103,18 @@ impl Delta {
         let is = |byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
         let special = word | below(word, 0x20) | is(b'"') | is(b'\\');
         (special & first(bytes.len()) == 0).then(|| Self::of(word, bytes.len()))
+    }
+
+    /// As [`peek`](super::peek), for what is left of a delta.
+    #[inline(always)]
+    pub(crate) fn peek(mut rest: &[u8]) -> Scan<'_, u8> {
+        while let [byte, after @ ..] = rest {
+            if *byte > b' ' || !super::is_space(*byte) {
+                return Ok((rest, *byte));
+            }
+            rest = after;
+        }
+        Err(nom::Err::Incomplete(nom::Needed::Unknown))
     }
 
     /// Whether there may be a quote in `bytes`.

@@ -3,7 +3,7 @@
 use super::run::{Container, Machine, Sink, State};
 use crate::json::{floor_boundary, push_escaped, quoted_len, unescape};
 use crate::parse::limits::{REACH, tail};
-use crate::scan::{Delta, Phase};
+use crate::scan::{Delta, Phase, append};
 
 /// A machine that sheds its text still holds a value or a string whole up to this length, since a
 /// string's escapes and an object's keys are judged together.
@@ -37,7 +37,7 @@ impl Machine {
     /// As [`push_text`](Self::push_text), for text with nothing to escape.
     #[inline]
     pub(in crate::parse) fn push_plain(&mut self, text: &str, sink: &mut (impl Sink + ?Sized)) {
-        self.text.push_str(text);
+        append(&mut self.text, text);
         if self.state == State::InString && !text.is_empty() {
             sink.text(text);
         }
@@ -75,7 +75,7 @@ impl Machine {
         self.text.push('"');
         if let (State::Key | State::FirstKey, Some(frame)) = (self.state, self.stack.last_mut()) {
             frame.key = self.token;
-            self.text.push_str(body);
+            append(&mut self.text, body);
             sink.key(body);
             self.state = State::Colon;
         } else {

@@ -42,7 +42,7 @@ impl Mender {
         input: &str,
     ) -> Result<Box<Log>, (Box<Self>, usize)> {
         let (mut log, mut value, at) =
-            (Box::default(), ValueState::after(machine), machine.text().len());
+            (Log::reused(), ValueState::after(machine), machine.text().len());
         let mut keys = KeyFilter::after(machine.text());
         let mut fast =
             FastPath { machine, log: &mut log, value: &mut value, rest: &input[at..], at };
