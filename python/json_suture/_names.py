@@ -16,6 +16,8 @@ ErrorKind: TypeAlias = Literal[
     "size",
     "values",
     "status",
+    "type",
+    "io",
 ]
 Family: TypeAlias = Literal[
     "quotes",

@@ -22,7 +22,7 @@ export type DefectKind = "unreadable" | "syntax" | "cut" | "stream_failed" | "du
 export type Ending = "finished" | "cut" | "dropped" | "failed";
 
 /** The cause of an `Error`. */
-export type ErrorKind = "empty" | "no_json" | "syntax" | "depth" | "size" | "values" | "status";
+export type ErrorKind = "empty" | "no_json" | "syntax" | "depth" | "size" | "values" | "status" | "type" | "io";
 
 /** The cause of a `Failure`. */
 export type FailureKind = "provider" | "refused" | "no_call" | "bad_event" | "unknown_format" | "event_size" | "open_calls";

@@ -1,7 +1,6 @@
 //! CEL expressions over `args` and `facts`.
 
-use super::rule::not_received;
-use super::{Ruling, Subject, operators};
+use super::{Ruling, Subject, not_received, operators};
 use crate::check::Gaps;
 use crate::check::text::{clip, shown};
 use crate::check::value::{is_null, to_value};

@@ -7,6 +7,7 @@ mod rule;
 
 pub use rule::{Rule, Ruling};
 
+use super::text::place;
 use super::{CallFindings, Gaps};
 use crate::json::Json;
 use serde_json::Value;
@@ -136,4 +137,8 @@ struct Subject<'a> {
     value: OnceCell<Value>,
     facts: &'a Value,
     gaps: &'a Gaps,
+}
+
+fn not_received(path: &str) -> Ruling {
+    Ruling::Unevaluated(format!("it needs {}, and the call is cut short", place(path)))
 }

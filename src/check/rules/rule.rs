@@ -1,7 +1,7 @@
 //! One rule, and its evaluation.
 
-use super::Subject;
 use super::expr::Expression;
+use super::{Subject, not_received};
 use crate::check::instance::equals;
 use crate::check::text::{clip, place};
 use crate::check::value::{is_null, to_value};
@@ -92,10 +92,6 @@ impl Subject<'_> {
     pub(super) fn is_settled(&self, path: &str) -> bool {
         !self.gaps.touches(path) && self.presence(path) != Presence::Unsure
     }
-}
-
-pub(super) fn not_received(path: &str) -> Ruling {
-    Ruling::Unevaluated(format!("it needs {}, and the call is cut short", place(path)))
 }
 
 fn join<'a>(paths: impl IntoIterator<Item = &'a String>) -> String {

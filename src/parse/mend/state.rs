@@ -174,7 +174,7 @@ impl Mender {
     /// Takes over from a machine that has had the input as it came.
     #[cold]
     pub(in crate::parse) fn boxed(machine: &Machine) -> Box<Self> {
-        Self::with(Box::default(), ValueState::after(machine), KeyFilter::after(machine.text()))
+        Self::with(Log::reused(), ValueState::after(machine), KeyFilter::after(machine.text()))
     }
 
     /// As [`boxed`](Self::boxed), for a machine that is stuck. If it has no value yet, this is prose.
@@ -183,7 +183,7 @@ impl Mender {
             return Self::boxed(machine);
         }
         machine.restart();
-        let mut mender = Self::with(Box::default(), ValueState::default(), KeyFilter::default());
+        let mut mender = Self::with(Log::reused(), ValueState::default(), KeyFilter::default());
         mender.mode = Mode::Outside;
         mender
     }
