@@ -3,7 +3,7 @@
 use super::expr::Expression;
 use super::{Subject, not_received};
 use crate::check::instance::equals;
-use crate::check::text::{clip, place};
+use crate::check::text::clip;
 use crate::check::value::{is_null, to_value};
 use crate::check::{CallFindings, Class, Defect, DefectKind, Unevaluated};
 use crate::json::{ToJson, object, pointer};
