@@ -52,15 +52,17 @@ targets! {
     skimming: "text", 100;
     cuts: "text", 60;
     mending: "text", 2000, 1150;
-    guidance: "text", 100;
+    guidance: "text", 100, 70;
     coercion: "text", 500, 350;
     front_ends: "text", 500, 480;
     providers: "providers", 200;
     text_calls: "text", 1000, 480;
+    raw_text: "raw_text", 1000, 480;
+    finish: "finish", 500, 250;
     #[cfg(feature = "logs")]
     logs: "logs", 200;
     #[cfg(feature = "check")]
-    recover: "recover", 500, 25;
+    recover: "recover", 500, 200;
     #[cfg(feature = "check")]
     seams: "text", 500, 290;
     #[cfg(feature = "check")]

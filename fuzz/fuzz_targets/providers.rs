@@ -4,4 +4,4 @@ mod pace;
 
 use libfuzzer_sys::{Corpus, fuzz_target};
 
-fuzz_target!(|data: &[u8]| -> Corpus { pace::run(json_suture_fuzz::providers, 600, data) });
+fuzz_target!(|data: &[u8]| -> Corpus { pace::run(json_suture_fuzz::providers, 100, data) });

@@ -1,15 +1,16 @@
 //! Calls in a reply's text, and calls that must not run.
 
 use super::input::show;
-use super::streams::decode;
+use super::streams::calls;
+use super::wire::quoted;
+use json_suture::damage::Document;
 use json_suture::damage::arbitrary::Unstructured;
-use json_suture::damage::{Chunking, Document};
-use json_suture::stream::{Call, Decoder, Update};
+use json_suture::stream::{Call, Decoder};
 use json_suture::{Options, Schema, Status};
 use serde_json::json;
 use std::sync::LazyLock;
 
-static TOOLS: LazyLock<Options> = LazyLock::new(|| {
+pub(super) static TOOLS: LazyLock<Options> = LazyLock::new(|| {
     let tool = |name| json!({"name": name, "parameters": {"properties": {"a": {}}}});
     Options::new().schema(Schema::from_value(&json!([tool("send"), tool("draft")])).unwrap())
 });
@@ -36,15 +37,19 @@ fn arguments(u: &mut Unstructured<'_>) -> String {
     format!("{{\"a\":{}}}", Document::portable(u).unwrap().text().trim())
 }
 
-fn calls(wire: &[u8]) -> Vec<Call> {
-    let updates = decode(Decoder::with_options(TOOLS.clone()), wire, &Chunking::new([]));
-    let call = |update| if let Update::Call(call) = update { Some(*call) } else { None };
-    updates.into_iter().filter_map(call).collect()
-}
-
 /// A call in the text, cut anywhere, is never certain with other arguments, and a call that was
 /// drafted in reasoning is never certain at all. Says whether a call was certain.
 pub fn text_calls(data: &[u8]) -> bool {
+    written_call(data, |text, reason| {
+        let message = format!(r#"{{"content":{}}}"#, quoted(text));
+        let reply =
+            format!(r#"{{"choices":[{{"message":{message},"finish_reason":"{reason}"}}]}}"#);
+        calls(Decoder::with_options(TOOLS.clone()), reply.as_bytes()).collect()
+    })
+}
+
+/// That property for any reader, which gets the text and the stop reason.
+pub(super) fn written_call(data: &[u8], read: impl Fn(&str, &str) -> Vec<Call>) -> bool {
     let u = &mut Unstructured::new(data);
     let (has_draft, cut): (bool, Option<u16>) = u.arbitrary().unwrap();
     let [real, draft, (open, close)] =
@@ -60,10 +65,9 @@ pub fn text_calls(data: &[u8]) -> bool {
     let len = cut.map_or(text.len(), |at| usize::from(at) % text.len());
     text.truncate((0..=len).rfind(|at| text.is_char_boundary(*at)).unwrap());
     let reason = if cut.is_some() { "length" } else { "stop" };
-    let reply = json!({"choices": [{"message": {"content": text}, "finish_reason": reason}]});
 
     let mut certain = 0;
-    for call in calls(reply.to_string().as_bytes()) {
+    for call in read(&text, reason) {
         let Some(recovery) = call.recovery.ok().filter(|one| one.status() >= Status::Repaired)
         else {
             continue;
@@ -81,6 +85,7 @@ pub fn text_calls(data: &[u8]) -> bool {
 /// stand are. Says whether one was taken back.
 #[cfg(feature = "check")]
 pub fn withdrawals(data: &[u8]) -> bool {
+    use super::wire::{self, MESSAGE_START, block_start, message_delta, tool_use};
     use json_suture::check::Checker;
     use json_suture::recover::{Decision, Recoverer, Request};
 
@@ -89,41 +94,43 @@ pub fn withdrawals(data: &[u8]) -> bool {
     static GATE: LazyLock<Recoverer> =
         LazyLock::new(|| Recoverer::new(Checker::with_options(TOOLS.clone()).unwrap()));
 
-    let start = json!({"type": "message_start", "message": {}});
-    let (mut events, mut standing, mut made, mut index) = (vec![start.clone()], Vec::new(), 0, 0);
+    let (mut events, mut standing) = (vec![MESSAGE_START.to_owned()], Vec::new());
+    let (mut made, mut index) = (0, 0);
     for step in data.iter().take(24).map(|byte| byte % 8) {
         index += 1;
-        let block =
-            |block| json!({"type": "content_block_start", "index": index, "content_block": block});
         match step {
             0..5 => {
                 made += 1;
                 let (id, text) = (format!("t{made}"), format!("{{\"a\":{made}}}"));
+                let delta = format!(r#"{{"partial_json":{}}}"#, quoted(&text));
                 events.extend([
-                    block(json!({"type": "tool_use", "id": id, "name": "send", "input": {}})),
-                    json!({"type": "content_block_delta", "index": index, "delta": {"partial_json": text}}),
-                    json!({"type": "content_block_stop", "index": index, "incomplete": step == 0}),
+                    block_start(index, &tool_use(&id, "{}")),
+                    format!(r#"{{"type":"content_block_delta","index":{index},"delta":{delta}}}"#),
+                    format!(
+                        r#"{{"type":"content_block_stop","index":{index},"incomplete":{}}}"#,
+                        step == 0
+                    ),
                 ]);
                 standing.extend((step > 0).then_some(text));
             }
             5 => {
-                events.push(block(json!({"type": "fallback"})));
+                events.push(block_start(index, r#"{"type":"fallback"}"#));
                 standing.clear();
             }
             6 => {
-                events.push(start.clone());
+                events.push(MESSAGE_START.into());
                 (standing, index) = (Vec::new(), 0);
             }
-            _ => events.push(block(json!({"type": "text", "text": "On it."}))),
+            _ => events.push(block_start(index, r#"{"type":"text","text":"On it."}"#)),
         }
     }
     let last = format!("{{\"a\":{made}}}");
     let reason = [SAFE, SAFE, OTHERS].concat()[data.last().map_or(0, |byte| usize::from(byte % 9))];
     standing.retain(|text| SAFE.contains(&reason) && (reason != "max_tokens" || *text != last));
-    events.push(json!({"type": "message_delta", "delta": {"stop_reason": reason}}));
+    events.push(message_delta(reason));
 
-    let wire: String = events.iter().map(|event| format!("data: {event}\n\n")).collect();
-    let calls = calls(wire.as_bytes());
+    let wire = wire::events(events);
+    let calls: Vec<_> = calls(Decoder::with_options(TOOLS.clone()), wire.as_bytes()).collect();
     let outcomes = calls.iter().map(|call| GATE.decide(Request::streamed(call)));
     let executed = outcomes.filter(|outcome| outcome.decision() == Decision::Execute);
     let executed: Vec<_> = executed.map(|outcome| outcome.arguments().to_owned()).collect();

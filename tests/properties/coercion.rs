@@ -1,6 +1,6 @@
 //! Coercion.
 
-use super::input::{Input, show};
+use super::input::{Input, checks_part, show};
 use super::parser::assert_well_formed;
 use json_suture::damage::arbitrary::Unstructured;
 use json_suture::{Options, Schema, Status};
@@ -18,6 +18,13 @@ static COERCING: LazyLock<Options> = LazyLock::new(|| {
 /// A valid call is never changed, a call whose values were sent as other types comes back as it was
 /// meant, and any bytes give a sound report. Says whether anything was converted.
 pub fn coercion(data: &[u8]) -> bool {
+    if checks_part(data, 0, 2) {
+        any_text(&Input::new(data).text);
+    }
+    checks_part(data, 1, 2) && known_call(data)
+}
+
+fn known_call(data: &[u8]) -> bool {
     let (meant, sent) = call(&mut Unstructured::new(data), 0);
     let (valid, text) = (meant.to_string(), sent.to_string());
     let same = COERCING.repair(&valid).unwrap();
@@ -30,15 +37,16 @@ pub fn coercion(data: &[u8]) -> bool {
         (status, meant),
         "{text}"
     );
+    status == Status::Repaired
+}
 
-    let Input { text, .. } = Input::new(data);
-    let result = COERCING.repair(&text);
-    assert_well_formed(&text, &result);
+fn any_text(text: &[u8]) {
+    let result = COERCING.repair(text);
+    assert_well_formed(text, &result);
     if let Some(first) = result.ok().filter(|first| first.status() >= Status::Repaired) {
         let again = COERCING.repair(first.json()).unwrap();
-        assert_eq!(again.json(), first.json(), "{} is converted twice", show(&text));
+        assert_eq!(again.json(), first.json(), "{} is converted twice", show(text));
     }
-    status == Status::Repaired
 }
 
 /// A valid call, and the same as a careless model might send it.

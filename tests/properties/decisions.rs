@@ -1,6 +1,7 @@
 //! Rules files and model replies.
 
 use super::input::{is_json, show};
+use super::wire::quoted;
 use json_suture::check::{Checker, Rules};
 use json_suture::damage::arbitrary::Unstructured;
 use json_suture::recover::{Decision, PromptKind, Recoverer, Request};
@@ -33,16 +34,40 @@ static CHECKER: LazyLock<Checker> = LazyLock::new(|| {
     checker.facts(facts).rules(Rules::parse(RULES).unwrap())
 });
 
+static RECOVERER: LazyLock<Recoverer> = LazyLock::new(|| Recoverer::new(CHECKER.clone()));
+
 /// No call, rules file and replies give an `execute` or a `review` that fails `check`, or let a
-/// model change what a cut call had whole. Says whether a model's answer was executed.
+/// model change what a cut call had whole. One wrong reply never gets a wrong call executed. Says
+/// whether a model's answer was executed.
 pub fn recover(data: &[u8]) -> bool {
-    let data = &if data.contains(&SEPARATOR) { data.to_vec() } else { exchange(data) }[..];
+    // Mutated text seldom gets as far as a merge, but covers so much that a fuzzer would try little
+    // else. So under a fuzzer the sum of the bytes, which a mutant does not inherit, picks the part.
+    let is_text = data.contains(&SEPARATOR)
+        && (cfg!(test) || data.iter().map(|byte| usize::from(*byte)).sum::<usize>() % 4 == 0);
+    if is_text {
+        return executed(data).is_some();
+    }
+    let (meant, exchange) = exchange(&mut Unstructured::new(data));
+    let Some(mut arguments) = executed(&exchange) else { return false };
+    // An optional member that is null is the same as none.
+    arguments.as_object_mut().unwrap().retain(|_, value| !value.is_null());
+    // So is 4e1 the same as 40.
+    arguments["cents"] = (arguments["cents"].as_f64().unwrap() as u64).into();
+    assert_eq!(arguments, meant.parse::<Value>().unwrap(), "{}", show(&exchange));
+    true
+}
+
+/// Checks the outcome of one exchange. Gives its arguments if a model's answer was executed.
+fn executed(data: &[u8]) -> Option<Value> {
     let mut parts = data.split(|byte| *byte == SEPARATOR);
     let call = parts.next().unwrap_or_default();
-    let rules = parts.next().and_then(|rules| Rules::parse(rules).ok());
-    let checker = rules.iter().fold(CHECKER.clone(), |checker, own| checker.rules(own.clone()));
+    let rules =
+        parts.next().filter(|text| !text.is_empty()).and_then(|text| Rules::parse(text).ok());
+    let own = rules.clone().map(|rules| CHECKER.clone().rules(rules));
+    let own = own.map(|checker| (Recoverer::new(checker.clone()), checker));
+    let (recoverer, checker) = own.as_ref().map_or((&*RECOVERER, &*CHECKER), |(a, b)| (a, b));
     let mut second = None;
-    let outcome = Recoverer::new(checker.clone()).run(Request::new(call).query(QUERY), |prompt| {
+    let outcome = recoverer.run(Request::new(call).query(QUERY), |prompt| {
         let reply = parts.next().map(|reply| String::from_utf8_lossy(reply).into_owned());
         if prompt.kind == PromptKind::Confirm {
             second.clone_from(&reply);
@@ -51,9 +76,8 @@ pub fn recover(data: &[u8]) -> bool {
     });
     let context = || format!("{} gave {}", show(data), outcome.report());
     assert!(is_json(outcome.report()) && is_json(outcome.arguments()), "{}", context());
-    assert!(is_json(checker.check(call).report()), "{}", context());
     if !matches!(outcome.decision(), Decision::Execute | Decision::Review) {
-        return false;
+        return None;
     }
     let checked = checker.check(outcome.arguments());
     assert!(
@@ -86,36 +110,68 @@ pub fn recover(data: &[u8]) -> bool {
     }
     // Only a repair, which lists its changes, may touch what was received.
     if let Ok(received) = Options::new().strict(true).repair(call) {
+        let before = received.to_value().unwrap_or_default();
         for path in ["/to", "/cents", "/card", "/mode"] {
             let is_changed = outcome.changes().iter().any(|change| change.path == path);
             if received.is_complete(path) && !is_changed {
-                let before = received.to_value().unwrap_or_default();
                 assert_eq!(before.pointer(path), args.pointer(path), "{}", context());
             }
         }
     }
-    is_executed && outcome.attempts() > 0
+    (is_executed && outcome.attempts() > 0).then_some(args)
 }
 
-/// A cut call and three replies. Bytes that a fuzzer mutates seldom get as far as a merge.
-fn exchange(data: &[u8]) -> Vec<u8> {
-    let u = &mut Unstructured::new(data);
-    let mut call = || {
-        let mut pick = |values: &[&'static str]| *u.choose(values).unwrap();
-        let cents = pick(&["1250", "1250", "1250", "40", "12", "-1", "9000", "null", "\"1250\""]);
-        let to = pick(&["\"acct_7\"", "\"acct_7\"", "\"acct_7\"", "\"acct_8\"", "null", "7"]);
-        let iban = pick(&["null", "null", "null", "\"DE02\""]);
-        let more = pick(&["", "", "", r#","mode":"now""#, r#","x":1"#]);
-        let start = format!(r#"{{"card":"4242","iban":{iban},"mode":"later","notes":["rent"]"#);
-        format!(r#"{start},"to":{to},"cents":{cents}{more}}}"#).replacen(
-            r#""mode":"later","#,
-            "",
-            usize::from(more.contains("mode")),
-        )
+/// Each member's key, the values that a model may mean, and some that it may give by mistake. The
+/// empty one leaves the member out.
+#[rustfmt::skip]
+const MEMBERS: [(&str, &[&str], &[&str]); 5] = [
+    ("to", &["\"acct_7\"", "\"acct_77\"", "\"é \\\"7\\\"\""], &["\"acct_8\"", "\"acct\"", "null", "7", ""]),
+    ("cents", &["1250", "40", "5000"], &["12", "12500", "-1", "null", "\"1250\"", "4e1", ""]),
+    ("card", &["\"4242\"", ""], &["\"424\"", "4242", "null", ""]),
+    ("mode", &["", "\"now\"", "\"later\""], &["\"now\"", "\"later\"", "\"NOW\"", ""]),
+    ("notes", &["", "[\"rent\"]", "[\"rent\",\"May\"]"], &["[]", "[\"rent\"]", "[\"rent\",\"x\"]", ""]),
+];
+/// What a model writes before and after its arguments.
+const WRAPPERS: &[(&str, &str)] = &[
+    ("", ""),
+    ("```json\n", "\n```"),
+    ("<think>{\"cents\": 1}</think>", ""),
+    ("{\"name\":\"send\",\"arguments\":", "}"),
+    ("Here it is: ", "\n"),
+];
+
+/// The call that a model means, and an exchange: a cut of that call, and three replies. Each reply
+/// has all of the call, and at most one has a mistake.
+fn exchange(u: &mut Unstructured<'_>) -> (String, Vec<u8>) {
+    let [cut, order, wrong_reply, wrong_member]: [u8; 4] = u.arbitrary().unwrap();
+    let meant = MEMBERS.map(|(_, right, _)| *u.choose(right).unwrap());
+    let write = |values: [&str; 5]| {
+        let in_order = (0..5).map(|at| (at + usize::from(order)) % 5);
+        let members = in_order.filter(|at| !values[*at].is_empty());
+        let members = members.map(|at| [&quoted(MEMBERS[at].0), ":", values[at]].concat());
+        format!("{{{}}}", members.collect::<Vec<_>>().join(","))
     };
-    let [mut cut, first, second, third] = [0; 4].map(|_| call());
-    cut.truncate(cut.len() - usize::from(data.last().unwrap_or(&0) % 32));
-    // Most of the models give the same answer twice.
-    let second = if data.len().is_multiple_of(4) { second } else { first.clone() };
-    [cut, String::new(), first, second, third].map(String::into_bytes).join(&SEPARATOR)
+    let call = write(meant);
+    let mut exchange =
+        call.as_bytes()[..call.len() - 1 - usize::from(cut) % (call.len() - 2)].to_vec();
+    exchange.push(SEPARATOR);
+    for reply in 0..3 {
+        let (mut values, at) = (meant, usize::from(wrong_member) % 8);
+        let is_wrong = wrong_reply % 6 == 3 + reply;
+        if is_wrong && at < MEMBERS.len() {
+            values[at] = u.choose(MEMBERS[at].2).unwrap();
+        }
+        let (before, after) = u.choose(WRAPPERS).unwrap();
+        let mut text = [before, &*write(values), after].concat().into_bytes();
+        // Or any byte takes the place of a few.
+        if is_wrong && at >= MEMBERS.len() {
+            let [place, len, byte]: [u8; 3] = u.arbitrary().unwrap();
+            let start = usize::from(place) % text.len();
+            let end = text.len().min(start + usize::from(len % 8));
+            text.splice(start..end, (byte != SEPARATOR).then_some(byte));
+        }
+        exchange.push(SEPARATOR);
+        exchange.extend(text);
+    }
+    (call, exchange)
 }

@@ -1,9 +1,15 @@
 //! Damaged logs.
 
-use super::input::{Input, is_json, show};
+use super::input::{Input, checks_part, is_json, show};
 use json_suture::logs::{Entry, Format, LogOptions, RecordStatus};
 use json_suture::{Cut, Options, Schema};
 use std::io::{self, Read};
+use std::sync::LazyLock;
+
+/// Any schema sends cuts the long way. No value fits this one, so it does not change which of
+/// several values is chosen.
+static GUIDED: LazyLock<Options> =
+    LazyLock::new(|| Options::new().schema(Schema::parse("false").unwrap()));
 
 struct Bytewise<'a>(&'a [u8]);
 
@@ -33,11 +39,11 @@ pub fn logs(data: &[u8]) {
     };
     let options = configure(Options::new());
     let fast = read(&options, &mut &text[..]);
-    // Any schema sends cuts the long way, and short lines that come one by one skip the bitmask pass.
-    // No value fits this one, so it does not change which of several values is chosen.
-    let guided = configure(Options::new().schema(Schema::parse("false").unwrap()));
-    let slow = read(&guided, &mut Bytewise(&text));
-    assert_eq!(fast, slow, "the fast path differs on {}", context());
+    if checks_part(data, 0, 2) {
+        // Short lines that come one by one skip the bitmask pass.
+        let slow = read(&configure(GUIDED.clone()), &mut Bytewise(&text));
+        assert_eq!(fast, slow, "the fast path differs on {}", context());
+    }
     let (Ok(entries), stats) = fast else { return };
 
     // Offsets count the bytes after decompression or transcoding.
@@ -82,7 +88,10 @@ pub fn logs(data: &[u8]) {
             assert!(passed, "{} is lost from {}", show(line), context());
         }
     }
-    let mut written = Vec::new();
-    let written_stats = options.run(&text[..], &mut written).unwrap();
-    assert_eq!((show(&written), written_stats), (show(output.as_bytes()), stats), "{}", context());
+    if checks_part(data, 1, 2) {
+        let mut written = Vec::new();
+        let written_stats = options.run(&text[..], &mut written).unwrap();
+        let is_same = written == output.as_bytes() && written_stats == stats;
+        assert!(is_same, "{} and {written_stats:?} from {}", show(&written), context());
+    }
 }

@@ -2,25 +2,51 @@
 
 use super::parser::{assert_sound, assert_well_formed};
 use json_suture::damage::arbitrary::{Result, Unstructured};
-use json_suture::damage::{Document, Instances};
+use json_suture::damage::{Document, Instances, seeded_bytes};
 use json_suture::{Cut, Options, Schema};
 use serde_json::{Map, Value, json};
+use std::cell::RefCell;
+use std::collections::HashMap;
 
 /// Several begin others, so that a cut key or member has more than one ending.
 const NAMES: &[&str] = &["a", "ab", "abc", "b", "kind", "é", "😀", "a/b", "\"", ""];
 const INTEGERS: &[i64] = &[0, 1, 2, 9, 10, 12, 19, 20, 99, 100, 125, 1250, -1, -5, -10, -120];
 
-/// At every cut of an instance, what its schema adds is right.
-pub fn guidance(data: &[u8]) {
+/// How many compiled schemas are kept.
+const KEPT: usize = 4096;
+
+thread_local! {
+    /// Compiling takes far longer than a check, and most mutants have the schema of their parent.
+    static COMPILED: RefCell<HashMap<u32, Option<(Schema, Instances)>>> = RefCell::default();
+}
+
+/// At every cut of an instance, what its schema adds is right. Says whether there was an instance.
+pub fn guidance(data: &[u8]) -> bool {
     let u = &mut Unstructured::new(data);
-    let mut json = schema(u);
+    let seed: u32 = u.arbitrary().unwrap();
+    COMPILED.with_borrow_mut(|compiled| {
+        if compiled.len() == KEPT {
+            compiled.clear();
+        }
+        let Some((schema, instances)) = compiled.entry(seed).or_insert_with(|| compile(seed))
+        else {
+            return false;
+        };
+        let cut = [Cut::Null, Cut::Keep, Cut::Drop][data.len() % 3];
+        instances.generate(u).map(|instance| assert_guided(schema, &instance, cut)).is_ok()
+    })
+}
+
+/// The schema of a seed, unless no instance of it is found.
+fn compile(seed: u32) -> Option<(Schema, Instances)> {
+    // The fewer the bytes, the smaller the schema.
+    let dice = seeded_bytes(seed.into(), 8 + seed as usize % 64);
+    let mut json = schema(&mut Unstructured::new(&dice));
     // Half are read as a type's schema, under which more is inferred.
-    json["x-suture-closed"] = data.len().is_multiple_of(2).into();
+    json["x-suture-closed"] = dice[dice.len() - 1].is_multiple_of(2).into();
     let schema = Schema::from_value(&json).unwrap_or_else(|error| panic!("{error}: {json}"));
     let instances = Instances::new(&schema).unwrap_or_else(|error| panic!("{error}: {json}"));
-    if let Ok(instance) = instances.generate(u) {
-        assert_guided(&schema, &instance, [Cut::Null, Cut::Keep, Cut::Drop][data.len() % 3]);
-    }
+    instances.generate(&mut Unstructured::new(&dice)).is_ok().then_some((schema, instances))
 }
 
 pub fn assert_guided(schema: &Schema, instance: &Document, cut: Cut) {

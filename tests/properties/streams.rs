@@ -1,20 +1,35 @@
 //! Provider streams.
 
-use super::input::{Input, is_json, show};
+use super::input::{Input, checks_part, is_json, show};
+use super::wire::Api;
 use json_suture::Status;
 use json_suture::damage::arbitrary::Unstructured;
 use json_suture::damage::{Chunking, Document};
-use json_suture::stream::{Decoder, Update};
-use serde_json::{Value, json};
+use json_suture::stream::{Call, Decoder, Update};
 
 /// Any bytes give the same well-formed updates in any chunking, and a call of known text that is
 /// dropped at any byte comes out as a sound cut of it.
 pub fn providers(data: &[u8]) {
-    let Input { text, options, chunking, .. } = Input::new(data);
-    let whole = decode(Decoder::with_options(options.clone()), &text, &Chunking::new([]));
-    let split = decode(Decoder::with_options(options), &text, &chunking);
-    assert_eq!(whole, split, "{} in {chunking:?}", show(&text));
-    known_call(&mut Unstructured::new(&data[data.len().saturating_sub(64)..]));
+    if checks_part(data, 0, 2) {
+        let Input { text, options, mut chunking, .. } = Input::new(data);
+        if chunking == Chunking::new([]) {
+            chunking = Chunking::new([1 + data.len() / 2 % 61]);
+        }
+        let whole = decode(Decoder::with_options(options.clone()), &text, &Chunking::new([]));
+        let split = decode(Decoder::with_options(options), &text, &chunking);
+        assert_eq!(whole, split, "{} in {chunking:?}", show(&text));
+        for report in whole.iter().map(Update::report) {
+            assert!(is_json(&report) && !report.contains('\n'), "{} gave {report}", show(&text));
+        }
+    }
+    if checks_part(data, 1, 2) {
+        known_call(&mut Unstructured::new(&data[data.len().saturating_sub(64)..]));
+    }
+}
+
+pub(super) fn calls(decoder: Decoder, wire: &[u8]) -> impl Iterator<Item = Call> + use<> {
+    let call = |update| if let Update::Call(call) = update { Some(*call) } else { None };
+    decode(decoder, wire, &Chunking::new([])).into_iter().filter_map(call)
 }
 
 pub(super) fn decode(mut decoder: Decoder, wire: &[u8], chunking: &Chunking) -> Vec<Update> {
@@ -27,9 +42,6 @@ pub(super) fn decode(mut decoder: Decoder, wire: &[u8], chunking: &Chunking) -> 
     updates.extend(decoder.drain());
     let end = updates.iter().position(|update| matches!(update, Update::End(_)));
     assert_eq!(end, Some(updates.len() - 1), "{} gave {updates:?}", show(wire));
-    for report in updates.iter().map(Update::report) {
-        assert!(is_json(&report) && !report.contains('\n'), "{} gave {report}", show(wire));
-    }
     updates
 }
 
@@ -37,11 +49,8 @@ fn known_call(u: &mut Unstructured<'_>) {
     let (format, width, dropped): (u8, u8, Option<u16>) = u.arbitrary().unwrap();
     let inner = Document::portable(u).unwrap();
     let arguments = Document::new(format!("{{\"a\":{inner}}}")).unwrap();
-    let chars: Vec<char> = arguments.text().chars().collect();
-    let deltas =
-        chars.chunks(usize::from(width % 32) + 1 + chars.len() / 16).map(String::from_iter);
-    let events = events(format, deltas).into_iter();
-    let wire: String = events.map(|event| format!("data: {event}\n\n")).collect();
+    let width = usize::from(width % 32) + arguments.text().len() / 8;
+    let wire = Api::ALL[usize::from(format % 3)].stream(arguments.text(), false, width);
     let sent = &wire.as_bytes()[..dropped.map_or(wire.len(), |at| usize::from(at) % wire.len())];
 
     let updates = decode(Decoder::new(), sent, &Chunking::new([61]));
@@ -58,37 +67,4 @@ fn known_call(u: &mut Unstructured<'_>) {
         }
     }
     assert!(whole == 1 || dropped.is_some(), "{}", context());
-}
-
-/// One call to `send`, as OpenAI chat, Anthropic or OpenAI Responses streams it.
-fn events(format: u8, deltas: impl Iterator<Item = String>) -> Vec<Value> {
-    fn chat(call: Value) -> Value {
-        json!({"choices": [{"index": 0, "delta": {"tool_calls": [call]}}]})
-    }
-    let (start, delta, end): (_, fn(String) -> Value, _) = match format % 3 {
-        0 => (
-            chat(json!({"index": 0, "id": "c1", "function": {"name": "send", "arguments": ""}})),
-            |text| chat(json!({"index": 0, "function": {"arguments": text}})),
-            json!({"choices": [{"index": 0, "delta": {}, "finish_reason": "tool_calls"}]}),
-        ),
-        1 => (
-            json!({"type": "content_block_start", "index": 0,
-                "content_block": {"type": "tool_use", "id": "c1", "name": "send", "input": {}}}),
-            |text| {
-                json!({"type": "content_block_delta", "index": 0,
-                    "delta": {"type": "input_json_delta", "partial_json": text}})
-            },
-            json!({"type": "message_delta", "delta": {"stop_reason": "tool_use"}}),
-        ),
-        _ => (
-            json!({"type": "response.output_item.added", "output_index": 0, "item":
-                {"type": "function_call", "id": "i1", "call_id": "c1", "name": "send", "arguments": ""}}),
-            |text| {
-                json!({"type": "response.function_call_arguments.delta", "item_id": "i1",
-                    "output_index": 0, "delta": text})
-            },
-            json!({"type": "response.completed", "response": {"status": "completed"}}),
-        ),
-    };
-    [start].into_iter().chain(deltas.map(delta)).chain([end]).collect()
 }

@@ -1,0 +1,7 @@
+#![no_main]
+
+mod pace;
+
+use libfuzzer_sys::{Corpus, fuzz_target};
+
+fuzz_target!(|data: &[u8]| -> Corpus { pace::run(json_suture_fuzz::raw_text, 80, data) });
