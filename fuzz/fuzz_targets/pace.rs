@@ -6,11 +6,11 @@ use std::any::Any;
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
-/// About how many inputs the average is over.
-const WINDOW: u32 = 100;
+/// Each input moves the estimate of the median time toward its own, by one part in this many.
+const STEP: u32 = 64;
 
 struct Tally {
-    average: Duration,
+    median: Duration,
     /// The inputs for which the property said whether they reached its main assertion, and those that did.
     judged: u64,
     reached: u64,
@@ -26,12 +26,12 @@ impl Drop for Tally {
 }
 
 thread_local! {
-    /// The average starts high, so that the seeds are kept.
+    /// The median starts high, so that the seeds are kept.
     static TALLY: RefCell<Tally> =
-        const { RefCell::new(Tally { average: Duration::from_millis(100), judged: 0, reached: 0 }) };
+        const { RefCell::new(Tally { median: Duration::from_millis(100), judged: 0, reached: 0 }) };
 }
 
-/// Checks `property` on every input, but keeps none to mutate that takes over `micros`. The average
+/// Checks `property` on every input, but keeps none to mutate that takes over `micros`. The median
 /// stands in where it is longer, or else a slow machine or a sanitizer would keep nothing.
 pub fn run<T: Any>(property: fn(&[u8]) -> T, micros: u64, data: &[u8]) -> Corpus {
     let start = Instant::now();
@@ -42,8 +42,8 @@ pub fn run<T: Any>(property: fn(&[u8]) -> T, micros: u64, data: &[u8]) -> Corpus
             tally.judged += 1;
             tally.reached += u64::from(reached);
         }
-        let budget = Duration::from_micros(micros).max(tally.average);
-        tally.average = (tally.average * (WINDOW - 1) + time.min(budget * 4)) / WINDOW;
+        let (budget, step) = (Duration::from_micros(micros).max(tally.median), tally.median / STEP);
+        tally.median = if time > tally.median { tally.median + step } else { tally.median - step };
         if time <= budget { Corpus::Keep } else { Corpus::Reject }
     })
 }

@@ -1,6 +1,6 @@
 //! The library's front ends against each other. The agreement test adds the command and the bindings.
 
-use super::input::{Input, seen, show};
+use super::input::{Input, checks_part, seen, show};
 use super::streams::decode;
 use json_suture::damage::arbitrary::Unstructured;
 use json_suture::damage::{Chunking, Damaged};
@@ -13,23 +13,29 @@ use serde_json::{Value, json};
 pub fn front_ends(data: &[u8]) -> bool {
     let Input { text, chunking, .. } = Input::new(data);
     // Random bytes seldom hold a value, so those that hold none generate a document.
-    agree(&text, &chunking) || {
-        let (chunking, damaged): (_, Damaged) = Unstructured::new(data).arbitrary().unwrap();
-        agree(damaged.bytes(), &chunking)
-    }
+    agree(&text, &chunking)
+        || checks_part(data, 0, 3) && {
+            let (chunking, damaged): (_, Damaged) = Unstructured::new(data).arbitrary().unwrap();
+            agree(damaged.bytes(), &chunking)
+        }
 }
 
 fn agree(text: &[u8], chunking: &Chunking) -> bool {
     let expected = json_suture::repair(text);
     let context = || format!("{} in {chunking:?}", show(text));
 
-    let (mut live, mut copy) = (Live::new(), Value::Null);
-    let fed = chunking.split(text).into_iter().try_for_each(|chunk| {
-        live.feed_with(chunk, |patch| assert!(patch.apply(&mut copy), "{}", context()))
-    });
-    assert_eq!(&copy, live.value(), "{}", context());
-    assert_eq!(seen(&fed.and_then(|()| live.finish())), seen(&expected), "{}", context());
+    if checks_part(text, 0, 2) {
+        let (mut live, mut copy) = (Live::new(), Value::Null);
+        let fed = chunking.split(text).into_iter().try_for_each(|chunk| {
+            live.feed_with(chunk, |patch| assert!(patch.apply(&mut copy), "{}", context()))
+        });
+        assert_eq!(&copy, live.value(), "{}", context());
+        assert_eq!(seen(&fed.and_then(|()| live.finish())), seen(&expected), "{}", context());
+    }
     let Ok(expected) = expected else { return false };
+    if !checks_part(text, 1, 2) {
+        return true;
+    }
 
     // Events give each of several values, so they have none to set aside.
     let mut events = Events::new();
