@@ -171,15 +171,16 @@ fn known_call(u: &mut Unstructured<'_>) -> bool {
     is_finished
 }
 
-/// A call with a text, a list or a table in it. No two of their entries are alike, so the place
-/// where an answer goes on is never in doubt.
+/// A call with a text, a list or a table in it. Each entry has its number all through it, so
+/// the place where an answer goes on is never in doubt.
 fn arguments(u: &mut Unstructured<'_>) -> Value {
     let [shape, count]: [u8; 2] = u.arbitrary().unwrap();
     // Only a call of over 2 KB is passed on before it is whole.
     let (count, padding) = (8 + usize::from(count % 8), if count >= 240 { 16 } else { 1 });
     let lines = (0..count).map(|n| {
         let padding: String = (0..padding).map(|m| format!(" is worth {}", n * 97 + m)).collect();
-        format!("entry {n}{padding}: {}{}", u.choose(PIECES).unwrap(), u.choose(PIECES).unwrap())
+        let [first, second] = [0; 2].map(|_| u.choose(PIECES).unwrap());
+        format!("entry {n}{padding}: {first} ({n}) {second} ({n})")
     });
     let long: Value = match shape % 5 {
         0 => lines.map(|line| line + "\n").collect::<String>().into(),

@@ -13,7 +13,6 @@ use std::collections::BTreeMap;
 struct Joined {
     text: String,
     reasoning: String,
-    arguments: BTreeMap<usize, String>,
     calls: Vec<Call>,
 }
 
@@ -50,14 +49,16 @@ fn read(text: &[u8], chunking: &Chunking, reason: &str) -> Joined {
     let mut decoder = Decoder::with_options(TOOLS.clone()).format(Format::Text);
     chunking.split(text).into_iter().for_each(|token| decoder.feed(token));
     decoder.finish_with(reason);
+    // Pieces are never taken back, so those of a call that is not JSON may depend on the tokens.
+    let mut arguments = BTreeMap::<usize, String>::new();
     let mut joined = Joined::default();
     for update in decoder.drain() {
         match update {
             Update::Text { text, .. } => joined.text += &text,
             Update::Reasoning { text, .. } => joined.reasoning += &text,
-            Update::Start(head) => drop(joined.arguments.entry(head.index).or_default()),
+            Update::Start(head) => drop(arguments.entry(head.index).or_default()),
             Update::Arguments { index, text: piece, .. } => {
-                let started = joined.arguments.get_mut(&index);
+                let started = arguments.get_mut(&index);
                 *started.unwrap_or_else(|| panic!("a piece has no start: {}", show(text))) +=
                     &piece;
             }
@@ -66,11 +67,11 @@ fn read(text: &[u8], chunking: &Chunking, reason: &str) -> Joined {
         }
     }
     for call in &joined.calls {
-        let pieces = joined.arguments.get(&call.head.index).and_then(|json| json.parse().ok());
+        let pieces = arguments.get(&call.head.index).and_then(|json| json.parse().ok());
         // The pieces are what the model wrote, so they lack an ending that the schema forces.
         let is_cut = call.recovery.as_ref().is_ok_and(|recovery| recovery.truncated());
         let agrees = is_cut || value(call).is_none_or(|value| Some(value) == pieces);
-        assert!(agrees, "{} in {chunking:?} gave {joined:?}", show(text));
+        assert!(agrees, "{} in {chunking:?} gave {arguments:?}, {joined:?}", show(text));
     }
     joined
 }
