@@ -58,7 +58,7 @@ targets! {
     providers: "providers", 200;
     text_calls: "text", 1000, 480;
     raw_text: "raw_text", 1000, 480;
-    finish: "finish", 500, 250;
+    finish: "finish", 500, 350;
     #[cfg(feature = "logs")]
     logs: "logs", 200;
     #[cfg(feature = "check")]
