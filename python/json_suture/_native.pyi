@@ -9,10 +9,13 @@ from ._types import Adapter, CheckOptions, DecoderOptions, Options, SchemaLike, 
 
 __all__ = [
     "Checker",
+    "Damaged",
     "Decoder",
     "Exchange",
     "FinishOutcome",
     "Finisher",
+    "Harness",
+    "Instances",
     "Live",
     "LogOptions",
     "LogRecord",
@@ -23,6 +26,11 @@ __all__ = [
     "SplitCarry",
     "SplitReader",
     "__version__",
+    "fuzz_chunks",
+    "fuzz_cross_over",
+    "fuzz_document",
+    "fuzz_judge",
+    "fuzz_mutate",
     "loads",
     "repair",
     "repair_all",
@@ -248,3 +256,36 @@ class FinishOutcome:
     def audit_record(self) -> str: ...
 
 def run_command(args: Sequence[str]) -> int: ...
+
+@final
+class Damaged:
+    def __new__(cls, source: bytes | int, host: str | None, kind: str | None) -> Damaged: ...
+    @staticmethod
+    def kinds() -> list[str]: ...
+    def fields(self) -> tuple[bytes, str, int, str, str]: ...
+    def judge(self, got: Any) -> list[tuple[str, str]]: ...
+
+@final
+class Instances:
+    def __new__(cls, schema: Any, tool: str | None) -> Instances: ...
+    def generate(self, source: bytes | int) -> str: ...
+
+@final
+class Harness:
+    def __new__(
+        cls,
+        seed: int,
+        generated: int,
+        documents: list[str],
+        ignored: list[str],
+        whole_characters: bool,
+    ) -> Harness: ...
+    def cuts(self, function: Any) -> Any: ...
+    def chunkings(self, function: Any) -> Any: ...
+    def damage(self, function: Any) -> Any: ...
+
+def fuzz_document(source: bytes | int, kind: str) -> str: ...
+def fuzz_chunks(source: bytes | int, data: bytes) -> list[bytes]: ...
+def fuzz_judge(document: str, received: int, got: Any) -> list[tuple[str, str]]: ...
+def fuzz_mutate(data: bytes, max_size: int, seed: int, mutate_bytes: Any) -> bytes: ...
+def fuzz_cross_over(first: bytes, second: bytes, max_size: int, seed: int) -> bytes: ...

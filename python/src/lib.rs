@@ -5,6 +5,7 @@ mod convert;
 mod decoder;
 mod error;
 mod finish;
+mod fuzz;
 mod growing;
 mod interrupt;
 mod lines;
@@ -26,6 +27,8 @@ mod _native {
         check::Checker,
         decoder::Decoder,
         finish::{Exchange, FinishOutcome, Finisher},
+        fuzz::{Damaged, Harness, Instances},
+        fuzz::{fuzz_chunks, fuzz_cross_over, fuzz_document, fuzz_judge, fuzz_mutate},
         lines::{SplitCarry, SplitReader},
         live::Live,
         log_record::LogRecord,

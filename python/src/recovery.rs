@@ -14,7 +14,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 /// Valid JSON, and an account of everything in it that was not received whole.
 #[pyclass(frozen, module = "json_suture")]
 pub struct Recovery {
-    inner: json_suture::Recovery,
+    pub inner: json_suture::Recovery,
     value: PyOnceLock<Py<PyAny>>,
     report: PyOnceLock<Py<PyAny>>,
     unknown: PyOnceLock<Py<PyList>>,

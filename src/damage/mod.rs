@@ -45,4 +45,4 @@ pub use harness::Harness;
 #[cfg(feature = "fuzz")]
 pub use instance::{Instances, InstancesError};
 pub use judge::{Answer, Fault, Mistake};
-pub use mutator::mutate;
+pub use mutator::{byte_mutator, cross_over, mutate};

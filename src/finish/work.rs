@@ -194,10 +194,14 @@ impl Work {
     ) -> Result<(), Refusal> {
         // Only a retry that ran into the new limit is worth another.
         let left = std::mem::take(&mut self.retries_left) - 1;
-        let Ended { mut reply, verdict, ran_tools, is_rewritable, .. } = ended;
+        let Ended { mut reply, verdict, ran_tools, is_rewritable, stop_reason, .. } = ended;
+        // As a first reply it would pass, but it cannot stand in for one that was cut.
+        let has_nothing =
+            reply.parts.is_empty() || stop_reason.is_none() && Self::written(&reply, request) == 0;
         let cut = match verdict {
             Verdict::Withheld(failure) => Err(failure.detail),
             _ if !is_rewritable => Err("it cannot be rewritten".into()),
+            Verdict::Regular if has_nothing => Err("it ended before any call".into()),
             Verdict::Regular => Ok(None),
             Verdict::Repeats(places) => {
                 places.into_iter().rev().for_each(|place| drop(reply.parts.remove(place)));
