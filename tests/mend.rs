@@ -290,6 +290,12 @@ fn a_string_that_touches_the_next_is_a_guess_however_long_it_is() {
 }
 
 #[test]
+fn an_element_in_mismatched_quotes_is_not_swallowed_by_an_open_quotation() {
+    let recovery = repair(r#"["\"a",“north"]"#).unwrap();
+    assert_eq!((recovery.status(), recovery.json()), (Status::Guessed, r#"["\"a","north"]"#));
+}
+
+#[test]
 fn a_quote_in_the_prose_after_unescaped_quotes_may_end_the_last_string() {
     let value = r#"{"c": "say "hi" now"}"#;
     assert_eq!(guessed_paths(&format!("{value}\nThat is all.")), []);

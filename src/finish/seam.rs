@@ -96,7 +96,15 @@ pub(crate) fn tail(text: &str) -> &str {
 /// Lines up a continuation of a string. Without proof, it makes the likeliest join.
 pub(crate) fn align_text(received: &str, given: &str) -> Alignment {
     let proofs = proofs(received, given);
-    if let [only] = proofs[..] {
+    // If lines end alike, a short overlap may as well be the end of an earlier one.
+    let is_placed = |length: usize| {
+        let repeated = given[..length].trim_start();
+        received.find(repeated) == Some(received.len() - repeated.len())
+            || repeated.len() >= tail(received).trim_start().len()
+    };
+    if let [only] = proofs[..]
+        && is_placed(only)
+    {
         return unless_restarted(received, given, only);
     }
     let tail = tail(received);
@@ -215,6 +223,14 @@ mod tests {
         let proved = |received| align_lines(received, "Mars,4,2\nJupiter,5,95\n").proved;
         assert!(proved("name,order,moons\nVenus,2,0\nEarth,3,1\nMars,4,2\n"));
         assert!(!proved("name,order,moons\nMars,4,2\nEarth,3,1\nMars,4,2\n"));
+    }
+
+    #[test]
+    fn an_ending_that_other_lines_share_proves_no_seam() {
+        let ending = "and a few more words, as on every line\n";
+        let text: String = (0..9).map(|n| format!("entry {n} {ending}")).collect();
+        assert!(!align_text(&text, &format!("{ending}entry 8 and a")).proved);
+        assert!(align_text(&text, &format!("8 {ending}entry 9 and a")).proved);
     }
 
     #[test]

@@ -171,8 +171,8 @@ fn known_call(u: &mut Unstructured<'_>) -> bool {
     is_finished
 }
 
-/// A call with a text, a list or a table in it. Each entry has its number all through it, so
-/// the place where an answer goes on is never in doubt.
+/// A call with a text, a list or a table in it. Its entries may all end alike, so that an answer
+/// can seem to go on from the wrong one.
 fn arguments(u: &mut Unstructured<'_>) -> Value {
     let [shape, count]: [u8; 2] = u.arbitrary().unwrap();
     // Only a call of over 2 KB is passed on before it is whole.
@@ -180,7 +180,10 @@ fn arguments(u: &mut Unstructured<'_>) -> Value {
     let lines = (0..count).map(|n| {
         let padding: String = (0..padding).map(|m| format!(" is worth {}", n * 97 + m)).collect();
         let [first, second] = [0; 2].map(|_| u.choose(PIECES).unwrap());
-        format!("entry {n}{padding}: {first} ({n}) {second} ({n})")
+        match shape >= 128 {
+            true => format!("entry {n}{padding}: {first} and a few more words, like all the rest"),
+            false => format!("entry {n}{padding}: {first} ({n}) {second} ({n})"),
+        }
     });
     let long: Value = match shape % 5 {
         0 => lines.map(|line| line + "\n").collect::<String>().into(),

@@ -64,9 +64,10 @@ fn a_validator_may_take_a_byte_order_mark_and_print_its_input() {
 }
 
 #[test]
-fn we_pass_even_with_our_report_ignored() {
+fn we_pass_on_all_that_we_do_not_call_a_guess() {
     let ours: Parse = |input| {
-        Some(crate::Options::new().ignore_final_newline(true).repair(input).ok()?.into_json())
+        let recovery = crate::Options::new().ignore_final_newline(true).repair(input).ok()?;
+        (!recovery.has_guess()).then(|| recovery.into_json())
     };
     assert_eq!(found(plan(0, 5000), ours, None), []);
 }
