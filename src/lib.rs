@@ -23,7 +23,23 @@
 //! | `logs` | damaged logs to JSON Lines | `logs`, `gzip`, `zstd`, `xz`, `bzip2` |
 //! | `damage` | damaged JSON with known answers, for fuzzers | `damage`, `fuzz` |
 //!
-//! The default features are for the command. A library mostly wants `default-features = false`.
+//! The default features are for the command, which also has `cli` and `proxy`. A library mostly
+//! wants `default-features = false`. The feature `schemars` makes a [`Schema`] from a Rust type.
+//!
+//! Each report implements serde's `Serialize`, so it can be a field of your own type. With serde_json
+//! its numbers keep their spelling, and other formats get the nearest integer or float.
+//!
+//! ```
+//! #[derive(serde::Serialize)]
+//! struct Event {
+//!     request: u32,
+//!     recovery: json_suture::Recovery,
+//! }
+//!
+//! let event = Event { request: 7, recovery: json_suture::repair("[1.50]")? };
+//! assert!(serde_json::to_string(&event)?.contains(r#""value":[1.50]"#));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 #[macro_use]
 mod named;
@@ -83,14 +99,9 @@ mod manual {
 
     pages! {
         readme = "../README.md",
-        audit = "../docs/audit.md",
-        check = "../docs/check.md",
+        documents = "../docs/documents.md",
         fuzzing = "../docs/fuzzing.md",
-        logs = "../docs/logs.md",
-        providers = "../docs/providers.md",
-        recover = "../docs/recover.md",
         streaming = "../docs/streaming.md",
-        values = "../docs/values.md",
         released_readme = "../corpus/release/README.md",
         released_check = "../corpus/release/check.md",
         released_fuzzing = "../corpus/release/fuzzing.md",

@@ -1,4 +1,4 @@
-//! Runs the samples in the README and `docs/`, by the language of their block.
+//! Runs the samples in the READMEs and `docs/`, by the language of their block.
 //!
 //! | Block | Test |
 //! |---|---|
@@ -42,8 +42,10 @@ fn pages_in(directory: &str) -> Vec<String> {
     names.filter(|name| name.ends_with(".md")).collect()
 }
 
+/// The manual, and the pages for contributors.
 fn pages() -> Vec<String> {
-    [pages_in("docs"), vec!["README.md".into()]].concat()
+    let others = ["README.md", "src/README.md", "fuzz/README.md"];
+    [pages_in("docs"), others.map(String::from).into()].concat()
 }
 
 /// Whether a block's `language` leaves it out for a step that is in the changelog.
@@ -233,8 +235,8 @@ fn a_sample_that_shows_other_output_fails() {
 #[test]
 fn links_lead_somewhere_and_the_readme_lists_every_page() {
     let readme = read("README.md");
-    for page in pages() {
-        assert!(page == "README.md" || readme.contains(&format!("]({page})")), "{page}");
+    for page in [pages(), ["CHANGELOG.md", "corpus/README.md"].map(String::from).into()].concat() {
+        assert!(!page.starts_with("docs/") || readme.contains(&format!("]({page})")), "{page}");
         let (text, from) = (read(&page), Path::new(ROOT).join(&page));
         let links = text.split("](").skip(1).filter_map(|rest| Some(rest.split_once(')')?.0));
         for link in links.filter(|link| !link.contains([':', ' '])) {
@@ -251,6 +253,23 @@ fn links_lead_somewhere_and_the_readme_lists_every_page() {
     }
 }
 
+#[test]
+fn the_command_also_works_under_its_second_name() {
+    // Another project's `suture` must get neither our usage nor our completions.
+    let exchanges = r#"$ echo '{"cents":12' | json-suture 2>/dev/null
+{"cents":null}
+$ json-suture batch --help | grep Usage
+Usage: json-suture batch ...
+$ json-suture completions fish | grep -c '^complete -c suture'
+0
+$ json-suture completions fish | grep -m1 '^complete'
+complete -c json-suture ...
+$ bash -c 'source <(json-suture completions bash); COMP_WORDS=(json-suture batch --requ) COMP_CWORD=2; \
+    $(complete -p json-suture | grep -o "_json[^ ]*") json-suture --requ batch; echo $COMPREPLY'
+--require"#;
+    assert_eq!(Desk::new().console(exchanges), Ok(()));
+}
+
 /// Every `.rs` file at or below `path`.
 fn sources(path: &Path) -> Vec<PathBuf> {
     match fs::read_dir(path) {
@@ -261,14 +280,14 @@ fn sources(path: &Path) -> Vec<PathBuf> {
 
 #[test]
 fn each_module_imports_only_from_those_above_it() {
-    let page = read("docs/architecture.md");
+    let page = read("src/README.md");
     let rows = page.lines().filter_map(|line| line.strip_prefix("| `")?.split_once("` |"));
     let layers: Vec<&str> = rows.flat_map(|(names, _)| names.split("`, `")).collect();
     let mut faults = Vec::new();
     for entry in fs::read_dir(Path::new(ROOT).join("src")).unwrap() {
         let path = entry.unwrap().path();
         let module = path.file_stem().unwrap().to_str().unwrap();
-        if ["lib", "bin"].contains(&module) {
+        if ["lib", "bin", "README"].contains(&module) {
             continue;
         }
         let allowed = &layers[..=layers.iter().position(|name| *name == module).expect(module)];

@@ -32,8 +32,11 @@ json_suture.parse("[", list[int]).value.apend
 """
 
 
-# test_spark.py runs its pages, in its own session.
-@pytest.mark.parametrize("page", [page for page in SAMPLES if Path(page).name != "spark.md"])
+# test_spark.py and test_data_tools.py run these, the first in its own Spark session.
+SPARK_PAGES = ("docs/logs.md", "corpus/release/spark.md")
+
+
+@pytest.mark.parametrize("page", [page for page in SAMPLES if page not in SPARK_PAGES])
 def test_the_samples_run(page, corpus, endpoint, tmp_path, monkeypatch, capsys):
     (tmp_path / "corpus").symlink_to(corpus)
     monkeypatch.chdir(tmp_path)
