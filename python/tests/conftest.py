@@ -25,6 +25,14 @@ os.environ.update(
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def build_command():
+    """Builds the checkout's command, and gives its path. Cargo does nothing if it is up to date."""
+    build = ["cargo", "build", "--locked", "--all-features", "--bin", "suture"]
+    build.append("--message-format=json-render-diagnostics")
+    messages = map(json.loads, subprocess.check_output(build, cwd=ROOT).splitlines())
+    return next(message["executable"] for message in messages if message.get("executable"))
+
+
 @pytest.fixture(scope="session")
 def corpus():
     return ROOT / "corpus"
@@ -32,10 +40,8 @@ def corpus():
 
 @pytest.fixture(scope="session")
 def suture():
-    """Runs the command, and gives the lines of its output."""
-    command = os.environ.get("SUTURE", ROOT / "target/debug/suture")
-    if "SUTURE" not in os.environ and not Path(command).exists():
-        pytest.skip("run `cargo build`, or set SUTURE to the command")
+    """Runs the command, and gives the lines of its output. SUTURE may name one that is built."""
+    command = os.environ.get("SUTURE") or build_command()
 
     def run(*args):
         done = subprocess.run([command, *args], capture_output=True, check=True)
