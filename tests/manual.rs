@@ -44,7 +44,7 @@ fn pages_in(directory: &str) -> Vec<String> {
 
 /// The manual, and the pages for contributors.
 fn pages() -> Vec<String> {
-    let others = ["README.md", "src/README.md", "fuzz/README.md"];
+    let others = ["README.md", "src/README.md", "fuzz/README.md", "examples/README.md"];
     [pages_in("docs"), others.map(String::from).into()].concat()
 }
 
@@ -183,7 +183,12 @@ impl Desk {
             }
             // It would run until it is stopped. clap reaches `--help` only past flags that it takes.
             ["suture", "proxy", ..] => self.run(&format!("{line} --help")).status.success(),
-            ["pip" | "npm" | "rustup", ..] => true,
+            // Its program is another project's, which may not be installed.
+            ["suture", "fuzz", ..] => line.split_once(" -- ").is_some_and(|(flags, program)| {
+                self.run(&format!("{flags} --help")).status.success()
+                    && program.split(' ').filter(|word| word.contains('/')).all(exists)
+            }),
+            ["pip" | "npm" | "rustup" | "clang" | "afl-fuzz", ..] => true,
             ["python" | "python3", script, ..] | [script, ..] => exists(script),
         };
         works.then_some(()).ok_or(format!("this fails, or needs a `console` block: {line}"))
@@ -267,6 +272,19 @@ complete -c json-suture ...
 $ bash -c 'source <(json-suture completions bash); COMP_WORDS=(json-suture batch --requ) COMP_CWORD=2; \
     $(complete -p json-suture | grep -o "_json[^ ]*") json-suture --requ batch; echo $COMPREPLY'
 --require"#;
+    assert_eq!(Desk::new().console(exchanges), Ok(()));
+}
+
+#[test]
+fn the_second_name_runs_only_our_own_command() {
+    let exchanges = r#"$ ln -s "$(command -v json-suture)" link; echo '[1' | ./link --require repaired 2>/dev/null; echo $?
+1
+$ cp "$(command -v json-suture)" .; ./json-suture file 2>&1; echo $?
+json-suture: ".../suture" is missing, or is not our suture ...
+2
+$ printf '#!/bin/sh\necho "$@" >> calls; echo suture 9\n' > suture; chmod +x suture; ./json-suture file; cat calls
+--version
+json-suture: ".../suture" is missing, or is not our suture ..."#;
     assert_eq!(Desk::new().console(exchanges), Ok(()));
 }
 
