@@ -5,18 +5,23 @@ mod convert;
 mod decoder;
 mod error;
 mod finish;
+mod fuzz;
 mod growing;
 mod interrupt;
+mod lazy;
 mod lines;
 mod live;
 mod log_record;
 mod logs;
 mod memory;
 mod mirror;
+mod objects;
 mod options;
 mod recover;
 mod recovery;
 mod schema;
+mod shortcut;
+mod strings;
 
 // Nothing is tested without the GIL, and `mirror` relies on reference counts that need it.
 #[pyo3::pymodule(gil_used = true)]
@@ -26,6 +31,8 @@ mod _native {
         check::Checker,
         decoder::Decoder,
         finish::{Exchange, FinishOutcome, Finisher},
+        fuzz::{Damaged, Harness, Instances},
+        fuzz::{fuzz_chunks, fuzz_cross_over, fuzz_document, fuzz_judge, fuzz_mutate},
         lines::{SplitCarry, SplitReader},
         live::Live,
         log_record::LogRecord,
@@ -34,6 +41,11 @@ mod _native {
         recovery::{Recovery, loads, repair, repair_all},
         schema::Schema,
     };
+
+    #[pymodule_init]
+    fn init(module: &pyo3::Bound<'_, pyo3::types::PyModule>) -> pyo3::PyResult<()> {
+        crate::recovery::add_shortcuts(module)
+    }
 
     /// Runs the `suture` command, and gives its exit status.
     #[pyo3::pyfunction]

@@ -1,6 +1,6 @@
 //! Refuses a result that is worse than its caller allows.
 
-use super::{InferredBy, Recovery, Status};
+use super::{InferredBy, Recovery, Repair, Status};
 use crate::error::{Error, ErrorKind};
 use crate::options::Options;
 
@@ -22,7 +22,7 @@ impl Options {
     /// Lets the recovery give its guess as a value, if these options allow one.
     pub(super) fn pass_guess(&self, mut recovery: Recovery) -> Recovery {
         if self.allows_guess() && recovery.has_guess() {
-            recovery.extras.get_or_insert_default().allows_guess = true;
+            recovery.parts.extras.get_or_insert_default().allows_guess = true;
         }
         recovery
     }
@@ -51,7 +51,7 @@ impl Recovery {
     /// If it [has a guess](Self::has_guess) that [`Options::require`] did not allow.
     #[inline]
     pub fn unguessed_json(&self) -> Result<&str, Error> {
-        let is_allowed = || self.extras.as_ref().is_some_and(|extras| extras.allows_guess);
+        let is_allowed = || self.parts.extras.as_ref().is_some_and(|extras| extras.allows_guess);
         if self.has_guess() && !is_allowed() { Err(self.guess_error()) } else { Ok(self.json()) }
     }
 
@@ -71,7 +71,16 @@ impl Recovery {
         Error::new(ErrorKind::Status, offset, message)
     }
 
+    /// Where the first damage is that explains the status.
     fn first_damage(&self) -> usize {
-        self.repairs().first().map(|repair| repair.offset).or(self.cut_offset()).unwrap_or(0)
+        let first = |is_cause: fn(&Repair) -> bool| {
+            self.repairs().iter().find(|repair| is_cause(repair)).map(|repair| repair.offset)
+        };
+        let cause = match self.status() {
+            Status::Partial => first(|repair| repair.kind.is_loss()).or(self.cut_offset()),
+            Status::Guessed => first(|repair| repair.guess),
+            _ => None,
+        };
+        cause.or(first(|_| true)).or(self.cut_offset()).unwrap_or(0)
     }
 }

@@ -19,6 +19,7 @@
 //! 4. The input ends inside `"Os`. The reader hands over a [`Found`]: the machine with its text and
 //!    open containers, and the log. Closing that text is the job of `complete`.
 
+mod anchors;
 mod content;
 mod decode;
 mod found;
@@ -32,8 +33,10 @@ pub(crate) mod omission;
 mod once;
 mod path;
 mod reader;
+mod strict;
 mod syntax;
 
+pub(crate) use anchors::Anchors;
 #[cfg(feature = "logs")]
 pub(crate) use content::has_content;
 pub(crate) use found::{Found, Likelihood, TopLevel};
@@ -43,4 +46,5 @@ pub(crate) use machine::{Container, Frame, Halt, Machine, Sink, State, replay};
 pub(crate) use mend::Mending;
 pub(crate) use once::Unfinished;
 pub(crate) use reader::{BLOCK, Reader};
+pub(crate) use strict::StrictReader;
 pub(crate) use syntax::Syntax;

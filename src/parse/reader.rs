@@ -141,7 +141,13 @@ impl Reader {
         };
         let (used, halt) = self.core.machine.accept_delta(delta, sink);
         self.received += used;
-        chunk[used..].iter().for_each(|byte| self.split.push(*byte));
+        if used == delta.len() { Ok(()) } else { self.keep_rest(&chunk[used..], halt, sink) }
+    }
+
+    /// Holds on to the end of a delta that the machine did not take.
+    #[inline(never)]
+    fn keep_rest<S: Sink>(&mut self, rest: &[u8], halt: Halt, sink: &mut S) -> Result<(), Error> {
+        rest.iter().for_each(|byte| self.split.push(*byte));
         if halt == Halt::Hungry { Ok(()) } else { self.take_any(&[], sink) }
     }
 
@@ -153,9 +159,10 @@ impl Reader {
         }
     }
 
-    /// Gives a short chunk straight to the machine, with any bytes that were split from it.
+    /// Gives a short chunk straight to the machine, with any bytes that were split from it. It takes
+    /// any other too, and so is [`feed`](Self::feed) without the inlined code.
     #[inline(never)]
-    fn take_small<S: Sink>(&mut self, chunk: &[u8], sink: &mut S) -> Result<(), Error> {
+    pub(crate) fn take_small<S: Sink>(&mut self, chunk: &[u8], sink: &mut S) -> Result<(), Error> {
         let len = self.split.len() + chunk.len();
         if len > SMALL || self.received + len > self.direct {
             return self.take_any(chunk, sink);

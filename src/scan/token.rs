@@ -85,6 +85,8 @@ pub(crate) fn literal(input: &[u8]) -> Scan<'_, Literal> {
         [b't', b'r', b'u', b'e', rest @ ..] => Ok((rest, Literal::True)),
         [b'f', b'a', b'l', b's', b'e', rest @ ..] => Ok((rest, Literal::False)),
         [b'n', b'u', b'l', b'l', rest @ ..] => Ok((rest, Literal::Null)),
+        // Sloppy text stops the machine here at each quote.
+        [first, ..] if Literal::starting_with(*first).is_none() => Err(Err::Error(())),
         _ => grammar::literal(input),
     }
 }

@@ -118,18 +118,9 @@ impl Events {
         match self.reader.extend_string(chunk) {
             Some(text) if text.len() > 0 => on(&self.path, Event::Text(text.as_str())),
             Some(_) => {}
-            None => return self.feed_block(chunk, &mut on),
+            None => return self.reader.feed(chunk, &mut Walk(&mut self.path, &mut on)),
         }
         Ok(())
-    }
-
-    #[inline(never)]
-    fn feed_block(
-        &mut self,
-        block: &[u8],
-        on: &mut impl FnMut(&Path, Event<'_>),
-    ) -> Result<(), Error> {
-        self.reader.feed(block, &mut Walk(&mut self.path, on))
     }
 
     #[inline(never)]
@@ -140,7 +131,7 @@ impl Events {
     ) -> Result<(), Error> {
         loop {
             let (block, rest) = chunk.split_at(chunk.len().min(self.left));
-            self.feed_block(block, &mut on)?;
+            self.reader.take_small(block, &mut Walk(&mut self.path, &mut on))?;
             self.left -= block.len();
             if self.left > 0 {
                 return Ok(());

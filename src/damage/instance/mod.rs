@@ -43,6 +43,9 @@ pub struct InstancesError(String);
 #[derive(Debug)]
 pub struct Instances {
     schema: Schema,
+    #[cfg(feature = "check")]
+    validator: crate::check::ValueValidator,
+    #[cfg(not(feature = "check"))]
     validator: jsonschema::Validator,
 }
 
@@ -56,6 +59,9 @@ impl Instances {
             return Err(InstancesError("pick one tool of the list".into()));
         };
         let json = schema.as_json().unwrap_or(&Value::Bool(true));
+        #[cfg(feature = "check")]
+        let validator = crate::check::ValueValidator::new(json);
+        #[cfg(not(feature = "check"))]
         let validator = jsonschema::options().offline().should_validate_formats(true).build(json);
         let validator = validator.map_err(|error| InstancesError(error.to_string()))?;
         Ok(Self { schema: schema.clone(), validator })
@@ -79,6 +85,11 @@ impl Instances {
         };
         let value = attempt(u).or_else(|| (1..ATTEMPTS).find_map(retry));
         Speller::new(u, Awkwardness::Portable).respell(&value.ok_or(Error::IncorrectFormat)?)
+    }
+
+    #[cfg(all(unix, feature = "cli"))]
+    pub(super) fn includes(&self, document: &Document) -> bool {
+        serde_json::from_str(document.text()).is_ok_and(|value| self.validator.is_valid(&value))
     }
 }
 

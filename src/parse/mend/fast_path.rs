@@ -30,7 +30,7 @@ pub(super) struct FastPath<'a, 't> {
 impl Syntax {
     pub(in crate::parse) fn allows_fast_path(&self) -> bool {
         let families = Family::Quotes.bit() | Family::Structure.bit() | Family::Literals.bit();
-        scan::FAST_PATHS && self.refused & families == 0
+        scan::FAST_PATHS && self.refused & families == 0 && !self.keeps_anchors
     }
 }
 
@@ -42,7 +42,7 @@ impl Mender {
         input: &str,
     ) -> Result<Box<Log>, (Box<Self>, usize)> {
         let (mut log, mut value, at) =
-            (Box::default(), ValueState::after(machine), machine.text().len());
+            (Log::reused(), ValueState::after(machine), machine.text().len());
         let mut keys = KeyFilter::after(machine.text());
         let mut fast =
             FastPath { machine, log: &mut log, value: &mut value, rest: &input[at..], at };
@@ -193,7 +193,9 @@ impl<'t> FastPath<'_, 't> {
             .take(64)
             .take_while(|byte| byte.is_ascii_alphanumeric() || **byte == b'_')
             .count();
-        if !matches!(bytes[len..], [b':', next, ..] if next != b'/') {
+        let is_usual =
+            self.machine.state() == State::FirstKey || self.value.habits.has(Kind::UnquotedKey);
+        if !is_usual || !matches!(bytes[len..], [b':', next, ..] if next != b'/') {
             return false;
         }
         self.machine.push_string(&self.rest[..len], sink);

@@ -42,4 +42,5 @@ pub(crate) use document::{Level, Skim};
 pub(crate) use lines::{Doubt, Survey};
 
 /// The most lanes that any vector has.
+#[cfg(feature = "logs")]
 const MAX_LANES: usize = 8;

@@ -19,6 +19,8 @@ use crate::cli::schema::{Loaded, SchemaFlags};
 use crate::cli::size::Size;
 use crate::cli::terminal;
 use crate::complete::{Recovery, Status};
+#[cfg(feature = "check")]
+use crate::json::derived::put_derived;
 use crate::json::{Raw, ToJson, object};
 use crate::options::Options;
 use crate::schema::Schema;
@@ -100,7 +102,9 @@ pub fn run(args: &Args) -> CommandResult {
                     Err(failed) => failed.put_members(members),
                 }
                 #[cfg(feature = "check")]
-                checked.iter().for_each(|checked| checked.findings.put_members(members));
+                if let Some(checked) = &checked {
+                    put_derived(members, &checked.findings);
+                }
             });
             output.json(&report.to_json())
         });
