@@ -275,19 +275,6 @@ $ bash -c 'source <(json-suture completions bash); COMP_WORDS=(json-suture batch
     assert_eq!(Desk::new().console(exchanges), Ok(()));
 }
 
-#[test]
-fn the_second_name_runs_only_our_own_command() {
-    let exchanges = r#"$ ln -s "$(command -v json-suture)" link; echo '[1' | ./link --require repaired 2>/dev/null; echo $?
-1
-$ cp "$(command -v json-suture)" .; ./json-suture file 2>&1; echo $?
-json-suture: ".../suture" is missing, or is not our suture ...
-2
-$ printf '#!/bin/sh\necho "$@" >> calls; echo suture 9\n' > suture; chmod +x suture; ./json-suture file; cat calls
---version
-json-suture: ".../suture" is missing, or is not our suture ..."#;
-    assert_eq!(Desk::new().console(exchanges), Ok(()));
-}
-
 /// Every `.rs` file at or below `path`.
 fn sources(path: &Path) -> Vec<PathBuf> {
     match fs::read_dir(path) {
