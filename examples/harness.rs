@@ -1,4 +1,4 @@
-//! Runs the harness on this crate and its peers, and prints the tables of docs/fuzzing.md, then the
+//! Runs the harness on this crate and its peers, and prints the tables of examples/README.md, then the
 //! smallest failing inputs. To check a function of your own, add a row.
 //!
 //! ```text

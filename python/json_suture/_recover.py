@@ -66,7 +66,13 @@ Model: TypeAlias = Callable[[Prompt], Answer | Awaitable[Answer]]
 
 
 class Settings(CheckOptions, total=False):
-    """The keyword arguments of `recover`."""
+    """The keyword arguments of `recover`. Most are flags in `suture recover --help`.
+
+    `fallback` is a second model. `answers` has a question and its answer for each `clarify`. With
+    `prefill`, a model that sends only the string returns `Reply(text, without_prefill=True)`.
+    If `audit` raises, `execute` becomes `review`. A model that raises is not asked again, and its
+    exception is kept in the outcome's `errors`.
+    """
 
     fallback: Model | None
     query: str

@@ -88,7 +88,12 @@ def parse(text: Text, type: Any, **options: Unpack[Options]) -> Parsed[Any]:
 
 
 def partial(kind: Any, value: Any, is_complete: Callable[[str], bool]) -> Any:
-    """`Live.partial`, given the live value."""
+    """`Live.partial`, given the live value.
+
+    An unfinished string is shown only where the type takes free text, and an unfinished element
+    only once it is valid. A model that still lacks required fields has `None` for them, and its own
+    validators have not run. A complete but invalid value raises, except inside such a model.
+    """
     # The keys and indexes that lead to the innermost value that is not whole.
     path, pointer, inner = [], "", value
     if is_complete(pointer):

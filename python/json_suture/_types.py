@@ -24,7 +24,10 @@ class Adapter(Protocol[T_co]):
 
 
 class Options(TypedDict, total=False):
-    """How a text is read and completed."""
+    """How a text is read and completed. `suture --help` describes the flags of the same names.
+
+    `ignore_final_newline` ignores one final line ending when deciding what was cut.
+    """
 
     require: Status | None
     cut: Cut

@@ -82,6 +82,10 @@ def recover_logs(
 
     Directories are read to any depth. Spark splits the files between lines. With `whole_files`,
     for zstd and xz, and in any format but `auto` and `lines`, each file goes to one task instead.
+    With `whole_files`, a decompression error is a reject whose reason is `compression`, at -1.
+
+    Spark refuses names with a leading `_`, so pyarrow opens those, with its own credentials. Spark
+    Connect skips them, and detects no format.
     """
     paths = [os.fspath(one) for one in ([path] if isinstance(path, str | os.PathLike) else path)]
     compiled = None if schema is None else _native.Schema(schema)

@@ -313,7 +313,7 @@ def test_litellm_is_finished_when_it_is_async():
 
 
 def test_the_lines_in_the_manual_run(endpoint):
-    page = (Path(__file__).parents[2] / "docs/frameworks.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs/finish.md").read_text("utf-8")
     lines = re.findall(r"^\|.*\| `(.*json_suture\..*)` \|$", page, re.M)
     assert len(lines) >= 7
     names = {**vars(openai), **vars(anthropic), **vars(agents), **globals()}

@@ -21,7 +21,7 @@ def late_damage(tmp_path, monkeypatch):
 
 
 def test_each_recipe_finds_damage_that_comes_late(late_damage, corpus):
-    page = (corpus.parent / "docs/spark.md").read_text(encoding="utf-8")
+    page = (corpus.parent / "docs/logs.md").read_text(encoding="utf-8")
     code = re.findall(r"```python\n(.*?)```", page, re.S)[-1]
     exec(code.replace("corpus/logs/damaged.log", late_damage.name), names := {})
     assert names["duckdb_cut"] == names["polars_cut"] == [(-1, ["/msg"])]

@@ -1,4 +1,4 @@
-"""The real frameworks' objects. test_docs.py runs the recipes in docs/frameworks.md."""
+"""The real frameworks' objects. test_docs.py runs the recipes in corpus/release/frameworks.md."""
 
 import asyncio
 import functools

@@ -130,9 +130,9 @@ def test_what_cannot_be_read_is_named(spark, tmp_path):
     assert reject.reason == "compression" and b"cut short" in reject.data
 
 
-@pytest.mark.parametrize("folder", ["docs", "corpus/release"])
-def test_the_manuals_example(folder, spark, corpus, tmp_path):
-    page = (corpus.parent / folder / "spark.md").read_text(encoding="utf-8")
+@pytest.mark.parametrize("path", ["docs/logs.md", "corpus/release/spark.md"])
+def test_the_manuals_example(path, spark, corpus, tmp_path):
+    page = (corpus.parent / path).read_text(encoding="utf-8")
     example = page.split("```python\n")[1].split("```")[0]
     # The JVM has a working directory of its own.
     for name in ("clean", "rejects"):

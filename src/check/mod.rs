@@ -14,6 +14,11 @@
 //! assert_eq!(checker.check(r#"{"quantity":-2}"#).primary(), Some(Class::Domain));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! Under `anyOf` or `oneOf`, a defect points to where the closest branch fails. If no single branch
+//! is closest, it points to the union, and its message has each branch's reason.
+//! `unevaluatedProperties` and `unevaluatedItems` are reported only once the rest of their schema
+//! is satisfied. The first 100 defects are listed.
 
 mod call;
 mod checked;

@@ -20,6 +20,7 @@ mod size;
 mod terminal;
 
 use std::ffi::OsString;
+use std::path::Path;
 
 use clap::Parser;
 
@@ -41,7 +42,6 @@ Exit status:
 #[derive(Parser)]
 #[command(
     name = "suture",
-    bin_name = "suture",
     version,
     args_conflicts_with_subcommands = true,
     after_help = AFTER_HELP
@@ -59,8 +59,16 @@ struct Cli {
 ///
 /// Call it once in a process, as `main` would: stdin is read only once.
 pub fn run(args: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
-    match argv::parse::<Cli>(args.into_iter().map(Into::into).collect()) {
-        Ok(cli) => outcome::exit_status(cli.command.unwrap_or(Command::Repair(cli.repair)).run()),
+    let args: Vec<OsString> = args.into_iter().map(Into::into).collect();
+    let program = args.first().and_then(|path| Path::new(path).file_stem()?.to_str());
+    let program = program.unwrap_or("suture").to_owned();
+    match argv::parse::<Cli>(args) {
+        Ok(mut cli) => {
+            if let Some(Command::Completions(args)) = &mut cli.command {
+                args.program = program;
+            }
+            outcome::exit_status(cli.command.unwrap_or(Command::Repair(cli.repair)).run())
+        }
         Err(status) => status,
     }
 }

@@ -1,4 +1,13 @@
 //! Picks one value from a text that holds several, and reports the others.
+//!
+//! Exact repeats count once. These tests choose, in order, and the earliest value wins a tie:
+//!
+//! - It matches the schema, if there is one.
+//! - It does not read as part of a sentence, as the citation `[1]` does. A value that loses here is
+//!   only a `prose` repair, unless it loses to a bare scalar.
+//! - It is not empty.
+//! - It was not cut short by the start of another value.
+//! - It is in a fence or a tag, or else is not a flat list or bare words inside a sentence.
 
 use super::{Recovery, Status};
 use crate::error::{Error, ErrorKind};

@@ -31,6 +31,11 @@
 //!
 //! To pass a stream on while it arrives, call [`Exchange::pull`] after each `feed` and each `end`
 //! that gives [`Step::Send`].
+//!
+//! A follow-up only appends to the request's messages, and sends reasoning back with its
+//! signatures. It has no prefill, since nothing in a response shows whether the server honoured
+//! one. If the server refuses a higher limit, twice the old one is tried, and then the old one. A
+//! reply that was looping when it was cut is not continued.
 
 // Design. Follow a stream that is cut at `{"path":"a.csv","text":"...\nMars,4\nJup`.
 //

@@ -2,6 +2,15 @@
 //!
 //! The mender, the logs and the checks of a model's reply all ask here. An ellipsis counts in any
 //! language. The words are English, so they only ever add a doubt.
+//!
+//! | Input | Result |
+//! |---|---|
+//! | An ellipsis, `// remaining rows omitted`, or a notice among elements | Its container is open |
+//! | `// and so on`, or any comment where the last item should be | Removed, as a guess |
+//! | A number that runs into an ellipsis or a notice: `12...` | Cut |
+//! | `[Object]` or `[truncated]` as a value | `null`, and unknown |
+//! | Such a notice on a raw line of its own inside a string | The string is unknown, and its container open |
+//! | Text that may be a notice: `[REDACTED]`, `... 20 more lines` | Kept, as a guess |
 
 const ELLIPSES: [&str; 2] = ["...", "…"];
 const COMMENTS: [&str; 8] = ["//", "#", "/*", "{/*", "<!--", "--", "%", ";"];

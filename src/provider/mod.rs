@@ -5,6 +5,22 @@
 //! The rest is alike for every format: `protocol` states the regular form of a reply, `route` finds
 //! each piece's call, `slot` joins and recovers the pieces, `stop` and `close` end the reply, and
 //! `verdict` gives a concern to each call that is not shown to stand.
+//!
+//! The adapters were compared with replies recorded in the tests of pydantic-ai, vercel/ai, the
+//! OpenAI and Anthropic SDKs, llm and openllmetry, whose calls a separate program assembled. Those
+//! are not in this repository. llama.cpp's streams are in `corpus/streams/`.
+//!
+//! | Format | Recordings | Also tested against |
+//! |---|--:|---|
+//! | OpenAI Chat Completions | 69 | llama.cpp |
+//! | OpenAI Responses | 35 | llama.cpp; the types of openai 3.76.1 |
+//! | OpenAI Realtime | 3 | openai 3.76.1 |
+//! | Anthropic Messages | 31 | llama.cpp; anthropic 2.25.0 |
+//! | Gemini, and its Interactions | 18, 1 | google-genai 3.12.0 |
+//! | Bedrock Converse | 16 | botocore 1.45.8 |
+//! | Cohere v2 | 5 | cohere 7.4.0 |
+//! | LangChain | 0 | langchain-core 1.9.6 |
+//! | Ollama | 1, with no call | Its documentation |
 
 mod adapt;
 mod anthropic;

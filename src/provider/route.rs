@@ -2,6 +2,16 @@
 //!
 //! In a regular reply, its index or id says so. The rest is for servers that leave those out, reuse
 //! them or change them. A piece whose call is not certain is *parked* until the reply has ended.
+//!
+//! An irregular reply is read without a concern where it has only one reading:
+//!
+//! | If a server | Then |
+//! |---|---|
+//! | Leaves out or reuses `index` | A new id with a name starts a call. Pieces go by their id, their index or the only tool that they fit |
+//! | Changes the id in mid-call, or sends the name in parts | It is one call, and `start` comes again with the whole name |
+//! | Sends `{}` first, or the arguments after the stop reason | The later pieces are the arguments |
+//! | Resends all the arguments so far, or sends them twice | They are read once, as `repaired`, or as `guessed` if there is another reading |
+//! | Sends `partialArgs` out of order | They are sorted. A gap or a conflict makes the call `partial` |
 
 use super::concern::Concern;
 use super::protocol::Fault;

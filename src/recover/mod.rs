@@ -24,6 +24,36 @@
 //! assert_eq!(outcome.arguments(), r#"{"to":"acct_7","cents":1250}"#);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! # Prompts and replies
+//!
+//! **Short values** get the `fill` prompt, with one line for each missing field. It leaves out the
+//! tool's JSON Schema, because small models copy that back. The reply schema has the fields' types
+//! and choices but not their limits, since a server that forced a value into range would hide the
+//! mistake. The reply may be a call of the tool, all the arguments or only the missing ones, and
+//! its keys may be JSON Pointers. It may add `confidence` or `clarification_question`. A `null`
+//! leads to `clarify`, unless the field is optional or may be `null`.
+//!
+//! **A string or list** that is authored or has more than 200 bytes, or a list at the root, gets
+//! the `continue` prompt. The reply may be raw text, a fenced block or JSON. Raw text does not mark
+//! its end, so it is a guess unless a later round marks one. A cut element of more than 1,000 bytes
+//! is finished before its list. A `fill` template without `{{fields}}` is used here too, unless
+//! there is a `continue` template.
+//!
+//! **A schema or domain defect** gets the `repair` prompt, which never shows authority rules or
+//! facts. The reply is the corrected arguments and a `confidence`, or `_confidence` if the tool has
+//! an argument of that name. It may also have the members `status` (`repaired`,
+//! `needs_clarification` or `unrepairable`), `corrected_arguments`, `changes_made`,
+//! `clarification_question` and `confidence`. It is refused if it adds a field that the schema
+//! lacks, or removes one that no violation requires it to. A value that was fixed never counts as
+//! authored.
+//!
+//! **The second answer** gets the `confirm` prompt, once, unless the call would be reviewed anyway.
+//! Its conversation lacks the cut call, and any other call without a result. Leaving an optional
+//! member out is the same as giving `null` or its `default`.
+//!
+//! **The judge** answers `{"drift": true or false, "reason": "..."}`, and can only turn `execute`
+//! into `review`.
 
 // Design. Follow `{"to":"acct_7","cents":12` and the query "Send 1250 cents to acct_7".
 //

@@ -6,6 +6,20 @@
 //! that changes the meaning, so `["a"]` is a guess.
 //!
 //! The guide accepts whatever it cannot judge, so a value that obeys the schema is never changed.
+//!
+//! | Received | The schema wants | Result | Status |
+//! |---|---|---|---|
+//! | `"42"`, `"1.50"` | a number | `42`, `1.50` | `repaired` |
+//! | `"true"`, `"False"`, `"null"` | a boolean, or null | `true`, `false`, `null` | `repaired` |
+//! | `"[\"a\"]"`, or other valid JSON in a string | that type | `["a"]`, itself coerced | `repaired` |
+//! | `"eur"` | `"EUR"` | `"EUR"` | `repaired` |
+//! | `1.50` | a string | `"1.50"` | `repaired` |
+//! | `"a"` | a list | `["a"]` | `guessed` |
+//! | `["a"]` | a string | `"a"` | `guessed` |
+//!
+//! These are not converted: `"4.5"` for an integer, `"007"` or `"1,000"` for a number, `"yes"` or
+//! `1` for a boolean, `"mb"` if both `"MB"` and `"Mb"` are members, `null`, and a tool's name. A
+//! conversion's path is exact, but its offset is approximate if earlier syntax was repaired too.
 
 use super::Schema;
 use super::guide::{AtomId, Branch, ChildKey, Guide, MAX_BRANCHES, NameId, OPAQUE, Scalar, types};

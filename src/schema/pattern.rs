@@ -3,6 +3,9 @@
 //! Schemas are mostly made from JavaScript, which without the `u` flag takes `[\w-.]`, a bare `{`
 //! and needless escapes (ECMA-262, annex B). Validators take only the strict syntax. A pattern that
 //! is strict already keeps its meaning.
+//!
+//! `\A`, `\z` and `\Z` are anchors. Unlike JavaScript's, `\b` treats letters beyond ASCII as word
+//! characters, and a pattern with half of a surrogate pair is refused.
 
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_until, take_while_m_n};

@@ -1,4 +1,14 @@
 //! One tool or bare schema, compiled when it is first used, and the rule for undeclared members.
+//!
+//! A bare schema closes an object with `additionalProperties: false`, `unevaluatedProperties:
+//! false`, a `propertyNames` that lists the names, or a `maxProperties` that has been reached. In a
+//! union, every branch that is still possible must be closed.
+//!
+//! A tool's or a type's object with `properties` is taken to be closed, unless another member was
+//! seen, or it or a container around it has a keyword that could allow more, such as
+//! `patternProperties`, `if` or a dynamic reference. Below the root, an empty `properties` means a
+//! free-form object. All this concerns completion only: a check refuses an undeclared member only
+//! if a keyword forbids it.
 
 use super::guide::Guide;
 use super::table::RootTable;

@@ -2,6 +2,16 @@
 //!
 //! The watch has a strict machine of its own, fed a byte at a time wherever a byte can matter. It
 //! never sees mended text: once the input stops being valid JSON, it reports nothing more.
+//!
+//! It reports only what is certain:
+//!
+//! - It follows the keywords that the guide does, and only in the first value of the input.
+//! - A number is judged at its first byte if its sign is wrong, and otherwise at the byte after it,
+//!   since an exponent could still change it.
+//! - Prose can start like JSON. So a root scalar of the wrong type is not reported, and a root
+//!   bracket only once JSON follows it, unless the input is known to be JSON.
+//! - A violation is withdrawn if a later repair changes the value, as in `"cel" + "sius"`.
+//! - It assumes that a later duplicate key will not overwrite the wrong member.
 
 use super::guide::{Scalar, types};
 use super::track::Branches;

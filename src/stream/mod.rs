@@ -7,6 +7,15 @@
 //! | events, in bounded memory | JSON text of any length | [`Events`] |
 //!
 //! None of the three does I/O. [`Updates`] puts a decoder on a reader.
+//!
+//! With the feature `futures`, a decoder reads a `Stream` of bytes, and with `tokio` it is a codec
+//! for `FramedRead`. If the source fails, the reader and the stream deliver the unfinished calls
+//! and then the error. `FramedRead` does not tell its codec of an error, so call `finish` and
+//! `drain` on its `decoder_mut()` yourself.
+//!
+//! [`Events`] holds at most 64 KiB of a value. A longer malformed string keeps JSON's escapes and
+//! is a guess, and a longer value is not searched for repeated keys. In raw text, [`Decoder::open`]
+//! and violations may be 256 bytes behind the pieces of a string.
 
 mod event;
 mod events;

@@ -45,6 +45,11 @@ def repair_json(
 
     Several values come as a list, and no JSON at all as `""`. With `logging` the result is the
     value and a list of what was done.
+
+    With `stream_stable` a cut string keeps its text, but `Live` is much faster for a stream.
+    `strict` raises `ValueError` if anything was guessed or lost, or if there is not one value.
+    `schema` picks one value, coerces it, and raises if it is not valid. Defaults are not filled in,
+    and members are never removed. The mode `"salvage"` leaves out a row that was cut.
     """
     if schema_repair_mode not in ("standard", "salvage"):
         raise ValueError(f"schema_repair_mode is standard or salvage, not {schema_repair_mode!r}")

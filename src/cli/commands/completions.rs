@@ -16,14 +16,21 @@ const EXAMPLES: &str = "Examples:
 pub struct Args {
     /// The shell to complete in
     shell: Shell,
+
+    /// The name that the command was run by, which may be `json-suture`.
+    #[arg(skip)]
+    pub program: String,
 }
 
 pub fn run(args: &Args) -> CommandResult {
     // The generator panics on a write error, so it writes to memory.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "suture", &mut script);
+    clap_complete::generate(args.shell, &mut Cli::command(), &args.program, &mut script);
+    // The script for bash spells a hyphen in the program's name in two ways, which must match.
+    let spelled = |hyphen| args.program.replace('-', hyphen);
+    let script = String::from_utf8_lossy(&script).replace(&spelled("__subcmd__"), &spelled("__"));
     let mut output = Output::stdout();
-    output.raw(&script)?;
+    output.raw(script.as_bytes())?;
     output.flush()?;
     Ok(Verdict::Passed)
 }

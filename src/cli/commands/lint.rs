@@ -12,7 +12,13 @@ use crate::cli::{schema, terminal};
 use crate::json::derived::to_line;
 use crate::schema::Schema;
 
-const AFTER_HELP: &str = "The exit status is 1 if there is a finding.
+const AFTER_HELP: &str = "The exit status is 1 if there is a finding. Each has one of these kinds:
+  unusable_tool           the tool's schema is refused, so no call to it passes
+  no_required             an object has properties but no `required`, so an empty call passes
+  undeclared_required     a required name is not among the properties
+  unbounded_number        a number lacks a lower or an upper bound
+  date_without_format     English words suggest a date or a time, and it has no format or pattern
+  contradictory_booleans  two booleans such as `cache` and `no_cache` should be one enum
 
 Examples:
   suture lint tools.json

@@ -12,6 +12,14 @@ use crate::cli::terminal;
 
 const AFTER_HELP: &str = r#"If the call needs no model, nothing is printed, and the exit status is that of `recover`.
 
+Every template may use {{query}}, {{context}}, {{answers}}, {{tool}}, {{schema}} and {{risk}}, and all
+but confirm may use {{text}} and {{arguments}}. Each kind also has placeholders of its own:
+  fill      known, fields, form, feedback, error, unknown, lost, rest
+  continue  known, fields, form, feedback, head, begun, tail (of a string), last (of a list), ended
+  repair    problems, fields, form, feedback, rules, violations, bound
+  confirm   fields, form; with your own template, no tools are offered
+  judge     changes
+
 Examples:
   suture prompt --schema pay.json --query "Send 1250 to acct_7" call.json
   suture prompt --show-template fill > fill.txt

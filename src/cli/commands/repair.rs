@@ -21,7 +21,10 @@ use crate::json::{Compact, Indented, ToJson};
 use crate::options::Options;
 use crate::schema::Schema;
 
-const EXAMPLES: &str = r#"Examples:
+const EXAMPLES: &str = r#"Past the first MiB of input, --all prints values as it reads them, so a later failure cannot
+withdraw them. On a terminal, control characters are shown as escapes.
+
+Examples:
   echo '{"note":"see you at' | suture repair --cut keep
   suture repair --schema tools.json --tool reserve_table --report call.json
   suture repair --cut item invoices.json -o whole.json

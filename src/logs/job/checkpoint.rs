@@ -1,4 +1,9 @@
 //! The checkpoint file: how far each input was read, and how long the outputs then were.
+//!
+//! This is a stored format, so members may only be added. `start` covers the first 1,024 bytes of a
+//! file, and `modified` is in nanoseconds since 1970. `held` has the `offset` and `base64` of each
+//! piece. In `turns` and `current`, a reader is named by its path, which for a renamed file ends in
+//! `#INODE`.
 
 use super::error::{JobError, read_error, write_error};
 use super::output::Readers;

@@ -1,4 +1,14 @@
 //! Finding the values in the text around them.
+//!
+//! - Reasoning is skipped. A `</think>` with no opening tag discards the values before it, as a
+//!   guess.
+//! - A value next to an unknown special token, or in an unknown tag with prose, is a guess, since
+//!   either may mark reasoning.
+//! - A closing fence or tag outside a string shows that the producer finished, so missing closers
+//!   are added.
+//! - Text that looks like more of the value, as in `b", "opts": {}` or `f(opts={})`, makes it a
+//!   guess.
+//! - If the root's braces are doubled, as in a prompt template, so are those inside it.
 
 use super::boundary::Boundary;
 use super::doubt::{name_strings, string_before_closers};

@@ -28,7 +28,8 @@ use cache::SchemaCache;
 use request::{BadLine, BatchRequest, Task};
 
 const AFTER_HELP: &str = r#"Each line is {"id", "text", "schema"?, "tool"?, "ended"?}; the last three override the flags.
-A bad line gets a `failed` report, and the run goes on.
+A bad line gets a `failed` report, and the run goes on. The exit status is 0 unless a line is below
+--require or fails a check. A final newline in "text" is not ignored.
 
 Examples:
   echo '{"id":1,"text":"[1,2,tr"}' | suture batch

@@ -24,7 +24,12 @@ const MAX_LINE: usize = 64 << 20;
 
 const AFTER_HELP: &str = r#"Each line is {"id", "text", "arguments", "tool", "query"}, and may have "rules", "facts", "context"
 and "bind". "arguments" is what the user meant, or null if nothing may be executed. The exit status
-is 1 if a call was wrongly `execute`.
+is 1 if a call was wrongly `execute`. Among the counts are the cases that:
+  needed_no_model    were decided without a prompt
+  passed_validation  ended in execute or review
+  kept_intended      passed, with exactly the intended arguments
+  wrong_execute      ended in execute with any other arguments
+  model_unreachable  needed a model, and had none
 
 Examples:
   suture eval corpus/golden.jsonl

@@ -20,7 +20,13 @@ use crate::logs::{FileRole, Format, Job, JobError, LogOptions, Marking, SkipLimi
 use crate::options::{Cut, Options};
 use status::StatusPrinter;
 
-const AFTER_HELP: &str = "Examples:
+const AFTER_HELP: &str = "\
+The exit status is 2 for an error or a refused input, and 1 past --max-skipped, which still writes
+the outputs but replaces no input. Adjacent ranges add up to the whole log. --range is refused for
+compressed files, UTF-16, partial CRI lines, and formats other than auto and lines. While following,
+compressed rotated files are unpacked into TMPDIR.
+
+Examples:
   suture logs app.log | jq .msg                          clean JSON Lines, mended records marked
   suture logs app.log.gz -o clean.jsonl --rejects bad.jsonl
   suture logs --format docker container-json.log         the container's own records
