@@ -1,11 +1,15 @@
 """Runs the benches, and rewrites the figures in README.md, docs/performance.md and docs/speed.svg.
 
-Usage: python3 benches/report.py
+Usage: python3 benches/report.py [BENCH...]
+
+By default it runs the Rust benches. `python` needs the wheel and its peers installed, and
+`javascript` a built package. The chart is drawn from the tables, whichever of them were run.
 """
 
 import os
 import re
 import subprocess
+import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 from xml.sax.saxutils import escape
@@ -14,22 +18,27 @@ ROOT = Path(__file__).parents[1]
 BENCHES = ["calls", "cut", "valid", "typed", "sloppy", "stream", "text", "check", "logs"]
 # The label of each headline, with its bench and a pattern for its row.
 HEADLINES = [
-    ("Cut tool call: a verdict under its schema", "calls", "a verdict"),
-    ("Cut tool call, with its schema and report", "calls", "with both"),
-    ("Cut tool call, with its schema", "calls", "with its schema"),
-    ("Cut tool call, with its report", "calls", "with its report"),
     ("Cut tool call", "calls", "cut at random"),
+    ("Cut tool call, with its schema", "calls", "with its schema"),
+    ("Cut tool call, with its schema and report", "calls", "with both"),
+    ("Cut tool call: a verdict under its schema", "calls", "a verdict"),
     ("Cut twitter.json", "cut", "twitter"),
-    ("Cut citm_catalog.json", "cut", "citm_catalog"),
     ("Cut canada.json", "cut", "canada"),
     ("Valid tool call to a struct", "typed", "call to a struct"),
     ("Valid twitter.json to structs", "typed", "twitter"),
-    ("150-byte call in Python's syntax", "sloppy", "150-byte call as Python"),
-    ("Events from a streamed file write", "stream", "events: 16 KB"),
+    ("Tool call in Python's syntax", "sloppy", "150-byte call as Python"),
     ("Events from streamed small calls", "stream", "events: array"),
     ("Log with 1% of lines cut, one thread", "logs", " 1% cut, --threads 1"),
     ("Log with 20% of lines cut, one thread", "logs", "20% cut, --threads 1"),
+    ("Python: cut tool call to objects", "python", "cut at random"),
+    ("Python: cut twitter.json to objects", "python", "cut twitter"),
+    ("Python: call in Python's syntax to text", "python", "as Python"),
+    ("Python: call in a fence to text", "python", "in a fence"),
+    ("JavaScript: cut tool call to objects", "javascript", "cut at random"),
+    ("JavaScript: streamed file write", "javascript", "delta of a 16 KB file"),
+    ("JavaScript: sloppy call to a zod type", "javascript", "zod"),
 ]
+PAGE = "docs/performance.md"
 
 
 @dataclass
@@ -93,27 +102,53 @@ def chart(bars: list[tuple[str, str, float]]) -> str:
     return "\n".join([*parts, "</svg>\n"])
 
 
+def place(name: str) -> re.Pattern[str]:
+    return re.compile(rf"(<!-- bench {name} -->\n)(.*?)(<!-- end -->)", re.DOTALL)
+
+
 def fill(page: str, name: str, text: str) -> None:
     path = ROOT / page
-    pattern = rf"(<!-- bench {name} -->\n).*?(<!-- end -->)"
     old = path.read_text(encoding="utf-8")
-    new, count = re.subn(pattern, lambda m: f"{m[1]}{text}\n{m[2]}", old, flags=re.DOTALL)
+    new, count = place(name).subn(lambda m: f"{m[1]}{text}\n{m[3]}", old)
     if count != 1:
         raise SystemExit(f"{page} needs one place for the figures of {name}, and has {count}")
     path.write_text(new, encoding="utf-8")
 
 
+def run(bench: str) -> str:
+    """A bench's table. Those of the bindings print theirs as it is to stand."""
+    if bench == "python":
+        directory = os.environ.get("SUTURE_BENCH_DOCUMENTS", ROOT / "../shared/data/documents")
+        documents = sorted(map(str, Path(directory).glob("*.json")))
+        command = [sys.executable, "python/benches/speed.py", *documents]
+    elif bench == "javascript":
+        command = ["node", "js/bench/speed.js"]
+    else:
+        return table(measure(bench))
+    return subprocess.check_output(command, cwd=ROOT, encoding="utf-8").strip()
+
+
+def bar(page: str, label: str, bench: str, pattern: str) -> tuple[str, str, float]:
+    """The label, the fastest peer and the ratio of a row on the page."""
+    rows = place(bench).findall(page)[0][1].splitlines()[2:]
+    found = [cells for cells in (row.split(" | ") for row in rows) if pattern in cells[0]]
+    if not found:
+        raise SystemExit(f"the table of {bench} has no row with {pattern!r}")
+    _, _, peers, ratio = found[0]
+    # The rows of a bench share the kind of input that the first one names.
+    label += " (stand-in)" if "stand-in" in rows[0] else ""
+    return label, peers.split("; ")[0].rsplit(" ", 2)[0], float(ratio.strip("x |"))
+
+
 def main() -> None:
-    subprocess.check_call(["cargo", "bench", "--quiet", "--no-run", "--bench", "*"], cwd=ROOT)
-    results = {bench: measure(bench) for bench in BENCHES}
-    for bench, races in results.items():
-        fill("docs/performance.md", bench, table(races))
-    bars = []
-    for label, bench, pattern in HEADLINES:
-        race = next(race for race in results[bench] if pattern in race.name)
-        # The rows of a bench share the kind of input that the first one names.
-        stand_in = " (stand-in)" if "stand-in" in results[bench][0].name else ""
-        bars.append((label + stand_in, max(race.peers)[1], race.ratio or 0))
+    benches = sys.argv[1:] or BENCHES
+    # Building them all first keeps the compiler out of the measurements.
+    if rust := [f"--bench={bench}" for bench in benches if bench in BENCHES]:
+        subprocess.check_call(["cargo", "bench", "--quiet", "--no-run", *rust], cwd=ROOT)
+    for bench in benches:
+        fill(PAGE, bench, run(bench))
+    page = (ROOT / PAGE).read_text(encoding="utf-8")
+    bars = [bar(page, *headline) for headline in HEADLINES]
     (ROOT / "docs/speed.svg").write_text(chart(bars), encoding="utf-8")
     words = "; ".join(f"{label}: {times(ratio)} {peer}" for label, peer, ratio in bars)
     fill("README.md", "chart", f"![{words}](docs/speed.svg)")

@@ -58,11 +58,20 @@ def race(
     items: int = 1,
     count: int = ROUNDS,
 ) -> None:
-    """Prints each side's time for one of the `items` that a run handles, and their ratio."""
+    """Prints a row with each side's time for one of the `items` that a run handles.
+
+    `name` is the work and the peer, with a slash between them.
+    """
     rounds = [(seconds(ours), seconds(peer)) for _ in range(count)]
     own, other = (statistics.median(times) * 1e6 / items for times in zip(*rounds, strict=True))
     ratio = statistics.median(theirs / mine for mine, theirs in rounds)
-    print(f"{name:<60}{own:12.3f} µs{other:12.3f} µs{ratio:8.2f}x", flush=True)
+    work, peer_name = name.split(" / ")
+    times = f"{ratio:.{0 if ratio >= 20 else 2}f}x"
+    print(f"| {work} | {readable(own)} | {peer_name} {readable(other)} | {times} |", flush=True)
+
+
+def readable(microseconds: float) -> str:
+    return f"{microseconds:.2f} µs" if microseconds < 1000 else f"{microseconds / 1000:.2f} ms"
 
 
 def received(part: Any, whole: Any) -> bool:
@@ -190,6 +199,7 @@ def stream(name: str, text: str) -> None:
 
 
 def main() -> None:
+    print("| Work | json_suture | Peer | Ratio |\n|---|--:|---|--:|")
     small()
     rng = random.Random(9)
     calls = [small_call(rng) for _ in range(1000)]
