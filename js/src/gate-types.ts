@@ -118,7 +118,7 @@ export interface Places extends Pick<Recovery, "inferred" | "open" | "repairs"> 
 /** A call before any model is asked. Paths are into the arguments, which are `json`. */
 export type Preview = Pick<Outcome, "status" | "tool" | "json" | "unknown" | "defects"> &
   Places &
-  ({ prompt: Prompt } | Pick<Outcome, "decision" | "concerns">);
+  ({ prompt: reports.Prompt } | Pick<Outcome, "decision" | "concerns">);
 
 /** An outcome under a zod schema, whose arguments are parsed by it if they passed. */
 export type TypedOutcome<Arguments> =
