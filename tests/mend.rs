@@ -296,6 +296,13 @@ fn an_element_in_mismatched_quotes_is_not_swallowed_by_an_open_quotation() {
 }
 
 #[test]
+fn a_comma_keeps_its_offset_when_the_number_after_it_is_taken_back() {
+    let recovery = repair("{a: 1, b: [15, 2....=]}").unwrap();
+    let commas = recovery.repairs().iter().filter(|one| one.kind == RepairKind::TrailingComma);
+    assert_eq!(commas.map(|one| one.offset).collect::<Vec<_>>(), [13]);
+}
+
+#[test]
 fn a_quote_in_the_prose_after_unescaped_quotes_may_end_the_last_string() {
     let value = r#"{"c": "say "hi" now"}"#;
     assert_eq!(guessed_paths(&format!("{value}\nThat is all.")), []);

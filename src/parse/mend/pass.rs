@@ -70,11 +70,12 @@ impl<'a> Pass<'a> {
             value.token_at = self.at - token;
             value.settled = false;
         }
-        if self.machine.after_comma() {
-            let recent = text.bytes().rev().take(value.verbatim);
-            if let Some(back) = recent.into_iter().position(|byte| byte == b',') {
-                value.comma_at = self.at - back - 1;
-            }
+        // A comma before the last token counts too, since that may be taken back.
+        let from = text.len().saturating_sub(value.verbatim);
+        let to = if self.machine.after_comma() { text.len() } else { text.len() - token };
+        if let Some([before @ .., b',']) = text.as_bytes().get(from..to).map(<[u8]>::trim_ascii_end)
+        {
+            value.comma_at = self.at - (text.len() - from - before.len());
         }
     }
 

@@ -416,8 +416,13 @@ impl<'a> Pass<'a> {
             self.weigh_line(&mut string, false);
         }
         let is_key = self.machine.state() == State::InKey;
-        if is_key && is_odd_key(tail(&self.mender.buffer)) {
+        let is_odd = is_key && is_odd_key(tail(&self.mender.buffer));
+        if is_odd {
             self.doubt_strings(self.mender.value.token_at, Evidence::Fair);
+        }
+        // It may be a whole member that lacks its colon, and the next key.
+        if string.text.has_raw_quotes && (is_odd || is_key && self.mender.buffer.contains(',')) {
+            self.note(Kind::InnerQuote.at(self.mender.value.token_at).guess(true))?;
         }
         // One of its own two quotes may have been typed twice.
         let (source, is_own) = (&self.mender.buffer, |c| string.text.style.ends_at(c));

@@ -7,10 +7,11 @@ use crate::parse::kind::RepairKind as Kind;
 use crate::parse::limits::tail;
 use crate::parse::machine::{Container, State};
 use crate::parse::mend::lookahead::{
-    Quote, is_newline, next_member, quote_mark, through, upcoming,
+    Quote, before, is_newline, next_member, one_of, quote_mark, quoted, through, upcoming,
 };
 use crate::parse::mend::token::{DOUBLE, ESCAPED, Style, gap, opening};
 use crate::parse::mend::window::{Decided, Window};
+use nom::branch::alt;
 use nom::bytes::streaming::tag;
 
 /// How many characters of a string one step reads, so that a stream need not wait for its end.
@@ -108,15 +109,9 @@ impl<'a> Search<'a> {
         }
         longer.shape.take(quote, flank.next, own);
         let inner = inner.then(after.at, place, Within::Text { text: longer, start }, cost);
-        // The next string may open with a quote of another kind, and end in a way that no reading tries.
-        let before_string = is_own
-            && !(text.has_raw_quotes || shape.quoting)
-            && after.sees((tag(","), upcoming, quote_mark))?;
-        self.branch(
-            inner,
-            Move::Inner,
-            cost >= costs::UNPAIRED || swallows_member || before_string,
-        );
+        let is_first = is_own && !text.has_raw_quotes;
+        let may_end = swallows_member || is_first && is_before_string(after, shape.quoting)?;
+        self.branch(inner, Move::Inner, cost >= costs::UNPAIRED || may_end);
         if !is_own {
             return Ok(());
         }
@@ -158,6 +153,13 @@ impl<'a> Search<'a> {
         }
         Ok(())
     }
+}
+
+/// Whether another string seems to follow a quote: a key after a wrong separator or none, or any
+/// string after a comma, unless the quote `ends_quotation`.
+fn is_before_string(after: Window<'_>, ends_quotation: bool) -> Decided<bool> {
+    Ok(after.sees((alt((before(";"), one_of(" \t\r\n"))), upcoming, quoted, before(":")))?
+        || !ends_quotation && after.sees((tag(","), upcoming, quote_mark))?)
 }
 
 fn flank(mut after: Window<'_>, quote: char) -> Decided<Flank> {
