@@ -303,6 +303,26 @@ fn a_comma_keeps_its_offset_when_the_number_after_it_is_taken_back() {
 }
 
 #[test]
+fn a_fenced_reply_gives_the_same_at_once_as_in_chunks() {
+    let sides = ["", "Here it is:\n", "None\n", "Use f(\n", "a \"b\"\n", "Déjà vu. \n\n", " Ok\n"];
+    let values = [r#"{"a": [1, "```"]}"#, r#"{"a": 1, "a": 2}"#, "[1,]", "[1", "7", " []\n"];
+    for (before, after) in sides.iter().flat_map(|one| sides.map(|other| (one, other))) {
+        for (value, language) in
+            values.iter().flat_map(|one| [(one, "json"), (one, ""), (one, "js")])
+        {
+            let text = format!("{before}```{language}\n{value}\n```\n{after}");
+            let mut parser = Parser::new();
+            let chunked = parser.feed(&text).and_then(|()| parser.finish());
+            assert_eq!(
+                chunked.map(|one| one.report()),
+                repair(&text).map(|one| one.report()),
+                "{text}"
+            );
+        }
+    }
+}
+
+#[test]
 fn a_quote_in_the_prose_after_unescaped_quotes_may_end_the_last_string() {
     let value = r#"{"c": "say "hi" now"}"#;
     assert_eq!(guessed_paths(&format!("{value}\nThat is all.")), []);

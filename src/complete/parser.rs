@@ -197,7 +197,8 @@ impl Parser {
             Ok(input) => parts.complete_input(input, options),
             Err(unfinished) => return Self::resume(options, unfinished, recovery, input),
         }
-        recovery.coerced(0, options)
+        let start = recovery.parts.found.start;
+        recovery.coerced(start, options)
     }
 
     #[inline(never)]

@@ -72,6 +72,7 @@ impl Parts {
             self.drop_lists();
         }
         self.found.partial.clear();
+        self.found.start = 0;
         (self.found.torn, self.found.bare, self.cut, self.names) = (false, false, None, None);
         self.plan.clear();
         true

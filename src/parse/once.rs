@@ -29,10 +29,17 @@ impl Found {
             return stopped(0);
         }
         let opens = matches!(input.first(), Some(b'{' | b'['));
-        if !opens || input.len() > BLOCK || syntax.ignore_final_newline {
+        if input.len() > BLOCK || syntax.ignore_final_newline {
             return stopped(0);
         }
         let text = utf8_prefix(input);
+        if !opens {
+            if text.len() == input.len() && self.read_fenced(text, syntax).is_some() {
+                return Ok(text);
+            }
+            self.machine.restart();
+            return stopped(0);
+        }
         let (used, halt) = self.machine.feed(text, &mut ());
         self.offset = self.machine.cut_at();
         if halt == Halt::Hungry && text.len() == input.len() {

@@ -3,7 +3,6 @@
 use super::lookahead::{is_blank, text_while};
 use super::window::{Lookahead, Miss, Peeked, Window};
 use crate::parse::marker::{self, Marker, Role};
-use crate::scan::FAST_PATHS;
 use nom::bytes::streaming::{tag, take_while};
 use nom::{Err, IResult, Input, Parser};
 
@@ -61,16 +60,6 @@ pub(super) fn marked<'a>(
 /// Three or more backticks, and any language after them. `fenced` says that a fence is open, and
 /// `in_value` that a value is: that was in a fence, even if the opening one was in the prompt.
 fn fence(input: Window<'_>, fenced: bool, in_value: bool) -> Peeked<'_, Boundary> {
-    // Measured: these two are nearly all fences, and a tenth of the time on a short reply.
-    match input.rest.as_bytes() {
-        [b'`', b'`', b'`', b'j', b's', b'o', b'n', b'\n', ..] if FAST_PATHS => {
-            return Ok((input.take_from(7), Boundary::Fence { json: true }));
-        }
-        [b'`', b'`', b'`', b'\n', ..] if FAST_PATHS && fenced => {
-            return Ok((input.take_from(3), Boundary::FenceEnd));
-        }
-        _ => {}
-    }
     let (rest, (_, more)) = (tag("``"), take_while(|c| c == '`')).parse(input)?;
     if more.rest.is_empty() {
         // A closing fence that was cut. One backtick could as well open a string.

@@ -55,6 +55,8 @@ mod root;
 
 mod fast_path;
 
+mod fenced;
+
 use super::kind::RepairKind;
 use super::machine::{Halt, Machine, Sink};
 use super::syntax::Syntax;

@@ -33,7 +33,7 @@ use nom::sequence::terminated;
 use nom::{Input, Parser};
 
 /// The bytes at which prose needs a closer look. The last is the first of `◁`.
-const ENDS_PROSE: [bool; 256] = {
+pub(super) const ENDS_PROSE: [bool; 256] = {
     let (mut table, mut marks) = ([false; 256], b"{[}]\"<`\xe2".as_slice());
     while let [mark, rest @ ..] = marks {
         (table[*mark as usize], marks) = (true, rest);

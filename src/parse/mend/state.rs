@@ -10,9 +10,6 @@ use crate::parse::found::{Found, TopLevel};
 use crate::parse::limits::{REACH, make_room};
 use crate::parse::log::Log;
 use crate::parse::machine::Machine;
-use std::cell::Cell;
-
-thread_local!(static SPARE_BUFFER: Cell<String> = const { Cell::new(String::new()) });
 
 /// What the text at hand is.
 #[derive(Clone, Copy, Debug)]
@@ -200,19 +197,11 @@ impl Mender {
             mode: Mode::Json,
             value,
             around: Surroundings::default(),
-            buffer: SPARE_BUFFER.try_with(Cell::take).unwrap_or_default(),
+            buffer: String::new(),
             buffer_at: 0,
             keys,
             search_steps: 0,
         })
-    }
-
-    /// Leaves a small buffer to this thread's next mender, since allocating it slows a short reply.
-    pub(super) fn give_back_buffer(&mut self) {
-        if self.buffer.capacity() <= REACH {
-            self.buffer.clear();
-            let _ = SPARE_BUFFER.try_with(|spare| spare.set(std::mem::take(&mut self.buffer)));
-        }
     }
 
     pub(in crate::parse) fn make_room(&mut self, len: usize) {

@@ -33,7 +33,6 @@ impl Mender {
         mut self: Box<Self>,
         outcomes: &mut Vec<TopLevel>,
     ) -> Option<Found> {
-        self.give_back_buffer();
         let plain =
             self.latest.as_ref().is_some_and(|found| found.likelihood >= Likelihood::Doubtful);
         if plain && !self.around.released {

@@ -7,7 +7,8 @@ use crate::parse::kind::RepairKind as Kind;
 use crate::parse::limits::tail;
 use crate::parse::machine::{Container, State};
 use crate::parse::mend::lookahead::{
-    Quote, before, is_newline, next_member, one_of, quote_mark, quoted, through, upcoming,
+    Quote, before, escaped_blank, is_newline, next_member, one_of, quote_mark, quoted, through,
+    upcoming,
 };
 use crate::parse::mend::token::{DOUBLE, ESCAPED, Style, gap, opening};
 use crate::parse::mend::window::{Decided, Window};
@@ -125,7 +126,11 @@ impl<'a> Search<'a> {
                     end_cost + costs::CONCATENATION + if spaced { 0 } else { costs::TOUCHING };
                 let within = Within::Text { text: Text::new(style), start: ahead.at };
                 let made = Move::Join { style, text_at: ahead.at };
-                self.branch(reading.then(ahead.at, place, within, cost), made, !spaced);
+                self.branch(
+                    reading.then(ahead.at, place, within, cost),
+                    made,
+                    !spaced || text.has_raw_lines,
+                );
             }
         }
 
@@ -156,9 +161,10 @@ impl<'a> Search<'a> {
 }
 
 /// Whether another string seems to follow a quote: a key after a wrong separator or none, or any
-/// string after a comma, unless the quote `ends_quotation`.
+/// string after a comma. If the quote `ends_quotation`, that counts only on a new line.
 fn is_before_string(after: Window<'_>, ends_quotation: bool) -> Decided<bool> {
     Ok(after.sees((alt((before(";"), one_of(" \t\r\n"))), upcoming, quoted, before(":")))?
+        || after.sees((tag(","), escaped_blank, upcoming, quote_mark))?
         || !ends_quotation && after.sees((tag(","), upcoming, quote_mark))?)
 }
 
