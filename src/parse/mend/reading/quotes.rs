@@ -2,6 +2,7 @@
 
 use super::beam::{AFTER_STRING, Move, Reading, Search, Text, Within};
 use super::costs;
+use super::place::Place;
 use super::shape::{Flank, is_odd_key};
 use crate::parse::kind::RepairKind as Kind;
 use crate::parse::limits::tail;
@@ -111,7 +112,8 @@ impl<'a> Search<'a> {
         longer.shape.take(quote, flank.next, own);
         let inner = inner.then(after.at, place, Within::Text { text: longer, start }, cost);
         let is_first = is_own && !text.has_raw_quotes;
-        let may_end = swallows_member || is_first && is_before_string(after, shape.quoting)?;
+        let may_end =
+            swallows_member || is_first && is_before_sibling(after, place, shape.quoting)?;
         self.branch(inner, Move::Inner, cost >= costs::UNPAIRED || may_end);
         if !is_own {
             return Ok(());
@@ -160,10 +162,13 @@ impl<'a> Search<'a> {
     }
 }
 
-/// Whether another string seems to follow a quote: a key after a wrong separator or none, or any
-/// string after a comma. If the quote `ends_quotation`, that counts only on a new line.
-fn is_before_string(after: Window<'_>, ends_quotation: bool) -> Decided<bool> {
-    Ok(after.sees((alt((before(";"), one_of(" \t\r\n"))), upcoming, quoted, before(":")))?
+/// Whether another element or member seems to follow a quote, however oddly it is spelled.
+fn is_before_sibling(after: Window<'_>, place: Place, ends_quotation: bool) -> Decided<bool> {
+    if place.container() == Some(Container::Array) {
+        return after.sees(tag(","));
+    }
+    let key_without_comma = (alt((before(";"), one_of(" \t\r\n"))), upcoming, quoted, before(":"));
+    Ok(after.sees(key_without_comma)?
         || after.sees((tag(","), escaped_blank, upcoming, quote_mark))?
         || !ends_quotation && after.sees((tag(","), upcoming, quote_mark))?)
 }
