@@ -157,6 +157,7 @@ impl Document {
     }
 
     /// The member or element at `index`, with one comma beside it if there is any.
+    #[cfg(all(feature = "check", feature = "fuzz"))]
     pub(super) fn entry(&self, index: usize) -> Option<Range<usize>> {
         let node = &self.nodes[index];
         let siblings = &self.nodes[node.parent?].children;
