@@ -359,7 +359,9 @@ impl TextReader {
             self.say(if is_held { "" } else { &text[self.at..end] });
             return Err(NeedsMore);
         }
-        let key = text[start..].strip_prefix('{').map(str::trim_ascii_start);
+        // Only JSON's own whitespace, since text past the error may not have arrived.
+        let blanks = [' ', '\t', '\r', '\n'];
+        let key = text[start..].strip_prefix('{').map(|key| key.trim_start_matches(blanks));
         if is_damaged && key.is_some_and(|key| key.starts_with(['"', '\''])) {
             self.note_loose_json(text, start);
         }
