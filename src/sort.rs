@@ -1,9 +1,8 @@
-//! A stable sort that is compiled only once for WebAssembly, where code is downloaded.
+//! A stable sort that is compiled only once.
 //!
-//! It is the standard sort, which is otherwise compiled again for each type and order. Calling that
-//! directly made the npm package's core 39 KB larger, or 11 KB gzipped, by `node build.js core`.
-//! So the layers up to `stream`, which are in that core, use this. For the same reason they fill a
-//! B-tree with `extend`, since `collect` sorts.
+//! It is the standard sort, which is otherwise compiled again for each type and order. That took a
+//! fifteenth of the library's build, and 11 KB of the npm package's gzipped core. For the same reason
+//! the layers up to `stream`, which are in that core, fill a B-tree with `extend`: `collect` sorts.
 
 use std::cmp::Ordering;
 
@@ -17,17 +16,9 @@ pub(crate) fn sort_by_key<T, K: Ord>(items: &mut [T], key: impl Fn(&T) -> K) {
     sort_by(items, |a, b| key(a).cmp(&key(b)));
 }
 
-#[inline]
 pub(crate) fn sort_by<T>(items: &mut [T], compare: impl Fn(&T, &T) -> Ordering) {
-    if cfg!(target_family = "wasm") {
-        sort_indirectly(items, compare)
-    } else {
-        items.sort_by(compare)
-    }
-}
-
-fn sort_indirectly<T>(items: &mut [T], compare: impl Fn(&T, &T) -> Ordering) {
-    if items.len() > 1 {
+    // Most lists are short and in order already, and those need no memory.
+    if !items.is_sorted_by(|a, b| compare(a, b).is_le()) {
         let swaps = swaps(items.len(), &|a, b| compare(&items[a], &items[b]));
         swaps.into_iter().for_each(|(a, b)| items.swap(a, b));
     }
@@ -59,12 +50,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn sorting_indirectly_is_stable() {
+    fn sorting_is_stable() {
         for len in 0..=5 {
             for digits in 0..5usize.pow(len) {
                 let keys = (0..len).map(|at| (digits / 5usize.pow(at) % 5, at));
                 let (mut items, mut wanted) = (Vec::from_iter(keys.clone()), Vec::from_iter(keys));
-                sort_indirectly(&mut items, |a, b| a.0.cmp(&b.0));
+                sort_by(&mut items, |a, b| a.0.cmp(&b.0));
                 wanted.sort();
                 assert_eq!(items, wanted);
             }

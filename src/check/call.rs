@@ -11,6 +11,7 @@ use crate::options::Options;
 use crate::parse::RepairKind;
 use crate::provider::Source;
 use crate::schema::{ARGUMENT_KEYS, Schema, WRAPPER_KEYS};
+use crate::sort::sort_by_key;
 
 /// More text than this around a call is not searched for drafts, since it may hold any number of
 /// values. The call is then a guess.
@@ -234,7 +235,7 @@ pub(super) fn read_streamed(
     if origin.head.source == Source::Content {
         let (mut received, has_arguments) = read(&checker, text, out)?;
         origin.apply(&mut received.recovery, &mut out.defects);
-        out.defects.sort_by_key(|defect| defect.class);
+        sort_by_key(&mut out.defects, |defect| defect.class);
         return Ok((received, has_arguments));
     }
     let name = origin.head.name.as_deref();

@@ -10,6 +10,7 @@ use crate::json::{Json, Tape};
 use crate::options::{Cut, Options};
 use crate::provider::Call;
 use crate::schema::{Schema, SchemaError};
+use crate::sort::sort_by_key;
 use serde_json::{Map, Value};
 use std::sync::{Arc, OnceLock};
 
@@ -202,7 +203,7 @@ impl Checker {
             None => {}
         }
         self.rules.check(self.tool_name(name), args, &self.facts, gaps, out);
-        out.defects.sort_by_key(|defect| defect.class);
+        sort_by_key(&mut out.defects, |defect| defect.class);
     }
 
     pub(crate) fn tools(&self) -> &[Schema] {

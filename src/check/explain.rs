@@ -13,6 +13,7 @@ use super::parts::{Extent, PartValidators};
 use super::text::{place, shown};
 use crate::json::pointer;
 use crate::parse::LISTED;
+use crate::sort::sort_by_key;
 use jsonschema::error::ValidationErrorKind as Kind;
 use jsonschema::json::{Array, Node, Object};
 use jsonschema::{Draft, ValidationError};
@@ -309,7 +310,7 @@ impl Search<'_> {
             return faults.extend(first.iter().cloned());
         }
         // "Not valid under any of the schemas" alone gives a model nothing to act on.
-        of_branches.sort_by_key(|(progress, _)| std::cmp::Reverse(*progress));
+        sort_by_key(&mut of_branches, |(progress, _)| std::cmp::Reverse(*progress));
         let firsts =
             of_branches.iter().take(5).map(|(_, found)| &found[0].defect.message[..found[0].brief]);
         let detail = format!(" ({})", firsts.collect::<Vec<_>>().join("; or "));

@@ -1,5 +1,6 @@
 //! `--explain`: the damaged places in the source, and what was done about each.
 
+use crate::sort::sort_by_key;
 use std::cell::Cell;
 use std::ops::Range;
 
@@ -98,7 +99,7 @@ impl ExplainedInput {
         for Highlight { span, .. } in &mut marks {
             *span = (span.start - base).min(self.text.len())..span.end - base;
         }
-        marks.sort_by_key(|mark| mark.span.start);
+        sort_by_key(&mut marks, |mark| mark.span.start);
         let mut groups = Vec::new();
         let mut group = Group::with_title(level.clone().no_name().primary_title(safe(title)));
         let mut rest = &marks[..];

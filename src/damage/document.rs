@@ -5,6 +5,7 @@
 
 use crate::json::pointer;
 use crate::options::Options;
+use crate::sort::sort;
 use serde::de::{Error, IgnoredAny, Visitor};
 use serde_json::Deserializer;
 use std::fmt;
@@ -116,7 +117,7 @@ impl Document {
         let distinct = |node: &Node| {
             let mut keys: Vec<_> =
                 self.children(node).filter_map(|child| self.key(child)).collect();
-            keys.sort_unstable();
+            sort(&mut keys);
             keys.is_sorted_by(|a, b| a < b)
         };
         self.nodes[0].is_container()

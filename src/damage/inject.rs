@@ -4,6 +4,7 @@ use super::Document;
 use super::dice::Dice;
 use super::document::{Node, ValueType};
 use crate::parse::RepairKind as Kind;
+use crate::sort::sort_by_key;
 use arbitrary::Unstructured;
 use std::ops::Range;
 
@@ -69,7 +70,7 @@ pub(super) fn damage(
     );
     let mut edits: Vec<Replacement> =
         if throughout && u.one_in(3) { sites.collect() } else { vec![u.one_of(sites)?] };
-    edits.sort_by_key(|(range, _)| range.start);
+    sort_by_key(&mut edits, |(range, _)| range.start);
     let (first, text) = (edits.first()?.0.clone(), document.text().as_bytes());
     let (mut bytes, mut done) = (Vec::new(), 0);
     for (range, new) in edits {

@@ -3,6 +3,7 @@
 use super::Document;
 use super::document::{Node, ValueType, decode};
 use crate::complete::{Recovery, Status};
+use crate::sort::sort_by_key;
 
 named_enum! {
     /// What can be wrong with an [`Answer`].
@@ -170,7 +171,7 @@ impl Document {
         while let Some((sent, got)) = pairs.pop() {
             judge.compare(sent, got, &mut pairs);
         }
-        judge.mistakes.sort_by_key(|mistake| mistake.fault);
+        sort_by_key(&mut judge.mistakes, |mistake| mistake.fault);
         judge.mistakes
     }
 }

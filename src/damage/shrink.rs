@@ -2,6 +2,7 @@
 
 use super::Document;
 use super::document::ValueType;
+use crate::sort::sort_by_key;
 use std::cmp::Reverse;
 use std::ops::Range;
 
@@ -44,7 +45,7 @@ pub(super) fn shrinks(document: &Document) -> impl Iterator<Item = (Document, Ed
         edits.extend(places.map(|old| Edit { old, kept: node.span.clone() }));
     }
     edits.retain(|edit| edit.kept.len() < edit.old.len());
-    edits.sort_by_key(|edit| Reverse(edit.old.len() - edit.kept.len()));
+    sort_by_key(&mut edits, |edit| Reverse(edit.old.len() - edit.kept.len()));
     let (document, portable) = (document.clone(), document.is_portable());
     edits.into_iter().filter_map(move |edit| {
         document.text().get(edit.old.clone())?;

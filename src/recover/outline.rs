@@ -3,6 +3,7 @@
 use super::case::Case;
 use crate::json::{Json, Object, Raw, Tape, ToJson, array, object, pointer};
 use crate::schema::Subschemas;
+use crate::sort::sort_by_key;
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -196,7 +197,7 @@ impl ToJson for InOrder<'_> {
                 let place =
                     |key: &str| written.get(key).copied().unwrap_or((usize::MAX, Json::default()));
                 let mut members: Vec<_> = map.iter().collect();
-                members.sort_by_key(|(key, _)| place(key).0);
+                sort_by_key(&mut members, |(key, _)| place(key).0);
                 Object::write(out, |all| {
                     members.iter().for_each(|(key, value)| {
                         _ = all.put_escaped(key, InOrder(value, place(key).1))

@@ -6,6 +6,7 @@ use crate::damage::judge::Tolerance;
 use crate::damage::shrink::{Edit, parts, shrinks, slivers};
 use crate::damage::{Answer, Damage, Damaged, Document, Fault, Mistake};
 use crate::parse::RepairKind;
+use crate::sort::sort_by_key;
 use arbitrary::Unstructured;
 use serde::de::IgnoredAny;
 
@@ -229,7 +230,7 @@ impl Case {
         let (original, input) = (self.original.clone(), self.input().to_vec());
         let len = input.len();
         let mut removals: Vec<_> = parts(0..len).chain(slivers(len)).collect();
-        removals.sort_by_key(|range| len - range.len());
+        sort_by_key(&mut removals, |range| len - range.len());
         removals.into_iter().map(move |range| {
             let bytes = [&input[..range.start], &input[range.end..]].concat();
             Self { original: original.clone(), form: Form::Noise(bytes) }

@@ -5,6 +5,7 @@ use crate::damage::judge::is_near;
 use crate::damage::{Damage, Document};
 use crate::json::{canonical, has_fraction};
 use crate::parse::RepairKind;
+use crate::sort::sort_by_key;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
@@ -164,7 +165,7 @@ fn repeated_members(document: &Document, keep: Keep) -> Vec<usize> {
 
 /// Makes the replacements, other than those inside another.
 fn replace(document: &Document, mut sites: Vec<(Range<usize>, String)>) -> Document {
-    sites.sort_by_key(|(span, _)| span.start);
+    sort_by_key(&mut sites, |(span, _)| span.start);
     let (old, mut text, mut done) = (document.text(), String::new(), 0);
     for (span, new) in sites {
         if span.start >= done {
