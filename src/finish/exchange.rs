@@ -1,7 +1,7 @@
 //! One request of the client's, from the first byte of its reply to the outcome.
 
 use super::fields::{at, text_at, valid};
-use super::outcome::{Action, Attempt, Cause, Failure, FinishedCall, Outcome, Usage, Way};
+use super::outcome::{Action, Attempt, Cause, Failure, FinishedCall, Head, Outcome, Usage, Way};
 use super::output::Output;
 use super::reading::{MAX_HELD, Reading, Shape};
 use super::reply::{Kind, Part, Reply, add_usage};
@@ -48,7 +48,7 @@ pub struct Exchange {
     /// The tokens that the follow-ups have written.
     spent: usize,
     /// The status and headers of a follow-up's response, if it is an error.
-    error: Option<(u16, Vec<(String, String)>)>,
+    error: Option<Head>,
     /// How often in a row a follow-up was sent again after an error.
     resent: u32,
     unheard: usize,
@@ -126,14 +126,12 @@ impl Exchange {
         match result {
             Ok(()) => self.proceed(work, output, wait),
             Err(failure) => {
-                let mut outcome = self.outcome(Action::Withheld, Vec::new(), output);
-                outcome.upstream =
+                let upstream =
                     error.filter(|(status, _)| *status >= 400).map(|(status, mut headers)| {
                         headers.retain(|(name, _)| RETRY_HEADERS.contains(&&**name));
                         (status, headers)
                     });
-                outcome.withhold(failure);
-                Step::Done(outcome)
+                self.give_up(&work, failure, output, upstream)
             }
         }
     }
@@ -178,7 +176,9 @@ impl Exchange {
                 );
             }
         };
-        self.withhold(failure, output)
+        let mut outcome = self.outcome(Action::Withheld, Vec::new(), output);
+        outcome.withhold(failure);
+        Step::Done(outcome)
     }
 
     /// Judges the reply that has ended, and records it. Also gives the tokens that it wrote.
@@ -245,7 +245,7 @@ impl Exchange {
     fn take_error(
         &mut self,
         work: &mut Work,
-        error: Option<&(u16, Vec<(String, String)>)>,
+        error: Option<&Head>,
         body: &[u8],
     ) -> Result<Duration, Failure> {
         let what = error.map_or("no response".into(), |(status, _)| format!("the status {status}"));
@@ -291,13 +291,15 @@ impl Exchange {
         }
         let Finisher { max_rounds, max_tokens } = self.budget;
         let next = match max_tokens.saturating_sub(self.spent) {
-            _ if self.attempts.len() > max_rounds => Err(format!("{max_rounds} follow-ups")),
-            0 => Err(format!("{max_tokens} tokens")),
+            _ if self.attempts.len() > max_rounds => Err(format!("rounds ({max_rounds})")),
+            0 => Err(format!("tokens ({max_tokens})")),
             left => Ok(work.next(left, &self.request)),
         };
         let spent = |budget| Failure {
             cause: Cause::Budget,
-            detail: format!("it was cut off, and {budget} did not finish it"),
+            detail: format!(
+                "it was cut off, and json-suture's own limit on follow-up {budget} ran out"
+            ),
         };
         match next.unwrap_or_else(|budget| Err(spent(budget))) {
             Ok(next) => {
@@ -305,7 +307,7 @@ impl Exchange {
                 (self.reading, self.work) = (Reading::new(next.limit), Some((work, output)));
                 Step::Send { body: next.body, wait }
             }
-            Err(failure) => self.withhold(failure, output),
+            Err(failure) => self.give_up(&work, failure, output, None),
         }
     }
 
@@ -321,8 +323,18 @@ impl Exchange {
         reply.parts.iter().filter(|part| self.request.acts_on(part)).map(call)
     }
 
-    fn withhold(&mut self, failure: Failure, output: Output) -> Step {
+    /// Withholds a cut reply that could not be finished.
+    fn give_up(
+        &self,
+        work: &Work,
+        failure: Failure,
+        output: Output,
+        upstream: Option<Head>,
+    ) -> Step {
         let mut outcome = self.outcome(Action::Withheld, Vec::new(), output);
+        let cut = work.subject.as_ref().map(|subject| &work.reply.parts[subject.index]);
+        outcome.unfinished = cut.and_then(|part| self.request.name_of(part));
+        outcome.upstream = upstream;
         outcome.withhold(failure);
         Step::Done(outcome)
     }
@@ -333,6 +345,7 @@ impl Exchange {
             action,
             failure: None,
             calls: Vec::new(),
+            unfinished: None,
             attempts,
             usage,
             upstream: None,

@@ -6,6 +6,7 @@
 use crate::json::{Json, Quoted, ToJson, floor_boundary, repeats, unescape};
 use crate::parse::marker::{self, Role};
 use crate::parse::omission;
+use crate::sort::sort_by_key;
 use std::collections::HashSet;
 use std::fmt;
 use std::ops::Range;
@@ -122,25 +123,38 @@ pub(crate) fn is_looping(text: &str) -> bool {
 /// The places where a stretch of `text` is repeated too often to be meant.
 fn loops(text: &str) -> impl Iterator<Item = Range<usize>> {
     let bytes = text.as_bytes();
-    (1..=LONGEST_PERIOD.min(bytes.len() / 3)).flat_map(move |period| {
+    // Each with its period, in the order of their starts.
+    let mut runs: Vec<(Range<usize>, usize)> = Vec::new();
+    for period in 1..=LONGEST_PERIOD.min(bytes.len() / 3) {
         // Short stretches have good reasons to recur, as in a rule of dashes or a row of zeros.
         let least = (8 * period).clamp(256, 2048).max(3 * period);
-        let same = move |at: &usize| bytes[*at] == bytes[at + period];
+        let same = |at: &usize| bytes[*at] == bytes[at + period];
         // A run that is long enough covers one of these probes, so the rest need not be read.
-        let (mut probe, end) = (0, bytes.len() - period);
-        std::iter::from_fn(move || {
-            while probe < end {
-                let before = (0..probe).rev().take_while(same).count();
-                let after = (probe..end).take_while(same).count();
-                let run = probe - before..probe + after + period;
-                probe += after + least - period;
-                if run.len() >= least {
-                    return Some(run);
-                }
+        let (mut probe, end, earlier) = (0, bytes.len() - period, runs.len());
+        while probe < end {
+            if !same(&probe) {
+                probe += least - period;
+                continue;
             }
-            None
-        })
-    })
+            // A run also has each multiple of its period, and is not read again for those.
+            let started = runs[..earlier].partition_point(|(run, _)| run.start <= probe);
+            let known = runs[..started]
+                .last()
+                .filter(|(run, own)| period % own == 0 && probe + period + own <= run.end);
+            let run = known.map(|(run, _)| run.clone()).unwrap_or_else(|| {
+                let before = (0..probe).rev().take_while(same).count();
+                probe - before..probe + (probe..end).take_while(same).count() + period
+            });
+            probe = run.end + least - 2 * period;
+            if known.is_none() && run.len() >= least {
+                runs.push((run, period));
+            }
+        }
+        if runs.len() > earlier {
+            sort_by_key(&mut runs, |(run, _)| run.start);
+        }
+    }
+    runs.into_iter().map(|(run, _)| run)
 }
 
 fn aside(text: &str) -> Option<Flaw> {
@@ -214,6 +228,12 @@ mod tests {
                 assert!(!is_looping(&format!("{text}|end")), "{period} after {start}");
             }
         }
+    }
+
+    #[test]
+    fn a_run_is_read_once_whatever_periods_it_has() {
+        let text = format!("<{}|{}>", "-".repeat(50_000), "abc".repeat(10_000));
+        assert_eq!(Vec::from_iter(loops(&text)), [1..50_001, 50_002..80_002]);
     }
 
     #[test]

@@ -4,7 +4,7 @@ use super::fields::count_at;
 use super::output::Output;
 use super::wire::Wire;
 use crate::json::derived::{as_json, to_line};
-use crate::json::{Compact, Tape, ToJson};
+use crate::json::{Compact, Tape, ToJson, floor_boundary};
 use crate::provider::Format;
 use serde::{Serialize, Serializer};
 use std::fmt;
@@ -64,6 +64,9 @@ named_enum! {
         Members = "members",
     }
 }
+
+/// A response's status and headers.
+pub(super) type Head = (u16, Vec<(String, String)>);
 
 #[derive(Clone, Debug)]
 pub(super) struct Failure {
@@ -173,10 +176,12 @@ pub struct Outcome {
     pub(super) action: Action,
     pub(super) failure: Option<Failure>,
     pub(super) calls: Vec<FinishedCall>,
+    /// The tool whose call was cut, if that could not be finished.
+    pub(super) unfinished: Option<String>,
     pub(super) attempts: Vec<Attempt>,
     pub(super) usage: Usage,
     /// The last follow-up's error status, with the headers that say whether and when to try again.
-    pub(super) upstream: Option<(u16, Vec<(String, String)>)>,
+    pub(super) upstream: Option<Head>,
     pub(super) body: Vec<u8>,
     pub(super) output: Output,
 }
@@ -195,7 +200,9 @@ impl Outcome {
     /// The message of the error that the client gets, if the reply was withheld.
     pub fn message(&self) -> Option<String> {
         let Failure { cause, detail } = self.failure.as_ref()?;
-        Some(format!("json-suture withheld the model's reply ({cause}): {detail}"))
+        let call = self.unfinished.as_deref().map(|name| format!("calling {:?}, ", shown(name)));
+        let call = call.unwrap_or_default();
+        Some(format!("json-suture withheld the model's reply ({cause}): {call}{detail}"))
     }
 
     /// The calls that were finished.
@@ -275,18 +282,25 @@ impl fmt::Display for Outcome {
         if let Some((status, _)) = self.upstream {
             write!(f, " status={status}")?;
         }
-        for name in self.calls.iter().filter_map(|call| call.name.as_deref()).take(8) {
-            write!(f, " tool={:?}", &name[..crate::json::floor_boundary(name, 80)])?;
+        let finished = self.calls.iter().filter_map(|call| call.name.as_deref());
+        for name in finished.chain(self.unfinished.as_deref()).take(8) {
+            write!(f, " tool={:?}", shown(name))?;
         }
         let ways: Vec<_> =
             self.attempts.iter().skip(1).map(|attempt| attempt.way.as_str()).collect();
-        let Usage { input_tokens, cached_tokens, output_tokens } = self.usage;
-        write!(
-            f,
-            " follow_ups=[{}] input={input_tokens} cached={cached_tokens} output={output_tokens}",
-            ways.join(",")
-        )
+        write!(f, " follow_ups=[{}]", ways.join(","))?;
+        // A chat stream has no usage unless the client asked for it, and zeros would read as free.
+        if self.usage != Usage::default() {
+            let Usage { input_tokens, cached_tokens, output_tokens } = self.usage;
+            write!(f, " input={input_tokens} cached={cached_tokens} output={output_tokens}")?;
+        }
+        Ok(())
     }
+}
+
+/// The start of a tool's name, which the model may have made up.
+fn shown(name: &str) -> &str {
+    &name[..floor_boundary(name, 80)]
 }
 
 impl fmt::Debug for Outcome {

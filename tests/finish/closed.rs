@@ -138,6 +138,9 @@ fn the_budget_holds() {
         Model { finisher: Finisher::new().max_rounds(5), ..model.clone() }.run(Api::Chat, true);
     assert_withheld(&few_rounds, Cause::Budget);
     assert_eq!(few_rounds.ways().len(), 5);
+    let message = few_rounds.outcome.message().unwrap();
+    assert!(message.contains(r#"calling "f""#) && message.contains("rounds (5)"), "{message}");
+    assert!(few_rounds.outcome.to_string().contains(r#"cause=budget tool="f""#));
     let few_tokens =
         Model { finisher: Finisher::new().max_tokens(1500), ..model }.run(Api::Chat, true);
     assert_withheld(&few_tokens, Cause::Budget);

@@ -204,7 +204,7 @@ fn summarize(args: &Args) -> CommandResult {
     })?;
     if let Some(number) = first_skipped {
         terminal::note(format_args!(
-            "line {number} is not an audit record or a report; to check calls, see `suture batch --summary`"
+            "line {number} is not a report of `check` or an audit record of `recover`; to check calls, see `suture batch --summary`"
         ));
     }
     Verdict::Passed.after(print_summary(&summary, skipped))
