@@ -37,6 +37,8 @@ export interface Mark extends Note {
 
 export interface Answer {
   verdict: Verdict;
+  /** Where the call was, if the text is a provider's reply. Otherwise "". */
+  origin: string;
   /** Indented, or "" if there is no value. */
   json: string;
   marks: Mark[];

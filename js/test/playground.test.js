@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { firstPrompt, recover } from "json-suture/gate";
 import { browser, open, site } from "./chromium.js";
-import { SEND } from "./common.js";
+import { read, SEND } from "./common.js";
 
 const playground = await site("../playground");
 
@@ -118,6 +118,107 @@ test("the cut is marked in arguments that came as a string, or in an envelope", 
     ]);
     assert.deepEqual(JSON.parse(await copied(page, "value")), { to: "ada", cents: null });
   }
+});
+
+const CUT = '{"to":"ada","cents":12';
+
+function chatReply(finish_reason, ...texts) {
+  const tool_calls = texts.map((text, at) => ({
+    id: `call_${at}`,
+    type: "function",
+    function: { name: "send", arguments: text },
+  }));
+  return { choices: [{ message: { role: "assistant", tool_calls }, finish_reason }] };
+}
+
+test("the cut is marked in a provider's whole reply", async (t) => {
+  const page = await start(t);
+  await paste(page, "schema", [SEND, WEATHER]);
+  const chat = JSON.stringify(chatReply("length", CUT), null, 2);
+  const item = { type: "function_call", call_id: "c", name: "send", arguments: CUT };
+  const incomplete = { status: "incomplete", incomplete_details: { reason: "max_output_tokens" } };
+  for (const [format, reply] of [
+    ["openai-chat", `${chat}\n`],
+    ["openai-chat", chat.slice(0, chat.indexOf("12") + 2)],
+    ["openai-chat", `${chat.slice(0, chat.indexOf("12") + 2)}\n`],
+    ["openai-responses", { object: "response", ...incomplete, output: [item] }],
+    [
+      "openai-responses",
+      { id: "r".repeat(1e5), object: "response", ...incomplete, output: [item] },
+    ],
+  ]) {
+    await paste(page, "text", reply);
+    await shows(page, "#origin", `send. Format: ${format}.`);
+    await assertVerdict(page, "Partial", "bad");
+    assert.equal((await places(page))[0], "unknown /cents cut after “12”", format);
+    assert.deepEqual(JSON.parse(await copied(page, "value")), { to: "ada", cents: null });
+  }
+});
+
+test("a call that a server closed at the token limit is doubted", async (t) => {
+  const page = await start(t);
+  await paste(page, "schema", SEND);
+  const input = { to: "ada", cents: 12 };
+  const content = [{ type: "tool_use", id: "c", name: "send", input }];
+  const parts = [{ functionCall: { name: "send", args: input } }];
+  const message = { tool_calls: [{ function: { name: "send", arguments: input } }] };
+  for (const [format, reply] of Object.entries({
+    anthropic: { type: "message", role: "assistant", content, stop_reason: "max_tokens" },
+    gemini: { candidates: [{ content: { parts }, finishReason: "MAX_TOKENS" }] },
+    ollama: { message, done: true, done_reason: "length" },
+  })) {
+    await paste(page, "text", reply);
+    await shows(page, "#origin", `send. Format: ${format}.`);
+    await assertVerdict(page, "Doubtful", "doubt");
+    await shows(page, "#reasons", "token limit");
+  }
+});
+
+test("a captured stream can be cut and replayed, with its request as the schema", async (t) => {
+  const page = await start(t);
+  await paste(page, "schema", read("corpus/streams/08-messages-tool-cut.request.json"));
+  const stream = read("corpus/streams/08-messages-tool-cut.sse");
+  await paste(page, "text", stream);
+  await shows(page, "#origin", "Stop reason: max_tokens.");
+  await shows(page, "#place-list", "unknown /days never arrived");
+  await page.fill("#cut", `${stream.indexOf("Francisco") + 4}`);
+  await shows(page, "#place-list", "unknown /city cut after “San");
+  await page.clock.install();
+  await page.clock.pauseAt(Date.now() + 60_000);
+  await page.fill("#cut", `${stream.length}`);
+  await page.click("#replay");
+  await page.clock.runFor(6500);
+  await settled(page);
+  await assertVerdict(page, "Streaming", "neutral");
+  await shows(page, "#value", '"city": "San Francisco"');
+});
+
+test("a reply is green only if it has calls and all of them may run", async (t) => {
+  const page = await start(t);
+  await paste(page, "schema", SEND);
+  const [whole, other] = ['{"to":"bo","cents":1}', '{"to":"cy","cents":2}'];
+  const said = (content) => ({ choices: [{ message: { content }, finish_reason: "stop" }] });
+  for (const [reply, title, tone] of [
+    [chatReply("tool_calls", whole, other), "Intact", "good"],
+    [chatReply("tool_calls", whole, '{"to":"cy"}'), "Invalid", "bad"],
+    [chatReply("length", whole), "Doubtful", "doubt"],
+    [said("Hello."), "No call", "bad"],
+    [chatReply("length", '{"to":"bo"}', CUT), "Partial", "bad"],
+  ]) {
+    await paste(page, "text", reply);
+    await assertVerdict(page, title, tone);
+  }
+  await shows(page, "#origin", "send, call 2 of 2");
+  await shows(page, "#other-list", 'Invalid: send {"to":"bo"}');
+
+  await paste(page, "schema", {});
+  await paste(page, "text", said(CUT));
+  await shows(page, "#place-list", "unknown /cents cut after “12”");
+  await paste(page, "text", { question: "Which?", choices: ["a", "b"] });
+  await assertVerdict(page, "Intact", "good");
+  await shows(page, "#origin", "If this is a reply, no call has arrived");
+  await paste(page, "text", { question: "Which?" });
+  assert.equal(await page.isVisible("#origin"), false);
 });
 
 test("the members that a whole call lacks are named", async (t) => {
@@ -266,6 +367,9 @@ test("the cut is in view inside a string of 1 MB", async (t) => {
     await shows(page, "#place-list", `id:${row},name:cust”`);
     await inView(page, "text", ".cut-line");
   }
+  const cut = text.slice(0, text.indexOf("customer 17000,") + 4);
+  assert.ok((await copied(page, "prompt")) === firstPrompt(cut).text);
+  assert.ok(await page.evaluate(() => document.body.textContent.length < 100_000));
 });
 
 test("typed text can be had back after an example, Back, or another page", async (t) => {

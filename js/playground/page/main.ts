@@ -21,7 +21,7 @@ const CUT_LINE = Decoration.widget({ widget: new CutLine(), side: 1 });
 const LOST = Decoration.mark({ class: "lost" });
 
 const text = new Editor("text", {
-  hint: "Paste JSON or a tool call here: cut, sloppy or inside prose.",
+  hint: "Paste JSON, a tool call or a provider’s whole reply here: cut, sloppy or inside prose.",
   onEdit: editText,
 });
 const schema = new Editor("schema", {

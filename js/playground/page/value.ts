@@ -36,7 +36,8 @@ export class ValueView {
     copyOnClick("copy-value", () => this.#editor.text);
   }
 
-  show({ json, marks, focus, hasUnlisted, others }: Answer): void {
+  show({ origin, json, marks, focus, hasUnlisted, others }: Answer): void {
+    setText("origin", origin);
     this.#marks = marks;
     this.#editor.show(json);
     this.#draw(focus);

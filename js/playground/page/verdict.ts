@@ -1,6 +1,7 @@
 // The banner and the prompt's box, which are drawn together from one verdict.
 
 import type { Verdict } from "../protocol.js";
+import { clip, tail } from "../text.js";
 import { copyOnClick } from "./copy.js";
 import { byId, changeDetector, element, setText } from "./dom.js";
 import { Editor } from "./editor.js";
@@ -13,12 +14,23 @@ export const LOAD_FAILURE: Verdict = {
   next: "Nothing is decided.",
 };
 
+/** So much of each end of a long prompt is shown. Its middle only quotes the text. */
+const SHOWN = 10_000;
+
+/** CodeMirror draws all of a box that it has not yet measured, as this one below the fold. */
+function abridged(prompt: string): string {
+  if (prompt.length <= 3 * SHOWN) return prompt;
+  const note = "[The middle is not shown. “Copy prompt” copies all of it.]";
+  return `${clip(prompt, SHOWN)}\n\n${note}\n\n${tail(prompt, SHOWN)}`;
+}
+
 export class VerdictView {
-  readonly #prompt = new Editor("prompt");
+  readonly #editor = new Editor("prompt");
+  #prompt = "";
   readonly #hasNewReasons = changeDetector();
 
   constructor() {
-    copyOnClick("copy-prompt", () => this.#prompt.text);
+    copyOnClick("copy-prompt", () => this.#prompt);
   }
 
   show({ tone, title, meaning, reasons, next }: Verdict, prompt: string): void {
@@ -34,6 +46,7 @@ export class VerdictView {
     byId("no-prompt").hidden = prompt !== "";
     byId("prompt").hidden = prompt === "";
     byId<HTMLButtonElement>("copy-prompt").disabled = prompt === "";
-    this.#prompt.show(prompt);
+    this.#prompt = prompt;
+    this.#editor.show(abridged(prompt));
   }
 }

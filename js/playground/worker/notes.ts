@@ -3,7 +3,7 @@
 import type { Unknown } from "json-suture";
 import type { Defect, Preview } from "json-suture/gate";
 import type { Note } from "../protocol.js";
-import { clip, jsonOf, tail } from "./text.js";
+import { clip, jsonOf, tail } from "../text.js";
 
 const MAX_CHOICES = 12;
 

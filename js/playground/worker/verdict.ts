@@ -2,8 +2,8 @@
 
 import type { Decision, Preview } from "json-suture/gate";
 import type { Verdict } from "../protocol.js";
+import { clip } from "../text.js";
 import { isAboutValue } from "./notes.js";
-import { clip } from "./text.js";
 
 type Headline = [title: string, meaning: string];
 
@@ -55,6 +55,12 @@ export function verdictOf(found: Preview): Verdict {
 export function unjudged(meaning: string, reason: string): Verdict {
   const reasons = [clip(reason, 300)];
   return { tone: "bad", title: "No verdict", meaning, reasons, next: "Nothing is decided." };
+}
+
+export function noCall(errors: string[]): Verdict {
+  const reasons = errors.slice(0, MAX_REASONS).map((message) => clip(message, 300));
+  const meaning = "The reply has no tool call and no JSON.";
+  return { tone: "bad", title: "No call", meaning, reasons, next: "There is nothing to run." };
 }
 
 export const EMPTY: Verdict = {
