@@ -19,6 +19,12 @@ const LENIENT: Record<string, object> = {
   arktype: { fallback: ({ base }: { base: object }) => base },
 };
 
+/** How to get a schema that has a JSON Schema, where a library's own may have none. */
+const REMEDIES: Record<string, string> = {
+  zod: 'z.toJSONSchema(schema, { io: "input" }), which needs zod 4',
+  valibot: "toStandardJsonSchema(schema), from @valibot/to-json-schema",
+};
+
 export function standardOf(item: unknown): Standard | undefined {
   if (Object(item) !== item) return undefined;
   // What `z.toJSONSchema` returns also has this member, but is plain JSON Schema already.
@@ -35,9 +41,10 @@ function toJsonSchema(item: unknown): unknown {
     // The keyword tells the library that this is a type, and not a bare schema.
     return { ...standard.jsonSchema.input(options), "x-suture-closed": true };
   }
+  const remedy = REMEDIES[standard.vendor] ?? "a JSON Schema in its place";
   throw new Error(
-    `this ${standard.vendor} schema cannot give its JSON Schema, so convert it first` +
-      " (for zod/mini, or zod before 4.2, with z.toJSONSchema)",
+    `this ${standard.vendor} schema can only validate, and gives no JSON Schema. Pass ${remedy}.` +
+      " To validate with it as it is, use `parse`",
   );
 }
 

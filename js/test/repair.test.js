@@ -10,6 +10,7 @@ import {
   SchemaError,
   StatusError,
 } from "json-suture";
+import * as v from "valibot";
 import { z } from "zod";
 import * as mini from "zod/mini";
 import { corpus, SEND } from "./common.js";
@@ -209,7 +210,6 @@ test("errors are ordinary exceptions that name the cause", () => {
   for (const schema of ["{", "", 3, cyclic, { $ref: "other.json" }]) {
     assert.throws(() => repair("[]", { schema }), SchemaError);
   }
-  assert.throws(() => repair("[]", { schema: mini.object({}) }), /z\.toJSONSchema/);
   assert.throws(() => repair("[]", { schema: [SEND], tool: "other" }), SchemaError);
   for (const [options, message] of [
     [{ cut: "half" }, /option cut: expected one of null, keep/],
@@ -222,6 +222,21 @@ test("errors are ordinary exceptions that name the cause", () => {
   }
   for (const input of [undefined, null, 12, {}]) assert.throws(() => repair(input), TypeError);
   assert.equal(repair("[]").status, "intact");
+});
+
+test("a Standard Schema that gives no JSON Schema is refused, with its library's remedy", () => {
+  const other = { "~standard": { vendor: "yup", validate: (value) => ({ value }) } };
+  for (const [type, message] of [
+    [mini.object({}), /zod schema .* gives no JSON Schema. Pass z\.toJSONSchema.*use `parse`/],
+    [v.object({}), /valibot schema .* Pass toStandardJsonSchema/],
+    [other, /yup schema .* Pass a JSON Schema in its place/],
+  ]) {
+    for (const schema of [type, [{ name: "send", parameters: type }]]) {
+      assert.throws(() => repair("{}", { schema }), { name: "SchemaError", message });
+    }
+  }
+  const schema = z.toJSONSchema(mini.object({ n: mini.int() }), { io: "input" });
+  assert.deepEqual(repair("{", { schema }).value, { n: null });
 });
 
 test("bytes may be a view, a buffer, or from another realm", () => {
