@@ -11,7 +11,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, overload
 
 from ._native import Finisher
-from ._watch import AsyncWatch, FinishedCall, Settings, SyncWatch
+from ._watch import AsyncWatch, FinishedCall, Log, Settings, SyncWatch
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -27,7 +27,7 @@ class FinishOptions(TypedDict, total=False):
     max_tokens: int
     on_call: Callable[[FinishedCall], object] | None
     audit: Callable[[str], object] | None
-    log: logging.Logger | None
+    log: Log | None
 
 
 @overload
@@ -47,11 +47,13 @@ def http_client(client: Any = None, **options: Unpack[FinishOptions]) -> Any:
     `max_rounds` and `max_tokens` are the most follow-ups for one reply, and the most tokens that
     they may write together.
 
-    `on_call` sees each `FinishedCall` before the SDK can run it, and `audit` stores the record of
-    each intervention, as one line of JSON. Either may be async. If either raises, or `on_call`
-    gives `False` or another false value but `None`, the SDK gets an error in place of the reply.
+    `on_call` sees each `FinishedCall` before the SDK can run it, and no call that arrived whole.
+    `audit` stores the record of each intervention, which is JSON with no line ending. Either may
+    be async. If either raises, or `on_call` gives `False` or another false value but `None`, the
+    SDK gets an error in place of the reply.
 
-    `log` gets a warning for each intervention. By default it is the logger `json_suture`.
+    `log` gets a warning for each intervention. By default it is the logger `json_suture`, and
+    `None` is silent.
     """
     return _wrap("Client", client, _settings(**options))
 
@@ -68,7 +70,7 @@ def async_http_client(client: Any = None, **options: Unpack[FinishOptions]) -> A
 def _settings(
     on_call: Callable[[FinishedCall], object] | None = None,
     audit: Callable[[str], object] | None = None,
-    log: logging.Logger | None = logging.getLogger("json_suture"),  # noqa: B008
+    log: Log | None = logging.getLogger("json_suture"),  # noqa: B008
     **budget: object,
 ) -> Settings:
     for name, item in (("on_call", on_call), ("audit", audit)):

@@ -5,13 +5,12 @@ from __future__ import annotations
 import contextlib
 import functools
 import inspect
-import logging
 import threading
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
+from typing import Any, Protocol
 
 from ._native import Exchange, Finisher, FinishOutcome
 
@@ -29,12 +28,18 @@ class FinishedCall:
     """The arguments, as the model spelled them."""
 
 
+class Log(Protocol):
+    """A `logging.Logger`, an adapter of one, or the like."""
+
+    def warning(self, message: str, /, *args: Any) -> object: ...
+
+
 @dataclass(frozen=True)
 class Settings:
     finisher: Finisher
     on_call: Callable[[FinishedCall], object] | None
     audit: Callable[[str], object] | None
-    log: logging.Logger | None
+    log: Log | None
 
 
 @functools.cache

@@ -30,6 +30,10 @@ json_suture.check("[").defects[0].mesage
 json_suture.recover("[").decison
 json_suture.parse("[", list[int]).value.apend
 """
+ADAPTER = """import logging
+import json_suture
+json_suture.http_client(log=logging.LoggerAdapter(logging.getLogger(), {}))
+"""
 
 
 # test_spark.py and test_data_tools.py run these, the first in its own Spark session.
@@ -67,7 +71,7 @@ def pyright(folder):
 def test_the_samples_pass_a_type_checker_and_misspellings_do_not(checker, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(Path(json_suture.__file__).parents[1]))
     monkeypatch.setenv("PYRIGHT_PYTHON_IGNORE_WARNINGS", "1")  # or it looks for a newer release
-    for page, code in {**SAMPLES, "misspelt": MISSPELT}.items():
+    for page, code in {**SAMPLES, "adapter": ADAPTER, "misspelt": MISSPELT}.items():
         (tmp_path / (re.sub(r"\W", "_", page) + ".py")).write_text(code, "utf-8")
     errors = checker(tmp_path)
     wrong = [str(error) for error in errors if not error[0].endswith("misspelt.py")]
