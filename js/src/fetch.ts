@@ -13,13 +13,14 @@ export interface FinishingOptions {
   /** The most tokens that the follow-ups for one reply may write together. */
   maxTokens?: number | undefined;
   /**
-   * Sees each finished call before the client can run it, and may be async. If it throws, or gives
-   * `false` or another falsy value but `undefined`, the client gets an error in place of the reply.
+   * Sees each finished call before the client can run it, and no call that arrived whole. It may be
+   * async. If it throws, or gives `false` or another falsy value but `undefined`, the client gets
+   * an error in place of the reply.
    */
   onCall?: ((call: FinishedCall) => unknown) | undefined;
   /**
-   * Stores the audit record of each intervention, as one line of JSON, and may be async. If it
-   * throws, the client gets an error in place of the reply.
+   * Stores the audit record of each intervention, which is JSON with no line ending. It may be async.
+   * If it throws, the client gets an error in place of the reply.
    */
   audit?: ((record: string) => unknown) | undefined;
   /** Takes one line for each intervention. By default it is `console.error`; `false` is silent. */
