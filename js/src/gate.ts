@@ -1,5 +1,6 @@
 // `json-suture/gate`: checks a tool call, and asks a model for what was lost.
 
+import { RepairError } from "./errors.js";
 import type {
   Answer,
   Checked,
@@ -36,7 +37,7 @@ export type {
 } from "./generated/names.js";
 
 type GateExports = Exports<
-  | "check"
+  | `check${"" | "_admit"}`
   | "tool_names"
   | "session_places"
   | `session_${"new" | "reply" | "respond" | "fail" | "invalid" | "audit_record" | "outcome"}`,
@@ -52,6 +53,17 @@ function settingsText(settings: object): string {
   return stringify(settings, (item) => (typeof item === "string" ? replaceSurrogates(item) : item));
 }
 
+/** A length that passes the checker's size limit, if `text` does. Such a text is never copied. */
+function excess(native: Native<GateExports>, checker: number, text: Text): number | undefined {
+  try {
+    native.admit(text, native.exports.check_admit, checker);
+    return undefined;
+  } catch (error) {
+    if (error instanceof RepairError) return error.offset + 1;
+    throw error;
+  }
+}
+
 /** Calls an export that takes a checker, the settings for one call, and the call. */
 function start(
   native: Native<GateExports>,
@@ -61,12 +73,15 @@ function start(
   settings: object,
 ): number {
   const isUpdate = typeof call === "object" && call !== null && !isText(call);
-  const text = isUpdate ? stringify(call) : (call as Text);
-  const own = settingsText({ ...settings, facts });
   const rulesText = rules === undefined ? undefined : jsonText(rules);
   const checker = native.config(schemaText(schema), settingsText({ ...options, rules: rulesText }));
-  const split = native.write(own);
-  return native.call(native.exports[name], native.write(text, split), checker, split, +isUpdate);
+  const given = isUpdate ? call.text : (call as Text);
+  const unread = excess(native, checker, given);
+  const text = unread ? "" : given;
+  // The gate reads an update's text again, so it needs neither form of the value.
+  const input = isUpdate ? stringify({ ...call, text, value: undefined, json: undefined }) : text;
+  const split = native.write(settingsText({ ...settings, facts, unread }));
+  return native.call(native.exports[name], native.write(input, split), checker, split, +isUpdate);
 }
 
 /** Says what is wrong with a call: its text, or a call from the decoder. Gate on `passed`. */

@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { test } from "node:test";
 import { setImmediate } from "node:timers/promises";
+import { Decoder } from "json-suture/decoder";
 import { check, firstPrompt, RulesError, recover, SchemaError } from "json-suture/gate";
 import { z } from "zod";
 import { assertAgreement, SEND } from "./common.js";
@@ -174,4 +176,36 @@ test("a zod schema gives typed arguments", async () => {
   const refused = await recover('{"to":"ada","cents":1}', { schema: type });
   assert.equal(refused.decision, "escalate");
   assert.match(refused.concerns[0].message, /no such account/);
+});
+
+test("a call past the size limit gets its verdict without being copied", () => {
+  const script = `
+    import { check, recover } from "json-suture/gate";
+    // Untouched zeros take no memory.
+    const huge = new Uint8Array(2 ** 30);
+    const [{ passed, defects }, { decision }] = [check(huge), await recover(huge)];
+    const megabytes = process.resourceUsage().maxRSS >> 10;
+    console.log(JSON.stringify({ passed, offset: defects[0].offset, decision, megabytes }));`;
+  const printed = execFileSync(process.execPath, ["--input-type=module", "-e", script]);
+  const { megabytes, ...rest } = JSON.parse(printed);
+  assert.deepEqual(rest, { passed: false, offset: 128e6, decision: "escalate" });
+  assert.ok(megabytes < 500, `${megabytes} MB`);
+});
+
+test("the verdict on a call that is too long is the same whether or not it is copied", async () => {
+  const textOf = (length) => JSON.stringify({ to: "a".repeat(length), cents: 1 });
+  const updateOf = (length) => {
+    const call = { id: "c1", function: { name: "send", arguments: textOf(length) } };
+    const decoder = new Decoder();
+    const choices = [{ message: { tool_calls: [call] }, finish_reason: "tool_calls" }];
+    return [...decoder.feed({ choices }), ...decoder.finish()][0];
+  };
+  const options = { schema: SEND, maxSize: 100 };
+  for (const callOf of [textOf, updateOf]) {
+    const [short, long] = [callOf(200), callOf(200_000)];
+    assert.match(check(long, options).defects[0].message, /size limit of 100 bytes/);
+    assert.deepEqual(check(long, options), check(short, options));
+    assert.deepEqual(await recover(long, options), await recover(short, options));
+    assert.ok(check(long, { ...options, maxSize: textOf(200_000).length }).passed);
+  }
 });
