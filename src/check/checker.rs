@@ -154,22 +154,32 @@ impl Checker {
         self.check_from(call.text.as_bytes(), Some(&Origin::of(call)))
     }
 
-    pub(crate) fn check_from(&self, text: &[u8], origin: Option<&Origin>) -> Checked {
-        let (mut findings, coerces) = (CallFindings::default(), self.options.coerce);
+    /// The verdict on a call of `len` bytes, if that passes the size limit. Such a call then need
+    /// not be copied or read.
+    pub fn check_length(&self, len: usize) -> Option<Checked> {
         let limit = Self::size_limit(self.max_values).min(self.options.syntax.max_size);
+        (len > limit).then(|| self.unreadable(Error::too_long(limit), CallFindings::default()))
+    }
+
+    fn unreadable(&self, error: Error, mut findings: CallFindings) -> Checked {
+        let (message, offset) = (format!("the call cannot be read: {error}"), error.offset());
+        findings.defects.push(Defect::parse(DefectKind::Unreadable, "", message, Some(offset)));
+        let coerces = self.options.coerce;
+        Checked { received: Err(error), has_arguments: false, findings, coerces }
+    }
+
+    pub(crate) fn check_from(&self, text: &[u8], origin: Option<&Origin>) -> Checked {
+        if let Some(refused) = self.check_length(text.len()) {
+            return refused;
+        }
+        let (mut findings, coerces) = (CallFindings::default(), self.options.coerce);
         let read = match origin {
-            _ if text.len() > limit => Err(Error::too_long(limit)),
             None => call::read(self, text, &mut findings),
             Some(origin) => call::read_streamed(self, text, origin, &mut findings),
         };
         let (received, has_arguments) = match read {
             Ok(read) => read,
-            Err(error) => {
-                let message = format!("the call cannot be read: {error}");
-                let offset = Some(error.offset());
-                findings.defects.push(Defect::parse(DefectKind::Unreadable, "", message, offset));
-                return Checked { received: Err(error), has_arguments: false, findings, coerces };
-            }
+            Err(error) => return self.unreadable(error, findings),
         };
         Checked { received: Ok(received), has_arguments, findings, coerces }
     }

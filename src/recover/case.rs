@@ -23,7 +23,8 @@ pub(super) struct Case {
 
 impl Case {
     pub(super) fn new(recoverer: Recoverer, request: Request) -> Self {
-        let checked = recoverer.checker.check_from(&request.text, request.origin.as_ref());
+        let read = || recoverer.checker.check_from(&request.text, request.origin.as_ref());
+        let checked = recoverer.checker.check_length(request.unread).unwrap_or_else(read);
         let (authored, evidence) = (recoverer.authored.clone(), OnceLock::new());
         let mut case = Self { recoverer, request, checked, authored, evidence };
         let in_rules: Vec<_> =

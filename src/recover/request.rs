@@ -12,6 +12,8 @@ use crate::schema::Subschemas;
 #[must_use]
 pub struct Request {
     pub(super) text: Vec<u8>,
+    /// The length of a call that was too long to read. `text` is then empty.
+    pub(super) unread: usize,
     pub(super) origin: Option<Origin>,
     pub(super) query: String,
     pub(super) context: Vec<Message>,
@@ -49,7 +51,14 @@ impl Request {
     /// The call as the model wrote it: bare arguments, or an envelope with the tool's name.
     pub fn new(text: impl Into<Vec<u8>>) -> Self {
         let (query, context, answers, binds) = Default::default();
-        Self { text: text.into(), origin: None, query, context, answers, binds }
+        Self { text: text.into(), unread: 0, origin: None, query, context, answers, binds }
+    }
+
+    /// Gives the length of a text that was left out, since
+    /// [`check_length`](crate::check::Checker::check_length) refused it. For the npm package.
+    #[doc(hidden)]
+    pub fn unread(self, len: usize) -> Self {
+        Self { unread: len, ..self }
     }
 
     /// A call that a [`Decoder`](crate::stream::Decoder) gave. It is read as

@@ -47,15 +47,30 @@ fn streamed(update: &[u8]) -> Result<stream::Call, Error> {
         .ok_or_else(|| Error::argument("expected a call's text, or a call from the decoder"))
 }
 
+/// The length of a call that JavaScript left out, since `check_admit` refused it. Otherwise 0.
+fn unread(settings: &mut Settings) -> usize {
+    settings.take("unread").as_u64().map_or(0, |len| len as usize)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn check_admit(io: &mut Io, len: usize, checker: &Checker, size: usize) {
+    io.run(len, |_, _| match checker.check_length(size) {
+        Some(refused) => Ok(refused.recovery().map(drop).map_err(Clone::clone)?),
+        None => Ok(()),
+    });
+}
+
 /// The input is the facts as options, then from `split` on the call's text or its update.
 #[unsafe(no_mangle)]
 extern "C" fn check(io: &mut Io, len: usize, checker: &Checker, split: usize, is_update: bool) {
     io.run(len, |input, out| {
         let (settings, call) = input.split_at(split);
-        let checker = with_facts(checker, &mut Settings::parse(settings)?)?;
-        let checked = match is_update {
-            true => checker.check_streamed(&streamed(call)?),
-            false => checker.check(call),
+        let mut settings = Settings::parse(settings)?;
+        let checker = with_facts(checker, &mut settings)?;
+        let checked = match checker.check_length(unread(&mut settings)) {
+            Some(refused) => refused,
+            None if is_update => checker.check_streamed(&streamed(call)?),
+            None => checker.check(call),
         };
         out.json(&checked.report());
         if let Ok(recovery) = checked.recovery() {

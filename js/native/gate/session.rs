@@ -1,6 +1,6 @@
 //! The steps of a recovery, which `src/gate.ts` drives with the caller's model.
 
-use super::{streamed, with_facts};
+use super::{streamed, unread, with_facts};
 use crate::error::Error;
 use crate::io::{Io, Output};
 use crate::settings::Settings;
@@ -37,6 +37,7 @@ extern "C" fn session_new(
         let (settings, call) = input.split_at(split);
         let mut settings = Settings::parse(settings)?;
         let call = if is_update { Request::streamed(&streamed(call)?) } else { Request::new(call) };
+        let call = call.unread(unread(&mut settings));
         let recoverer = Recoverer::new(with_facts(checker, &mut settings)?.into_owned());
         let (request, recoverer) = (settings.configure(call)?, settings.configure(recoverer)?);
         let session = Session(Some(match settings.take("model").as_bool() {
