@@ -66,6 +66,11 @@ fn resolve(json: Result<Value, SchemaError>, path: &str) -> Box<(Resolved, Optio
 }
 
 impl Tool {
+    fn new(name: Option<String>, undeclared: Undeclared, source: Arc<Source>) -> Self {
+        let (guide, root) = Default::default();
+        Self { name, token_limit: None, undeclared, source, guide, root }
+    }
+
     /// A file's only schema.
     pub(super) fn alone(
         name: Option<String>,
@@ -85,14 +90,7 @@ impl Tool {
             resolved: resolved.into(),
             guides,
         };
-        Self {
-            name,
-            undeclared,
-            source: Arc::new(source),
-            guide: OnceLock::new(),
-            root: OnceLock::new(),
-            token_limit: None,
-        }
+        Self::new(name, undeclared, Arc::new(source))
     }
 
     /// One of a list of `count` tools. It stays text until it is used, since most never are.
@@ -111,27 +109,13 @@ impl Tool {
         let budget = compile::BUDGET.min(compile::BUDGET / count + text.len().saturating_mul(8));
         let (text, path, guides) = (text.into(), path.into(), Default::default());
         let source = Arc::new(Source { text, path, written, budget, resolved, guides });
-        Self {
-            name,
-            undeclared: Undeclared::Absent,
-            source,
-            guide: OnceLock::new(),
-            root: OnceLock::new(),
-            token_limit: None,
-        }
+        Self::new(name, Undeclared::Absent, source)
     }
 
     /// The same schema under `name`, for a call's arguments or a type's fields.
     pub(super) fn closed(&self, name: Option<String>) -> Self {
-        let (source, token_limit) = (Arc::clone(&self.source), self.token_limit);
-        Self {
-            name,
-            undeclared: Undeclared::Absent,
-            source,
-            guide: OnceLock::new(),
-            root: OnceLock::new(),
-            token_limit,
-        }
+        let closed = Self::new(name, Undeclared::Absent, Arc::clone(&self.source));
+        Self { token_limit: self.token_limit, ..closed }
     }
 
     fn outcome(&self) -> &(Resolved, Option<SchemaError>) {
