@@ -29,6 +29,8 @@ enum FramerState {
     Line,
     /// In an object that has no `data:` before it.
     Bare,
+    /// After such an object, whose line ended inside a string.
+    Torn,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -118,8 +120,14 @@ impl Framer {
                 return Some(end + 1);
             }
             // No string has a line break in it, so this line was torn, and the next is a new event.
+            // If none follows, the body was cut here, and whoever saved it added the line ending.
             FramerState::Bare if byte == b'\n' && self.brackets.in_string => {
-                self.deliver(false, on)
+                self.state = FramerState::Torn;
+            }
+            FramerState::Torn if matches!(byte, b'\r' | b'\n') => {}
+            FramerState::Torn => {
+                self.deliver(false, on);
+                return Some(0);
             }
             FramerState::Bare => {
                 // A short window, since one line may hold a whole array of events.

@@ -219,3 +219,22 @@ fn patches_that_wait_do_not_each_hold_a_long_key() {
     assert_eq!(paths[..3], ["", "/k", "/k/0"]);
     assert_eq!(paths[1001..], ["/k/999", "/k/1000", "/k/1000/0", "/z"]);
 }
+
+#[test]
+fn a_cut_reply_that_was_saved_with_a_line_ending_reads_the_same() {
+    let function = json!({"name": "mix", "arguments": r#"{"s":"ada","n":1250}"#});
+    let chat =
+        json!({"choices": [{"message": {"tool_calls": [{"id": "c", "function": function}]}}]});
+    let block = r#"{"type":"tool_use","id":"c","name":"mix","input":{"s":"ada","n":1250}}"#;
+    for reply in [chat.to_string(), format!(r#"{{"type":"message","content":[{block}]}}"#)] {
+        let read = |text: &str| {
+            let updates = run(Decoder::with_options(tools()), text.as_bytes(), 1);
+            Vec::from_iter(updates.iter().filter_map(summary))
+        };
+        for cut in (1..reply.len()).map(|len| &reply[..len]) {
+            for ending in ["\n", "\r\n"] {
+                assert_eq!(read(&format!("{cut}{ending}")), read(cut), "{cut}");
+            }
+        }
+    }
+}
