@@ -130,18 +130,10 @@ impl JsonArguments {
         if unsure < piece.len() {
             call.settled = call.text.len() - unsure;
         }
-        if progress.is_over {
-            self.trim(&mut call.text);
+        if progress.is_over && self.span.is_damaged {
+            let kept = if self.is_in_envelope { without_envelope_end } else { without_fence };
+            call.text.truncate(kept(&call.text).len());
         }
         progress
-    }
-
-    fn trim(&self, text: &mut String) {
-        let kept = match self.span.is_damaged {
-            false => text.trim_end_matches(['\n', '\r']),
-            true if self.is_in_envelope => without_envelope_end(text),
-            true => without_fence(text),
-        };
-        text.truncate(kept.len());
     }
 }

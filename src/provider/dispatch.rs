@@ -5,17 +5,15 @@ use super::frame::RawEvent;
 use super::protocol::{Fault, Protocol};
 use super::reply::{ReplyState, is_blank};
 use super::{FailureKind, Format, bedrock};
-use crate::call::{JsonPrefix, TextCall};
+use crate::call::{JsonPrefix, TextCall, without_line_ending};
 use crate::json::Json;
 use crate::scan::utf8_prefix;
 
 impl ReplyState {
     /// Takes the data of one event, which may hold several JSON objects, or a list of them.
     pub(super) fn take(&mut self, raw: RawEvent<'_>) {
-        // A last line ending is the framing's or an editor's, and must not make a cut number whole.
-        let ending = raw.data.iter().rev().take_while(|byte| matches!(byte, b'\r' | b'\n')).count();
-        let data = raw.data[..raw.data.len() - ending].trim_ascii_start();
-        let text = utf8_prefix(data);
+        let data = raw.data.trim_ascii_start();
+        let text = without_line_ending(utf8_prefix(data));
         self.offset = raw.offset;
         if self.passed_limit.is_some() {
             return;

@@ -6,7 +6,7 @@
 
 use super::slot::{Outbox, Slot};
 use super::update::{Source, Update};
-use crate::call::{Found, TextCall, TextReader};
+use crate::call::{Found, TextCall, TextReader, without_line_ending};
 use crate::scan::utf8_prefix;
 use crate::schema::Schema;
 use std::collections::BTreeMap;
@@ -169,7 +169,7 @@ impl RawText {
         // What is delivered from here on was sent as text, so it has no start.
         out.sends_starts = false;
         if self.reader.calls.iter().all(|call| call.is_draft) {
-            text.push(&self.reader.text, out);
+            text.push(without_line_ending(&self.reader.text), out);
         }
         (self.reader, self.ended)
     }

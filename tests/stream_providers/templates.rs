@@ -42,6 +42,32 @@ fn each_familys_calls_are_read_whole_and_cut_at_every_byte() {
 }
 
 #[test]
+fn a_last_line_ending_does_not_make_a_cut_number_whole() {
+    for cut in [
+        r#"<tool_call>{"name":"add","arguments":{"a":12"#,
+        "<tool_call>{'name':'add','arguments':{'a':12",
+        r#"<tool_call>{"arguments":{"a":12"#,
+        r#"<tool_call>{"name":"add","arguments":"{\"a\":12"#,
+        r#"{"name":"add","parameters":{"a":12"#,
+        r#"[TOOL_CALLS] [{"name":"add","arguments":{"a":12"#,
+        r#"<function=add>{"a":12"#,
+        "<tool_call><function=add><parameter=a>12",
+        "<|tool_call>call:add{a:12",
+        "[add(a=12",
+        r#"{"a":12"#,
+    ] {
+        for ending in ["\n", "\r\n", "\n\n"] {
+            for size in [1, usize::MAX] {
+                let decoder = Decoder::with_options(tools()).format(Format::Text);
+                let updates = run(decoder, format!("{cut}{ending}").as_bytes(), size);
+                let found = Vec::from_iter(updates.iter().filter_map(summary));
+                assert!(matches!(&found[..], [call] if !call.contains("12")), "{cut}: {found:?}");
+            }
+        }
+    }
+}
+
+#[test]
 fn only_the_schema_gives_xml_values_their_types() {
     for (key, value, wanted) in [
         ("s", "12", r#"intact {"s":"12"}"#),
