@@ -1,5 +1,6 @@
 //! `suture proxy`: passes requests on to one provider, and finishes the replies that are cut.
 
+mod body;
 mod relay;
 mod upstream;
 mod watch;

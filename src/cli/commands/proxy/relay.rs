@@ -4,8 +4,7 @@ use std::error::Error;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use http_body_util::combinators::UnsyncBoxBody;
-use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
+use http_body_util::{BodyExt, LengthLimitError, Limited};
 use hyper::body::{Body as _, Incoming};
 use hyper::header::{
     ACCEPT_ENCODING, CONNECTION, CONTENT_TYPE, EXPECT, HOST, HeaderMap, HeaderValue, UPGRADE,
@@ -15,11 +14,10 @@ use hyper::{Method, Request, Response, StatusCode};
 use hyper_util::rt::TokioIo;
 
 use super::Proxy;
+use super::body::{Body, full};
 use super::watch::Watch;
 use crate::finish::Finisher;
 use crate::json::{ToJson, object};
-
-pub type Body = UnsyncBoxBody<Bytes, Box<dyn Error + Send + Sync>>;
 
 /// Headers that are about one connection, by RFC 9110.
 const HOP_BY_HOP: [&str; 7] = [
@@ -43,10 +41,6 @@ pub async fn answer(proxy: Arc<Proxy>, request: Request<Incoming>) -> Response<B
         response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
         response
     })
-}
-
-pub fn full(bytes: impl Into<Bytes>) -> Body {
-    Full::new(bytes.into()).map_err(Into::into).boxed_unsync()
 }
 
 async fn relay(

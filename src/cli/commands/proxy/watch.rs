@@ -14,7 +14,7 @@ use hyper::http::request::Parts;
 use hyper::{Request, Response, StatusCode};
 
 use super::Proxy;
-use super::relay::{Body, full};
+use super::body::{Body, full};
 use crate::finish::{Action, BODY_HEADERS, Exchange, Outcome, Step};
 
 /// A response's body, as it is being read.
