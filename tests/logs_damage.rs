@@ -188,6 +188,41 @@ fn threads_the_fast_path_and_ranges_change_nothing() {
 }
 
 #[test]
+fn a_line_that_is_cut_like_an_earlier_one_ends_as_it_would_alone() {
+    let records = [
+        r#"{"id":12,"m":"é€ x","o":{"k":"v","l":["p",true]},"e":"a\"\u00e9\ud83d\ude00","m":"_suture"}"#,
+        r#"{ "a/b" : "x" , "_suture" : "y" , "q\"" : "z" , "a key that is too long to be in a stub":"w"}"#,
+    ];
+    let endings: [&[u8]; 9] =
+        [b"", b"x", b"\t", b"\0", b"\\q", b"\xff.", b"\xc3x", b"...", b" [truncated]"];
+    let mut lines = Vec::new();
+    for record in records.map(str::as_bytes) {
+        for (start, end) in (1..record.len()).map(|at| record.split_at(at)) {
+            lines.extend(endings.map(|ending| [start, ending].concat()));
+            // Without its start, a line must not be taken for one that was cut there.
+            lines.extend([end.to_vec(), end[..end.len().min(6)].to_vec()]);
+        }
+    }
+    for (cut, marks, newline) in [
+        (Cut::Keep, true, "\n"),
+        (Cut::Keep, false, "\n"),
+        (Cut::Keep, true, "\r\n"),
+        (Cut::Null, true, "\n"),
+        (Cut::Drop, true, "\n"),
+    ] {
+        let log = lines.join(newline.as_bytes()).repeat(2);
+        let read = |options: Options| {
+            let options = LogOptions::with_options(options.cut(cut)).format(Format::Lines);
+            entries(&options.mark(marks), &log[..])
+        };
+        let (quick, stats) = read(Options::new());
+        let (plain, plain_stats) = read(Options::new().schema(Schema::parse("true").unwrap()));
+        quick.iter().zip(&plain).for_each(|(quick, plain)| assert_eq!(quick, plain, "{cut:?}"));
+        assert_eq!(stats, plain_stats);
+    }
+}
+
+#[test]
 fn lines_that_were_split_elsewhere_give_the_same_entries() {
     let (log, _) = damaged_log(9, 1500);
     let (options, mut offset, mut got) = (LogOptions::new(), 0, Vec::new());

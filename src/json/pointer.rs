@@ -33,13 +33,7 @@ pub(crate) fn push_quoted_key(path: &mut String, text: &str) -> Option<bool> {
 }
 
 /// The bytes that end a JSON string, or start an escape in it or in a pointer.
-static IS_SPECIAL: [bool; 256] = {
-    let (mut table, mut bytes) = ([false; 256], br#""\~/"#.as_slice());
-    while let [byte, rest @ ..] = bytes {
-        (table[*byte as usize], bytes) = (true, rest);
-    }
-    table
-};
+static IS_SPECIAL: [bool; 256] = crate::scan::byte_set(br#""\~/"#);
 
 /// Extends `path` by an element's index.
 pub(crate) fn push_index(path: &mut String, index: usize) {

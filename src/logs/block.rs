@@ -3,7 +3,7 @@
 use super::batch::{Batch, Item, Out};
 use super::entry::RejectReason;
 use super::join::{ContainerLine, FRAME_HEADER, STREAMS, frame_len, is_framed};
-use super::line::{Known, LinePlace, LineReader, each_segment, has_inner_return};
+use super::line::{Known, LinePlace, LineReader, Stub, each_segment, has_inner_return};
 use super::options::{Format, LogOptions};
 use super::span::{SpanFinder, is_break, may_close_record, next_line};
 use crate::scan::mask::{Doubt, Survey};
@@ -102,14 +102,12 @@ impl Worker {
             false => out.items.push(Item::Lines(run)),
         };
         let mut doubts = survey.doubtful();
-        while let Some(Doubt { end, comma, plain_from }) = doubts.next() {
+        while let Some(Doubt { end, comma, string, plain_from }) = doubts.next() {
             let start = match input[..plain_from] {
                 [] | [.., b'\n'] => plain_from,
                 ref before => memchr::memrchr(b'\n', before).map_or(0, |at| at + 1),
             };
             let origin = LinePlace::at(offset + start as u64);
-            let known =
-                Known { comma: comma.saturating_sub(start), lacks_name: start == plain_from };
             if self.may_span(input, start..end)
                 && may_end_record(input, end + 1, doubts.clone())
                 && let Some(next) = self.spans.record_at(input, start)
@@ -129,6 +127,13 @@ impl Worker {
             // What is kept of a cut line goes out with the lines before it, uncopied.
             let keep = |kept: &[u8], out: &mut Out| {
                 out.items.push(Item::Lines(done..start + kept.len()));
+            };
+            let (comma, stub_end) = (comma.max(start), string + usize::from(string < end));
+            let known = Known {
+                comma: comma - start,
+                stub_end: stub_end - start,
+                stub: Stub::new(&input[comma..], stub_end - comma),
+                lacks_name: start == plain_from,
             };
             let is_one_line = !(survey.has_return && has_inner_return(&input[start..end]));
             if is_one_line && self.reader.close(&input[start..end], known, &origin, out, keep) {

@@ -18,7 +18,7 @@ use super::line::RECORD_SEPARATOR;
 use super::options::{Format, LogOptions};
 use crate::json::Brackets;
 use crate::parse::{Halt, Machine};
-use crate::scan::utf8_prefix;
+use crate::scan::{byte_set, utf8_prefix};
 
 /// A line inside this many candidates that failed is not tried as one, which keeps the time linear.
 const MAX_FAILED: usize = 4;
@@ -50,8 +50,10 @@ pub(super) fn is_break(bytes: &[u8], at: usize) -> bool {
     let ([.., last, b'\r', b'\n'] | [.., last, b'\n'], [first, ..]) = (before, after) else {
         return false;
     };
-    !matches!(last, b'{' | b'[' | b',' | b':' | b' ' | b'\t' | b'\r' | b'\n')
-        && !matches!(first, b'}' | b']' | b',' | b':' | b' ' | b'\t' | b'\r' | b'\n')
+    // What a cut line ends with is hard to predict, so one branch takes the place of several.
+    const LEADS_ON: [bool; 256] = byte_set(b"{[,: \t\r\n");
+    const FOLLOWS_ON: [bool; 256] = byte_set(b"}],: \t\r\n");
+    !(LEADS_ON[usize::from(*last)] | FOLLOWS_ON[usize::from(*first)])
 }
 
 /// A logger may add words after a record, as in `]} took 5ms`.

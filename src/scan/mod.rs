@@ -16,6 +16,15 @@ mod vector;
 /// with the nom parsers of [`grammar`] alone. Results must not depend on it.
 pub(crate) const FAST_PATHS: bool = !cfg!(json_suture_plain);
 
+/// A table that says of each byte whether it is one of `members`.
+pub(crate) const fn byte_set(mut members: &[u8]) -> [bool; 256] {
+    let mut set = [false; 256];
+    while let [byte, rest @ ..] = members {
+        (set[*byte as usize], members) = (true, rest);
+    }
+    set
+}
+
 pub(crate) use delta::{Delta, Stops};
 pub(crate) use grammar::{Literal, Phase};
 pub(crate) use short::{append, append_quoting, starts_with};

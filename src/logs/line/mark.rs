@@ -1,5 +1,6 @@
 //! The `_suture` member, which says what happened to a record.
 
+use super::ending::Ending;
 use crate::complete::{Closed, Recovery, Status};
 use crate::json::{Object, Tape, ToJson, array};
 use crate::logs::batch::Out;
@@ -114,25 +115,16 @@ impl<'a> Mark<'a> {
         out.text.push('}');
     }
 
-    /// Writes what follows `kept` in an object whose only damage is a cut, with the member.
+    /// Writes the rest of the member, after the `closing` of an object whose only damage is a cut.
     ///
     /// Nearly every mark is one of these, so the fixed parts are copied whole. Tests compare the
     /// result with that of [`append`](Self::append).
     #[inline(always)]
-    pub(super) fn complete(&self, kept: &[u8], cut: &Closed, out: &mut Out) {
-        let (text, members) = (&mut out.text, cut.append.strip_suffix('}').unwrap_or_default());
-        append(text, members);
-        if !(members.is_empty() && kept.trim_ascii_end() == b"{") {
-            text.push(',');
-        }
-        text.push_str(r#""_suture":{"version":1,"status":"partial","offset":"#);
+    pub(super) fn complete(&self, ending: &Ending, out: &mut Out) {
+        let text = &mut out.text;
         append(text, itoa::Buffer::new().format(self.origin.offset));
         put_text(&mut Object::resume(text), "file", out.file.as_deref().unwrap_or_default(), false);
-        push_paths(text, r#","unknown":["#, cut.unknown.into_iter());
-        push_paths(text, r#","open":["#, cut.open());
-        if cut.inferred.is_some() {
-            push_paths(text, r#","inferred":["#, cut.inferred.into_iter());
-        }
+        text.push_str(ending.lists());
         if self.has_surroundings() || self.origin.envelope.is_some() {
             self.put_surroundings(&mut Object::resume(text), false);
         }
@@ -178,6 +170,32 @@ fn put_list<'a>(
     even_empty: bool,
 ) {
     mark.put_some(name, (even_empty || items.len() > 0).then(|| array(items)));
+}
+
+/// Writes what follows `kept` in a cut object, and if it is `marked`, its mark up to the offset.
+#[inline(always)]
+pub(super) fn write_closing(text: &mut String, kept: &[u8], cut: &Closed, marked: bool) {
+    append(text, cut.append);
+    if marked {
+        text.pop();
+        if !(text.is_empty() && kept.trim_ascii_end() == b"{") {
+            text.push(',');
+        }
+        text.push_str(r#""_suture":{"version":1,"status":"partial","offset":"#);
+    }
+}
+
+/// Where an unknown path starts in what [`write_lists`] writes.
+pub(super) const UNKNOWN_AT: usize = r#","unknown":[""#.len();
+
+/// Writes the members of a cut object's mark that list paths.
+#[inline(always)]
+pub(super) fn write_lists(text: &mut String, cut: &Closed) {
+    push_paths(text, r#","unknown":["#, cut.unknown.into_iter());
+    push_paths(text, r#","open":["#, cut.open());
+    if cut.inferred.is_some() {
+        push_paths(text, r#","inferred":["#, cut.inferred.into_iter());
+    }
 }
 
 /// Writes a member that starts with `opening`, and lists paths that need no escapes.

@@ -1,6 +1,7 @@
 //! One line to its records: first the noise in it, then where each record starts and stops, and
 //! only then the parser, which is given one record at a time.
 
+mod ending;
 mod mark;
 mod noise;
 mod returns;
@@ -11,12 +12,13 @@ mod split;
 use super::batch::{LineFate, Out};
 use super::entry::{RecordStatus, RejectReason};
 use super::options::{Format, LogOptions};
-use crate::complete::{Cuts, Parser, Recovery, Status};
+use crate::complete::{Parser, Recovery, Status};
 use crate::error::{Error, ErrorKind};
 use crate::json::Object;
 use crate::options::Options;
 use crate::parse::{RepairKind, has_content};
 use crate::scan::utf8_prefix;
+use ending::Endings;
 use mark::{Mark, may_have_name};
 use noise::{Colours, without_marker};
 use splice::Splices;
@@ -24,6 +26,7 @@ use split::{Condition, LinePart, Splitter};
 use std::borrow::Cow;
 use std::ops::Range;
 
+pub(super) use ending::Stub;
 pub(super) use mark::LinePlace;
 pub(super) use noise::trim_line_endings;
 pub(super) use returns::has_inner_return;
@@ -41,19 +44,24 @@ const BYTES_PER_RECORD: usize = 32;
 pub(super) struct Known {
     /// Unless this is zero, the line is an object's whole members up to there.
     pub(super) comma: usize,
+    /// What follows this much of the line is the body of a string that was cut, and has no
+    /// escape or fault.
+    pub(super) stub_end: usize,
+    /// The line from `comma` up to there.
+    pub(super) stub: Option<Stub>,
     /// None of its keys can be a mark's name, which starts with an underscore.
     pub(super) lacks_name: bool,
 }
 
 impl Known {
-    const NOTHING: Self = Self { comma: 0, lacks_name: false };
+    const NOTHING: Self = Self { comma: 0, stub_end: usize::MAX, stub: None, lacks_name: false };
 }
 
 /// Turns lines into records.
 pub(super) struct LineReader {
     pub(super) options: LogOptions,
     strict: Options,
-    cuts: Cuts,
+    endings: Endings,
     splitter: Splitter,
     /// How many more records may be mended in the text under way.
     room: usize,
@@ -64,9 +72,9 @@ pub(super) struct LineReader {
 impl LineReader {
     pub(super) fn new(options: &LogOptions) -> Self {
         let splitter = Splitter::new(options.core.syntax.max_depth);
-        let (strict, cuts) = (options.core.clone().strict(true), Cuts::new(&options.core));
+        let (strict, endings) = (options.core.clone().strict(true), Endings::new(options));
         let marks_intact = options.keep_envelope || options.marks_all();
-        Self { options: options.clone(), strict, cuts, splitter, room: 0, marks_intact }
+        Self { options: options.clone(), strict, endings, splitter, room: 0, marks_intact }
     }
 
     /// Reads a line that is one record, whole or cut, and nothing else. Says whether it was.
@@ -99,18 +107,18 @@ impl LineReader {
         true
     }
 
-    /// The same for the usual cases, without allocating. `keep` is given the start of the line
+    /// The same for the usual cases, without a [`Recovery`]. `keep` is given the start of the line
     /// that the record starts with too, and puts it in the output.
-    #[inline]
+    #[inline(always)]
     pub(super) fn close(
         &mut self,
         line: &[u8],
-        Known { comma, lacks_name }: Known,
+        Known { comma, stub_end, stub, lacks_name }: Known,
         origin: &LinePlace,
         out: &mut Out,
         keep: impl FnOnce(&[u8], &mut Out),
     ) -> bool {
-        let (LogOptions { core, format, .. }, mark) = (&self.options, self.options.marks());
+        let (format, mark) = (self.options.format, self.options.marks());
         if format.spans_lines() || self.marks_intact || origin.garbled || !out.unverified.is_empty()
         {
             return false;
@@ -120,27 +128,35 @@ impl LineReader {
         if !marker.is_empty() && (comma >= json.len() || !is_plain(marker)) {
             return false;
         }
-        let Some(closed) = self.cuts.read(json, comma, core) else { return false };
-        let (start, kept) = (out.text.len(), &body[..closed.keep]);
-        let (status, fate) = match closed.append {
+        let (read, stub) = match json.get(..stub_end) {
+            // A last byte that is not ASCII may be half of a character.
+            Some(read) if json.last().is_some_and(u8::is_ascii) => (read, stub),
+            _ => (json, None),
+        };
+        let Some(ending) = self.endings.of(read, (comma, stub), &self.options) else {
+            return false;
+        };
+        // A cut string's body stays if its quote does.
+        let len = if comma + ending.keep == read.len() { json.len() } else { comma + ending.keep };
+        let (start, kept) = (out.text.len(), &body[..len]);
+        let (status, fate) = match ending.closing() {
             "" if marker.is_empty() => (RecordStatus::Intact, LineFate::Intact),
-            append if append.is_empty() || !lacks_name && may_have_name(kept) => return false,
+            closing if closing.is_empty() || !lacks_name && may_have_name(kept) => return false,
             _ => (RecordStatus::Partial, LineFate::Mended(RejectReason::Cut)),
         };
         if out.losses.not_in_records.is_none()
             && status == RecordStatus::Partial
-            && (!mark || has_content(&json[closed.keep.min(json.len())..]))
+            && (!mark || has_content(&json[len..]))
         {
             out.losses.not_in_records = Some(origin.offset);
         }
         keep(kept, out);
         if !out.text_only {
-            out.unknown(closed.unknown.into_iter());
+            out.unknown(ending.unknown().into_iter());
         }
+        out.text.push_str(ending.closing());
         if mark && status == RecordStatus::Partial {
-            Mark { marker, ..Mark::of(origin) }.complete(kept, &closed, out);
-        } else {
-            out.text.push_str(closed.append);
+            Mark { marker, ..Mark::of(origin) }.complete(ending, out);
         }
         out.record(start, status, origin.offset);
         out.account(fate, body, origin.offset);

@@ -1,6 +1,7 @@
 //! What terminals and log shippers add to a line: colour codes, and a marker where they cut it.
 
 use crate::parse::omission;
+use crate::scan::byte_set;
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -56,14 +57,13 @@ fn sequence_len(bytes: &[u8]) -> Option<usize> {
 }
 
 /// A cut record without a final `...`, `[Truncated...]`, `…(81 more bytes)`, `...TRUNCATED` or the like.
-#[inline]
+#[inline(always)]
 pub(super) fn without_marker(record: &[u8]) -> &[u8] {
+    const ENDS_MARKER: [bool; 256] = byte_set(b"])>.\xa6dD");
     match record.trim_ascii_end() {
-        text @ [.., b']' | b')' | b'>' | b'.' | 0xa6 | b'd' | b'D'] => {
-            omission::before_marker(text)
-                .filter(|rest| !rest.is_empty())
-                .map_or(record, up_to_number)
-        }
+        text @ [.., last] if ENDS_MARKER[usize::from(*last)] => omission::before_marker(text)
+            .filter(|rest| !rest.is_empty())
+            .map_or(record, up_to_number),
         _ => record,
     }
 }

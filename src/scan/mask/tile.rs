@@ -63,6 +63,16 @@ impl<V: Lanes> Masks<V> {
         }
     }
 
+    /// Starts on step `index`, given the `block` of each step and lane.
+    #[inline(always)]
+    pub(super) fn fill<'a>(&mut self, index: usize, block: &impl Fn(usize, usize) -> &'a [u8; 64]) {
+        self.bytes = Planes(V::planes(
+            #[inline(always)]
+            |lane| block(index, lane),
+        ));
+        (self.faults, self.rest) = (V::zero(), V::zero());
+    }
+
     /// The last byte of each key and value, and the other bytes of a number or literal.
     #[inline(always)]
     pub(super) fn ends(&self) -> V {

@@ -2,7 +2,7 @@
 
 use super::carry::{Carry, Parity};
 use super::lanes::Lanes;
-use super::planes::{Classes, Planes};
+use super::planes::Classes;
 use super::tile::{Marks, Masks, ones};
 
 /// The carries of a check that only runs on the tiles that need it.
@@ -77,14 +77,19 @@ impl<V: Lanes, const JOINED: bool> Tokens<V, JOINED> {
         block: impl Fn(usize, usize) -> &'a [u8; 64],
         (text, place): (&[u8], impl Fn(usize) -> usize),
     ) -> bool {
+        // A loop of its own was measured to gain 3% on lines, and to lose up to 6% on documents.
+        if !JOINED {
+            for (index, step) in tile.iter_mut().enumerate() {
+                step.fill(index, &block);
+            }
+        }
         let (mut backslashes, mut with_escapes) = (self.backslashes, 0);
         let (mut high, mut long) = (V::zero(), V::zero());
         for (index, step) in tile.iter_mut().enumerate() {
-            let bytes = Planes(V::planes(
-                #[inline(always)]
-                |lane| block(index, lane),
-            ));
-            (step.bytes, step.faults, step.rest) = (bytes, V::zero(), V::zero());
+            if JOINED {
+                step.fill(index, &block);
+            }
+            let bytes = step.bytes;
             step.quote = bytes.is(b'"');
             let earlier = std::mem::replace(&mut backslashes, bytes.is(b'\\'));
             with_escapes |= u64::from((backslashes | earlier.down::<63>()).any()) << index;
@@ -207,15 +212,24 @@ impl<V: Lanes, const JOINED: bool> Tokens<V, JOINED> {
     }
 
     /// A newline ends a string. The grammar doubts that line, which does not end with its closer.
+    /// Control characters are checked here too.
     #[inline(always)]
     fn strings_in_lines(&mut self, tile: &mut [Masks<V>]) {
-        let (mut in_string, mut returns) = (self.in_string.1, self.returns);
-        for step in tile {
-            step.newline = step.bytes.is(b'\n');
+        let (mut in_string, mut others) = (self.in_string.1, V::zero());
+        for step in tile.iter_mut() {
+            let ([b0, b1, b2, b3, b4, ..], control) = (step.bytes.0, step.bytes.control());
+            step.newline = control & b3 & b1 & !(b4 | b2 | b0);
             step.string = in_string.between_in_line(step.quote, step.newline);
-            returns = returns | step.bytes.is(b'\r');
+            others = others | (control ^ step.newline);
         }
-        (self.in_string.1, self.returns) = (in_string, returns);
+        self.in_string.1 = in_string;
+        // Most logs have no other control character.
+        if others.any() {
+            for step in tile {
+                step.faults = step.faults | step.bytes.classes(step.string).bad_control;
+                self.returns = self.returns | step.bytes.is(b'\r');
+            }
+        }
     }
 
     /// Finds the punctuation, and checks decimal numbers. Notes where words start, and leaves what
@@ -237,8 +251,8 @@ impl<V: Lanes, const JOINED: bool> Tokens<V, JOINED> {
             let leading_zero = classes.zero & not_fraction & !after_digit;
             // A digit must follow a sign or a point, and must not follow a leading zero.
             let wrong = demands.after(negative | point | leading_zero) & !(after_digit ^ digit);
-            step.faults =
-                (step.faults | classes.bad_control) | (wrong & !digit) | (not_fraction & point);
+            let bad_control = if JOINED { classes.bad_control } else { V::zero() };
+            step.faults = (step.faults | bad_control) | (wrong & !digit) | (not_fraction & point);
             // A letter after a letter is judged with the first of them.
             let judged = digit | negative | point | (letter & !after_digit);
             step.rest = (scalar & !judged) | (wrong & digit);
@@ -279,7 +293,7 @@ fn escaped<V: Lanes, const JOINED: bool>(carry: &mut Carry<V, JOINED>, backslash
 /// Every other backslash of each run, and the byte after a run of odd length, which a subtraction
 /// marks as it borrows along the run. `first` is set if the first byte is escaped.
 #[inline(always)]
-fn alternate<V: Lanes>(backslash: V, first: V) -> V {
+pub(super) fn alternate<V: Lanes>(backslash: V, first: V) -> V {
     let (odd, free) = (V::splat(0xaaaa_aaaa_aaaa_aaaa), backslash & !first);
     (free.up::<1>() | odd).minus(free) ^ odd
 }
@@ -287,13 +301,7 @@ fn alternate<V: Lanes>(backslash: V, first: V) -> V {
 /// Whether `true`, `false` or `null` is at `start`, and then a byte that may follow a value.
 #[inline(always)]
 fn is_literal(text: &[u8], start: usize) -> bool {
-    const ENDS_VALUE: [bool; 256] = {
-        let (mut ends, mut bytes) = ([false; 256], b",]} \t\r\n".as_slice());
-        while let [byte, rest @ ..] = bytes {
-            (ends[*byte as usize], bytes) = (true, rest);
-        }
-        ends
-    };
+    const ENDS_VALUE: [bool; 256] = crate::scan::byte_set(b",]} \t\r\n");
     /// Each with its length in bits, by bits 3 and 4 of its first letter.
     const LITERALS: [(u64, u32); 4] = [
         (u64::from_le_bytes(*b"false\0\0\0"), 40),

@@ -18,8 +18,18 @@ pub(super) struct Places {
     pub(super) ends: Marks,
     /// The commas of a line's own object that no fault comes before.
     pub(super) commas: Marks,
+    /// Every fault, and every byte that is in no string.
+    pub(super) outside: Marks,
     /// Every newline, every backslash, and every underscore that starts a string.
     pub(super) stops: Marks,
+}
+
+impl Places {
+    #[inline(always)]
+    pub(super) fn new() -> Self {
+        let [ends, commas, outside, stops] = [(); 4].map(|()| Marks::new());
+        Self { ends, commas, outside, stops }
+    }
 }
 
 pub(super) struct Grammar<V> {
@@ -135,8 +145,9 @@ impl<V: Lanes> Grammar<V> {
     /// Fills `places` from a tile that has been checked.
     #[inline(always)]
     pub(super) fn judge(&mut self, tile: &Tile<V>, places: &mut Places) {
-        let Places { ends, commas, stops } = places;
+        let Places { ends, commas, outside, stops } = places;
         commas.clear();
+        outside.clear();
         stops.clear();
         let mut in_doubt = self.in_doubt;
         for (index, step) in tile.iter().enumerate() {
@@ -144,6 +155,7 @@ impl<V: Lanes> Grammar<V> {
             let swept = in_doubt.sweep(faults & !newline, !newline);
             ends.add(index, (swept | faults) & newline);
             commas.add(index, step.comma & step.at_root & swept & !faults);
+            outside.add(index, faults | !step.string);
             // The byte before a word is not at hand, so it may be a quote.
             let underscore = step.bytes.is(b'_') & (step.quote.up::<1>() | V::splat(1));
             stops.add(index, newline | underscore | step.bytes.is(b'\\'));

@@ -10,7 +10,7 @@ mod shallow;
 
 use super::MAX_LANES;
 use super::lanes::Lanes;
-use super::tile::{Marks, Masks, Tile, ones};
+use super::tile::{Masks, Tile, ones};
 use super::tokens::Tokens;
 use grammar::{Grammar, Places};
 
@@ -25,6 +25,9 @@ pub(crate) struct Doubt {
     /// If this is past the line's start, it is a comma of the line's own object, and the line is a
     /// prefix of valid JSON up to there.
     pub(crate) comma: usize,
+    /// Unless this is `end`, it is a quote. If the line is a prefix of valid JSON through that, it
+    /// is one up to `end` too, and all that follows the quote is in one string, with no escape.
+    pub(crate) string: usize,
     /// From here up to `end` there is no newline or backslash, and no string starts with an
     /// underscore. For most lines this is their start.
     pub(crate) plain_from: usize,
@@ -98,7 +101,7 @@ impl Survey {
         let longest = starts.windows(2).map(|part| part[1] - part[0]).max().unwrap_or(0);
         let (blank, mut padded) = ([[b' '; 64]; STEPS], [[[b' '; 64]; STEPS]; MAX_LANES]);
         let mut tile = [Masks::<V>::new(); STEPS];
-        let mut places = Places { ends: Marks::new(), commas: Marks::new(), stops: Marks::new() };
+        let mut places = Places::new();
         let mut lines = 0;
         let (mut tokens, mut grammar) =
             (Tokens::<V, false>::new(false), Grammar::new(max_depth, self.deep > 0));
@@ -120,26 +123,36 @@ impl Survey {
             lines += count_newlines(&tile);
             if has_doubt {
                 grammar.judge(&tile, &mut places);
-                self.note::<V>(&mut places, place);
+                self.note::<V>(&mut places, (text, place));
             }
         }
         (self.lines, self.has_return) = (lines, tokens.saw_return());
         true
     }
 
-    /// Lists a tile's doubts. `place` says where in the text a slot starts.
+    /// Lists a tile's doubts. `place` says where in `text` a slot starts.
     #[inline(always)]
-    fn note<V: Lanes>(&mut self, places: &mut Places, place: impl Fn(usize) -> usize) {
+    fn note<V: Lanes>(
+        &mut self,
+        places: &mut Places,
+        (text, place): (&[u8], impl Fn(usize) -> usize),
+    ) {
         for (slot, word) in places.ends.take_words() {
             for bit in ones(word) {
                 // Only this tile is searched, which has all of most lines.
                 let comma = places.commas.last_before::<V>(slot, bit);
                 let stop = places.stops.last_before::<V>(slot, bit);
+                let (end, outside) =
+                    (place(slot) + bit, places.outside.last_before::<V>(slot, bit));
+                let string = outside.map_or(end, |(slot, bit)| place(slot) + bit + 1);
+                let plain_from =
+                    stop.map_or(place(slot % V::COUNT), |(slot, bit)| place(slot) + bit + 1);
+                let is_plain = (text[string] == b'"') & (plain_from <= string);
                 self.doubtful[slot % V::COUNT].push(Doubt {
-                    end: place(slot) + bit,
+                    end,
                     comma: comma.map_or(0, |(slot, bit)| place(slot) + bit),
-                    plain_from: stop
-                        .map_or(place(slot % V::COUNT), |(slot, bit)| place(slot) + bit + 1),
+                    string: std::hint::select_unpredictable(is_plain, string, end),
+                    plain_from,
                 });
             }
         }

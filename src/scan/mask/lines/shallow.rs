@@ -1,7 +1,8 @@
 //! The nesting of lines that go no deeper than most records do, without a turn for each bracket.
 //!
-//! The depth inside a line's own object is counted in two bit planes, by prefix parity. Then one
-//! addition for each level spreads the kind of each container over its bytes.
+//! The depth inside a line's own object is counted in two bit planes, by prefix parity, or by one
+//! subtraction where it is at most one. Then one addition for each level spreads the kind of each
+//! container over its bytes.
 
 use crate::scan::mask::carry::Carry;
 use crate::scan::mask::lanes::Lanes;
@@ -26,10 +27,41 @@ impl<V: Lanes> Shallow<V> {
     /// the tile is then of no use.
     #[inline(always)]
     pub(super) fn nest(&mut self, tile: &mut Tile<V>) -> bool {
-        let [mut ones, mut twos] = self.depth;
-        let mut reaches_two = twos.0;
         // The bits of the depth before each byte are kept in `at_root` and in `scalar`, which has
-        // served. A line's own closer is left out where it is seen to be last, or else wraps around.
+        // served.
+        if self.count_to_one(tile) {
+            return self.containers(tile, |one, _| [one]);
+        }
+        self.count_to_three(tile);
+        self.containers(
+            tile,
+            #[inline(always)]
+            |one, two| [one | two, two, one & two],
+        )
+    }
+
+    /// Says `false`, and keeps its state, if one container is in another.
+    #[inline(always)]
+    fn count_to_one(&mut self, tile: &mut Tile<V>) -> bool {
+        let [mut ones, Carry(mut nested)] = self.depth;
+        for step in tile {
+            // Each opener borrows from the next end. A line's own closer is left as it is.
+            let (open, ends) = (step.rest, step.close | step.newline);
+            let borrowed = ends.minus(open).minus(ones.0);
+            ones.0 = (borrowed & !ends).down::<63>();
+            step.at_root = (borrowed ^ ends ^ open) & !step.newline;
+            nested = nested | (open & !borrowed);
+        }
+        if !nested.any() {
+            self.depth[0] = ones;
+        }
+        !nested.any()
+    }
+
+    #[inline(always)]
+    fn count_to_three(&mut self, tile: &mut Tile<V>) {
+        let [mut ones, mut twos] = self.depth;
+        // A line's own closer is left out where it is seen to be last, or else wraps around.
         for index in 0..tile.len() {
             let next = tile.get(index + 1).map_or(V::zero(), |next| next.newline);
             let step = &mut tile[index];
@@ -37,22 +69,11 @@ impl<V: Lanes> Shallow<V> {
             let brackets = step.rest | (step.close & !last);
             let one = ones.between_in_line(brackets, step.newline);
             (step.at_root, step.scalar) = (one ^ brackets, brackets & (step.rest ^ one));
-            reaches_two = reaches_two | step.scalar;
         }
-        let is_shallow = if reaches_two.any() {
-            for step in tile.iter_mut() {
-                step.scalar = step.scalar ^ twos.between_in_line(step.scalar, step.newline);
-            }
-            self.containers(
-                tile,
-                #[inline(always)]
-                |one, two| [one | two, two, one & two],
-            )
-        } else {
-            self.containers(tile, |one, _| [one])
-        };
+        for step in tile {
+            step.scalar = step.scalar ^ twos.between_in_line(step.scalar, step.newline);
+        }
         self.depth = [ones, twos];
-        is_shallow
     }
 
     /// `levels` gives the bytes that are at least one deep, at least two deep and so on. Says

@@ -1,7 +1,8 @@
 //! The pass against the parser, and the CPU's vectors against the portable words.
 
 use super::Survey;
-use crate::complete::Status;
+use crate::complete::{Recovery, Status};
+use crate::error::Error;
 use crate::options::Options;
 use crate::scan::mask::lanes::Lanes;
 
@@ -9,11 +10,16 @@ const SEEDS: &[&str] = &[
     r#"{"a":1,"b":[true,false,null,-0.5e+10,0,1E3,{"c":{}},[]],"d":"x\n\\\"\u00e9\/","e":10.25}"#,
     r#"{ "k" : [ 1 , "two" , { "é€😀" : null } ] , "" : -12 }  "#,
     "{\"tab\":\t[[[1],[2]],{\"a\":[{\"b\":\"\u{7ff}\u{800}\u{d7ff}\u{e000}\u{10000}\u{10ffff}\"}]}]}\r",
+    r#"{"a":[1,"]"],"b":{"c":"d"},"e":[],"f":{}}"#,
     "{}",
 ];
 
+fn strict(line: &[u8], max_depth: usize) -> Result<Recovery, Error> {
+    Options::new().strict(true).max_depth(max_depth).repair(line)
+}
+
 fn is_intact_object(line: &[u8], max_depth: usize) -> bool {
-    let recovery = Options::new().strict(true).max_depth(max_depth).repair(line);
+    let recovery = strict(line, max_depth);
     line.starts_with(b"{") && recovery.is_ok_and(|recovery| recovery.status() == Status::Intact)
 }
 
@@ -49,6 +55,14 @@ fn check_block(lines: &[Vec<u8>], max_depth: usize, deep: usize) -> bool {
             let is_underscore = |at: usize| at > 0 && text[at - 1..=at] == *b"\"_";
             let escaped = |at: usize| text[..at].ends_with(b"\\\"");
             assert!(!(doubt.plain_from..doubt.end).any(|at| is_underscore(at) && !escaped(at)));
+            if doubt.string < doubt.end && strict(&text[start..=doubt.string], 64).is_ok() {
+                let (line, body) = (&text[start..doubt.end], &text[doubt.string + 1..doubt.end]);
+                let is_body = !body.contains(&b'"') && !body.contains(&b'\\');
+                let is_in_string =
+                    strict(&[&text[start..=doubt.string], b"?"].concat(), 64).is_ok();
+                let is_cut = strict(line, 64).is_ok_and(|recovery| recovery.truncated());
+                assert!(is_body && is_in_string && is_cut, "{}", line.escape_ascii());
+            }
             if doubt.comma > start {
                 let closed = [&text[start..=doubt.comma], b"\"\":0}"].concat();
                 assert!(is_intact_object(&closed, max_depth), "{}", closed.escape_ascii());
@@ -138,6 +152,22 @@ fn nesting_past_the_limit_is_doubted() {
     let lines: Vec<_> = (1..140).map(|depth| nested(depth).into_bytes()).collect();
     for max_depth in [0, 1, 2, 10, 63] {
         check(&lines, max_depth);
+    }
+}
+
+#[test]
+fn flat_and_deeper_tiles_hand_on_their_nesting() {
+    for len in (0..2400).step_by(7) {
+        let (text, items) = ("x".repeat(len), "1,".repeat(len / 2));
+        let lines = [
+            format!(r#"{{"a":[{items}{{"b":[1]}},{items}2],"c":3}}"#),
+            format!(r#"{{"a":{{"b":[[1],{items}2],"c":"{text}","d":{{}}}}}}"#),
+            format!(r#"{{"a":[[1],{items}2}}}}"#),
+            format!(r#"{{"a":["{text}""#),
+            format!(r#"{{"a":1}}{:len$},"b":[]}}"#, ""),
+            format!(r#"{{"a":[1]}}{:len$}"#, ""),
+        ];
+        check_block(&lines.map(String::into_bytes), 63, 0);
     }
 }
 
