@@ -50,6 +50,15 @@ fn half_a_character_is_not_taken_for_text() {
 }
 
 #[test]
+fn a_long_string_is_unescaped() {
+    for lines in [9, 10, 70] {
+        let text = "say(\"é\\\")\t\n".repeat(lines);
+        let json = exact(serde_json::to_string(&text).unwrap().as_bytes());
+        assert_eq!(json_suture::from_slice::<String>(&json).unwrap(), text);
+    }
+}
+
+#[test]
 fn a_long_document_is_skimmed() {
     let elements = [ELEMENT; 35].join(",");
     let recovery = repair(exact(format!("[{elements},12").as_bytes())).unwrap();

@@ -53,6 +53,10 @@ pub(super) fn unescape<'t>(
     let mut has_lone_surrogate = false;
     let (rest, body) = loop {
         if rest.len() >= 2 * BLOCK {
+            #[cfg(target_arch = "x86_64")]
+            {
+                rest = scan::mask::unescape_start(rest, out);
+            }
             rest = unescape_blocks(rest, out);
         }
         let (after, stop) =

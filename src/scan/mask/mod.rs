@@ -15,7 +15,8 @@
 //!
 //! `document` skims the middle of one long text, and hands back to the parser before the first tile
 //! with a fault. `lines` says which lines of a log have none. A pass never accepts what the parser
-//! would not. It may doubt what is valid, which only costs time.
+//! would not. It may doubt what is valid, which only costs time. `unescape` borrows their
+//! rule for backslashes, to give the text of a long string.
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
@@ -36,10 +37,14 @@ mod neon;
 mod planes;
 mod tile;
 mod tokens;
+#[cfg(target_arch = "x86_64")]
+mod unescape;
 
 pub(crate) use document::{Level, Skim};
 #[cfg(feature = "logs")]
 pub(crate) use lines::{Doubt, Survey};
+#[cfg(target_arch = "x86_64")]
+pub(crate) use unescape::unescape_start;
 
 /// The most lanes that any vector has.
 #[cfg(feature = "logs")]
