@@ -7,13 +7,12 @@ use super::parts::{Extras, Parts, Reused};
 use super::plan::{CutPoint, Fate, Plan};
 use super::remarks::Remark;
 use super::{Completion, Counts, Inferred, InferredBy, Open, Repair, Status, Unknown};
-use crate::json::{Brackets, floor_boundary};
+use crate::json::floor_boundary;
 use crate::options::{Cut, Options};
 use crate::parse::{Found, Frame, Listed, Log, RepairKind};
 use crate::scan::append;
 use crate::schema::Names;
 use crate::sort::sort_by_key;
-use serde::de::{Deserialize, Error as _};
 use std::mem::take;
 
 /// Valid JSON, and an account of everything in it that was not received whole.
@@ -230,38 +229,6 @@ impl Recovery {
     /// The recovered JSON, without a copy.
     pub fn into_bytes(self) -> bytes::Bytes {
         self.into_json().into()
-    }
-
-    /// The recovered JSON as a value.
-    ///
-    /// # Errors
-    /// As for [`deserialize`](Self::deserialize).
-    pub fn to_value(&self) -> Result<serde_json::Value, serde_json::Error> {
-        self.deserialize()
-    }
-
-    /// The recovered JSON as a `T`. A lost value is `null`, unless [`Options::require`] refused it.
-    ///
-    /// # Errors
-    /// If it has a guess that [`Options::require`] did not allow, is no `T`, nests deeper than the
-    /// default limit, or holds what serde_json cannot: a lone surrogate, or a number beyond `f64`.
-    pub fn deserialize<'a, T: Deserialize<'a>>(&'a self) -> Result<T, serde_json::Error> {
-        let json = self.unguessed_json().map_err(serde_json::Error::custom)?;
-        let mut deserializer = serde_json::Deserializer::from_str(json);
-        // serde recurses, and its own limit is lower than ours.
-        deserializer.disable_recursion_limit();
-        let limit = Options::DEFAULT_MAX_DEPTH;
-        let (json, mut brackets) = (json.as_bytes(), Brackets::default());
-        let is_too_deep = |byte: &u8| {
-            brackets.take(*byte);
-            brackets.depth > limit
-        };
-        let may_be_deep = memchr::memchr2_iter(b'[', b'{', json).nth(limit).is_some();
-        if may_be_deep && json.iter().any(is_too_deep) {
-            let problem = format!("the value nests deeper than {limit} levels");
-            return Err(serde_json::Error::custom(problem));
-        }
-        T::deserialize(&mut deserializer)
     }
 
     /// How far the value can be trusted.

@@ -33,6 +33,16 @@ pub(super) fn long(text: &str) -> Option<Number<'_>> {
     Some(text.parse().ok().map(Number::Unsigned).or_else(negative).unwrap_or(Number::Spelled(text)))
 }
 
+/// `text`, which is a valid number, as serde_json holds one. Nothing if it is beyond `f64`.
+pub(crate) fn number_value(text: &str) -> Option<serde_json::Number> {
+    match long(text)? {
+        Number::Unsigned(value) => Some(value.into()),
+        Number::Negative(value) => Some(value.into()),
+        Number::Float(value) => serde_json::Number::from_f64(value),
+        Number::Spelled(digits) => serde_json::Number::from_f64(digits.parse().ok()?),
+    }
+}
+
 /// A fast path ahead of [`long`], for a valid number of up to 19 digits with no exponent at the
 /// start of `input`. Gives what follows it too.
 #[inline(always)]

@@ -154,12 +154,17 @@ impl<'de, 't> Deserializer<'de, 't> {
         self.cursor.literal().ok_or_else(|| self.broken())
     }
 
-    /// Visits a number. A float must be finite once `narrow` has made it the caller's type.
+    /// Visits a number. `narrow` rounds a float, given its spelling too, to the caller's type.
     #[inline]
-    fn number<V: Visitor<'de>>(&mut self, visitor: V, narrow: fn(f64) -> f64) -> Result<V::Value> {
+    fn number<V: Visitor<'de>>(
+        &mut self,
+        visitor: V,
+        narrow: impl Fn(f64, &[u8]) -> f64,
+    ) -> Result<V::Value> {
         if !matches!(self.cursor.first(), Some(b'-' | b'0'..=b'9')) {
             return Err(self.mismatch(&visitor));
         }
+        let start = self.cursor.offset();
         let float = match self.read_number() {
             Some(Number::Unsigned(value)) => return visitor.visit_u64(value),
             Some(Number::Negative(value)) => return visitor.visit_i64(value),
@@ -167,7 +172,8 @@ impl<'de, 't> Deserializer<'de, 't> {
             Some(Number::Spelled(text)) => text.parse().unwrap_or(f64::INFINITY),
             None => return Err(self.broken()),
         };
-        if narrow(float).is_finite() { visitor.visit_f64(float) } else { Err(out_of_range()) }
+        let float = narrow(float, &self.cursor.text().as_bytes()[start..self.cursor.offset()]);
+        if float.is_finite() { visitor.visit_f64(float) } else { Err(out_of_range()) }
     }
 
     /// One copy of the code serves every type.
@@ -210,6 +216,14 @@ impl<'de, 't> Deserializer<'de, 't> {
     }
 }
 
+/// Rounding twice can only go wrong where the first gives a tie, which has these low bits clear.
+#[inline]
+fn nearest_f32(float: f64, spelling: &[u8]) -> f32 {
+    let may_tie = float.to_bits().trailing_zeros() >= 28 && f64::from(float as f32) != float;
+    let parse = || str::from_utf8(spelling).ok()?.parse().ok();
+    may_tie.then(parse).flatten().unwrap_or(float as f32)
+}
+
 #[cold]
 fn out_of_range() -> Fault {
     Fault::custom("number out of range")
@@ -249,12 +263,12 @@ impl<'de> de::Deserializer<'de> for &mut Deserializer<'de, '_> {
 
     #[inline]
     fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        self.number(visitor, |float| float)
+        self.number(visitor, |float, _| float)
     }
 
     #[inline]
     fn deserialize_f32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
-        self.number(visitor, |float| (float as f32).into())
+        self.number(visitor, |float, spelling| nearest_f32(float, spelling).into())
     }
 
     fn deserialize_i128<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {

@@ -24,12 +24,24 @@ impl Fault {
     /// The error, for a fault in the key or value at `offset` in `json`.
     #[cold]
     pub(super) fn into_error(self, json: &str, offset: usize, origins: &Origins) -> Error {
-        let (kind, problem) = *self.0;
-        let message = match pointer(json, offset) {
-            path if path.is_empty() || kind == ErrorKind::Depth => printable(&problem),
-            path => format!("{} at {}", printable(&problem), printable(&Quoted(&path).to_string())),
-        };
-        Error::new(kind, origins.of(offset), message)
+        Error::new(self.0.0, origins.of(offset), self.message(json, offset))
+    }
+
+    /// As [`into_error`](Self::into_error), with the place in `json` itself.
+    #[cold]
+    pub(super) fn into_serde_json(self, json: &str, offset: usize) -> serde_json::Error {
+        let place = Error::new(self.0.0, offset, String::new()).placed_in(json.as_bytes());
+        let (message, line, column) = (self.message(json, offset), place.line(), place.column());
+        // serde_json takes its own line and column from these last words.
+        de::Error::custom(format_args!("{message} at line {line} column {column}"))
+    }
+
+    fn message(&self, json: &str, offset: usize) -> String {
+        let (kind, problem) = &*self.0;
+        match pointer(json, offset) {
+            path if path.is_empty() || *kind == ErrorKind::Depth => printable(problem),
+            path => format!("{} at {}", printable(problem), printable(&Quoted(&path).to_string())),
+        }
     }
 }
 

@@ -9,6 +9,7 @@ mod access;
 pub mod build;
 mod deserializer;
 mod fault;
+mod recovered;
 mod text;
 
 use crate::complete::Origins;

@@ -1,7 +1,7 @@
 //! The one-pass walk gives what the parser would.
 
 use crate::common::{bytes, documents, seeded};
-use crate::verdicts::is_close;
+use crate::verdicts::{by_serde_json, is_close};
 use crate::{damaged, sample};
 use json_suture::build::{Buffer, Build, Number, Source};
 use json_suture::{Cut, Options};
@@ -65,7 +65,8 @@ fn is_built(input: &[u8]) -> bool {
         let Some(value) = Source::unparsed(input, &options).and_then(build) else { return false };
         let recovery = options.repair(input).unwrap();
         assert!(recovery.repairs().is_empty(), "{shown}");
-        assert!(is_close(&value, &recovery.to_value().unwrap()), "{shown} gave {value}");
+        let wanted = by_serde_json(recovery.json()).unwrap();
+        assert!(is_close(&value, &wanted), "{shown} gave {value}");
         let as_json = build(Source::json(str::from_utf8(input).unwrap()));
         assert_eq!(as_json.is_none(), recovery.truncated(), "{shown}");
         true

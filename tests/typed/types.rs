@@ -122,6 +122,36 @@ fn nothing_is_changed_to_fit() {
     }
 }
 
+#[test]
+fn a_narrow_float_is_rounded_once() {
+    let near_ties = ["7.038531e-26", "16777217.0000000001", "7.0064923216240854e-46", "0.5"];
+    for text in near_ties.into_iter().chain(["340282356779733661637539395458142568447"]) {
+        assert_eq!(from_str::<f32>(text), Ok(text.parse().unwrap()), "{text}");
+    }
+}
+
+#[test]
+fn every_way_to_a_value_gives_the_nearest_float() {
+    for text in ["-65.613616999999977", "9007199254740993.0", "2.2250738585072011e-308"] {
+        let (cut, nearest) = (format!("[{text},"), text.parse::<f64>().unwrap());
+        let recovery = json_suture::repair(&cut).unwrap();
+        assert_eq!(recovery.deserialize::<[f64; 1]>().unwrap(), [nearest]);
+        assert_eq!(recovery.to_value().unwrap()[0], nearest);
+        let mut live = json_suture::Live::new();
+        live.feed(&cut).unwrap();
+        assert_eq!(live.value()[0], nearest);
+    }
+}
+
+#[test]
+fn a_recovery_that_is_not_of_a_type_says_where() {
+    let recovery = json_suture::repair("{\"a\": 1,\n \"b\": \"x\",").unwrap();
+    let error = recovery.deserialize::<BTreeMap<&str, u8>>().unwrap_err();
+    assert_eq!((error.line(), error.column(), error.is_data()), (2, 7, true));
+    let words = r#"invalid type: string "x", expected u8 at "/b" at line 2 column 7"#;
+    assert_eq!(error.to_string(), words);
+}
+
 #[derive(Debug, Deserialize)]
 struct Borrowing<'a> {
     name: &'a str,

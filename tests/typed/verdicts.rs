@@ -16,13 +16,21 @@ fn cause(error: Error) -> (ErrorKind, usize) {
     (error.kind(), error.offset())
 }
 
+/// A reading that shares no code with ours, at any depth.
+pub fn by_serde_json(json: &str) -> serde_json::Result<Value> {
+    let mut deserializer = serde_json::Deserializer::from_str(json);
+    deserializer.disable_recursion_limit();
+    Value::deserialize(&mut deserializer)
+}
+
 #[track_caller]
 fn agrees(options: &Options, input: &[u8]) {
     let shown = input.escape_ascii();
     let recovery = options.clone().require(Status::Repaired).repair(input).map_err(cause);
     let ignored = options.from_slice::<IgnoredAny>(input).map_err(cause);
     assert_eq!(ignored.err(), recovery.clone().err(), "{shown}");
-    match (options.from_slice::<Value>(input).map_err(cause), recovery.map(|one| one.to_value())) {
+    let wanted = recovery.map(|one| by_serde_json(one.json()));
+    match (options.from_slice::<Value>(input).map_err(cause), wanted) {
         (Ok(value), Ok(Ok(wanted))) => assert!(is_close(&value, &wanted), "{shown}"),
         (Err((ErrorKind::Type, _)), Ok(Err(_))) => {}
         (value, wanted) => assert_eq!(value.err(), Some(wanted.unwrap_err()), "{shown}"),
