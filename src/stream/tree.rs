@@ -3,6 +3,7 @@
 use super::event::Walk;
 use super::patch::shown;
 use super::{Event, Patch, Path, Segment};
+use crate::json::number_value;
 use crate::parse::replay;
 use crate::scan::Delta;
 use serde_json::{Map, Value};
@@ -102,7 +103,7 @@ impl LiveTree {
             Event::ArrayStart => Value::Array(Vec::new()),
             Event::StringStart => Value::String(String::new()),
             Event::Number(text) => {
-                let number = text.parse().map_or(Value::Null, Value::Number);
+                let number = number_value(text).map_or(Value::Null, Value::Number);
                 self.has_lost_number |= number.is_null();
                 number
             }
