@@ -9,6 +9,7 @@ use crate::json::Tape;
 use crate::options::Options;
 use crate::parse::marker::{self, Role};
 use crate::provider::{Call, End, Ending, FailureKind, Source, Update, is_token_limit};
+use crate::sort::sort_by_key;
 
 pub(super) enum Verdict {
     /// The client may have it as it is.
@@ -60,7 +61,7 @@ impl Ended {
                 _ => {}
             }
         }
-        calls.sort_by_key(|call| call.head.index);
+        sort_by_key(&mut calls, |call| call.head.index);
         let is_rewritable = adopt_arguments(&mut reply, &calls) && !reply.is_opaque;
         let stop_reason = end.as_ref().and_then(|end| end.stop_reason.clone());
         let written = super::outcome::Usage::of(&reply.usage, request.wire).output_tokens;

@@ -2,6 +2,7 @@
 
 use crate::json::{Json, ToJson, unescape};
 use crate::options::Options;
+use crate::sort::sort_by;
 use nom::branch::alt;
 use nom::bytes::complete::{escaped, is_not, tag};
 use nom::character::complete::{anychar, char, multispace0, u32};
@@ -185,8 +186,9 @@ impl PartialArgs {
         if !self.disordered || self.broken || !self.ended {
             return None;
         }
-        self.entries
-            .sort_by(|a, b| a.path.iter().map(|step| step.0).cmp(b.path.iter().map(|step| step.0)));
+        sort_by(&mut self.entries, |a, b| {
+            a.path.iter().map(|step| step.0).cmp(b.path.iter().map(|step| step.0))
+        });
         let (mut writer, mut text) = (InOrderWriter::default(), String::from("{"));
         match self.entries.iter().all(|entry| writer.write(entry, &mut text)) {
             true => writer.end(&mut text),

@@ -3,6 +3,7 @@
 use super::concern::Concern;
 use super::update::Call;
 use crate::json::{Json, Tape, ToJson};
+use crate::sort::sort_by;
 use std::collections::BTreeSet;
 
 /// A call's choice, Realtime response, namespace and name, and then its arguments.
@@ -61,7 +62,7 @@ pub(super) fn write_canonical(value: Json<'_>, out: &mut String) {
         return out.push_str(value.text);
     }
     let mut members: Vec<_> = value.members().collect();
-    members.sort_by(|a, b| a.0.cmp(&b.0));
+    sort_by(&mut members, |a, b| a.0.cmp(&b.0));
     out.push_str(&value.text[..1]);
     for (key, child) in members.into_iter().chain(value.items().map(|item| ("".into(), item))) {
         key.write(out);

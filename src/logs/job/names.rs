@@ -4,6 +4,7 @@
 //! dot. These are hints. Only its content says what a file is.
 
 use crate::logs::source::Compression;
+use crate::sort::sort_by_key;
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
@@ -154,6 +155,6 @@ pub(super) fn possible_logs(path: &Path) -> Vec<(PathBuf, Likeness)> {
         })
         .collect();
     logs.extend(Compression::of_path(path).map(|_| (path.with_file_name(&name), Likeness::Plain)));
-    logs.sort_by_key(|(log, _)| log.as_os_str().len());
+    sort_by_key(&mut logs, |(log, _)| log.as_os_str().len());
     logs
 }

@@ -27,7 +27,7 @@ impl Readers {
         #[cfg(unix)]
         {
             use std::os::unix::fs::MetadataExt;
-            self.0.sort_by_key(|file| (file.mode(), file.gid()));
+            crate::sort::sort_by_key(&mut self.0, |file| (file.mode(), file.gid()));
             self.0.dedup_by_key(|file| (file.mode(), file.gid()));
         }
     }

@@ -7,6 +7,7 @@ use crate::logs::entry::{Entry, RecordStatus, RejectReason};
 use crate::logs::line::{LinePlace, LineReader};
 use crate::logs::options::{Format, LogOptions};
 use crate::scan::utf8_prefix;
+use crate::sort::sort_by_key;
 use nom::branch::alt;
 use nom::bytes::complete::{tag, take_till};
 use nom::combinator::{eof, map_res, opt, peek, rest, value, verify};
@@ -273,7 +274,9 @@ impl Streams {
 
     pub(super) fn finish(&mut self, reader: &mut LineReader, out: &mut Out) {
         let mut streams: [usize; STREAMS] = std::array::from_fn(|stream| stream);
-        streams.sort_by_key(|stream| self.0[*stream].sources.first().map(|source| source.offset));
+        sort_by_key(&mut streams, |stream| {
+            self.0[*stream].sources.first().map(|source| source.offset)
+        });
         streams.into_iter().for_each(|stream| self.flush(stream, reader, out));
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::parse::omission;
 use crate::scan::byte_set;
+use crate::sort::sort_by_key;
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -20,7 +21,7 @@ impl<'a> Colours<'a> {
         let sequence = |at| Some(at..at + sequence_len(&line[at..])?);
         let mut ranges = others.to_vec();
         ranges.extend(memchr::memchr_iter(ESCAPE, line).filter_map(sequence));
-        ranges.sort_by_key(|range| range.start);
+        sort_by_key(&mut ranges, |range| range.start);
         for range in ranges {
             text.extend_from_slice(&line[done..range.start.max(done)]);
             done = done.max(range.end);

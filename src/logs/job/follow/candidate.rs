@@ -4,6 +4,7 @@ use super::tail::{FINGERPRINTED, Tail, bytes_before};
 use crate::logs::job::checkpoint::{FileId, Place, identity, nanoseconds};
 use crate::logs::job::names::{Age, Hint};
 use crate::logs::source::{Compression, Source, read_at};
+use crate::sort::sort_by_key;
 use std::cell::OnceCell;
 use std::fs::{File, Metadata};
 use std::io::{self, Read};
@@ -128,11 +129,11 @@ impl Candidate {
 ///
 /// Times are coarse, and a compressor may round or replace them, so names decide where they can.
 pub(super) fn sort(files: &mut [&Candidate], own: Option<&Candidate>) {
-    files.sort_by_key(|file| (file.hint.age.clone(), file.is_archive()));
+    sort_by_key(files, |file| (file.hint.age.clone(), file.is_archive()));
     let Some(first) = files.first() else { return };
     let is_alike = |file: &&Candidate| file.hint.shape == first.hint.shape;
     if first.hint.age == Age::Unknown || !files.iter().all(is_alike) {
-        return files.sort_by_key(|file| file.modified);
+        return sort_by_key(files, |file| file.modified);
     }
     // Log4j counts upwards.
     let counts_up = match own.and_then(Candidate::index) {

@@ -22,6 +22,7 @@ use super::spec::Job;
 use crate::logs::entry::Entry;
 use crate::logs::source::Compression;
 use crate::logs::stats::Stats;
+use crate::sort::{sort, sort_by_key};
 use log::{Log, absolute};
 use reader::Role;
 use same_file::Handle;
@@ -273,7 +274,7 @@ impl Follower {
         }
         for log in &mut self.logs {
             let mut members = members.remove(&log.key).unwrap_or_default();
-            members.sort();
+            sort(&mut members);
             log.set_members(members);
             log.may_be_member = log.is_input && may_be_member(&log.path);
         }
@@ -301,7 +302,7 @@ impl Follower {
         let placed = self.saved.inputs.iter().filter(|at| at.place.is_somewhere());
         let saved: HashSet<_> = placed.map(|at| at.path.clone()).collect();
         let mut order: Vec<_> = (first..self.logs.len()).collect();
-        order.sort_by_key(|index| !saved.contains(&self.logs[*index].key));
+        sort_by_key(&mut order, |index| !saved.contains(&self.logs[*index].key));
         self.shared.open = self.logs.iter_mut().flat_map(Log::open_files).collect();
         for index in order {
             let log = &mut self.logs[index];

@@ -14,6 +14,7 @@ use super::tail::Tail;
 use super::trail::{Scope, Search, Trail, directory};
 use crate::logs::job::checkpoint::{History, Place, nanoseconds};
 use crate::logs::job::names::{Likeness, plain_name};
+use crate::sort::sort_by_key;
 use std::collections::HashSet;
 use std::path::Path;
 use std::ptr;
@@ -226,8 +227,9 @@ impl<'a> Survey<'a> {
     /// The oldest of `copies`, or a longer one of which that is the start.
     fn longest(&self, copies: &[&'a Candidate]) -> Option<&'a Candidate> {
         let mut copies = copies.to_vec();
-        copies
-            .sort_by_key(|file| (!self.scope.covers(file), file.hint.likeness < Likeness::Strong));
+        sort_by_key(&mut copies, |file| {
+            (!self.scope.covers(file), file.hint.likeness < Likeness::Strong)
+        });
         copies.into_iter().reduce(|best, file| {
             let is_more = file.len() > best.len() && best.is_start_of(file);
             if is_more && !self.are_apart(best, file) { file } else { best }
@@ -364,7 +366,7 @@ impl<'a> Survey<'a> {
         });
         let mut files: Vec<_> =
             self.known.iter().copied().chain(unknown.map(|file| (file, None))).collect();
-        files.sort_by_key(|(file, _)| std::cmp::Reverse(file.modified));
+        sort_by_key(&mut files, |(file, _)| std::cmp::Reverse(file.modified));
         let files = files.into_iter().enumerate();
         files
             .filter(|(at, (file, _))| {

@@ -7,6 +7,7 @@ use super::survey::Survey;
 use super::tail::Tail;
 use crate::logs::job::checkpoint::{FileId, History, Place, identity};
 use crate::logs::job::names::{Age, Hint, Likeness, may_be_alike, plain_name};
+use crate::sort::sort_by;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -108,7 +109,7 @@ impl Scope {
                 files.extend(entries(&entry.path()).filter_map(|entry| candidate(entry, false)));
             }
         }
-        files.sort_by(|a, b| a.path.cmp(&b.path));
+        sort_by(&mut files, |a, b| a.path.cmp(&b.path));
         files
     }
 
