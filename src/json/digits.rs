@@ -13,6 +13,9 @@ pub enum Number<'t> {
     Float(f64),
 }
 
+/// Whether the user has turned on serde_json's `arbitrary_precision`, so that it holds numbers as text.
+pub(crate) const KEEPS_DIGITS: bool = size_of::<serde_json::Number>() == size_of::<String>();
+
 /// The most digits that always fit in a `u64`.
 const MAX_DIGITS: usize = 19;
 
@@ -36,6 +39,7 @@ pub(super) fn long(text: &str) -> Option<Number<'_>> {
 /// `text`, which is a valid number, as serde_json holds one. Nothing if it is beyond `f64`.
 pub(crate) fn number_value(text: &str) -> Option<serde_json::Number> {
     match long(text)? {
+        _ if KEEPS_DIGITS => text.parse().ok(),
         Number::Unsigned(value) => Some(value.into()),
         Number::Negative(value) => Some(value.into()),
         Number::Float(value) => serde_json::Number::from_f64(value),

@@ -28,7 +28,7 @@ pub(crate) use brackets::{Brackets, after_comma};
 pub(crate) use compare::{children, repeats};
 pub(crate) use cursor::Cursor;
 pub use digits::Number;
-pub(crate) use digits::number_value;
+pub(crate) use digits::{KEEPS_DIGITS, number_value};
 #[cfg(feature = "cli")]
 pub(crate) use indent::Indented;
 pub(crate) use number::{Decimal, canonical, has_fraction};

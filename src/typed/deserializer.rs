@@ -4,7 +4,7 @@ use super::access::{Children, Variant};
 use super::fault::Fault;
 use super::text::Text;
 use crate::error::ErrorKind;
-use crate::json::{Body, Buffer, Cursor, Number};
+use crate::json::{Body, Buffer, Cursor, KEEPS_DIGITS, Number, number_value};
 use crate::options::Options;
 use serde::de::value::MapDeserializer;
 use serde::de::{self, Deserialize, Error as _, Expected, Visitor};
@@ -254,6 +254,10 @@ impl<'de> de::Deserializer<'de> for &mut Deserializer<'de, '_> {
             Some(b'"') => self.deserialize_str(visitor),
             Some(b'{') => self.deserialize_map(visitor),
             Some(b'[') => self.deserialize_seq(visitor),
+            Some(b'-' | b'0'..=b'9') if KEEPS_DIGITS => {
+                let number = self.cursor.number_text().and_then(number_value);
+                number.ok_or_else(|| self.broken())?.deserialize_any(visitor).map_err(Fault::custom)
+            }
             Some(b'-' | b'0'..=b'9') => self.deserialize_f64(visitor),
             Some(b't' | b'f') => self.deserialize_bool(visitor),
             Some(b'n') => self.deserialize_unit(visitor),

@@ -143,6 +143,18 @@ fn every_way_to_a_value_gives_the_nearest_float() {
     }
 }
 
+/// `.ci/release` also runs this with serde_json's `arbitrary_precision`, under which every digit stays.
+#[test]
+fn long_numbers_are_as_exact_as_serde_json_holds_them() {
+    let text = "[1.50,-7,100000000000000000000,0.500000000000000000000]";
+    let wanted = serde_json::from_str::<Value>(text).unwrap();
+    assert_eq!(from_str::<Value>(text).unwrap(), wanted);
+    assert_eq!(json_suture::repair(text).unwrap().to_value().unwrap(), wanted);
+    let mut live = json_suture::Live::new();
+    live.feed(text).unwrap();
+    assert_eq!(live.value(), &wanted);
+}
+
 #[test]
 fn a_recovery_that_is_not_of_a_type_says_where() {
     let recovery = json_suture::repair("{\"a\": 1,\n \"b\": \"x\",").unwrap();
