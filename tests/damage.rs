@@ -171,6 +171,22 @@ fn instances_obey_their_schema_and_vary() {
 }
 
 #[test]
+fn patterns_meet_their_lengths_and_look_around() {
+    for schema in [
+        json!({"type": "string", "pattern": "^[a-z]+$", "minLength": 32, "maxLength": 40}),
+        json!({"type": "string", "pattern": r"^\w+-\d+$", "minLength": 30}),
+        json!({"type": "string", "pattern": "^sk_", "minLength": 20}),
+        json!({"type": "string", "pattern": "^(?!x)[a-z]+(?<!y)$"}),
+        json!({"type": "string", "pattern": r"^(?=.*[A-Z])(?=.*\d).{8,}$"}),
+        json!({"type": "array", "minItems": 30,
+            "items": {"type": "string", "pattern": "^[a-z]+$", "maxLength": 3}}),
+        json!({"type": "integer", "minimum": 10_000_000_000_000_000_000u64}),
+    ] {
+        assert!(instances(schema.clone(), 8).iter().all(Option::is_some), "{schema}");
+    }
+}
+
+#[test]
 fn every_schema_of_the_corpus_has_instances() {
     let corpus =
         [include_str!("../corpus/hard-calls.jsonl"), include_str!("../corpus/completions.jsonl")];
@@ -187,6 +203,7 @@ fn a_schema_with_no_instance_in_reach_gives_an_error() {
         json!({"type": "integer", "minimum": 2, "maximum": 1}),
         json!({"type": "object", "properties": {"a": {"$ref": "#"}}, "required": ["a"]}),
         json!({"type": "string", "minLength": 1_000_000_000_000u64}),
+        json!({"type": "string", "pattern": "a*", "minLength": 1_000_000_000_000u64}),
         json!({"type": "string", "not": {"type": "string"}}),
     ] {
         assert_eq!(instances(schema, 1), [None]);

@@ -13,7 +13,7 @@ use arbitrary::{Error, Result, Unstructured};
 use serde_json::{Map, Value};
 
 const ATTEMPTS: usize = 64;
-/// How often an element is drawn until it is unlike the others.
+/// How often a value is drawn until it has the right length, or is unlike the other elements.
 const DRAWS: usize = 16;
 /// Bounds the work of one attempt, since a schema can be recursive or ask for a billion items.
 const BUDGET: usize = 100_000;
@@ -265,7 +265,8 @@ impl<'s> Maker<'s, '_, '_> {
         let mut patterned = Vec::new();
         for (pattern, schema) in maps("patternProperties") {
             if rich && self.u.one_in(2) {
-                patterned.extend(scalar::matching(pattern, 64, self.u).map(|name| (name, schema)));
+                patterned
+                    .extend(scalar::matching(pattern, 0, 64, self.u).map(|name| (name, schema)));
             }
         }
         optional.extend(patterned.iter().map(|(name, _)| name.clone()));

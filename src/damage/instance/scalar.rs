@@ -1,11 +1,14 @@
 //! Numbers and strings within their bounds, and often right at them.
 
-use super::All;
+use super::{All, DRAWS};
 use crate::damage::dice::Dice;
 use crate::damage::spell::awkward_text;
 use arbitrary::Unstructured;
-use regex_syntax::hir::{Class, Hir, HirKind};
-use serde_json::Value;
+use regex_syntax::hir::{Capture, Class, Hir, HirKind};
+use serde_json::{Number, Value};
+
+/// Starts the name of a group that stands for a look-around, and so matches no text.
+const LOOK_AROUND: &str = "__look_around";
 
 /// Some begin others, so that a cut in the longer one looks whole.
 const FORMATS: &[(&str, &[&str])] = &[
@@ -53,11 +56,8 @@ pub(super) fn number(all: &All<'_>, integer: bool, u: &mut Unstructured<'_>) -> 
         _ => distance,
     };
     let number = steps.max(low).min(high) * step;
-    let is_whole = number.fract() == 0.0 && number.abs() < i64::MAX as f64;
-    match is_whole {
-        true => Some((number as i64).into()),
-        false => (!integer).then(|| number.into()),
-    }
+    let whole = Number::from_i128(number as i128).filter(|_| number.fract() == 0.0);
+    whole.map(Value::Number).or((!integer).then(|| number.into()))
 }
 
 /// A string of about `room` bytes at most.
@@ -67,28 +67,61 @@ pub(super) fn string(all: &All<'_>, room: usize, u: &mut Unstructured<'_>) -> Op
     if let Some((_, samples)) = samples.filter(|_| given("pattern").is_none() || u.one_in(2)) {
         return Some(u.pick(samples).into());
     }
+    let (min, max) = all.lengths("minLength", "maxLength");
     if let Some(pattern) = given("pattern") {
-        // Look-around and back-references are not generated, but an example may have them.
+        let room = room.min(max.saturating_mul(4).saturating_add(64));
+        let mut fitting = |pattern: &str| {
+            let mut drawn = (0..DRAWS).map_while(|_| matching(pattern, min, room, u));
+            drawn.find(|text| (min..=max).contains(&text.chars().count()))
+        };
+        // Back-references are not generated, and look-around only by luck, so an example is better.
         let examples = all.each("examples").filter_map(Value::as_array).flatten();
         let mut examples = examples.chain(all.each("default")).filter_map(Value::as_str);
-        return matching(pattern, room, u).or_else(|| examples.next().map(String::from));
+        return fitting(pattern)
+            .or_else(|| examples.next().map(String::from))
+            .or_else(|| fitting(&with_look_around_named(pattern)));
     }
-    let (min, max) = all.lengths("minLength", "maxLength");
     let text = awkward_text(u);
     let len = if max <= 64 && u.one_in(2) { max } else { text.chars().count().max(min).min(max) };
     (len <= room).then(|| text.chars().chain("xé".chars().cycle()).take(len).collect())
 }
 
-/// A string that a regular expression matches.
-pub(super) fn matching(pattern: &str, room: usize, u: &mut Unstructured<'_>) -> Option<String> {
-    let hir = regex_syntax::parse(pattern).ok()?;
-    let mut text = Vec::new();
-    // Steps are counted, not bytes: a repetition can repeat nothing.
-    spell(&hir, &mut text, &mut room.saturating_mul(4), u)?;
-    String::from_utf8(text).ok()
+/// `pattern` with a named group in place of each look-around, which the regex parser refuses.
+fn with_look_around_named(pattern: &str) -> String {
+    let mut parts = pattern.split("(?");
+    let start = parts.next().unwrap_or_default().to_owned();
+    parts.enumerate().fold(start, |text, (index, part)| {
+        match ["=", "!", "<=", "<!"].iter().find_map(|mark| part.strip_prefix(mark)) {
+            Some(rest) => format!("{text}(?<{LOOK_AROUND}{index}>{rest}"),
+            None => format!("{text}(?{part}"),
+        }
+    })
 }
 
-fn spell(hir: &Hir, text: &mut Vec<u8>, steps: &mut usize, u: &mut Unstructured<'_>) -> Option<()> {
+/// A string that a regular expression matches, drawn out to `least` characters. If that took
+/// padding, it matches only a pattern that is open at its end.
+pub(super) fn matching(
+    pattern: &str,
+    least: usize,
+    room: usize,
+    u: &mut Unstructured<'_>,
+) -> Option<String> {
+    let hir = regex_syntax::parse(pattern).ok().filter(|_| least <= room)?;
+    let mut text = Vec::new();
+    // Steps are counted, not bytes: a repetition can repeat nothing.
+    spell(&hir, least, &mut text, &mut room.saturating_mul(4), u)?;
+    let text = String::from_utf8(text).ok()?;
+    let padding = "x".repeat(least.saturating_sub(text.chars().count()));
+    Some(text + &padding)
+}
+
+fn spell(
+    hir: &Hir,
+    least: usize,
+    text: &mut Vec<u8>,
+    steps: &mut usize,
+    u: &mut Unstructured<'_>,
+) -> Option<()> {
     *steps = steps.checked_sub(1)?;
     match hir.kind() {
         HirKind::Empty | HirKind::Look(_) => {}
@@ -108,13 +141,20 @@ fn spell(hir: &Hir, text: &mut Vec<u8>, steps: &mut usize, u: &mut Unstructured<
         }
         HirKind::Repetition(repetition) => {
             let spare = u.pick(&[0, 1, 2, 3, 5, 8, 13, 21]);
-            let count =
-                repetition.min.saturating_add(spare).min(repetition.max.unwrap_or(u32::MAX));
-            (0..count).try_for_each(|_| spell(&repetition.sub, text, steps, u))?;
+            let wanted = repetition.min.saturating_add(spare);
+            for count in 0..repetition.max.unwrap_or(u32::MAX) {
+                if count >= wanted && text.len() >= least {
+                    break;
+                }
+                spell(&repetition.sub, least, text, steps, u)?;
+            }
         }
-        HirKind::Capture(capture) => spell(&capture.sub, text, steps, u)?,
-        HirKind::Concat(parts) => parts.iter().try_for_each(|part| spell(part, text, steps, u))?,
-        HirKind::Alternation(branches) => spell(u.one_of(branches)?, text, steps, u)?,
+        HirKind::Capture(Capture { name: Some(name), .. }) if name.starts_with(LOOK_AROUND) => {}
+        HirKind::Capture(capture) => spell(&capture.sub, least, text, steps, u)?,
+        HirKind::Concat(parts) => {
+            parts.iter().try_for_each(|part| spell(part, least, text, steps, u))?
+        }
+        HirKind::Alternation(branches) => spell(u.one_of(branches)?, least, text, steps, u)?,
     }
     Some(())
 }
