@@ -132,6 +132,29 @@ fn a_fault_that_needs_earlier_inputs_is_said_to() {
 }
 
 #[test]
+fn a_child_may_pass_the_output_on_after_the_exit() {
+    let sandbox = Sandbox::new();
+    let run = fuzz(&sandbox, "--count 1", &["sh", "-c", r#"a=$(cat); (sleep 0.1; echo "$a") &"#]);
+    assert_found(&run, &sandbox, &[]);
+}
+
+#[test]
+fn an_interrupted_run_saves_what_it_found() {
+    for (name, number) in [("INT", 2), ("TERM", 15)] {
+        let sandbox = Sandbox::new();
+        let script = format!("[ -e ran ] && kill -s {name} $PPID && sleep 60; : >ran; exit 1");
+        let args = ["fuzz", "--timeout", "100", "--", "sh", "-c", &script];
+        let output = sandbox.spawn(&args).wait_with_output().unwrap();
+        let stdout = String::from_utf8(output.stdout).unwrap();
+        assert!(stdout.contains("1 of 1 inputs") && stdout.contains("interrupted"), "{stdout}");
+        assert_eq!(
+            (output.status.signal(), &*saved(&sandbox)[0].0),
+            (Some(number), "refused.json")
+        );
+    }
+}
+
+#[test]
 fn the_seed_decides_the_run() {
     let run = |seed: u64| {
         let sandbox = Sandbox::new();
@@ -177,7 +200,7 @@ fn a_program_that_cannot_be_run_is_an_error() {
     fuzz(&sandbox, "", &["./missing"]).assert_refused(2, &["cannot run `./missing`"]);
     fuzz(&sandbox, "", &["cat -u"]).assert_refused(2, &["sh -c"]);
     fuzz(&sandbox, "--against ./missing", &["cat"]).assert_refused(2, &["cannot run `./missing`"]);
-    fuzz(&sandbox, "--batch", &["yes"]).assert_refused(2, &["one line for each line"]);
+    fuzz(&sandbox, "--batch", &["yes"]).assert_refused(2, &["one line for each line", "tags"]);
     fuzz(&sandbox, "--out file", &["cat"]).assert_refused(2, &["file is not a directory"]);
     fuzz(&sandbox, "--count 0", &["cat"]).assert_refused(2, &["--count"]);
 }

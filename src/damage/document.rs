@@ -157,18 +157,16 @@ impl Document {
         [&self.text[..range.start], new, &self.text[range.end..]].concat()
     }
 
-    /// The member or element at `index`, with one comma beside it if there is any.
-    #[cfg(all(feature = "check", feature = "fuzz"))]
-    pub(super) fn entry(&self, index: usize) -> Option<Range<usize>> {
-        let node = &self.nodes[index];
-        let siblings = &self.nodes[node.parent?].children;
-        Some(if index + 1 < siblings.end {
-            node.start()..self.nodes[index + 1].start()
-        } else if index > siblings.start {
-            self.nodes[index - 1].span.end..node.span.end
+    /// Where a `run` of the children of `container` is, with one comma beside it if there is any.
+    pub(super) fn entries(&self, container: &Node, run: Range<usize>) -> Range<usize> {
+        let nodes = &self.nodes;
+        if run.end < container.children.end {
+            nodes[run.start].start()..nodes[run.end].start()
+        } else if run.start > container.children.start {
+            nodes[run.start - 1].span.end..nodes[run.end - 1].span.end
         } else {
-            node.start()..node.span.end
-        })
+            container.span.start + 1..container.span.end - 1
+        }
     }
 
     /// The text, with `entry` as the last member or element of `container`.

@@ -218,7 +218,7 @@ pub(crate) enum Outcome {
 }
 
 impl Outcome {
-    pub(super) fn mistakes(&self, judge: impl FnOnce(&Answer) -> Vec<Mistake>) -> Vec<Mistake> {
+    fn mistakes(&self, judge: impl FnOnce(&Answer) -> Vec<Mistake>) -> Vec<Mistake> {
         match self {
             Self::Answer(answer) => judge(answer),
             Self::Refusal => vec![Mistake::of(Fault::Refused)],

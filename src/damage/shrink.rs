@@ -22,17 +22,7 @@ pub(super) fn shrinks(document: &Document) -> impl Iterator<Item = (Document, Ed
     let mut edits = Vec::new();
     let mut remove = |old: Range<usize>| edits.push(Edit { kept: old.start..old.start, old });
     for node in nodes {
-        for run in parts(node.children.clone()) {
-            let (first, last) = (&nodes[run.start], &nodes[run.end - 1]);
-            // With one comma beside it, if there is any.
-            remove(if run.end < node.children.end {
-                first.start()..nodes[run.end].start()
-            } else if run.start > node.children.start {
-                nodes[run.start - 1].span.end..last.span.end
-            } else {
-                node.span.start + 1..node.span.end - 1
-            });
-        }
+        parts(node.children.clone()).for_each(|run| remove(document.entries(node, run)));
         let string = (node.value_type == ValueType::String).then_some(&node.span);
         for quoted in node.key.iter().chain(string) {
             parts(quoted.start + 1..quoted.end - 1).for_each(&mut remove);

@@ -70,27 +70,38 @@ impl Example {
     }
 }
 
+/// The examples of one kind that are kept.
+pub(super) struct Found {
+    /// Reported if the fault of the smallest does not recur.
+    pub(super) first: Example,
+    pub(super) smallest: Example,
+}
+
+/// Why a run ended before it was done.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EarlyStop {
+    Hangs,
+    Crashes,
+    Interrupt,
+}
+
 #[derive(Default)]
 pub struct Report {
     /// For each class of input.
     pub(super) rows: [Findings; 3],
     /// How many cut and damaged inputs the program refused.
     pub refused: usize,
-    /// The fault that came so often that the run ended early.
-    pub stopped_by: Option<Fault>,
-    /// The faults, the gravest first, then the disagreements and then the choices.
-    pub examples: Vec<Example>,
-    /// The first and the smallest example of each kind, until they are shrunk.
-    found: BTreeMap<Kind, (Example, Example)>,
+    pub stopped_by: Option<EarlyStop>,
+    pub(super) found: BTreeMap<Kind, Found>,
 }
 
 impl Report {
     pub(super) fn note(&mut self, example: Example) {
-        let Some((first, smallest)) = self.found.get_mut(&example.kind) else {
-            self.found.insert(example.kind, (example.clone(), example));
+        let Some(Found { first, smallest }) = self.found.get_mut(&example.kind) else {
+            self.found.insert(example.kind, Found { first: example.clone(), smallest: example });
             return;
         };
-        // Noise shrinks badly if the program has to answer it, and convinces no one.
+        // A dependence on chunking is easier to believe, and to shrink, on a known document.
         let cost = |example: &Example| {
             let is_noise = matches!(example.case.form, Form::Noise(_));
             (is_noise && example.kind == Kind::Fault(Fault::Chunking, None), example.input().len())
@@ -102,9 +113,9 @@ impl Report {
         smallest.count = first.count;
     }
 
-    pub(super) fn take_found(&mut self) -> impl Iterator<Item = (Kind, Example, Example)> + use<> {
-        let found = std::mem::take(&mut self.found).into_iter();
-        found.map(|(kind, (first, smallest))| (kind, first, smallest))
+    /// The faults, the gravest first, then the disagreements and then the choices.
+    pub fn examples(&self) -> impl Iterator<Item = &Example> {
+        self.found.values().map(|found| &found.smallest)
     }
 
     pub fn inputs(&self) -> usize {
@@ -118,7 +129,7 @@ impl Report {
 
     /// Whether there was no fault and no disagreement.
     pub fn passed(&self) -> bool {
-        self.examples.iter().all(|example| matches!(example.kind, Kind::Choice(_)))
+        self.examples().all(|example| matches!(example.kind, Kind::Choice(_)))
     }
 
     /// The harness's table, with a row for each class of input.

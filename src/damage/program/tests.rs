@@ -1,8 +1,10 @@
 //! Parsers that run in this process, so that many inputs can be tried. `tests/fuzz_cli.rs` has
 //! real processes.
 
+use super::case::Case;
+use super::verdict::{agree, split_fault};
 use super::*;
-use crate::damage::{Answer, Document};
+use crate::damage::{Answer, Document, Fault};
 use crate::schema::Schema;
 use serde_json::Value;
 
@@ -27,7 +29,11 @@ fn plan(seed: u64, count: usize) -> Plan<'static> {
 fn found(plan: Plan<'_>, parse: Parse, rival: Option<Parse>) -> Vec<(Kind, String)> {
     let report = plan.run(&mut Function(parse), rival.map(Function).as_mut(), |_| {}).unwrap();
     let shown = |it: &Example| (it.kind, String::from_utf8_lossy(it.input()).into());
-    report.examples.iter().filter(|it| !matches!(it.kind, Kind::Choice(_))).map(shown).collect()
+    report.examples().filter(|it| !matches!(it.kind, Kind::Choice(_))).map(shown).collect()
+}
+
+fn kinds(plan: Plan<'_>, parse: Parse) -> Vec<Kind> {
+    found(plan, parse, None).into_iter().map(|(kind, _)| kind).collect()
 }
 
 fn strict(input: &[u8]) -> Option<String> {
@@ -61,6 +67,82 @@ fn a_validator_may_take_a_byte_order_mark_and_print_its_input() {
         verbatim(text.trim_start_matches('\u{feff}').as_bytes()).map(|_| text.into())
     };
     assert_eq!(found(plan(0, 500), validator, None), []);
+}
+
+#[test]
+fn a_parser_may_stop_after_one_value() {
+    let first: Parse = |input| {
+        let mut values = serde_json::Deserializer::from_slice(input).into_iter::<Value>();
+        Some(values.next()?.ok()?.to_string())
+    };
+    assert_eq!(found(plan(0, 1000), first, None), []);
+}
+
+#[test]
+fn output_must_be_json_even_if_no_answer_is_known() {
+    let lax_numbers: Parse = |input| match input {
+        b"[1.]" => Some("[1.]".into()),
+        _ => strict(input),
+    };
+    let silent_on_depth: Parse = |input| match input.starts_with(&[b'['; 1000]) {
+        true => Some(String::new()),
+        false => strict(input),
+    };
+    let silent_on_blank: Parse = |input| match input.trim_ascii() {
+        [] | [0, ..] => Some(String::new()),
+        _ => strict(input),
+    };
+    let invalid = |class| vec![Kind::Fault(Fault::Invalid, Some(class))];
+    assert_eq!(kinds(plan(0, 500), lax_numbers), invalid(Class::Damaged));
+    assert_eq!(kinds(plan(0, 500), silent_on_depth), invalid(Class::Valid));
+    assert_eq!(kinds(plan(0, 500), silent_on_blank), []);
+}
+
+#[test]
+fn a_fault_at_one_size_or_in_one_shape_of_number_is_found() {
+    fn refuses_if(input: &[u8], is_bad: fn(&Value) -> bool) -> Option<String> {
+        let value: Value = serde_json::from_slice(input).ok()?;
+        let is_refused = value.as_array().is_some_and(|items| items.iter().any(is_bad));
+        (!is_refused).then(|| value.to_string())
+    }
+    let planted: [Parse; 7] = [
+        |input| refuses_if(input, |it| it.as_array().is_some_and(|it| it.len() == 16)),
+        |input| refuses_if(input, |it| it.as_object().is_some_and(|it| it.len() == 7)),
+        |input| refuses_if(input, |it| it.as_str().is_some_and(|it| it.len() == 256)),
+        |input| refuses_if(input, |it| it.as_f64().is_some_and(|it| -1.0 < it && it < 0.0)),
+        |input| refuses_if(input, |it| it.as_i64() == Some(1 << 32)),
+        |input| strict(input).filter(|_| !input.windows(3).any(|it| it == b".00")),
+        // No hard case has this one.
+        |input| {
+            let is_padded = |it: &[u8]| it.starts_with(b"e-0") && it[3].is_ascii_digit();
+            strict(input).filter(|_| !input.windows(4).any(is_padded))
+        },
+    ];
+    for (index, parse) in planted.into_iter().enumerate() {
+        assert_eq!(kinds(plan(0, 500), parse), [Kind::Fault(Fault::Refused, None)], "{index}");
+    }
+}
+
+#[test]
+fn a_short_run_finds_a_cut_value_passed_off_as_whole() {
+    fn closed(input: &[u8], ending: &str) -> Option<String> {
+        strict(input).or_else(|| strict(&[input, ending.as_bytes()].concat()))
+    }
+    let planted: [Parse; 3] =
+        [|input| closed(input, "}"), |input| closed(input, "]"), |input| closed(input, "\"}")];
+    for (seed, parse) in (0..).zip(planted) {
+        assert!(kinds(plan(seed, 20), parse).contains(&Kind::Fault(Fault::Unfinished, None)));
+    }
+}
+
+#[test]
+fn spelling_is_no_dependence_on_chunking() {
+    let answer = |json: &str, is_warned| Outcome::Answer(Answer::from(json).guessed(is_warned));
+    let fault = |split| split_fault(&split, &answer(r#"{"a":1,"b":2}"#, false));
+    assert_eq!(fault(answer(r#"{"b":2,"a":1}"#, false)), None);
+    assert_eq!(fault(answer(r#"{"b":1,"a":2}"#, false)), Some(Fault::Chunking));
+    assert_eq!(fault(answer(r#"{"a":1,"b":2}"#, true)), Some(Fault::Chunking));
+    assert_eq!(fault(Outcome::Refusal), Some(Fault::Chunking));
 }
 
 #[test]

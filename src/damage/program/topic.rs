@@ -164,7 +164,7 @@ fn repeated_members(document: &Document, keep: Keep) -> Vec<usize> {
 }
 
 /// Makes the replacements, other than those inside another.
-fn replace(document: &Document, mut sites: Vec<(Range<usize>, String)>) -> Document {
+pub(super) fn replace(document: &Document, mut sites: Vec<(Range<usize>, String)>) -> Document {
     sort_by_key(&mut sites, |(span, _)| span.start);
     let (old, mut text, mut done) = (document.text(), String::new(), 0);
     for (span, new) in sites {

@@ -1,5 +1,6 @@
 //! `suture fuzz`: runs a parser in any language on the inputs of `damage::program`.
 
+mod interrupt;
 mod parser;
 mod process;
 mod shell;
@@ -42,6 +43,7 @@ Design choices, which pass:
   - doubles for big numbers, and the first, last or all of duplicate keys
   - any reading of lone surrogates, NaN, bytes that are not UTF-8 and ambiguous damage
   - refusing any of those, more than 31 levels, or more than 16 KiB
+  - stopping after the first value, and printing nothing for blank or garbled input
   - null for a cut value
   - an unfinished value or a wrong mend that comes with a warning on stderr
 
@@ -58,7 +60,8 @@ with a warning, or an empty line to refuse. An exit is then a crash. In Python:
           print(flush=True)
 
 The exit status is 1 if there was a fault or a disagreement, 2 if the command could not be run, and
-otherwise 0.
+otherwise 0. Ctrl-C stops the run, and reports what it has found. Any process that the command
+leaves behind is killed.
 
 Examples:
   suture fuzz -- jq .
@@ -144,6 +147,7 @@ pub fn run(args: &Args) -> CommandResult {
     let mut parser = parser_of(&args.command);
     let mut rival = (!args.against.is_empty()).then(|| parser_of(&args.against).or_shell_line());
 
+    interrupt::hold();
     let mut status = Status::new(plan.count);
     let report = plan.run(&mut parser, rival.as_mut(), |progress| status.show(progress));
     let report = report.map_err(|error| Stop::Error(error.to_string()))?;
@@ -159,5 +163,7 @@ pub fn run(args: &Args) -> CommandResult {
     let (text, saved) = summary.write(&report);
     let mut output = Output::stdout();
     let printed = output.raw(text.as_bytes()).and_then(|()| output.flush());
-    Verdict::passed_if(report.passed()).after(saved.and(printed))
+    let verdict = Verdict::passed_if(report.passed()).after(saved.and(printed))?;
+    interrupt::release();
+    Ok(verdict)
 }

@@ -7,6 +7,7 @@ use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 
 use nix::sys::signal::Signal;
+use serde::de::IgnoredAny;
 
 use super::process::{End, MOST_OUTPUT, Process};
 use super::shell;
@@ -15,10 +16,10 @@ use crate::cli::terminal;
 use crate::damage::program::{Outcome, Pace, Program};
 use crate::damage::{Answer, Fault};
 
-/// In a hurry, a process gets this long, and so many times as long as a new one takes on average.
+/// After a hang, the wait is this long plus `HURRY_FACTOR` times what a new process takes on average.
 const LEAST_PATIENCE: Duration = Duration::from_millis(250);
 const HURRY_FACTOR: u32 = 6;
-/// How long a process in batch mode gets to finish, and to save its coverage data, say.
+/// How long a process gets to finish after its last input: to save its coverage data, say.
 const FAREWELL: Duration = Duration::from_secs(1);
 
 pub struct Parser {
@@ -32,6 +33,8 @@ pub struct Parser {
     /// How many new processes got through their first input, and the time that they took.
     starts: (u32, Duration),
     has_run: bool,
+    /// False once a child has kept stdout open, since that one is a server and not a filter.
+    awaits_children: bool,
 }
 
 impl Parser {
@@ -44,6 +47,7 @@ impl Parser {
             waiting: None,
             starts: Default::default(),
             has_run: false,
+            awaits_children: true,
         }
     }
 
@@ -108,6 +112,51 @@ impl Parser {
         }
     }
 
+    fn ask_once(
+        &mut self,
+        process: &mut Process,
+        input: &[u8],
+        patience: Duration,
+    ) -> io::Result<(End, Vec<Outcome>)> {
+        let end = process.exchange(input, None, patience)?;
+        // A child may still be passing the output on, as after `exec > >(tee log)`.
+        if self.awaits_children
+            && matches!(end, End::Exited(status) if status.success())
+            && serde_json::from_slice::<IgnoredAny>(&process.output).is_err()
+        {
+            self.awaits_children = process.read_to_end(FAREWELL)?;
+        }
+        let outcomes = Vec::from_iter(self.ending(&end, process));
+        Ok((end, outcomes))
+    }
+
+    fn ask_by_line(
+        &self,
+        process: &mut Process,
+        requests: &[Vec<&[u8]>],
+        patience: Duration,
+    ) -> io::Result<(End, Vec<Outcome>)> {
+        let count = requests.len();
+        let end = process.exchange(&encode(requests), Some(count), patience)?;
+        let mut lines = process.output.split_inclusive(|byte| *byte == b'\n');
+        let whole = lines.by_ref().take(count).filter(|line| line.ends_with(b"\n"));
+        let mut outcomes: Vec<_> = whole.map(decode).collect();
+        // This is no fault of one input: earlier answers may have been taken for those of others.
+        if lines.next().is_some() {
+            return Err(io::Error::other(format!(
+                "with --batch, {} must print one line for each line that it reads, but for {count} \
+                 it printed {}; its last input was {}",
+                self.name(),
+                excerpt(&process.output),
+                excerpt(requests[0][0])
+            )));
+        }
+        if outcomes.len() < count {
+            outcomes.extend(self.ending(&end, process));
+        }
+        Ok((end, outcomes))
+    }
+
     /// The first input is plain JSON. If that fails, the command itself is the likely cause.
     fn check_first(&self, end: &End, process: &Process, outcome: &Outcome) -> io::Result<()> {
         let (name, errors) = (self.name(), String::from_utf8_lossy(process.errors.trim_ascii()));
@@ -135,29 +184,10 @@ impl Program for Parser {
         let waiting = self.waiting.take().filter(|_| pace != Pace::Afresh);
         let (is_new, started) = (waiting.is_none(), Instant::now());
         let mut process = waiting.map_or_else(|| self.start(), Ok)?;
-        let (input, mut outcomes) = (requests[0][0], Vec::new());
-        let end = if self.is_batch {
-            let count = requests.len();
-            let end = process.exchange(&encode(requests), Some(count), self.patience(pace))?;
-            let mut lines = process.output.split_inclusive(|byte| *byte == b'\n');
-            let whole = lines.by_ref().take(count).filter(|line| line.ends_with(b"\n"));
-            outcomes.extend(whole.map(decode));
-            // Every later answer would be taken for that of another input.
-            if lines.next().is_some() {
-                return Err(io::Error::other(format!(
-                    "with --batch, {} must print one line for each line that it reads, but for \
-                     {count} it printed {}",
-                    self.name(),
-                    excerpt(&process.output)
-                )));
-            }
-            end
-        } else {
-            process.exchange(input, None, self.patience(pace))?
+        let (end, outcomes) = match self.is_batch {
+            true => self.ask_by_line(&mut process, requests, self.patience(pace))?,
+            false => self.ask_once(&mut process, requests[0][0], self.patience(pace))?,
         };
-        if outcomes.len() < requests.len() {
-            outcomes.extend(self.ending(&end, &process));
-        }
         if !std::mem::replace(&mut self.has_run, true) {
             self.check_first(&end, &process, &outcomes[0])?;
         }

@@ -12,6 +12,8 @@ use nix::poll::{PollFd, PollFlags, poll};
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 
+use super::interrupt;
+
 /// A process that prints more than this for one input is taken to print without end.
 pub const MOST_OUTPUT: usize = 16 << 20;
 /// How much of the end of stderr is kept.
@@ -96,6 +98,7 @@ impl Process {
         self.errors.clear();
         let (mut since, mut lines_read) = (Instant::now(), 0);
         loop {
+            interrupt::check()?;
             self.write(&mut input);
             if input.is_empty() && lines.is_none() {
                 self.stdin = None;
@@ -120,6 +123,17 @@ impl Process {
                 return Ok(End::TimedOut);
             }
         }
+    }
+
+    /// Reads on after the exit. Returns whether stdout was closed within `patience`.
+    pub fn read_to_end(&mut self, patience: Duration) -> io::Result<bool> {
+        let since = Instant::now();
+        while self.stdout.is_some() && since.elapsed() < patience && self.output.len() < MOST_OUTPUT
+        {
+            self.wait_for_pipes(false, since.elapsed())?;
+            self.read();
+        }
+        Ok(self.stdout.is_none())
     }
 
     fn write(&mut self, input: &mut &[u8]) {

@@ -7,7 +7,7 @@ use super::shell;
 use crate::cli::commands::corpus;
 use crate::cli::outcome::Stop;
 use crate::cli::terminal;
-use crate::damage::program::{Example, Kind, Outcome, Report, Shown};
+use crate::damage::program::{EarlyStop, Example, Kind, Outcome, Report, Shown};
 use crate::damage::{Chunking, Document};
 use crate::json::{Compact, ToJson};
 
@@ -27,7 +27,7 @@ impl Summary<'_> {
     pub fn write(&self, report: &Report) -> (String, Result<(), Stop>) {
         let (mut text, mut saved) = (report.table(), Ok(()));
         let mut heading = "";
-        for example in &report.examples {
+        for example in report.examples() {
             let section = match example.kind {
                 Kind::Fault(..) => "Faults",
                 Kind::Disagreement(_) => "Disagreements",
@@ -60,8 +60,7 @@ impl Summary<'_> {
             _ => format!("{failed} of {inputs} inputs had a fault, with seed {seed}."),
         };
         if self.rival.is_some() {
-            let groups =
-                report.examples.iter().filter(|it| matches!(it.kind, Kind::Disagreement(_)));
+            let groups = report.examples().filter(|it| matches!(it.kind, Kind::Disagreement(_)));
             text += &match groups.map(|example| example.count).sum::<usize>() {
                 0 => " The two programs agreed.".into(),
                 count => format!(" The two programs disagreed on {count}."),
@@ -71,9 +70,14 @@ impl Summary<'_> {
             text +=
                 &format!(" The command declined {} that were not JSON, as it may.", report.refused);
         }
-        if let Some(fault) = report.stopped_by {
-            text += &format!("\nThe run stopped early, since one {fault} followed another.");
-        }
+        text += match report.stopped_by {
+            Some(EarlyStop::Hangs) => "\nThe run stopped early, after too many hangs.",
+            Some(EarlyStop::Crashes) => "\nThe run stopped early, after too many crashes.",
+            Some(EarlyStop::Interrupt) => {
+                "\nThe run was interrupted, so its examples may not be shrunk."
+            }
+            None => "",
+        };
         text + "\n"
     }
 
