@@ -92,6 +92,63 @@ fn a_live_value_is_never_surer_than_its_recovery_and_as_sure_of_a_repair() {
 }
 
 #[test]
+fn a_live_value_is_no_surer_at_any_byte_than_a_cut_there() {
+    let corpus = include_str!("../corpus/sloppy.jsonl").lines();
+    for case in corpus.map(|line| serde_json::from_str::<Value>(line).unwrap()) {
+        let (text, mut live) = (case["text"].as_str().unwrap(), Live::new());
+        for (at, byte) in text.bytes().enumerate().take(200) {
+            let Ok(recovery) = live.feed([byte]).and_then(|()| live.recovery()) else { continue };
+            for guess in recovery.repairs().iter().filter(|repair| repair.guess) {
+                assert!(!live.is_complete(&guess.path), "{} at {at} of {text}", guess.path);
+            }
+            // In valid JSON, only a key that comes again changes a value.
+            let value = recovery.json().parse::<Value>().ok();
+            let Some(value) = value.filter(|_| !recovery.repairs().is_empty()) else { continue };
+            for path in paths(live.value(), String::new()) {
+                let differs = value
+                    .pointer(&path)
+                    .is_some_and(|value| Some(value) != live.value().pointer(&path));
+                assert!(!(differs && live.is_complete(&path)), "{path} at {at} of {text}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_quote_does_not_complete_a_live_string_once_its_writer_has_left_one_unescaped() {
+    for len in [1, 20_000] {
+        let start =
+            format!(r#"{{"a":"say "hi" now","pad":"{}","run":{{"sh":"rm ""#, "x".repeat(len));
+        let mut live = live_of(&start, 7, Options::new());
+        assert_eq!(live.value()["run"]["sh"], "rm ");
+        assert!(live.is_complete("/a") && !live.is_complete("/run/sh"), "{len}");
+        assert!(live.deserialize::<Value>().is_ok(), "{len}");
+        live.feed(r#"my file" now"}}"#).unwrap();
+        assert_eq!(live.finish().unwrap().to_value().unwrap()["run"]["sh"], r#"rm "my file" now"#);
+    }
+}
+
+#[test]
+fn a_live_string_is_not_complete_while_the_rest_of_it_waits_for_a_lookahead() {
+    let live = live_of(r##"{"path":"a.c","code":"#pragma message "gcc"\n"}"##, 1, Options::new());
+    let is_whole = live.value()["code"] == "#pragma message \"gcc\"\n";
+    assert!(live.is_complete("/path"));
+    assert_eq!(live.is_complete("/code"), is_whole);
+}
+
+#[test]
+fn a_quote_that_may_open_a_quotation_waits_for_what_follows_it() {
+    for text in ["rm ", "", "print(", "x = f", r"a\n", r#"say \"hi"#] {
+        let mut live = live_of(&format!(r#"{{"to":"","sh":"{text}" "#), 1, Options::new());
+        assert!(live.is_complete("/to") && !live.is_complete("/sh"), "{text}");
+        live.feed(",").unwrap();
+        assert!(live.is_complete("/sh"), "{text}");
+    }
+    assert!(live_of(r#"{"to":"ada""#, 1, Options::new()).is_complete("/to"));
+    assert!(live_of(r#"{"sh":"rm ""#, 1, Options::new().strict(true)).is_complete("/sh"));
+}
+
+#[test]
 fn a_null_that_stands_for_something_else_is_not_complete() {
     for text in ["{'a': 1, 'b': NaN, 'c': 'x", r#"{"a": 1, "b": 1e400, "c": "x"#] {
         let live = live_of(text, 3, Options::new());

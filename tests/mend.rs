@@ -331,6 +331,28 @@ fn a_quote_in_the_prose_after_unescaped_quotes_may_end_the_last_string() {
 }
 
 #[test]
+fn prose_after_an_odd_number_of_unescaped_quotes_may_be_more_of_the_string() {
+    let text = |line| format!("{{\"sh\":\"a \\\"x\\\"\\n{line}\"\n}}\n\n# The rest of the scri");
+    let odd = guessed_paths(&text(r#"say "hi\" to all"#));
+    assert_eq!(odd[0], (RepairKind::DoubtfulEnd, "/sh".into()));
+    assert_eq!(guessed_paths(&text(r#"say "hi" to all"#)), []);
+}
+
+#[test]
+fn a_string_that_only_a_repair_and_a_cut_follow_is_in_doubt() {
+    for cut in [r#"["run", "  \"\""\n "#, r#"["run", "x"; "#] {
+        assert!(guessed_paths(cut).contains(&(RepairKind::DoubtfulEnd, "/1".into())), "{cut}");
+    }
+    assert_eq!(guessed_paths(r#"["run", "x"; 1, "#), []);
+}
+
+#[test]
+fn an_escaped_quote_in_a_quotation_with_no_end_may_have_been_pasted() {
+    let pasted = r#"{"rs":"f(\n  "bad \"1\" at 2\n\n\t\": \\n  x\"\n)"}"#;
+    assert_eq!(guessed_paths(pasted), [(RepairKind::InnerQuote, "/rs".into())]);
+}
+
+#[test]
 fn a_repeated_key_is_found_at_any_distance_and_in_each_object() {
     let others: String = (0..500).map(|n| format!(r#""k{n}":{{"id":{n}}},"#)).collect();
     let input = format!(r#"[{{"id":1,{others}"id":2}},{{"a":1}},{{"b":1,"\u0062":2}},]"#);

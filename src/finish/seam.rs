@@ -5,6 +5,7 @@
 //! seam is proved. That takes enough repeated text, and only one way to line it up.
 
 use crate::json::{Json, floor_boundary, repeats};
+use std::cell::LazyCell;
 
 /// How many repeated bytes prove a seam.
 const PROOF: usize = 32;
@@ -96,18 +97,19 @@ pub(crate) fn tail(text: &str) -> &str {
 /// Lines up a continuation of a string. Without proof, it makes the likeliest join.
 pub(crate) fn align_text(received: &str, given: &str) -> Alignment {
     let proofs = proofs(received, given);
+    let tail = LazyCell::new(|| tail(received));
     // If lines end alike, a short overlap may as well be the end of an earlier one.
     let is_placed = |length: usize| {
         let repeated = given[..length].trim_start();
         received.find(repeated) == Some(received.len() - repeated.len())
-            || repeated.len() >= tail(received).trim_start().len()
+            || repeated.len() >= tail.trim_start().len()
     };
     if let [only] = proofs[..]
         && is_placed(only)
     {
         return unless_restarted(received, given, only);
     }
-    let tail = tail(received);
+    let tail = *tail;
     let repeated = match proofs[..] {
         [longest, ..] => {
             if proofs.contains(&tail.len()) {

@@ -4,7 +4,7 @@ use super::decode::{BAD_BYTE, Downstream, TextDecoder, is_unfinished_char};
 use super::found::{Found, TopLevel};
 use super::kind::{Family, RepairKind};
 use super::machine::{Halt, Machine, Sink, State};
-use super::mend::{Mender, Mending, Sequel};
+use super::mend::{Mender, Mending, Sequel, quote_may_be_text};
 use super::syntax::Syntax;
 use crate::error::{Error, ErrorKind};
 use crate::scan::{self, Delta};
@@ -238,6 +238,24 @@ impl Reader {
     #[inline]
     pub(crate) fn accepted(&self) -> &str {
         self.core.machine.text()
+    }
+
+    /// The start of that text which only a guess or a loss can change. It lacks the last token, since
+    /// `2` may become `"2nd"` and a comma may turn out to be trailing, unless that is an open string.
+    #[inline]
+    pub(crate) fn settled(&self) -> &str {
+        let Core { mender, machine, .. } = &self.core;
+        match machine.text() {
+            _ if mender.as_ref().is_some_and(|mender| mender.may_rewrite()) => "",
+            text if machine.in_string() => text,
+            text => &text[..machine.token_start()],
+        }
+    }
+
+    /// Whether the last value is a string that the next bytes may well reopen, valid though it is.
+    pub(crate) fn may_reopen(&self) -> bool {
+        let Core { syntax, machine, .. } = &self.core;
+        syntax.refused & RepairKind::InnerQuote.family().bit() == 0 && quote_may_be_text(machine)
     }
 
     /// How many bytes it has taken.

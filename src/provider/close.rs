@@ -136,8 +136,8 @@ impl ReplyState {
                 None if call.is_draft => continue,
                 None => Slot::new(Source::Leaked, choice, &mut self.out),
             };
-            (slot.concern, slot.is_followed) =
-                (concern.clone(), number + 1 < count || ends_in_opener);
+            slot.concern = concern.clone().or(slot.concern.take());
+            slot.is_followed = number + 1 < count || ends_in_opener;
             slot.adopt(call, &mut self.out);
             delivery.add_call(slot.close(reason, ending, &mut self.out));
         }

@@ -30,6 +30,8 @@ impl Concern {
         Cause::Irregular,
         "the stream started over, after its first reply had called this tool",
     );
+    pub(super) const OTHER_PIECES: Self =
+        Self::new(Cause::Irregular, "a repair changed arguments that had been sent in pieces");
     pub(super) const TOKEN_LIMIT: Self = Self::new(
         Cause::TokenLimit,
         "the reply hit its token limit in or after this call, which the server may have closed",

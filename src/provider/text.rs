@@ -4,6 +4,7 @@
 //! and the JSON that its parser has accepted is sent on in pieces. So Gemma's and Python's syntax,
 //! and sloppy JSON, come out as JSON too.
 
+use super::concern::Concern;
 use super::slot::{Outbox, Slot};
 use super::update::{Source, Update};
 use crate::call::{Found, TextCall, TextReader};
@@ -13,6 +14,9 @@ use std::collections::BTreeMap;
 
 /// How many bytes of a string may be sent on before the parsers see them.
 const MAX_SKIPPED: usize = 256;
+
+/// The longest run of punctuation that is held back.
+const UNSURE: usize = 32;
 
 #[derive(Clone, Debug)]
 pub(super) struct RawText {
@@ -73,8 +77,7 @@ impl OpenString {
     #[inline]
     fn piece(&mut self) -> Option<String> {
         let unsent = &self.text[self.sent..self.text.len() - usize::from(self.is_in_escape)];
-        let last = unsent.bytes().rev().take_while(is_unsure).count();
-        let sure = &unsent[..unsent.len() - if last < OpenCall::UNSURE { last } else { 0 }];
+        let sure = without_punctuation(unsent);
         self.sent += sure.len();
         (!sure.is_empty()).then(|| sure.into())
     }
@@ -207,9 +210,6 @@ impl RawText {
 }
 
 impl OpenCall {
-    /// How far back the mender may still change the JSON that the parser has accepted.
-    const UNSURE: usize = 32;
-
     fn new(call: &TextCall, out: &mut Outbox) -> Self {
         let mut slot = Slot::new(Source::Leaked, 0, out);
         slot.identify(call.id.as_deref(), call.name.as_deref(), out);
@@ -218,7 +218,7 @@ impl OpenCall {
 
     #[inline]
     fn note_string(&mut self, reader: &TextReader) {
-        let (accepted, text) = (self.slot.live.accepted(), &self.slot.text);
+        let (accepted, text) = (self.slot.live.reader().accepted(), &self.slot.text);
         let is_all = accepted.len() == text.len() && reader.open_string() == Some(text.len());
         if let Some(unsent) = accepted.get(self.sent.len()..).filter(|_| is_all) {
             let string = &mut self.string;
@@ -231,21 +231,13 @@ impl OpenCall {
     #[inline]
     fn go_on(&mut self, call: &TextCall, out: &mut Outbox) {
         let piece = call.text.get(self.slot.text.len()..call.settled.min(call.text.len()));
-        let Some(piece) = piece.filter(|piece| !piece.is_empty() && !call.is_rewritten) else {
-            return;
-        };
+        // Coercion may replace any value once the arguments are whole.
+        let may_change = call.is_rewritten || out.options.coerce;
+        let Some(piece) = piece.filter(|piece| !piece.is_empty() && !may_change) else { return };
         self.slot.push(piece, out);
-        // A last quote, comma or closer may yet be mended. Keeping the closers back also means that
-        // the pieces are never whole JSON unless they are the call's final arguments.
-        let is_unfinished = self.slot.is_unfinished();
-        let accepted = self.slot.live.accepted();
-        let last = accepted.bytes().rev().take(Self::UNSURE).take_while(is_unsure).count();
-        let last = if last == Self::UNSURE && is_unfinished { 0 } else { last };
-        let sure = &accepted[..accepted.len() - last];
-        if last == Self::UNSURE {
-            return;
-        }
-        let from = self.sent.len().saturating_sub(Self::UNSURE);
+        // This lacks the last closer, so the pieces are whole JSON only if they are the final arguments.
+        let sure = without_punctuation(self.slot.live.reader().settled());
+        let from = self.sent.len().saturating_sub(UNSURE);
         if sure.as_bytes().get(from..self.sent.len()) == Some(&self.sent.as_bytes()[from..]) {
             send(&mut self.sent, sure, self.slot.head.index, out);
         }
@@ -258,21 +250,31 @@ impl OpenCall {
             slot.fill_if_empty(out);
         }
         // A cut call's pieces stay cut. Its completion is in the final call alone.
-        let is_as_written = !slot.is_unfinished() && slot.live.accepted() == slot.text;
+        let is_as_written = !slot.is_unfinished()
+            && !out.options.coerce
+            && slot.live.reader().accepted() == slot.text;
         let mended = (!is_as_written).then(|| slot.live.recovery().ok()).flatten();
-        let accepted = slot.live.accepted();
+        let accepted = slot.live.reader().accepted();
         let json =
             mended.as_ref().filter(|one| !one.truncated()).map_or(accepted, |one| one.json());
-        if json.starts_with(&self.sent) && slot.announced {
+        if !json.starts_with(&self.sent) {
+            // A guess may change what was sent, and its status says so. Nothing else should.
+            if !call.is_guess && slot.live.recovery().is_ok_and(|one| one.status().is_whole()) {
+                slot.withdraw(Concern::OTHER_PIECES);
+            }
+        } else if slot.announced {
             send(&mut self.sent, json.trim_end_matches(['\n', '\r']), slot.head.index, out);
         }
         self.slot
     }
 }
 
+/// `json` less its last quotes, commas and brackets, which may yet be mended even in a string.
 #[inline]
-fn is_unsure(byte: &u8) -> bool {
-    matches!(byte, b'"' | b',' | b'}' | b']' | ..=b' ')
+fn without_punctuation(json: &str) -> &str {
+    let is_unsure = |byte: &u8| matches!(byte, b'"' | b',' | b'{' | b'}' | b'[' | b']' | ..=b' ');
+    let last = json.bytes().rev().take(UNSURE).take_while(is_unsure).count();
+    if last == UNSURE { json } else { &json[..json.len() - last] }
 }
 
 /// Sends what `json` has beyond what was `sent`.

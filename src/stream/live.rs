@@ -7,7 +7,7 @@ use crate::complete::{Parser, Recovery};
 use crate::error::Error;
 use crate::json::pointer;
 use crate::options::Options;
-use crate::parse::Mending;
+use crate::parse::{Mending, Reader};
 use crate::schema::{Violation, Watch};
 use serde::de::{DeserializeOwned, Error as _};
 use serde_json::Value;
@@ -41,17 +41,18 @@ pub struct Live {
     path: Path,
     tree: LiveTree,
     watch: Option<Box<Watch>>,
-    /// Nothing until the mender has had a doubt, or the value has ended in text that is not JSON.
+    /// Nothing while the input is valid JSON.
     doubts: Option<Box<Doubts>>,
 }
 
 /// What a recovery would say against the values so far. Making one copies the text, so that is
 /// done on demand, and again only when its answer may have changed.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 struct Doubts {
     /// The mender's counts, and the length of the input if any more of it may change the answer.
     as_of: ([usize; 5], Option<usize>),
     mended: OnceLock<Result<Recovery, Error>>,
+    value: OnceLock<Value>,
 }
 
 impl Default for Live {
@@ -92,10 +93,10 @@ impl Live {
         self.watch.iter_mut().for_each(|watch| watch.expect_json());
     }
 
-    /// The JSON text so far, with its repairs. The mender may still change its last token.
+    /// What has the JSON text so far, with its repairs.
     #[inline]
-    pub(crate) fn accepted(&mut self) -> &str {
-        self.parser.reader().accepted()
+    pub(crate) fn reader(&mut self) -> &Reader {
+        self.parser.reader()
     }
 
     /// Takes the next chunk, which may be empty or end inside a character.
@@ -139,7 +140,7 @@ impl Live {
             let received = self.follows_each_byte(mending).then(|| self.parser.reader().received());
             let as_of = (mending.doubts, received);
             if as_of != self.doubts.as_ref().map_or(Default::default(), |doubts| doubts.as_of) {
-                self.doubts = Some(Box::new(Doubts { as_of, mended: OnceLock::new() }));
+                **self.doubts.get_or_insert_default() = Doubts { as_of, ..Doubts::default() };
             }
         }
         result
@@ -170,14 +171,23 @@ impl Live {
     /// all of a container is doubted while a repair in it is undecided.
     fn follows_each_byte(&self, mending: Mending) -> bool {
         const SHORT: usize = 16 << 10;
-        let has_doubt = mending.is_undecided || mending.doubts.iter().any(|count| *count > 0);
-        self.has_ended() || has_doubt && mending.held <= SHORT
+        self.has_ended() || mending.held <= SHORT
     }
 
     fn mended(&self) -> Option<&Result<Recovery, Error>> {
-        let Doubts { as_of: (_, received), mended } = &**self.doubts.as_ref()?;
+        let Doubts { as_of: (_, received), mended, .. } = &**self.doubts.as_ref()?;
         // One that is kept for later text must not blame the place where the text stops now.
         Some(mended.get_or_init(|| self.parser.mended(received.is_some())))
+    }
+
+    /// The value of that recovery, or `null` if there is none.
+    fn mended_value(&self) -> &Value {
+        match (&self.doubts, self.mended()) {
+            (Some(doubts), Some(Ok(mended))) => {
+                doubts.value.get_or_init(|| value_of(mended.json()))
+            }
+            _ => &Value::Null,
+        }
     }
 
     /// Whether the root has closed, by a guess or not.
@@ -198,8 +208,7 @@ impl Live {
     /// If it has a guess that [`Options::require`] does not allow.
     pub fn unguessed_value(&self) -> Result<&Value, Error> {
         // A guess that only the end of the input would force has not been made yet.
-        let may_have_guessed =
-            |mending: Mending| mending.has_guessed || self.tree.revised || self.has_ended();
+        let may_have_guessed = |mending: Mending| mending.may_have_guessed || self.has_ended();
         if !self.parser.options().allows_guess()
             && self.parser.mending().is_some_and(may_have_guessed)
             && let Some(Ok(mended)) = self.mended()
@@ -212,19 +221,27 @@ impl Live {
     /// Whether the value at a JSON Pointer has arrived whole and depends on no guess, as
     /// [`Recovery::is_complete`] says it. `""` is the root.
     ///
+    /// Unless repairs are off, a string that does not end in a word waits for the comma or closer
+    /// after it, since the last quote of `{"sh":"rm "` may be one that its writer did not escape.
+    ///
     /// On text that needs repair, a call may copy the text so far. Past 16 KiB it does so only
     /// after a new guess or loss, or after more text beyond the value's end.
     pub fn is_complete(&self, pointer: &str) -> bool {
-        let is_at_stake = |mending: Mending| {
-            mending.is_undecided
-                && !self.follows_each_byte(mending)
-                && pointer::overlap(pointer::parent(&self.path.to_string()), pointer)
+        let is_at_stake = |mending: Mending| match self.follows_each_byte(mending) {
+            // Text that waits for a lookahead is in the recovery, where it may have changed the value.
+            true => self.mended_value().pointer(pointer) != self.tree.root.pointer(pointer),
+            false => pointer::overlap(pointer::parent(&self.path.to_string()), pointer),
         };
         let is_sure = |mended: &Result<Recovery, _>| {
             mended.as_ref().is_ok_and(|mended| !mended.doubts(pointer))
         };
         self.tree.is_complete(pointer)
-            && !self.parser.mending().is_some_and(is_at_stake)
+            && !(self.parser.may_reopen() && self.path.to_string() == pointer)
+            && !self
+                .parser
+                .mending()
+                .filter(|mending| mending.is_undecided)
+                .is_some_and(is_at_stake)
             && self.mended().is_none_or(is_sure)
     }
 

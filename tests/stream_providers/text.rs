@@ -221,6 +221,49 @@ fn pieces_are_never_taken_back_and_the_final_call_has_the_verdict() {
 }
 
 #[test]
+fn the_pieces_of_a_repaired_call_make_up_its_arguments() {
+    let spaces = " ".repeat(40);
+    for (written, arguments) in [
+        (r#"{"s":2nd}"#, json!({"s": "2nd"})),
+        (r#"{"s":2dr..] Q{arfume"#, json!({"s": "2dr.."})),
+        (r#"{"s":nullable,"list":[true_ish]}"#, json!({"s": "nullable", "list": ["true_ish"]})),
+        (r#"{"n":0x1F,"list":[1_000]}"#, json!({"n": 31, "list": [1000]})),
+        (r"{'s':'a \x41 b'}", json!({"s": "a A b"})),
+        (&format!(r#"{{"list":[1,{spaces}],{spaces}}}"#), json!({"list": [1]})),
+        (r#"{s} [1] {"n":1}"#, json!({"n": 1})),
+    ] {
+        let text = format!("[TOOL_CALLS]mix[ARGS]{written}");
+        for size in 1..text.len() {
+            let deltas = Deltas::of(tools(), text.as_bytes().chunks(size), "stop");
+            let (verdict, cause) = &deltas.verdicts[0];
+            assert!(verdict.starts_with("mix repaired") && cause.is_none(), "{size}: {deltas:?}");
+            let pieces = deltas.calls[0].1.parse::<Value>().ok();
+            assert_eq!(pieces.as_ref(), Some(&arguments), "{size}: {deltas:?}");
+        }
+    }
+}
+
+#[test]
+fn the_pieces_are_coerced_as_the_call_is() {
+    let text = br#"<function=mix>{"n":"12","s":"x"}</function>"#;
+    let deltas = Deltas::of(tools().coerce(true), text.chunks(1), "stop");
+    assert_eq!(deltas.calls[0].1, r#"{"n":12,"s":"x"}"#);
+    assert_eq!(deltas.verdicts, [(r#"mix repaired {"n":12,"s":"x"}"#.into(), None)]);
+}
+
+#[test]
+fn a_call_whose_pieces_cannot_be_finished_has_a_concern() {
+    // The second copy is the one that is kept, and its spaces differ.
+    let text =
+        b"<function=mix>{'n': 1, 's': ''} or\n```json\n{\"n\":1,\"s\":\"\"}\n```\nSo.</function>";
+    let deltas = Deltas::of(tools(), text.chunks(1), "stop");
+    assert_eq!(
+        deltas.verdicts,
+        [(r#"mix repaired {"n":1,"s":""}"#.into(), Some(Cause::Irregular))]
+    );
+}
+
+#[test]
 fn xml_with_a_lost_or_mangled_tag_is_read() {
     let (mended, guessed) = (r#"mix repaired {"s":"x","n":1}"#, r#"mix guessed {"s":"x","n":1}"#);
     let qwen = |first: &str, last: &str| {

@@ -10,6 +10,7 @@ use crate::call::xml;
 use crate::parse::marker::{
     Marker, Role, STARTS, any_tag, harmony_fields, is_harmony, marker, starts_bare_reasoning,
 };
+use crate::scan::is_space;
 use nom::Parser;
 use nom::branch::alt;
 use nom::bytes::streaming::{tag, take};
@@ -360,9 +361,9 @@ impl TextReader {
             return Err(NeedsMore);
         }
         // Only JSON's own whitespace, since text past the error may not have arrived.
-        let blanks = [' ', '\t', '\r', '\n'];
-        let key = text[start..].strip_prefix('{').map(|key| key.trim_start_matches(blanks));
-        if is_damaged && key.is_some_and(|key| key.starts_with(['"', '\''])) {
+        let inside = text[start..].strip_prefix('{').unwrap_or_default();
+        if is_damaged && matches!(inside.bytes().find(|byte| !is_space(*byte)), Some(b'"' | b'\''))
+        {
             self.note_loose_json(text, start);
         }
         let has_calls =

@@ -10,9 +10,10 @@ use super::reading::costs::{self, Cost};
 use super::reading::shape::{Flank, Shape};
 use super::state::{Doubt, ValueState};
 use crate::parse::kind::RepairKind as Kind;
-use crate::parse::limits::tail;
+use crate::parse::limits::{REACH, tail};
 use crate::parse::log::{LISTED, Log, Note};
 use crate::parse::machine::{Machine, State, opening_quote};
+use crate::scan::is_space;
 
 /// How many of the last strings and keys can be doubted.
 const CANDIDATES: usize = 12;
@@ -50,8 +51,9 @@ pub(super) fn go_on(shape: &mut Shape, json: &str) -> Cost {
     cost
 }
 
-fn is_punctuation(c: char) -> bool {
-    matches!(c, ' ' | '\t' | '\r' | '\n' | ',' | '}' | ']')
+/// Whether `json` has only closers, commas and whitespace.
+fn is_punctuation(json: &str) -> bool {
+    json.bytes().all(|byte| is_space(byte) || matches!(byte, b',' | b'}' | b']'))
 }
 
 /// The last string of `json`, which ends outside any: where its opening quote is, if that is within
@@ -68,7 +70,35 @@ pub(super) fn last_string(json: &str) -> Option<(Option<usize>, usize)> {
 pub(super) fn string_before_closers(json: &str) -> Option<(usize, Shape)> {
     let (start, end) = last_string(json)?;
     let body = &json[start.map_or(0, |at| at + 1)..end];
-    json[end + 1..].chars().all(is_punctuation).then(|| (end, shape_of(body)))
+    is_punctuation(&json[end + 1..]).then(|| (end, shape_of(body)))
+}
+
+/// Whether the machine has just closed a string in a container, at a quote that may as well be text:
+/// `{"sh": "rm "`. The next comma, closer or other text will tell.
+pub(in crate::parse) fn quote_may_be_text(machine: &Machine) -> bool {
+    machine.state() == State::Next
+        && !machine.is_done()
+        && machine.last_token().starts_with('"')
+        && string_before_closers(machine.text()).is_some_and(|(_, shape)| shape.invites_quote())
+}
+
+/// What a cut here would say against the last strings. A writer that escapes too little may have
+/// stopped just after an inner quote, and so may any whose last string has needed a repair after it.
+pub(super) fn evidence_of_cut(machine: &Machine, value: &ValueState) -> Option<Evidence> {
+    let raw_quotes = value.habits.has(Kind::InnerQuote);
+    let last_is_suspect = |end: usize| {
+        let after = machine.text().get(end + 1..);
+        after.is_some_and(|after| after.len() <= REACH && is_punctuation(after))
+    };
+    if machine.is_done() {
+        None
+    } else if raw_quotes && machine.state() != State::InString
+        || value.suspect.is_some_and(last_is_suspect)
+    {
+        Some(Evidence::Strong)
+    } else {
+        (raw_quotes || value.habits.has(Kind::ControlCharacter)).then_some(Evidence::Fair)
+    }
 }
 
 /// Adds to the doubts of `value` each string before the machine's place that may have gone on, given
@@ -96,7 +126,7 @@ pub(super) fn earlier_strings(
         let after = &json[end + 1..];
         if !after.trim_ascii_start().starts_with(':') {
             let mut shape = shape_of(&json[start.map_or(0, |at| at + 1)..end]);
-            let is_neighbour = after.chars().all(is_punctuation);
+            let is_neighbour = is_punctuation(after);
             // A search has already weighed the last token against what follows it.
             let was_searched = evidence == Evidence::Weak && end >= machine.token_start();
             let end_cost = shape.end_cost();

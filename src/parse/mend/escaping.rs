@@ -55,7 +55,7 @@ enum Piece {
     MixedQuote,
     /// The same between unescaped quotes, where code would have it too: `"say \"hi"`.
     InnerQuote,
-    /// The same in a quotation of another kind: `'\"'`.
+    /// The same in a quotation of another kind, `'\"'`, or in one whose end was not found.
     UnclearQuote,
     /// `\\"`, with the quote unescaped.
     PairAndQuote,
@@ -337,6 +337,7 @@ impl<'a> Source<'a> {
                 match (at + short < line.quotation_end, line.quotation_is_raw) {
                     (true, true) => (Piece::InnerQuote, short),
                     (true, false) => (Piece::UnclearQuote, short),
+                    (false, _) if line.raw && line.unpaired => (Piece::UnclearQuote, short),
                     (false, _) if line.raw || self.seems_pasted => (Piece::MixedQuote, short),
                     (false, _) => (Piece::Quote, short),
                 }

@@ -6,16 +6,14 @@
 use super::key_filter::KeyFilter;
 use super::keys::doubt_repeated_keys;
 use super::literal;
-use super::lookahead::is_name_char;
+use super::lookahead::{after_whitespace, is_name_char};
 use super::outside::ENDS_PROSE;
 use crate::parse::found::Found;
 use crate::parse::kind::{Family, RepairKind as Kind};
-use crate::parse::limits::REACH;
 use crate::parse::log::Log;
 use crate::parse::syntax::Syntax;
 
 const FENCE: &str = "```";
-const BLANKS: [char; 4] = [' ', '\t', '\r', '\n'];
 
 impl Found {
     /// Fills this with the value of `input`, if that is such a reply. If not, its machine must restart.
@@ -28,21 +26,16 @@ impl Found {
         let (before, opening) = sentences(input)?;
         let language = opening.strip_prefix(FENCE)?;
         let inside = language.strip_prefix("json").unwrap_or(language);
-        let json = inside.strip_prefix('\n')?.trim_start_matches(BLANKS);
+        let json = after_whitespace(inside.strip_prefix('\n')?);
         if !json.starts_with(['{', '[']) {
             return None;
         }
         let mut keys = KeyFilter::default();
-        let (used, _) = if json.len() <= REACH {
-            self.machine.accept(json, &mut keys)
-        } else {
-            keys.give_up();
-            self.machine.feed(json, &mut ())
-        };
+        let (used, _) = keys.feed(&mut self.machine, json);
         let closing = Some(&json[used..]).filter(|_| self.machine.is_done())?;
         let end =
             closing.strip_prefix(FENCE).filter(|end| end.is_empty() || end.starts_with('\n'))?;
-        let end = end.trim_start_matches(BLANKS);
+        let end = after_whitespace(end);
         let (after, _) = sentences(end).filter(|(_, rest)| rest.is_empty())?;
 
         let mut log = Log::reused();

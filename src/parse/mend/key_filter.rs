@@ -1,7 +1,8 @@
 //! A fast path for the search for repeated keys: a Bloom filter that hears the keys as the machine
 //! reads them. Reading a small call a second time took a quarter of its repair.
 
-use crate::parse::machine::{Container, Sink};
+use crate::parse::limits::REACH;
+use crate::parse::machine::{Container, Halt, Machine, Sink};
 use crate::scan::FAST_PATHS;
 
 #[derive(Clone, Debug, Default)]
@@ -32,6 +33,16 @@ impl KeyFilter {
     #[inline]
     pub(super) fn give_up(&mut self) {
         self.unsure = true;
+    }
+
+    /// Feeds `machine`, and listens if that is of use. A long text is skimmed, which gives no events.
+    #[inline]
+    pub(super) fn feed(&mut self, machine: &mut Machine, text: &str) -> (usize, Halt) {
+        if self.is_useful() && text.len() <= REACH {
+            return machine.accept(text, self);
+        }
+        self.give_up();
+        machine.feed(text, &mut ())
     }
 
     /// Whether no object in `json`, the text that it heard, has a key twice.

@@ -5,6 +5,7 @@
 use super::literal::is_scalar;
 use super::window::{Decided, Lookahead, Miss, Peeked, Window, satisfy};
 use crate::parse::marker::GEMMA_QUOTE;
+use crate::scan::is_space;
 use nom::branch::alt;
 use nom::bytes::streaming::{tag, take_until, take_while, take_while1};
 use nom::combinator::{cond, consumed, not, opt, value, verify};
@@ -295,4 +296,10 @@ pub(super) fn next_member<'a>(bare: bool) -> impl Lookahead<'a, char> {
         |marks: &'static str| text_while(move |c| c.is_ascii_whitespace() || marks.contains(c));
     let closers = verify(run(",}]"), |closers: &str| closers.contains(','));
     preceded((closers, run("{[")), member(bare))
+}
+
+/// `text` from its first character that is not JSON's own whitespace.
+#[inline]
+pub(super) fn after_whitespace(text: &str) -> &str {
+    &text[text.bytes().take_while(|byte| is_space(*byte)).count()..]
 }

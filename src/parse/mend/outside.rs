@@ -20,12 +20,13 @@ use super::lookahead::{
 };
 use super::pass::{Done, Pass};
 use super::reading::costs;
-use super::state::{Doubt, Mender, Mode, ValueState};
+use super::state::{Doubt, Mender, Mode, RawQuotes, ValueState};
 use super::window::{Decided, Peeked, Window, satisfy};
 use crate::parse::found::Likelihood;
 use crate::parse::kind::RepairKind as Kind;
 use crate::parse::limits::REACH;
 use crate::parse::marker;
+use crate::scan;
 use nom::branch::alt;
 use nom::bytes::streaming::tag;
 use nom::combinator::{not, peek, value, verify};
@@ -135,7 +136,7 @@ impl<'a> Pass<'a> {
         let ends_again = !around.continues
             && match c {
                 '}' | ']' => around.unclosed == 0 && self.mender.buffer.ends_with('"'),
-                _ => c == '"' && around.after_raw_quotes,
+                _ => c == '"' && around.after_quotes != RawQuotes::None,
             };
         if around.after_value || ends_again && around.values > 0 {
             self.mender.around.continues |= ends_again;
@@ -162,7 +163,7 @@ impl<'a> Pass<'a> {
         let prose_cost = if around.inline { costs::PROSE_BESIDE } else { costs::PROSE_BELOW };
         if shape.end_cost() + prose_cost >= costs::DOUBTFUL_PROSE
             || around.continues
-            || around.after_verbatim
+            || around.after_quotes == RawQuotes::Loose
         {
             around.continues = true;
             name_strings(&found.machine, &[Doubt { end, offset: self.at }], log);
@@ -170,7 +171,7 @@ impl<'a> Pass<'a> {
     }
 
     fn pass_whitespace(&mut self) {
-        let blanks = self.run_until(|byte| !matches!(byte, b' ' | b'\t' | b'\r' | b'\n'));
+        let blanks = self.run_until(|byte| !scan::is_space(byte));
         self.mender.around.inline &= blanks.bytes().all(|byte| byte != b'\n');
     }
 

@@ -153,12 +153,8 @@ impl<'a> Pass<'a> {
         if self.sink.listens() {
             keys.give_up();
             self.machine.feed(text, self.sink)
-        } else if keys.is_useful() && text.len() <= REACH {
-            self.machine.accept(text, keys)
         } else {
-            // A long text is skimmed, which gives no events.
-            keys.give_up();
-            self.machine.feed(text, &mut ())
+            keys.feed(self.machine, text)
         }
     }
 

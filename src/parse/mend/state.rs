@@ -107,6 +107,8 @@ pub(super) struct ValueState {
     pub(super) doubled_quotes: bool,
     /// The input's last quote follows a letter, so it may be an apostrophe.
     pub(super) ends_in_apostrophe: bool,
+    /// The last string that the mender closed has an odd number of unescaped quotes.
+    pub(super) odd_quotes: bool,
     pub(super) doubts: Vec<Doubt>,
     /// The last string that a repair came straight after. A guess soon after that puts it in doubt.
     pub(super) suspect: Option<usize>,
@@ -123,6 +125,18 @@ impl ValueState {
     }
 }
 
+/// How far a value's unescaped quotes put the end of its last string in doubt.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum RawQuotes {
+    #[default]
+    None,
+    /// Any later quote may be the real end.
+    Paired,
+    /// Any later text may be more of the string: the quote that closed it may be the partner of one
+    /// inside, or its writer does not escape line breaks either.
+    Loose,
+}
+
 /// What is known about the text outside values. Prose under way is in the buffer.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Surroundings {
@@ -135,10 +149,8 @@ pub(super) struct Surroundings {
     pub(super) framed: bool,
     /// How many values there have been since the last reset.
     pub(super) values: usize,
-    /// The latest value escaped neither quotes nor line breaks, so any text may be more of its last string.
-    pub(super) after_verbatim: bool,
-    /// It left quotes unescaped, so any later quote may be the real end of its last string.
-    pub(super) after_raw_quotes: bool,
+    /// What the latest value's unescaped quotes say about the text after it.
+    pub(super) after_quotes: RawQuotes,
     /// A value was the last thing, extra closers and comments aside.
     pub(super) after_value: bool,
     /// There has been prose at all, and on this line.

@@ -432,6 +432,7 @@ impl<'a> Pass<'a> {
         }
         self.settle_escapes(string, false)?;
         self.mender.mode = Mode::Json;
+        self.mender.value.odd_quotes = string.odd_quotes;
         if !string.spliced {
             return self.put("\"");
         }

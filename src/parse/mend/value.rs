@@ -1,17 +1,17 @@
 //! The ways in which a top-level value ends.
 
 use super::boundary::{Boundary, marked};
-use super::doubt::{Evidence, name_strings, string_before_closers};
+use super::doubt::{evidence_of_cut, name_strings, string_before_closers};
 use super::keys::doubt_repeated_keys;
 use super::lookahead::{comment_start, quote_mark, text_while};
 use super::pass::{Done, Pass};
 use super::reading::costs;
-use super::state::{Mender, Mode, Surroundings};
+use super::state::{Mender, Mode, RawQuotes, Surroundings};
 use super::window::satisfy;
 use crate::parse::found::{Found, Likelihood, TopLevel};
 use crate::parse::kind::RepairKind as Kind;
 use crate::parse::limits::REACH;
-use crate::parse::machine::{Container, Machine, State};
+use crate::parse::machine::{Container, Machine};
 use crate::parse::marker::after_bracket;
 
 impl Mender {
@@ -98,16 +98,10 @@ impl Pass<'_> {
     }
 
     pub(super) fn take_value(&mut self, sentence_follows: bool) -> &mut Found {
-        // A writer that escapes too little may have been cut just after an inner quote.
-        let habits = self.mender.value.habits;
-        let raw_quotes = habits.has(Kind::InnerQuote);
-        if (raw_quotes || habits.has(Kind::ControlCharacter)) && !self.machine.is_done() {
-            let blames_last = raw_quotes && self.machine.state() != State::InString;
-            self.doubt_strings(
-                self.at,
-                if blames_last { Evidence::Strong } else { Evidence::Fair },
-            );
+        if let Some(evidence) = evidence_of_cut(self.machine, &self.mender.value) {
+            self.doubt_strings(self.at, evidence);
         }
+        let habits = self.mender.value.habits;
         let mut machine = std::mem::replace(self.machine, Machine::new(self.syntax.max_depth));
         let value = std::mem::take(&mut self.mender.value);
         if !value.doubts.is_empty() {
@@ -133,8 +127,11 @@ impl Pass<'_> {
         };
         around.values += 1;
         around.after_value = true;
-        around.after_raw_quotes = raw_quotes;
-        around.after_verbatim = raw_quotes && habits.has(Kind::ControlCharacter);
+        around.after_quotes = match habits.has(Kind::InnerQuote) {
+            false => RawQuotes::None,
+            true if value.odd_quotes || habits.has(Kind::ControlCharacter) => RawQuotes::Loose,
+            true => RawQuotes::Paired,
+        };
         self.begin(Mode::Outside);
         let offset = if machine.in_token() { value.token_at } else { self.at };
         self.mender.latest.insert(Found {

@@ -1,7 +1,7 @@
 //! The machine's state in a few words, so that many readings can each have one.
 
 use crate::parse::machine::{Container, Machine, State};
-use crate::parse::mend::lookahead::is_name_char;
+use crate::parse::mend::lookahead::{after_whitespace, is_name_char};
 use crate::scan::grammar::is_number;
 
 /// The most marks and scalars that [`Place::after`] takes, which keeps it within the known containers.
@@ -84,7 +84,7 @@ impl Place {
     /// After `json`, if the machine would accept it. It has no strings.
     pub(in crate::parse::mend) fn after(mut self, mut json: &str) -> Option<Self> {
         for _ in 0..=MAX_TOKENS {
-            json = json.trim_start_matches([' ', '\t', '\r', '\n']);
+            json = after_whitespace(json);
             let Some(c) = json.chars().next() else { return Some(self) };
             let len = json.find(|c| !is_name_char(c)).unwrap_or(json.len());
             let may_close = matches!(self.state, State::Next | State::FirstKey | State::FirstItem);
