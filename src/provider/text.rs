@@ -254,15 +254,18 @@ impl OpenCall {
             && !out.options.coerce
             && slot.live.reader().accepted() == slot.text;
         let mended = (!is_as_written).then(|| slot.live.recovery().ok()).flatten();
+        let is_cut = mended.as_ref().is_some_and(|one| one.truncated());
+        // What has ended beside a cut value is another one.
+        let may_send = slot.announced && (!is_cut || slot.is_unfinished());
         let accepted = slot.live.reader().accepted();
-        let json =
-            mended.as_ref().filter(|one| !one.truncated()).map_or(accepted, |one| one.json());
+        let json = mended.as_ref().filter(|_| !is_cut).map_or(accepted, |one| one.json());
         if !json.starts_with(&self.sent) {
-            // A guess may change what was sent, and its status says so. Nothing else should.
-            if !call.is_guess && slot.live.recovery().is_ok_and(|one| one.status().is_whole()) {
+            // A guess or a cut may change what was sent, and the report says so. Nothing else should.
+            let is_whole = || slot.live.recovery().is_ok_and(|one| one.status().is_whole());
+            if !is_cut && !call.is_guess && is_whole() {
                 slot.withdraw(Concern::OTHER_PIECES);
             }
-        } else if slot.announced {
+        } else if may_send {
             send(&mut self.sent, json.trim_end_matches(['\n', '\r']), slot.head.index, out);
         }
         self.slot

@@ -244,6 +244,13 @@ fn the_pieces_of_a_repaired_call_make_up_its_arguments() {
 }
 
 #[test]
+fn a_value_after_cut_arguments_is_not_sent_for_them() {
+    let deltas = Deltas::of(tools(), [&br#"<function=add>{"a":1 {}"#[..]].into_iter(), "stop");
+    assert!(deltas.verdicts[0].0.ends_with(r#"{"a":1}"#), "{deltas:?}");
+    assert_eq!(deltas.calls[0].1, "");
+}
+
+#[test]
 fn the_pieces_are_coerced_as_the_call_is() {
     let text = br#"<function=mix>{"n":"12","s":"x"}</function>"#;
     let deltas = Deltas::of(tools().coerce(true), text.chunks(1), "stop");
