@@ -340,10 +340,16 @@ fn prose_after_an_odd_number_of_unescaped_quotes_may_be_more_of_the_string() {
 
 #[test]
 fn a_string_that_only_a_repair_and_a_cut_follow_is_in_doubt() {
-    for cut in [r#"["run", "  \"\""\n "#, r#"["run", "x"; "#] {
+    for cut in [r#"["run", "  \"\""\n "#, r#"["run", "x"; "#, r#"["run", "\"\"", re.VERB"#] {
         assert!(guessed_paths(cut).contains(&(RepairKind::DoubtfulEnd, "/1".into())), "{cut}");
     }
     assert_eq!(guessed_paths(r#"["run", "x"; 1, "#), []);
+}
+
+#[test]
+fn an_element_that_lacks_a_quote_may_be_the_end_of_the_one_before() {
+    let guesses = guessed_paths(r#"{"argv": ["-c", "[a]:[b]","], "check": true}"#);
+    assert!(guesses.contains(&(RepairKind::DoubtfulEnd, "/argv/1".into())), "{guesses:?}");
 }
 
 #[test]

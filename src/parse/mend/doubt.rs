@@ -87,7 +87,7 @@ pub(in crate::parse) fn quote_may_be_text(machine: &Machine) -> bool {
 pub(super) fn evidence_of_cut(machine: &Machine, value: &ValueState) -> Option<Evidence> {
     let raw_quotes = value.habits.has(Kind::InnerQuote);
     let last_is_suspect = |end: usize| {
-        let after = machine.text().get(end + 1..);
+        let after = machine.text().get(end + 1..machine.cut_at());
         after.is_some_and(|after| after.len() <= REACH && is_punctuation(after))
     };
     if machine.is_done() {

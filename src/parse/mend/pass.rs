@@ -195,7 +195,7 @@ impl<'a> Pass<'a> {
             _ if note.guess && (in_key || note.kind.family() == Family::Structure) => {
                 Some(Evidence::Strong)
             }
-            Kind::UnquotedValue if note.guess => Some(Evidence::Strong),
+            Kind::UnquotedValue | Kind::MissingQuote if note.guess => Some(Evidence::Strong),
             _ if note.guess => Some(Evidence::Fair),
             Kind::MissingValue if in_key => Some(Evidence::Strong),
             Kind::InnerQuote
