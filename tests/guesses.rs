@@ -137,18 +137,6 @@ fn a_live_string_is_not_complete_while_the_rest_of_it_waits_for_a_lookahead() {
 }
 
 #[test]
-fn a_quote_that_may_open_a_quotation_waits_for_what_follows_it() {
-    for text in ["rm ", "", "print(", "x = f", r"a\n", r#"say \"hi"#] {
-        let mut live = live_of(&format!(r#"{{"to":"","sh":"{text}" "#), 1, Options::new());
-        assert!(live.is_complete("/to") && !live.is_complete("/sh"), "{text}");
-        live.feed(",").unwrap();
-        assert!(live.is_complete("/sh"), "{text}");
-    }
-    assert!(live_of(r#"{"to":"ada""#, 1, Options::new()).is_complete("/to"));
-    assert!(live_of(r#"{"sh":"rm ""#, 1, Options::new().strict(true)).is_complete("/sh"));
-}
-
-#[test]
 fn a_null_that_stands_for_something_else_is_not_complete() {
     for text in ["{'a': 1, 'b': NaN, 'c': 'x", r#"{"a": 1, "b": 1e400, "c": "x"#] {
         let live = live_of(text, 3, Options::new());

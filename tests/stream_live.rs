@@ -57,19 +57,13 @@ proptest! {
     #[test]
     fn a_valid_value_only_grows_and_says_what_is_complete(document in portable()) {
         let (whole, mut live, mut copy) = (document.value(), Live::new(), Value::Null);
-        let mut strict = Live::with_options(Options::new().strict(true));
         for (at, byte) in document.text.bytes().enumerate() {
-            strict.feed([byte]).unwrap();
             let before = live.value().clone();
             live.feed_with([byte], |patch| assert!(patch.apply(&mut copy))).unwrap();
             prop_assert_eq!(&copy, live.value());
             prop_assert!(before.is_null() || extends(live.value(), &before) && extends(&whole, live.value()));
             for (path, known_from) in &document.scalars {
-                let is_known = at + 1 >= *known_from;
-                prop_assert_eq!(strict.is_complete(path), is_known, "{} at {}", path, at);
-                let may_wait = is_known && document.text.as_bytes()[..=at].trim_ascii_end().ends_with(b"\"")
-                    && document.text.as_bytes()[*known_from..at + 1].trim_ascii().is_empty();
-                prop_assert!(may_wait || live.is_complete(path) == is_known, "{} at {}", path, at);
+                prop_assert_eq!(live.is_complete(path), at + 1 >= *known_from, "{} at {}", path, at);
             }
             prop_assert_eq!(live.is_complete(""), at + 1 >= document.end);
         }

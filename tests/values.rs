@@ -120,7 +120,7 @@ mod complete_paths {
         fn a_recovery_answers_as_a_live_value_does(document in documents::portable()) {
             let all = paths(&document.value(), String::new());
             for end in document.cuts().chain([document.end]) {
-                let mut live = Live::with_options(Options::new().strict(true));
+                let mut live = Live::new();
                 live.feed(&document.text.as_bytes()[..end]).unwrap();
                 for cut in Cut::ALL {
                     let recovery = Options::new().cut(*cut).repair(&document.text.as_bytes()[..end]).unwrap();

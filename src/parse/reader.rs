@@ -4,7 +4,7 @@ use super::decode::{BAD_BYTE, Downstream, TextDecoder, is_unfinished_char};
 use super::found::{Found, TopLevel};
 use super::kind::{Family, RepairKind};
 use super::machine::{Halt, Machine, Sink, State};
-use super::mend::{Mender, Mending, Sequel, quote_may_be_text};
+use super::mend::{Mender, Mending, Sequel};
 use super::syntax::Syntax;
 use crate::error::{Error, ErrorKind};
 use crate::scan::{self, Delta};
@@ -250,12 +250,6 @@ impl Reader {
             text if machine.in_string() => text,
             text => &text[..machine.token_start()],
         }
-    }
-
-    /// Whether the last value is a string that the next bytes may well reopen, valid though it is.
-    pub(crate) fn may_reopen(&self) -> bool {
-        let Core { syntax, machine, .. } = &self.core;
-        syntax.refused & RepairKind::InnerQuote.family().bit() == 0 && quote_may_be_text(machine)
     }
 
     /// How many bytes it has taken.

@@ -221,9 +221,6 @@ impl Live {
     /// Whether the value at a JSON Pointer has arrived whole and depends on no guess, as
     /// [`Recovery::is_complete`] says it. `""` is the root.
     ///
-    /// Unless repairs are off, a string that does not end in a word waits for the comma or closer
-    /// after it, since the last quote of `{"sh":"rm "` may be one that its writer did not escape.
-    ///
     /// On text that needs repair, a call may copy the text so far. Past 16 KiB it does so only
     /// after a new guess or loss, or after more text beyond the value's end.
     pub fn is_complete(&self, pointer: &str) -> bool {
@@ -236,7 +233,6 @@ impl Live {
             mended.as_ref().is_ok_and(|mended| !mended.doubts(pointer))
         };
         self.tree.is_complete(pointer)
-            && !(self.parser.may_reopen() && self.path.to_string() == pointer)
             && !self
                 .parser
                 .mending()

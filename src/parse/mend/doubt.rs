@@ -73,15 +73,6 @@ pub(super) fn string_before_closers(json: &str) -> Option<(usize, Shape)> {
     is_punctuation(&json[end + 1..]).then(|| (end, shape_of(body)))
 }
 
-/// Whether the machine has just closed a string in a container, at a quote that may as well be text:
-/// `{"sh": "rm "`. The next comma, closer or other text will tell.
-pub(in crate::parse) fn quote_may_be_text(machine: &Machine) -> bool {
-    machine.state() == State::Next
-        && !machine.is_done()
-        && machine.last_token().starts_with('"')
-        && string_before_closers(machine.text()).is_some_and(|(_, shape)| shape.invites_quote())
-}
-
 /// What a cut here would say against the last strings. A writer that escapes too little may have
 /// stopped just after an inner quote, and so may any whose last string has needed a repair after it.
 pub(super) fn evidence_of_cut(machine: &Machine, value: &ValueState) -> Option<Evidence> {

@@ -61,7 +61,6 @@ use super::kind::RepairKind;
 use super::machine::{Halt, Machine, Sink};
 use super::syntax::Syntax;
 use crate::error::Error;
-pub(super) use doubt::quote_may_be_text;
 use fast_path::FastPath;
 use pass::{Done, Interrupt, Pass};
 pub(crate) use progress::Mending;

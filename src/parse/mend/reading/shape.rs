@@ -158,11 +158,6 @@ impl Shape {
         cost.min(costs::UNFINISHED)
     }
 
-    /// Whether a quote here could be one of a quotation's: it does not follow a word, or one is open.
-    pub(in crate::parse::mend) fn invites_quote(&self) -> bool {
-        !self.after_word() || self.after_prefix || self.quoting
-    }
-
     /// Whether the string has opened a Markdown fence and not closed it.
     pub(super) fn is_fenced(&self) -> bool {
         self.fenced
