@@ -240,6 +240,18 @@ impl Reader {
         self.core.machine.text()
     }
 
+    /// The start of that text which only a guess or a loss can change. It lacks the last token, since
+    /// `2` may become `"2nd"` and a comma may turn out to be trailing, unless that is an open string.
+    #[inline]
+    pub(crate) fn settled(&self) -> &str {
+        let Core { mender, machine, .. } = &self.core;
+        match machine.text() {
+            _ if mender.as_ref().is_some_and(|mender| mender.may_rewrite()) => "",
+            text if machine.in_string() => text,
+            text => &text[..machine.token_start()],
+        }
+    }
+
     /// How many bytes it has taken.
     pub(crate) fn received(&self) -> usize {
         self.received

@@ -153,12 +153,8 @@ impl<'a> Pass<'a> {
         if self.sink.listens() {
             keys.give_up();
             self.machine.feed(text, self.sink)
-        } else if keys.is_useful() && text.len() <= REACH {
-            self.machine.accept(text, keys)
         } else {
-            // A long text is skimmed, which gives no events.
-            keys.give_up();
-            self.machine.feed(text, &mut ())
+            keys.feed(self.machine, text)
         }
     }
 
@@ -199,7 +195,7 @@ impl<'a> Pass<'a> {
             _ if note.guess && (in_key || note.kind.family() == Family::Structure) => {
                 Some(Evidence::Strong)
             }
-            Kind::UnquotedValue if note.guess => Some(Evidence::Strong),
+            Kind::UnquotedValue | Kind::MissingQuote if note.guess => Some(Evidence::Strong),
             _ if note.guess => Some(Evidence::Fair),
             Kind::MissingValue if in_key => Some(Evidence::Strong),
             Kind::InnerQuote
