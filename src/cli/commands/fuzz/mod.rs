@@ -1,5 +1,6 @@
 //! `suture fuzz`: runs a parser in any language on the inputs of `damage::program`.
 
+mod excerpt;
 mod interrupt;
 mod parser;
 mod process;

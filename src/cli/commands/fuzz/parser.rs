@@ -9,9 +9,9 @@ use std::time::{Duration, Instant};
 use nix::sys::signal::Signal;
 use serde::de::IgnoredAny;
 
+use super::excerpt::excerpt;
 use super::process::{End, MOST_OUTPUT, Process};
 use super::shell;
-use super::summary::excerpt;
 use crate::cli::terminal;
 use crate::damage::program::{Outcome, Pace, Program};
 use crate::damage::{Answer, Fault};
