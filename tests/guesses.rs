@@ -251,3 +251,11 @@ fn a_guess_early_in_a_long_live_text_spares_the_values_after_it() {
     assert!(live.is_complete("/rows/0") && live.is_complete("/rows/4999/n"));
     assert!(!live.is_complete("/a") && !live.is_complete("/rows/5000"));
 }
+
+#[test]
+fn a_quote_before_a_blank_may_end_an_element_that_lacks_its_comma() {
+    for text in [r#"["(" ")"]"#, r#"["f((" true ")a"]"#, "[\"f((\"\t1\t\")a\"]"] {
+        assert_eq!(json_suture::repair(text).unwrap().status(), Status::Guessed, "{text}");
+    }
+    assert_eq!(json_suture::repair(r#"{"a":"split(" ")"}"#).unwrap().status(), Status::Repaired);
+}

@@ -165,7 +165,8 @@ impl<'a> Search<'a> {
 /// Whether another element or member seems to follow a quote, however oddly it is spelled.
 fn is_before_sibling(after: Window<'_>, place: Place, ends_quotation: bool) -> Decided<bool> {
     if place.container() == Some(Container::Array) {
-        return after.sees(tag(","));
+        // A blank may stand where a comma was left out.
+        return after.sees(one_of(", \t\r\n"));
     }
     let key_without_comma = (alt((before(";"), one_of(" \t\r\n"))), upcoming, quoted, before(":"));
     Ok(after.sees(key_without_comma)?
