@@ -14,8 +14,8 @@
 use crate::finish::Finisher;
 use crate::named::NameError;
 use crate::options::Options;
+use crate::parse::{valid_json, whole_value};
 use crate::provider::Decoder;
-use serde::de::DeserializeOwned;
 use serde_json::Value;
 use std::fmt::Display;
 use std::str::FromStr;
@@ -47,31 +47,52 @@ pub enum SettingError {
     Value(String),
 }
 
-fn read<T: DeserializeOwned>(value: Value) -> Result<T, SettingError> {
-    serde_json::from_value(value).map_err(|error| SettingError::Type(error.to_string()))
+/// Reads settings that arrive as JSON text.
+///
+/// # Errors
+/// If it is not valid JSON, or nests deeper than 128 levels.
+pub fn from_json(text: &[u8]) -> Result<Value, SettingError> {
+    valid_json(text).and_then(whole_value).map_err(|unreadable| SettingError::Value(unreadable.0))
+}
+
+/// `value` is not `expected`. Its text is left out, since a secret may be in the wrong place.
+fn wrong_type(expected: &str, value: &Value) -> SettingError {
+    let found = match value {
+        Value::String(_) => "a string",
+        Value::Array(_) => "a list",
+        Value::Object(_) => "an object",
+        scalar => &scalar.to_string(),
+    };
+    SettingError::Type(format!("expected {expected}, not {found}"))
 }
 
 fn not_allowed(error: impl Display) -> SettingError {
     SettingError::Value(error.to_string())
 }
 
+fn flag(value: Value) -> Result<bool, SettingError> {
+    value.as_bool().ok_or_else(|| wrong_type("a boolean", &value))
+}
+
+fn text(value: Value) -> Result<String, SettingError> {
+    let Value::String(text) = value else { return Err(wrong_type("a string", &value)) };
+    Ok(text)
+}
+
+fn list(value: Value) -> Result<Vec<Value>, SettingError> {
+    let Value::Array(items) = value else { return Err(wrong_type("a list", &value)) };
+    Ok(items)
+}
+
 /// One of the library's enums.
 fn named<T: FromStr<Err = NameError>>(value: Value) -> Result<T, SettingError> {
-    read::<String>(value)?.parse().map_err(not_allowed)
+    text(value)?.parse().map_err(not_allowed)
 }
 
 /// A limit beyond the address space is no limit.
 fn count(value: Value) -> Result<usize, SettingError> {
-    Ok(read::<u64>(value)?.try_into().unwrap_or(usize::MAX))
-}
-
-/// Calls `add` with each item of the list or map `value`, which is read as a `C`.
-fn each<C: DeserializeOwned + IntoIterator, T>(
-    target: T,
-    value: Value,
-    add: impl FnMut(T, C::Item) -> Result<T, SettingError>,
-) -> Result<T, SettingError> {
-    read::<C>(value)?.into_iter().try_fold(target, add)
+    let count = value.as_u64().ok_or_else(|| wrong_type("a whole number from 0 up", &value))?;
+    Ok(count.try_into().unwrap_or(usize::MAX))
 }
 
 /// Implements [`Configure`] from a table of names, each with the expression that applies it.
@@ -100,28 +121,28 @@ settings!(Finisher, |finisher, value| {
 settings!(Options, |options, value| {
     "require" => options.require(named(value)?),
     "cut" => options.cut(named(value)?),
-    "ended" => options.ended(read(value)?),
-    "use_defaults" => options.use_defaults(read(value)?),
-    "coerce" => options.coerce(read(value)?),
+    "ended" => options.ended(flag(value)?),
+    "use_defaults" => options.use_defaults(flag(value)?),
+    "coerce" => options.coerce(flag(value)?),
     "proposals" => options.proposals(count(value)?),
     "max_depth" => options.max_depth(count(value)?),
     "max_size" => options.max_size(count(value)?),
-    "ignore_final_newline" => options.ignore_final_newline(read(value)?),
+    "ignore_final_newline" => options.ignore_final_newline(flag(value)?),
     // These two only ever add to the refused families, so that their order does not matter.
     "strict" => {
-        let (refused, mut options) = (options.syntax.refused, options.strict(read(value)?));
+        let (refused, mut options) = (options.syntax.refused, options.strict(flag(value)?));
         options.syntax.refused |= refused;
         options
     },
-    "refuse" => each::<Vec<Value>, _>(options, value, |options, family| {
+    "refuse" => list(value)?.into_iter().try_fold(options, |options, family| {
         Ok(options.refuse(named(family)?, true))
     })?,
 });
 
 settings!(Decoder, |decoder, value| {
     "format" => decoder.format(named(value)?),
-    "events" => decoder.events(read(value)?),
-    "cumulative" => decoder.cumulative(read(value)?),
+    "events" => decoder.events(flag(value)?),
+    "cumulative" => decoder.cumulative(flag(value)?),
     "max_event_size" => decoder.max_event_size(count(value)?),
     "max_open_calls" => decoder.max_open_calls(count(value)?),
 });
@@ -137,7 +158,7 @@ mod logs {
             Some(other) => {
                 Err(not_allowed(format_args!("expected a bool or \"always\", not {other:?}")))
             }
-            None => read::<bool>(value).map(Marking::from),
+            None => flag(value).map(Marking::from),
         }
     }
 
@@ -153,10 +174,10 @@ mod logs {
 
     settings!(LogOptions, |log, value| {
         "format" => log.format(named(value)?),
-        "at" => log.at(&read::<String>(value)?),
+        "at" => log.at(&text(value)?),
         "mark" => log.mark(marking(value)?),
-        "keep_text" => log.keep_text(read(value)?),
-        "keep_envelope" => log.keep_envelope(read(value)?),
+        "keep_text" => log.keep_text(flag(value)?),
+        "keep_envelope" => log.keep_envelope(flag(value)?),
         "max_record_size" => log.max_record_size(count(value)?),
         "cut" => for_records(log, "cut", value)?,
         "max_depth" => for_records(log, "max_depth", value)?,
@@ -168,14 +189,23 @@ mod gate {
     use super::*;
     use crate::check::Checker;
     use crate::recover::{Recoverer, Reply, Request, Template};
-    use std::collections::BTreeMap;
+    use serde_json::Map;
 
-    type Pairs = Vec<(String, String)>;
+    fn members(value: Value) -> Result<Map<String, Value>, SettingError> {
+        let Value::Object(members) = value else { return Err(wrong_type("an object", &value)) };
+        Ok(members)
+    }
+
+    fn pair(value: Value) -> Result<(String, String), SettingError> {
+        let wrong = |_| SettingError::Type("expected a pair of strings".into());
+        let [first, second] = list(value)?.try_into().map_err(wrong)?;
+        Ok((text(first)?, text(second)?))
+    }
 
     settings!(Checker, |checker, value| {
         "formats" => checker.formats(named(value)?),
         "max_values" => checker.max_values(count(value)?),
-        "facts" => checker.facts(read(value)?),
+        "facts" => checker.facts(members(value)?),
     });
 
     settings!(Recoverer, |recoverer, value| {
@@ -183,33 +213,35 @@ mod gate {
         "attempts" => recoverer.attempts(count(value)?),
         "max_rounds" => recoverer.max_rounds(count(value)?),
         "max_prompt_size" => recoverer.max_prompt_size(count(value)?),
-        "prefill" => recoverer.prefill(read(value)?),
-        "fallback" => recoverer.fallback(read(value)?),
-        "judge" => recoverer.judge(read(value)?),
-        "authored" => each::<Vec<String>, _>(recoverer, value, |recoverer, path| {
-            recoverer.authored(&path).map_err(not_allowed)
+        "prefill" => recoverer.prefill(flag(value)?),
+        "fallback" => recoverer.fallback(flag(value)?),
+        "judge" => recoverer.judge(flag(value)?),
+        "authored" => list(value)?.into_iter().try_fold(recoverer, |recoverer, path| {
+            recoverer.authored(&text(path)?).map_err(not_allowed)
         })?,
-        "templates" => each::<BTreeMap<String, String>, _>(recoverer, value, |recoverer, entry| {
-            let template = Template::parse(named(entry.0.into())?, &entry.1);
+        "templates" => members(value)?.into_iter().try_fold(recoverer, |recoverer, (name, body)| {
+            let template = Template::parse(named(name.into())?, &text(body)?);
             Ok(recoverer.template(template.map_err(not_allowed)?))
         })?,
     });
 
     settings!(Request, |request, value| {
-        "query" => request.query(read::<String>(value)?),
-        "context" => request.context(read::<String>(value)?),
-        "answers" => each::<Pairs, _>(request, value, |request, (question, answer)| {
+        "query" => request.query(text(value)?),
+        "context" => request.context(text(value)?),
+        "answers" => list(value)?.into_iter().try_fold(request, |request, item| {
+            let (question, answer) = pair(item)?;
             Ok(request.answer(question, answer))
         })?,
-        "bind" => each::<Pairs, _>(request, value, |request, (path, json)| {
+        "bind" => list(value)?.into_iter().try_fold(request, |request, item| {
+            let (path, json) = pair(item)?;
             request.bind(&path, &json).map_err(not_allowed)
         })?,
     });
 
     settings!(Reply, |reply, value| {
-        "cut" => if read(value)? { reply.cut(true) } else { reply },
+        "cut" => if flag(value)? { reply.cut(true) } else { reply },
         "ending" => reply.ending(named(value)?),
-        "model" => reply.model(read::<String>(value)?),
-        "without_prefill" => if read(value)? { reply.without_prefill() } else { reply },
+        "model" => reply.model(text(value)?),
+        "without_prefill" => if flag(value)? { reply.without_prefill() } else { reply },
     });
 }

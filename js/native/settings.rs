@@ -1,7 +1,7 @@
 //! Hands JavaScript's options, which arrive as JSON, to the library's settings.
 
 use crate::error::Error;
-use json_suture::settings::Configure;
+use json_suture::settings::{Configure, from_json};
 use json_suture::{Options, Schema};
 use serde_json::{Map, Value};
 
@@ -17,7 +17,7 @@ fn camel_case(name: &str) -> String {
 
 impl Settings {
     pub fn parse(json: &[u8]) -> Result<Self, Error> {
-        match serde_json::from_slice(json) {
+        match from_json(json) {
             Ok(Value::Object(members)) => Ok(Self(members)),
             Ok(_) => Err(Error::argument("options: expected an object")),
             Err(error) => Err(Error::argument(format_args!("options: {error}"))),

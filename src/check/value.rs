@@ -7,12 +7,12 @@ use crate::complete::Status;
 use crate::error::{Error, ErrorKind};
 use crate::json::{Brackets, Json, Tape, pointer};
 use crate::options::Options;
-use crate::parse::LISTED;
+use crate::parse::{LISTED, VALUE_DEPTH};
 use serde_json::{Number, Value};
 use std::collections::HashSet;
 
-/// serde_json's own limit. Validation, rules and merging all recurse, and this bounds them.
-pub(crate) const MAX_DEPTH: usize = 128;
+/// Validation, rules and merging all recurse, and this bounds them.
+pub(crate) const MAX_DEPTH: usize = VALUE_DEPTH;
 
 /// Up to this many keys are compared with each other, and more go into a set.
 const FEW_KEYS: usize = 32;
@@ -29,13 +29,7 @@ pub(crate) fn ambiguities(json: Json<'_>) -> Option<Vec<Ambiguity>> {
 /// For rules, which take a `Value`. Of duplicate keys the last is kept, and a number out of range
 /// becomes `null`. `json` is within the depth limit.
 pub(crate) fn to_value(json: Json<'_>) -> Value {
-    match json.text.as_bytes().first() {
-        Some(b'[') => json.items().map(to_value).collect(),
-        Some(b'{') => json.members().map(|(key, member)| (key, to_value(member))).collect(),
-        Some(b'"') => json.as_str().into(),
-        Some(b't' | b'f') => (json.text == "true").into(),
-        _ => number(json.text).into(),
-    }
+    json.to_value(number)
 }
 
 /// Refuses valid JSON with more than `limit` values, before any memory is spent on them.

@@ -3,8 +3,7 @@
 use super::details::Details;
 use super::{Inferred, Open, Recovery, Repair, Unknown};
 use crate::json::{Json, Tape};
-use crate::parse::Listed;
-use serde::de::IgnoredAny;
+use crate::parse::{Listed, valid_json};
 use std::str::FromStr;
 
 impl Recovery {
@@ -13,8 +12,8 @@ impl Recovery {
     ///
     /// The report does not hold the [`cut_offset`](Self::cut_offset), which becomes 0.
     pub fn restore(json: &str, report: &str) -> Option<Self> {
-        let is_valid = |text| serde_json::from_str::<IgnoredAny>(text).is_ok();
-        let tape = (is_valid(json) && is_valid(report)).then(|| Tape::new(report))?;
+        valid_json(json.as_bytes()).and(valid_json(report.as_bytes())).ok()?;
+        let tape = Tape::new(report);
         let report = tape.root();
         let mut details = Details {
             unknown: list(report, "unknown", |entry| {

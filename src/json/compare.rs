@@ -1,6 +1,6 @@
 //! Compares JSON values by what they mean, whatever their spelling.
 
-use super::{Json, canonical};
+use super::{Json, canonical, nearest_float};
 use std::borrow::Cow;
 use std::collections::HashMap;
 
@@ -9,7 +9,8 @@ use std::collections::HashMap;
 pub(crate) fn repeats(given: Json<'_>, received: Json<'_>) -> bool {
     let (a, b) = (given.text, received.text);
     if given.is_number() && received.is_number() {
-        canonical(a) == canonical(b) || a.contains(['.', 'e', 'E']) && a.parse::<f64>() == b.parse()
+        canonical(a) == canonical(b)
+            || a.contains(['.', 'e', 'E']) && nearest_float(a) == nearest_float(b)
     } else if given.is_container() && a.as_bytes().first() == b.as_bytes().first() {
         let received: HashMap<_, _> = children(received).collect();
         children(given).take(received.len() + 1).count() == received.len()

@@ -1,5 +1,7 @@
 //! The digits of a number to its value. A float is always the nearest `f64`.
 
+use super::nearest_float;
+
 /// The value of a JSON number.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Number<'t> {
@@ -30,7 +32,7 @@ const POWERS_OF_TEN: [u64; MAX_DIGITS + 1] = {
 /// The value of `text`, which is a valid number.
 pub(super) fn long(text: &str) -> Option<Number<'_>> {
     if text.bytes().any(|byte| matches!(byte, b'.' | b'e' | b'E')) {
-        return text.parse().ok().map(Number::Float);
+        return Some(Number::Float(nearest_float(text)));
     }
     let negative = || text.parse().ok().filter(|value| *value < 0).map(Number::Negative);
     Some(text.parse().ok().map(Number::Unsigned).or_else(negative).unwrap_or(Number::Spelled(text)))
@@ -38,12 +40,12 @@ pub(super) fn long(text: &str) -> Option<Number<'_>> {
 
 /// `text`, which is a valid number, as serde_json holds one. Nothing if it is beyond `f64`.
 pub(crate) fn number_value(text: &str) -> Option<serde_json::Number> {
-    match long(text)? {
+    match short(text.as_bytes()).map(|(_, number)| number).or_else(|| long(text))? {
         _ if KEEPS_DIGITS => text.parse().ok(),
         Number::Unsigned(value) => Some(value.into()),
         Number::Negative(value) => Some(value.into()),
         Number::Float(value) => serde_json::Number::from_f64(value),
-        Number::Spelled(digits) => serde_json::Number::from_f64(digits.parse().ok()?),
+        Number::Spelled(digits) => serde_json::Number::from_f64(nearest_float(digits)),
     }
 }
 

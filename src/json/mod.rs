@@ -14,6 +14,7 @@ mod cursor;
 pub(crate) mod derived;
 mod digits;
 pub(crate) mod edit;
+mod float;
 #[cfg(feature = "cli")]
 mod indent;
 mod number;
@@ -29,6 +30,7 @@ pub(crate) use compare::{children, repeats};
 pub(crate) use cursor::Cursor;
 pub use digits::Number;
 pub(crate) use digits::{KEEPS_DIGITS, number_value};
+pub(crate) use float::nearest_float;
 #[cfg(feature = "cli")]
 pub(crate) use indent::Indented;
 pub(crate) use number::{Decimal, canonical, has_fraction};

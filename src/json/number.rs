@@ -2,13 +2,13 @@
 
 /// A number as its significant digits times a power of ten. Zero has no digits.
 pub(crate) struct Decimal {
-    sign: &'static str,
+    pub(super) sign: &'static str,
     pub(crate) digits: String,
-    exponent: i64,
+    pub(super) exponent: i64,
 }
 
 impl Decimal {
-    fn parse(number: &str) -> Self {
+    pub(super) fn parse(number: &str) -> Self {
         let (sign, number) = number.strip_prefix('-').map_or(("", number), |rest| ("-", rest));
         let (mantissa, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
         let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));

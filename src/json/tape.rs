@@ -8,6 +8,7 @@
 use super::string::{has_lone_surrogate, quoted_len, unescape};
 use super::{Compact, ToJson, pointer};
 use crate::scan::string_run;
+use serde_json::{Map, Value};
 use std::borrow::Cow;
 
 /// A key or a value.
@@ -190,6 +191,11 @@ impl<'a> Json<'a> {
         Siblings(if self.is_array() { self.inside } else { &[] })
     }
 
+    /// All that is directly inside a container: its elements, or its keys and values in turn.
+    pub(crate) fn parts(self) -> Siblings<'a> {
+        Siblings(self.inside)
+    }
+
     /// The keys and values of an object, in their order. A key that was cut off from its value has
     /// one that does not exist.
     pub(crate) fn entries(self) -> impl Iterator<Item = (Self, Self)> + Clone {
@@ -248,6 +254,23 @@ impl<'a> Json<'a> {
             return self.child(key);
         }
         pointer::keys(path).try_fold(self, |value, key| value.child(&key))
+    }
+
+    /// The value, with its numbers read by `number`, or else `null`. Of duplicate keys the last is
+    /// kept. It recurses, so the caller limits the depth.
+    pub(crate) fn to_value(self, number: fn(&str) -> Option<serde_json::Number>) -> Value {
+        match self.text.as_bytes().first() {
+            Some(b'[') => self.items().map(|item| item.to_value(number)).collect(),
+            Some(b'{') => {
+                let mut members = Map::new();
+                members.extend(self.members().map(|(key, one)| (key.into(), one.to_value(number))));
+                members.into()
+            }
+            Some(b'"') => self.as_str().into(),
+            Some(b't' | b'f') => (self.text == "true").into(),
+            Some(b'n') | None => Value::Null,
+            _ => number(self.text).into(),
+        }
     }
 
     /// Where this value is in `text`, which is what its tape was made of.

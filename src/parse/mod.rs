@@ -35,6 +35,7 @@ mod path;
 mod reader;
 mod strict;
 mod syntax;
+mod valid;
 
 pub(crate) use anchors::Anchors;
 #[cfg(feature = "logs")]
@@ -48,3 +49,4 @@ pub(crate) use once::Unfinished;
 pub(crate) use reader::{BLOCK, Reader};
 pub(crate) use strict::StrictReader;
 pub(crate) use syntax::Syntax;
+pub(crate) use valid::{Unreadable, VALUE_DEPTH, valid_json, value_in, whole_value};

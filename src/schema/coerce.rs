@@ -23,9 +23,9 @@
 
 use super::Schema;
 use super::guide::{AtomId, Branch, ChildKey, Guide, MAX_BRANCHES, NameId, OPAQUE, Scalar, types};
-use crate::json::{Brackets, Compact, Json, Raw, Tape, ToJson, array, has_fraction};
+use crate::json::{Brackets, Compact, Json, Raw, Tape, ToJson, array, has_fraction, nearest_float};
+use crate::parse::valid_json;
 use crate::parse::{Container, Frame};
-use serde::de::IgnoredAny;
 use std::collections::BTreeSet;
 
 /// How often a value inside a converted value is converted in turn. Each level reads it again.
@@ -152,10 +152,7 @@ impl Coercer<'_> {
         let mut readings = Vec::from_iter(value.is_number().then(|| value.text.to_json()));
         if let Some(text) = value.as_str().filter(|_| !value.has_lone_surrogate()) {
             let is_padded = text.trim_ascii() != text && !text.trim_ascii().starts_with(['[', '{']);
-            if !is_padded
-                && text.len() <= MAX_QUOTED
-                && serde_json::from_str::<IgnoredAny>(&text).is_ok()
-            {
+            if !is_padded && text.len() <= MAX_QUOTED && valid_json(text.as_bytes()).is_ok() {
                 readings.push(Compact(&text).to_json());
             } else if let Some(flag) =
                 ["true", "false"].iter().find(|flag| same_letters(flag, &text))
@@ -264,7 +261,7 @@ impl Coercer<'_> {
             {
                 return false;
             }
-            (number, _) => Scalar::Number(number.parse().unwrap_or(f64::NAN)),
+            (number, _) => Scalar::Number(nearest_float(number)),
         };
         self.guide.all(branch).all(|atom| atom.admits(scalar))
     }
@@ -277,13 +274,15 @@ impl Coercer<'_> {
     }
 
     fn child_branches(self, parents: &[Branch], key: ChildKey) -> Vec<Branch> {
-        let mut distinct = BTreeSet::new();
+        let mut distinct = Vec::new();
         for branch in parents.iter().flat_map(|parent| self.guide.children(parent, key)) {
-            if distinct.insert(branch) && distinct.len() > MAX_BRANCHES {
-                return vec![vec![OPAQUE]];
+            match distinct.binary_search(&branch) {
+                Ok(_) => {}
+                Err(_) if distinct.len() == MAX_BRANCHES => return vec![vec![OPAQUE]],
+                Err(at) => distinct.insert(at, branch),
             }
         }
-        distinct.into_iter().collect()
+        distinct
     }
 
     fn is_received(self, value: Json<'_>) -> bool {

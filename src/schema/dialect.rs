@@ -2,7 +2,8 @@
 //! terms, and checks their shape.
 
 use super::{SchemaError, pattern};
-use crate::json::pointer::child;
+use crate::json::{number_value, pointer::child};
+use crate::scan::grammar::is_number;
 use serde_json::{Map, Value, json};
 
 /// At a schema's root, says that its objects have only the members that they list. The Python and
@@ -142,7 +143,9 @@ fn respell(map: &mut Map<String, Value>) {
         && let Some(Value::Array(members)) = map.get_mut("enum")
     {
         for member in members {
-            if let Some(number) = member.as_str().and_then(|text| text.parse().ok()) {
+            if let Some(number) =
+                member.as_str().filter(|text| is_number(text)).and_then(number_value)
+            {
                 *member = Value::Number(number);
             }
         }

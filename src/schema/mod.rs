@@ -42,10 +42,10 @@ pub use watch::{Violation, ViolationKind};
 pub(crate) use uri::fragment;
 
 use crate::json::ToJson;
+use crate::parse::{Unreadable, valid_json};
 use guide::Guide;
 pub(crate) use resolve::Resolved;
 use serde_json::Value;
-use serde_json::value::RawValue;
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 use tool::Tool;
@@ -110,6 +110,10 @@ fn names(known: &[String]) -> String {
 }
 
 impl SchemaError {
+    fn not_json(Unreadable(problem): Unreadable) -> Self {
+        Self::NotJson(problem)
+    }
+
     fn invalid(path: impl Into<String>, problem: impl Into<String>) -> Self {
         Self::Invalid { path: path.into(), problem: problem.into() }
     }
@@ -176,10 +180,7 @@ impl Schema {
         if text.len() > limit {
             return Err(SchemaError::TooLarge { limit });
         }
-        // This checks the syntax, and builds nothing.
-        let json: &RawValue = serde_json::from_slice(text)
-            .map_err(|error| SchemaError::NotJson(error.to_string()))?;
-        Self::of_definitions(json.get(), &|| tools::parse(text))
+        Self::of_definitions(valid_json(text).map_err(SchemaError::not_json)?)
     }
 
     /// Compiles a bare JSON Schema, any provider's tool definition, or a list of definitions,
@@ -191,19 +192,16 @@ impl Schema {
     /// where it guides nothing and no call to it passes a check.
     pub fn from_value(value: &Value) -> Result<Self, SchemaError> {
         tools::limit_depth(value)?;
-        Self::of_definitions(&value.to_json(), &|| Ok(value.clone()))
+        Self::of_definitions(&value.to_json())
     }
 
-    fn of_definitions(
-        text: &str,
-        whole: &dyn Fn() -> Result<Value, SchemaError>,
-    ) -> Result<Self, SchemaError> {
+    fn of_definitions(text: &str) -> Result<Self, SchemaError> {
         let token_limit = request::token_limit(text);
         let limited = |mut tool: Tool| {
             tool.token_limit = token_limit;
             Self::of_tool(tool)
         };
-        let tools = match tools::definitions(text, whole)? {
+        let tools = match tools::definitions(text)? {
             Definitions::One(tool) => return limited(tool).usable(),
             Definitions::List(mut tools) if tools.iter().all(|tool| tool.problem().is_some()) => {
                 return Self::of_tool(tools.swap_remove(0)).usable();

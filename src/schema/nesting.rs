@@ -4,15 +4,15 @@
 //! with no limit of its own. Both are bounded here, before it sees the schema.
 
 use super::dialect::Holds;
-use super::tools::MAX_DEPTH;
 use super::{Resolved, SchemaError};
+use crate::parse::VALUE_DEPTH;
 use serde_json::Value;
 use std::collections::HashMap;
 
 /// The longest chain of `$ref`s, each inside the target of the one before.
 const MAX_REFERENCES: usize = 10_000;
 /// The most subschemas that may be entered at once, on the way to the deepest value of a call.
-const MAX_ENTERED: usize = 32 * MAX_DEPTH;
+const MAX_ENTERED: usize = 32 * VALUE_DEPTH;
 
 /// How one subschema leads to another.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,7 +36,7 @@ impl Resolved {
         let (in_place, _) = graph.longest(|step| (step != Step::Child).then_some(1));
         let problem = if references > MAX_REFERENCES {
             format!("its $refs form a chain of more than {MAX_REFERENCES}")
-        } else if in_place > MAX_ENTERED / MAX_DEPTH && (is_recursive || in_all > MAX_ENTERED) {
+        } else if in_place > MAX_ENTERED / VALUE_DEPTH && (is_recursive || in_all > MAX_ENTERED) {
             format!("a call could lead through more than {MAX_ENTERED} nested subschemas")
         } else {
             return Ok(());

@@ -26,7 +26,7 @@ const LIMIT_PATHS: [&str; 17] = [
 /// The lowest limit on output tokens in `request`, which is valid JSON. Ollama's -1 is no limit.
 pub(super) fn token_limit(request: &str) -> Option<usize> {
     // A list of tools may be long, and has no limit.
-    let tape = Tape::new(if request.starts_with('{') { request } else { "" });
+    let tape = Tape::new(if request.trim_ascii_start().starts_with('{') { request } else { "" });
     let count = |limit: Json<'_>| limit.text.parse().ok().filter(|count| *count > 0);
     LIMIT_PATHS.iter().filter_map(|path| count(tape.root().at(path)?)).min()
 }

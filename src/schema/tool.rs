@@ -13,6 +13,7 @@
 use super::guide::Guide;
 use super::table::RootTable;
 use super::{Resolved, SchemaError, compile};
+use crate::parse::whole_value;
 use serde_json::Value;
 use std::sync::{Arc, OnceLock};
 
@@ -120,7 +121,7 @@ impl Tool {
 
     fn outcome(&self) -> &(Resolved, Option<SchemaError>) {
         let Source { text, path, resolved, .. } = &*self.source;
-        resolved.get_or_init(|| resolve(super::tools::parse(text.as_bytes()), path))
+        resolved.get_or_init(|| resolve(whole_value(text).map_err(SchemaError::not_json), path))
     }
 
     #[cfg(feature = "check")]

@@ -4,11 +4,9 @@ use super::SchemaError;
 use super::dialect::{CLOSED, is_type_name};
 use super::tool::{Tool, Undeclared, Written};
 use crate::json::{Json, Tape, ToJson};
+use crate::parse::{VALUE_DEPTH, value_in, whole_value};
 use serde_json::{Map, Value, json};
 use std::collections::HashMap;
-
-/// The deepest nesting of a schema, which is also serde_json's. It bounds every recursion here.
-pub(super) const MAX_DEPTH: usize = 128;
 
 const SCHEMA_KEYS: [&str; 6] = [
     "parameters",
@@ -71,36 +69,28 @@ pub(super) enum Definitions {
     BuiltIn(Vec<Tool>),
 }
 
-pub(super) fn parse(text: &[u8]) -> Result<Value, SchemaError> {
-    serde_json::from_slice(text).map_err(|error| SchemaError::NotJson(error.to_string()))
-}
-
 pub(super) fn limit_depth(value: &Value) -> Result<(), SchemaError> {
-    if deeper_than(value, MAX_DEPTH) { Err(too_deep()) } else { Ok(()) }
+    if deeper_than(value, VALUE_DEPTH) { Err(too_deep()) } else { Ok(()) }
 }
 
 fn too_deep() -> SchemaError {
-    SchemaError::invalid("", format!("it nests deeper than {MAX_DEPTH} levels"))
+    SchemaError::invalid("", format!("it nests deeper than {VALUE_DEPTH} levels"))
 }
 
 /// What the valid JSON `text` defines. A list is read one tool at a time, and only for anything
-/// else is the `whole` of it needed as a value.
-pub(super) fn definitions(
-    text: &str,
-    whole: &dyn Fn() -> Result<Value, SchemaError>,
-) -> Result<Definitions, SchemaError> {
-    let mut list = List::default();
-    // The error for the whole text has the right line and column.
-    let is_list = list.collect(Tape::new(text).root(), "", MAX_DEPTH);
-    let is_list = is_list.map_err(|error| whole().err().unwrap_or(error))?;
+/// else is the whole of it needed as a value.
+pub(super) fn definitions(text: &str) -> Result<Definitions, SchemaError> {
+    let tape = Tape::new(text);
+    let mut list = List { text, ..List::default() };
+    let is_list = list.collect(tape.root(), "", VALUE_DEPTH)?;
     if !list.found.is_empty() {
         return Ok(Definitions::List(merge_twins(list.found)));
     }
-    let value = &whole()?;
+    let value = &value_in(tape.root(), text).map_err(SchemaError::not_json)?;
     let reply = || REPLY_PATHS.iter().find_map(|path| one(value.pointer(path)?, path));
     match reply().or_else(|| one(value, "").filter(|_| !is_list)) {
         Some(Definition { name, schema, path, mut written }) => {
-            written.schema = Tape::new(text).root().at(&path).unwrap_or_default().to_json().into();
+            written.schema = tape.root().at(&path).unwrap_or_default().to_json().into();
             // Under `schema` is the format of a reply, which has a name but is not a tool.
             let is_tool = name.is_some() && !path.ends_with("/schema");
             let undeclared = if is_tool { Undeclared::Absent } else { Undeclared::Possible };
@@ -131,7 +121,9 @@ fn one(value: &Value, path: &str) -> Option<Definition<Value>> {
 /// Keeps one definition for each name. A call cannot say which of two that differ it is for.
 fn merge_twins(definitions: Vec<Definition<String>>) -> Vec<Tool> {
     let (mut merged, mut places) = (Vec::<Definition<String>>::new(), HashMap::new());
-    let value = |text: &Result<String, _>| parse(text.as_ref().map_err(Clone::clone)?.as_bytes());
+    let value = |text: &Result<String, _>| {
+        text.clone().and_then(|text| whole_value(&text).map_err(SchemaError::not_json))
+    };
     for definition in definitions {
         let place = *places.entry(definition.name.clone()).or_insert(merged.len());
         match merged.get_mut(place) {
@@ -160,12 +152,14 @@ fn deeper_than(value: &Value, depth: usize) -> bool {
 }
 
 #[derive(Default)]
-struct List {
+struct List<'a> {
+    /// The whole file.
+    text: &'a str,
     found: Vec<Definition<String>>,
     built_in: Vec<Definition<String>>,
 }
 
-impl List {
+impl List<'_> {
     /// Adds the tools of `json`, if it is a list, and says whether it was.
     fn collect(&mut self, json: Json<'_>, path: &str, depth: usize) -> Result<bool, SchemaError> {
         let depth = depth.checked_sub(1).ok_or_else(too_deep)?;
@@ -176,7 +170,7 @@ impl List {
         for (index, item) in json.items().enumerate() {
             let path = format!("{path}/{index}");
             if !self.collect(item, &path, depth)? {
-                self.add(&parse(item.text.as_bytes())?, item, &path);
+                self.add(&value_in(item, self.text).map_err(SchemaError::not_json)?, item, &path);
             }
         }
         Ok(json.is_array())

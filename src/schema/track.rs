@@ -7,10 +7,11 @@
 use super::budget::ReadBudget;
 use super::guide::{Branch, ChildKey, Guide, MAX_BRANCHES, NameId, NodeId, OPAQUE, Scalar, types};
 use super::names::Names;
-use crate::json::unescape;
+use crate::json::{nearest_float, unescape};
 use crate::parse::{Container, Sink};
 use crate::scan::Literal;
-use std::collections::{BTreeMap, BTreeSet};
+use crate::sort::{sort, sort_by_key};
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 /// Units of work that the tracker starts with, and gains for each value. With none left it treats
@@ -75,7 +76,7 @@ pub(super) struct OpenContainer {
     /// The members so far that the schema mentions.
     pub(super) seen: BTreeSet<NameId>,
     /// The other members, if `maxProperties` may need their number. A key can come twice.
-    pub(super) others: BTreeSet<String>,
+    pub(super) others: HashSet<String>,
     /// The children that have begun.
     pub(super) count: usize,
     pub(super) key: Option<NameId>,
@@ -153,19 +154,21 @@ impl Tracker {
             self.fuel -= child.len() + 1;
             return Branches::of([(child.clone(), Vec::new())]);
         }
-        let mut children = BTreeMap::<Branch, Vec<usize>>::new();
-        let mut links = 0;
+        let mut links = Vec::new();
         for (at, parent) in parents() {
-            if links > MAX_BRANCHES || self.fuel < MAX_BRANCHES {
+            if links.len() > MAX_BRANCHES || self.fuel < MAX_BRANCHES {
                 return Branches::of([(vec![OPAQUE], parents().map(|(at, _)| at).collect())]);
             }
             for child in self.guide.children(&parent.atoms, step) {
-                links += 1;
                 self.fuel = self.fuel.saturating_sub(child.len() + parent.atoms.len());
-                children.entry(child).or_default().push(at);
+                links.push((child, at));
             }
         }
-        Branches::of(children)
+        sort(&mut links);
+        let by_child = links.chunk_by(|(a, _), (b, _)| a == b);
+        Branches::of(
+            by_child.map(|same| (same[0].0.clone(), same.iter().map(|(_, at)| *at).collect())),
+        )
     }
 
     /// Counts the start of a value, and gives its branches unless it is not followed.
@@ -264,15 +267,18 @@ impl Guide {
 
     /// The members that an object with those `seen` must have, in the order of `required`.
     pub(super) fn required(&self, branch: &[usize], seen: &BTreeSet<NameId>) -> Vec<NameId> {
-        let mut needs = BTreeMap::<NameId, Vec<NameId>>::new();
-        for (name, more) in self.all(branch).flat_map(|atom| &atom.dependent) {
-            needs.entry(*name).or_default().extend(more);
-        }
+        let mut needs: Vec<_> = self.all(branch).flat_map(|atom| &atom.dependent).collect();
+        sort_by_key(&mut needs, |(name, _)| *name);
         let mut queue: Vec<_> =
             self.all(branch).flat_map(|atom| &atom.required).chain(seen).copied().collect();
-        let mut at = 0;
-        while let Some(name) = queue.get(at) {
-            queue.extend(needs.remove(name).unwrap_or_default());
+        let (mut followed, mut at) = (BTreeSet::new(), 0);
+        while let Some(&name) = queue.get(at) {
+            let own = &needs[needs.partition_point(|(other, _)| *other < name)..];
+            if own.first().is_some_and(|(other, _)| *other == name) && followed.insert(name) {
+                for (_, more) in own.iter().take_while(|(other, _)| *other == name) {
+                    queue.extend(more);
+                }
+            }
             at += 1;
         }
         let mut listed = seen.clone();
@@ -294,7 +300,7 @@ impl Sink for Tracker {
                     container,
                     branches,
                     seen: BTreeSet::new(),
-                    others: BTreeSet::new(),
+                    others: HashSet::new(),
                     count: 0,
                     key: None,
                 });
@@ -357,7 +363,7 @@ impl Sink for Tracker {
 
     fn number(&mut self, text: &str) {
         if let Some(branches) = self.begin() {
-            self.scalar(Some(branches), Scalar::Number(text.parse().unwrap_or(f64::NAN)));
+            self.scalar(Some(branches), Scalar::Number(nearest_float(text)));
         }
     }
 

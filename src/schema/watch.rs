@@ -16,10 +16,12 @@
 use super::guide::{Scalar, types};
 use super::track::Branches;
 use super::{Prefix, Schema, Tracker};
+use crate::json::nearest_float;
 use crate::json::{Object, ToJson, object, unescape};
 use crate::parse::marker::{Role, marker};
 use crate::parse::{Halt, Machine, RepairKind, State, Syntax};
 use crate::scan;
+use crate::scan::grammar::is_number;
 use nom::combinator::{value, verify};
 use nom::{IResult, Parser, branch::alt, bytes::streaming::tag};
 use std::fmt;
@@ -304,9 +306,9 @@ impl PrefixValidator {
     }
 
     fn number_ends(&self) -> Result<(), Interruption> {
-        let number = self.machine.last_token().parse().map(Scalar::Number);
-        match (&self.number, number) {
-            (Some(branches), Ok(number))
+        let token = Some(self.machine.last_token()).filter(|token| is_number(token));
+        match (&self.number, token.map(nearest_float).map(Scalar::Number)) {
+            (Some(branches), Some(number))
                 if self.machine.after_value() && !self.tracker.allows_scalar(branches, number) =>
             {
                 Err(self.broken(ViolationKind::Value, 0))
