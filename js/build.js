@@ -18,7 +18,7 @@ const TARGET = "wasm32-unknown-unknown";
 /** An optimised build fails if an entry adds more than its `limit` to a page, in gzipped bytes. */
 const MODULES = {
   lite: { profile: "release", stack: 1 << 20, entry: "lite", limit: 50_000 },
-  core: { profile: "release", stack: 1 << 20, entry: "index", limit: 290_000 },
+  core: { profile: "release", stack: 1 << 20, entry: "index", limit: 200_000 },
   decoder: { profile: "release", stack: 1 << 20, entry: "decoder" },
   fetch: { profile: "release", stack: 1 << 20, entry: "fetch" },
   // The parser of rules and the validator recurse.
@@ -47,18 +47,30 @@ async function run(program, args, env = process.env) {
   if (status !== 0) throw new Error(`${program} failed`);
 }
 
+/** Compiles a library of this workspace, and gives the path of its module. */
+async function cargo(library, profile, selection, flags) {
+  // Built for size, even slicing would be a call. More inlining takes a third off the parser's time.
+  // Strength reduction makes loops longer here, and no quicker.
+  const tuning = profile === "release" ? ["-Cllvm-args=-inline-threshold=50 -disable-lsr"] : [];
+  const args = ["--locked", `--target=${TARGET}`, `--profile=${profile}`, ...selection];
+  const env = { ...process.env, CARGO_ENCODED_RUSTFLAGS: rustFlags.join("\x1f") };
+  await run("cargo", ["rustc", ...args, "--", ...flags, ...tuning], env);
+  return join(targetDirectory, TARGET, profile, `${library}.wasm`);
+}
+
+/** Builds the module that unpacks the others, and gives it in base64. */
+async function generateUnpacker() {
+  const path = await cargo("unpack", "release", ["--package=json-suture-unpack"], []);
+  const base64 = (await shrink(path)).toString("base64");
+  writeFileSync("dist/generated/unpack-wasm.js", `export const UNPACKER = "${base64}";\n`);
+  return base64;
+}
+
 /** Compiles one module, and gives its bytes. */
 async function compile(name, profile) {
-  const selection = [`--target=${TARGET}`, `--profile=${profile}`];
   const features = ["--no-default-features", `--features=${name}`];
   const flags = [`-Clink-arg=-zstack-size=${MODULES[name].stack}`];
-  // Built for size, even slicing would be a call. This takes a third off the parser's time.
-  if (profile === "release") flags.push("-Cllvm-args=-inline-threshold=50");
-  await run("cargo", ["rustc", "--locked", ...selection, ...features, "--", ...flags], {
-    ...process.env,
-    CARGO_ENCODED_RUSTFLAGS: rustFlags.join("\x1f"),
-  });
-  const path = join(targetDirectory, TARGET, profile, "suture.wasm");
+  const path = await cargo("suture", profile, features, flags);
   // For the gate, shrinking would take minutes, and matters less.
   return profile === "release" ? shrink(path) : readFileSync(path);
 }
@@ -87,7 +99,7 @@ async function generate(profile, names) {
   for (const name of names) {
     const bytes = await compile(name, profile);
     writeFileSync(`dist/wasm/${name}.wasm`, bytes);
-    writeFileSync(`dist/generated/${name}-wasm.js`, embedded(bytes));
+    writeFileSync(`dist/generated/${name}-wasm.js`, embedded(bytes, unpacker, profile === "quick" ? 1 : 9));
     writeFileSync(`dist/workerd/generated/${name}-wasm.js`, imported(name));
     writeFileSync(`dist/cjs/generated/${name}-wasm.js`, required(name));
   }
@@ -106,6 +118,7 @@ for (const directory of ["wasm", "generated", "workerd/generated", "cjs/generate
   mkdirSync(`dist/${directory}`, { recursive: true });
 }
 await compileScripts();
+const unpacker = await generateUnpacker();
 const profileOf = (name) => (values.quick ? "quick" : MODULES[name].profile);
 await Promise.all(
   [...new Set(chosen.map(profileOf))].map((profile) =>

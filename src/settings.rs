@@ -12,6 +12,7 @@
 //! ```
 
 use crate::finish::Finisher;
+use crate::json::ToJson;
 use crate::named::NameError;
 use crate::options::Options;
 use crate::parse::{valid_json, whole_value};
@@ -61,7 +62,7 @@ fn wrong_type(expected: &str, value: &Value) -> SettingError {
         Value::String(_) => "a string",
         Value::Array(_) => "a list",
         Value::Object(_) => "an object",
-        scalar => &scalar.to_string(),
+        scalar => &scalar.to_json(),
     };
     SettingError::Type(format!("expected {expected}, not {found}"))
 }

@@ -28,7 +28,8 @@ pub(crate) fn sort_by<T>(items: &mut [T], compare: impl Fn(&T, &T) -> Ordering) 
 #[inline(never)]
 fn swaps(len: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> Vec<(usize, usize)> {
     let mut sources = Vec::from_iter(0..len);
-    sources.sort_by(|a, b| compare(*a, *b));
+    // Ties go by place, so the smaller, unstable sort will do.
+    sources.sort_unstable_by(|a, b| compare(*a, *b).then(a.cmp(b)));
     let mut swaps = Vec::new();
     // Each cycle of the permutation is followed once. A place that is done is its own source.
     for start in 0..len {

@@ -1,76 +1,41 @@
-// A WebAssembly module as strings in a script, so that no bundler or server has to know about it.
+// A WebAssembly module as a string in a script, so that no bundler or server has to know about it.
 //
-// Instructions mix opcodes with numbers of several kinds, which gzip models badly. With a string for
-// each kind, a gzipped script is an eighth smaller than the gzipped module, where base64 is a third
-// larger. `tools/pack.js` writes the strings, and follows the same `walk`.
+// The string is base64, whose waste a server's gzip takes back, and the script is then a third
+// smaller than the gzipped module. `unpack/src/lib.rs` has the format, and `tools/pack.js` writes it.
 
-/** ASCII that needs no escape in a string, a template or a `<script>` element. */
-export const ALPHABET =
-  " !#%&'()*+,-./0123456789:;=>?@ABCDEFGHIJKLMNOPQRSTUVWXYZ[]^_abcdefghijklmnopqrstuvwxyz{|}~";
-/** So many characters stand for a byte. Each of the other two starts a pair. */
-export const SINGLES = 88;
+/** Takes the addresses of the layout, the input and the spare room, and a length. */
+type Step = (layout: number, input: number, spare: number, length: number) => void;
 
-// The kinds of byte.
-const REST = 0;
-const OPCODE = 1;
-const LOCAL_READ = 2;
-const LOCAL_WRITTEN = 3;
-const OFFSET = 4;
-const CALLEE = 5;
-const CONSTANT = 6;
-const LABEL = 7;
-const LONG_CONSTANT = 8;
+const PAGE = 1 << 16;
 
-/** Where the code starts and ends in a module, and where the module ends. */
-export type Layout = readonly [start: number, end: number, length: number];
-
-/**
- * Goes through a module. `take` is told each byte's kind and place, and gives the byte. Rare
- * instructions and the heads of functions are misread, which only costs a little compression.
- */
-export function walk(
-  [start, end, length]: Layout,
-  take: (kind: number, at: number) => number,
-): void {
-  // The kinds of the numbers after each opcode, in four bits each.
-  const operands = new Uint8Array(256)
-    .fill(LABEL, 0x0c, 0x0f)
-    .fill(CALLEE, 0x10, 0x11)
-    .fill(LOCAL_READ, 0x20, 0x21)
-    .fill(LOCAL_WRITTEN, 0x21, 0x23)
-    .fill(OPCODE | (OFFSET << 4), 0x28, 0x3f) // The opcode predicts the alignment.
-    .fill(CONSTANT, 0x41, 0x42)
-    .fill(LONG_CONSTANT, 0x42, 0x43)
-    .fill(OPCODE, 0x02, 0x05)
-    .fill(OPCODE, 0xfc, 0xfe);
-  for (let at = 0, waiting = 0; at < length; at++) {
-    const byte = take(at < start || at >= end ? REST : waiting & 15 || OPCODE, at);
-    if (waiting === 0) waiting = operands[byte] as number;
-    else if (byte < 128) waiting >>= 4;
-  }
+function fromBase64(base64: string): Uint8Array<ArrayBuffer> {
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
+  return bytes;
 }
 
-/** `table` has the 256 bytes by how common they are, and `strings` have their places in it. */
-export function unpack(
-  layout: Layout,
-  table: readonly number[],
-  strings: readonly string[],
-): Uint8Array<ArrayBuffer> {
-  const digits = new Uint8Array(128);
-  for (let digit = 0; digit < ALPHABET.length; digit++) digits[ALPHABET.charCodeAt(digit)] = digit;
-  const text = new TextEncoder().encode(strings.join(""));
-  const positions = Int32Array.from(strings, (_, kind) =>
-    strings.slice(0, kind).reduce((sum, { length }) => sum + length, 0),
-  );
-  const bytes = new Uint8Array(layout[2]);
-  walk(layout, (kind, at) => {
-    let place = digits[text[(positions[kind] as number)++] as number] as number;
-    if (place >= SINGLES) {
-      const second = digits[text[(positions[kind] as number)++] as number] as number;
-      place = SINGLES + (place - SINGLES) * ALPHABET.length + second;
-    }
-    bytes[at] = table[place] as number;
-    return bytes[at] as number;
-  });
-  return bytes;
+/** A new instance of the unpacker, with `layout` and `input` in its memory, and `room` bytes twice. */
+export function prepare(unpacker: string, layout: number[], input: Uint8Array, room: number) {
+  const { exports } = new WebAssembly.Instance(new WebAssembly.Module(fromBase64(unpacker)));
+  const memory = exports.memory as WebAssembly.Memory;
+  const start = memory.grow(Math.ceil((2 * room) / PAGE) + 1) * PAGE;
+  const buffers = {
+    layout: new Uint32Array(memory.buffer, start, layout.length),
+    input: new Uint8Array(memory.buffer, start + PAGE, room),
+    spare: new Uint8Array(memory.buffer, start + PAGE + room, room),
+  };
+  buffers.layout.set(layout);
+  buffers.input.set(input);
+  const run = (name: "unpack" | "sort", length: number): void =>
+    (exports[name] as Step)(start, start + PAGE, start + PAGE + room, length);
+  return { ...buffers, run };
+}
+
+/** The bytes of a module. `unpacker` and `packed` are base64. */
+export function unpack(unpacker: string, layout: number[], packed: string): Uint8Array<ArrayBuffer> {
+  const bytes = fromBase64(packed);
+  const { input, run } = prepare(unpacker, layout, bytes, layout[2] as number);
+  run("unpack", bytes.length);
+  return input;
 }

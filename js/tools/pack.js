@@ -1,13 +1,13 @@
 // Writes the scripts that load a WebAssembly module: one for each kind of host.
 
 import assert from "node:assert/strict";
-import { ALPHABET, SINGLES, unpack, walk } from "../dist/packed.js";
+import { compress } from "lzma1";
+import { prepare, unpack } from "../dist/packed.js";
 
-function spell(place) {
-  if (place < SINGLES) return ALPHABET[place];
-  const [rest, base] = [place - SINGLES, ALPHABET.length];
-  return ALPHABET[SINGLES + Math.floor(rest / base)] + ALPHABET[rest % base];
-}
+/** The settings and the size, which the loader knows already. */
+const LZMA_HEADER = 13;
+/** How many kinds the unpacker sorts bytes into. */
+const KINDS = 9;
 
 /** After its header, a module is a list of sections, each with an id and a size. */
 function layoutOf(bytes) {
@@ -25,24 +25,27 @@ function layoutOf(bytes) {
   throw new Error("the module has no code");
 }
 
-/** A script that holds the module. `src/packed.ts` describes the format. */
-export function embedded(bytes) {
-  const counts = Array(256).fill(0);
-  for (const byte of bytes) counts[byte]++;
-  const table = [...counts.keys()].sort((a, b) => counts[b] - counts[a]);
-  const spellings = counts.map((_, byte) => spell(table.indexOf(byte)));
-  const kinds = [];
-  const layout = layoutOf(bytes);
-  walk(layout, (kind, at) => {
-    kinds[kind] ??= [];
-    kinds[kind].push(spellings[bytes[at]]);
-    return bytes[at];
-  });
-  const strings = Array.from(kinds, (kind = []) => kind.join(""));
-  assert.ok(bytes.equals(unpack(layout, table, strings)), "packing lost something");
-  const args = [layout, table, strings].map((arg) => JSON.stringify(arg));
+/** The bytes of a module, in one buffer for each kind. */
+function sortByKind(bytes, unpacker) {
+  const starts = Array.from({ length: KINDS }, (_, kind) => kind * bytes.length);
+  const room = KINDS * bytes.length;
+  const { layout, spare, run } = prepare(unpacker, [...layoutOf(bytes), ...starts], bytes, room);
+  run("sort", room);
+  return starts.map((start, kind) => spare.subarray(start, layout.at(kind - KINDS)));
+}
+
+/** A script that holds the module, packed with an `effort` from 1 to 9. `unpacker` is base64. */
+export function embedded(bytes, unpacker, effort) {
+  const kinds = sortByKind(bytes, unpacker);
+  const starts = kinds.map((_, kind) => Buffer.concat(kinds.slice(0, kind)).length);
+  const layout = [...layoutOf(bytes), ...starts];
+  const compressed = Buffer.from(compress(Buffer.concat(kinds), effort));
+  const packed = compressed.subarray(LZMA_HEADER).toString("base64");
+  assert.ok(bytes.equals(unpack(unpacker, layout, packed)), "packing lost something");
   return `import { unpack } from "../packed.js";
-export const compile = () => new WebAssembly.Module(unpack(${args.join(", ")}));
+import { UNPACKER } from "./unpack-wasm.js";
+export const compile = () =>
+  new WebAssembly.Module(unpack(UNPACKER, ${JSON.stringify(layout)}, "${packed}"));
 `;
 }
 

@@ -26,7 +26,7 @@ pub(super) enum Child {
 
 impl Location<'_> {
     /// Appends its JSON Pointer, and says whether that surely needs no escapes in JSON.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn push_to(self, path: &mut String) -> bool {
         let mut is_plain = true;
         for frame in self.frames {
@@ -75,7 +75,7 @@ pub(super) struct NotedValue<'a> {
 
 impl<'a> NotedValue<'a> {
     /// What was received of it, decoded if it is a string.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn raw(&self) -> Option<Cow<'a, str>> {
         let recovery = self.at.recovery;
         let is_cut = matches!(self.fate, Fate::Unknown(Reason::Cut));
@@ -88,7 +88,7 @@ impl<'a> NotedValue<'a> {
 }
 
 impl Recovery {
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn name(&self, span: NameSpan) -> Option<Name<'_>> {
         Some(self.parts.names.as_ref()?.get(span))
     }

@@ -51,7 +51,7 @@ impl<'a> CutPoint<'a> {
         (Self { text, stack, partial: &found.partial, ..state }, own)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn at(machine: &Machine, torn: bool, bare: bool) -> Self {
         let (state, token) = (machine.state(), machine.token_start());
         let (whole_len, after_value) = (machine.cut_at(), machine.after_value());
@@ -112,7 +112,7 @@ impl Plan {
     }
 
     /// Forgets its notes.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn clear(&mut self) {
         (self.token, self.all_open, self.candidates) = (None, false, None);
         self.remarks.clear();
@@ -224,7 +224,7 @@ impl Planner<'_> {
     }
 
     /// Notes the fate of a member of the container at some depth, or else of the value at the cut.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn note(&mut self, member: Option<(usize, NameSpan)>, fate: Fate) {
         self.plan.status = self.plan.status.min(match fate {
             Fate::Inferred(InferredBy::Default) => Status::Guessed,
@@ -238,14 +238,14 @@ impl Planner<'_> {
     }
 
     /// Keeps only `len` bytes of the received text, and none of what was appended.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn keep(&mut self, len: usize) {
         self.out.truncate(if self.out_has_text { len } else { 0 });
         self.plan.keep = len;
     }
 
     /// Removes the innermost child, which starts at `start`, and the comma before it.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn drop_child(&mut self, start: usize) {
         let text = &self.cut.text[..start];
         self.keep(text.trim_ascii_end().strip_suffix(',').map_or(start, str::len));
@@ -255,7 +255,7 @@ impl Planner<'_> {
 
     /// Appends the one way to finish the value at the cut. If there are several, they are its
     /// candidates.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn force(&mut self, guidance: &mut impl Guidance, start: Prefix<'_>) -> Option<ForcedBy> {
         match guidance.cut_value(start, self.choice.take()) {
             Endings::Unlisted => {}
@@ -270,7 +270,7 @@ impl Planner<'_> {
         None
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn cut_value(&mut self, guidance: &mut impl Guidance, start: Prefix<'_>) {
         let Some(force) = self.force(guidance, start) else {
             return self.lose_value(matches!(start, Prefix::String(..)));
@@ -284,7 +284,7 @@ impl Planner<'_> {
         self.note(None, Fate::Inferred(by));
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn lose_value(&mut self, is_string: bool) {
         let token = self.cut.token;
         self.plan.is_string = self.cut.state == State::InString;
@@ -322,7 +322,7 @@ impl Planner<'_> {
 
     /// Ends a member that has a key and a colon, but no value. `member` is given if the schema
     /// completed the key, which the received text then lacks.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn missing_value(&mut self, guidance: &mut impl Guidance, member: Option<(usize, NameSpan)>) {
         if self.force(guidance, Prefix::Nothing).is_some() {
             return self.note(member, Fate::Inferred(InferredBy::Const));
@@ -340,7 +340,7 @@ impl Planner<'_> {
         self.note(member, Fate::Unknown(Reason::Missing));
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn add_child(&mut self, key: Option<Name<'_>>, json: &str) {
         // Copying text of a known length takes no call.
         match std::mem::replace(&mut self.separator, ",") {

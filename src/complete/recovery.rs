@@ -76,7 +76,7 @@ impl Parts {
 }
 
 /// Makes the plan, and appends the completion to `out` as [`Plan::make`] does.
-#[inline(always)]
+#[cfg_attr(not(target_family = "wasm"), inline(always))]
 fn make_plan(
     plan: &mut Plan,
     (names, extras): (&mut Option<Names>, &mut Option<Box<Extras>>),
@@ -95,7 +95,7 @@ fn make_plan(
 }
 
 /// How much of what was `added` after `keep` bytes is what the input had there.
-#[inline(always)]
+#[cfg_attr(not(target_family = "wasm"), inline(always))]
 fn shared_len(cut: CutPoint<'_>, keep: usize, added: &str) -> usize {
     let dropped = &cut.text.as_bytes()[keep..];
     if dropped.first().or(cut.partial.first()) != added.as_bytes().first() {

@@ -35,7 +35,7 @@ impl Remarks {
         Self { len: 0, few: [(0, Remark::Open); FEW], many: Vec::new() }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(super) fn push(&mut self, depth: usize, remark: Remark) {
         match self.few.get_mut(self.len) {
             Some(slot) => *slot = (depth, remark),

@@ -178,7 +178,7 @@ impl<'a> Json<'a> {
     }
 
     /// The text of a string that is whole.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(crate) fn as_str(self) -> Option<Cow<'a, str>> {
         match self.is_plain {
             true => self.text.get(1..self.text.len() - 1).map(Cow::Borrowed),
@@ -204,7 +204,7 @@ impl<'a> Json<'a> {
     }
 
     /// Whether it is a string with half of a surrogate pair.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(crate) fn has_lone_surrogate(self) -> bool {
         !self.is_plain && self.body().is_some_and(has_lone_surrogate)
     }

@@ -9,6 +9,7 @@
 
 use super::string::{after_string, push_escaped};
 use crate::scan::append;
+use serde_json::Value;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -92,7 +93,7 @@ impl Object<'_> {
         self.out
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn start_key(&mut self) -> &mut String {
         if std::mem::take(&mut self.is_empty) {
             self.out.push('"')
@@ -258,7 +259,24 @@ macro_rules! as_displayed {
     )+};
 }
 
-as_displayed!(u16, u32, u64, u128, serde_json::Value);
+as_displayed!(u16, u32, u64, u128, serde_json::Number);
+
+impl ToJson for Value {
+    fn write(&self, out: &mut String) {
+        match self {
+            Self::Null => out.push_str("null"),
+            Self::Bool(flag) => flag.write(out),
+            Self::Number(number) => number.write(out),
+            Self::String(text) => text.write(out),
+            Self::Array(items) => items.write(out),
+            Self::Object(members) => Object::write(out, |object| {
+                for (key, value) in members {
+                    object.put_escaped(key, value);
+                }
+            }),
+        }
+    }
+}
 
 // These two are in every report, where `core::fmt` would take a tenth of the time.
 impl ToJson for bool {

@@ -144,7 +144,7 @@ impl Log {
     }
 
     /// `stack` is the machine's, at the place of the repair.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(crate) fn add(&mut self, note: Note<'_>, stack: &[Frame]) {
         self.guesses += usize::from(note.guess);
         if note.kind.drops_content(note.text, note.guess) {
@@ -178,7 +178,7 @@ impl Log {
         *list(self) = entries;
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn entry(&mut self, note: Note<'_>, stack: &[Frame]) -> LoggedNote {
         let Note { kind, offset, place, text, guess } = note;
         let path = match place {

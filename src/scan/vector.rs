@@ -51,6 +51,12 @@ pub(super) fn skip(class: Class, mut input: &[u8]) -> &[u8] {
             input = arch::skip_long_string(input);
         }
     }
+    skip_last(class, input)
+}
+
+/// As [`skip`], for fewer than 16 bytes.
+#[cfg_attr(not(target_family = "wasm"), inline(always))]
+fn skip_last(class: Class, input: &[u8]) -> &[u8] {
     // The last bytes of a string make one block, since where a loop over them ends is hard to predict.
     if matches!(class, Class::Plain) {
         let Some(block) = gather(input) else { return skip_scalar(class, input) };
@@ -86,7 +92,7 @@ fn skip_scalar(class: Class, mut input: &[u8]) -> &[u8] {
 const SHORT: usize = 192;
 
 /// As `is_ascii`, which takes the last bytes one at a time. Here the last block overlaps instead.
-#[inline(always)]
+#[cfg_attr(not(target_family = "wasm"), inline(always))]
 fn is_short_ascii(bytes: &[u8]) -> bool {
     let or = |any: u128, block: &[u8; 16]| any | u128::from_le_bytes(*block);
     let is_ascii = |any: u128| any & (u128::MAX / 255 * 0x80) == 0;
@@ -118,7 +124,7 @@ fn is_latin(bytes: &[u8]) -> bool {
 }
 
 /// The longest prefix of `bytes` that is UTF-8.
-#[inline(always)]
+#[cfg_attr(not(target_family = "wasm"), inline(always))]
 pub(crate) fn utf8_prefix(bytes: &[u8]) -> &str {
     if !FAST_PATHS {
         return bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());

@@ -4,7 +4,7 @@
 use super::{SchemaError, pattern};
 use crate::json::{number_value, pointer::child};
 use crate::scan::grammar::is_number;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 /// At a schema's root, says that its objects have only the members that they list. The Python and
 /// JavaScript packages add it to the schema of a type.
@@ -157,9 +157,9 @@ fn respell(map: &mut Map<String, Value>) {
 
 fn allow_null(map: &mut Map<String, Value>) {
     if let Some(name @ Value::String(_)) = map.get_mut("type") {
-        *name = json!([name]);
+        *name = vec![name.take()].into();
     }
-    for (key, null) in [("type", json!("null")), ("enum", Value::Null)] {
+    for (key, null) in [("type", "null".into()), ("enum", Value::Null)] {
         if let Some(Value::Array(members)) = map.get_mut(key)
             && !members.contains(&null)
         {
@@ -170,8 +170,15 @@ fn allow_null(map: &mut Map<String, Value>) {
     let mut moved = Map::new();
     moved.extend(applicators.iter().filter_map(|key| map.remove_entry(*key)));
     if !moved.is_empty() {
-        map.insert("anyOf".into(), json!([moved, {"type": "null"}]));
+        map.insert("anyOf".into(), vec![moved.into(), of_type("null")].into());
     }
+}
+
+/// A schema with only a `type`. It is built by hand, since `json!` would link serde's serializer.
+pub(super) fn of_type(name: &str) -> Value {
+    let mut schema = Map::new();
+    schema.insert("type".into(), name.into());
+    schema.into()
 }
 
 /// What `keyword` should have held, if `value` is not that.

@@ -53,7 +53,7 @@ impl Names {
         (Self(names.concat().into()), spans.collect())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(crate) fn get(&self, span: NameSpan) -> Name<'_> {
         Name { span, text: &self.0[span.start..span.start + span.len] }
     }
@@ -76,7 +76,7 @@ impl Names {
 
 impl Name<'_> {
     /// Appends all but the first `len` bytes, as the body of a JSON string.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(crate) fn push_rest(self, out: &mut String, len: usize) {
         let rest = &self.text[len..];
         if self.span.is_plain { append(out, rest) } else { push_escaped(out, rest) }

@@ -1,11 +1,11 @@
 //! Finds the schemas in what providers call a tool definition.
 
 use super::SchemaError;
-use super::dialect::{CLOSED, is_type_name};
+use super::dialect::{CLOSED, is_type_name, of_type};
 use super::tool::{Tool, Undeclared, Written};
 use crate::json::{Json, Tape, ToJson};
 use crate::parse::{VALUE_DEPTH, value_in, whole_value};
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 use std::collections::HashMap;
 
 const SCHEMA_KEYS: [&str; 6] = [
@@ -231,7 +231,9 @@ fn tool<S>(value: &Value, path: &str, keep: fn(&Value) -> S) -> Option<Definitio
         };
         return Some(Definition { name, schema: Ok(keep(schema)), path, written });
     }
-    let schema = Ok(keep(&json!({"type": "object", "properties": {}})));
+    let mut empty = of_type("object");
+    empty.as_object_mut()?.insert("properties".into(), Map::new().into());
+    let schema = Ok(keep(&empty));
     takes_no_arguments(map).then(|| Definition { name, schema, path: path.into(), written })
 }
 

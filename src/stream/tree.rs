@@ -3,7 +3,7 @@
 use super::event::Walk;
 use super::patch::shown;
 use super::{Event, Patch, Path, Segment};
-use crate::json::number_value;
+use crate::json::{ToJson, number_value};
 use crate::parse::replay;
 use crate::scan::Delta;
 use serde_json::{Map, Value};
@@ -94,7 +94,7 @@ impl LiveTree {
             self.push_pending();
             let pending = std::mem::take(&mut self.pending);
             if event == Event::Abandon && !pending.is_empty() {
-                on(Patch::Set { path: Cow::Borrowed(path), json: self.root.to_string().into() });
+                on(Patch::Set { path: Cow::Borrowed(path), json: self.root.to_json().into() });
             }
         }
         self.flush(path, on);

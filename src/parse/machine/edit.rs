@@ -89,7 +89,7 @@ impl Machine {
     }
 
     /// Adds a colon or a comma, and a space, if that is the one that is due.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     pub(in crate::parse) fn push_separator(&mut self, separator: u8) -> bool {
         match (self.state, separator, self.stack.last_mut()) {
             (State::Colon, b':', _) => {

@@ -5,4 +5,4 @@ mod run;
 mod skim;
 
 pub(super) use edit::opening_quote;
-pub(crate) use run::{Container, Frame, Halt, Machine, Sink, State, replay};
+pub(crate) use run::{Container, Frame, Halt, Machine, Sink, State, replay, shared};

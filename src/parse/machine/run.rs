@@ -116,11 +116,21 @@ pub(crate) struct Machine {
     pub(super) kept_from: Option<usize>,
 }
 
+/// For a sink that is not worth a copy of the machine in WebAssembly, which is downloaded.
+#[cfg(target_family = "wasm")]
+pub(crate) fn shared(sink: &mut impl Sink) -> &mut dyn Sink {
+    sink
+}
+
+#[cfg(not(target_family = "wasm"))]
+#[inline(always)]
+pub(crate) fn shared<S: Sink>(sink: &mut S) -> &mut S {
+    sink
+}
+
 /// Sends the events of `json`, a prefix of valid JSON, to `sink`, as though a space followed it.
 pub(crate) fn replay(json: &str, sink: &mut impl Sink) {
-    // WebAssembly is downloaded, so there one copy of the machine serves every replay.
-    #[cfg(target_family = "wasm")]
-    let sink: &mut dyn Sink = sink;
+    let sink = shared(sink);
     let mut machine = Machine::new(usize::MAX);
     machine.run(json, sink);
     if machine.state == State::InNumber && machine.phase.is_whole() {

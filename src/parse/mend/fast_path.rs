@@ -13,7 +13,7 @@ use super::state::{Mender, ValueState};
 use crate::parse::decode::BAD_BYTE;
 use crate::parse::kind::{Family, RepairKind as Kind};
 use crate::parse::log::Log;
-use crate::parse::machine::{Container, Halt, Machine, Sink, State};
+use crate::parse::machine::{Container, Halt, Machine, Sink, State, shared};
 use crate::parse::omission;
 use crate::parse::syntax::Syntax;
 use crate::scan;
@@ -46,7 +46,7 @@ impl Mender {
         let mut keys = KeyFilter::after(machine.text());
         let mut fast =
             FastPath { machine, log: &mut log, value: &mut value, rest: &input[at..], at };
-        fast.run(&mut keys);
+        fast.run(shared(&mut keys));
         let used = fast.at;
         if used < input.len() || !machine.is_done() {
             return Err((Self::with(log, value, keys), used));
@@ -111,7 +111,7 @@ impl<'t> FastPath<'_, 't> {
     }
 
     /// Whether a quote with `next` after it surely closes its string.
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn closes_before(&self, next: &[u8]) -> bool {
         match (self.machine.state(), self.machine.container(), next) {
             (State::Key | State::FirstKey, _, next) => {
@@ -202,7 +202,7 @@ impl<'t> FastPath<'_, 't> {
         self.took_token(Kind::UnquotedKey, len)
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn took_token(&mut self, kind: Kind, len: usize) -> bool {
         self.value.habits.add(kind);
         self.log.add(kind.at(self.at), self.machine.stack());
@@ -225,7 +225,7 @@ impl<'t> FastPath<'_, 't> {
         true
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn trailing_comma(&mut self) -> bool {
         let recent = self.machine.text().bytes().rev().take(self.value.verbatim);
         let Some(back) = recent.into_iter().position(|byte| byte == b',') else { return false };
@@ -235,7 +235,7 @@ impl<'t> FastPath<'_, 't> {
         true
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(target_family = "wasm"), inline(always))]
     fn line_comment(&mut self) -> bool {
         let bytes = self.rest.as_bytes();
         let end = memchr::memchr3(b'\n', b'\r', BAD_BYTE as u8, bytes);

@@ -2,7 +2,7 @@
 //! reads them. Reading a small call a second time took a quarter of its repair.
 
 use crate::parse::limits::REACH;
-use crate::parse::machine::{Container, Halt, Machine, Sink};
+use crate::parse::machine::{Container, Halt, Machine, Sink, shared};
 use crate::scan::FAST_PATHS;
 
 #[derive(Clone, Debug, Default)]
@@ -39,7 +39,7 @@ impl KeyFilter {
     #[inline]
     pub(super) fn feed(&mut self, machine: &mut Machine, text: &str) -> (usize, Halt) {
         if self.is_useful() && text.len() <= REACH {
-            return machine.accept(text, self);
+            return machine.accept(text, shared(self));
         }
         self.give_up();
         machine.feed(text, &mut ())

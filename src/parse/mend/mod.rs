@@ -58,7 +58,7 @@ mod fast_path;
 mod fenced;
 
 use super::kind::RepairKind;
-use super::machine::{Halt, Machine, Sink};
+use super::machine::{Halt, Machine, Sink, shared};
 use super::syntax::Syntax;
 use crate::error::Error;
 use fast_path::FastPath;
@@ -158,9 +158,9 @@ impl Pass<'_> {
             halt = if self.sink.listens() {
                 fast.run(self.sink)
             } else if keys.is_useful() {
-                fast.run(keys)
+                fast.run(shared(keys))
             } else {
-                fast.run(&mut ())
+                fast.run(shared(&mut ()))
             };
             (self.rest, self.at) = (fast.rest, fast.at);
         }

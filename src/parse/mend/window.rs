@@ -283,11 +283,10 @@ impl Compare<&str> for Window<'_> {
 
 impl FindSubstring<&str> for Window<'_> {
     fn find_substring(&self, needle: &str) -> Option<usize> {
-        let found = match needle.as_bytes() {
-            [byte] => memchr::memchr(*byte, self.rest.as_bytes()),
-            bytes => memchr::memmem::find(self.rest.as_bytes(), bytes),
-        };
-        found.or(self.final_edge())
+        // Every needle is a few marks, which do not repay setting up a search.
+        let (rest, needle) = (self.rest.as_bytes(), needle.as_bytes());
+        let mut starts = memchr::memchr_iter(*needle.first()?, rest);
+        starts.find(|at| rest[*at..].starts_with(needle)).or(self.final_edge())
     }
 }
 
