@@ -99,7 +99,10 @@ async function generate(profile, names) {
   for (const name of names) {
     const bytes = await compile(name, profile);
     writeFileSync(`dist/wasm/${name}.wasm`, bytes);
-    writeFileSync(`dist/generated/${name}-wasm.js`, embedded(bytes, unpacker, profile === "quick" ? 1 : 9));
+    writeFileSync(
+      `dist/generated/${name}-wasm.js`,
+      embedded(bytes, unpacker, profile === "quick" ? 1 : 9),
+    );
     writeFileSync(`dist/workerd/generated/${name}-wasm.js`, imported(name));
     writeFileSync(`dist/cjs/generated/${name}-wasm.js`, required(name));
   }

@@ -33,9 +33,13 @@ export function prepare(unpacker: string, layout: number[], input: Uint8Array, r
 }
 
 /** The bytes of a module. `unpacker` and `packed` are base64. */
-export function unpack(unpacker: string, layout: number[], packed: string): Uint8Array<ArrayBuffer> {
+export function unpack(
+  unpacker: string,
+  layout: number[],
+  packed: string,
+): Uint8Array<ArrayBuffer> {
   const bytes = fromBase64(packed);
-  const { input, run } = prepare(unpacker, layout, bytes, layout[2] as number);
+  const { input, run } = prepare(unpacker, layout, bytes, layout[0] as number);
   run("unpack", bytes.length);
   return input;
 }

@@ -7,29 +7,13 @@ import { prepare, unpack } from "../dist/packed.js";
 /** The settings and the size, which the loader knows already. */
 const LZMA_HEADER = 13;
 /** How many kinds the unpacker sorts bytes into. */
-const KINDS = 9;
-
-/** After its header, a module is a list of sections, each with an id and a size. */
-function layoutOf(bytes) {
-  const CODE = 10;
-  for (let at = 8; at < bytes.length; ) {
-    const id = bytes[at++];
-    let size = 0;
-    for (let shift = 0, byte = 128; byte > 127; shift += 7) {
-      byte = bytes[at++];
-      size |= (byte & 127) << shift;
-    }
-    if (id === CODE) return [at, at + size, bytes.length];
-    at += size;
-  }
-  throw new Error("the module has no code");
-}
+const KINDS = 10;
 
 /** The bytes of a module, in one buffer for each kind. */
 function sortByKind(bytes, unpacker) {
   const starts = Array.from({ length: KINDS }, (_, kind) => kind * bytes.length);
   const room = KINDS * bytes.length;
-  const { layout, spare, run } = prepare(unpacker, [...layoutOf(bytes), ...starts], bytes, room);
+  const { layout, spare, run } = prepare(unpacker, [bytes.length, ...starts], bytes, room);
   run("sort", room);
   return starts.map((start, kind) => spare.subarray(start, layout.at(kind - KINDS)));
 }
@@ -38,7 +22,7 @@ function sortByKind(bytes, unpacker) {
 export function embedded(bytes, unpacker, effort) {
   const kinds = sortByKind(bytes, unpacker);
   const starts = kinds.map((_, kind) => Buffer.concat(kinds.slice(0, kind)).length);
-  const layout = [...layoutOf(bytes), ...starts];
+  const layout = [bytes.length, ...starts];
   const compressed = Buffer.from(compress(Buffer.concat(kinds), effort));
   const packed = compressed.subarray(LZMA_HEADER).toString("base64");
   assert.ok(bytes.equals(unpack(unpacker, layout, packed)), "packing lost something");

@@ -21,7 +21,8 @@ function eraseLocations(bytes, module) {
   for (let at = 0; at + 16 <= constants.length; at += 4) {
     const path = constants.readUInt32LE(at) - offset;
     const end = path + constants.readUInt32LE(at + 4);
-    if (path < 0 || !/^[ -~]*\/\w+\.rs\0$/.test(constants.toString("latin1", path, end + 1))) continue;
+    if (path < 0 || !/^[ -~]*\/\w+\.rs\0$/.test(constants.toString("latin1", path, end + 1)))
+      continue;
     bytes.fill(0, start + at, start + at + 16).fill(0, start + path, start + end);
   }
 }
@@ -48,7 +49,14 @@ export async function shrink(path) {
   const smaller = `${path}.small`;
   writeFileSync(smaller, await trapOnPanic(readFileSync(path)));
   // Inlining and the default order both put similar code far apart, where it compresses worse.
-  const passes = ["-Oz", "--skip-pass=inlining-optimizing", "--reorder-functions-by-name"];
+  const passes = [
+    "--flatten",
+    "--rereloop",
+    "-Oz",
+    "-Oz",
+    "--skip-pass=inlining-optimizing",
+    "--reorder-functions-by-name",
+  ];
   const args = [...passes, "--strip-producers", "--strip-target-features", smaller, "-o", smaller];
   await promisify(execFile)(process.execPath, ["node_modules/binaryen/bin/wasm-opt", ...args]);
   return readFileSync(smaller);
