@@ -11,7 +11,9 @@ fn a_bad_setting_says_what_is_wrong() {
     let refusal = |name, value| Options::new().set(name, value).unwrap_err();
     assert_eq!(refusal("colour", Value::Null), SettingError::Unknown);
     assert!(matches!(refusal("max_depth", json!(-1)), SettingError::Type(_)));
-    assert!(matches!(refusal("refuse", json!("quotes")), SettingError::Type(_)));
+    let wrong_type = |message: &str| SettingError::Type(message.into());
+    assert_eq!(refusal("refuse", json!("quotes")), wrong_type("expected a list, not a string"));
+    assert_eq!(refusal("ended", json!(3)), wrong_type("expected a boolean, not 3"));
     assert!(
         matches!(refusal("cut", json!("half")), SettingError::Value(why) if why.contains("keep"))
     );

@@ -254,3 +254,17 @@ test("deep nesting does not overflow the stack", () => {
   const text = `${"[".repeat(200_000)}12345678901234567890,`;
   assert.equal(repair(text, { maxDepth: 1e6 }).unlisted.open, 200_000 - 100);
 });
+
+test("a schema's floats are read exactly, though WebAssembly has its own way to read them", () => {
+  for (const float of [
+    0.1 + 0.2,
+    2.2250738585072014e-308,
+    5e-324,
+    Number.MAX_VALUE,
+    -1.0715660391465826e-75,
+  ]) {
+    const schema = { properties: { x: { const: float } }, required: ["x"], maxProperties: 1 };
+    const { status, value } = repair('{"x":', { schema });
+    assert.deepEqual({ status, value }, { status: "repaired", value: { x: float } });
+  }
+});

@@ -60,3 +60,40 @@ fn refuse_lossy(json: Json<'_>, text: &str, depth: usize) -> Result<(), Unreadab
     };
     Err(Unreadable::at(text, json.span_in(text).start, problem))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &[u8]) -> Result<Value, String> {
+        valid_json(text).and_then(whole_value).map_err(|unreadable| unreadable.0)
+    }
+
+    #[test]
+    fn a_refusal_names_the_cause_and_the_place() {
+        let deep = ["[".repeat(129), "]".repeat(129)].concat();
+        for (text, message) in [
+            (&b""[..], "the text ends too soon at line 1 column 1"),
+            (b"{\"a\":\r\n [1,", "the text ends too soon at line 2 column 5"),
+            ("{\"é\": 1,}".as_bytes(), "expected a quoted key at line 1 column 9"),
+            (b"{} {}", "expected the end of the input at line 1 column 4"),
+            (b"[\"a\xff\"]", "invalid UTF-8 at line 1 column 4"),
+            (b"{}\xff", "invalid UTF-8 at line 1 column 3"),
+            (br#"{"\ud800": 1}"#, "half of a surrogate pair at line 1 column 2"),
+            (b"[0, -1e999]", "a number beyond the range of a 64-bit float at line 1 column 5"),
+            (deep.as_bytes(), "nesting deeper than 128 levels at line 1 column 129"),
+        ] {
+            assert_eq!(read(text), Err(message.into()));
+        }
+        assert!(read(&deep.as_bytes()[1..deep.len() - 1]).is_ok());
+    }
+
+    #[test]
+    fn a_value_is_the_one_that_serde_json_gives() {
+        let text = r#" {"a": [1, -2, 1.5, 1e3, -0, 18446744073709551616, true, false, null],
+            "b\n": {"": "\ud83d\ude00"}, "a": {"twice": []}, "c": [0.1, "", {}]} "#;
+        for text in [text, &text.replacen(r#""a""#, r#""d""#, 1), "12", "null"] {
+            assert_eq!(read(text.as_bytes()).ok(), serde_json::from_str(text).ok());
+        }
+    }
+}
