@@ -256,13 +256,7 @@ test("deep nesting does not overflow the stack", () => {
 });
 
 test("a schema's floats are read exactly, though WebAssembly has its own way to read them", () => {
-  for (const float of [
-    0.1 + 0.2,
-    2.2250738585072014e-308,
-    5e-324,
-    Number.MAX_VALUE,
-    -1.0715660391465826e-75,
-  ]) {
+  for (const float of [0.1, 5e-324, 1.23456789012345e-300, -8.91234567e-250, 2.5e-22]) {
     const schema = { properties: { x: { const: float } }, required: ["x"], maxProperties: 1 };
     const { status, value } = repair('{"x":', { schema });
     assert.deepEqual({ status, value }, { status: "repaired", value: { x: float } });

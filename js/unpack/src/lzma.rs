@@ -66,7 +66,7 @@ impl Bits<'_> {
     fn tree(&mut self, start: usize, count: usize) -> usize {
         let mut node = 1;
         while node >> count == 0 {
-            node += node + self.bit(start + node);
+            node = node << 1 | self.bit(start + node);
         }
         node - (1 << count)
     }
@@ -117,8 +117,8 @@ impl Bits<'_> {
             // `expected` is shifted so that its leading bits compare with those so far.
             let is_alike = expected >> 8 == node;
             expected <<= 1;
-            node += node
-                + self.bit(start + node + if is_alike { 0x100 + (expected & 0x100) } else { 0 });
+            let context = if is_alike { 0x100 + (expected & 0x100) } else { 0 };
+            node = node << 1 | self.bit(start + context + node);
         }
         node as u8
     }
