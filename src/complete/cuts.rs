@@ -1,7 +1,8 @@
 //! Completes one cut after another without allocating, for the log reader.
 
 use super::Status;
-use super::plan::{CutPoint, Fate, Plan};
+use super::plan::{CutPoint, Plan};
+use super::remarks::Fate;
 use crate::json::needs_escapes;
 use crate::options::{Cut, Options};
 use crate::parse::{Found, Halt, LISTED, Machine};

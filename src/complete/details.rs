@@ -2,7 +2,7 @@
 
 use super::notes::{Child, Location};
 use super::paths::PathIndex;
-use super::plan::Fate;
+use super::remarks::Fate;
 use super::{Inferred, InferredBy, Open, Reason, Recovery, Repair, Unknown};
 use crate::parse::{Listed, Log, LoggedNote, RepairKind};
 use crate::sort::sort_by_key;

@@ -1,7 +1,6 @@
 //! Reads a recovery's plan as entries of a report, without building their paths or copying names.
 
-use super::plan::Fate;
-use super::remarks::Remark;
+use super::remarks::{Fate, Remark};
 use super::{InferredBy, Reason, Recovery};
 use crate::json::{pointer, push_escaped, unescape};
 use crate::parse::Frame;

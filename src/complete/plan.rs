@@ -4,7 +4,7 @@
 //! It notes that the number is unknown and that the object is open. The notes hold depths and ids
 //! rather than paths and names, which are only built for a report.
 
-use super::remarks::{Remark, Remarks};
+use super::remarks::{Fate, Remark, Remarks};
 use super::{InferredBy, Reason, Status};
 use crate::json::{ToJson, unescape};
 use crate::options::{Cut, Options};
@@ -67,13 +67,6 @@ impl<'a> CutPoint<'a> {
             bare,
         }
     }
-}
-
-/// What became of a value that was not received whole.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Fate {
-    Unknown(Reason),
-    Inferred(InferredBy),
 }
 
 /// What there is to report about a cut.

@@ -1,11 +1,18 @@
 //! What a plan notes about the containers at a cut.
 
-use super::plan::Fate;
+use super::{InferredBy, Reason};
 use crate::schema::NameSpan;
 use std::ops::Deref;
 
 /// How many remarks take no allocation. A typical tool call has four.
 const FEW: usize = 8;
+
+/// What became of a value that was not received whole.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Fate {
+    Unknown(Reason),
+    Inferred(InferredBy),
+}
 
 /// What a schema says about the container at some depth of the cut.
 #[derive(Clone, Copy, Debug)]

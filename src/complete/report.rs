@@ -2,7 +2,7 @@
 
 use super::details::PATH_BUDGET;
 use super::notes::Location;
-use super::plan::Fate;
+use super::remarks::Fate;
 use super::{Completion, Inferred, Open, Reason, Recovery, Repair, Status, Unknown};
 use crate::json::{Compact, Object, Punctuated, Raw, ToJson, array, key, object, push_escaped};
 use crate::parse::LISTED;

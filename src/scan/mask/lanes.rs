@@ -1,7 +1,9 @@
 //! The operations that the pass needs of a vector of 64-bit words, and their portable form.
 
-use super::tile::MAX_STEPS;
 use std::ops::{BitAnd, BitOr, BitXor, Not};
+
+/// The most steps that any vector's tile has.
+const MAX_STEPS: usize = 16;
 
 /// Independent 64-bit words. In a mask, bit `n` of a word stands for byte `n` of its lane's block.
 pub(super) trait Lanes:

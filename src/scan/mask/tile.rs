@@ -6,9 +6,6 @@
 use super::lanes::Lanes;
 use super::planes::Planes;
 
-/// The most [steps](Lanes::STEPS) that any vector's tile has.
-pub(super) const MAX_STEPS: usize = 16;
-
 pub(super) type Tile<V> = [Masks<V>];
 
 /// The masks of 64 bytes in each lane.
