@@ -2,23 +2,11 @@
 
 use super::join::is_framed;
 use super::line::RECORD_SEPARATOR;
-use super::options::{Format, LogOptions};
-use super::source::Source;
+use super::options::Format;
 use crate::encoding::{BOM, without_bom};
-use std::io::Read;
 
 /// No more than this is looked at.
 pub(super) const HEAD: usize = 64;
-
-impl LogOptions {
-    /// The format that an input which starts with `start` is read in. That may be compressed.
-    pub fn format_of(&self, start: &[u8]) -> Format {
-        let mut head = Vec::new();
-        // What is not text is refused when it is read.
-        let _ = Source::unverified(start).take(HEAD as u64).read_to_end(&mut head);
-        layout(&head).filter(|_| self.format == Format::Auto).unwrap_or(self.format)
-    }
-}
 
 /// What `Auto` stands for in an input that starts with `head`, or nothing if more must be seen.
 ///

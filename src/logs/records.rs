@@ -7,7 +7,7 @@ use super::entry::Entry;
 use super::error::LogError;
 use super::join::{Joiner, PlacedLine, is_framed};
 use super::options::{Format, LogOptions};
-use super::source::Source;
+use super::source::{Source, lines_in};
 use super::stats::Stats;
 use std::io::{Read, Seek};
 use std::ops::Range;
@@ -25,10 +25,11 @@ impl LogOptions {
     /// If `input` cannot be read, or its format or compression cannot be split.
     pub fn records_range<R: Read + Seek>(
         &self,
-        input: R,
+        mut input: R,
         range: Range<u64>,
     ) -> Result<Records<R>, LogError> {
-        Ok(Records::new(self, Source::range(input, range, self)?, true))
+        let lines = lines_in(&mut input, range, self)?;
+        Ok(Records::new(self, Source::plain(input, lines), true))
     }
 
     /// Goes on from `offset`, which [`Records::resume_offset`] gave for the same input and format.

@@ -11,7 +11,7 @@ use super::error::LogError;
 use super::join::Joiner;
 use super::loss::Losses;
 use super::options::LogOptions;
-use super::source::{Source, read_ahead};
+use super::source::{Source, lines_in, read_ahead};
 use super::stats::Stats;
 use std::collections::BTreeMap;
 use std::io::{self, IoSlice, Read, Seek, Write};
@@ -25,7 +25,9 @@ const BATCHES: usize = 3;
 /// With many threads, blocks shrink so that all of them fit in this.
 const IN_FLIGHT: usize = 12 << 20;
 
-type BoxedWrite<'a> = Box<dyn Write + Send + 'a>;
+pub(super) type BoxedWrite<'a> = Box<dyn Write + Send + 'a>;
+/// It is read in large blocks, so a copy of the threads' code for each type of input would gain nothing.
+type Input<'a> = &'a mut (dyn Read + Send);
 
 /// Writes the records of one or more inputs as JSON Lines. End with [`finish`](Self::finish).
 ///
@@ -102,7 +104,11 @@ impl<'a> Writer<'a> {
     ///
     /// # Errors
     /// If reading or writing fails.
-    pub fn copy(&mut self, input: impl Read + Send) -> Result<(), LogError> {
+    pub fn copy(&mut self, mut input: impl Read + Send) -> Result<(), LogError> {
+        self.copy_input(&mut input)
+    }
+
+    fn copy_input(&mut self, input: Input<'_>) -> Result<(), LogError> {
         let mut source = Source::whole(input);
         if self.threads() > 1
             && source.is_compressed().map_err(LogError::Read)?
@@ -127,10 +133,11 @@ impl<'a> Writer<'a> {
     /// If reading or writing fails, or the input's format or compression cannot be split.
     pub fn copy_range(
         &mut self,
-        input: impl Read + Seek + Send,
+        mut input: impl Read + Seek + Send,
         range: Range<u64>,
     ) -> Result<(), LogError> {
-        self.run(Source::range(input, range, &self.options)?, true)
+        let lines = lines_in(&mut input, range, &self.options)?;
+        self.run(Source::plain(&mut input, lines), true)
     }
 
     /// Writes any record that was still waiting for its end, and gives the account of all inputs.
@@ -163,7 +170,7 @@ impl<'a> Writer<'a> {
         batch
     }
 
-    fn run<R: Read + Send>(&mut self, source: Source<R>, in_range: bool) -> Result<(), LogError> {
+    fn run(&mut self, source: Source<Input<'_>>, in_range: bool) -> Result<(), LogError> {
         let threads = self.threads();
         let block = BLOCK.min(IN_FLIGHT / BATCHES / threads);
         let free = (0..threads * BATCHES).map(|_| self.batch()).collect();
@@ -201,9 +208,9 @@ impl std::fmt::Debug for Writer<'_> {
 }
 
 /// What the threads share.
-struct Shared<'a, 'b, R> {
+struct Shared<'a, 'b, 'c> {
     /// With the number of the next block.
-    input: Mutex<(Chunker<R>, u64)>,
+    input: Mutex<(Chunker<Input<'c>>, u64)>,
     queue: Mutex<WriteQueue>,
     freed: Condvar,
     ordered: Mutex<&'b mut OrderedStage<'a>>,
@@ -239,7 +246,7 @@ impl Drop for StopOnExit<'_> {
     }
 }
 
-impl<R: Read> Shared<'_, '_, R> {
+impl Shared<'_, '_, '_> {
     fn work(&self, options: &LogOptions) {
         let _stop = StopOnExit(&self.ended, &self.queue, &self.freed);
         if let Err(error) = self.take_blocks(&mut Worker::new(options)) {

@@ -208,7 +208,7 @@ fn is_at(file: &File, path: &Path) -> io::Result<bool> {
     Ok(Handle::from_file(file.try_clone()?)? == Handle::from_path(path)?)
 }
 
-/// Reads as it parses, so that a log given by mistake is refused at its second line.
+/// Looks for the version as it reads, so that a log given by mistake is refused at its second line.
 fn parse(file: &File) -> Result<Checkpoint, String> {
     let mut file = BufReader::new(file);
     if file.fill_buf().map_err(|error| error.to_string())?.is_empty() {
@@ -218,5 +218,6 @@ fn parse(file: &File) -> Result<Checkpoint, String> {
         Version { version: VERSION } => file.rewind().map_err(|error| error.to_string())?,
         Version { version } => return Err(format!("it has version {version}, not {VERSION}")),
     }
-    serde_json::from_reader(file).map_err(|error| error.to_string())
+    let text = io::read_to_string(file).map_err(|error| error.to_string())?;
+    serde_json::from_str(&text).map_err(|error| error.to_string())
 }

@@ -18,6 +18,7 @@ pub(crate) mod spec;
 pub(crate) use check::is_same_file;
 
 use super::stats::Stats;
+use super::writer::BoxedWrite;
 use error::{JobError, input_name, is_stdin, read_error, write_error};
 use output::{OutputFile, Readers};
 use replace::{Guard, is_pipe};
@@ -47,12 +48,16 @@ impl Job {
         stdout: impl Write + Send,
         progress: impl FnMut(Progress<'_>) -> ControlFlow<()> + Send,
     ) -> Result<Stats, JobError> {
-        self.expanded()?.run_expanded(stdout, Observer(Box::new(progress)), self.names_files())
+        self.expanded()?.run_expanded(
+            Box::new(stdout),
+            Observer(Box::new(progress)),
+            self.names_files(),
+        )
     }
 
     fn run_expanded(
         &self,
-        stdout: impl Write + Send,
+        stdout: BoxedWrite<'_>,
         mut observer: Observer,
         names_files: bool,
     ) -> Result<Stats, JobError> {
@@ -60,7 +65,7 @@ impl Job {
         check::check_outputs(self)?;
         // A pipe is followed by reading it.
         if self.appends() && size.is_some() {
-            return resume::run(self, Box::new(stdout), &mut observer);
+            return resume::run(self, stdout, &mut observer);
         }
         let readers = Readers::of(&self.inputs);
         let open = |path: &Path| {

@@ -1,6 +1,5 @@
 //! The `_suture` member, which says what happened to a record.
 
-use super::ending::Ending;
 use crate::complete::{Closed, Recovery, Status};
 use crate::json::{Object, Tape, ToJson, array};
 use crate::logs::batch::Out;
@@ -120,11 +119,11 @@ impl<'a> Mark<'a> {
     /// Nearly every mark is one of these, so the fixed parts are copied whole. Tests compare the
     /// result with that of [`append`](Self::append).
     #[inline(always)]
-    pub(super) fn complete(&self, ending: &Ending, out: &mut Out) {
+    pub(super) fn complete(&self, lists: &str, out: &mut Out) {
         let text = &mut out.text;
         append(text, itoa::Buffer::new().format(self.origin.offset));
         put_text(&mut Object::resume(text), "file", out.file.as_deref().unwrap_or_default(), false);
-        text.push_str(ending.lists());
+        text.push_str(lists);
         if self.has_surroundings() || self.origin.envelope.is_some() {
             self.put_surroundings(&mut Object::resume(text), false);
         }

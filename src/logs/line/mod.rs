@@ -156,7 +156,7 @@ impl LineReader {
         }
         out.text.push_str(ending.closing());
         if mark && status == RecordStatus::Partial {
-            Mark { marker, ..Mark::of(origin) }.complete(ending, out);
+            Mark { marker, ..Mark::of(origin) }.complete(ending.lists(), out);
         }
         out.record(start, status, origin.offset);
         out.account(fate, body, origin.offset);

@@ -64,7 +64,7 @@ impl CompressedMembers {
     /// Decodes some of one member.
     pub(super) fn read(
         &mut self,
-        input: &mut impl Read,
+        input: &mut dyn Read,
         output: &mut [u8],
         warnings: &mut Vec<String>,
     ) -> io::Result<(usize, MemberState)> {
@@ -135,7 +135,7 @@ impl CompressedMembers {
     }
 
     /// Reads until `len` bytes are waiting, or the input has ended.
-    fn fill(&mut self, input: &mut impl Read, len: usize) -> io::Result<()> {
+    fn fill(&mut self, input: &mut dyn Read, len: usize) -> io::Result<()> {
         while !self.ended && self.buffer.len() - self.at < len {
             self.buffer.drain(..self.at);
             (self.base, self.clear, self.at) =
@@ -149,7 +149,7 @@ impl CompressedMembers {
         Ok(())
     }
 
-    fn find_member(&mut self, input: &mut impl Read) -> io::Result<bool> {
+    fn find_member(&mut self, input: &mut dyn Read) -> io::Result<bool> {
         loop {
             self.fill(input, self.format.magic().len())?;
             let (rest, magic) = (&self.buffer[self.at..], self.format.magic());
@@ -167,7 +167,7 @@ impl CompressedMembers {
     }
 
     /// Gives the decoder more input, unless the file or the member ends here.
-    fn clear_more(&mut self, input: &mut impl Read) -> io::Result<bool> {
+    fn clear_more(&mut self, input: &mut dyn Read) -> io::Result<bool> {
         let magic = self.format.magic();
         let waiting = self.clear - self.at;
         self.fill(input, waiting + 1)?;

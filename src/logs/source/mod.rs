@@ -21,6 +21,16 @@ use verified::{Unverified, VerifiedMembers};
 pub(super) use ahead::read_ahead;
 pub(super) use codec::{Compression, Encoder};
 
+impl LogOptions {
+    /// The format that an input which starts with `start` is read in. That may be compressed.
+    pub fn format_of(&self, start: &[u8]) -> Format {
+        let mut head = Vec::new();
+        // What is not text is refused when it is read.
+        let _ = Source::unverified(start).take(HEAD as u64).read_to_end(&mut head);
+        layout(&head).filter(|_| self.format == Format::Auto).unwrap_or(self.format)
+    }
+}
+
 /// Gives its input with any compression undone.
 struct Decompressor<R> {
     input: Peek<R>,
@@ -122,6 +132,13 @@ impl<R: Read> Source<R> {
         (text.input.refuses_binary, text.input.inner.detected) = (false, true);
         source
     }
+
+    /// Exactly the bytes in `range`, with nothing detected. `input` is at the first of them.
+    pub(super) fn plain(input: R, range: Range<u64>) -> Self {
+        let mut source = Self { start: range.start, detect: false, ..Self::decoded(input) };
+        source.text.input.inner.input.inner.set_limit(range.end.saturating_sub(range.start));
+        source
+    }
 }
 
 /// Docker's frames would be refused as binary data.
@@ -141,30 +158,6 @@ impl<R: Read> Read for Source<R> {
 }
 
 impl<R: Read + Seek> Source<R> {
-    /// The lines that start in `range`. All lines of a record that spans several go with its first.
-    pub(super) fn range(
-        mut input: R,
-        range: Range<u64>,
-        options: &LogOptions,
-    ) -> Result<Self, LogError> {
-        let mut format = options.format;
-        require_plain(&mut input)?;
-        if format == Format::Auto {
-            let head = read_at(&mut input, 0, HEAD as u64).map_err(LogError::Read)?;
-            format = layout(&head).unwrap_or(format);
-        }
-        if !matches!(format, Format::Auto | Format::Lines) {
-            return Err(LogError::unsplittable(format_args!("{format} records can span lines")));
-        }
-        let mut lines = whole_lines(&mut input, range).map_err(LogError::Read)?;
-        if format == Format::Auto && !lines.is_empty() {
-            for end in [&mut lines.start, &mut lines.end] {
-                *end = past_span(&mut input, *end, options).map_err(LogError::Read)?;
-            }
-        }
-        Self::plain(input, lines)
-    }
-
     pub(super) fn resume(mut input: R, offset: u64, format: Format) -> Result<Self, LogError> {
         if format == Format::Array {
             return Err(LogError::unsplittable("an array is read from its first bracket"));
@@ -173,16 +166,35 @@ impl<R: Read + Seek> Source<R> {
         let head =
             if offset > 0 { read_at(&mut input, 0, 5).unwrap_or_default() } else { Vec::new() };
         let is_framed = is_framed(&head) == Some(true);
-        Ok(Self { is_framed, ..Self::plain(input, offset..u64::MAX)? })
+        input.seek(SeekFrom::Start(offset)).map_err(LogError::Read)?;
+        Ok(Self { is_framed, ..Self::plain(input, offset..u64::MAX) })
     }
+}
 
-    /// Exactly the bytes in `range`, with nothing detected.
-    fn plain(mut input: R, range: Range<u64>) -> Result<Self, LogError> {
-        input.seek(SeekFrom::Start(range.start)).map_err(LogError::Read)?;
-        let mut source = Self { start: range.start, detect: false, ..Self::decoded(input) };
-        source.text.input.inner.input.inner.set_limit(range.end.saturating_sub(range.start));
-        Ok(source)
+/// Moves `input` to the lines that start in `range`, and gives their bytes' range. All lines of a
+/// record that spans several go with its first.
+pub(super) fn lines_in(
+    input: &mut (impl Read + Seek),
+    range: Range<u64>,
+    options: &LogOptions,
+) -> Result<Range<u64>, LogError> {
+    let mut format = options.format;
+    require_plain(input)?;
+    if format == Format::Auto {
+        let head = read_at(input, 0, HEAD as u64).map_err(LogError::Read)?;
+        format = layout(&head).unwrap_or(format);
     }
+    if !matches!(format, Format::Auto | Format::Lines) {
+        return Err(LogError::unsplittable(format_args!("{format} records can span lines")));
+    }
+    let mut lines = whole_lines(input, range).map_err(LogError::Read)?;
+    if format == Format::Auto && !lines.is_empty() {
+        for end in [&mut lines.start, &mut lines.end] {
+            *end = past_span(input, *end, options).map_err(LogError::Read)?;
+        }
+    }
+    input.seek(SeekFrom::Start(lines.start)).map_err(LogError::Read)?;
+    Ok(lines)
 }
 
 /// Up to `len` bytes from `offset` on.

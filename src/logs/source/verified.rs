@@ -62,7 +62,7 @@ impl VerifiedMembers {
 
     pub(super) fn read(
         &mut self,
-        input: &mut impl Read,
+        input: &mut dyn Read,
         output: &mut [u8],
         warnings: &mut Vec<String>,
     ) -> io::Result<usize> {
@@ -94,7 +94,7 @@ impl VerifiedMembers {
     /// Decodes a member to its end, if there is room. After an error it can be called again.
     fn hold(
         &mut self,
-        input: &mut impl Read,
+        input: &mut dyn Read,
         warnings: &mut Vec<String>,
     ) -> io::Result<MemberState> {
         if self.given.take().is_some() {

@@ -4,8 +4,9 @@
 //! for a while, since a writer that has not reopened its log still appends there.
 
 use super::reader::{RECORD_WAIT, Reader, Role};
+use super::search::is_at;
 use super::tail::Tail;
-use super::trail::{Search, Trail, is_at};
+use super::trail::{Search, Trail};
 use super::{Polled, Shared};
 use crate::logs::error::LogError;
 use crate::logs::job::checkpoint::{

@@ -10,6 +10,7 @@
 mod candidate;
 mod log;
 mod reader;
+mod search;
 mod survey;
 mod tail;
 mod trail;
