@@ -2,6 +2,7 @@
 
 use super::formats::Formats;
 use super::instance::{Validator, with_string};
+use super::value::to_object;
 use crate::schema::{Resolved, Schema, fragment};
 use jsonschema::{Draft, Registry};
 use serde_json::{Map, Value, json};
@@ -84,7 +85,7 @@ fn shallow(keywords: &Map<String, Value>, path: &str) -> Value {
             ("properties" | "patternProperties" | "dependencies", Value::Object(members)) => {
                 let stub =
                     |member: &Value| if member.is_array() { member.clone() } else { true.into() };
-                members.iter().map(|(name, member)| (name.clone(), stub(member))).collect()
+                to_object(members.iter().map(|(name, member)| (name, stub(member))))
             }
             ("prefixItems" | "items", Value::Array(items)) => vec![true; items.len()].into(),
             ("additionalProperties" | "additionalItems", Value::Bool(_)) => value.clone(),
@@ -100,5 +101,5 @@ fn shallow(keywords: &Map<String, Value>, path: &str) -> Value {
         };
         Some((keyword.clone(), value))
     });
-    Value::Object(kept.collect())
+    to_object(kept)
 }

@@ -31,11 +31,18 @@ pub(crate) fn ambiguities(json: Json<'_>) -> Option<Vec<Ambiguity>> {
 pub(crate) fn to_value(json: Json<'_>) -> Value {
     match json.text.as_bytes().first() {
         Some(b'[') => json.items().map(to_value).collect(),
-        Some(b'{') => json.members().map(|(key, member)| (key, to_value(member))).collect(),
+        Some(b'{') => to_object(json.members().map(|(key, member)| (key, to_value(member)))),
         Some(b'"') => json.as_str().into(),
         Some(b't' | b'f') => (json.text == "true").into(),
         _ => number(json.text).into(),
     }
+}
+
+/// As `collect`, which would compile a sort for each caller.
+pub(super) fn to_object(members: impl Iterator<Item = (impl Into<String>, Value)>) -> Value {
+    let mut object = serde_json::Map::new();
+    object.extend(members.map(|(key, value)| (key.into(), value)));
+    Value::Object(object)
 }
 
 /// Refuses valid JSON with more than `limit` values, before any memory is spent on them.

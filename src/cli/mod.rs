@@ -59,7 +59,11 @@ struct Cli {
 ///
 /// Call it once in a process, as `main` would: stdin is read only once.
 pub fn run(args: impl IntoIterator<Item = impl Into<OsString>>) -> u8 {
-    let args: Vec<OsString> = args.into_iter().map(Into::into).collect();
+    dispatch(args.into_iter().map(Into::into).collect())
+}
+
+/// Not generic, so that each program which calls [`run`] has nothing to compile.
+fn dispatch(args: Vec<OsString>) -> u8 {
     let program = args.first().and_then(|path| Path::new(path).file_stem()?.to_str());
     let program = program.unwrap_or("suture").to_owned();
     match argv::parse::<Cli>(args) {

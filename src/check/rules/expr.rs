@@ -3,7 +3,7 @@
 use super::{Ruling, Subject, not_received, operators};
 use crate::check::Gaps;
 use crate::check::text::{clip, shown};
-use crate::check::value::{is_null, to_value};
+use crate::check::value::{is_null, to_object, to_value};
 use crate::json::pointer;
 use cel::common::ast::{EntryExpr, Expr, LiteralValue, operators::INDEX};
 use cel::{ExecutionError, IdedExpr};
@@ -107,7 +107,7 @@ impl Expression {
         let mut scope = operators::scope();
         let reached = subject.args.members().filter(|(key, _)| self.reaches(false, key));
         let args = match subject.args.is_object() {
-            true => reached.map(|(key, member)| (key, to_value(member))).collect(),
+            true => to_object(reached.map(|(key, member)| (key, to_value(member)))),
             false => to_value(subject.args),
         };
         scope.add_variable_from_value("args", self.part(&args, false, subject.gaps));

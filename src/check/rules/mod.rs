@@ -126,7 +126,9 @@ impl Rules {
         out: &mut CallFindings,
     ) {
         let subject = Subject { args, value: OnceCell::new(), facts, gaps };
-        self.of(tool).for_each(|rule| rule.check(&subject, out));
+        for rule in self.of(tool) {
+            rule.check(&subject, out);
+        }
     }
 }
 
