@@ -1,10 +1,12 @@
 //! The one server that requests go to.
 
 use std::sync::Arc;
+use std::task::{Context, Poll};
 use std::time::Duration;
 
 use base64::Engine;
 use bytes::Bytes;
+use futures_util::future::{BoxFuture, TryFutureExt};
 use http_body_util::Full;
 use hyper::body::Incoming;
 use hyper::header::HeaderValue;
@@ -13,22 +15,46 @@ use hyper_rustls::{HttpsConnector, HttpsConnectorBuilder};
 use hyper_util::client::legacy::connect::HttpConnector;
 use hyper_util::client::legacy::connect::proxy::Tunnel;
 use hyper_util::client::legacy::{Client, Error};
-use hyper_util::rt::{TokioExecutor, TokioTimer};
+use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
+use tokio::net::TcpStream;
+use tower_service::Service;
 use ureq::ProxyProtocol;
 use ureq::tls::RootCerts;
 
 use crate::cli::terminal;
 use crate::recover::http::route::Route;
 
-enum Connection {
-    Direct(Client<HttpsConnector<HttpConnector>, Full<Bytes>>),
+/// One type for both routes, since hyper's client is compiled for each type of connector.
+#[derive(Clone)]
+enum Connector {
+    Direct(HttpConnector),
     /// Through the HTTP proxy that the environment names.
-    Tunnelled(Client<HttpsConnector<Tunnel<HttpConnector>>, Full<Bytes>>),
+    Tunnelled(Tunnel<HttpConnector>),
+}
+
+impl Service<Uri> for Connector {
+    type Response = TokioIo<TcpStream>;
+    type Error = Box<dyn std::error::Error + Send + Sync>;
+    type Future = BoxFuture<'static, Result<Self::Response, Self::Error>>;
+
+    fn poll_ready(&mut self, context: &mut Context<'_>) -> Poll<Result<(), Self::Error>> {
+        match self {
+            Self::Direct(tcp) => tcp.poll_ready(context).map_err(Into::into),
+            Self::Tunnelled(tunnel) => tunnel.poll_ready(context).map_err(Into::into),
+        }
+    }
+
+    fn call(&mut self, url: Uri) -> Self::Future {
+        match self {
+            Self::Direct(tcp) => Box::pin(tcp.call(url).err_into()),
+            Self::Tunnelled(tunnel) => Box::pin(tunnel.call(url).err_into()),
+        }
+    }
 }
 
 pub struct Upstream {
     url: Uri,
-    connection: Connection,
+    client: Client<HttpsConnector<Connector>, Full<Bytes>>,
 }
 
 impl Upstream {
@@ -58,13 +84,11 @@ impl Upstream {
         client.http1_max_buf_size(super::BUFFER);
         // Servers close idle connections after as little as 5 s, and a request sent just then is lost.
         client.pool_idle_timeout(Duration::from_secs(4));
-        let connection = match &route.proxy {
-            None => Connection::Direct(client.build(tls.wrap_connector(tcp))),
-            Some(proxy) => {
-                Connection::Tunnelled(client.build(tls.wrap_connector(tunnel(proxy, tcp)?)))
-            }
+        let connector = match &route.proxy {
+            None => Connector::Direct(tcp),
+            Some(proxy) => Connector::Tunnelled(tunnel(proxy, tcp)?),
         };
-        Ok(Self { url, connection })
+        Ok(Self { url, client: client.build(tls.wrap_connector(connector)) })
     }
 
     /// The path of the base URL that clients should use.
@@ -85,10 +109,7 @@ impl Upstream {
     }
 
     pub async fn send(&self, request: Request<Bytes>) -> Result<Response<Incoming>, Error> {
-        match &self.connection {
-            Connection::Direct(client) => client.request(request.map(Full::new)).await,
-            Connection::Tunnelled(client) => client.request(request.map(Full::new)).await,
-        }
+        self.client.request(request.map(Full::new)).await
     }
 }
 
