@@ -157,3 +157,31 @@ fn a_proxy_is_never_passed_over_in_silence() {
     assert!(code == 0 && !printed.contains("directly"), "{printed}");
     assert!(proxy.requests().is_empty());
 }
+
+#[cfg(feature = "proxy")]
+#[test]
+fn our_own_proxy_goes_through_the_environments() {
+    use std::io::{BufRead, BufReader};
+
+    let site = Site::new(true, true);
+    let mut child = Command::new(env!("CARGO_BIN_EXE_suture"))
+        .args(["proxy", "--upstream", "https://model.test/v1", "--listen", "127.0.0.1:0"])
+        .env_clear()
+        .envs([("HTTPS_PROXY", &*site.address), ("SSL_CERT_FILE", "ca.pem")])
+        .current_dir(&site.dir)
+        .stderr(std::process::Stdio::piped())
+        .spawn()
+        .unwrap();
+    let (mut log, mut listening) = (BufReader::new(child.stderr.take().unwrap()), String::new());
+    let response = log.read_line(&mut listening).and_then(|_| {
+        let mut stream = TcpStream::connect(listening.split('/').nth(2).unwrap_or_default())?;
+        stream.write_all(b"POST /v1/embeddings HTTP/1.0\r\ncontent-length: 2\r\n\r\n{}")?;
+        std::io::read_to_string(stream)
+    });
+    child.kill().unwrap();
+    child.wait().unwrap();
+    let (response, sent) = (response.unwrap(), says(FILL));
+    assert!(response.ends_with(sent.split_once("\r\n\r\n").unwrap().1), "{response}");
+    let expected = ["CONNECT model.test:443 HTTP/1.1", "POST /v1/embeddings HTTP/1.1"];
+    assert_eq!(site.requests(), expected);
+}
