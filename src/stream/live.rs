@@ -105,7 +105,9 @@ impl Live {
     /// As for [`Parser::feed`]. A [`violation`](Self::violation) is not an error.
     #[inline]
     pub fn feed(&mut self, chunk: impl AsRef<[u8]>) -> Result<(), Error> {
-        self.feed_with(chunk, |_| {})
+        // A closure would be another type for each type of chunk, with a machine of its own.
+        fn ignore(_: Patch<'_>) {}
+        self.feed_with(chunk, ignore)
     }
 
     /// As [`feed`](Self::feed), and calls `on` with each change to the value.
