@@ -261,11 +261,7 @@ impl<'a> Json<'a> {
     pub(crate) fn to_value(self, number: fn(&str) -> Option<serde_json::Number>) -> Value {
         match self.text.as_bytes().first() {
             Some(b'[') => self.items().map(|item| item.to_value(number)).collect(),
-            Some(b'{') => {
-                let mut members = Map::new();
-                members.extend(self.members().map(|(key, one)| (key.into(), one.to_value(number))));
-                members.into()
-            }
+            Some(b'{') => to_object(self.members().map(|(key, one)| (key, one.to_value(number)))),
             Some(b'"') => self.as_str().into(),
             Some(b't' | b'f') => (self.text == "true").into(),
             Some(b'n') | None => Value::Null,
@@ -278,6 +274,13 @@ impl<'a> Json<'a> {
         let start = self.text.as_ptr().addr() - text.as_ptr().addr();
         start..start + self.text.len()
     }
+}
+
+/// As `collect`, which would compile a sort for each caller, or `json!`, which links a serializer.
+pub(crate) fn to_object(members: impl IntoIterator<Item = (impl Into<String>, Value)>) -> Value {
+    let mut object = Map::new();
+    object.extend(members.into_iter().map(|(key, value)| (key.into(), value)));
+    Value::Object(object)
 }
 
 /// Only for a value that exists and was not cut.

@@ -2,7 +2,7 @@
 //! terms, and checks their shape.
 
 use super::{SchemaError, pattern};
-use crate::json::{number_value, pointer::child};
+use crate::json::{number_value, pointer::child, to_object};
 use crate::scan::grammar::is_number;
 use serde_json::{Map, Value};
 
@@ -170,15 +170,8 @@ fn allow_null(map: &mut Map<String, Value>) {
     let mut moved = Map::new();
     moved.extend(applicators.iter().filter_map(|key| map.remove_entry(*key)));
     if !moved.is_empty() {
-        map.insert("anyOf".into(), vec![moved.into(), of_type("null")].into());
+        map.insert("anyOf".into(), vec![moved.into(), to_object([("type", "null".into())])].into());
     }
-}
-
-/// A schema with only a `type`. It is built by hand, since `json!` would link serde's serializer.
-pub(super) fn of_type(name: &str) -> Value {
-    let mut schema = Map::new();
-    schema.insert("type".into(), name.into());
-    schema.into()
 }
 
 /// What `keyword` should have held, if `value` is not that.

@@ -1,9 +1,9 @@
 //! Finds the schemas in what providers call a tool definition.
 
 use super::SchemaError;
-use super::dialect::{CLOSED, is_type_name, of_type};
+use super::dialect::{CLOSED, is_type_name};
 use super::tool::{Tool, Undeclared, Written};
-use crate::json::{Json, Tape, ToJson};
+use crate::json::{Json, Tape, ToJson, to_object};
 use crate::parse::{VALUE_DEPTH, value_in, whole_value};
 use serde_json::{Map, Value};
 use std::collections::HashMap;
@@ -231,9 +231,8 @@ fn tool<S>(value: &Value, path: &str, keep: fn(&Value) -> S) -> Option<Definitio
         };
         return Some(Definition { name, schema: Ok(keep(schema)), path, written });
     }
-    let mut empty = of_type("object");
-    empty.as_object_mut()?.insert("properties".into(), Map::new().into());
-    let schema = Ok(keep(&empty));
+    let empty = [("type", "object".into()), ("properties", Map::new().into())];
+    let schema = Ok(keep(&to_object(empty)));
     takes_no_arguments(map).then(|| Definition { name, schema, path: path.into(), written })
 }
 
