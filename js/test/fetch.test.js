@@ -232,8 +232,8 @@ test("a wrong option is named", () => {
   assert.throws(() => finishing(fetch), /expected an object of options/);
 });
 
-test("it loads no module but its own", () => {
-  assert.deepEqual(modulesOf("json-suture/fetch"), ["fetch-wasm"]);
+test("it loads only its own module, and the unpacker", () => {
+  assert.deepEqual(modulesOf("json-suture/fetch"), ["fetch-wasm", "unpack-wasm"]);
 });
 
 test("no way of ending leaks the module's memory", () => {

@@ -82,6 +82,6 @@ test("what only the core can do is refused", () => {
   assert.throws(() => new Live().feed(12), TypeError);
 });
 
-test("it loads no module but its own", () => {
-  assert.deepEqual(modulesOf("json-suture/lite"), ["lite-wasm"]);
+test("it loads only its own module, and the unpacker", () => {
+  assert.deepEqual(modulesOf("json-suture/lite"), ["lite-wasm", "unpack-wasm"]);
 });
