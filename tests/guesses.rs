@@ -259,3 +259,29 @@ fn a_quote_before_a_blank_may_end_an_element_that_lacks_its_comma() {
     }
     assert_eq!(json_suture::repair(r#"{"a":"split(" ")"}"#).unwrap().status(), Status::Repaired);
 }
+
+#[test]
+fn a_long_live_text_is_doubted_for_a_repeated_key_and_for_what_follows_it() {
+    let start = format!("{{'to':'ada','pad':'{}','n':1", "x".repeat(5000));
+    let prose = "And so on. ".repeat(100);
+    for (rest, is_complete) in [
+        (",'m':2,".into(), true),
+        (",'to':'bo','m':2,".into(), false),
+        (format!("}}\n{prose}"), true),
+        (format!("}}{}", "\n".repeat(100)), true),
+        (format!(",'to':'bo'}}\n{prose}"), false),
+        (format!("}}\n{prose}\"}} {prose}"), false),
+        (format!("}}\n{prose}\n{{\"to\":1}}\n{prose}"), false),
+    ] {
+        let text = format!("{start}{rest}");
+        for size in [3, text.len()] {
+            let mut live = Live::new();
+            for chunk in text.as_bytes().chunks(size) {
+                live.feed(chunk).unwrap();
+                // This makes the recovery that a later answer must not rely on.
+                live.is_complete("/to");
+            }
+            assert_eq!(live.is_complete("/to"), is_complete, "{size} {rest}");
+        }
+    }
+}

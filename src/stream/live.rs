@@ -7,7 +7,7 @@ use crate::complete::{Parser, Recovery};
 use crate::error::Error;
 use crate::json::pointer;
 use crate::options::Options;
-use crate::parse::{Mending, Reader};
+use crate::parse::{LISTED, Mending, Reader};
 use crate::schema::{Violation, Watch};
 use serde::de::{DeserializeOwned, Error as _};
 use serde_json::Value;
@@ -49,10 +49,20 @@ pub struct Live {
 /// done on demand, and again only when its answer may have changed.
 #[derive(Clone, Debug, Default)]
 struct Doubts {
-    /// The mender's counts, and the length of the input if any more of it may change the answer.
-    as_of: ([usize; 5], Option<usize>),
+    as_of: Progress,
     mended: OnceLock<Result<Recovery, Error>>,
     value: OnceLock<Value>,
+}
+
+/// What a recovery's doubts depend on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Progress {
+    /// [`Mending::doubts`].
+    counts: [usize; 6],
+    replaced: usize,
+    has_ended: bool,
+    /// The length of the input, if the recovery follows each byte.
+    received: Option<usize>,
 }
 
 impl Default for Live {
@@ -137,8 +147,13 @@ impl Live {
         let result = self.parser.feed_to(chunk, &mut Walk(&mut self.path, take));
         self.tree.flush(&self.path, on);
         if let Some(mending) = self.parser.mending() {
-            let received = self.follows_each_byte(mending).then(|| self.parser.reader().received());
-            let as_of = (mending.doubts, received);
+            let received = self.parser.reader().received();
+            let as_of = Progress {
+                counts: mending.doubts,
+                replaced: self.tree.replaced.min(LISTED + 1),
+                has_ended: self.has_ended(),
+                received: follows_each_byte(mending, received).then_some(received),
+            };
             if as_of != self.doubts.as_ref().map_or(Default::default(), |doubts| doubts.as_of) {
                 **self.doubts.get_or_insert_default() = Doubts { as_of, ..Doubts::default() };
             }
@@ -166,18 +181,10 @@ impl Live {
         self.tree.open
     }
 
-    /// Whether what is in doubt is taken from a recovery of all the text so far. That is exact, but
-    /// would copy a long text too often. So there a recovery is made only after each new doubt, and
-    /// all of a container is doubted while a repair in it is undecided.
-    fn follows_each_byte(&self, mending: Mending) -> bool {
-        const SHORT: usize = 16 << 10;
-        self.has_ended() || mending.held <= SHORT
-    }
-
     fn mended(&self) -> Option<&Result<Recovery, Error>> {
-        let Doubts { as_of: (_, received), mended, .. } = &**self.doubts.as_ref()?;
+        let Doubts { as_of, mended, .. } = &**self.doubts.as_ref()?;
         // One that is kept for later text must not blame the place where the text stops now.
-        Some(mended.get_or_init(|| self.parser.mended(received.is_some())))
+        Some(mended.get_or_init(|| self.parser.mended(as_of.received.is_some())))
     }
 
     /// The value of that recovery, or `null` if there is none.
@@ -221,10 +228,11 @@ impl Live {
     /// Whether the value at a JSON Pointer has arrived whole and depends on no guess, as
     /// [`Recovery::is_complete`] says it. `""` is the root.
     ///
-    /// On text that needs repair, a call may copy the text so far. Past 16 KiB it does so only
-    /// after a new guess or loss, or after more text beyond the value's end.
+    /// On text that needs repair, a call may copy the text so far. Past 2 KiB it does so only
+    /// after a new guess or loss, and at the value's end, so it can be asked after every chunk.
     pub fn is_complete(&self, pointer: &str) -> bool {
-        let is_at_stake = |mending: Mending| match self.follows_each_byte(mending) {
+        let is_exact = self.doubts.as_ref().is_some_and(|doubts| doubts.as_of.received.is_some());
+        let is_at_stake = || match is_exact {
             // Text that waits for a lookahead is in the recovery, where it may have changed the value.
             true => self.mended_value().pointer(pointer) != self.tree.root.pointer(pointer),
             false => pointer::overlap(pointer::parent(&self.path.to_string()), pointer),
@@ -233,11 +241,7 @@ impl Live {
             mended.as_ref().is_ok_and(|mended| !mended.doubts(pointer))
         };
         self.tree.is_complete(pointer)
-            && !self
-                .parser
-                .mending()
-                .filter(|mending| mending.is_undecided)
-                .is_some_and(is_at_stake)
+            && !self.parser.mending().is_some_and(|mending| mending.is_undecided && is_at_stake())
             && self.mended().is_none_or(is_sure)
     }
 
@@ -314,4 +318,13 @@ impl Live {
         }
         Ok(recovery)
     }
+}
+
+/// Whether what is in doubt is taken from a recovery of all that was `received`. That is exact, but
+/// takes quadratic time, so it is done only in a short text and just after the value's end. Elsewhere
+/// a recovery is made after each new doubt, and a container is doubted while a repair in it is undecided.
+fn follows_each_byte(mending: Mending, received: usize) -> bool {
+    const SHORT: usize = 2 << 10;
+    const NEAR_END: usize = 64;
+    received <= SHORT || mending.past_end.is_some_and(|len| len <= NEAR_END)
 }

@@ -66,6 +66,8 @@ pub(super) struct LiveTree {
     pending: String,
     /// The mender took back something that had been shown.
     pub(super) revised: bool,
+    /// How often a member has been set again, as by a key that came twice.
+    pub(super) replaced: usize,
     /// A number was beyond `f64`, so a `null` may stand for one.
     has_lost_number: bool,
 }
@@ -147,7 +149,7 @@ impl LiveTree {
                 ChildSlot::Index(elements.len() - 1)
             }
             (Some(Value::Object(members)), Some(Segment::Key(key))) => {
-                members.insert(key.into(), value);
+                self.replaced += usize::from(members.insert(key.into(), value).is_some());
                 if !is_open {
                     return;
                 }

@@ -7,9 +7,10 @@ use crate::parse::machine::{Machine, State};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Mending {
-    /// Counts of guesses, losses and earlier values. While they stay the same, so does what a report
-    /// would doubt. They stop where its lists do, past which it doubts all later text.
-    pub(crate) doubts: [usize; 5],
+    /// Counts of guesses, losses, earlier values and prose that continues one. While they stay the
+    /// same, so does what a report would doubt. They stop where its lists do, past which it doubts
+    /// all later text.
+    pub(crate) doubts: [usize; 6],
     /// It has made a guess, or there is an earlier value to choose from.
     pub(crate) may_have_guessed: bool,
     /// Text has come that does not fit, or a quote that may not have ended its string. That may yet
@@ -17,6 +18,8 @@ pub(crate) struct Mending {
     pub(crate) is_undecided: bool,
     /// The bytes of text in the buffers that grow with the input.
     pub(crate) held: usize,
+    /// How many bytes have come since the first value ended, if it has and no other has begun.
+    pub(crate) past_end: Option<usize>,
 }
 
 impl Mender {
@@ -38,11 +41,25 @@ impl Mender {
         let after_quote =
             machine.state() != State::InString && machine.last_token().starts_with('"');
         Mending {
-            doubts: [guesses, unknown, open, self.value.doubts.len(), earlier],
+            doubts: [
+                guesses,
+                unknown,
+                open,
+                self.value.doubts.len(),
+                earlier.min(LISTED + 1),
+                self.around.continues.into(),
+            ],
             may_have_guessed: guesses > 0 || !self.value.doubts.is_empty() || earlier > 0,
             is_undecided: is_waiting && !machine.in_string()
                 || after_quote && evidence_of_cut(machine, &self.value).is_some(),
             held: machine.text().len() + self.buffer.len(),
+            past_end: match &self.latest {
+                _ if self.around.released => None,
+                Some(found) => {
+                    Some((self.buffer_at + self.buffer.len()).saturating_sub(found.offset))
+                }
+                None => machine.is_done().then(|| machine.last_token().len()),
+            },
         }
     }
 }
