@@ -131,7 +131,7 @@ impl Exchange {
                         headers.retain(|(name, _)| RETRY_HEADERS.contains(&&**name));
                         (status, headers)
                     });
-                self.give_up(&work, failure, output, upstream)
+                self.give_up(Some(&work), failure, output, upstream)
             }
         }
     }
@@ -176,9 +176,7 @@ impl Exchange {
                 );
             }
         };
-        let mut outcome = self.outcome(Action::Withheld, Vec::new(), output);
-        outcome.withhold(failure);
-        Step::Done(outcome)
+        self.give_up(None, failure, output, None)
     }
 
     /// Judges the reply that has ended, and records it. Also gives the tokens that it wrote.
@@ -307,7 +305,7 @@ impl Exchange {
                 (self.reading, self.work) = (Reading::new(next.limit), Some((work, output)));
                 Step::Send { body: next.body, wait }
             }
-            Err(failure) => self.give_up(&work, failure, output, None),
+            Err(failure) => self.give_up(Some(&work), failure, output, None),
         }
     }
 
@@ -323,16 +321,16 @@ impl Exchange {
         reply.parts.iter().filter(|part| self.request.acts_on(part)).map(call)
     }
 
-    /// Withholds a cut reply that could not be finished.
+    /// Withholds a reply. `work` is what was done to finish it, if anything was.
     fn give_up(
         &self,
-        work: &Work,
+        work: Option<&Work>,
         failure: Failure,
         output: Output,
         upstream: Option<Head>,
     ) -> Step {
         let mut outcome = self.outcome(Action::Withheld, Vec::new(), output);
-        let cut = work.subject.as_ref().map(|subject| &work.reply.parts[subject.index]);
+        let cut = work.and_then(|work| Some(&work.reply.parts[work.subject.as_ref()?.index]));
         outcome.unfinished = cut.and_then(|part| self.request.name_of(part));
         outcome.upstream = upstream;
         outcome.withhold(failure);
