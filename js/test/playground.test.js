@@ -214,11 +214,27 @@ test("a reply is green only if it has calls and all of them may run", async (t) 
   await paste(page, "schema", {});
   await paste(page, "text", said(CUT));
   await shows(page, "#place-list", "unknown /cents cut after “12”");
-  await paste(page, "text", { question: "Which?", choices: ["a", "b"] });
-  await assertVerdict(page, "Intact", "good");
-  await shows(page, "#origin", "If this is a reply, no call has arrived");
-  await paste(page, "text", { question: "Which?" });
-  assert.equal(await page.isVisible("#origin"), false);
+});
+
+test("a reply that is cut before any call is red, and plain JSON with its keys is not", async (t) => {
+  const page = await start(t);
+  await paste(page, "schema", {});
+  const chunk = JSON.stringify({ choices: [{ index: 0, delta: { role: "assistant" } }] });
+  const ollama = { model: "m", message: { role: "assistant", content: "Hi" }, done: false };
+  for (const text of [`data: ${chunk}\n\n`, `data: ${chunk}\n\ndata: {"ch`, chunk, ollama]) {
+    await paste(page, "text", text);
+    await assertVerdict(page, "No call", "bad");
+    await shows(page, "#reasons", "the stream was dropped");
+  }
+  for (const value of [{ choices: ["a", "b"] }, { status: "draft", steps: [{ type: "build" }] }]) {
+    await paste(page, "text", value);
+    await assertVerdict(page, "Intact", "good");
+    assert.equal(await page.isVisible("#origin"), false);
+  }
+  await paste(page, "text", '{"choices":[{"text":"a');
+  await assertVerdict(page, "Partial", "bad");
+  await paste(page, "text", 'event: ping\ndata: {"type":"ping"}\n\n');
+  await assertVerdict(page, "Doubtful", "doubt");
 });
 
 test("the members that a whole call lacks are named", async (t) => {

@@ -83,6 +83,14 @@ pub(crate) fn is_malformed(tools: &[Schema], value: Json<'_>) -> bool {
     })
 }
 
+/// Whether one of `tools` declares every member of `value`.
+pub(crate) fn may_be_arguments(tools: &[Schema], value: Json<'_>) -> bool {
+    tools.iter().any(|tool| {
+        let declared = Subschemas::of(Some(tool));
+        value.members().all(|(key, _)| declared.declares(&key))
+    })
+}
+
 /// Whether the text ends in what could be the only tool's name, with nothing but an envelope before it.
 pub(crate) fn ends_in_name(tools: &[Schema], value: Json<'_>, recovery: &Recovery) -> bool {
     let unknown = if recovery.status().is_whole() { &[] } else { recovery.unknown() };

@@ -36,4 +36,4 @@ mod xml;
 pub(crate) use markup::leaked_markup;
 pub(crate) use prefix::JsonPrefix;
 pub(crate) use reader::{Found, TextReader};
-pub(crate) use text_call::{TextCall, without_line_ending};
+pub(crate) use text_call::TextCall;

@@ -87,11 +87,6 @@ impl TextCall {
     }
 }
 
-/// A last line ending may be an editor's, and must not make a cut number whole.
-pub(crate) fn without_line_ending(text: &str) -> &str {
-    text.trim_end_matches(['\n', '\r'])
-}
-
 pub(super) fn without_fence(text: &str) -> &str {
     let text = text.trim_end();
     text.strip_suffix("```").map_or(text, str::trim_end)

@@ -43,7 +43,7 @@ pub(crate) use found::{Found, Likelihood, TopLevel};
 pub use kind::{Family, RepairKind};
 pub(crate) use log::{LISTED, Listed, Log, LoggedNote};
 pub(crate) use machine::{Container, Frame, Halt, Machine, Sink, State, replay};
-pub(crate) use mend::Mending;
+pub(crate) use mend::{Mending, after_whitespace};
 pub(crate) use once::Unfinished;
 pub(crate) use reader::{BLOCK, Reader};
 pub(crate) use strict::StrictReader;

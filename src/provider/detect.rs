@@ -3,9 +3,13 @@
 //! Frameworks' objects borrow keys such as `content`, `message` and `usage_metadata`. Read as a
 //! provider's, they would give calls whose arguments never arrived. So such a key counts only in an
 //! event that was cut, or in a stream that is already known to be in that format.
+//!
+//! Plain JSON has such keys too, as in `{"choices":["a"]}`. It is read all the same, so that no call
+//! is lost. But input that gives no call counts as a reply only if an event [`is_telling`].
 
 use super::{Format, anthropic, bedrock, cohere};
 use crate::json::Json;
+use std::borrow::Cow;
 
 /// `kind` is the event's type, or else its name. `known` is the format of the events before it.
 pub(super) fn detect(kind: &str, event: Json<'_>, known: Option<Format>) -> Option<Format> {
@@ -73,9 +77,62 @@ pub(super) fn detect(kind: &str, event: Json<'_>, known: Option<Format>) -> Opti
     })
 }
 
+/// Whether `event` has more of `format` than the keys that it was detected by.
+pub(super) fn is_telling(format: Format, kind: &str, event: Json<'_>) -> bool {
+    let is_answer = |entry: Json<'_>| {
+        ["delta", "message", "content"].iter().any(|key| entry.get(key).is_object())
+            || ["finish_reason", "finishReason"].iter().any(|key| entry.member(key).exists())
+    };
+    let is_item = |item: Json<'_>| {
+        const KINDS: [&str; 5] = ["message", "reasoning", "model_output", "user_input", "thought"];
+        let kind = item.get("type").word().unwrap_or_default();
+        kind.ends_with("_call") || KINDS.contains(&&*kind)
+    };
+    let any = |key, fits: &dyn Fn(Json<'_>) -> bool| event.get(key).items().any(fits);
+    let has_own_key = ["usage", "usageMetadata", "promptFeedback", "prompt_filter_results"]
+        .iter()
+        .any(|key| event.get(key).is_container());
+    let object = event.get("object").word().unwrap_or_default();
+    has_own_key
+        || match format {
+            Format::OpenAiChat => object.contains("completion") || any("choices", &is_answer),
+            Format::Gemini => any("candidates", &is_answer),
+            Format::OpenAiResponses => {
+                kind.starts_with("response.") || object == "response" || any("output", &is_item)
+            }
+            Format::GeminiInteractions => {
+                kind.contains('.') || object == "interaction" || any("steps", &is_item)
+            }
+            Format::Anthropic => !kind.is_empty() || has_anthropic_key(event),
+            Format::Ollama => {
+                event.get("message").get("role").exists()
+                    || event.get("done").exists() && event.get("model").exists()
+                    || event.get("done_reason").exists()
+            }
+            Format::LangChain => event.member("content").exists(),
+            _ => true,
+        }
+}
+
+/// Whether `text`, in which `value` was found, is a provider's reply or stream and not a call.
+#[cfg(feature = "check")]
+pub(crate) fn is_reply(text: &[u8], value: Json<'_>) -> bool {
+    let kind = kind_of(value).unwrap_or_default();
+    super::frame::is_event_stream(text)
+        || detect(&kind, value, None).is_some_and(|format| is_telling(format, &kind, value))
+}
+
+/// The type that an event gives itself.
+pub(super) fn kind_of(event: Json<'_>) -> Option<Cow<'_, str>> {
+    event.get("type").or(|| event.get("event_type")).word()
+}
+
+fn has_anthropic_key(event: Json<'_>) -> bool {
+    event.member("stop_reason").exists() || event.get("role").is("assistant")
+}
+
 fn is_anthropic_message(kind: &str, event: Json<'_>) -> bool {
-    let has_own_key = event.member("stop_reason").exists() || event.get("role").is("assistant");
-    kind == "message" || kind.is_empty() && (has_own_key || !event.is_whole)
+    kind == "message" || kind.is_empty() && (has_anthropic_key(event) || !event.is_whole)
 }
 
 fn is_ollama_line(event: Json<'_>) -> bool {

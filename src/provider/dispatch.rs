@@ -1,11 +1,11 @@
 //! Hands each event to the adapter of its format, and reads the errors that any format may send.
 
-use super::detect::detect;
-use super::frame::RawEvent;
+use super::detect::{detect, is_telling, kind_of};
+use super::frame::{RawEvent, without_line_ending};
 use super::protocol::{Fault, Protocol};
 use super::reply::{ReplyState, is_blank};
 use super::{FailureKind, Format, bedrock};
-use crate::call::{JsonPrefix, TextCall, without_line_ending};
+use crate::call::{JsonPrefix, TextCall};
 use crate::json::Json;
 use crate::scan::utf8_prefix;
 
@@ -34,6 +34,7 @@ impl ReplyState {
         while rest.starts_with('{') && self.passed_limit.is_none() {
             let prefix = JsonPrefix::read(rest);
             self.event_is_cut = !prefix.root().is_whole;
+            self.is_reply |= !raw.is_bare;
             self.event(raw.name, prefix.root());
             if self.event_is_cut && (prefix.is_damaged || !raw.is_last) {
                 return self.lose_event();
@@ -50,7 +51,7 @@ impl ReplyState {
     }
 
     fn event(&mut self, name: &str, event: Json<'_>) {
-        let own = event.get("type").or(|| event.get("event_type")).word();
+        let own = kind_of(event);
         let kind = own.as_deref().unwrap_or(name);
         let is_error = kind == "error" || name == "error" || event.get("object").is("error");
         let exception = bedrock::exception(event);
@@ -67,6 +68,7 @@ impl ReplyState {
             }
             Some(format) => {
                 self.format = Some(format);
+                self.is_reply = self.is_reply || is_telling(format, kind, event);
                 match format {
                     Format::OpenAiChat => self.chat(event),
                     Format::OpenAiResponses | Format::OpenAiRealtime => self.responses(kind, event),

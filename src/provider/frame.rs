@@ -19,6 +19,8 @@ pub(crate) struct RawEvent<'a> {
     pub(super) offset: usize,
     /// The input ended inside it.
     pub(super) is_last: bool,
+    /// It is JSON with no `data:` before it, so only its members can show that it is an event.
+    pub(super) is_bare: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -67,8 +69,13 @@ impl Framer {
     /// As [`feed`](Self::feed), for an event that needs no framing.
     pub(super) fn pass(&mut self, data: &[u8], on: &mut impl FnMut(RawEvent)) -> Option<()> {
         (self.start, self.offset) = (self.offset, self.offset + data.len());
-        let event = RawEvent { name: "", data, offset: self.start, is_last: false };
-        (data.len() <= self.max_event_size).then(|| on(event))
+        (data.len() <= self.max_event_size)
+            .then(|| on(RawEvent { name: "", ..self.event(data, false) }))
+    }
+
+    fn event<'a>(&'a self, data: &'a [u8], is_last: bool) -> RawEvent<'a> {
+        let is_bare = matches!(self.state, FramerState::Bare | FramerState::Torn);
+        RawEvent { name: &self.name, data, offset: self.start, is_last, is_bare }
     }
 
     /// Takes some of `bytes`, or changes state.
@@ -109,7 +116,7 @@ impl Framer {
                     && self.line.is_empty()
                     && self.data.is_empty()
                 {
-                    on(RawEvent { name: &self.name, data, offset: self.start, is_last: false });
+                    on(self.event(data, false));
                     self.deliver(false, on);
                     return Some(piece.len() + 2);
                 }
@@ -182,7 +189,7 @@ impl Framer {
 
     fn deliver(&mut self, is_last: bool, on: &mut impl FnMut(RawEvent)) {
         if !self.data.is_empty() {
-            on(RawEvent { name: &self.name, data: &self.data, offset: self.start, is_last });
+            on(self.event(&self.data, is_last));
         }
         // Letting go of the buffer lets `line` use it again.
         self.data = BytesMut::new();
@@ -197,6 +204,18 @@ impl Framer {
         }
         self.deliver(true, on);
     }
+}
+
+/// A last line ending may be an editor's, and must not make a cut number whole.
+pub(super) fn without_line_ending(text: &str) -> &str {
+    text.trim_end_matches(['\n', '\r'])
+}
+
+/// Whether `body` starts as server-sent events do: with a field of theirs, or with a comment.
+#[cfg(feature = "check")]
+pub(super) fn is_event_stream(body: &[u8]) -> bool {
+    let body = body.strip_prefix(BOM.as_bytes()).unwrap_or(body).trim_ascii_start();
+    matches!(field_name(body), Ok(([_, ..], b"data" | b"event" | b"id" | b"retry" | b"")))
 }
 
 /// The `data: ` or `event:` that starts a line of server-sent events. The rest is the field's value.

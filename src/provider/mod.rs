@@ -52,6 +52,8 @@ mod update;
 mod verdict;
 
 pub use adapt::Updates;
+#[cfg(feature = "check")]
+pub(crate) use detect::is_reply;
 #[cfg(feature = "http")]
 pub(crate) use reason::is_refusal;
 #[cfg(feature = "check")]

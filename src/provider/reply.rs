@@ -78,6 +78,8 @@ pub(super) struct ReplyState {
     pub(super) named_format: Option<Format>,
     pub(super) format: Option<Format>,
     pub(super) other_format: Option<Format>,
+    /// An event has shown that the input is a provider's, and not JSON that has the same keys.
+    pub(super) is_reply: bool,
     /// Where the current event starts.
     pub(super) offset: usize,
     pub(super) event_is_cut: bool,
@@ -136,9 +138,15 @@ impl ReplyState {
     }
 
     pub(super) fn report_missing(&mut self) {
-        if let Some(message) = self.missing.take().filter(|_| !self.delivered) {
+        let is_due = !self.delivered && (self.shown_format().is_some() || self.event_is_cut);
+        if let Some(message) = self.missing.take().filter(|_| is_due) {
             self.fail(FailureKind::NoCall, message, None);
         }
+    }
+
+    /// The format, unless the input may as well be plain JSON.
+    pub(super) fn shown_format(&self) -> Option<Format> {
+        self.format.filter(|_| self.is_reply || self.named_format.is_some() || self.out.count > 0)
     }
 
     /// Forgets the reply that has ended, if one has.

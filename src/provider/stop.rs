@@ -154,11 +154,18 @@ impl ReplyState {
 
     /// Ends the input, which was `len` bytes long. `is_binary` says that it has AWS's framing.
     pub(super) fn finish(&mut self, len: usize, is_binary: bool) {
+        let is_unreadable = is_binary && self.format.is_none() && self.passed_limit.is_none();
         let may_be_event = self.other_format.is_none() && self.event_is_cut;
         if let Some((kind, message)) = self.passed_limit.take() {
             self.abort();
             self.fail(kind, message, None);
-        } else if self.format.is_none() && (is_binary || !self.delivered && !may_be_event) {
+        } else if !is_unreadable && (self.format.is_some() || self.delivered || may_be_event) {
+            self.offset = len;
+            let is_whole = self.event_is_whole_reply;
+            self.stop_all(if is_whole { Ending::Finished } else { Ending::Dropped });
+        }
+        let format = self.shown_format();
+        if format.is_none() && (is_unreadable || !self.delivered) {
             let message = match self.named_format.zip(self.other_format) {
                 _ if is_binary => "the input is Amazon's binary event stream \
                     (application/vnd.amazon.eventstream); decode it with an AWS SDK, and pass each \
@@ -173,18 +180,11 @@ impl ReplyState {
                     Format::Text
                 ),
             };
-            self.offset = len;
+            (self.offset, self.ended, self.stop_reason) = (len, None, None);
             self.fail(FailureKind::UnknownFormat, message, None);
-        } else {
-            self.offset = len;
-            self.stop_all(if self.event_is_whole_reply {
-                Ending::Finished
-            } else {
-                Ending::Dropped
-            });
         }
         self.out.updates.push(Update::End(End {
-            format: self.format,
+            format,
             ending: self.ended.unwrap_or(Ending::Dropped),
             stop_reason: self.stop_reason.take(),
             output_tokens: self.output_tokens,

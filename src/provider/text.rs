@@ -5,9 +5,10 @@
 //! and sloppy JSON, come out as JSON too.
 
 use super::concern::Concern;
+use super::frame::without_line_ending;
 use super::slot::{Outbox, Slot};
 use super::update::{Source, Update};
-use crate::call::{Found, TextCall, TextReader, without_line_ending};
+use crate::call::{Found, TextCall, TextReader};
 use crate::scan::utf8_prefix;
 use crate::schema::Schema;
 use std::collections::BTreeMap;
@@ -172,7 +173,7 @@ impl RawText {
         // What is delivered from here on was sent as text, so it has no start.
         out.sends_starts = false;
         if self.reader.calls.iter().all(|call| call.is_draft) {
-            text.push(without_line_ending(&self.reader.text), out);
+            text.end_text(&self.reader.text, out);
         }
         (self.reader, self.ended)
     }
@@ -245,7 +246,7 @@ impl OpenCall {
 
     fn end(mut self, call: &TextCall, out: &mut Outbox) -> Slot {
         let slot = &mut self.slot;
-        slot.update_text(&call.text, out);
+        slot.end_text(&call.text, out);
         if call.is_closed {
             slot.fill_if_empty(out);
         }
@@ -253,7 +254,8 @@ impl OpenCall {
         let is_as_written = !slot.is_unfinished()
             && !out.options.coerce
             && slot.live.reader().accepted() == slot.text;
-        let mended = (!is_as_written).then(|| slot.live.recovery().ok()).flatten();
+        let needs_recovery = !is_as_written || !slot.text.starts_with(&self.sent);
+        let mended = needs_recovery.then(|| slot.live.recovery().ok()).flatten();
         let is_cut = mended.as_ref().is_some_and(|one| one.truncated());
         // What has ended beside a cut value is another one.
         let may_send = slot.announced && (!is_cut || slot.is_unfinished());
@@ -261,12 +263,11 @@ impl OpenCall {
         let json = mended.as_ref().filter(|_| !is_cut).map_or(accepted, |one| one.json());
         if !json.starts_with(&self.sent) {
             // A guess or a cut may change what was sent, and the report says so. Nothing else should.
-            let is_whole = || slot.live.recovery().is_ok_and(|one| one.status().is_whole());
-            if !is_cut && !call.is_guess && is_whole() {
+            if !is_cut && !call.is_guess && mended.is_some_and(|one| one.status().is_whole()) {
                 slot.withdraw(Concern::OTHER_PIECES);
             }
         } else if may_send {
-            send(&mut self.sent, json.trim_end_matches(['\n', '\r']), slot.head.index, out);
+            send(&mut self.sent, without_line_ending(json), slot.head.index, out);
         }
         self.slot
     }

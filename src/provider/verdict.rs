@@ -52,6 +52,10 @@ fn is_as_written(recovery: &Recovery) -> bool {
         && recovery.repairs().iter().all(|repair| repair.kind == RepairKind::Coerced)
 }
 
+fn has_prose(recovery: &Recovery) -> bool {
+    recovery.repairs().iter().any(|repair| repair.kind == RepairKind::Prose)
+}
+
 /// Whether the text needed a repair that a lost, repeated or misplaced piece would also need. A
 /// model's own spelling, such as single quotes or a raw line break, is not of that kind.
 fn is_misjoined(recovery: &Recovery) -> bool {
@@ -77,7 +81,18 @@ impl ReplyState {
         let ending = call.ending;
         call.doubt((call.head.source == Source::Other).then_some(Concern::NOT_FUNCTION));
         call.doubt(Concern::of_ending(call.stop_reason.as_deref(), ending));
+        // A call that is visibly cut says so itself, and can be finished.
+        let early_end = match ending {
+            _ if is_followed || !looked_whole => None,
+            Ending::Cut => Some(Concern::TOKEN_LIMIT),
+            Ending::Dropped => Some(Concern::DROPPED),
+            _ => None,
+        };
         if !matches!(call.head.source, Source::Call | Source::Leaked) {
+            // JSON among words may be only a remark on the way to a call or to the answer.
+            let is_remark =
+                call.head.source == Source::Content && call.recovery.as_ref().is_ok_and(has_prose);
+            call.doubt(early_end.filter(|_| is_remark));
             return call;
         }
         call.doubt(self.fault.map(Concern::of_fault));
@@ -95,13 +110,7 @@ impl ReplyState {
             false => self.repeats.continues_loop(&call),
         };
         call.doubt(markup.map(Concern::of_markup).or(repeat));
-        // A call that is visibly cut says so itself, and can be finished.
-        call.doubt(match ending {
-            _ if is_followed || !looked_whole => None,
-            Ending::Cut => Some(Concern::TOKEN_LIMIT),
-            Ending::Dropped => Some(Concern::DROPPED),
-            _ => None,
-        });
+        call.doubt(early_end);
         call
     }
 }

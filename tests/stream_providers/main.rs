@@ -8,6 +8,7 @@ mod formats;
 #[cfg(feature = "check")]
 mod mutations;
 mod omissions;
+mod replies;
 mod templates;
 mod text;
 #[cfg(feature = "check")]

@@ -96,11 +96,8 @@ function read({ text, isStreaming, query }: Request, options: Options): Partial<
   if (found?.status === "partial") return show(found);
 
   const reply = replyIn(text, options);
-  const isReply = reply !== undefined && !reply.isUnsure;
-  if (isStreaming) return stream(isReply ? (reply.calls.at(-1)?.text ?? "") : text, options);
-  if (isReply) return showReply(reply, asked);
-  const origin = reply ? `If this is a reply, no call has arrived yet. ${reply.source}` : "";
-  return { ...show(found ?? judge()), origin };
+  if (isStreaming) return stream(reply ? (reply.calls.at(-1)?.text ?? "") : text, options);
+  return reply ? showReply(reply, asked) : show(found ?? judge());
 }
 
 export function answer(request: Request): Answer {

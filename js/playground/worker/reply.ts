@@ -10,8 +10,6 @@ export interface Reply {
   errors: string[];
   /** Its format and stop reason, in words. */
   source: string;
-  /** It has no call and no stop reason, so it may as well be arguments with a member `choices`. */
-  isUnsure: boolean;
 }
 
 /** The reply that `text` is, if it is one. */
@@ -22,11 +20,9 @@ export function replyIn(text: string, options: Options): Reply | undefined {
   if (!end?.format) return undefined;
   const own = updates.filter(({ event }) => event === "call" || event === "other_call");
   const content = updates.filter(({ event }) => event === "content");
-  const calls = (own.length > 0 ? own : content) as Call[];
   return {
-    calls,
+    calls: (own.length > 0 ? own : content) as Call[],
     errors: updates.flatMap((update) => (update.event === "error" ? update.error.message : [])),
     source: `Format: ${end.format}. Stop reason: ${clip(end.stop_reason ?? "none", 60)}.`,
-    isUnsure: calls.length === 0 && end.stop_reason === null && end.ending !== "failed",
   };
 }

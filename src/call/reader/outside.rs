@@ -7,10 +7,10 @@ use crate::call::json::JsonSpan;
 use crate::call::prefix::JsonPrefix;
 use crate::call::text_call::{TextCall, arguments_in, unwrapped};
 use crate::call::xml;
+use crate::parse::after_whitespace;
 use crate::parse::marker::{
     Marker, Role, STARTS, any_tag, harmony_fields, is_harmony, marker, starts_bare_reasoning,
 };
-use crate::scan::is_space;
 use nom::Parser;
 use nom::branch::alt;
 use nom::bytes::streaming::{tag, take};
@@ -362,8 +362,7 @@ impl TextReader {
         }
         // Only JSON's own whitespace, since text past the error may not have arrived.
         let inside = text[start..].strip_prefix('{').unwrap_or_default();
-        if is_damaged && matches!(inside.bytes().find(|byte| !is_space(*byte)), Some(b'"' | b'\''))
-        {
+        if is_damaged && after_whitespace(inside).starts_with(['"', '\'']) {
             self.note_loose_json(text, start);
         }
         let has_calls =

@@ -4,7 +4,7 @@ use crate::call::json::{JsonArguments, JsonSpan};
 use crate::call::keywords::Keywords;
 use crate::call::prose::Prose;
 use crate::call::tags::UnknownTags;
-use crate::call::text_call::{TextCall, without_line_ending};
+use crate::call::text_call::TextCall;
 use crate::call::xml::XmlArguments;
 use crate::json::Brackets;
 use crate::schema::Schema;
@@ -225,9 +225,6 @@ impl TextReader {
     }
 
     pub(super) fn end_call(&mut self) {
-        if let Some(TextCall { text, .. }) = self.calls.last_mut() {
-            text.truncate(without_line_ending(text).len());
-        }
         self.add_call(Found::CallEnd);
         (self.mode, self.unclosed) = (Mode::AfterCall, Some(false));
     }

@@ -300,6 +300,6 @@ pub(super) fn next_member<'a>(bare: bool) -> impl Lookahead<'a, char> {
 
 /// `text` from its first character that is not JSON's own whitespace.
 #[inline]
-pub(super) fn after_whitespace(text: &str) -> &str {
+pub(crate) fn after_whitespace(text: &str) -> &str {
     &text[text.bytes().take_while(|byte| is_space(*byte)).count()..]
 }

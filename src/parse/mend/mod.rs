@@ -62,6 +62,7 @@ use super::machine::{Halt, Machine, Sink};
 use super::syntax::Syntax;
 use crate::error::Error;
 use fast_path::FastPath;
+pub(crate) use lookahead::after_whitespace;
 use pass::{Done, Interrupt, Pass};
 pub(crate) use progress::Mending;
 pub(super) use state::Mender;

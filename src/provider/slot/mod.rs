@@ -5,6 +5,7 @@ mod conclude;
 pub(super) use conclude::Closed;
 
 use super::concern::Concern;
+use super::frame::without_line_ending;
 use super::partial_args::PartialArgs;
 use super::protocol::Fault;
 use super::queue::Queue;
@@ -28,7 +29,7 @@ pub(super) struct Outbox {
     pub(super) cumulative: bool,
     pub(super) updates: Queue,
     /// How many indices have been given out.
-    count: usize,
+    pub(super) count: usize,
     /// Goes up with each header and each piece, to tell which came first.
     pub(super) clock: usize,
 }
@@ -156,7 +157,7 @@ impl Slot {
     /// Takes all that was read of a call in the reply's text.
     pub(super) fn adopt(&mut self, call: TextCall, out: &mut Outbox) {
         self.identify(call.id.as_deref(), call.name.as_deref(), out);
-        self.update_text(&call.text, out);
+        self.end_text(&call.text, out);
         self.has_gap |= !call.is_closed;
         self.hidden_repair = match call.is_guess {
             true => Some((RepairKind::Wrapper, true)),
@@ -166,8 +167,9 @@ impl Slot {
         self.concern = self.concern.take().or(call.is_draft.then_some(Concern::DRAFT)).or(not_made);
     }
 
-    /// Makes `text` all the text, with work only for what is new.
-    pub(super) fn update_text(&mut self, text: &str, out: &mut Outbox) {
+    /// Makes `text`, which a model wrote and has ended, all the text. It works only on what is new.
+    pub(super) fn end_text(&mut self, text: &str, out: &mut Outbox) {
+        let text = without_line_ending(text);
         match text.strip_prefix(&self.text) {
             Some(rest) => self.push(rest, out),
             None => self.replace(text, out),
