@@ -87,8 +87,12 @@ pub(super) fn evidence_of_cut(machine: &Machine, value: &ValueState) -> Option<E
         || value.suspect.is_some_and(last_is_suspect)
     {
         Some(Evidence::Strong)
+    } else if raw_quotes || value.habits.has(Kind::ControlCharacter) {
+        Some(Evidence::Fair)
     } else {
-        (raw_quotes || value.habits.has(Kind::ControlCharacter)).then_some(Evidence::Fair)
+        // The open string may be the JSON after a quote that was misread: `"a \"b","]}`.
+        let open = machine.last_string().filter(|_| machine.in_string());
+        open.is_some_and(|text| text.starts_with([',', '}', ']'])).then_some(Evidence::Weak)
     }
 }
 
@@ -125,9 +129,11 @@ pub(super) fn earlier_strings(
                 && !was_searched
                 && costs::first_raw_quote(value.habits) + go_on(&mut shape, &json[end..])
                     <= end_cost + allowance;
-            let is_suspect = evidence != Evidence::Weak && value.suspect == Some(end);
+            let is_suspect = evidence != Evidence::Weak
+                && [value.first_suspect, value.suspect].contains(&Some(end));
             if is_neighbour && evidence == Evidence::Weak {
                 value.suspect = Some(end);
+                value.first_suspect = value.first_suspect.filter(|at| *at >= reach).or(Some(end));
             }
             if is_rival || is_suspect || is_neighbour && evidence == Evidence::Strong {
                 if value.doubts.len() == LISTED {

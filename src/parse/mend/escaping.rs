@@ -358,7 +358,12 @@ impl<'a> Source<'a> {
             }
             'n' | 'r' | 't' if in_code || is_latex(before, &rest[1..]) => (Piece::Code, 2),
             'n' | 'r' | 't' => {
-                let clear = is_clear_break(before, c, after) && !(c == 'n' && line.unpaired);
+                // The lines of an indented docstring are indented too.
+                let in_docstring = line.has_triple
+                    && starts_indented(&before[line.start..])
+                    && after.starts_with(char::is_alphanumeric);
+                let may_be_quoted = c == 'n' && (line.unpaired || in_docstring);
+                let clear = is_clear_break(before, c, after) && !may_be_quoted;
                 (if clear { Piece::Break } else { Piece::UnclearBreak }, 2)
             }
             _ => match (json_escape_len(rest), foreign_escape(rest)) {
@@ -393,6 +398,8 @@ struct Line {
     quotation_is_raw: bool,
     /// It has a quote with no partner, so a quotation may be open.
     unpaired: bool,
+    /// It has opened triple quotes, and not closed them.
+    has_triple: bool,
 }
 
 impl Line {
@@ -416,7 +423,9 @@ impl Line {
         let word = before.bytes().rev().take(3).take_while(u8::is_ascii_alphanumeric).count();
         let prefixed = word == 1 && before.ends_with(['b', 'f', 'r', 'u']) || word == 0;
         let triple = [opener; 3].concat();
-        if text[at..].starts_with(&triple)
+        let is_triple = text[at..].starts_with(&triple);
+        self.has_triple ^= is_triple;
+        if is_triple
             || before.ends_with(opener) && rest.starts_with(opener)
             || before.ends_with(&triple[opener.len()..])
             || mark == b'\'' && (!prefixed || before.ends_with(['&', '<']))

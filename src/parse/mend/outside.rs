@@ -161,7 +161,13 @@ impl<'a> Pass<'a> {
         let closed = string_before_closers(json).filter(|_| json.ends_with(['}', ']']));
         let Some((end, shape)) = closed else { return };
         let prose_cost = if around.inline { costs::PROSE_BESIDE } else { costs::PROSE_BELOW };
+        // Code indents a closer on its own line. JSON does so only if it also breaks after the opener.
+        let is_laid_out = matches!(json.trim_ascii_start().as_bytes(), [_, b'\n' | b'\r', ..]);
+        let ends_as_code = !is_laid_out
+            && matches!(json.as_bytes(), [.., b' ' | b'\t', _])
+            && json[end..].contains('\n');
         if shape.end_cost() + prose_cost >= costs::DOUBTFUL_PROSE
+            || ends_as_code
             || around.continues
             || around.after_quotes == RawQuotes::Loose
         {

@@ -112,6 +112,8 @@ pub(super) struct ValueState {
     pub(super) doubts: Vec<Doubt>,
     /// The last string that a repair came straight after. A guess soon after that puts it in doubt.
     pub(super) suspect: Option<usize>,
+    /// The first such string that is within reach. All since may be its own text, misread as members.
+    pub(super) first_suspect: Option<usize>,
     /// The root began with `{{`, and so did the objects that are open at these depths below it.
     pub(super) template: bool,
     pub(super) doubled_braces: Vec<usize>,

@@ -3,7 +3,7 @@
 //! Each remembers its first move, since only that is made. Two that reach the same place in the same
 //! state have the same future, and the dearer one is from then on only a rival's cost.
 
-use super::costs::{Cost, Habits, Row};
+use super::costs::{self, Cost, Habits, Row};
 use super::place::Place;
 use super::shape::Shape;
 use crate::parse::mend::token::Style;
@@ -99,6 +99,8 @@ pub(super) struct Reading {
     pub(super) within: Within,
     pub(super) habits: Habits,
     pub(super) cost: Cost,
+    /// How much of that is only for the odd text of strings that are well formed.
+    pub(super) oddness: Cost,
     /// The number of its first move, once it has made one.
     pub(super) first: Option<usize>,
     /// How much more the cheapest reading costs that merged into this one, and began otherwise.
@@ -152,6 +154,7 @@ impl<'a> Search<'a> {
             within: BETWEEN,
             habits,
             cost: 0,
+            oddness: 0,
             first: None,
             lead: Cost::MAX,
         };
@@ -165,8 +168,10 @@ impl<'a> Search<'a> {
         let (mut best, other) =
             if (new.cost, new.first) < (old.cost, old.first) { (new, *old) } else { (*old, new) };
         let behind = other.cost - best.cost;
-        let rival =
-            if other.first == best.first { behind.saturating_add(other.lead) } else { behind };
+        let rival = match other.first == best.first {
+            true => behind.saturating_add(other.lead),
+            false => behind - (other.oddness - best.oddness - costs::TRUSTED_ODDNESS).max(0),
+        };
         best.lead = best.lead.min(rival);
         *old = best;
     }

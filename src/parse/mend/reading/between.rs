@@ -138,6 +138,7 @@ impl<'a> Search<'a> {
                 cost -= costs::AT_LINE_END;
             } else if touches || after_string && opens_oddly && row.edit != Edit::RemoveQuote {
                 cost += costs::TOUCHING;
+                next.oddness += if touches { 0 } else { costs::TOUCHING };
             }
             let edited = match row.edit {
                 Edit::Insert(json) => {

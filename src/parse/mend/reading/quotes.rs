@@ -2,18 +2,13 @@
 
 use super::beam::{AFTER_STRING, Move, Reading, Search, Text, Within};
 use super::costs;
-use super::place::Place;
 use super::shape::{Flank, is_odd_key};
 use crate::parse::kind::RepairKind as Kind;
 use crate::parse::limits::tail;
 use crate::parse::machine::{Container, State};
-use crate::parse::mend::lookahead::{
-    Quote, before, escaped_blank, is_newline, next_member, one_of, quote_mark, quoted, through,
-    upcoming,
-};
+use crate::parse::mend::lookahead::{Quote, is_newline, next_member, through, upcoming};
 use crate::parse::mend::token::{DOUBLE, ESCAPED, Style, gap, opening};
 use crate::parse::mend::window::{Decided, Window};
-use nom::branch::alt;
 use nom::bytes::streaming::tag;
 
 /// How many characters of a string one step reads, so that a stream need not wait for its end.
@@ -93,7 +88,10 @@ impl<'a> Search<'a> {
         if shape.is_fenced() && ahead.read(upcoming)? == Some('`') {
             end_cost += costs::UNFINISHED;
         }
-        let closed = reading.then(after.at, place.past_item(), AFTER_STRING, end_cost);
+        let mut closed = reading.then(after.at, place.past_item(), AFTER_STRING, end_cost);
+        if is_own && !text.has_raw_quotes {
+            closed.oddness += end_cost;
+        }
         self.branch(closed, Move::Close, !is_own || shape.quoting && text.has_raw_quotes);
 
         let (flank, mut inner, mut longer) = (flank(after, quote)?, reading, text);
@@ -111,9 +109,10 @@ impl<'a> Search<'a> {
         }
         longer.shape.take(quote, flank.next, own);
         let inner = inner.then(after.at, place, Within::Text { text: longer, start }, cost);
-        let is_first = is_own && !text.has_raw_quotes;
-        let may_end =
-            swallows_member || is_first && is_before_sibling(after, place, shape.quoting)?;
+        // An element needs no key, so a comma alone may show that one follows.
+        let is_before_element =
+            flank.next == Some(',') && place.container() == Some(Container::Array);
+        let may_end = swallows_member || is_own && !text.has_raw_quotes && is_before_element;
         self.branch(inner, Move::Inner, cost >= costs::UNPAIRED || may_end);
         if !is_own {
             return Ok(());
@@ -160,18 +159,6 @@ impl<'a> Search<'a> {
         }
         Ok(())
     }
-}
-
-/// Whether another element or member seems to follow a quote, however oddly it is spelled.
-fn is_before_sibling(after: Window<'_>, place: Place, ends_quotation: bool) -> Decided<bool> {
-    if place.container() == Some(Container::Array) {
-        // A blank may stand where a comma was left out.
-        return after.sees(one_of(", \t\r\n"));
-    }
-    let key_without_comma = (alt((before(";"), one_of(" \t\r\n"))), upcoming, quoted, before(":"));
-    Ok(after.sees(key_without_comma)?
-        || after.sees((tag(","), escaped_blank, upcoming, quote_mark))?
-        || !ends_quotation && after.sees((tag(","), upcoming, quote_mark))?)
 }
 
 fn flank(mut after: Window<'_>, quote: char) -> Decided<Flank> {
