@@ -153,7 +153,7 @@ impl Facts<'_> {
             (false, Some(part)) => {
                 is_json_cut || stopped_early && valid(part.text.as_bytes()).is_none()
             }
-            (false, None) => self.hit_limit && self.was_about_to_call(),
+            (false, None) => stopped_early && self.was_about_to_call(),
         };
         let doubted = calls.iter().find(|call| !is_sound(call) && !is_repeat(call));
         let withheld = |cause, detail| Verdict::Withheld(Failure { cause, detail });

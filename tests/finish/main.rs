@@ -277,6 +277,20 @@ fn a_call_that_the_server_closed_or_dropped_is_finished() {
 }
 
 #[test]
+fn a_reply_that_is_dropped_before_its_call_is_finished() {
+    let model = Model::calling(json!({"cmd": "ls"}), 5);
+    for (api, stream) in forms() {
+        let whole = api.reply(&model.meant, false, 4, stream);
+        for cut in whole.find('{').unwrap() + 1..whole.find("cmd").unwrap() {
+            let run = model.run_with(api, stream, |number, request| {
+                if number == 0 { (200, whole[..cut].into()) } else { model.respond(api, request) }
+            });
+            assert_eq!(run.seen.turn, model.meant, "{api:?} {}", &whole[..cut]);
+        }
+    }
+}
+
+#[test]
 fn a_real_servers_cut_replies_are_finished_with_its_whole_ones() {
     let read = |name: &str| {
         std::fs::read_to_string(format!("{}/corpus/streams/{name}", env!("CARGO_MANIFEST_DIR")))
