@@ -2,7 +2,7 @@
 
 use super::concern::Concern;
 use super::protocol::{Fault, Protocol};
-use super::reason::StopReason;
+use super::reason::{StopReason, is_token_limit};
 use super::reply::ReplyState;
 use super::slot::{Closed, Slot};
 use super::update::{Ending, FailureKind, Source, Update};
@@ -75,8 +75,14 @@ impl ReplyState {
             }
         }
         let promises_call = reason.is_some_and(|word| StopReason::of(word) == StopReason::Called);
-        let answers =
-            |closed: &Closed| !promises_call || closed.call.head.source != Source::Content;
+        let is_short =
+            ending == Ending::Dropped || is_at_limit || reason.is_some_and(is_token_limit);
+        let answers = |closed: &Closed| match closed.call.head.source {
+            Source::Content => !promises_call,
+            // The provider's own call is only a step on the way to the reply's answer.
+            Source::Server => !is_short,
+            _ => true,
+        };
         self.delivered |= delivery.closed.iter().any(answers);
         self.deliver(delivery.closed);
         self.ended = Some(ending);

@@ -8,6 +8,7 @@
 //! is lost. But input that gives no call counts as a reply only if an event [`is_telling`].
 
 use super::{Format, anthropic, bedrock, cohere};
+use crate::encoding::Encoding;
 use crate::json::Json;
 use std::borrow::Cow;
 
@@ -140,8 +141,15 @@ fn is_ollama_line(event: Json<'_>) -> bool {
     event.get("done").exists() || has_reply && (event.get("model").exists() || !event.is_whole)
 }
 
-/// Whether a body starts as a message of AWS's event stream does: two lengths and a checksum, and
-/// then a header whose name begins with a colon.
-pub(super) fn is_aws_event_stream(first_bytes: &[u8]) -> bool {
-    matches!(first_bytes, [0, _, _, _, 0, _, _, _, _, _, _, _, _, b':', ..])
+/// Why a body that starts with `first_bytes` cannot be read, if they show that.
+pub(super) fn why_unreadable(first_bytes: &[u8]) -> Option<&'static str> {
+    match first_bytes {
+        // Two lengths and a checksum, and then a header whose name begins with a colon.
+        [0, _, _, _, 0, _, _, _, _, _, _, _, _, b':', ..] => Some(
+            "the input is Amazon's binary event stream (application/vnd.amazon.eventstream); \
+            decode it with an AWS SDK, and pass each event as JSON",
+        ),
+        _ => matches!(Encoding::by_bom(first_bytes, true), Some(Encoding::Utf16(_)))
+            .then_some("the input is UTF-16, and a provider's events are UTF-8; convert it first"),
+    }
 }

@@ -259,8 +259,7 @@ impl Decoder {
                 choices.into_iter().for_each(|choice| self.reply.stop(choice, stop_reason));
             }
         }
-        self.reply
-            .finish(self.framer.offset, detect::is_aws_event_stream(&self.framer.first_bytes));
+        self.reply.finish(self.framer.offset, detect::why_unreadable(&self.framer.first_bytes));
     }
 
     /// Whether it takes no more input: it was finished, or has stopped at a limit.

@@ -152,30 +152,29 @@ impl ReplyState {
         }
     }
 
-    /// Ends the input, which was `len` bytes long. `is_binary` says that it has AWS's framing.
-    pub(super) fn finish(&mut self, len: usize, is_binary: bool) {
-        let is_unreadable = is_binary && self.format.is_none() && self.passed_limit.is_none();
+    /// Ends the input, which was `len` bytes long. `unreadable` is what its first bytes say against it.
+    pub(super) fn finish(&mut self, len: usize, unreadable: Option<&str>) {
+        let unreadable =
+            unreadable.filter(|_| self.format.is_none() && self.passed_limit.is_none());
         let may_be_event = self.other_format.is_none() && self.event_is_cut;
         if let Some((kind, message)) = self.passed_limit.take() {
             self.abort();
             self.fail(kind, message, None);
-        } else if !is_unreadable && (self.format.is_some() || self.delivered || may_be_event) {
+        } else if unreadable.is_none() && (self.format.is_some() || self.delivered || may_be_event)
+        {
             self.offset = len;
             let is_whole = self.event_is_whole_reply;
             self.stop_all(if is_whole { Ending::Finished } else { Ending::Dropped });
         }
         let format = self.shown_format();
-        if format.is_none() && (is_unreadable || !self.delivered) {
-            let message = match self.named_format.zip(self.other_format) {
-                _ if is_binary => "the input is Amazon's binary event stream \
-                    (application/vnd.amazon.eventstream); decode it with an AWS SDK, and pass each \
-                    event as JSON"
-                    .into(),
-                Some((named, other)) => {
+        if unreadable.is_some() || format.is_none() && !self.delivered {
+            let message = match (unreadable, self.named_format.zip(self.other_format)) {
+                (Some(why), _) => why.into(),
+                (_, Some((named, other))) => {
                     format!("the events are in the format {other}, not {named}")
                 }
-                None if len == 0 => "the input is empty".into(),
-                None => format!(
+                _ if len == 0 => "the input is empty".into(),
+                _ => format!(
                     "no provider's event was found in {len} bytes; a model's raw output needs the format {}",
                     Format::Text
                 ),

@@ -53,6 +53,24 @@ fn a_stream_that_stops_before_any_call_has_its_format_and_fails() {
 }
 
 #[test]
+fn a_call_that_the_provider_ran_does_not_hide_an_early_end() {
+    let block = json!({"type": "server_tool_use", "id": "s", "name": "find", "input": {"q": 1}});
+    let start = json!({"type": "content_block_start", "index": 0, "content_block": block});
+    let found = |reason: Option<&str>| {
+        let end = json!({"type": "content_block_stop", "index": 0});
+        let stop =
+            reason.map(|word| json!({"type": "message_delta", "delta": {"stop_reason": word}}));
+        read(&sse([start.clone(), end].into_iter().chain(stop))).1
+    };
+    for reason in [None, Some("max_tokens")] {
+        assert_eq!(found(reason)[1..], ["no_call"], "{reason:?}");
+    }
+    for reason in ["end_turn", "pause_turn"] {
+        assert_eq!(found(Some(reason)), [r#"find intact {"q":1}"#]);
+    }
+}
+
+#[test]
 fn plain_json_with_a_replys_keys_has_no_format() {
     for text in plain_values().map(|value| value.to_string()) {
         assert_eq!(read(&text), (None, vec!["unknown_format".into()]), "{text}");
@@ -60,6 +78,15 @@ fn plain_json_with_a_replys_keys_has_no_format() {
             assert_eq!(read(cut), (None, vec!["no_call".into()]), "{cut}");
         }
     }
+}
+
+#[test]
+fn a_stream_that_was_saved_as_utf16_is_refused_as_that() {
+    let text = format!("\u{feff}{}", said("Hi"));
+    let bytes = Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes));
+    let updates = run(Decoder::new(), &bytes, 5);
+    let [Update::Error(failure), Update::End(_)] = &updates[..] else { panic!("{updates:?}") };
+    assert!(failure.message.starts_with("the input is UTF-16"), "{failure}");
 }
 
 #[test]
