@@ -24,7 +24,7 @@ use super::state::{Doubt, Mender, Mode, RawQuotes, ValueState};
 use super::window::{Decided, Peeked, Window, satisfy};
 use crate::parse::found::Likelihood;
 use crate::parse::kind::RepairKind as Kind;
-use crate::parse::limits::REACH;
+use crate::parse::limits::{REACH, tail};
 use crate::parse::marker;
 use crate::scan;
 use nom::branch::alt;
@@ -161,11 +161,10 @@ impl<'a> Pass<'a> {
         let closed = string_before_closers(json).filter(|_| json.ends_with(['}', ']']));
         let Some((end, shape)) = closed else { return };
         let prose_cost = if around.inline { costs::PROSE_BESIDE } else { costs::PROSE_BELOW };
-        // Code indents a closer on its own line. JSON does so only if it also breaks after the opener.
-        let is_laid_out = matches!(json.trim_ascii_start().as_bytes(), [_, b'\n' | b'\r', ..]);
-        let ends_as_code = !is_laid_out
-            && matches!(json.as_bytes(), [.., b' ' | b'\t', _])
-            && json[end..].contains('\n');
+        // Code indents a closer on a line of its own. JSON does only if its members have lines too.
+        let ends_as_code = matches!(json.as_bytes(), [.., b' ' | b'\t', _])
+            && json[end..].contains('\n')
+            && !tail(&json[..end]).contains('\n');
         if shape.end_cost() + prose_cost >= costs::DOUBTFUL_PROSE
             || ends_as_code
             || around.continues

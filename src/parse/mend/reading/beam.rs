@@ -167,11 +167,10 @@ impl<'a> Search<'a> {
         };
         let (mut best, other) =
             if (new.cost, new.first) < (old.cost, old.first) { (new, *old) } else { (*old, new) };
-        let behind = other.cost - best.cost;
-        let rival = match other.first == best.first {
-            true => behind.saturating_add(other.lead),
-            false => behind - (other.oddness - best.oddness - costs::TRUSTED_ODDNESS).max(0),
-        };
+        let excused = (other.oddness - best.oddness - costs::TRUSTED_ODDNESS).max(0);
+        let behind = other.cost - best.cost - excused;
+        let rival =
+            if other.first == best.first { behind.saturating_add(other.lead) } else { behind };
         best.lead = best.lead.min(rival);
         *old = best;
     }

@@ -109,9 +109,9 @@ impl<'a> Search<'a> {
         }
         longer.shape.take(quote, flank.next, own);
         let inner = inner.then(after.at, place, Within::Text { text: longer, start }, cost);
-        // An element needs no key, so a comma alone may show that one follows.
-        let is_before_element =
-            flank.next == Some(',') && place.container() == Some(Container::Array);
+        // An element needs no key, so a separator alone may show that one follows.
+        let is_before_element = flank.next.is_some_and(|c| matches!(c, ',' | ';' | ..=' '))
+            && place.container() == Some(Container::Array);
         let may_end = swallows_member || is_own && !text.has_raw_quotes && is_before_element;
         self.branch(inner, Move::Inner, cost >= costs::UNPAIRED || may_end);
         if !is_own {

@@ -46,7 +46,8 @@ impl Search<'_> {
         while steps < self.budget && self.live.iter().any(|one| one.first != self.live[0].first) {
             let Some(next) = (0..self.live.len()).min_by_key(|at| self.live[*at].at) else { break };
             let reading = self.live.remove(next);
-            if self.live.iter().all(|other| reading.cost <= other.cost + costs::BEAM) {
+            let least = reading.cost - reading.oddness;
+            if self.live.iter().all(|other| least <= other.cost + costs::BEAM) {
                 self.step(reading)?;
                 steps += 1;
             }
