@@ -10,7 +10,7 @@ pub(in crate::parse::mend) type Cost = i32;
 pub(in crate::parse::mend) const MARGIN: Cost = 5;
 /// Odd text in well-formed strings counts in full for the choice, but only this much against a rival.
 /// A string may hold anything, so `["(" ")"]` may lack a comma, however much it looks like `(" ")`.
-pub(super) const TRUSTED_ODDNESS: Cost = 2;
+pub(super) const TRUSTED_ODDNESS: Cost = 4;
 /// A reading that falls this far behind is given up.
 pub(super) const BEAM: Cost = 14;
 /// A repair that costs this much is a guess even with no rival.
