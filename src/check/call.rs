@@ -9,7 +9,7 @@ use crate::error::Error;
 use crate::json::{Json, Tape, ToJson, pointer};
 use crate::options::Options;
 use crate::parse::RepairKind;
-use crate::provider::Source;
+use crate::provider::{Source, is_reply};
 use crate::schema::{ARGUMENT_KEYS, Schema, WRAPPER_KEYS};
 use crate::sort::sort_by_key;
 
@@ -184,6 +184,9 @@ pub(super) fn read(
         let message = "the text has a call in it whose arguments are cut short".into();
         defects.push(Defect::parse(DefectKind::Cut, "", message, None));
         return Ok((received, false));
+    } else if is_reply(text, value) && !envelope::may_be_arguments(checker.tools(), value) {
+        let message = "the text is a provider's reply, not a call; decode its calls first".into();
+        defects.push(Defect::parse(DefectKind::StreamFailed, "", message, None));
     }
     defects.extend(markup_defect(value, checker.tool_named(received.name.as_deref())));
     received.gaps = received.find_gaps(ambiguities, defects);
