@@ -51,10 +51,8 @@ async function run(program, args, env = process.env) {
 async function cargo(library, profile, selection, flags) {
   // Built for size, even slicing would be a call. More inlining takes a third off the parser's time.
   // Strength reduction makes loops longer here, and no quicker.
-  const tuning =
-    profile === "release"
-      ? ["-Cllvm-args=-inline-threshold=40 -inlinecold-threshold=0 -disable-lsr"]
-      : [];
+  const llvm = "-inline-threshold=45 -inlinecold-threshold=0 -disable-lsr";
+  const tuning = profile === "release" ? [`-Cllvm-args=${llvm}`] : [];
   const args = ["--locked", `--target=${TARGET}`, `--profile=${profile}`, ...selection];
   const env = { ...process.env, CARGO_ENCODED_RUSTFLAGS: rustFlags.join("\x1f") };
   await run("cargo", ["rustc", ...args, "--", ...flags, ...tuning], env);

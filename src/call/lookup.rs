@@ -11,7 +11,23 @@ fn is_spelling_of(name: &str, key: &str) -> bool {
     name == key || letters(name).eq(letters(key))
 }
 
+/// One of 64 bits, which is the same for each spelling of `key`.
+#[inline(always)]
+fn bit_of(key: &str) -> u64 {
+    let (first, last) = (key.bytes().next(), key.bytes().rfind(|byte| *byte != b'_'));
+    1 << (first.unwrap_or(0).wrapping_mul(11).wrapping_add(last.unwrap_or(0) & 31) % 64)
+}
+
 impl<'a> Json<'a> {
+    /// As [`get`](Self::get), for a caller that asks for many keys, of which few are there.
+    #[inline(always)]
+    pub(crate) fn getter(self) -> impl Fn(&str) -> Self {
+        let keys = self.entries().map(|(key, _)| bit_of(key.body().unwrap_or_default()));
+        let bits = keys.fold(0, |bits, bit| bits | bit);
+        #[inline(always)]
+        move |key| if bits & bit_of(key) == 0 { Self::default() } else { self.get(key) }
+    }
+
     /// A member, even if it is `null`. Google's Python SDK spells `camelCase` keys in `snake_case`,
     /// so underscores and case do not count after the first letter.
     #[inline]

@@ -14,10 +14,11 @@ use std::borrow::Cow;
 
 /// `kind` is the event's type, or else its name. `known` is the format of the events before it.
 pub(super) fn detect(kind: &str, event: Json<'_>, known: Option<Format>) -> Option<Format> {
-    let has = |key: &str| event.get(key).exists();
+    let get = event.getter();
+    let has = |key: &str| get(key).exists();
     let has_any = |keys: &[&str]| keys.iter().any(|key| has(key));
     let may_be = |format| !event.is_whole || known == Some(format);
-    let is_object = |name| event.get("object").is(name);
+    let is_object = |name| get("object").is(name);
     Some(match kind {
         _ if kind.starts_with("response.") => {
             match known == Some(Format::OpenAiRealtime)
@@ -35,7 +36,7 @@ pub(super) fn detect(kind: &str, event: Json<'_>, known: Option<Format>) -> Opti
         _ if has_any(&["candidates", "promptFeedback"]) => Format::Gemini,
         _ if has_any(&bedrock::EVENTS) => Format::Bedrock,
         _ if cohere::EVENTS.contains(&kind)
-            && (event.get("delta").is_object() || may_be(Format::Cohere)) =>
+            && (get("delta").is_object() || may_be(Format::Cohere)) =>
         {
             Format::Cohere
         }
@@ -48,25 +49,21 @@ pub(super) fn detect(kind: &str, event: Json<'_>, known: Option<Format>) -> Opti
         _ if has("steps") && (has("status") || may_be(Format::GeminiInteractions)) => {
             Format::GeminiInteractions
         }
-        _ if event.get("output").is_array()
-            && (has("status") || may_be(Format::OpenAiResponses)) =>
-        {
+        _ if get("output").is_array() && (has("status") || may_be(Format::OpenAiResponses)) => {
             Format::OpenAiResponses
         }
-        _ if event.get("output").get("message").exists()
+        _ if get("output").get("message").exists()
             && (has("stopReason") || may_be(Format::Bedrock)) =>
         {
             Format::Bedrock
         }
-        _ if event.get("content").is_array() && is_anthropic_message(kind, event) => {
-            Format::Anthropic
-        }
+        _ if get("content").is_array() && is_anthropic_message(kind, event) => Format::Anthropic,
         _ if has("message") && has("finish_reason") => Format::Cohere,
         _ if has_any(&["message", "response", "done_reason"]) && is_ollama_line(event) => {
             Format::Ollama
         }
         // These hold only a count of tokens or the end.
-        _ if event.get("usageMetadata").get("promptTokenCount").exists() => Format::Gemini,
+        _ if get("usageMetadata").get("promptTokenCount").exists() => Format::Gemini,
         _ => known.filter(|known| match known {
             Format::Gemini => has("usageMetadata"),
             Format::Bedrock => has("metadata"),
