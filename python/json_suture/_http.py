@@ -105,6 +105,11 @@ def _class(httpx: Any, kind: str) -> Any:
     return type(f"Finishing{kind}", (methods, getattr(httpx, kind)), {"__module__": __name__})
 
 
+def _target(request: Any) -> str:
+    """The query is kept, since Gemini's says how a reply is streamed."""
+    return f"{request.url.path}?{request.url.params}"
+
+
 class _Wrapper:
     """A client with no settings or connections of its own: they are the wrapped client's."""
 
@@ -154,7 +159,7 @@ class _Wrapper:
 class _Sync(_Wrapper):
     def send(self, request: Any, *, stream: bool = False, **options: Any) -> Any:
         is_watched = self._watches(request)
-        exchange = is_watched and self._settings.finisher.start(request.url.path, request.read())
+        exchange = is_watched and self._settings.finisher.start(_target(request), request.read())
         if not exchange:
             return self._wrapped.send(request, stream=stream, **options)
         follow_up, start = self._follow_up(request, options), time.perf_counter()
@@ -185,7 +190,7 @@ class _Sync(_Wrapper):
 class _Async(_Wrapper):
     async def send(self, request: Any, *, stream: bool = False, **options: Any) -> Any:
         finisher, is_watched = self._settings.finisher, self._watches(request)
-        exchange = is_watched and finisher.start(request.url.path, await request.aread())
+        exchange = is_watched and finisher.start(_target(request), await request.aread())
         if not exchange:
             return await self._wrapped.send(request, stream=stream, **options)
         follow_up, start = self._follow_up(request, options), time.perf_counter()

@@ -3,7 +3,7 @@
 use super::fields::{at, text_at, valid};
 use super::outcome::{Action, Attempt, Cause, Failure, FinishedCall, Head, Outcome, Usage, Way};
 use super::output::Output;
-use super::reading::{MAX_HELD, Reading, Shape};
+use super::reading::{MAX_HELD, Reading};
 use super::reply::{Kind, Part, Reply, add_usage};
 use super::request::Request;
 use super::verdict::{Ended, Verdict};
@@ -117,7 +117,7 @@ impl Exchange {
         self.unheard = 0;
         let Some((mut work, output)) = self.work.take() else { return self.end_first(reading) };
         let (error, mut wait) = (self.error.take(), Duration::ZERO);
-        let result = match error.is_some() || reading.shape.is_none() {
+        let result = match error.is_some() || reading.is_empty(&self.request) {
             true => {
                 self.take_error(&mut work, error.as_ref(), &reading.bytes).map(|delay| wait = delay)
             }
@@ -137,7 +137,7 @@ impl Exchange {
     }
 
     fn end_first(&mut self, mut reading: Reading) -> Step {
-        let shape = reading.shape.unwrap_or(Shape::Whole);
+        let shape = reading.shape.unwrap_or(self.request.shape);
         let output = Output { wire: self.request.wire, shape, sequence: reading.sent_sequence };
         let (mut ended, written) = self.judge(&mut reading);
         let unsupported =
@@ -228,7 +228,7 @@ impl Exchange {
         attempt.refused = match attempt.way {
             Way::Retry => work.take_retry(
                 ended,
-                attempt.limit.unwrap_or(0),
+                attempt.limit.unwrap_or(written),
                 written,
                 &self.request,
                 output.is_streamed(),

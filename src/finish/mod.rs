@@ -132,9 +132,9 @@ impl Finisher {
         wire::of_url(url).is_some()
     }
 
-    /// Starts an exchange for a POST of `request` to `url`, which may be only a path. There is none
-    /// if the request has no tools and asks for no structured output. Use it only if the response
-    /// has a 2xx status.
+    /// Starts an exchange for a POST of `request` to `url`, which may be only a path and query.
+    /// There is none if the request has no tools and asks for no structured output. Use it only if
+    /// the response has a 2xx status.
     pub fn start(&self, url: &str, request: impl AsRef<[u8]>) -> Option<Exchange> {
         Some(Exchange::new(request::Request::read(url, request.as_ref())?, *self))
     }

@@ -56,7 +56,7 @@ named_enum! {
     pub enum Way {
         /// The client's own request.
         Original = "original",
-        /// The same request with a higher limit.
+        /// The same request, with a higher limit unless only the connection broke.
         Retry = "retry",
         /// The rest of a long string, list or table.
         Rest = "rest",

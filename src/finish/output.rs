@@ -1,7 +1,6 @@
 //! Writes what the client still lacks of a reply, in the form in which its reply began.
 
-use super::reading::Shape;
-use super::reply::{Part, Reply};
+use super::reply::{Part, Reply, Shape};
 use super::wire::{Events, Wire};
 
 #[derive(Clone, Copy)]

@@ -6,7 +6,7 @@
 //! client gets a closing brace before the verdict.
 
 use super::fields::valid;
-use super::reply::{Progress, Reply};
+use super::reply::{Progress, Reply, Shape};
 use super::request::Request;
 use super::{REACH, SHORT};
 use crate::json::Tape;
@@ -20,15 +20,6 @@ const DECODER_DELAY: usize = 16 << 10;
 
 /// A long call is passed on in steps of about this many bytes.
 const STEP: usize = 64;
-
-/// The form of a reply's body.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Shape {
-    Whole,
-    /// Gemini's stream without `alt=sse`.
-    Array,
-    Events,
-}
 
 /// An event that the client does not have yet.
 struct Held {
@@ -58,6 +49,7 @@ pub(super) struct Reading {
     limit: Option<usize>,
     pub(super) reply: Reply,
     pub(super) shape: Option<Shape>,
+    has_json: bool,
     /// The bytes that the client does not have. The first `split` are in `held`.
     pub(super) bytes: Vec<u8>,
     split: usize,
@@ -79,6 +71,7 @@ impl Reading {
             limit,
             reply: Reply::default(),
             shape: None,
+            has_json: false,
             bytes: Vec::new(),
             split: 0,
             searched: 0,
@@ -95,6 +88,11 @@ impl Reading {
         self.bytes.len() > MAX_HELD
     }
 
+    /// Whether it has at most the padding that keeps a connection alive, or the frame of a first event.
+    pub(super) fn is_empty(&self, request: &Request) -> bool {
+        !self.has_json && self.shape.is_none_or(|shape| shape == request.shape)
+    }
+
     pub(super) fn feed(&mut self, chunk: &[u8], request: &Request) {
         if self.is_too_long() {
             return;
@@ -104,6 +102,7 @@ impl Reading {
             self.bytes.reserve_exact(chunk.len().max(self.bytes.len() / 4));
         }
         self.bytes.extend_from_slice(chunk);
+        self.has_json = self.has_json || chunk.contains(&b'{');
         self.shape = self.shape.or_else(|| {
             Some(match chunk.iter().find(|byte| byte.is_ascii_graphic())? {
                 b'{' => Shape::Whole,
@@ -201,6 +200,9 @@ impl Reading {
 
     /// Ends the body, and gives what the decoder made of it.
     pub(super) fn end(&mut self, request: &Request) -> Vec<Update> {
+        if self.is_empty(request) {
+            return Vec::new();
+        }
         let body = (self.shape != Some(Shape::Events)).then(|| {
             let start = self.bytes.iter().position(u8::is_ascii_graphic)?;
             valid(&self.bytes[start..])

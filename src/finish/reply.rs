@@ -6,6 +6,15 @@ use crate::json::{Json, Object, Raw, Tape, ToJson, array, object};
 /// Each event searches the parts, so their number has a limit.
 const MAX_PARTS: usize = 2048;
 
+/// The form of a reply's body.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Shape {
+    Whole,
+    /// Gemini's stream without `alt=sse`.
+    Array,
+    Events,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
     Text,
@@ -73,6 +82,8 @@ pub(super) struct Reply {
     pub(super) must_wait: bool,
     /// It has something that its parts do not show, such as a second choice, so it cannot be rewritten.
     pub(super) is_opaque: bool,
+    /// The provider paused the turn, and the client is to send it back for the rest.
+    pub(super) is_paused: bool,
     /// The next number for an event, where a format numbers them.
     pub(super) sequence: usize,
 }

@@ -1,7 +1,7 @@
 //! The client's request, and the follow-ups that are made from it.
 
 use super::fields::{at, count_at, list, record, text_at, valid, with};
-use super::reply::{Kind, Part};
+use super::reply::{Kind, Part, Shape};
 use super::wire::{self, Answers, Wire};
 use crate::json::{Tape, ToJson};
 use crate::options::Options;
@@ -14,6 +14,8 @@ pub(super) struct Request {
     text: String,
     /// The most tokens that it lets the model write.
     pub(super) limit: Option<usize>,
+    /// The form of reply that it asks for.
+    pub(super) shape: Shape,
     /// The reply's text is to be JSON.
     pub(super) is_structured: bool,
     pub(super) demands_call: bool,
@@ -42,6 +44,7 @@ impl Request {
             wire,
             text: text.into(),
             limit: names.limits.iter().find_map(|path| count_at(root, path)),
+            shape: wire.shape(url, root),
             is_structured,
             demands_call: says(names.asks_for_call),
             is_recorded: at(root, "/conversation").exists() || at(root, "/thread").is_object(),

@@ -8,7 +8,7 @@ use crate::complete::Status;
 use crate::json::Tape;
 use crate::options::Options;
 use crate::parse::marker::{self, Role};
-use crate::provider::{Call, End, Ending, FailureKind, Source, Update, is_token_limit};
+use crate::provider::{Call, Ending, FailureKind, Source, Update, is_token_limit};
 use crate::sort::sort_by_key;
 
 pub(super) enum Verdict {
@@ -30,6 +30,7 @@ pub(super) struct Ended {
     /// The JSON in its text, and any calls that are written there, each with its tool's name.
     pub(super) in_text: Vec<Call>,
     pub(super) stop_reason: Option<String>,
+    pub(super) ending: Ending,
     /// The provider's error or refusal, or what could not be read.
     pub(super) error: Option<String>,
     /// The provider ran a tool of its own, which the same request would run again.
@@ -65,23 +66,26 @@ impl Ended {
         let is_rewritable = adopt_arguments(&mut reply, &calls) && !reply.is_opaque;
         let stop_reason = end.as_ref().and_then(|end| end.stop_reason.clone());
         let written = super::outcome::Usage::of(&reply.usage, request.wire).output_tokens;
+        let hit_limit =
+            stop_reason.as_deref().is_some_and(is_token_limit) || limits.contains(&Some(written));
+        let ending = end.map_or(Ending::Dropped, |end| end.ending);
         let facts = Facts {
             reply: &reply,
             request,
             calls: &calls,
             has_action,
             is_rewritable,
-            hit_limit: stop_reason.as_deref().is_some_and(is_token_limit)
-                || limits.contains(&Some(written)),
-            is_dropped: matches!(end, Some(End { ending: Ending::Dropped, .. })),
+            hit_limit,
+            is_dropped: ending == Ending::Dropped,
         };
         // Gemini gives an error for a call that its limit cut.
         let is_from_limit = |error: &crate::provider::Failure| {
-            facts.hit_limit && calls.is_empty() && error.kind == FailureKind::Provider
+            hit_limit && calls.is_empty() && error.kind == FailureKind::Provider
         };
         let error = error.filter(|error| !is_from_limit(error)).map(|error| error.message);
         let verdict = facts.verdict(error.clone());
-        Self { reply, verdict, in_text, stop_reason, error, ran_tools, is_rewritable }
+        let ending = if hit_limit { Ending::Cut } else { ending };
+        Self { reply, verdict, in_text, stop_reason, ending, error, ran_tools, is_rewritable }
     }
 }
 

@@ -11,9 +11,10 @@ use super::wire::Answers;
 use super::{SHORT, flaw, prompt, splice::splice};
 use crate::complete::{Reason, Recovery, Status};
 use crate::json::{Tape, repeats};
+use crate::provider::Ending;
 use crate::stream::Live;
 
-/// How often the same request is sent with a higher limit.
+/// How often the same request is sent again.
 const MAX_RETRIES: usize = 3;
 /// How many answers in a row may be refused.
 const MAX_REFUSALS: usize = 3;
@@ -45,6 +46,8 @@ pub(super) struct Work {
     pub(super) is_done: bool,
     /// The limit at which `reply` was cut, or else how much was written.
     reached: usize,
+    /// Only connections have broken so far, which says nothing against the request's own limit.
+    is_dropped: bool,
     /// The highest limit that the server may take.
     ceiling: usize,
     retries_left: usize,
@@ -67,6 +70,7 @@ impl Work {
             subject: None,
             is_done: false,
             reached: request.limit.unwrap_or(written),
+            is_dropped: ended.ending == Ending::Dropped,
             ceiling: usize::MAX,
             retries_left: if ended.ran_tools { 0 } else { MAX_RETRIES },
             is_retry_refused: false,
@@ -112,7 +116,11 @@ impl Work {
             .max(self.reached.saturating_add(LEAST_RAISE))
             .min(self.ceiling)
             .min(left);
-        let can_retry = self.retries_left > 0 && raised > self.reached;
+        let can_retry = self.retries_left > 0 && (self.is_dropped || raised > self.reached);
+        let limit = match self.is_dropped {
+            true => request.limit.map(|limit| limit.min(left)),
+            false => Some(raised),
+        };
         let is_short = Self::written(&self.reply, request) <= SHORT;
         let last = self.reply.parts.iter().rfind(|part| request.acts_on(part));
         if (!is_short || !can_retry)
@@ -128,13 +136,13 @@ impl Work {
         let prefers_retry = is_short || self.refusals > 0 && !is_sent;
         match self.subject.as_ref().filter(|_| self.refusals < MAX_REFUSALS) {
             Some(subject) if !(can_retry && prefers_retry) => {
-                Ok(self.ask(subject, request.limit.map(|_| raised), request))
+                Ok(self.ask(subject, request.limit.and(limit), request))
             }
             _ if can_retry => Ok(FollowUp {
                 way: Way::Retry,
-                limit: Some(raised),
+                limit,
                 prompt: None,
-                body: request.with_limit(Some(raised)),
+                body: request.with_limit(limit),
             }),
             _ => {
                 let why = self
@@ -145,7 +153,7 @@ impl Work {
                     });
                 Err(Failure {
                     cause: Cause::Unfinished,
-                    detail: format!("it was cut off, a higher token limit is no help, and {why}"),
+                    detail: format!("it was cut off, asking again is no help, and {why}"),
                 })
             }
         }
@@ -192,15 +200,18 @@ impl Work {
         request: &Request,
         is_streamed: bool,
     ) -> Result<(), Refusal> {
-        // Only a retry that ran into the new limit is worth another.
-        let left = std::mem::take(&mut self.retries_left) - 1;
-        let Ended { mut reply, verdict, ran_tools, is_rewritable, stop_reason, .. } = ended;
+        let Ended { mut reply, verdict, ran_tools, is_rewritable, stop_reason, ending, .. } = ended;
+        // Only a retry that was dropped or ran into its limit is worth another.
+        let (left, is_dropped) = (self.retries_left - 1, ending == Ending::Dropped);
+        self.retries_left = if is_dropped && !ran_tools { left } else { 0 };
+        let is_prose = Self::written(&reply, request) == 0;
         // As a first reply it would pass, but it cannot stand in for one that was cut.
-        let has_nothing =
-            reply.parts.is_empty() || stop_reason.is_none() && Self::written(&reply, request) == 0;
+        let has_nothing = reply.parts.is_empty() || stop_reason.is_none() && is_prose;
         let cut = match verdict {
             Verdict::Withheld(failure) => Err(failure.detail),
             _ if !is_rewritable => Err("it cannot be rewritten".into()),
+            // The client would get it with a normal stop reason, which would hide the cut.
+            Verdict::Regular if is_prose && ending != Ending::Finished => Ok(Some(None)),
             Verdict::Regular if has_nothing => Err("it ended before any call".into()),
             Verdict::Regular => Ok(None),
             Verdict::Repeats(places) => {
@@ -211,8 +222,9 @@ impl Work {
         };
         let result = cut.and_then(|cut| {
             let is_longer = Self::written(&reply, request) > Self::written(&self.reply, request);
-            if cut.is_some() && written >= self.reached.saturating_add(limit) / 2 && !ran_tools {
-                (self.reached, self.retries_left) = (limit, left);
+            let used_limit = !is_dropped && written >= self.reached.saturating_add(limit) / 2;
+            if cut.is_some() && used_limit && !ran_tools {
+                (self.reached, self.retries_left, self.is_dropped) = (limit, left, false);
             }
             if cut.is_some() && !is_longer {
                 return Err("it was cut off too".into());

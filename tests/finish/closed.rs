@@ -132,6 +132,27 @@ fn a_reply_that_was_looping_is_not_continued() {
 }
 
 #[test]
+fn prose_that_a_retry_left_unfinished_never_gets_a_normal_stop_reason() {
+    let model = Model::calling(json!({"cmd": "rm -r build/tmp"}), 3);
+    let prose = Turn { text: "First I will explain. ".repeat(2000), calls: Vec::new() };
+    for (api, stream) in forms() {
+        let whole = api.reply(&prose, false, 9, stream);
+        let dropped = whole[..whole.find("First").unwrap() + 2000].to_owned();
+        let retried = |retry: String| {
+            model.run_with(api, stream, |number, request| {
+                if number == 0 { model.respond(api, request) } else { (200, retry.clone()) }
+            })
+        };
+        assert_withheld(&retried(api.reply(&prose, true, 2051, stream)), Cause::Unfinished);
+        assert_withheld(&retried(dropped), Cause::Unfinished);
+        assert_eq!(retried(whole.clone()).seen.turn, prose);
+        if api == Api::Anthropic {
+            assert_eq!(retried(whole.replace("end_turn", "pause_turn")).seen.reason, "pause_turn");
+        }
+    }
+}
+
+#[test]
 fn the_budget_holds() {
     let model = Model { limit: 600, ..Model::writing() }.capped();
     let few_rounds =

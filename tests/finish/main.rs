@@ -281,13 +281,61 @@ fn a_reply_that_is_dropped_before_its_call_is_finished() {
     let model = Model::calling(json!({"cmd": "ls"}), 5);
     for (api, stream) in forms() {
         let whole = api.reply(&model.meant, false, 4, stream);
-        for cut in whole.find('{').unwrap() + 1..whole.find("cmd").unwrap() {
-            let run = model.run_with(api, stream, |number, request| {
-                if number == 0 { (200, whole[..cut].into()) } else { model.respond(api, request) }
-            });
-            assert_eq!(run.seen.turn, model.meant, "{api:?} {}", &whole[..cut]);
+        let keep_alive = if stream { ": working\n\n" } else { "\n \n" };
+        for first in (0..whole.find("cmd").unwrap()).map(|cut| &whole[..cut]).chain([keep_alive]) {
+            for drops in [1, 3] {
+                let run = model.run_with(api, stream, |number, request| {
+                    if number < drops { (200, first.into()) } else { model.respond(api, request) }
+                });
+                assert_eq!(run.seen.turn, model.meant, "{api:?} {drops} {first}");
+            }
         }
     }
+}
+
+#[test]
+fn a_reply_with_no_bytes_is_finished_in_the_form_that_was_asked_for() {
+    let model = Model::calling(json!({"cmd": "ls"}), 50);
+    for (api, path, stream, start) in [
+        (Api::Chat, Api::Chat.path(), true, "data: {"),
+        (Api::Chat, Api::Chat.path(), false, "{"),
+        (Api::Gemini, "/m:generateContent", false, "{"),
+        (Api::Gemini, "/m:streamGenerateContent", false, "[{"),
+        (Api::Gemini, "/m:streamGenerateContent?key=k&alt=sse", false, "data: {"),
+    ] {
+        let request = model.request(api, stream);
+        let mut exchange = Finisher::new().start(path, request.to_string()).unwrap();
+        assert!(matches!(exchange.end(), Step::Send { .. }));
+        exchange.feed(model.respond(api, &request).1);
+        let Step::Done(outcome) = exchange.end() else { panic!("{path}") };
+        assert!(outcome.body().starts_with(start.as_bytes()), "{path} {stream}");
+    }
+}
+
+#[test]
+fn a_dropped_reply_is_asked_for_again_with_its_own_limit() {
+    let model = Model::calling(json!({"cmd": "ls"}), 64_000).capped();
+    for (api, stream) in forms() {
+        let whole = api.reply(&model.meant, false, 4, stream);
+        let (dropped, mut unlimited) =
+            (&whole[..whole.find("cmd").unwrap()], model.request(api, stream));
+        *unlimited.pointer_mut(api.limit()).unwrap() = Value::Null;
+        for request in [model.request(api, stream), unlimited] {
+            let mut exchange = Finisher::new().start(api.path(), request.to_string()).unwrap();
+            exchange.feed(dropped);
+            let Step::Send { body, .. } = exchange.end() else { panic!("{api:?}") };
+            assert_eq!(serde_json::from_str::<Value>(&body).unwrap(), request);
+        }
+    }
+}
+
+#[test]
+fn a_page_that_is_no_reply_passes() {
+    let model = Model::calling(json!({"cmd": "ls"}), 50);
+    let request = model.request(Api::Chat, false).to_string();
+    let mut exchange = Finisher::new().start(Api::Chat.path(), request).unwrap();
+    exchange.feed("<html>Sign in</html>");
+    assert!(matches!(exchange.end(), Step::Done(outcome) if outcome.action() == Action::Passed));
 }
 
 #[test]

@@ -32,6 +32,7 @@ impl Wire for Anthropic {
     fn read_whole(&self, body: Json<'_>, reply: &mut Reply) {
         reply.envelope = without(body.text, &["incomplete_content"]);
         reply.update_usage(at(body, "/usage"));
+        reply.is_paused = is_pause(body);
         for block in at(body, "/content").items() {
             let part = open(block, None, reply);
             part.text += at(block, "/input").text;
@@ -64,6 +65,7 @@ impl Wire for Anthropic {
             }
             "message_delta" | "message_stop" | "error" => {
                 reply.update_usage(at(event, "/usage"));
+                reply.is_paused |= is_pause(delta);
                 reply.must_wait = true;
             }
             _ => {}
@@ -180,5 +182,13 @@ fn block(part: &Part) -> String {
 }
 
 fn reason(reply: &Reply) -> &'static str {
-    if reply.has_call() { r#""tool_use""# } else { r#""end_turn""# }
+    match reply.has_call() {
+        true => r#""tool_use""#,
+        false if reply.is_paused => r#""pause_turn""#,
+        false => r#""end_turn""#,
+    }
+}
+
+fn is_pause(message: Json<'_>) -> bool {
+    text_at(message, "/stop_reason") == "pause_turn"
 }

@@ -2,7 +2,7 @@
 
 use super::{Answers, Events, Names, Wire};
 use crate::finish::fields::{at, count_at, list, record, text_at, with, without};
-use crate::finish::reply::{Kind, Part, Reply};
+use crate::finish::reply::{Kind, Part, Reply, Shape};
 use crate::json::{Json, Tape, ToJson};
 use crate::provider::Format;
 
@@ -32,6 +32,14 @@ impl Wire for Gemini {
                 &["/cachedContentTokenCount"],
                 &["/candidatesTokenCount", "/thoughtsTokenCount"],
             ],
+        }
+    }
+
+    fn shape(&self, url: &str, _: Json<'_>) -> Shape {
+        match url.split_once(":streamGenerateContent") {
+            Some((_, query)) if query.contains("alt=sse") => Shape::Events,
+            Some(_) => Shape::Array,
+            None => Shape::Whole,
         }
     }
 

@@ -6,7 +6,7 @@ mod chat;
 mod gemini;
 mod responses;
 
-use super::reply::{Part, Reply};
+use super::reply::{Part, Reply, Shape};
 use crate::json::{Compact, Json, ToJson};
 use crate::provider::Format;
 
@@ -38,6 +38,11 @@ pub(super) struct Answers<'a> {
 
 pub(super) trait Wire: Sync {
     fn names(&self) -> &'static Names;
+
+    /// The form of reply that a POST of `request` to `url` asks for.
+    fn shape(&self, _url: &str, request: Json<'_>) -> Shape {
+        if request.get("stream").text == "true" { Shape::Events } else { Shape::Whole }
+    }
 
     fn read_whole(&self, body: Json<'_>, reply: &mut Reply);
 

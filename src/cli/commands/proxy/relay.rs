@@ -60,7 +60,7 @@ async fn relay(
     head.headers.remove(HOST);
     head.headers.remove(EXPECT);
     let is_watched = head.method == Method::POST && Finisher::watches(head.uri.path());
-    let exchange = is_watched.then(|| proxy.finisher.start(head.uri.path(), &body)).flatten();
+    let exchange = is_watched.then(|| proxy.finisher.start(&head.uri.to_string(), &body)).flatten();
     if exchange.is_some() {
         // The reply must be readable here.
         head.headers.remove(ACCEPT_ENCODING);
