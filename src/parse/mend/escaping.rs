@@ -3,7 +3,8 @@
 //! A writer escapes a whole string in one [`Way`]. The string's source is split into [`Piece`]s, and
 //! [`READINGS`] says what each way makes of each piece, and at what cost. The cheapest way gives the
 //! value. That is certain only if the way explains every piece, and no other way that does gives
-//! another value, nor JSON itself. So in `"\d+"` all keep the backslash, but `"b'\x00'"` is a guess.
+//! another value, nor JSON itself, nor one that costs about the same. So in `"\d+"` all keep the
+//! backslash, but `"b'\x00'"` is a guess.
 
 use crate::json::push_escaped;
 use crate::scan;
@@ -42,6 +43,9 @@ const WAYS: [(Way, usize); 7] = [
     (Way::Verbatim, 1),
     (Way::Pasted, 2),
 ];
+
+/// A way that costs at most this much more than the cheapest is a rival, even if it needs slips.
+const MARGIN: usize = 1;
 
 /// A part of a string's source that tells the ways apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -228,14 +232,16 @@ impl<'a> Source<'a> {
             readings(one).zip(readings(other)).any(|(one, other)| one.action != other.action)
         };
         let known = self.way.or(well_formed.then_some(Way::Script));
-        let cheapest = || WAYS.into_iter().min_by_key(cost).map_or(Way::Json, |(way, _)| way);
-        let way = known.unwrap_or_else(cheapest);
-        let sure = explains(way);
-        let is_rival = |(other, _): &(Way, usize)| {
-            differ(way, *other) && (!sure || *other == Way::Json || explains(*other))
+        if let Some(way) = known {
+            return self.render(way);
+        }
+        let best @ (way, _) = WAYS.into_iter().min_by_key(cost).unwrap_or(WAYS[0]);
+        let (sure, near) = (explains(way), cost(&best) + MARGIN);
+        let is_rival = |rival @ &(other, _): &(Way, usize)| {
+            differ(way, other)
+                && (!sure || other == Way::Json || explains(other) || cost(rival) <= near)
         };
-        let guess = known.is_none() && WAYS.iter().any(is_rival);
-        Choice { guess, ..self.render(way) }
+        Choice { guess: WAYS.iter().any(is_rival), ..self.render(way) }
     }
 
     fn render(&self, way: Way) -> Choice<'a> {

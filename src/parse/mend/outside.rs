@@ -284,6 +284,11 @@ impl<'a> Pass<'a> {
     }
 
     fn begin_value(&mut self) -> Done {
+        // A scalar or a flat list beside a value may turn out to be prose.
+        let around = &self.mender.around;
+        if around.after_value && around.inline && !self.rest.starts_with('{') {
+            self.prose_follows_value();
+        }
         self.end_prose()?;
         self.mender.release();
         self.mender.keys = KeyFilter::default();

@@ -199,6 +199,7 @@ impl<'a> Pass<'a> {
             _ if note.guess => Some(Evidence::Fair),
             Kind::MissingValue if in_key => Some(Evidence::Strong),
             Kind::InnerQuote
+            | Kind::EscapedQuotes
             | Kind::MissingQuote
             | Kind::ControlCharacter
             | Kind::UnquotedValue => Some(Evidence::Weak),

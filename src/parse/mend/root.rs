@@ -15,6 +15,7 @@ use crate::parse::kind::RepairKind as Kind;
 use crate::parse::limits::tail;
 use crate::parse::machine::State;
 use crate::parse::marker::marker;
+use nom::branch::alt;
 use nom::bytes::streaming::tag;
 
 impl Pass<'_> {
@@ -28,11 +29,13 @@ impl Pass<'_> {
         let first = self.machine.last_token().bytes().next();
         if matches!(first, Some(b'}' | b']')) {
             // In `"}"`, the closer may have been text.
-            let quoted = self.machine.last_token().len() == 1 && self.rest.starts_with('"');
+            let quoted =
+                self.machine.last_token().len() == 1 && look.sees(alt((tag("\""), tag("\\\""))))?;
+            let next = look.peek()?.filter(|_| quoted);
             self.end_value()?;
-            if quoted {
+            if let Some(c) = next {
                 self.mender.around.continues = true;
-                self.prose_char('"')?;
+                self.prose_char(c)?;
             }
             return Ok(());
         }
