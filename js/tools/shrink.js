@@ -48,6 +48,7 @@ async function trapOnPanic(bytes) {
 export async function shrink(path) {
   const smaller = `${path}.small`;
   writeFileSync(smaller, await trapOnPanic(readFileSync(path)));
+  // Rebuilding the control flow takes out blocks that LLVM leaves, and needs flat code.
   // Inlining and the default order both put similar code far apart, where it compresses worse.
   const passes = [
     "--flatten",
